@@ -1,0 +1,1 @@
+"""Exact answers: planners, the solver, policy evaluation and grading."""

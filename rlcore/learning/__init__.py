@@ -1,0 +1,1 @@
+"""Learners, and the slices that advance their runs."""

@@ -1,0 +1,1 @@
+"""Worlds, policies and curves, drawn as text and as figures."""

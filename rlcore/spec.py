@@ -1,0 +1,125 @@
+"""The base of every spec, and field types that take values as real clients send them.
+
+That means `1.0` for `1`; R's `[1]` for a scalar and `1` for a one-item list; `null` or `{}` for
+"not given"; and `[]` for an empty object. `1.5`, `"1"` and `true` are not whole numbers.
+"""
+
+from itertools import chain
+from typing import Annotated, Any, TypeVar
+
+import numpy as np
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetPydanticSchema,
+    Strict,
+    WithJsonSchema,
+    model_validator,
+)
+from pydantic_core import core_schema
+
+from rlcore.arrays import Floats
+from rlcore.refusal import quoted
+
+MAX_SEED = 2**53 - 1  # The largest whole number that every JSON parser keeps exactly.
+MAX_REWARD = 1e12  # Far from overflow, even when summed over the longest episode and squared.
+SUM_TOLERANCE = 1e-3  # Probabilities that sum to within this of 1 are normalised.
+
+Item = TypeVar("Item")
+
+
+def scalar(value: Any) -> Any:
+    """Unwrap R's one-item list and numpy's scalars."""
+    if type(value) is list and len(value) == 1:
+        value = value[0]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def whole(value: Any) -> Any:
+    """Read `1.0` as `1`."""
+    value = scalar(value)
+    return int(value) if type(value) is float and value.is_integer() else value
+
+
+def several(value: Any) -> Any:
+    """Read a lone value as a list of one."""
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def numbers(value: Any) -> Floats:
+    """Read a list, or a list of equal rows, without a validator call for each number.
+
+    A `null` becomes NaN, for the caller to allow (on walls, say) or refuse.
+    """
+    if isinstance(value, np.ndarray) and value.dtype.kind in "iuf":
+        return np.atleast_1d(value).astype(np.float64)
+    rows = several(value)
+    nested = bool(rows) and all(isinstance(row, list | tuple) for row in rows)
+    if nested and len(set(map(len, rows))) > 1:
+        odd = next(i for i, row in enumerate(rows) if len(row) != len(rows[0]))
+        raise ValueError(f"row {odd} has {len(rows[odd])} entries, but row 0 has {len(rows[0])}")
+    flat = list(chain.from_iterable(rows)) if nested else rows
+    plain = {int, float, type(None)}
+    if not set(map(type, flat)) <= plain:
+        flat = [scalar(entry) for entry in flat]
+        for entry in flat:
+            if type(entry) not in plain:
+                raise ValueError(f"{quoted(entry)} is not a number")
+    try:
+        array = np.array(flat, np.float64)
+    except OverflowError:
+        raise ValueError("one of the numbers is too large") from None
+    return array.reshape(len(rows), len(rows[0])) if nested else array
+
+
+def _numbers_described_as(schema: dict[str, Any]) -> tuple[GetPydanticSchema, WithJsonSchema]:
+    as_list = core_schema.plain_serializer_function_ser_schema(np.ndarray.tolist, when_used="json")
+    validator = core_schema.no_info_plain_validator_function(numbers, serialization=as_list)
+    return GetPydanticSchema(lambda _type, _handler: validator), WithJsonSchema(schema)
+
+
+_ROW = {"type": "array", "items": {"type": ["number", "null"]}}
+
+Scalar = BeforeValidator(scalar)
+Integral = BeforeValidator(whole)
+Several = BeforeValidator(several)
+
+# Bounds stand before the reader, so that they reach the JSON schema.
+Whole = Annotated[int, Strict(), Integral]
+Number = Annotated[float, Strict(), Scalar]
+Flag = Annotated[bool, Strict(), Scalar]
+Text = Annotated[str, Field(max_length=2000), Scalar]
+Name = Annotated[str, Field(min_length=1, max_length=100, pattern=r"^[^\x00-\x1f\x7f]*$"), Scalar]
+Many = Annotated[list[Item], Several]
+Share = Annotated[float, Field(strict=True, ge=0, le=1), Scalar]
+Reward = Annotated[float, Field(strict=True, ge=-MAX_REWARD, le=MAX_REWARD), Scalar]
+Seed = Annotated[int, Field(strict=True, ge=0, le=MAX_SEED), Integral]
+StepCap = Annotated[int, Field(strict=True, ge=0, le=2**31 - 1), Integral]
+Vector = Annotated[Floats, *_numbers_described_as(_ROW)]
+Matrix = Annotated[Floats, *_numbers_described_as({"type": "array", "items": _ROW})]
+
+
+class Spec(BaseModel):
+    """Something that a user asks for: frozen, finite, and with no unknown fields."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_what_is_not_given(cls, fields: Any) -> Any:
+        if fields is None or (type(fields) is list and not fields):
+            return {}
+        if not isinstance(fields, dict):
+            return fields
+        return {
+            name: value
+            for name, value in fields.items()
+            if (value is not None and (type(value) is not dict or value))
+            or name not in cls.__pydantic_fields__
+        }

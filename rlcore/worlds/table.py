@@ -1,0 +1,70 @@
+"""The transition table: all that sessions, learners, planners and graders know of a world."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rlcore.arrays import Bools, Floats, Ints, Longs
+from rlcore.kernel import inlined
+
+
+class Table(NamedTuple):
+    """For each state and action, a few outcomes. Kernels take it as it is.
+
+    The outcomes of `row = state * n_actions + action` are `offsets[row]:offsets[row + 1]`. Their
+    probabilities are above 0 and sum to 1, and equal ones are not merged. A wall has none.
+    Termination belongs to the outcome: no value follows one that terminates, whatever its next
+    state is worth. It is a success if that next state is a goal.
+    """
+
+    n_states: int
+    n_actions: int
+    offsets: Longs  # (states * actions + 1,)
+    probability: Floats  # (outcomes,)
+    next_state: Ints  # (outcomes,)
+    reward: Floats  # (outcomes,)
+    terminated: Bools  # (outcomes,)
+    goal: Bools  # (states,)
+    acts: Bools  # (states,) false on walls, and where every action ends in place for nothing
+    starts: Ints  # (starts,) ascending
+    start_probability: Floats  # (starts,)
+    start_cumulative: Floats  # (starts,)
+
+    @property
+    def states(self) -> Longs:
+        """The numbers of the states that are not walls."""
+        return np.flatnonzero(np.diff(self.offsets[:: self.n_actions]))
+
+    @property
+    def has_goals(self) -> bool:
+        """Without goals, success is unknown and not false."""
+        return bool(self.goal.any())
+
+    @property
+    def nbytes(self) -> int:
+        return sum(column.nbytes for column in self if isinstance(column, np.ndarray))
+
+
+@inlined
+def draw_outcome(offsets: Longs, probability: Floats, row: int, uniform: float) -> int:
+    """The first outcome of a row whose cumulative probability exceeds `uniform`."""
+    outcome: int = offsets[row]
+    last = offsets[row + 1] - 1
+    cumulative = probability[outcome]
+    while outcome < last and cumulative <= uniform:
+        outcome += 1
+        cumulative += probability[outcome]
+    return outcome
+
+
+@inlined
+def draw_start(starts: Ints, cumulative: Floats, uniform: float) -> int:
+    """The first start whose cumulative probability exceeds `uniform`."""
+    low, high = 0, len(starts) - 1
+    while low < high:
+        middle = (low + high) // 2
+        if cumulative[middle] > uniform:
+            high = middle
+        else:
+            low = middle + 1
+    return int(starts[low])

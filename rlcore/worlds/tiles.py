@@ -1,0 +1,120 @@
+"""Tiles, and the grid that a layout's rows of symbols stand for."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Annotated, Literal, Self, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, model_validator
+
+from rlcore.arrays import Bools, Floats, Ints
+from rlcore.refusal import Refusal
+from rlcore.spec import Reward, Scalar, Spec, Whole
+
+Kind = Literal["floor", "start", "wall", "goal", "trap", "cliff", "teleport"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+Symbol = Annotated[str, Field(min_length=1, max_length=1, pattern=r"^[^\x00-\x1f\x7f]$")]
+Cell = Annotated[list[Whole], Field(min_length=2, max_length=2)]
+
+
+class Tile(Spec):
+    """What a symbol stands for."""
+
+    kind: Annotated[Kind, Scalar]
+    reward: Reward | None = None
+    """Paid on entering, or on a teleport for leaving. Without one, the tile pays `step_reward`."""
+    to: Cell | None = None
+    """The `[row, column]` that a teleport leads to."""
+
+    @model_validator(mode="after")
+    def _check_fields_suit_the_kind(self) -> Self:
+        if self.kind == "teleport" and self.to is None:
+            raise ValueError("a teleport needs `to`, the [row, column] that it leads to")
+        if self.kind != "teleport" and self.to is not None:
+            raise ValueError(f"only a teleport has `to`; remove it from this {self.kind}")
+        if self.kind == "wall" and self.reward is not None:
+            raise ValueError("a wall is never entered; use `bump_reward` in place of its reward")
+        return self
+
+
+DEFAULT_TILES = {
+    ".": Tile(kind="floor"),
+    "S": Tile(kind="start"),
+    "#": Tile(kind="wall"),
+    "G": Tile(kind="goal", reward=1),
+    "X": Tile(kind="trap", reward=-1),
+    "C": Tile(kind="cliff", reward=-100),
+}
+
+
+def check_grid(rows: list[str], tiles: dict[str, Tile]) -> None:
+    """Refuse rows that do not make a world. Rows and columns count from 0."""
+    width = Counter(map(len, rows)).most_common(1)[0][0]
+    for number, row in enumerate(rows):
+        if len(row) != width:
+            detail = f"row {number} has {len(row)} cells, and the others have {width}"
+            raise Refusal("ragged_grid", f"{detail}; make all rows equally long", "grid")
+    cells = "".join(rows)
+    used = set(cells)
+    if unknown := used - tiles.keys():
+        first = min(map(cells.index, list(unknown)[:100]))
+        raise Refusal(
+            "unknown_symbol",
+            f"unknown symbol {cells[first]!r} at row {first // width}, column {first % width}; "
+            f"define it in `tiles`, or use one of {' '.join(tiles)}",
+            "grid",
+        )
+    if not any(tiles[symbol].kind == "start" for symbol in used):
+        raise Refusal("no_start", "the grid has no start; mark at least one cell `S`", "grid")
+    for symbol in sorted(used):
+        if (to := tiles[symbol].to) is None:
+            continue
+        inside = 0 <= to[0] < len(rows) and 0 <= to[1] < width
+        if not inside or tiles[rows[to[0]][to[1]]].kind == "wall":
+            place = "a wall" if inside else f"outside the {len(rows)}×{width} grid"
+            detail = f"teleport {symbol!r} leads to {to}, which is {place}; choose an open cell"
+            raise Refusal("bad_teleport", detail, f"tiles.{symbol}.to")
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A layout's cells, as arrays."""
+
+    tiles: dict[str, Tile]  # Those in use, in the order that `index` counts them.
+    index: NDArray[np.uint8]  # (rows, columns)
+
+    @classmethod
+    def read(cls, rows: list[str], tiles: dict[str, Tile]) -> Self:
+        cells = "".join(rows)
+        symbols = sorted(set(cells))
+        codes = np.frombuffer(cells.encode("utf-32-le"), "<u4").reshape(len(rows), -1)
+        index = np.searchsorted([ord(symbol) for symbol in symbols], codes).astype(np.uint8)
+        return cls({symbol: tiles[symbol] for symbol in symbols}, index)
+
+    @property
+    def height(self) -> int:
+        return int(self.index.shape[0])
+
+    @property
+    def width(self) -> int:
+        return int(self.index.shape[1])
+
+    def where(self, *kinds: Kind) -> Bools:
+        """(rows, columns) whether each cell is of one of these kinds."""
+        return np.array([tile.kind in kinds for tile in self.tiles.values()])[self.index]
+
+    def symbols(self) -> NDArray[np.str_]:
+        """(rows, columns) each cell's symbol."""
+        return np.array(list(self.tiles))[self.index]
+
+    def rewards(self) -> Floats:
+        """(rows, columns) each cell's own reward, or NaN where it has none."""
+        return np.array([tile.reward for tile in self.tiles.values()], np.float64)[self.index]
+
+    def destinations(self) -> Ints:
+        """(rows, columns) the state that each teleport leads to, and -1 elsewhere."""
+        cells = [tile.to for tile in self.tiles.values()]
+        states = [-1 if to is None else to[0] * self.width + to[1] for to in cells]
+        return np.array(states, np.int32)[self.index]
