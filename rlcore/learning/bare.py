@@ -1,0 +1,26 @@
+"""Decorators for the episode loop, which is compiled without reference counting.
+
+numba would count references to every array that a step passes on, at several times the cost of
+the step. The price is that code under these decorators cannot allocate or return an array.
+"""
+
+from typing import Any, cast
+
+import numba
+from numba.extending import register_jitable
+
+from rlcore.kernel import Function
+
+Record = Any  # One element of a record array. In a kernel, its fields are attributes.
+
+
+def bare_kernel(function: Function) -> Function:
+    """Compile a loop, as `kernel` does."""
+    compile_ = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+    return cast(Function, compile_(function))
+
+
+def bare(function: Function) -> Function:
+    """Let bare kernels call a function, at no cost."""
+    register = register_jitable(error_model="numpy", _nrt=False, forceinline=True)
+    return cast(Function, register(function))

@@ -1,0 +1,57 @@
+"""Means over runs, with their 95% intervals."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rlcore.arrays import Bools, Floats
+from rlcore.view import View
+
+_Z = 1.959963984540054  # The normal distribution's 97.5th percentile.
+
+
+@dataclass(frozen=True)
+class Estimate(View):
+    """A mean over runs and its 95% interval. One run has no interval."""
+
+    mean: float
+    low: float | None
+    high: float | None
+
+
+def half_width(count: Floats, squares: Floats) -> Floats:
+    """Half of Student's interval, from sums of squared deviations; NaN for fewer than two runs."""
+    from scipy.special import stdtrit  # Here, because it is slow to import.
+
+    freedom = np.where(count > 1, count - 1, np.nan)
+    distinct, position = np.unique(freedom, return_inverse=True)
+    quantile = stdtrit(distinct, 0.975)[position].reshape(freedom.shape)
+    width: Floats = quantile * np.sqrt(squares / (freedom * count))
+    return width
+
+
+def mean_of(
+    values: NDArray[Any], least: float = -math.inf, most: float = math.inf
+) -> Estimate | None:
+    """The mean of the finite values, if there are any. The interval stays within the bounds."""
+    values = values[np.isfinite(values)]
+    if len(values) < 2:
+        return Estimate(float(values[0]), None, None) if len(values) else None
+    mean = float(values[0] + (values - values[0]).mean())  # Exact where all are equal.
+    squares = np.square(values - mean).sum(keepdims=True)
+    width = half_width(np.array([float(len(values))]), squares).item()
+    return Estimate(mean, max(mean - width, least), min(mean + width, most))
+
+
+def share_of(flags: Bools) -> Estimate | None:
+    """The share that is true, with Wilson's interval, which has a width even at 0 and 1."""
+    runs, hits = len(flags), int(flags.sum())
+    if runs < 2:
+        return Estimate(float(hits), None, None) if runs else None
+    centre = (hits + _Z * _Z / 2) / (runs + _Z * _Z)
+    width = _Z * math.sqrt(hits * (runs - hits) / runs + _Z * _Z / 4) / (runs + _Z * _Z)
+    low, high = centre - width if hits else 0.0, centre + width if hits < runs else 1.0
+    return Estimate(hits / runs, low, high)

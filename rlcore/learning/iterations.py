@@ -1,0 +1,114 @@
+"""A slice of a planner's iterations."""
+
+from bisect import bisect_right
+from typing import NamedTuple
+
+import numpy as np
+
+from rlcore.arrays import Floats, Ints, Longs
+from rlcore.exact.grading import grade_actions
+from rlcore.exact.planners import planned_actions, policy_iteration_step, value_iteration
+from rlcore.exact.policies import action_values
+from rlcore.learning.costs import grading_work
+from rlcore.learning.marks import snapshot_marks
+from rlcore.learning.records import Block, Checkpoint, Slice, blank_results, snapshot_rows
+from rlcore.learning.variants import Variant
+from rlcore.worlds.compiler import World
+
+_CALL_WORK = 20_000  # What a return to Python is charged, in updates.
+
+
+class Planner(NamedTuple):
+    values: Floats  # (states,)
+    actions: Ints  # (states,) policy iteration's
+    counts: Longs  # (2,) iterations done, and snapshots taken
+    residuals: Floats  # (2,) the first and the latest
+
+
+def advance_planner(
+    world: World, variant: Variant, checkpoint: Checkpoint | None, budget: int
+) -> Slice:
+    table = world.table
+    planner = Planner(**checkpoint) if checkpoint else _new_planner(table.n_states)
+    pairs = table.n_states * table.n_actions
+    marks = snapshot_marks(variant, pairs)
+    first = iterations = int(planner.counts[0])
+    residuals: list[Floats] = []
+    blocks: list[Block] = []
+    done, budget = False, max(budget, 1)
+    while budget > 0 and not done:
+        mark = bisect_right(marks, iterations)
+        pause = marks[mark] if mark < len(marks) else variant.max_iterations
+        latest, converged, work = _iterate(world, variant, planner, pause - iterations, budget)
+        residuals.append(latest)
+        planner.counts[0] = iterations = iterations + len(latest)
+        budget -= work + _CALL_WORK
+        done = converged or iterations == variant.max_iterations
+        if done or iterations == pause:
+            blocks += _kept(world, variant, planner, done, converged)
+            budget -= grading_work(len(table.reward))
+    if first == 0:
+        planner.residuals[0] = residuals[0][0]
+    planner.residuals[1] = residuals[-1][-1]
+    return Slice(
+        checkpoint=planner._asdict(),
+        blocks=[Block("residuals", first, np.concatenate(residuals)), *blocks],
+        steps=iterations * pairs,
+        progress=1.0 if done else _progress(variant, planner),
+        done=done,
+        moments=None,
+    )
+
+
+def _new_planner(states: int) -> Planner:
+    return Planner(np.zeros(states), np.zeros(states, np.int32), np.zeros(2, np.int64), np.zeros(2))
+
+
+def _iterate(
+    world: World, variant: Variant, planner: Planner, most: int, budget: int
+) -> tuple[Floats, bool, int]:
+    """At least one iteration. Gives the residuals, whether they converged, and their work."""
+    outcomes = len(world.table.reward)
+    if variant.algorithm == "policy_iteration":
+        residual, stable = policy_iteration_step(
+            world, variant.gamma, planner.values, planner.actions
+        )
+        return np.array([residual]), stable, grading_work(outcomes)
+    sweep_work = 8 + outcomes // 6
+    residuals = np.empty(min(most, max(1, budget // sweep_work)))
+    sweeps = value_iteration(world.table, variant.gamma, variant.theta, planner.values, residuals)
+    return residuals[:sweeps], bool(residuals[sweeps - 1] < variant.theta), sweeps * sweep_work
+
+
+def _kept(
+    world: World, variant: Variant, planner: Planner, done: bool, converged: bool
+) -> list[Block]:
+    """A snapshot, and at the end the result."""
+    table, gamma, values = world.table, variant.gamma, planner.values.copy()
+    iterations, ordinal = planner.counts.tolist()
+    planner.counts[1] += 1
+    if variant.algorithm == "policy_iteration":
+        actions = planner.actions.copy()
+    else:
+        actions = planned_actions(world, values, gamma)
+    grades = grade_actions(world, actions[None], gamma, variant.max_steps)
+    arrays = {"q": action_values(table, values, gamma), "values": values, "actions": actions}
+    prefix, row = ("", 0) if done else ("snapshot_", ordinal)
+    blocks = [Block(prefix + kind, row, array[None]) for kind, array in arrays.items()]
+    blocks.append(Block("snapshots", ordinal, snapshot_rows(np.array([iterations]), grades)))
+    if done:
+        result = blank_results(1)
+        result["grade"], result["iterations"], result["converged"] = grades, iterations, converged
+        result["steps"] = iterations * table.n_states * table.n_actions
+        with np.errstate(invalid="ignore"):  # Starts may be worth both +∞ and −∞.
+            result["estimate"] = (values[table.starts] * table.start_probability).sum()
+        blocks.append(Block("results", 0, result))
+    return blocks
+
+
+def _progress(variant: Variant, planner: Planner) -> float:
+    """How far the residual has fallen toward `theta`, on a log scale, or else toward the cap."""
+    with np.errstate(all="ignore"):
+        first, latest = np.log(planner.residuals) - np.log(variant.theta)
+        fallen = np.nan_to_num(1 - latest / first, posinf=0)
+    return float(np.clip(fallen, planner.counts[0] / variant.max_iterations, 0.99))

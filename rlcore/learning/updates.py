@@ -1,0 +1,134 @@
+"""The update rules. Equations and sections are those of Sutton and Barto, 2nd edition.
+
+Each rule is given a step from state `s` by action `a`, for reward `r`, to state `s2`; the
+on-policy ones also get the next action `a2`. No value follows a step that is `terminal`. A step
+that only reaches the cap is not terminal, so it bootstraps.
+"""
+
+from rlcore.learning.agent import TRACE_FLOOR, Agent
+from rlcore.learning.bare import Record, bare
+from rlcore.learning.generator import below
+from rlcore.learning.greedy import break_tie, max_q, rank, set_q
+from rlcore.worlds.table import Table
+
+Q_LIMIT = 1e100  # A run that diverges stops here, since the bits of a NaN vary between machines.
+
+
+@bare
+def move_toward(agent: Agent, s: int, a: int, target: float, alpha: float) -> None:
+    """Q(s,a) ← Q(s,a) + α [target − Q(s,a)]"""
+    set_q(agent, s, a, agent.q[s, a] + alpha * (target - agent.q[s, a]))
+
+
+@bare
+def q_learning(
+    agent: Agent, run: Record, s: int, a: int, r: float, s2: int, terminal: bool
+) -> None:
+    """Equation 6.8: the target is r + γ max Q(s′,·)."""
+    target = r if terminal else r + run.gamma * max_q(agent, s2)
+    move_toward(agent, s, a, target, run.alpha.now)
+
+
+@bare
+def sarsa(
+    agent: Agent, run: Record, s: int, a: int, r: float, s2: int, a2: int, terminal: bool
+) -> None:
+    """Equation 6.7: the target is r + γ Q(s′,a′)."""
+    target = r if terminal else r + run.gamma * agent.q[s2, a2]
+    move_toward(agent, s, a, target, run.alpha.now)
+
+
+@bare
+def expected_sarsa(
+    agent: Agent, run: Record, s: int, a: int, r: float, s2: int, terminal: bool
+) -> None:
+    """Equation 6.9: the target is r + γ Σ π(·|s′) Q(s′,·), where π is ε-greedy."""
+    total, epsilon = 0.0, run.epsilon.now
+    for action in range(agent.q.shape[1]):
+        total += agent.q[s2, action]
+    expected = (1 - epsilon) * max_q(agent, s2) + epsilon / agent.q.shape[1] * total
+    move_toward(agent, s, a, r if terminal else r + run.gamma * expected, run.alpha.now)
+
+
+@bare
+def double_q_learning(
+    agent: Agent, run: Record, s: int, a: int, r: float, s2: int, terminal: bool
+) -> None:
+    """Equation 6.10: the target is r + γ Q₂(s′, argmax Q₁(s′,·)), and a coin says which is Q₁."""
+    coin = below(agent.rng, 2)
+    q1, q2 = agent.twins[coin], agent.twins[1 - coin]
+    target = r
+    if not terminal:
+        _, first, ties = rank(q1, s2)
+        target += run.gamma * q2[s2, break_tie(agent.rng, q1, s2, first, ties)]
+    q1[s, a] += run.alpha.now * (target - q1[s, a])
+    set_q(agent, s, a, (q1[s, a] + q2[s, a]) / 2)
+
+
+@bare
+def monte_carlo(agent: Agent, run: Record, length: int, tail: float) -> None:
+    """Section 5.4: the target is the return G. `tail` is the value after the trail's last step."""
+    g = tail
+    for t in range(length - 1, -1, -1):
+        step: Record = agent.trail[t]
+        g = step.reward + run.gamma * g
+        if step.counts:
+            agent.samples[step.state, step.action] += 1
+            samples = agent.samples[step.state, step.action]
+            alpha = 1 / samples if run.sample_average else run.alpha.now
+            move_toward(agent, step.state, step.action, g, alpha)
+
+
+@bare
+def n_step_sarsa(agent: Agent, run: Record, tau: int, length: int, tail: float) -> None:
+    """Equations 7.4 and 7.5: step τ's target is the rewards since, and then `tail`, discounted."""
+    ring = len(agent.trail) - 1  # Its length is a power of two.
+    g = tail
+    for t in range(length - 1, tau - 1, -1):
+        g = agent.trail[t & ring]["reward"] + run.gamma * g
+    step: Record = agent.trail[tau & ring]
+    move_toward(agent, step.state, step.action, g, run.alpha.now)
+
+
+@bare
+def along_traces(agent: Agent, run: Record, s: int, a: int, target: float) -> None:
+    """Sections 12.7 and 12.10: δ = target − Q(s,a); then Q ← Q + α δ z and z ← γ λ z."""
+    alpha_delta = run.alpha.now * (target - agent.q[s, a])
+    fade = run.gamma * run.trace_decay
+    own, kept = 1.0, 0
+    for i in range(run.n_traces):
+        trace: Record = agent.traces[i]
+        if trace.state == s and trace.action == a:
+            own += trace.weight * run.accumulating
+        else:
+            kept = _credit(agent, trace.state, trace.action, trace.weight, alpha_delta, fade, kept)
+    run.n_traces = _credit(agent, s, a, own, alpha_delta, fade, kept)
+
+
+@bare
+def _credit(
+    agent: Agent, s: int, a: int, z: float, alpha_delta: float, fade: float, kept: int
+) -> int:
+    """Update one pair, and put its faded trace after the `kept` others. Gives their new number."""
+    set_q(agent, s, a, min(max(agent.q[s, a] + alpha_delta * z, -Q_LIMIT), Q_LIMIT))
+    trace: Record = agent.traces[kept]
+    trace.state, trace.action, trace.weight = s, a, z * fade
+    return kept + (z * fade >= TRACE_FLOOR)
+
+
+@bare
+def dyna_planning(agent: Agent, run: Record, table: Table, s: int, a: int, outcome: int) -> None:
+    """Section 8.2: note what (s,a) just did, then repeat Q-learning on pairs met before."""
+    if agent.model[s, a] == 0:
+        if agent.tried[s, 0] == 0:
+            agent.seen[run.n_seen] = s
+            run.n_seen += 1
+        agent.tried[s, 0] += 1
+        agent.tried[s, agent.tried[s, 0]] = a
+    agent.model[s, a] = 1 + outcome
+    for _ in range(run.planning_steps):
+        state = int(agent.seen[below(agent.rng, run.n_seen)])
+        action = int(agent.tried[state, 1 + below(agent.rng, agent.tried[state, 0])])
+        last = agent.model[state, action] - 1
+        r, s2 = table.reward[last], int(table.next_state[last])
+        q_learning(agent, run, state, action, r, s2, table.terminated[last])
