@@ -1,0 +1,159 @@
+"""The shapes of exact answers. A figure that is NaN or infinite here is `null` in JSON."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from rlcore.arrays import Floats
+from rlcore.view import BoolColumn, FloatColumn, FloatRows, IntColumn, View, described_as
+
+
+@dataclass(frozen=True, kw_only=True)
+class PolicyView(View):
+    """A policy and what it is worth. Per-state arrays count walls too."""
+
+    gamma: float
+    """The discount of `values`."""
+    actions: IntColumn
+    """Each state's action (of a stochastic policy, the likeliest); -1 where none is ever taken."""
+    values: FloatColumn
+    """The policy's exact values; `null` on walls, and where `notes` says why."""
+    estimates: FloatColumn | None
+    """Each state's largest Q-value, if the policy comes from a Q-table."""
+    arrows: list[str]
+    """The actions as rows of text; empty without a grid."""
+    path: IntColumn
+    """The most probable route from the first start to an episode's end (to a goal, if the policy
+    can reach one), both ends included; empty if it never ends."""
+    notes: list[str]
+    """Why a figure is `null`, or less exact than was asked."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation(View):
+    """How good a policy is from the start, by solving and not by sampling."""
+
+    gamma: float
+    """The discount of `value`, `optimal_value` and `gap`."""
+    max_steps: int
+    """The step cap of `expected_return`, `expected_length` and `success_rate`; 0 for none."""
+    value: float | None
+    """The expected discounted return, without the step cap."""
+    optimal_value: float | None
+    """The same, for the best policy."""
+    gap: float | None
+    """`optimal_value` − `value`."""
+    optimal: bool
+    """Whether the gap is nil. False for a policy that never ends where the solution's does."""
+    expected_return: float | None
+    """The expected undiscounted return of one episode."""
+    expected_length: float | None
+    """The expected number of steps in one episode."""
+    success_rate: float | None
+    """The chance that an episode ends at a goal; `null` if the layout has none."""
+    notes: list[str]
+    """Why a figure is `null`, or why a policy with no gap is not optimal."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mistake(View):
+    """A state whose action is worse than the best, or that lies in a loop that loses value."""
+
+    state: int
+    cell: tuple[int, int] | None
+    """`[row, column]`; `null` without a grid."""
+    action: int
+    """The policy's action; of a stochastic policy, the one that costs it most."""
+    best_actions: list[int]
+    """The best actions. In a loop of equally good ones, the one that leads out."""
+    cost: float | None
+    """The value lost by following the policy for one step from here, and the best one after.
+    `null` if it is not finite."""
+    loss: float | None
+    """The value lost by following the policy for ever from here. `null` if it is not finite."""
+    in_loop: bool
+    """Whether the state lies in a loop that the policy never leaves."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Samples(View):
+    """Episodes played by the policy, to set beside the exact figures."""
+
+    seed: int
+    max_steps: int
+    """The step cap that they were played under."""
+    returns: FloatColumn
+    """Each episode's undiscounted return."""
+    lengths: IntColumn
+    successes: BoolColumn | None
+    """Whether each ended at a goal; `null` if the layout has none."""
+    mean_return: float
+    mean_length: float
+    success_rate: float | None
+    path: IntColumn
+    """The states of the first episode, both ends included."""
+    visits: IntColumn
+    """How often each state occurs in `path`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report(PolicyView):
+    """A policy, graded."""
+
+    evaluation: Evaluation
+    mistakes: list[Mistake]
+    """Costliest first, and at most 1,000."""
+    mistake_count: int
+    """How many mistakes there are in all."""
+    best_return: float | None
+    """The most that any policy can expect of one episode under the step cap."""
+    sweeps: int | None
+    """How many sweeps gave `values`; `null` if they come from the linear solve."""
+    samples: Samples | None
+    """Sampled episodes, if they were asked for."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Transitions(View):
+    """One entry for each outcome of each state and action. Equal outcomes are not merged."""
+
+    state: IntColumn
+    action: IntColumn
+    probability: FloatColumn
+    next_state: IntColumn
+    reward: FloatColumn
+    terminated: BoolColumn
+    """No value follows an outcome that terminates."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mdp(View):
+    """The Markov decision process, as columns."""
+
+    states: IntColumn
+    """The numbers of the states that are not walls."""
+    action_names: list[str]
+    gamma: float
+    start: FloatColumn
+    """The probability of starting in each state, by state number (walls counted)."""
+    transitions: Transitions
+
+
+@dataclass(frozen=True, kw_only=True)
+class DenseMdp(View):
+    """The Markov decision process as arrays, indexed by position in `states`.
+
+    `R + gamma * P @ V` gives the action values.
+    """
+
+    states: IntColumn
+    """The numbers of the states that are not walls, and then the sink's, if there is one."""
+    action_names: list[str]
+    gamma: float
+    start: FloatColumn
+    """The probability of starting in each of `states`."""
+    sink: int | None
+    """The state added to take the episodes that end in a state that does not absorb."""
+    P: Annotated[Floats, described_as(list[list[list[float]]])]
+    """`P[i][a][j]` is the chance that action `a` leads from `states[i]` to `states[j]`."""
+    R: FloatRows
+    """`R[i][a]` is the expected reward of action `a` in `states[i]`."""
