@@ -1,1 +1,1 @@
-"""The gridlab service."""
+"""The gridlab service: FastAPI routes over rlcore, with SQLite as the record."""

@@ -1,0 +1,83 @@
+"""Responses, in each format that a path's suffix can pick."""
+
+import csv
+import io
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from starlette.responses import Response, StreamingResponse
+
+from rlcore.view import to_json
+
+Picture = Literal["png", "svg"]
+PICTURES: tuple[Picture, ...] = ("png", "svg")
+
+MEDIA_TYPES = {
+    "json": "application/json",
+    "txt": "text/plain",
+    "csv": "text/csv",
+    "npy": "application/octet-stream",
+    "png": "image/png",
+    "svg": "image/svg+xml",
+    "events": "text/event-stream",
+}
+
+
+def answer(view: object, status: int = 200) -> Response:
+    return Response(to_json(view), status, media_type=MEDIA_TYPES["json"])
+
+
+def no_content() -> Response:
+    return Response(status_code=204)
+
+
+def encoded(content: bytes | str, format: str = "json", status: int = 200) -> Response:
+    """An answer that a worker has already written."""
+    return Response(content, status, media_type=MEDIA_TYPES[format])
+
+
+def streamed(chunks: AsyncIterator[bytes], format: str) -> Response:
+    headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+    return StreamingResponse(chunks, headers=headers, media_type=MEDIA_TYPES[format])
+
+
+def csv_numbers(columns: Iterable[ArrayLike]) -> bytes:
+    """Rows of numbers, each with the fewest digits that read back exactly. NaN is left empty."""
+    rows = np.column_stack(np.broadcast_arrays(*columns)).astype(np.float64, order="C")
+    if not len(rows):
+        return b""
+    text = to_json(rows)[2:-2].replace(b"],[", b"\n") + b"\n"
+    return text.replace(b".0,", b",").replace(b".0\n", b"\n").replace(b"null", b"")
+
+
+def csv_columns(columns: Mapping[str, ArrayLike]) -> bytes:
+    return csv_rows([list(columns)]) + csv_numbers(columns.values())
+
+
+def csv_rows(rows: Iterable[Sequence[object]]) -> bytes:
+    """Rows that may hold users' text. A leading `'` keeps a spreadsheet from running it."""
+
+    def inert(cell: object) -> object:
+        formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+        return f"'{cell}" if formula else cell
+
+    file = io.StringIO()
+    for row in rows:
+        # Where the list separator is a semicolon, one in bare text would start a cell.
+        splits = any(isinstance(cell, str) and ";" in cell for cell in row)
+        quoting: Any = csv.QUOTE_NONNUMERIC if splits else csv.QUOTE_MINIMAL
+        csv.writer(file, lineterminator="\n", quoting=quoting).writerow(map(inert, row))
+    return file.getvalue().encode()
+
+
+def npy_header(dtype: np.dtype[Any], shape: tuple[int, ...]) -> bytes:
+    file = io.BytesIO()
+    header = {"descr": np.lib.format.dtype_to_descr(dtype), "fortran_order": False, "shape": shape}
+    np.lib.format.write_array_header_1_0(file, header)
+    return file.getvalue()
+
+
+def npy(array: NDArray[Any]) -> bytes:
+    return npy_header(array.dtype, array.shape) + array.tobytes()

@@ -1,0 +1,69 @@
+"""Reading request bodies and socket messages: bounded, and JSON whatever the content type says."""
+
+import codecs
+import re
+from typing import Any, TypeVar
+
+import numpy as np
+from pydantic_core import from_json
+from starlette.requests import ClientDisconnect, Request
+
+from app.settings import Settings
+from rlcore.refusal import Refusal
+from rlcore.spec import Spec
+
+Asked = TypeVar("Asked", bound=Spec)
+
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
+_DEPTH_CHANGE = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+
+
+def declared_size(request: Request) -> int | None:
+    length = request.headers.get("content-length")
+    return None if length is None else int(length)
+
+
+async def receive(request: Request, settings: Settings, limit: str = "max_message_bytes") -> bytes:
+    """The body, refused as soon as it is known to be past the limit."""
+    chunks, size = [], 0
+    while True:
+        message = await request.receive()
+        if message["type"] == "http.disconnect":
+            raise ClientDisconnect
+        chunks.append(message.get("body", b""))
+        size += len(chunks[-1])
+        more = message.get("more_body", False)
+        known = max(size, declared_size(request) or 0) if more else size
+        settings.check(limit, known, "the body has at least {} bytes", "body_too_large")
+        if not more:
+            return b"".join(chunks)
+
+
+def decode(body: bytes, settings: Settings) -> Any:
+    """JSON, or `None` for an empty body. NaN gets through, for the spec to refuse by its field."""
+    if len(body) > settings.max_depth:
+        _check_shape(body, settings)
+    try:
+        return from_json(body.removeprefix(codecs.BOM_UTF8).strip() or b"null")
+    except ValueError as error:
+        detail = f"the body is not JSON in UTF-8: {error}; check its quotes, commas and brackets"
+        raise Refusal("bad_json", detail) from None
+
+
+def parse(spec: type[Asked], body: bytes, settings: Settings) -> Asked:
+    return spec.model_validate(decode(body, settings))
+
+
+def _check_shape(body: bytes, settings: Settings) -> None:
+    """Refuse what would be too deep, or take too much memory, before parsing any of it."""
+    if (
+        len(body) <= settings.max_values
+        and body.count(b"[") + body.count(b"{") <= settings.max_depth
+    ):
+        return
+    bare = _STRING.sub(b"", body)
+    changes = bare.translate(_DEPTH_CHANGE, _NOT_BRACKETS)
+    settings.check("max_values", bare.count(b",") + len(changes) // 2, "the body holds {} values")
+    depth = np.frombuffer(changes, np.int8).cumsum(dtype=np.int32).max(initial=0)
+    settings.check("max_depth", int(depth), "the body is nested {} deep")

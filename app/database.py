@@ -1,0 +1,157 @@
+"""The SQLite file: one writer thread, short reads beside it, migrations and backups."""
+
+import asyncio
+import sqlite3
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, TypeVarTuple
+
+from filelock import FileLock, Timeout
+from sqlalchemy import Connection, Engine, QueuePool, create_engine, event
+from sqlalchemy.exc import DatabaseError, OperationalError
+
+import migrations
+from app.errors import StartError, log
+from rlcore.refusal import Refusal
+
+FILE_NAME = "gridlab.sqlite"
+
+Arguments = TypeVarTuple("Arguments")
+Result = TypeVar("Result")
+
+
+def _engine(path: Path, mode: str, *pragmas: str) -> Engine:
+    """Transactions are begun by hand, since sqlite3 begins none for reads or schema changes."""
+
+    def connect() -> sqlite3.Connection:
+        uri = f"{path.resolve().as_uri()}?mode={mode}"
+        connection = sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
+        for pragma in pragmas:
+            connection.execute(f"PRAGMA {pragma}")
+        return connection
+
+    return create_engine("sqlite://", creator=connect, poolclass=QueuePool, max_overflow=-1)
+
+
+@cache
+def reader(path: Path) -> Engine:
+    """This process's read-only engine. Each connection sees one snapshot, so keep it short."""
+    engine = _engine(path, "ro")
+    event.listen(engine, "begin", lambda connection: _execute(connection, "BEGIN"))
+    return engine
+
+
+def _execute(connection: Connection, sql: str) -> None:
+    driver: Any = connection.connection.driver_connection
+    driver.execute(sql)
+
+
+class Database:
+    """A data folder, held by this process alone."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / FILE_NAME
+        self.write_failure: str | None = None
+        self._lock = FileLock(folder / "gridlab.lock", blocking=False, thread_local=False)
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._lock.acquire()
+        except Timeout:
+            raise StartError(
+                f"another gridlab server is using {folder}; stop it, or give this one other --data"
+            ) from None
+        except OSError as error:
+            raise StartError(f"cannot use {folder} as the data folder: {error.strerror}") from None
+        if self.path.exists():
+            _check_release(self.path)
+        pragmas = ("journal_mode=WAL", "foreign_keys=ON", "journal_size_limit=67108864")
+        self._connection = _engine(self.path, "rwc", *pragmas).connect()
+        self._writer = ThreadPoolExecutor(1, "writer")
+        self._readers = ThreadPoolExecutor(4, "reader")
+        self._transact(migrations.upgrade, (), durable=True)
+
+    async def read(
+        self, query: Callable[[Connection, *Arguments], Result], *arguments: *Arguments
+    ) -> Result:
+        def run() -> Result:
+            with reader(self.path).connect() as connection:
+                return query(connection, *arguments)
+
+        return await asyncio.get_running_loop().run_in_executor(self._readers, run)
+
+    async def write(
+        self,
+        change: Callable[[Connection, *Arguments], Result],
+        *arguments: *Arguments,
+        durable: bool = True,
+    ) -> Result:
+        """Make a change, whole or not at all. A power cut can undo one that is not durable."""
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._writer, self._transact, change, arguments, durable)
+
+    def close(self) -> None:
+        self._readers.shutdown()
+        self._writer.shutdown()
+        reader(self.path).dispose()
+        self._connection.close()
+        self._connection.engine.dispose()
+        self._lock.release()
+
+    def _transact(
+        self, change: Callable[..., Result], arguments: tuple[Any, ...], durable: bool
+    ) -> Result:
+        try:
+            with self._connection.begin():
+                _execute(self._connection, f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
+                self._connection.exec_driver_sql("BEGIN IMMEDIATE")
+                result = change(self._connection, *arguments)
+        except OperationalError as error:
+            name = getattr(error.orig, "sqlite_errorname", "")
+            if not name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+                raise
+            failure = f"the server's disk is full or failing ({error.orig}); free some space on it"
+            if self.write_failure is None:
+                log.error("Cannot write to %s: %s", self.path, error.orig)
+            self.write_failure = failure
+            raise Refusal("disk_full", failure) from None
+        self.write_failure = None
+        return result
+
+
+def _check_release(path: Path) -> None:
+    """Refuse, without writing to it, a file that this release cannot read whole."""
+    try:
+        with reader(path).connect() as connection:
+            known = migrations.knows_revision(connection)
+    except DatabaseError as error:
+        raise StartError(f"cannot read {path}: {error.orig}; restore it from a backup") from None
+    finally:
+        reader(path).dispose()
+    if not known:
+        raise StartError(f"{path} was written by a newer gridlab; upgrade gridlab to open it")
+
+
+def existing_file(folder: Path) -> Path:
+    if not (folder / FILE_NAME).exists():
+        raise StartError(f"there is no database in {folder}; name the data folder with --data")
+    return folder / FILE_NAME
+
+
+def back_up(folder: Path, target: Path) -> None:
+    """Copy one consistent moment of the database. It takes no lock: the server may be running."""
+    source = existing_file(folder)
+    try:
+        target.touch(mode=0o600, exist_ok=False)
+    except OSError as error:
+        raise StartError(f"cannot create {target}: {error.strerror}") from None
+    engine = _engine(source, "ro")
+    try:
+        with engine.connect() as connection:
+            connection.exec_driver_sql("VACUUM INTO ?", (str(target.resolve()),))
+    except DatabaseError as error:
+        target.unlink()
+        raise StartError(f"cannot back up to {target}: {error.orig}") from None
+    finally:
+        engine.dispose()

@@ -1,0 +1,131 @@
+"""Every error, as an RFC 9457 problem document."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import Any
+
+from fastapi.exceptions import RequestValidationError
+from pydantic import ValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import HTTPConnection
+from starlette.responses import Response
+
+from rlcore.refusal import Refusal, quoted
+from rlcore.view import View, to_json
+
+log = logging.getLogger("gridlab")
+
+MEDIA_TYPE = "application/problem+json"
+
+# A refusal with any other code is a 422.
+STATUSES = {
+    "bad_json": 400,
+    "token_required": 401,
+    "forbidden": 403,
+    "foreign_site": 403,
+    "wrong_code": 403,
+    "not_found": 404,
+    "reset_required": 409,
+    "history_full": 409,
+    "in_use": 409,
+    "name_taken": 409,
+    "not_ready": 409,
+    "body_too_large": 413,
+    "over_quota": 429,
+    "too_many_guesses": 429,
+    "busy": 429,
+    "internal_error": 500,
+    "unhealthy": 503,
+    "disk_full": 507,
+}
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
+
+
+class StartError(Exception):
+    """Why the server, or a command on its data folder, cannot start."""
+
+
+@dataclass(frozen=True)
+class FieldError(View):
+    field: str
+    """The path to the field, with dots between its parts."""
+    detail: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Problem(View):
+    type: str = "about:blank"
+    title: str
+    status: int
+    code: str
+    """Stable: programs may rely on it."""
+    detail: str
+    """The cause and the mend."""
+    errors: list[FieldError]
+    """The fields at fault, if any."""
+
+
+def not_found(kind: str, id: str) -> Refusal:
+    listing = f"/v1/{kind.replace(' ', '-')}s"
+    return Refusal("not_found", f"there is no {kind} {quoted(id)}; GET {listing} lists them")
+
+
+def problem_of(error: Exception) -> Problem:
+    if isinstance(error, Refusal):
+        fields = [FieldError(error.field, error.detail)] if error.field else []
+        return _problem(error.code, error.detail, fields)
+    if isinstance(error, ValidationError):
+        return _invalid(error.errors(include_url=False))
+    if isinstance(error, RequestValidationError):
+        return _invalid([{**fault, "loc": fault["loc"][1:]} for fault in error.errors()])
+    if isinstance(error, HTTPException):
+        status = HTTPStatus(error.status_code)
+        detail = f"{error.detail}; /docs lists the routes and their methods"
+        return _problem(status.name.lower(), detail, [], status)
+    return _problem("internal_error", "the server failed; its log has the cause", [])
+
+
+def problem_response(error: Exception) -> Response:
+    problem = problem_of(error)
+    headers = error.headers if isinstance(error, HTTPException) else _HEADERS.get(problem.status)
+    return Response(to_json(problem), problem.status, headers, MEDIA_TYPE)
+
+
+async def handle_error(_connection: HTTPConnection, error: Exception) -> Response:
+    return problem_response(error)
+
+
+def _problem(code: str, detail: str, fields: list[FieldError], status: int = 0) -> Problem:
+    status = status or STATUSES.get(code, 422)
+    title = HTTPStatus(status).phrase
+    return Problem(title=title, status=int(status), code=code, detail=detail, errors=fields)
+
+
+def _invalid(faults: Sequence[Mapping[str, Any]]) -> Problem:
+    codes, fields = zip(*map(_explain, faults[:10]), strict=True)
+    detail = "; ".join(dict.fromkeys(field.detail for field in fields))
+    return _problem(codes[0], detail, [field for field in fields if field.field])
+
+
+def _explain(fault: Mapping[str, Any]) -> tuple[str, FieldError]:
+    """One of pydantic's faults, as a code and a sentence that names the field."""
+    field = ".".join(str(part)[:60] for part in fault["loc"])
+    cause = fault.get("ctx", {}).get("error")
+    if isinstance(cause, Refusal):
+        return cause.code, FieldError(cause.field or field, cause.detail)
+    code, subject = "invalid_field", f"`{field}`" if field else "the body"
+    if fault["type"] == "extra_forbidden":
+        code, detail = "unknown_field", f"unknown field {subject}; /docs lists the fields"
+    elif fault["type"] == "missing":
+        detail = f"{subject} is required"
+    elif fault["type"] == "model_type":
+        detail = f"{subject} should be a JSON object"
+    elif cause is not None:
+        detail = f"{subject}: {cause}" if field else str(cause)
+    else:
+        value = fault["input"]
+        shown = "" if isinstance(value, list | dict) else f", not {quoted(value)}"
+        detail = f"{subject}: {fault['msg'][0].lower()}{fault['msg'][1:]}{shown}"
+    return code, FieldError(field, detail)

@@ -1,0 +1,80 @@
+"""The FastAPI application: its routes, middleware and error handlers."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+from fastapi import APIRouter, FastAPI, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi_offline import FastAPIOffline
+from pydantic import ValidationError
+from starlette.exceptions import HTTPException
+
+import rlcore
+from app.access import routes as access
+from app.access.gate import Gate
+from app.answers import answer
+from app.call import Call
+from app.errors import handle_error
+from app.jobs import exports, results
+from app.jobs import routes as jobs
+from app.layouts import exact
+from app.layouts import routes as layouts
+from app.openapi import build_document, shapes
+from app.service import Service
+from app.sessions import history, openenv, stepping
+from app.sessions import routes as sessions
+from app.web import routes as web
+from rlcore.refusal import Refusal
+from rlcore.view import View
+
+DESCRIPTION = """Tabular reinforcement learning over REST.
+
+Step a gridworld through a **session**, train agents in a **job**, and have any policy graded
+exactly. Sessions also have a WebSocket, at `/v1/sessions/{id}/ws`.
+"""
+
+router = APIRouter(tags=["server"])
+
+
+@dataclass(frozen=True)
+class Health(View):
+    status: Literal["healthy"]
+
+
+@router.get("/health", **shapes(Health))
+async def health(call: Call) -> Response:
+    """Answers 503 when storage or the job runner has failed."""
+    await call.service.check_health()
+    return answer(Health("healthy"))
+
+
+def create_app(service: Service) -> FastAPI:
+    app = FastAPIOffline(
+        title="gridlab",
+        version=rlcore.__version__,
+        description=DESCRIPTION,
+        redoc_url=None,
+        lifespan=lambda _app: service.running(),
+        default_response_class=Response,
+        generate_unique_id_function=lambda route: route.name,
+        swagger_ui_parameters={"validatorUrl": None},
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
+    app.openapi = cache(lambda: build_document(app))  # type: ignore[method-assign]
+    app.router.routes[:0] = stepping.lean_routes
+    for feature in (layouts, exact, sessions, stepping, history, openenv, jobs, results, exports):
+        app.include_router(feature.router, prefix="/v1")
+    app.include_router(access.router, prefix="/v1")
+    app.include_router(router)
+    web.add_page(app)
+
+    for error in (Refusal, ValidationError, RequestValidationError, HTTPException, Exception):
+        app.add_exception_handler(error, handle_error)
+    app.add_middleware(Gate, service=service)
+    if origins := service.settings.allowed_origins:
+        app.add_middleware(
+            CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"]
+        )
+    return app

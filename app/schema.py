@@ -1,0 +1,154 @@
+"""The tables as the code reads them. Only a revision in migrations/ creates or alters one."""
+
+import secrets
+from datetime import UTC, datetime
+
+from sqlalchemy import (
+    Boolean,
+    Column,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+metadata = MetaData()
+
+
+def new_id(kind: str) -> str:
+    return f"{kind}_{secrets.token_hex(12)}"
+
+
+def moment(seconds: float) -> datetime:
+    """A stored time, which counts seconds since 1970."""
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+people = Table(
+    "people",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("name_key", Text, nullable=False, unique=True),  # Equal for names that look alike.
+    Column("token_hash", Text),
+    Column("created_at", Float, nullable=False),
+)
+
+lab = Table("lab", metadata, Column("join_code", Text, primary_key=True))
+
+layouts = Table(
+    "layouts",
+    metadata,
+    Column("number", Integer, primary_key=True),  # Orders lists.
+    Column("id", Text, nullable=False, unique=True),
+    Column("owner", ForeignKey("people.id")),  # None for a built-in layout.
+    Column("created_at", Float, nullable=False),
+    Column("bytes", Integer, nullable=False),
+    Column("name", Text),
+    Column("description", Text),
+    Column("height", Integer),
+    Column("width", Integer),
+    Column("n_states", Integer, nullable=False),
+    Column("n_actions", Integer, nullable=False),
+    Column("n_outcomes", Integer, nullable=False),
+    Column("settings", Text, nullable=False),  # JSON: the fields given, but for those in `arrays`.
+    Column("arrays", LargeBinary),
+    Index("layouts_by_owner", "owner", "bytes"),
+)
+
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("owner", ForeignKey("people.id"), nullable=False),
+    Column("created_at", Float, nullable=False),
+    Column("bytes", Integer, nullable=False),
+    Column("layout", ForeignKey("layouts.id"), nullable=False, index=True),
+    Column("max_steps", Integer, nullable=False),
+    Column("num_envs", Integer),  # None unless it is a vector session.
+    Column("episodes", Integer, nullable=False),
+    Column("steps", Integer, nullable=False),
+    Column("successes", Integer, nullable=False),
+    Column("return_sum", Float, nullable=False),
+    Index("sessions_by_owner", "owner", "bytes"),
+)
+
+session_blocks = Table(
+    "session_blocks",
+    metadata,
+    Column("session", ForeignKey("sessions.id", ondelete="CASCADE"), primary_key=True),
+    Column("stop", Integer, primary_key=True),
+    Column("first", Integer, nullable=False),
+    Column("data", LargeBinary, nullable=False),  # Episodes `first:stop`.
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("owner", ForeignKey("people.id"), nullable=False),
+    Column("created_at", Float, nullable=False),
+    Column("bytes", Integer, nullable=False),  # An upper estimate, until the job ends.
+    Column("layout", ForeignKey("layouts.id"), nullable=False, index=True),
+    Column("status", Text, nullable=False, index=True),
+    Column("error", Text),
+    Column("progress", Float, nullable=False),
+    Column("steps", Integer, nullable=False),
+    Column("crashes", Integer, nullable=False),  # Of the server, since the job last made progress.
+    Column("ended_at", Float),
+    Column("spec", Text, nullable=False),  # JSON
+    Index("jobs_by_owner", "owner", "bytes"),
+)
+
+variants = Table(
+    "variants",
+    metadata,
+    Column("job", ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    Column("variant", Integer, primary_key=True),
+    Column("params", Text, nullable=False),  # JSON
+    Column("summary", Text),  # JSON
+)
+
+batches = Table(
+    "batches",
+    metadata,
+    Column("job", ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    Column("variant", Integer, primary_key=True),
+    Column("first_run", Integer, primary_key=True),
+    Column("runs", Integer, nullable=False),
+    Column("steps", Integer, nullable=False),
+    Column("progress", Float, nullable=False),
+    Column("done", Boolean, nullable=False),
+    Column("moments", LargeBinary),  # The batch's share of its variant's curve.
+    Column("checkpoint", LargeBinary),
+)
+
+job_blocks = Table(
+    "job_blocks",
+    metadata,
+    Column("job", ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    Column("variant", Integer, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("stop", Integer, primary_key=True),
+    Column("first", Integer, nullable=False),
+    Column("data", LargeBinary, nullable=False),  # Rows `first:stop` of the stream `kind`.
+)
+
+bests = Table(
+    "bests",
+    metadata,
+    Column("owner", ForeignKey("people.id"), primary_key=True),
+    Column("layout", ForeignKey("layouts.id", ondelete="CASCADE"), primary_key=True),
+    Column("source", Text, primary_key=True),  # A learner's name, or "own" for a posted policy.
+    Column("other_gamma", Boolean, nullable=False),  # Such a result yields to one at the layout's.
+    Column("gap", Float, nullable=False),
+    Column("gamma", Float, nullable=False),
+    Column("value", Float, nullable=False),
+    Column("optimal", Boolean, nullable=False),
+)

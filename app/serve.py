@@ -1,0 +1,73 @@
+"""Running the service under uvicorn."""
+
+import logging
+import signal
+import socket
+import sys
+
+import uvicorn
+
+from app.errors import StartError, log
+from app.main import create_app
+from app.service import Service
+from app.settings import Settings
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, service: Service) -> None:
+        settings = service.settings
+        config = uvicorn.Config(
+            create_app(service),
+            lifespan="on",
+            log_config=None,
+            access_log=settings.access_log,
+            server_header=False,
+            ws_max_size=settings.max_message_bytes,
+            ws_per_message_deflate=False,
+            ws_ping_timeout=None,  # A student at a breakpoint answers no pings.
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=3,
+        )
+        super().__init__(config)
+        self.service = service
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        assert sockets is not None
+        _greet(self.service, sockets[0].getsockname()[1])
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self.service.runner.stop()  # Or uvicorn would wait for those who wait for a job.
+        await super().shutdown(sockets)
+        log.info("Stopped")
+
+
+def serve(settings: Settings) -> None:
+    """Serve until SIGINT or SIGTERM."""
+    logging.basicConfig(format="%(asctime)s %(levelname)-7s %(message)s", datefmt="%F %T")
+    log.setLevel(logging.INFO)
+    logging.getLogger("uvicorn.access").setLevel(logging.INFO)
+    # The event loop gets the GIL back from a busy thread this soon. Python's default is 5 ms.
+    sys.setswitchinterval(0.0005)
+    service = Service(settings)
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        listener = socket.create_server((settings.host, settings.port), family=family)
+    except OSError as error:
+        address = f"{settings.host}:{settings.port}"
+        raise StartError(f"cannot listen on {address}: {error}; choose another --port") from None
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        # uvicorn handles these while it runs, and raises them again once it has stopped cleanly.
+        signal.signal(stop, lambda *_: sys.exit(0))
+    _Server(service).run([listener])
+
+
+def _greet(service: Service, port: int) -> None:
+    settings, people = service.settings, service.people
+    host = socket.gethostname() if settings.host in ("0.0.0.0", "::") else settings.host
+    address = settings.address or f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    lines = [f"gridlab is at {address}", f"  Data:            {settings.data}"]
+    if settings.needs_tokens:
+        token = people.new_teacher_token or "as before (`gridlab teacher-token` makes a new one)"
+        lines += [f"  Join code:       {people.join_code}", f"  Teacher's token: {token}"]
+    print(*lines, sep="\n", flush=True)

@@ -1,0 +1,94 @@
+"""The parts of a running server, and their life from start to stop."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+
+from sqlalchemy import Connection, select
+from sqlalchemy.exc import DatabaseError
+
+from app import schema, warm
+from app.access.people import People
+from app.database import Database
+from app.errors import log
+from app.jobs.runner import Runner
+from app.jobs.store import recover
+from app.layouts.store import Layouts
+from app.sessions.registry import Sessions
+from app.settings import Settings
+from app.turns import Turns
+from app.workers import Workers
+from rlcore.refusal import Refusal
+
+_CHORE_SECONDS = 0.5
+
+
+class Service:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.database = Database(settings.data)
+        self.people = People(settings, self.database)
+        self.workers = Workers(settings)
+        self.uploads = Turns(lambda: 3, each_student=1)
+        self.layouts = Layouts(settings, self.database)
+        self.sessions = Sessions(settings, self.database, self.layouts, self.workers)
+        self.runner = Runner(settings, self.database, self.layouts, self.workers)
+        self._broken: str | None = None
+
+    @contextlib.asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        await self.people.load()
+        await self.layouts.add_built_ins()
+        for job in await self.database.write(recover):
+            self.runner.resume(job, self.people.by_id[job.owner])
+        background = [asyncio.create_task(self._warm_up()), asyncio.create_task(self._do_chores())]
+        try:
+            yield
+        finally:
+            for task in background:
+                task.cancel()
+            await self.runner.close()
+            with contextlib.suppress(Refusal):  # The disk is full, and that is logged.
+                await self.sessions.save()
+            self.workers.close()
+            self.database.close()
+
+    async def check_health(self) -> None:
+        try:
+            await self.database.read(lambda c: c.execute(select(schema.people.c.id).limit(1)).all())
+        except DatabaseError as error:
+            raise Refusal("unhealthy", f"the database cannot be read: {error.orig}") from None
+        if self.database.write_failure is not None:
+            with contextlib.suppress(Refusal):
+                await self.database.write(_probe)
+        if failure := self.database.write_failure or self._broken or self.runner.failure:
+            raise Refusal("unhealthy", failure)
+
+    async def _warm_up(self) -> None:
+        try:
+            self.workers.start_processes(1)
+            await warm.in_background(warm.stepping)
+            self.sessions.memory.kernels_ready.set()
+            await warm.in_background(warm.jobs)
+            self.runner.kernels_ready.set()
+            self.workers.start_processes(self.settings.processes)
+        except Exception as error:
+            log.exception("Cannot compile the kernels")
+            self._broken = f"the kernels cannot be compiled: {error}"
+
+    async def _do_chores(self) -> None:
+        while True:
+            await asyncio.sleep(_CHORE_SECONDS)
+            try:
+                self.people.read_teacher_token()
+                await self.sessions.save()
+                self.sessions.drop_idle()
+            except Refusal:
+                pass  # The disk is full. That is logged, and the episodes wait in memory.
+            except Exception:
+                log.exception("Cannot save the sessions")
+
+
+def _probe(connection: Connection) -> None:
+    """Write a page, to learn whether the disk has room again."""
+    connection.exec_driver_sql("PRAGMA user_version = 0")
