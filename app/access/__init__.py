@@ -1,0 +1,1 @@
+"""Who may do what: people, tokens, the gate before every request, and the class."""

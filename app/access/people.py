@@ -1,0 +1,132 @@
+"""The teacher and the students, and the tokens that stand for them."""
+
+import time
+import unicodedata
+
+from sqlalchemy import Connection, func, select
+from sqlalchemy.dialects.sqlite import insert
+
+from app.access import tokens
+from app.access.guesses import Guesses
+from app.access.person import TEACHER, Person
+from app.database import Database
+from app.errors import log
+from app.schema import lab, new_id, people
+from app.settings import Settings
+from rlcore.refusal import Refusal, quoted
+
+
+class People:
+    """Everyone is kept in memory, so that checking a token costs one hash."""
+
+    def __init__(self, settings: Settings, database: Database) -> None:
+        self._settings = settings
+        self._database = database
+        self._by_token: dict[str, Person] = {}
+        self.guesses = Guesses()
+        self.teacher = Person(TEACHER, "Teacher")
+        self.by_id = {TEACHER: self.teacher}
+        self.join_code: str | None = None
+        self.new_teacher_token: str | None = None  # To show once, on a lab's first start.
+
+    async def load(self) -> None:
+        await self._database.write(_insert, self.teacher)
+        students = select(people).where(people.c.id != TEACHER).order_by(people.c.created_at)
+        for row in await self._database.read(lambda c: c.execute(students).all()):
+            self.by_id[row.id] = Person(row.id, row.name)
+            self._assign(self.by_id[row.id], row.token_hash)
+        if not self._settings.needs_tokens:
+            return
+        stored = await self._database.read(lambda c: c.scalar(select(lab.c.join_code)))
+        await self.set_join_code(self._settings.join_code or stored)
+        if self._settings.teacher_token is not None:
+            chosen = self._settings.teacher_token.get_secret_value()
+            tokens.set_teacher_token(self._settings.data, chosen)
+        elif not (self._settings.data / tokens.TEACHER_FILE).exists():
+            self.new_teacher_token = tokens.new_token()
+            tokens.set_teacher_token(self._settings.data, self.new_teacher_token)
+        self.read_teacher_token()
+
+    def holder(self, token: str) -> Person | None:
+        token_hash = tokens.hashed(token)
+        if token_hash not in self._by_token:
+            self.read_teacher_token()
+        return self._by_token.get(token_hash)
+
+    def read_teacher_token(self) -> None:
+        """Notice when `gridlab teacher-token` has replaced it."""
+        file = self._settings.data / tokens.TEACHER_FILE
+        if self._settings.needs_tokens and file.exists():
+            self._assign(self.teacher, file.read_text())
+
+    def student(self, id: str) -> Person:
+        if id == TEACHER or id not in self.by_id:
+            raise Refusal(
+                "not_found", f"there is no student {quoted(id)}; GET /v1/class lists them"
+            )
+        return self.by_id[id]
+
+    async def join(self, code: str, name: str, address: str) -> tuple[Person, str]:
+        """A new student, and their token."""
+        if self.join_code is None:
+            raise Refusal("forbidden", "this server is not a lab; use it without a token")
+        await self.guesses.check(address, code, self.join_code)
+        if not _name_key(name):
+            raise Refusal("invalid_field", "`name` needs at least one visible character", "name")
+        token = tokens.new_token()
+        person = Person(new_id("student"), " ".join(name.split()), tokens.hashed(token))
+        await self._database.write(self._admit, person)
+        self.by_id[person.id] = person
+        self._assign(person, person.token_hash)
+        log.info("%r joined", person.name)
+        return person, token
+
+    async def set_token(self, student: Person, token: str | None) -> None:
+        """Replace a student's token or, with `None`, revoke it."""
+        token_hash = None if token is None else tokens.hashed(token)
+        change = people.update().where(people.c.id == student.id).values(token_hash=token_hash)
+        await self._database.write(lambda c: c.execute(change).close())
+        self._assign(student, token_hash)
+
+    async def set_join_code(self, code: str | None) -> None:
+        def store(connection: Connection, code: str) -> None:
+            connection.execute(lab.delete())
+            connection.execute(lab.insert().values(join_code=code))
+
+        code = code or tokens.new_join_code()
+        await self._database.write(store, code)
+        self.join_code = code
+
+    def _assign(self, person: Person, token_hash: str | None) -> None:
+        self._by_token.pop(person.token_hash or "", None)
+        person.token_hash = token_hash
+        if token_hash is not None:
+            self._by_token[token_hash] = person
+
+    def _admit(self, connection: Connection, person: Person) -> None:
+        count = connection.execute(select(func.count()).select_from(people)).scalar_one()
+        self._settings.check("max_students", count, "this would be student {}", "over_quota")
+        if not _insert(connection, person):
+            raise Refusal(
+                "name_taken",
+                f"the name {quoted(person.name)} is in use; choose another or, if it is yours, "
+                "ask the teacher for a new token",
+                "name",
+            )
+
+
+def _insert(connection: Connection, person: Person) -> bool:
+    row = insert(people).values(
+        id=person.id,
+        name=person.name,
+        name_key=_name_key(person.name),
+        token_hash=person.token_hash,
+        created_at=time.time(),
+    )
+    return connection.execute(row.on_conflict_do_nothing()).rowcount == 1
+
+
+def _name_key(name: str) -> str:
+    """A name without its case, spacing, compatibility forms and invisible characters."""
+    folded = unicodedata.normalize("NFKC", name).casefold()
+    return "".join(symbol for symbol in folded if unicodedata.category(symbol)[0] not in "CZ")

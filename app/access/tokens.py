@@ -1,0 +1,38 @@
+"""Tokens and join codes."""
+
+import hashlib
+import secrets
+from pathlib import Path
+
+# The teacher's token is kept beside the database, so that a command can replace it while the
+# server, SQLite's one writer, is running.
+TEACHER_FILE = "teacher-token.sha256"
+
+_CODE_SYMBOLS = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"  # None is mistaken for another on a board.
+
+
+def new_token() -> str:
+    return f"gl_{secrets.token_urlsafe(24)}"
+
+
+def hashed(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+def set_teacher_token(folder: Path, token: str) -> None:
+    draft = folder / f"{TEACHER_FILE}.new"
+    draft.write_text(hashed(token))
+    draft.replace(folder / TEACHER_FILE)
+
+
+def new_join_code() -> str:
+    return "-".join("".join(secrets.choice(_CODE_SYMBOLS) for _ in range(4)) for _ in range(2))
+
+
+def codes_match(typed: str, code: str) -> bool:
+    """Case, spaces and dashes do not count."""
+
+    def plain(text: str) -> bytes:
+        return "".join(text.casefold().replace("-", " ").split()).encode()
+
+    return secrets.compare_digest(plain(typed), plain(code))
