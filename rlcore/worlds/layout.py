@@ -111,6 +111,12 @@ class Layout(Spec):
         return self.step_reward if self.bump_reward is None else self.bump_reward
 
     @cached_property
+    def has_goals(self) -> bool:
+        """`Table.has_goals`, without compiling."""
+        goals = [symbol for symbol, tile in self.all_tiles.items() if tile.kind == "goal"]
+        return bool(self.goals) or any(goal in row for goal in goals for row in self.grid or [])
+
+    @cached_property
     def digest(self) -> str:
         """Equal for layouts with the same rules: the key of everything cached about them."""
         digest = hashlib.sha256(self.model_dump_json(exclude=_LABELS | {"table"}).encode())
@@ -125,7 +131,7 @@ class Layout(Spec):
 
     def changed(self, **fields: Any) -> "Layout":
         """This layout with other values for some fields, checked afresh."""
-        return Layout(**(self.given() | fields))
+        return Layout(**(self.given() | fields)) if fields else self
 
     def over(self, base: "Layout") -> "Layout":
         """This layout with its base's settings filled in."""

@@ -1,0 +1,1 @@
+"""Stored layouts, and the exact answers about them."""

@@ -1,0 +1,171 @@
+"""Layouts in the database."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+from cachetools import LRUCache
+from sqlalchemy import Connection, or_, select
+from sqlalchemy.exc import IntegrityError
+
+from app.access.person import TEACHER, Person
+from app.access.quotas import RECORD_BYTES, check_room
+from app.blobs import pack_named, unpack_named
+from app.database import Database
+from app.errors import not_found
+from app.layouts.views import LayoutList, layout_summary
+from app.listing import read_page
+from app.schema import layouts, new_id
+from app.settings import Settings
+from rlcore.refusal import Refusal
+from rlcore.worlds.catalogue import catalogue
+from rlcore.worlds.compiler import count_outcomes
+from rlcore.worlds.layout import Layout
+from rlcore.worlds.outcomes import Outcomes
+
+_CACHE_BYTES = 100 * 2**20
+SMALL_OUTCOMES = 40_000
+_SUMMARY = [column for column in layouts.c if column.name not in ("settings", "arrays")]
+
+
+@dataclass(frozen=True)
+class StoredLayout:
+    id: str
+    owner: str | None
+    created_at: float
+    n_outcomes: int
+    layout: Layout
+
+    @property
+    def title(self) -> str:
+        return self.layout.name or self.id
+
+    @property
+    def large(self) -> bool:
+        """Whether work on it is too much for a thread."""
+        return max(self.n_outcomes, self.layout.n_states) > SMALL_OUTCOMES
+
+    @property
+    def table_bytes(self) -> int:
+        """What it weighs once compiled."""
+        return 21 * self.n_outcomes + self.layout.n_states * (8 * len(self.layout.actions) + 4)
+
+    @property
+    def nbytes(self) -> int:
+        return 10_000 + (self.table_bytes if self.layout.grid is None else 4 * self.layout.n_states)
+
+
+def check_size(layout: Layout, settings: Settings) -> int:
+    """Refuse a layout that is too large to compile, and return the length of its table."""
+    settings.check("max_cells", layout.n_states, "the layout has {} cells or states")
+    n_outcomes = count_outcomes(layout)
+    settings.check("max_outcomes", n_outcomes, "the layout's table has {} outcomes")
+    return n_outcomes
+
+
+def to_columns(layout: Layout, n_outcomes: int) -> dict[str, Any]:
+    """A layout's row, but for who made it and when."""
+    settings = layout.model_dump_json(exclude={"table", "start"}, exclude_unset=True)
+    arrays = None
+    if layout.table is not None and layout.start is not None:
+        arrays = pack_named(vars(layout.table) | {"start": layout.start})
+    return {
+        "bytes": RECORD_BYTES + len(settings) + len(arrays or b""),
+        "name": layout.name,
+        "description": layout.description,
+        "height": layout.grid and len(layout.grid),
+        "width": layout.grid and len(layout.grid[0]),
+        "n_states": layout.n_states,
+        "n_actions": len(layout.actions),
+        "n_outcomes": n_outcomes,
+        "settings": settings,
+        "arrays": arrays,
+    }
+
+
+class Layouts:
+    def __init__(self, settings: Settings, database: Database) -> None:
+        self._settings = settings
+        self._database = database
+        self._cache = LRUCache[str, StoredLayout](_CACHE_BYTES, lambda stored: stored.nbytes)
+        self._deletions = 0
+
+    async def add_built_ins(self) -> None:
+        """Store those that are missing. One that is stored never changes: results depend on it."""
+
+        def add(connection: Connection) -> None:
+            stored = set(connection.scalars(select(layouts.c.id).where(layouts.c.owner.is_(None))))
+            for id, layout in catalogue().items():
+                if id not in stored:
+                    _insert(connection, id, None, to_columns(layout, count_outcomes(layout)))
+
+        await self._database.write(add)
+
+    async def add(self, person: Person, columns: dict[str, Any]) -> StoredLayout:
+        def add(connection: Connection, id: str) -> None:
+            check_room(connection, self._settings, person, columns["bytes"])
+            _insert(connection, id, person.id, columns)
+
+        id = new_id("layout")
+        await self._database.write(add, id)
+        return await self.get(id, person)
+
+    async def get(self, id: str, person: Person) -> StoredLayout:
+        """Everyone can read the built-in layouts and the teacher's."""
+        stored = self._cache.get(id)
+        if stored is None:
+            deletions = self._deletions
+            stored = await self._database.read(_read, id)
+            if stored and deletions == self._deletions and stored.nbytes < _CACHE_BYTES:
+                self._cache[id] = stored
+        if stored is None or not (stored.owner in (None, TEACHER) or person.controls(stored.owner)):
+            raise not_found("layout", id)
+        return stored
+
+    async def page(self, person: Person, cursor: str | None, limit: int) -> LayoutList:
+        def read(connection: Connection) -> LayoutList:
+            query = select(*_SUMMARY)
+            if not person.teacher:
+                shared = layouts.c.owner.in_([TEACHER, person.id])
+                query = query.where(or_(layouts.c.owner.is_(None), shared))
+            rows, next_cursor = read_page(connection, query, cursor, limit, newest_first=False)
+            return LayoutList(items=list(map(layout_summary, rows)), next_cursor=next_cursor)
+
+        return await self._database.read(read)
+
+    async def delete(self, id: str, person: Person) -> None:
+        owner = (await self.get(id, person)).owner
+        if owner is None or not person.controls(owner):
+            whose = "built in" if owner is None else "the teacher's"
+            raise Refusal("forbidden", f"this layout is {whose}, so you cannot delete it")
+        try:
+            await self._database.write(lambda c: c.execute(layouts.delete().filter_by(id=id)))
+        except IntegrityError:
+            detail = "sessions or jobs depend on this layout; delete those first"
+            raise Refusal("in_use", detail) from None
+        self._deletions += 1
+        self._cache.pop(id, None)
+
+
+def check_exists(connection: Connection, id: str) -> None:
+    """Call this in the transaction that comes to depend on a layout."""
+    if connection.scalar(select(layouts.c.id).filter_by(id=id)) is None:
+        raise not_found("layout", id)
+
+
+def _insert(connection: Connection, id: str, owner: str | None, columns: dict[str, Any]) -> None:
+    connection.execute(
+        layouts.insert(), columns | {"id": id, "owner": owner, "created_at": time.time()}
+    )
+
+
+def _read(connection: Connection, id: str) -> StoredLayout | None:
+    row = connection.execute(select(layouts).filter_by(id=id)).one_or_none()
+    if row is None:
+        return None
+    fields = orjson.loads(row.settings)
+    if row.arrays is not None:
+        arrays = unpack_named(row.arrays)
+        fields |= {"start": arrays.pop("start"), "table": Outcomes(**arrays)}
+    return StoredLayout(row.id, row.owner, row.created_at, row.n_outcomes, Layout(**fields))

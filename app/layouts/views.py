@@ -1,0 +1,96 @@
+"""Layouts as the API shows them."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Literal
+
+from app.listing import AnyRow, Page
+from app.schema import moment
+from rlcore.view import FloatColumn, View
+from rlcore.worlds.layout import Layout
+from rlcore.worlds.tiles import Kind
+
+
+@dataclass(frozen=True, kw_only=True)
+class LayoutSummary(View):
+    id: str
+    name: str | None
+    description: str | None
+    owner: str | None
+    """`null` for a built-in layout."""
+    created_at: datetime
+    height: int | None
+    width: int | None
+    n_states: int
+    n_actions: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class LayoutList(Page):
+    items: list[LayoutSummary]
+
+
+@dataclass(frozen=True)
+class TileView(View):
+    kind: Kind
+    reward: float | None
+    to: list[int] | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LayoutView(LayoutSummary):
+    """Every setting, with the defaults filled in. Those of the other form of layout are `null`."""
+
+    action_names: list[str]
+    max_steps: int
+    gamma: float
+    grid: list[str] | None = None
+    tiles: dict[str, TileView] | None = None
+    step_reward: float | None = None
+    bump_reward: float | None = None
+    tile_reward: Literal["replace", "add"] | None = None
+    slip: float | None = None
+    wind: list[int] | None = None
+    gust: float | None = None
+    start: FloatColumn | None = None
+    goals: list[int] | None = None
+
+
+def layout_summary(row: AnyRow) -> LayoutSummary:
+    fields = {name: getattr(row, name) for name in LayoutSummary.__dataclass_fields__}
+    fields["created_at"] = moment(row.created_at)
+    return LayoutSummary(**fields)
+
+
+def layout_view(id: str, owner: str | None, created_at: float, layout: Layout) -> LayoutView:
+    view = LayoutView(
+        id=id,
+        name=layout.name,
+        description=layout.description,
+        owner=owner,
+        created_at=moment(created_at),
+        height=None,
+        width=None,
+        n_states=layout.n_states,
+        n_actions=len(layout.actions),
+        action_names=layout.actions,
+        max_steps=layout.step_cap,
+        gamma=layout.gamma,
+        start=layout.start,
+        goals=layout.goals,
+    )
+    if layout.grid is None:
+        return view
+    return replace(
+        view,
+        height=len(layout.grid),
+        width=len(layout.grid[0]),
+        grid=layout.grid,
+        tiles={symbol: TileView(**dict(tile)) for symbol, tile in layout.all_tiles.items()},
+        step_reward=layout.step_reward,
+        bump_reward=layout.bump,
+        tile_reward=layout.tile_reward,
+        slip=layout.slip,
+        wind=layout.wind,
+        gust=layout.gust,
+    )
