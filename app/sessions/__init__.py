@@ -1,0 +1,1 @@
+"""Sessions: environments that a client resets and steps."""

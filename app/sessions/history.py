@@ -1,0 +1,171 @@
+"""Routes that show what a session has done: its grid, its episodes and their curve."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+import numpy as np
+from fastapi import APIRouter, Query, Response
+from numpy.typing import ArrayLike
+
+from app import episodes
+from app.answers import Picture, encoded, streamed
+from app.call import Call, Context
+from app.episodes import Column, CurveFormat, Episodes, Limit, Offset, Points, TableFormat, Window
+from app.layouts.store import StoredLayout
+from app.openapi import shapes
+from app.sessions.live import Single
+from app.sessions.store import read_episodes
+from rlcore.learning.curves import Curve, episodes_curve
+from rlcore.learning.records import EPISODE, Block
+from rlcore.pictures.text import visits_text, world_text
+from rlcore.view import to_json
+from rlcore.worlds.compiler import compile_layout
+
+router = APIRouter(prefix="/sessions/{id}", tags=["sessions"])
+
+Visits = Annotated[bool, Query(description="Show how often this episode has been in each cell.")]
+
+
+@dataclass(frozen=True)
+class History:
+    """A session's finished episodes: those on disk, then those that are about to be."""
+
+    database: Path
+    id: str
+    stored: StoredLayout
+    max_steps: int
+    saved: int
+    unsaved: list[tuple[float, int, bool]]
+
+    @property
+    def total(self) -> int:
+        return self.saved + len(self.unsaved)
+
+    def read(self, start: int, stop: int) -> Iterator[Block]:
+        yield from read_episodes(self.database, self.id, start, min(stop, self.saved))
+        first = max(start, self.saved)
+        recent = self.unsaved[first - self.saved : max(stop - self.saved, 0)]
+        yield Block("episodes", first, np.array(recent, EPISODE))
+
+    def page(self, offset: int, limit: int) -> bytes:
+        blocks, has_goals = self.read(offset, offset + limit), self.stored.layout.has_goals
+        return to_json(episodes.episodes_page(blocks, offset, self.total, has_goals))
+
+    def table(self) -> Iterator[dict[str, ArrayLike]]:
+        for _, first, rows in self.read(0, self.total):
+            columns = episodes.episode_columns(rows, self.stored.layout.has_goals)
+            yield {"episode": first + 1 + np.arange(len(rows)), **columns}
+
+    def curve(
+        self,
+        points: int | None,
+        window: int | None,
+        format: CurveFormat | Literal["json"],
+        column: Column,
+    ) -> bytes:
+        layout = self.stored.layout
+        curve = episodes_curve(
+            self.read(0, self.total), self.total, points, window, layout.has_goals
+        )
+        if format == "json":
+            return to_json(curve)
+        if format == "csv":
+            return episodes.curves_csv({0: curve})
+        yardstick = None if self.stored.large else (layout, self.max_steps)
+        return episodes.curves_figure(
+            [("your agent", curve)], column, self.stored.title, format, yardstick
+        )
+
+
+async def _history(call: Context, id: str) -> History:
+    row = await call.service.sessions.row(id, call.person, many=False)
+    stored = await call.layout(row.layout)
+    live = call.service.sessions.live.get(id)
+    saved, unsaved = (
+        (live.saved.episodes, live.unsaved[:]) if isinstance(live, Single) else (row.episodes, [])
+    )
+    return History(call.database.path, id, stored, row.max_steps, saved, unsaved)
+
+
+@router.get("/episodes", **shapes(Episodes))
+async def get_session_episodes(
+    call: Call, id: str, offset: Offset = 0, limit: Limit = episodes.LIMIT
+) -> Response:
+    """The finished episodes."""
+    history = await _history(call, id)
+    large = min(limit, history.total) > 10 * episodes.LIMIT
+    return encoded(await call.compute(history.page, offset, limit, large=large))
+
+
+@router.get("/episodes.{format}", **shapes(("csv", "npy")))
+async def export_session_episodes(call: Call, id: str, format: TableFormat) -> Response:
+    history = await _history(call, id)
+    return streamed(
+        call.chunks(episodes.export_table(format, history.total, history.table())), format
+    )
+
+
+@router.get("/curve", **shapes(Curve))
+async def get_session_curve(
+    call: Call, id: str, points: Points = None, window: Window = None
+) -> Response:
+    """The finished episodes, smoothed and thinned."""
+    history = await _history(call, id)
+    return encoded(await call.compute(history.curve, points, window, "json", "returns"))
+
+
+@router.get("/curve.{format}", **shapes(episodes.CURVE_FORMATS))
+async def export_session_curve(
+    call: Call,
+    id: str,
+    format: CurveFormat,
+    points: Points = None,
+    window: Window = None,
+    column: Column = "returns",
+) -> Response:
+    history = await _history(call, id)
+    content = await call.compute(
+        history.curve, points, window, format, column, large=format != "csv"
+    )
+    return encoded(content, format)
+
+
+def _draw(
+    stored: StoredLayout,
+    path: list[int],
+    visits: dict[int, int] | None,
+    format: Literal["txt", Picture],
+) -> bytes | str:
+    world, counts = compile_layout(stored.layout), None
+    if visits is not None:
+        counts = np.zeros(world.table.n_states, np.int64)
+        counts[list(visits)] = list(visits.values())
+    agent = path[-1] if path else None
+    if format == "txt":
+        return world_text(world, agent) if counts is None else visits_text(world, counts)
+    from rlcore.pictures.grids import episode_figure
+
+    return episode_figure(world, counts, path, agent, title=stored.title, format=format)
+
+
+@router.get("/render.{format}", **shapes(("txt", "png", "svg")))
+async def render_session_as(
+    call: Call, id: str, format: Literal["txt", Picture], visits: Visits = False
+) -> Response:
+    """The grid with the agent on it. A picture shows this episode's path too."""
+    row = await call.service.sessions.row(id, call.person, many=False)
+    stored, live = await call.layout(row.layout), call.service.sessions.live.get(id)
+    path, counts = (list(live.path), dict(live.visits)) if isinstance(live, Single) else ([], {})
+    large = stored.large or format != "txt"
+    return encoded(
+        await call.compute(_draw, stored, path, counts if visits else None, format, large=large),
+        format,
+    )
+
+
+@router.get("/render", **shapes(("txt",)))
+async def render_session(call: Call, id: str, visits: Visits = False) -> Response:
+    """The grid as text, with `@` for the agent."""
+    return await render_session_as(call, id, "txt", visits)

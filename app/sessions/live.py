@@ -1,0 +1,104 @@
+"""Sessions while they are in memory.
+
+Only the event loop touches one, and never across an `await`, so clients that step the same session
+at once cannot corrupt it.
+"""
+
+import time
+from collections import deque
+from typing import NamedTuple
+
+from app.sessions.specs import VectorStepSpec
+from app.sessions.views import (
+    Info,
+    ResetAnswer,
+    StepAnswer,
+    VectorInfo,
+    VectorResetAnswer,
+    VectorStepAnswer,
+)
+from rlcore.worlds.environment import Environment
+from rlcore.worlds.vector import Steps, Uniforms, VectorEnvironment
+
+_PATH_LENGTH = 1000
+
+
+class Totals(NamedTuple):
+    steps: int
+    episodes: int
+    successes: int
+    return_sum: float
+
+
+class Single:
+    __slots__ = (
+        "_return_sum", "_steps", "_successes", "environment", "episode_return", "episodes",
+        "owner", "path", "saved", "touched", "unsaved", "visits",
+    )  # fmt: skip
+
+    def __init__(self, owner: str, environment: Environment, saved: Totals) -> None:
+        self.owner = owner
+        self.environment = environment
+        self.saved = saved
+        self.touched = time.monotonic()
+        self.unsaved: list[tuple[float, int, bool]] = []  # Finished episodes, as in `EPISODE`.
+        self.episode_return = 0.0
+        self.path = deque[int](maxlen=_PATH_LENGTH)
+        self.visits: dict[int, int] = {}
+        self._steps, self.episodes, self._successes, self._return_sum = saved
+
+    @property
+    def totals(self) -> Totals:
+        return Totals(self._steps, self.episodes, self._successes, self._return_sum)
+
+    def reset(self, seed: int | None) -> ResetAnswer:
+        """An episode that was under way is dropped: it never finished."""
+        state = self.environment.reset(seed)
+        self.episode_return = 0.0
+        self.path.clear()
+        self.visits = {}
+        return ResetAnswer(state, self._arrive(state, 1.0))
+
+    def step(self, action: int | str) -> StepAnswer:
+        environment = self.environment
+        state, reward, terminated, truncated, probability = environment.step(action)
+        self._steps += 1
+        self.episode_return += reward
+        if terminated or truncated:
+            success = terminated and environment.world.table.goal.item(state)
+            self.unsaved.append((self.episode_return, environment.steps, success))
+            self.episodes += 1
+            self._successes += success
+            self._return_sum += self.episode_return
+        return StepAnswer(state, reward, terminated, truncated, self._arrive(state, probability))
+
+    def _arrive(self, state: int, probability: float) -> Info:
+        self.path.append(state)
+        self.visits[state] = self.visits.get(state, 0) + 1
+        return Info(self.environment.world.cell(state), self.environment.steps, probability)
+
+
+class Vector:
+    def __init__(self, owner: str, environment: VectorEnvironment, saved: Totals) -> None:
+        self.owner = owner
+        self.environment = environment
+        self.saved = saved
+        self.touched = time.monotonic()
+        environment.totals[:] = saved
+
+    @property
+    def totals(self) -> Totals:
+        steps, episodes, successes, return_sum = self.environment.totals.tolist()
+        return Totals(int(steps), int(episodes), int(successes), return_sum)
+
+    def reset(self, uniforms: Uniforms | None, info: bool) -> VectorResetAnswer:
+        latest = self.environment.reset(uniforms)
+        return VectorResetAnswer(latest.observations, _info(latest) if info else None)
+
+    def step(self, spec: VectorStepSpec) -> VectorStepAnswer:
+        latest = self.environment.step(spec.actions)
+        return VectorStepAnswer(*latest[:4], _info(latest) if spec.info else None)
+
+
+def _info(latest: Steps) -> VectorInfo:
+    return VectorInfo(latest.steps, latest.probability)

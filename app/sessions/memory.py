@@ -1,0 +1,56 @@
+"""The memory that live sessions hold: shared between sessions on one layout, and limited."""
+
+import asyncio
+import contextlib
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from weakref import WeakValueDictionary
+
+from app.access.person import Person
+from app.layouts.store import StoredLayout
+from app.settings import Settings
+from app.workers import Workers
+from rlcore.worlds.compiler import World, compile_layout
+
+_ALWAYS_FITS = 50_000  # Bytes. Large sessions that fill the server must not shut out a small one.
+
+
+class Memory:
+    def __init__(self, settings: Settings, workers: Workers) -> None:
+        self._settings = settings
+        self._workers = workers
+        self._worlds = WeakValueDictionary[str, World]()
+        self._holds = Counter[tuple[Person | None, Hashable]]()  # `None` stands for the server.
+        self._bytes = Counter[Person | None]()
+        self.kernels_ready = asyncio.Event()
+
+    async def world(
+        self, person: Person, stored: StoredLayout, holds: contextlib.ExitStack
+    ) -> World:
+        """A compiled layout, counted against the limits until `holds` is closed."""
+        holds.enter_context(self.hold(person, stored.id, stored.table_bytes))
+        await self.kernels_ready.wait()
+        if (world := self._worlds.get(stored.id)) is None:
+            world = await self._workers.run(person, compile_layout, stored.layout, large=False)
+        return self._worlds.setdefault(stored.id, world)
+
+    @contextlib.contextmanager
+    def hold(self, person: Person, key: Hashable, size: int) -> Iterator[None]:
+        """Count `size` bytes once for each key, however many hold it."""
+        what = "delete sessions that are done with: open ones would take {} bytes of memory"
+        if not person.teacher and not self._holds[person, key]:
+            total = self._bytes[person] + size
+            self._settings.check("student_session_memory", total, what, "over_quota")
+        if size > _ALWAYS_FITS and not self._holds[None, key]:
+            self._settings.check("max_session_memory", self._bytes[None] + size, what, "over_quota")
+        for holder in (person, None):
+            self._bytes[holder] += 0 if self._holds[holder, key] else size
+            self._holds[holder, key] += 1
+        try:
+            yield
+        finally:
+            for holder in (person, None):
+                self._holds[holder, key] -= 1
+                if not self._holds[holder, key]:
+                    del self._holds[holder, key]
+                    self._bytes[holder] -= size

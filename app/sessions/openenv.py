@@ -1,0 +1,63 @@
+"""OpenEnv's socket protocol, as a thin adapter. Nothing that is played through it is stored."""
+
+from contextlib import ExitStack
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, WebSocket
+
+from app.errors import Problem
+from app.schema import new_id
+from app.service import Service
+from app.sessions.sockets import converse
+from app.sessions.specs import ResetSpec, StepSpec
+from rlcore.spec import Name, Scalar, Spec
+from rlcore.view import to_json
+from rlcore.worlds.environment import Environment, Step
+
+router = APIRouter()
+
+
+class Message(Spec):
+    type: Annotated[Literal["reset", "step", "state", "close"], Scalar]
+    data: Any = None
+
+
+class OpenEnvReset(ResetSpec):
+    episode_id: Name | None = None
+
+
+def _observation(step: Step, reward: float | None) -> bytes:
+    seen = {"state": step.observation, "terminated": step.terminated, "truncated": step.truncated}
+    data = {"observation": seen, "reward": reward, "done": step.terminated or step.truncated}
+    return to_json({"type": "observation", "data": data})
+
+
+def _error(problem: Problem) -> bytes:
+    return to_json({"type": "error", "data": {"message": problem.detail, "code": problem.code}})
+
+
+@router.websocket("/openenv/{layout}/ws")
+async def openenv_socket(socket: WebSocket, layout: str) -> None:
+    service: Service = socket.scope["service"]
+    person = socket.scope["person"]
+    episode_id = None
+
+    async def reply(fields: Any) -> bytes | None:
+        nonlocal episode_id
+        message = Message.model_validate(fields)
+        if message.type == "step":
+            step = environment.step(StepSpec.model_validate(message.data).action)
+            return _observation(step, step.reward)
+        if message.type == "reset":
+            spec = OpenEnvReset.model_validate(message.data)
+            episode_id = spec.episode_id or new_id("episode")
+            return _observation(Step(environment.reset(spec.seed), 0.0, False, False, 1.0), None)
+        if message.type == "state":
+            state = {"episode_id": episode_id, "step_count": environment.steps}
+            return to_json({"type": "state", "data": state})
+        return None
+
+    with ExitStack() as holds:
+        stored = await service.layouts.get(layout, person)
+        environment = Environment(await service.sessions.memory.world(person, stored, holds))
+        await converse(socket, reply, _error)

@@ -1,0 +1,144 @@
+"""Which sessions are in memory: loading, stepping, saving and dropping them."""
+
+import asyncio
+import time
+from contextlib import ExitStack
+from typing import Any
+
+from app.access.person import Person
+from app.database import Database
+from app.errors import not_found
+from app.layouts.store import Layouts
+from app.listing import AnyRow
+from app.sessions import store
+from app.sessions.live import Single, Totals, Vector
+from app.sessions.memory import Memory
+from app.sessions.specs import ResetSpec, StepSpec, VectorResetSpec, VectorStepSpec
+from app.settings import Settings
+from app.workers import Workers
+from rlcore.view import to_json
+from rlcore.worlds import vector
+from rlcore.worlds.environment import Environment
+
+
+def stored_totals(row: AnyRow) -> Totals:
+    return Totals(row.steps, row.episodes, row.successes, row.return_sum)
+
+
+class Sessions:
+    """A session comes into memory at its first reset or step, and leaves after long idleness."""
+
+    def __init__(
+        self, settings: Settings, database: Database, layouts: Layouts, workers: Workers
+    ) -> None:
+        self._settings = settings
+        self._database = database
+        self._layouts = layouts
+        self._workers = workers
+        self.memory = Memory(settings, workers)
+        self.live: dict[str, Single | Vector] = {}  # The one used longest ago comes first.
+        self._holds: dict[str, ExitStack] = {}
+        self._changed: set[str] = set()
+        self._saving = asyncio.Lock()
+
+    async def row(self, id: str, person: Person, many: bool) -> AnyRow:
+        """A session as stored. `many` says whether it should be a vector session."""
+        row = await self._database.read(store.read, id)
+        if row is None or not person.controls(row.owner) or (row.num_envs is not None) != many:
+            raise not_found("vector session" if many else "session", id)
+        return row
+
+    async def reset(self, id: str, person: Person, many: bool, fields: Any) -> bytes:
+        session = await self._open(id, person, many)
+        if isinstance(session, Single):
+            seed = ResetSpec.model_validate(fields).seed
+            what = "make a new session: this would be episode {} of this one"
+            self._settings.check("max_session_episodes", session.episodes + 1, what, "history_full")
+            return to_json(session.reset(seed))
+        spec = VectorResetSpec.model_validate(fields)
+        uniforms = None
+        if spec.seed is not None:
+            count = session.environment.num_envs
+            uniforms = await self._workers.run(
+                person, vector.Uniforms, count, spec.seed, large=False
+            )
+        return to_json(session.reset(uniforms, spec.info))
+
+    async def step(self, id: str, person: Person, many: bool, fields: Any) -> bytes:
+        session = await self._open(id, person, many)
+        self._changed.add(id)
+        if isinstance(session, Single):
+            return to_json(session.step(StepSpec.model_validate(fields).action))
+        return to_json(session.step(VectorStepSpec.model_validate(fields)))
+
+    async def delete(self, id: str) -> None:
+        await self._database.write(store.delete, id)
+        self._drop(id)
+
+    async def save(self) -> None:
+        """Put on disk what sessions have done. Once begun, a save is never abandoned."""
+        await asyncio.shield(self._save())
+
+    def drop_idle(self) -> None:
+        cutoff = time.monotonic() - self._settings.max_idle_seconds
+        while self.live:
+            id, session = next(iter(self.live.items()))
+            if session.touched > cutoff or session.totals != session.saved:
+                return
+            self._drop(id)
+
+    async def _open(self, id: str, person: Person, many: bool) -> Single | Vector:
+        session = self.live.get(id)
+        if (
+            session is None
+            or not person.controls(session.owner)
+            or isinstance(session, Vector) != many
+        ):
+            session = await self._load(await self.row(id, person, many), person)
+        session.touched = time.monotonic()
+        self.live[id] = self.live.pop(id)
+        return session
+
+    async def _load(self, row: AnyRow, person: Person) -> Single | Vector:
+        with ExitStack() as holds:
+            stored = await self._layouts.get(row.layout, person)
+            world = await self.memory.world(person, stored, holds)
+            row = await self.row(row.id, person, row.num_envs is not None)  # It may be gone by now.
+            if row.id in self.live:
+                return self.live[row.id]
+            session: Single | Vector
+            if row.num_envs is None:
+                session = Single(row.owner, Environment(world, row.max_steps), stored_totals(row))
+            else:
+                size = row.num_envs * vector.BYTES_EACH
+                holds.enter_context(self.memory.hold(person, row.id, size))
+                copies = vector.VectorEnvironment(world, row.num_envs, row.max_steps)
+                session = Vector(row.owner, copies, stored_totals(row))
+            self.live[row.id], self._holds[row.id] = session, holds.pop_all()
+            return session
+
+    def _drop(self, id: str) -> None:
+        self._changed.discard(id)
+        if self.live.pop(id, None) is not None:
+            self._holds.pop(id).close()
+
+    async def _save(self) -> None:
+        async with self._saving:
+            changed, self._changed = {id: self.live[id] for id in self._changed}, set()
+            changes = [
+                store.Progress(
+                    id, each.totals, each.unsaved[:] if isinstance(each, Single) else None
+                )
+                for id, each in changed.items()
+            ]
+            if not changes:
+                return
+            try:
+                await self._database.write(store.save, changes)
+            except Exception:
+                self._changed |= changed.keys() & self.live.keys()
+                raise
+            for session, change in zip(changed.values(), changes, strict=True):
+                session.saved = change.totals
+                if isinstance(session, Single):
+                    del session.unsaved[: len(change.episodes or ())]

@@ -1,0 +1,48 @@
+"""The loop of a WebSocket on which each message gets one answer."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from itertools import count
+from typing import Any
+
+from pydantic import ValidationError
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from app import bodies
+from app.errors import Problem, problem_of
+from rlcore.refusal import Refusal
+
+_POLICY_VIOLATION = 1008
+_MESSAGES_IN_A_ROW = 8
+
+
+async def converse(
+    socket: WebSocket,
+    reply: Callable[[Any], Awaitable[bytes | None]],
+    refuse: Callable[[Problem], bytes],
+) -> None:
+    """Answer until the client leaves or `reply` gives `None`. An error leaves the socket open."""
+    settings, person = socket.scope["service"].settings, socket.scope["person"]
+    token_hash = person.token_hash
+    try:
+        await socket.accept()
+        for number in count(1):
+            message = await socket.receive()
+            if message["type"] == "websocket.disconnect":
+                return
+            if person.token_hash != token_hash:
+                await socket.close(_POLICY_VIOLATION, "the token is no longer valid")
+                return
+            data = message.get("bytes") or (message.get("text") or "").encode()
+            try:
+                answer = await reply(bodies.decode(data, settings))
+            except (Refusal, ValidationError) as error:
+                answer = refuse(problem_of(error))
+            if answer is None:
+                await socket.close()
+                return
+            await socket.send_text(answer.decode())
+            if number % _MESSAGES_IN_A_ROW == 0:
+                await asyncio.sleep(0)  # A client that sends ahead would never let the loop go.
+    except WebSocketDisconnect:
+        pass

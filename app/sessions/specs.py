@@ -1,0 +1,67 @@
+"""What clients send to sessions."""
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, ConfigDict, Field
+
+from rlcore.refusal import quoted
+from rlcore.spec import Flag, Integral, Name, Seed, Spec, StepCap, several, whole
+
+
+def _action(value: Any) -> Any:
+    value = whole(value)
+    if type(value) not in (int, str):
+        raise ValueError(f"{quoted(value)} is not an action; give a whole number or a name")
+    return value
+
+
+def _actions(values: Any) -> Any:
+    values = several(values)
+    return values if set(map(type, values)) <= {int} else list(map(_action, values))
+
+
+def _example(**fields: Any) -> ConfigDict:
+    return ConfigDict(json_schema_extra={"examples": [fields]})
+
+
+class SessionSpec(Spec):
+    model_config = _example(layout="cliff-walking")
+
+    layout: Name
+    """A layout's id."""
+    max_steps: StepCap | None = None
+    """An episode's step cap, or 0 for none. By default, the layout's."""
+
+
+class VectorSessionSpec(SessionSpec):
+    model_config = _example(layout="cliff-walking", num_envs=3)
+
+    num_envs: Annotated[int, Field(strict=True, ge=1, le=2**31), Integral]
+
+
+class ResetSpec(Spec):
+    model_config = _example(seed=0)
+
+    seed: Seed | None = None
+    """Without one, the stream of random numbers goes on."""
+
+
+class StepSpec(Spec):
+    model_config = _example(action="up")
+
+    action: Annotated[int | str, BeforeValidator(_action)]
+    """A number or a name."""
+
+
+class VectorResetSpec(ResetSpec):
+    info: Flag = False
+    """Whether to answer with `info` too."""
+
+
+class VectorStepSpec(Spec):
+    model_config = _example(actions=[0, 1, 2])
+
+    actions: Annotated[list[int | str], BeforeValidator(_actions)]
+    """A number or a name for each environment."""
+    info: Flag = False
+    """Whether to answer with `info` too."""

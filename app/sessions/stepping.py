@@ -1,0 +1,84 @@
+"""Routes that reset and step sessions, over HTTP and over a socket."""
+
+from typing import Any
+
+from fastapi import APIRouter, Request, Response, WebSocket
+from starlette.routing import Route
+
+from app import bodies
+from app.answers import encoded
+from app.call import Context, refuse_unknown_query
+from app.openapi import shapes
+from app.sessions.registry import Sessions
+from app.sessions.sockets import converse
+from app.sessions.specs import ResetSpec, StepSpec, VectorResetSpec, VectorStepSpec
+from app.sessions.views import ResetAnswer, StepAnswer, VectorResetAnswer, VectorStepAnswer
+from rlcore.refusal import Refusal
+from rlcore.view import to_json
+
+router = APIRouter(tags=["sessions"])
+
+
+async def _act(request: Request) -> Response:
+    """All four routes. Starlette calls this directly, which is far faster than FastAPI would."""
+    call, scope = Context(request), request.scope
+    if scope["query_string"]:
+        refuse_unknown_query(request, [])
+    fields = bodies.decode(await bodies.receive(request, call.settings), call.settings)
+    sessions = call.service.sessions
+    act = sessions.step if scope["path"].endswith("/step") else sessions.reset
+    many = scope["path"].startswith("/v1/vector-")
+    return encoded(await act(scope["path_params"]["id"], call.person, many, fields))
+
+
+async def _documented(request: Request, id: str) -> Response:
+    """The same, in the form from which FastAPI writes the OpenAPI document."""
+    return await _act(request)
+
+
+lean_routes = []
+for path, name, description, options in [
+    ("/sessions/{id}/step", "step", "Take one action.", shapes(StepAnswer, StepSpec)),
+    ("/sessions/{id}/reset", "reset", "Start an episode.", shapes(ResetAnswer, ResetSpec)),
+    (
+        "/vector-sessions/{id}/step",
+        "step_vector",
+        "Take one action in each environment. One whose episode has ended is reset instead.",
+        shapes(VectorStepAnswer, VectorStepSpec),
+    ),
+    (
+        "/vector-sessions/{id}/reset",
+        "reset_vector",
+        "Start an episode in each environment. Environment `i` is seeded with `seed + i`.",
+        shapes(VectorResetAnswer, VectorResetSpec),
+    ),
+]:
+    lean_routes.append(Route(f"/v1{path}", _act, methods=["POST"]))
+    router.post(path, name=name, description=description, **options)(_documented)
+
+
+async def _serve_socket(socket: WebSocket, id: str, many: bool) -> None:
+    sessions: Sessions = socket.scope["service"].sessions
+    person = socket.scope["person"]
+    await sessions.row(id, person, many)
+
+    async def reply(message: Any) -> bytes:
+        if isinstance(message, dict) and "reset" in message:
+            fields = message.pop("reset")
+            if not any(value is not None for value in message.values()):
+                return await sessions.reset(id, person, many, fields)
+            if fields is not None:
+                raise Refusal("invalid_field", "a message with `reset` holds nothing else", "reset")
+        return await sessions.step(id, person, many, message)
+
+    await converse(socket, reply, to_json)
+
+
+@router.websocket("/sessions/{id}/ws")
+async def session_socket(socket: WebSocket, id: str) -> None:
+    await _serve_socket(socket, id, many=False)
+
+
+@router.websocket("/vector-sessions/{id}/ws")
+async def vector_session_socket(socket: WebSocket, id: str) -> None:
+    await _serve_socket(socket, id, many=True)
