@@ -1,0 +1,1 @@
+"""Jobs: training and planning in the background, and their results."""

@@ -1,0 +1,43 @@
+"""Where stints run. By default that is on this machine's threads."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from app.errors import StartError
+from app.jobs.stint import Advanced, Stint, run_stint
+from app.settings import Settings
+
+
+class Engine(Protocol):
+    slots: int  # How many stints can run at once.
+    failure: str | None  # Why none can, for now.
+
+    def run(self, stint: Stint, stopped: Callable[[], bool]) -> list[Advanced]:
+        """Block until the stint is over. Once `stopped()`, it may come back with nothing."""
+
+    def close(self) -> None: ...
+
+
+class Threads:
+    failure: str | None = None
+
+    def __init__(self, slots: int) -> None:
+        self.slots = slots
+
+    def run(self, stint: Stint, stopped: Callable[[], bool]) -> list[Advanced]:
+        return run_stint(stint, stopped)
+
+    def close(self) -> None:
+        pass
+
+
+def open_engine(settings: Settings) -> Engine:
+    if settings.scheduler is None:
+        return Threads(settings.threads)
+    try:
+        from app.jobs.cluster import Cluster
+    except ModuleNotFoundError:
+        raise StartError(
+            "GRIDLAB_SCHEDULER needs Dask; install gridlab's `cluster` extra"
+        ) from None
+    return Cluster(settings.scheduler)

@@ -1,0 +1,42 @@
+"""Plans: held to the server's limits when a job is posted, and remade from its spec later."""
+
+import sys
+from dataclasses import dataclass
+
+from app.settings import Settings
+from rlcore.learning.plan import Plan, plan_job
+from rlcore.learning.spec import JobSpec
+from rlcore.memory import remember
+from rlcore.worlds.layout import Layout
+
+
+def checked_plan(spec: JobSpec, layout: Layout, settings: Settings) -> Plan:
+    plan = plan_job(spec, layout, settings.max_variants)
+    settings.check("max_runs", plan.runs, "the job has {} runs in all")
+    settings.check(
+        "max_episodes", max(v.episodes for v in plan.variants), "a run has {} `episodes`"
+    )
+    what = "lower `max_steps`, `episodes` or `runs`: the job could take {} steps"
+    settings.check("max_job_steps", plan.most_steps, what)
+    what = "lower `episodes` or `runs`: the job could store {} bytes"
+    settings.check("max_job_bytes", plan.stored_bytes, what)
+    settings.check("max_outcomes", plan.most_outcomes, "a variant's table has {} outcomes")
+    return plan
+
+
+@dataclass(frozen=True)
+class _Remade:
+    plan: Plan
+
+    @property
+    def nbytes(self) -> int:
+        return 2000 * len(self.plan.variants) + 100 * len(self.plan.batches)
+
+
+def stored_plan(spec: str, layout: Layout) -> Plan:
+    """The plan of a stored spec. Limits that have changed since do not apply to it."""
+
+    def remake() -> _Remade:
+        return _Remade(plan_job(JobSpec.model_validate_json(spec), layout, sys.maxsize))
+
+    return remember(("plan", spec), remake).plan

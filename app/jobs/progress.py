@@ -1,0 +1,92 @@
+"""A job's work in the database: checkpoints, blocks and summaries, saved together or not at all."""
+
+import numpy as np
+from sqlalchemy import Connection, bindparam, select
+from sqlalchemy.dialects.sqlite import insert
+
+from app.access.classroom import Best, record_best
+from app.access.person import TEACHER
+from app.blobs import unpack
+from app.jobs.stint import Advanced
+from app.jobs.views import ACTIVE
+from app.schema import batches, job_blocks, jobs, variants
+from rlcore.arrays import Records
+from rlcore.learning.plan import Plan
+from rlcore.learning.summaries import summarize
+from rlcore.learning.variants import Batch, Variant
+from rlcore.view import to_json
+from rlcore.worlds.layout import Layout
+
+# Built once: these run for every batch, and building a statement costs more than running it.
+_THIS_BATCH = [column == bindparam(column.name) for column in batches.primary_key]
+_CHECKPOINT = select(batches.c.checkpoint).where(*_THIS_BATCH)
+_STANDING = select(batches.c.steps, batches.c.progress).where(*_THIS_BATCH)
+_PUT_BATCH = insert(batches).prefix_with("OR REPLACE")
+_PUT_BLOCK = job_blocks.insert()
+_PUT_VARIANT = insert(variants).prefix_with("OR REPLACE")
+_RESULTS = select(job_blocks.c.data).order_by(job_blocks.c.stop)
+_RESULTS = _RESULTS.filter_by(job=bindparam("job"), variant=bindparam("variant"), kind="results")
+_JOB = select(jobs.c.owner, jobs.c.status, jobs.c.steps, jobs.c.progress).filter_by(
+    id=bindparam("job")
+)
+_ADVANCE_JOB = jobs.update().filter_by(id=bindparam("job"))
+
+
+def _key(id: str, batch: Batch) -> dict[str, str | int]:
+    return {"job": id, "variant": batch.variant, "first_run": batch.first_run}
+
+
+def read_begun(connection: Connection, id: str) -> dict[Batch, bool]:
+    """The batches that have had a stint, and whether each is done."""
+    query = select(batches.c.variant, batches.c.first_run, batches.c.runs, batches.c.done)
+    return {Batch(*row[:3]): row.done for row in connection.execute(query.filter_by(job=id))}
+
+
+def read_checkpoint(connection: Connection, id: str, batch: Batch) -> bytes | None:
+    checkpoint: bytes | None = connection.scalar(_CHECKPOINT, _key(id, batch))
+    return checkpoint
+
+
+def save(
+    connection: Connection, id: str, plan: Plan, layout: Layout, stint: list[Advanced]
+) -> None:
+    """Store a stint, unless its job has ended meanwhile."""
+    job = connection.execute(_JOB, {"job": id}).one_or_none()
+    if job is None or job.status not in ACTIVE:
+        return
+    steps, progress = job.steps, job.progress
+    standings, blocks = [], []
+    for advanced in stint:
+        batch, standing = advanced.batch, advanced._asdict()
+        before = connection.execute(_STANDING, _key(id, batch)).one_or_none() or (0, 0.0)
+        steps += advanced.steps - before[0]
+        progress += (advanced.progress - before[1]) * batch.runs / plan.runs
+        del standing["batch"], standing["blocks"]
+        standings.append(standing | {"job": id} | batch._asdict())
+        blocks += [
+            {"job": id, "variant": batch.variant} | each._asdict() for each in advanced.blocks
+        ]
+    connection.execute(_PUT_BATCH, standings)
+    if blocks:
+        connection.execute(_PUT_BLOCK, blocks)
+    change = {"job": id, "steps": steps, "progress": min(progress, 1.0), "crashes": 0}
+    connection.execute(_ADVANCE_JOB, change)
+
+    for number in {advanced.batch.variant for advanced in stint if advanced.done}:
+        variant, key = plan.variants[number], {"job": id, "variant": number}
+        results = np.concatenate([unpack(data) for data in connection.scalars(_RESULTS, key)])
+        summary = to_json(summarize(variant, results, layout.has_goals)).decode()
+        connection.execute(
+            _PUT_VARIANT, key | {"params": to_json(variant.params).decode(), "summary": summary}
+        )
+        if job.owner != TEACHER and not (variant.changes or variant.planner or variant.baseline):
+            record_best(
+                connection, job.owner, plan.spec["layout"], layout.gamma, _best(variant, results)
+            )
+
+
+def _best(variant: Variant, results: Records) -> Best:
+    grades = results["grade"]
+    best = grades[np.lexsort((~grades["optimal"], grades["gap"]))[0]]
+    figures = float(best["value"]), float(best["gap"]), bool(best["optimal"])
+    return Best(variant.algorithm, variant.gamma, *figures)

@@ -1,0 +1,129 @@
+"""Reading one job's results out of the database, on a worker's thread or in its process."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from sqlalchemy import select
+
+from app.blobs import unpack
+from app.database import reader
+from app.jobs.plans import stored_plan
+from app.jobs.views import Origin
+from app.layouts.store import StoredLayout
+from app.schema import batches, job_blocks
+from app.streams import read_blocks
+from rlcore.arrays import Longs, Records
+from rlcore.learning.curves import Curve, variant_curve
+from rlcore.learning.records import RESULT, Block, Read
+from rlcore.learning.results import snapshots
+from rlcore.learning.variants import Batch, Variant
+from rlcore.refusal import Refusal
+from rlcore.worlds.compiler import World, compile_layout
+
+
+@dataclass(frozen=True)
+class Results:
+    database: Path
+    id: str
+    spec: str
+    stored: StoredLayout
+    complete: bool
+
+    @property
+    def variants(self) -> list[Variant]:
+        return stored_plan(self.spec, self.stored.layout).variants
+
+    def variant(self, number: int, run: int | None = None, field: str = "variant") -> Variant:
+        """A variant, once it and the run are known to exist."""
+        variants = self.variants
+        if number >= len(variants):
+            detail = f"there is no variant {number}; this job's are 0 to {len(variants) - 1}"
+            raise Refusal("not_found", detail, field)
+        if run is not None and run >= variants[number].runs:
+            detail = f"there is no run {run}; this variant's are 0 to {variants[number].runs - 1}"
+            raise Refusal("not_found", detail, "run")
+        return variants[number]
+
+    def origin(self, number: int, run: int | None) -> Origin:
+        variant = self.variant(number, run)
+        seed = variant.seed + (run or 0)
+        return Origin(
+            variant=number, params=variant.params, run=run, seed=seed, complete=self.complete
+        )
+
+    def label(self, number: int) -> str:
+        variant = self.variant(number)
+        swept = [
+            f"{name} {_shown(value)}"
+            for name, value in variant.params.items()
+            if name != "algorithm"
+        ]
+        named = "algorithm" in variant.params or not swept
+        return ", ".join([variant.algorithm] * named + swept)
+
+    def world(self, number: int) -> World:
+        return compile_layout(self.stored.layout.changed(**self.variant(number).changes))
+
+    def reader(self, number: int) -> Read:
+        def read(kind: str, start: int, stop: int) -> Iterator[Block]:
+            key: dict[str, str | int] = {"job": self.id, "variant": number, "kind": kind}
+            return read_blocks(self.database, job_blocks, key, kind, start, stop)
+
+        return read
+
+    def moment(self, number: int, run: int, at: int | None) -> int | None:
+        """The snapshot to show: the one asked for or, while the first run goes on, its latest."""
+        variant, read = self.variant(number, run), self.reader(number)
+        if at is not None or run > 0 or self.complete or next(read("results", 0, 1), None):
+            return at
+        taken = snapshots(variant, read).episodes
+        return int(taken[-1]) if len(taken) else None
+
+    def episode_spans(self, number: int, start: int, stop: int) -> list[tuple[int, int]]:
+        """Which of these rows of a variant's episodes are stored so far."""
+        query = select(job_blocks.c.first, job_blocks.c.stop).order_by(job_blocks.c.stop)
+        query = query.filter_by(job=self.id, variant=number, kind="episodes")
+        spans: list[tuple[int, int]] = []
+        with reader(self.database).connect() as connection:
+            found = connection.execute(
+                query.where(job_blocks.c.stop > start, job_blocks.c.first < stop)
+            )
+            for first, end in found:
+                begin = spans.pop()[0] if spans and spans[-1][1] == first else max(first, start)
+                spans.append((begin, min(end, stop)))
+        return spans
+
+    def runs(self, number: int) -> tuple[Longs, Records]:
+        """The runs of a variant that have finished, and their results."""
+        blocks = list(self.reader(number)("results", 0, self.variant(number).runs))
+        runs = (first + np.arange(len(rows)) for _, first, rows in blocks)
+        return (
+            np.concatenate([np.empty(0, np.int64), *runs]),
+            np.concatenate([np.empty(0, RESULT), *(block.rows for block in blocks)]),
+        )
+
+    def curve(self, number: int, run: int | None, points: int | None, window: int | None) -> Curve:
+        """Over all of a variant's runs, or of one."""
+        variant, read = self.variant(number, run), self.reader(number)
+        draw = partial(variant_curve, variant, read=read, points=points, window=window)
+        has_goals = self.stored.layout.has_goals
+        if run is not None:
+            return draw([(Batch(number, run, 1), None)], has_goals=has_goals)
+        query = select(batches.c.first_run, batches.c.runs, batches.c.moments)
+        with reader(self.database).connect() as connection:
+            rows = connection.execute(query.filter_by(job=self.id, variant=number)).all()
+        gathered = [
+            (Batch(number, first, runs), blob and unpack(blob)) for first, runs, blob in rows
+        ]
+        return draw(gathered, has_goals=has_goals)
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, dict):  # A schedule.
+        details = [value["kind"]] * (value["kind"] != "linear")
+        details += [f"over {value['fraction']:g}"] * (value["fraction"] != 1)
+        return " ".join([f"{value['start']:g} → {value['end']:g}", *details])
+    return f"{value:g}" if isinstance(value, float) else str(value)

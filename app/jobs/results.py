@@ -1,0 +1,222 @@
+"""Routes for a job's results as JSON, and for its policies and curves in other formats."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from fastapi import APIRouter, Depends, Query, Response
+
+from app import episodes
+from app.answers import PICTURES, encoded
+from app.call import Call
+from app.episodes import Column, CurveFormat, Limit, Offset, Points, Window
+from app.jobs import store
+from app.jobs.reading import Results
+from app.jobs.views import JobComparison, JobCurve, JobEpisodes, JobPolicy, JobQ, JobSnapshots
+from app.openapi import shapes
+from app.policies import POLICY_FORMATS, Heat, PolicyFormat, write_policy
+from rlcore.learning.results import run_policy, run_q, snapshots
+from rlcore.learning.summaries import compare
+from rlcore.refusal import Refusal
+from rlcore.view import to_json
+
+router = APIRouter(prefix="/jobs/{id}", tags=["results"])
+
+Index = Annotated[int, Query(ge=0, le=2**31)]
+AnyIndex = Annotated[int | None, Query(ge=0, le=2**31, description="By default, all of them.")]
+At = Annotated[int | None, Query(ge=0, le=2**31, description="One of the job's `/snapshots`.")]
+
+_MOST_OVERLAID = 50
+
+
+async def _results(call: Call, id: str) -> Results:
+    row = await call.database.read(store.read, id, call.person)
+    stored = await call.layout(row.layout)
+    return Results(call.database.path, id, row.spec, stored, row.status == "succeeded")
+
+
+Job = Annotated[Results, Depends(_results)]
+
+
+def _policy(
+    job: Results,
+    number: int,
+    run: int,
+    at: int | None,
+    format: PolicyFormat | Literal["json"],
+    heat: Heat,
+) -> bytes:
+    at, world = job.moment(number, run, at), job.world(number)
+    policy = run_policy(world, job.variant(number), job.reader(number), run, at)
+    view = JobPolicy(**vars(policy), **vars(job.origin(number, run)), at=at)
+    title = f"{job.stored.title}: {job.label(number)}" + ("" if at is None else f", after {at:,}")
+    return write_policy(world, view, format, title, heat)
+
+
+@router.get("/policy", **shapes(JobPolicy))
+async def get_policy(
+    call: Call, job: Job, variant: Index = 0, run: Index = 0, at: At = None
+) -> Response:
+    """A run's greedy policy, with its exact values and evaluation."""
+    large = job.stored.large
+    return encoded(
+        await call.compute(_policy, job, variant, run, at, "json", "values", large=large)
+    )
+
+
+@router.get("/policy.{format}", **shapes(POLICY_FORMATS))
+async def export_policy(
+    call: Call,
+    job: Job,
+    format: PolicyFormat,
+    variant: Index = 0,
+    run: Index = 0,
+    at: At = None,
+    heat: Heat = "values",
+) -> Response:
+    large = job.stored.large or format in PICTURES
+    return encoded(
+        await call.compute(_policy, job, variant, run, at, format, heat, large=large), format
+    )
+
+
+def read_q(job: Results, number: int, run: int, at: int | None) -> JobQ:
+    at = job.moment(number, run, at)
+    q = run_q(job.variant(number), job.reader(number), run, at)
+    return JobQ(**vars(job.origin(number, run)), at=at, q=q)
+
+
+def _q(job: Results, number: int, run: int, at: int | None) -> bytes:
+    return to_json(read_q(job, number, run, at))
+
+
+@router.get("/q", **shapes(JobQ))
+async def get_q(
+    call: Call, job: Job, variant: Index = 0, run: Index = 0, at: At = None
+) -> Response:
+    """A run's Q-table: a row for each state, and a column for each action."""
+    return encoded(await call.compute(_q, job, variant, run, at, large=job.stored.large))
+
+
+def _snapshots(job: Results, number: int) -> bytes:
+    taken = snapshots(job.variant(number), job.reader(number))
+    return to_json(JobSnapshots(**vars(taken), **vars(job.origin(number, 0))))
+
+
+@router.get("/snapshots", **shapes(JobSnapshots))
+async def get_snapshots(call: Call, job: Job, variant: Index = 0) -> Response:
+    """The moments of a variant's first run that `/q` and `/policy` can show."""
+    return encoded(await call.compute(_snapshots, job, variant))
+
+
+def _episodes(job: Results, number: int, run: int, offset: int, limit: int) -> bytes:
+    length = job.variant(number, run).episodes
+    first = run * length
+    total = sum(stop - start for start, stop in job.episode_spans(number, first, first + length))
+    blocks = job.reader(number)("episodes", first + offset, first + min(offset + limit, total))
+    page = episodes.episodes_page(blocks, offset, total, job.stored.layout.has_goals)
+    return to_json(JobEpisodes(**vars(page), **vars(job.origin(number, run))))
+
+
+@router.get("/episodes", **shapes(JobEpisodes))
+async def get_episodes(
+    call: Call,
+    job: Job,
+    variant: Index = 0,
+    run: Index = 0,
+    offset: Offset = 0,
+    limit: Limit = episodes.LIMIT,
+) -> Response:
+    """One run's episodes so far."""
+    large = limit > 10 * episodes.LIMIT
+    return encoded(await call.compute(_episodes, job, variant, run, offset, limit, large=large))
+
+
+def _curve(
+    job: Results, number: int, run: int | None, points: int | None, window: int | None
+) -> bytes:
+    curve = job.curve(number, run, points, window)
+    return to_json(JobCurve(**vars(curve), **vars(job.origin(number, run))))
+
+
+@router.get("/curve", **shapes(JobCurve))
+async def get_curve(
+    call: Call,
+    job: Job,
+    variant: Index = 0,
+    run: AnyIndex = None,
+    points: Points = None,
+    window: Window = None,
+) -> Response:
+    """The mean over runs of the trailing `window` episodes, with its 95% interval."""
+    return encoded(await call.compute(_curve, job, variant, run, points, window))
+
+
+def _curves(
+    job: Results,
+    number: int | None,
+    run: int | None,
+    points: int | None,
+    window: int | None,
+    format: CurveFormat,
+    column: Column,
+) -> bytes:
+    numbers = range(len(job.variants)) if number is None else [number]
+    if format != "csv" and len(numbers) > _MOST_OVERLAID:
+        detail = f"a figure holds {_MOST_OVERLAID} variants at the most; choose one with `variant`"
+        raise Refusal("too_large", detail, "variant")
+    variants = [job.variant(each) for each in numbers]
+    mixed = not all(variant.planner for variant in variants)
+    curves = {
+        each: job.curve(
+            each, *((None, points, None) if mixed and variant.planner else (run, points, window))
+        )
+        for each, variant in zip(numbers, variants, strict=True)
+    }
+    if format == "csv":
+        return episodes.curves_csv(curves)
+    first, yardstick = variants[0], None
+    alike = all(
+        (each.changes, each.max_steps) == (first.changes, first.max_steps) for each in variants
+    )
+    if alike and not job.stored.large:
+        yardstick = (job.stored.layout.changed(**first.changes), first.max_steps)
+    labelled = [(job.label(each), curve) for each, curve in curves.items()]
+    title = job.stored.title + ("" if job.complete else " (unfinished)")
+    return episodes.curves_figure(labelled, column, title, format, yardstick)
+
+
+@router.get("/curve.{format}", **shapes(episodes.CURVE_FORMATS))
+async def export_curve(
+    call: Call,
+    job: Job,
+    format: CurveFormat,
+    variant: AnyIndex = None,
+    run: AnyIndex = None,
+    points: Points = None,
+    window: Window = None,
+    column: Column = "returns",
+) -> Response:
+    """The curves of all variants, or of one."""
+    arguments = (job, variant, run, points, window, format, column)
+    return encoded(await call.compute(_curves, *arguments, large=True), format)
+
+
+def _comparison(job: Results, a: int, b: int) -> bytes:
+    planned = job.variant(a, field="a").planner | job.variant(b, field="b").planner
+    (runs_a, results_a), (runs_b, results_b) = job.runs(a), job.runs(b)
+    if not planned:  # A planner's one result pairs with every run.
+        results_a, results_b = (
+            results_a[np.isin(runs_a, runs_b)],
+            results_b[np.isin(runs_b, runs_a)],
+        )
+    if not len(results_a) or not len(results_b):
+        raise Refusal("not_ready", "no run has finished in both variants; wait for the job")
+    figures = compare(results_a, results_b, job.stored.layout.has_goals)
+    first, second = job.origin(a, None), job.origin(b, None)
+    return to_json(JobComparison(**vars(figures), a=first, b=second, complete=job.complete))
+
+
+@router.get("/compare", **shapes(JobComparison))
+async def compare_variants(call: Call, job: Job, a: Index = 0, b: Index = 1) -> Response:
+    """Variant `a` less variant `b`, paired by seed, with 95% intervals."""
+    return encoded(await call.compute(_comparison, job, a, b))

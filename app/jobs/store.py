@@ -1,0 +1,118 @@
+"""Jobs in the database: making, finding and ending them."""
+
+import time
+from collections.abc import Sequence
+
+import orjson
+from sqlalchemy import Connection, func, select
+
+from app.access.person import Person
+from app.access.quotas import RECORD_BYTES, check_room
+from app.errors import not_found
+from app.jobs.views import ACTIVE, JobList, JobView, Status, VariantView, job_summary
+from app.layouts.store import check_exists
+from app.listing import AnyRow, read_page
+from app.schema import batches, job_blocks, jobs, new_id, variants
+from app.settings import Settings
+from rlcore.learning.plan import Plan
+from rlcore.view import to_json
+
+MOST_CRASHES = 3
+
+_IS_ACTIVE = jobs.c.status.in_(ACTIVE)
+
+
+def create(connection: Connection, settings: Settings, person: Person, plan: Plan) -> str:
+    check_exists(connection, plan.spec["layout"])
+    size = plan.stored_bytes + RECORD_BYTES * len(plan.variants)
+    check_room(connection, settings, person, size)
+    active = select(func.count()).where(_IS_ACTIVE)
+    what = "wait for some jobs to end, or cancel them: this would be unfinished job number {}"
+    settings.check("max_active_jobs", connection.execute(active).scalar_one() + 1, what, "busy")
+    if not person.teacher:
+        own = connection.execute(active.where(jobs.c.owner == person.id)).scalar_one()
+        settings.check("student_active_jobs", own + 1, what, "over_quota")
+    id = new_id("job")
+    job = {"id": id, "owner": person.id, "created_at": time.time(), "bytes": size}
+    job |= {"layout": plan.spec["layout"], "spec": to_json(plan.spec).decode()}
+    job |= {"status": "queued", "progress": 0, "steps": 0, "crashes": 0}
+    connection.execute(jobs.insert(), job)
+    rows = [
+        {"job": id, "variant": number, "params": to_json(variant.params).decode()}
+        for number, variant in enumerate(plan.variants)
+    ]
+    connection.execute(variants.insert(), rows)
+    return id
+
+
+def read(connection: Connection, id: str, person: Person) -> AnyRow:
+    row = connection.execute(select(jobs).filter_by(id=id)).one_or_none()
+    if row is None or not person.controls(row.owner):
+        raise not_found("job", id)
+    return row
+
+
+def read_variants(connection: Connection, id: str) -> Sequence[AnyRow]:
+    query = select(variants.c.params, variants.c.summary).filter_by(job=id)
+    return connection.execute(query.order_by(variants.c.variant)).all()
+
+
+def view(connection: Connection, id: str, person: Person) -> JobView:
+    summary = job_summary(read(connection, id, person))
+    shown = [
+        VariantView(orjson.Fragment(params), summary and orjson.Fragment(summary))
+        for params, summary in read_variants(connection, id)
+    ]
+    return JobView(**vars(summary), variants=shown)
+
+
+def page(
+    connection: Connection, person: Person, status: Status | None, cursor: str | None, limit: int
+) -> JobList:
+    query = select(jobs) if person.teacher else select(jobs).filter_by(owner=person.id)
+    if status is not None:
+        query = query.filter_by(status=status)
+    rows, next_cursor = read_page(connection, query, cursor, limit)
+    return JobList(items=list(map(job_summary, rows)), next_cursor=next_cursor)
+
+
+def mark_running(connection: Connection, id: str) -> None:
+    connection.execute(jobs.update().filter_by(id=id, status="queued").values(status="running"))
+
+
+def end(connection: Connection, id: str, status: Status, error: str | None = None) -> None:
+    """The first ending stands. Results so far are kept, and checkpoints are not."""
+    ending = {"status": status, "error": error, "ended_at": time.time()}
+    if status == "succeeded":
+        ending["progress"] = 1
+    if not connection.execute(
+        jobs.update().filter_by(id=id).where(_IS_ACTIVE).values(ending)
+    ).rowcount:
+        return
+    connection.execute(batches.update().filter_by(job=id, done=False).values(checkpoint=None))
+    sizes = (
+        select(func.total(func.length(column))).where(column.table.c.job == id).scalar_subquery()
+        for column in (job_blocks.c.data, batches.c.moments, variants.c.summary)
+    )
+    size = RECORD_BYTES + int(sum(connection.execute(select(*sizes)).one()))
+    connection.execute(jobs.update().filter_by(id=id).values(bytes=size))
+
+
+def delete(connection: Connection, id: str) -> None:
+    connection.execute(jobs.delete().filter_by(id=id))
+
+
+def requeue(connection: Connection, crashed: bool) -> None:
+    """Put the running jobs back in the queue. After a crash, each of them is a suspect."""
+    running = jobs.update().filter_by(status="running")
+    connection.execute(running.values(status="queued", crashes=jobs.c.crashes + int(crashed)))
+
+
+def recover(connection: Connection) -> Sequence[AnyRow]:
+    """The jobs to go on with, at start-up."""
+    requeue(connection, crashed=True)
+    hopeless = select(jobs.c.id).where(_IS_ACTIVE, jobs.c.crashes >= MOST_CRASHES)
+    for id in connection.scalars(hopeless).all():
+        error = f"the server went down {MOST_CRASHES} times in a row before this job made progress"
+        end(connection, id, "failed", error)
+    return connection.execute(select(jobs).where(_IS_ACTIVE).order_by(jobs.c.number)).all()

@@ -1,0 +1,128 @@
+"""Jobs and their results, as the API shows them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+import orjson
+
+from app.episodes import Episodes
+from app.listing import AnyRow, Page
+from app.schema import moment
+from rlcore.learning.algorithms import Algorithm
+from rlcore.learning.curves import Curve
+from rlcore.learning.results import RunPolicy, Snapshots
+from rlcore.learning.summaries import Comparison, Summary
+from rlcore.view import FloatRows, View, described_as
+
+Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+ACTIVE = ("queued", "running")
+
+# JSON that was stored as text goes out as it is.
+StoredObject = Annotated[orjson.Fragment, described_as(dict[str, Any])]
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobProgress(View):
+    id: str
+    status: Status
+    progress: float
+    """From 0 to 1."""
+    steps: int
+    """Environment steps, or a planner's backups, in all runs."""
+    error: str | None
+    """Why the job failed."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobSummary(JobProgress):
+    owner: str
+    created_at: datetime
+    ended_at: datetime | None
+    spec: StoredObject
+    """With the defaults filled in. It can be posted again as it is."""
+
+
+@dataclass(frozen=True)
+class VariantView(View):
+    params: StoredObject
+    """The swept values."""
+    summary: Annotated[orjson.Fragment | None, described_as(Summary | None)]
+    """Of the runs so far; `null` until some have finished."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobView(JobSummary):
+    variants: list[VariantView]
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobList(Page):
+    items: list[JobSummary]
+
+
+@dataclass(frozen=True, kw_only=True)
+class AlgorithmList(Page):
+    items: list[Algorithm]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Origin(View):
+    """Which run of which variant a result belongs to."""
+
+    variant: int
+    params: dict[str, Any]
+    run: int | None
+    """`null` where the result is of all the variant's runs."""
+    seed: int
+    """This run's, or else the first run's."""
+    complete: bool
+    """False until the whole job has succeeded."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobPolicy(Origin, RunPolicy):
+    at: int | None
+    """The snapshot shown. While the first run is unfinished, that is its latest."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobQ(Origin):
+    at: int | None
+    q: FloatRows
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobSnapshots(Origin, Snapshots):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobEpisodes(Origin, Episodes):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobCurve(Origin, Curve):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobComparison(Comparison):
+    a: Origin
+    b: Origin
+    complete: bool
+
+
+def job_progress(row: AnyRow) -> JobProgress:
+    return JobProgress(**{name: getattr(row, name) for name in JobProgress.__dataclass_fields__})
+
+
+def job_summary(row: AnyRow) -> JobSummary:
+    return JobSummary(
+        **vars(job_progress(row)),
+        owner=row.owner,
+        created_at=moment(row.created_at),
+        ended_at=row.ended_at and moment(row.ended_at),
+        spec=orjson.Fragment(row.spec),
+    )
