@@ -1,0 +1,107 @@
+"""A real gridlab server in a process of its own, for tests and benchmarks."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import httpx
+
+ROOT = Path(__file__).parent.parent
+
+
+def environment(**settings):
+    """The variables for a gridlab process: these settings, and none of the caller's own."""
+    own = {name: value for name, value in os.environ.items() if not name.startswith("GRIDLAB_")}
+    given = {f"GRIDLAB_{name.upper()}": str(value) for name, value in settings.items()}
+    return own | given | {"PYTHONUTF8": "1"}
+
+
+def eventually(condition, seconds=120):
+    """The first true value of `condition()`."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition did not come true in time"
+        time.sleep(0.01)
+    return value
+
+
+class Server:
+    """Settings are given by their names in `app.settings`. A restart keeps the port."""
+
+    def __init__(self, folder, **settings):
+        self.folder = Path(folder)
+        self.data = self.folder / "data"
+        self.settings = {"port": 0, "data": self.data} | settings
+        self.process = None
+        self._clients = []
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        for client in self._clients:
+            client.close()
+        self.kill()
+
+    @property
+    def log(self):
+        """What the server has printed since its latest start."""
+        return (self.folder / "server.log").read_text("utf-8")
+
+    def start(self):
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with (self.folder / "server.log").open("wb") as log:
+            self.process = subprocess.Popen(
+                [sys.executable, "-m", "gridlab", "serve"],
+                env=environment(**self.settings),
+                cwd=self.folder,
+                stdout=log,
+                stderr=subprocess.STDOUT,
+            )
+
+        def greeting():
+            assert self.process.poll() is None, self.log
+            return re.search(r"gridlab is at http://\S+:(\d+)\n", self.log)
+
+        self.settings["port"] = int(eventually(greeting)[1])
+        self.url = f"http://127.0.0.1:{self.settings['port']}"
+        self.socket_url = self.url.replace("http", "ws")
+        return self
+
+    def stop(self):
+        """Stop by SIGTERM, and return the exit status."""
+        self.process.terminate()
+        return self.process.wait(60)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def client(self, token=None):
+        """An HTTP client whose paths start below `/v1`."""
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        client = httpx.Client(
+            base_url=f"{self.url}/v1", headers=headers, timeout=180, trust_env=False
+        )
+        self._clients.append(client)
+        return client
+
+    def join(self, name):
+        """A new student's token, in a lab whose `join_code` was set."""
+        body = {"code": self.settings["join_code"], "name": name}
+        return self.client().post("/join", json=body).raise_for_status().json()["token"]
+
+    def command(self, *arguments, **options):
+        """Run `gridlab` on this server's data folder."""
+        return subprocess.run(
+            [sys.executable, "-m", "gridlab", *map(str, arguments)],
+            env=environment(data=self.data),
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+            timeout=120,
+            **options,
+        )
