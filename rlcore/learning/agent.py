@@ -44,7 +44,7 @@ class Agent(NamedTuple):
     rng: NDArray[np.uint64]  # (4,)
     q: Floats  # (states, actions)
     best: Records  # (states,) BEST
-    left: Ints  # (states, actions) the last episode, from 1, in which it ceased to be greedy
+    left: Ints  # (states, actions) the last episode, from 1, that found it greedy at an update
     twins: Floats  # (2, states, actions) Double Q-learning's tables; `q` is their mean
     trail: Records  # (steps,) STEP: a whole episode, or a ring of the last n steps
     visited: Ints  # (states, actions) the last episode, from 1, in which it was taken

@@ -7,6 +7,7 @@ the step. The price is that code under these decorators cannot allocate or retur
 from typing import Any, cast
 
 import numba
+import numpy as np
 from numba.extending import register_jitable
 
 from rlcore.kernel import Function
@@ -24,3 +25,9 @@ def bare(function: Function) -> Function:
     """Let bare kernels call a function, at no cost."""
     register = register_jitable(error_model="numpy", _nrt=False, forceinline=True)
     return cast(Function, register(function))
+
+
+@bare
+def index(number: Any) -> int:
+    """A state or action as an `int` that is known not to be negative, so indexing need not ask."""
+    return int(np.int64(np.uint32(number)))

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from rlcore.learning.bare import bare
+from rlcore.learning.bare import bare, index
 
 Generator = NDArray[np.uint64]  # (4,)
 u64 = np.uint64
@@ -40,6 +40,13 @@ def uniform(rng: Generator) -> float:
 
 
 @bare
-def below(rng: Generator, count: int) -> int:
-    """A whole number in [0, count)."""
-    return int(uniform(rng) * count)
+def two_halves(rng: Generator) -> tuple[int, int]:
+    """The high and the low 32 bits of a draw, which serve two choices."""
+    bits = next_bits(rng)
+    return index(bits >> u64(32)), index(bits & u64(0xFFFFFFFF))
+
+
+@bare
+def scaled(half: int, count: int) -> int:
+    """A whole number in [0, count), from 32 random bits."""
+    return index(half * count >> 32)

@@ -1,57 +1,70 @@
-"""ε-greedy choice. Each write to Q notes its state's best action, so that choosing is a look-up."""
+"""ε-greedy choice. Each write to Q notes its state's best action, so that choosing is a look-up.
+
+The code selects where it could branch: these choices are random, and a wrong guess of the
+processor's costs more than a whole step.
+"""
 
 from rlcore.arrays import Floats
 from rlcore.learning.agent import Agent
-from rlcore.learning.bare import Record, bare
-from rlcore.learning.generator import Generator, below, uniform
+from rlcore.learning.bare import Record, bare, index
+from rlcore.learning.generator import two_halves, scaled
 
 
 @bare
-def rank(q: Floats, state: int) -> tuple[float, int, int]:
-    """A state's largest value, the first action that has it, and how many do."""
-    value, first, ties = q[state, 0], 0, 1
-    for action in range(1, q.shape[1]):
-        other = q[state, action]
-        if other > value:
-            value, first, ties = other, action, 1
-        elif other == value:
-            ties += 1
-    return value, first, ties
-
-
-@bare
-def break_tie(rng: Generator, q: Floats, state: int, first: int, ties: int) -> int:
-    """One of a state's best actions, at random."""
-    action = first
-    if ties > 1:
-        skip = below(rng, ties)
-        while skip > 0:
-            action += 1
-            skip -= q[state, action] == q[state, first]
-    return action
-
-
-@bare
-def choose(agent: Agent, state: int, epsilon: float) -> int:
+def choose(agent: Agent, s: int, epsilon: float) -> int:
     """With chance ε any action, and otherwise a best one."""
-    if uniform(agent.rng) < epsilon:
-        return below(agent.rng, agent.q.shape[1])
-    best: Record = agent.best[state]
-    return break_tie(agent.rng, agent.q, state, best.action, best.ties)
+    high, low = two_halves(agent.rng)
+    best: Record = agent.best[s]
+    greedy = break_tie(agent.q[s], index(best.action), index(best.ties), low)
+    explores = high < epsilon * (1 << 32)
+    return index(greedy + explores * (scaled(low, agent.q.shape[1]) - greedy))
 
 
 @bare
-def max_q(agent: Agent, state: int) -> float:
-    best: Record = agent.best[state]
+def max_q(agent: Agent, s: int) -> float:
+    best: Record = agent.best[s]
     return float(best.value)
 
 
 @bare
-def set_q(agent: Agent, state: int, action: int, value: float) -> None:
-    best: Record = agent.best[state]
-    run: Record = agent.run[0]
-    agent.q[state, action] = value
-    best.value, first, best.ties = rank(agent.q, state)
-    if first != best.action:
-        agent.left[state, best.action] = run.episode + 1
-        best.action = first
+def set_q(agent: Agent, s: int, a: int, value: float) -> None:
+    """Write Q(s,a), and rank the state's actions afresh."""
+    best: Record = agent.best[s]
+    agent.q[s, a] = value
+    agent.left[s, index(best.action)] = agent.run[0]["episode"] + 1
+    best.value, best.action, best.ties = rank(agent.q[s])
+
+
+@bare
+def rank(values: Floats) -> tuple[float, int, int]:
+    """The largest value, the first action that has it, and how many do."""
+    if len(values) == 4:  # Every grid. Written out, since numba does not unroll loops.
+        a, b, c, d = values[0], values[1], values[2], values[3]
+        largest = _larger(_larger(a, b), _larger(c, d))
+        by1 = a == largest
+        by2 = by1 + (b == largest)
+        by3 = by2 + (c == largest)
+        return largest, (by1 == 0) + (by2 == 0) + (by3 == 0), by3 + (d == largest)
+    largest, first, ties = values[0], 0, 0
+    for action in range(len(values)):
+        if values[action] > largest:
+            largest, first, ties = values[action], action, 0
+        ties += values[action] == largest
+    return largest, first, ties
+
+
+@bare
+def _larger(a: float, b: float) -> float:
+    return a if a > b else b
+
+
+@bare
+def break_tie(values: Floats, first: int, ties: int, half: int) -> int:
+    """One of the `ties` actions that are as good as `first`, by 32 random bits."""
+    action = first
+    if ties > 1:
+        skip = scaled(half, ties)
+        while skip > 0:
+            action += 1
+            skip -= values[action] == values[first]
+    return action

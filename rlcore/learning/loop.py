@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 from rlcore.arrays import Floats, Ints, Longs, Records
+from rlcore.kernel import inlined
 from rlcore.learning import updates
 from rlcore.learning.agent import RULES, Agent
-from rlcore.learning.bare import Record, bare, bare_kernel
-from rlcore.learning.generator import below, seed_generator, uniform
+from rlcore.learning.bare import Record, bare, bare_kernel, index
+from rlcore.learning.generator import scaled, seed_generator, two_halves, uniform
 from rlcore.learning.greedy import choose, max_q
 from rlcore.worlds.table import Table, draw_outcome, draw_start
 
@@ -40,13 +41,17 @@ def run_episodes(
 ) -> tuple[int, int]:
     """Go on until the budget is spent, `out` is full or the batch ends. Gives the rows filled."""
     run: Record = agent.run[0]
-    episodes = kept = 0
+    rule, episodes, kept = index(run.rule), 0, 0
     while budget > 0 and run.number < run.stop and episodes < len(out.episodes):
         if run.length == 0:
             if run.episode == 0:
                 _begin_run(agent, run)
             _begin_episode(table, agent, run)
-        budget, ended, success = _take_steps(table, agent, run, budget)
+        # The same call twice: the compiler strips the first copy down to the one-step rules.
+        if rule <= EXPECTED_SARSA:
+            budget, ended, success = _take_steps(table, agent, run, rule, budget)
+        else:
+            budget, ended, success = _take_steps(table, agent, run, rule, budget)
         if not ended:
             break
         _end_episode(run, success, out.episodes[episodes])
@@ -67,21 +72,19 @@ def run_episodes(
 
 
 @bare
-def _take_steps(table: Table, agent: Agent, run: Record, budget: int) -> tuple[int, bool, bool]:
+def _take_steps(table: Table, agent: Agent, run: Record, rule: int, budget: int) -> tuple[int, bool, bool]:
     """Step to the end of the episode or budget. Gives the budget left, and how the episode is."""
-    s, a, length, earned, rule = run.state, run.action, run.length, run.earned, run.rule
+    s, a, length, earned = index(run.state), run.action, run.length, run.earned
     on_policy = rule in (SARSA, MONTE_CARLO, N_STEP_SARSA, SARSA_LAMBDA)
     ended = terminal = False
     while budget > 0 and not ended:
         if rule == RANDOM:
-            a = below(agent.rng, table.n_actions)
+            a = scaled(two_halves(agent.rng)[1], table.n_actions)
         elif a == UNCHOSEN:
             a = choose(agent, s, run.epsilon.now)
-        row = s * table.n_actions + a
-        outcome = table.offsets[row]
-        if table.offsets[row + 1] - outcome > 1:
-            outcome = draw_outcome(table.offsets, table.probability, row, uniform(agent.rng))
-        r, s2 = table.reward[outcome], int(table.next_state[outcome])
+        a = index(a)
+        outcome = _outcome(table, agent, index(s * table.n_actions + a))
+        r, s2 = table.reward[outcome], index(table.next_state[outcome])
         terminal = table.terminated[outcome]
         length += 1
         earned += r
@@ -101,7 +104,7 @@ def _take_steps(table: Table, agent: Agent, run: Record, budget: int) -> tuple[i
         elif rule == DOUBLE_Q_LEARNING:
             updates.double_q_learning(agent, run, s, a, r, s2, terminal)
         elif rule == MONTE_CARLO:
-            counts = run.every_visit or agent.visited[s, a] <= run.episode
+            counts = run.every_visit != 0 or agent.visited[s, a] <= run.episode
             agent.visited[s, a] = run.episode + 1
             _note(agent.trail[length - 1], s, a, r, counts)
             if ended:
@@ -130,12 +133,20 @@ def _take_steps(table: Table, agent: Agent, run: Record, budget: int) -> tuple[i
     return budget, ended, terminal and table.goal[s]
 
 
+@inlined
+def _outcome(table: Table, agent: Agent, row: int) -> int:
+    outcome: int = table.offsets[row]
+    if table.offsets[row + 1] - outcome > 1:
+        outcome = draw_outcome(table.offsets, table.probability, row, uniform(agent.rng))
+    return index(outcome)
+
+
 @bare
 def _note(step: Record, s: int, a: int, r: float, counts: bool) -> None:
     step.state, step.action, step.reward, step.counts = s, a, r, counts
 
 
-@bare
+@inlined
 def _begin_run(agent: Agent, run: Record) -> None:
     seed_generator(agent.rng, run.seed + run.number)
     run.alpha.now, run.epsilon.now = run.alpha.start, run.epsilon.start
@@ -143,7 +154,8 @@ def _begin_run(agent: Agent, run: Record) -> None:
     run.final_return = run.final_length = run.final_successes = 0.0
     for state in range(len(agent.best)):
         best: Record = agent.best[state]
-        best.value, best.action, best.ties = run.initial_q, 0, agent.q.shape[1]
+        best.value = run.initial_q
+        best.action, best.ties = 0, agent.q.shape[1]
     agent.q.fill(run.initial_q)
     agent.twins.fill(run.initial_q)
     agent.left.fill(0)
@@ -153,7 +165,7 @@ def _begin_run(agent: Agent, run: Record) -> None:
     agent.tried.fill(0)
 
 
-@bare
+@inlined
 def _begin_episode(table: Table, agent: Agent, run: Record) -> None:
     run.state = table.starts[0]
     if len(table.starts) > 1:
@@ -161,7 +173,7 @@ def _begin_episode(table: Table, agent: Agent, run: Record) -> None:
     run.action, run.earned, run.n_traces = UNCHOSEN, 0.0, 0
 
 
-@bare
+@inlined
 def _end_episode(run: Record, success: bool, episode: Record) -> None:
     episode.returns, episode.lengths, episode.successes = run.earned, run.length, success
     run.episode += 1
@@ -180,7 +192,7 @@ def _follow_schedule(rate: Record, episode: int) -> None:
     rate.now = rate.now * rate.ratio + rate.step if episode < rate.span else rate.end
 
 
-@bare
+@inlined
 def _keep(agent: Agent, run: Record, out: Output, row: int) -> None:
     out.runs[row] = run
     for state in range(agent.q.shape[0]):

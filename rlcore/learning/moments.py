@@ -1,4 +1,4 @@
-"""Running means and spreads, over runs, of trailing windows of episodes: what a curve is made of."""
+"""Running means and spreads, over runs, of trailing windows of episodes: the stuff of curves."""
 
 from typing import NamedTuple
 

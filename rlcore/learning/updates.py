@@ -6,8 +6,8 @@ that only reaches the cap is not terminal, so it bootstraps.
 """
 
 from rlcore.learning.agent import TRACE_FLOOR, Agent
-from rlcore.learning.bare import Record, bare
-from rlcore.learning.generator import below
+from rlcore.learning.bare import Record, bare, index
+from rlcore.learning.generator import scaled, two_halves
 from rlcore.learning.greedy import break_tie, max_q, rank, set_q
 from rlcore.worlds.table import Table
 
@@ -55,12 +55,13 @@ def double_q_learning(
     agent: Agent, run: Record, s: int, a: int, r: float, s2: int, terminal: bool
 ) -> None:
     """Equation 6.10: the target is r + γ Q₂(s′, argmax Q₁(s′,·)), and a coin says which is Q₁."""
-    coin = below(agent.rng, 2)
+    high, low = two_halves(agent.rng)
+    coin = scaled(high, 2)
     q1, q2 = agent.twins[coin], agent.twins[1 - coin]
     target = r
     if not terminal:
-        _, first, ties = rank(q1, s2)
-        target += run.gamma * q2[s2, break_tie(agent.rng, q1, s2, first, ties)]
+        _, first, ties = rank(q1[s2])
+        target += run.gamma * q2[s2, index(break_tie(q1[s2], first, ties, low))]
     q1[s, a] += run.alpha.now * (target - q1[s, a])
     set_q(agent, s, a, (q1[s, a] + q2[s, a]) / 2)
 
@@ -73,10 +74,10 @@ def monte_carlo(agent: Agent, run: Record, length: int, tail: float) -> None:
         step: Record = agent.trail[t]
         g = step.reward + run.gamma * g
         if step.counts:
-            agent.samples[step.state, step.action] += 1
-            samples = agent.samples[step.state, step.action]
-            alpha = 1 / samples if run.sample_average else run.alpha.now
-            move_toward(agent, step.state, step.action, g, alpha)
+            s, a = index(step.state), index(step.action)
+            agent.samples[s, a] += 1
+            alpha = 1 / agent.samples[s, a] if run.sample_average else run.alpha.now
+            move_toward(agent, s, a, g, alpha)
 
 
 @bare
@@ -87,7 +88,7 @@ def n_step_sarsa(agent: Agent, run: Record, tau: int, length: int, tail: float) 
     for t in range(length - 1, tau - 1, -1):
         g = agent.trail[t & ring]["reward"] + run.gamma * g
     step: Record = agent.trail[tau & ring]
-    move_toward(agent, step.state, step.action, g, run.alpha.now)
+    move_toward(agent, index(step.state), index(step.action), g, run.alpha.now)
 
 
 @bare
@@ -98,10 +99,11 @@ def along_traces(agent: Agent, run: Record, s: int, a: int, target: float) -> No
     own, kept = 1.0, 0
     for i in range(run.n_traces):
         trace: Record = agent.traces[i]
-        if trace.state == s and trace.action == a:
+        state, action = index(trace.state), index(trace.action)
+        if state == s and action == a:
             own += trace.weight * run.accumulating
         else:
-            kept = _credit(agent, trace.state, trace.action, trace.weight, alpha_delta, fade, kept)
+            kept = _credit(agent, state, action, trace.weight, alpha_delta, fade, kept)
     run.n_traces = _credit(agent, s, a, own, alpha_delta, fade, kept)
 
 
@@ -127,8 +129,9 @@ def dyna_planning(agent: Agent, run: Record, table: Table, s: int, a: int, outco
         agent.tried[s, agent.tried[s, 0]] = a
     agent.model[s, a] = 1 + outcome
     for _ in range(run.planning_steps):
-        state = int(agent.seen[below(agent.rng, run.n_seen)])
-        action = int(agent.tried[state, 1 + below(agent.rng, agent.tried[state, 0])])
+        high, low = two_halves(agent.rng)
+        state = index(agent.seen[scaled(high, run.n_seen)])
+        action = index(agent.tried[state, 1 + scaled(low, index(agent.tried[state, 0]))])
         last = agent.model[state, action] - 1
-        r, s2 = table.reward[last], int(table.next_state[last])
+        r, s2 = table.reward[last], index(table.next_state[last])
         q_learning(agent, run, state, action, r, s2, table.terminated[last])
