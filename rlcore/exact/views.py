@@ -80,7 +80,7 @@ class Samples(View):
 
     seed: int
     max_steps: int
-    """The step cap that they were played under."""
+    """The step cap that they were played under; 0 for none."""
     returns: FloatColumn
     """Each episode's undiscounted return."""
     lengths: IntColumn
@@ -90,9 +90,9 @@ class Samples(View):
     mean_length: float
     success_rate: float | None
     path: IntColumn
-    """The states of the first episode, both ends included."""
+    """The states of the first episode, both ends included; its first million at the most."""
     visits: IntColumn
-    """How often each state occurs in `path`."""
+    """How often the first episode was in each state."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,28 @@
+"""A limit on work, counted in operations and not in seconds, so that every machine agrees."""
+
+from typing import NoReturn
+
+from rlcore.refusal import Refusal
+
+WORK_LIMIT = 24_000_000_000
+_ROUND = 500_000  # What the Python around a round of kernels is counted as.
+
+
+class OverLimit(Refusal):
+    """A computation was given up."""
+
+
+class Work:
+    """What is left of the work limit."""
+
+    def __init__(self) -> None:
+        self.left = WORK_LIMIT
+
+    def spend(self, operations: int) -> None:
+        self.left -= operations + _ROUND
+        if self.left < 0:
+            self.give_up()
+
+    def give_up(self) -> NoReturn:
+        detail = "the exact values would take more than the work limit; use a lower `gamma`"
+        raise OverLimit("too_much_work", detail, "gamma")
