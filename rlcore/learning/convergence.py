@@ -11,7 +11,7 @@ _EQUALLY_GOOD = 1e-7  # Above the solver's error.
 
 
 @kernel
-def last_changes(table: Table, optimal_q: Floats, greedy: Longs, left: Ints) -> Longs:
+def last_changes(table: Table, optimal_q: Floats, greedy: Ints, left: Ints) -> Longs:
     """For each run, the last episode that changed its greedy action in a state that it can reach.
 
     `greedy` is (runs, states), and `left` is each run's `Agent.left`. A change between actions

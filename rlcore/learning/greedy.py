@@ -7,7 +7,7 @@ processor's costs more than a whole step.
 from rlcore.arrays import Floats
 from rlcore.learning.agent import Agent
 from rlcore.learning.bare import Record, bare, index
-from rlcore.learning.generator import two_halves, scaled
+from rlcore.learning.generator import scaled, two_halves
 
 
 @bare

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rlcore.arrays import Floats, Ints, Longs
-from rlcore.exact.grading import grade_actions
+from rlcore.exact.grading import grade_actions, start_value
 from rlcore.exact.planners import planned_actions, policy_iteration_step, value_iteration
 from rlcore.exact.policies import action_values
 from rlcore.learning.costs import grading_work
@@ -100,8 +100,7 @@ def _kept(
         result = blank_results(1)
         result["grade"], result["iterations"], result["converged"] = grades, iterations, converged
         result["steps"] = iterations * table.n_states * table.n_actions
-        with np.errstate(invalid="ignore"):  # Starts may be worth both +∞ and −∞.
-            result["estimate"] = (values[table.starts] * table.start_probability).sum()
+        result["estimate"] = start_value(table, values)
         blocks.append(Block("results", 0, result))
     return blocks
 

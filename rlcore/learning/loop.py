@@ -72,7 +72,9 @@ def run_episodes(
 
 
 @bare
-def _take_steps(table: Table, agent: Agent, run: Record, rule: int, budget: int) -> tuple[int, bool, bool]:
+def _take_steps(
+    table: Table, agent: Agent, run: Record, rule: int, budget: int
+) -> tuple[int, bool, bool]:
     """Step to the end of the episode or budget. Gives the budget left, and how the episode is."""
     s, a, length, earned = index(run.state), run.action, run.length, run.earned
     on_policy = rule in (SARSA, MONTE_CARLO, N_STEP_SARSA, SARSA_LAMBDA)

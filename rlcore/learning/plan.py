@@ -35,6 +35,7 @@ class Plan:
     most_steps: int  # An upper bound on updates.
     stored_bytes: int  # An upper estimate.
     working_bytes: int  # The largest checkpoint.
+    most_outcomes: int  # The length of the largest variant's table.
 
 
 def plan_job(spec: JobSpec, layout: Layout, max_variants: int) -> Plan:
@@ -75,6 +76,7 @@ def plan_job(spec: JobSpec, layout: Layout, max_variants: int) -> Plan:
         most_steps=sum(most_steps(variant, size) for variant in variants),
         stored_bytes=sum(stored_bytes(variant, size) for variant in variants),
         working_bytes=max(working_bytes(variant, size) for variant in variants),
+        most_outcomes=size.outcomes,
     )
 
 

@@ -1,14 +1,14 @@
 """Reading one run's Q-table, policy and snapshots back from a variant's streams."""
 
+from bisect import bisect
 from dataclasses import dataclass, fields
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from rlcore.arrays import Floats, Records
 from rlcore.exact.grading import evaluation_of
-from rlcore.exact.policies import actions_view, greedy_view, random_view
+from rlcore.exact.policies import actions_view, estimates_of, greedy_view, random_view
 from rlcore.exact.views import Evaluation, PolicyView
 from rlcore.learning.marks import MOST_SNAPSHOTS
 from rlcore.learning.records import SNAPSHOT, Read, read_all
@@ -18,7 +18,7 @@ from rlcore.view import FloatColumn, IntColumn, View
 from rlcore.worlds.compiler import World
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class RunPolicy(PolicyView):
     """A run's greedy policy, or a planner's, with its exact evaluation."""
 
@@ -67,9 +67,7 @@ def run_policy(world: World, variant: Variant, read: Read, run: int, at: int | N
         view = greedy_view(world, _row(read, prefix + "q", row), variant.gamma)
     shown = {field.name: getattr(view, field.name) for field in fields(PolicyView)}
     if variant.planner:
-        values = _row(read, prefix + "values", row)
-        shown["estimates"] = np.full(len(values), np.nan)
-        shown["estimates"][world.table.states] = values[world.table.states]
+        shown["estimates"] = estimates_of(world.table, _row(read, prefix + "values", row)[:, None])
     final = not prefix
     return RunPolicy(
         **shown,
@@ -90,7 +88,8 @@ def _locate(variant: Variant, read: Read, run: int, at: int | None) -> tuple[str
     rows = _snapshot_rows(read)
     taken: list[int] = rows["at"].tolist()
     if at not in taken:
-        nearest = sorted(sorted(taken, key=lambda mark: abs(mark - at))[:2])
+        after = bisect(taken, at)
+        nearest = taken[max(after - 1, 0) : after + 1]
         mend = f"the nearest: {', '.join(map(str, nearest))}" if taken else "there is none so far"
         raise Refusal("unknown_snapshot", f"there is no snapshot at {at}; {mend}", "at")
     if at == taken[-1] and (result := next(read("results", 0, 1), None)):

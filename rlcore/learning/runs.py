@@ -3,8 +3,8 @@
 import numpy as np
 
 from rlcore.arrays import Records
-from rlcore.exact.grading import grade_q_tables, grade_random
-from rlcore.exact.policies import action_values
+from rlcore.exact.grading import grade_actions, grade_random
+from rlcore.exact.policies import action_values, greedy_actions
 from rlcore.exact.solver import solve
 from rlcore.learning.agent import RUN, Agent, new_agent
 from rlcore.learning.convergence import have_converged, have_diverged, last_changes
@@ -86,7 +86,8 @@ def _graded(world: World, variant: Variant, out: Output, first_mark: int) -> lis
         results["grade"] = grade_random(world, variant.gamma, variant.max_steps)
         return [Block("results", int(numbers[0]), results)]
 
-    grades = grade_q_tables(world, out.q, variant.gamma, variant.max_steps)
+    greedy = greedy_actions(out.q)
+    grades = grade_actions(world, greedy, variant.gamma, variant.max_steps)
     own = numbers == 0
     blocks = [
         Block("snapshot_q", first_mark, out.q[:early]),
@@ -96,7 +97,7 @@ def _graded(world: World, variant: Variant, out: Output, first_mark: int) -> lis
         table, q = world.table, out.q[early:]
         results["grade"] = grades[early:]
         optimal_q = action_values(table, solve(world, variant.gamma).values, variant.gamma)
-        changes = last_changes(table, optimal_q, q.argmax(axis=2), out.left[early:])
+        changes = last_changes(table, optimal_q, greedy[early:], out.left[early:])
         results["diverged"] = diverged = have_diverged(table, variant, q, results["steps"])
         converged = have_converged(variant, changes, results["grade"]["optimal"]) & ~diverged
         results["converged"] = converged

@@ -7,6 +7,7 @@ import numpy as np
 
 from rlcore.arrays import Floats, Records
 from rlcore.learning.intervals import Estimate, mean_of, share_of
+from rlcore.learning.notes import notes_on
 from rlcore.learning.variants import Variant
 from rlcore.view import View
 
@@ -93,7 +94,7 @@ def summarize(variant: Variant, results: Records, has_goals: bool) -> Summary:
         diverged_runs=int(results["diverged"].sum()),
         iterations=int(results["iterations"][0]) if planned else None,
         converged=bool(results["converged"][0]) if planned else None,
-        notes=_notes(variant, results) if len(results) else [],
+        notes=notes_on(variant, results) if len(results) else [],
     )
 
 
@@ -108,61 +109,3 @@ def compare(a: Records, b: Records, has_goals: bool = True) -> Comparison:
 
 def _most(name: str) -> float:
     return 1.0 if name in _SHARES else math.inf
-
-
-def _notes(variant: Variant, results: Records) -> list[str]:
-    def among(flags: Records) -> str:
-        return f" in {int(flags.sum()):,} of {len(flags):,} runs" if len(flags) > 1 else ""
-
-    grades, notes = results["grade"], []
-    optimum = float(grades["optimal_value"][0])
-    policy = "The policy" if variant.planner or variant.baseline else "The greedy policy"
-    if results["diverged"].any():
-        notes.append(
-            f"The Q-values diverged{among(results['diverged'])}, and mean nothing. "
-            "Lower `alpha` or `trace_decay`, or use replacing traces."
-        )
-    if not math.isfinite(optimum):
-        cause = (
-            "no goal can be reached for sure, and wandering costs without end"
-            if optimum < 0
-            else "a cycle pays without end"
-        )
-        notes.append(f"The optimal value is not finite: {cause}. Use a `gamma` below 1.")
-    elif (poor := ~grades["optimal"]).any():
-        note = f"{policy} is not optimal{among(poor)}"
-        if gap := mean_of(grades["gap"][poor & (grades["gap"] > 0)]):
-            average = " on average" if poor.sum() > 1 else ""
-            note += f": it falls {gap.mean:.3g} short of the optimal value, {optimum:.4g}{average}"
-        notes.append(f"{note}.")
-    if (
-        not variant.baseline
-        and (endless := np.isnan(grades["path_length"]) & ~grades["optimal"]).any()
-    ):
-        left_out = " `path_length` leaves those out, as `gap` does where it is infinite."
-        notes.append(
-            f"{policy} never ends an episode{among(endless)}.{left_out * (len(grades) > 1)}"
-        )
-    if variant.planner:
-        notes += _planner_notes(variant, results[0])
-    elif not variant.baseline and (unsettled := ~results["converged"]).any():
-        notes.append(
-            f"The greedy policy had not converged by the last tenth of the episodes"
-            f"{among(unsettled)}. More `episodes`, or an `alpha` that falls, may settle it."
-        )
-    return notes
-
-
-def _planner_notes(variant: Variant, result: np.void) -> list[str]:
-    notes = []
-    if not result["converged"]:
-        notes.append(
-            f"The planner stopped at `max_iterations`, {variant.max_iterations:,}, unconverged."
-        )
-    estimate, exact = float(result["estimate"]), float(result["grade"]["value"])
-    if not np.isclose(estimate, exact, rtol=1e-6, atol=1e-6, equal_nan=True):
-        notes.append(
-            f"The planner values the start at {estimate:.7g}, but the exact evaluation "
-            f"disagrees: its policy is worth {exact:.7g}."
-        )
-    return notes

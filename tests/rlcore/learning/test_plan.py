@@ -1,0 +1,187 @@
+"""A spec is taken as clients send it, checked, filled in and divided."""
+
+import json
+import keyword
+
+import pytest
+from pydantic import ValidationError
+
+from rlcore.learning.algorithms import describe_algorithms
+from rlcore.learning.plan import plan_job
+from rlcore.learning.spec import JobSpec, Parameters
+from rlcore.refusal import Refusal
+from rlcore.view import to_json
+from rlcore.worlds.catalogue import catalogue
+from rlcore.worlds.layout import Layout
+
+
+def plan(layout="cliff-walking", **fields):
+    return plan_job(JobSpec(layout=layout, **fields), catalogue()[layout], 1000)
+
+
+def test_the_defaults_are_filled_in():
+    spec = plan("obstacles-5x5").spec
+    assert 0 <= spec.pop("seed") < 2**31
+    assert spec == {
+        "layout": "obstacles-5x5",
+        "algorithm": "q_learning",
+        "episodes": 500,
+        "gamma": 0.95,
+        "max_steps": 100,
+        "alpha": 0.1,
+        "epsilon": {"kind": "linear", "start": 1.0, "end": 0.05, "fraction": 0.8},
+        "initial_q": 0,
+        "runs": 1,
+        "sweep": {},
+    }
+
+
+def test_training_always_has_a_cap_and_zero_is_a_seed():
+    [variant] = plan(seed=0, gamma=0).variants
+    assert (variant.max_steps, variant.seed, variant.gamma) == (10_000, 0, 0)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        *JobSpec.model_json_schema()["examples"],
+        *({"algorithm": algorithm.name} for algorithm in describe_algorithms()),
+        {"algorithm": "monte_carlo", "sample_average": True, "name": "mine"},
+        {"runs": 3, "sweep": {"algorithm": ["dyna_q", "random", "policy_iteration"], "slip": 0.1}},
+        {"sweep": {"alpha": [0.5, {"start": 1, "end": 0}], "gamma": [0.5, 1]}},
+    ],
+)
+def test_a_plans_spec_can_be_posted_again(fields):
+    first = plan(**fields)
+    assert plan(**json.loads(json.dumps(first.spec))) == first
+
+
+def test_variants_are_ordered_by_name_with_the_last_varying_fastest():
+    variants = plan(sweep={"slip": [0, 0.2], "alpha": [0.5, 0.1]}).variants
+    assert [tuple(variant.params.items()) for variant in variants] == [
+        (("alpha", alpha), ("slip", slip)) for alpha in (0.5, 0.1) for slip in (0, 0.2)
+    ]
+    assert (variants[1].alpha, variants[1].changes) == (0.5, {"slip": 0.2})
+
+
+def test_values_are_taken_as_r_sends_them():
+    sent = plan(
+        seed=[1.0],
+        algorithm=["sarsa"],
+        alpha=[0.5],
+        gamma={},
+        epsilon={"start": [1], "end": [0], "kind": None},
+        sweep={"episodes": 10.0, "initial_q": [[1], [2]], "slip": None},
+    )
+    sweep = {"episodes": [10], "initial_q": [1, 2]}
+    assert sent == plan(
+        seed=1, algorithm="sarsa", alpha=0.5, epsilon={"start": 1, "end": 0}, sweep=sweep
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("alpha", 0),
+        ("alpha", float("nan")),
+        ("alpha", True),
+        ("alpha", "0.1"),
+        ("alpha", {"start": 0, "end": 0.1}),
+        ("epsilon", 1.5),
+        ("epsilon", {"start": 1}),
+        ("epsilon", {"kind": "exponential", "start": 1, "end": 0}),
+        ("episodes", 1.5),
+        ("episodes", 0),
+        ("gamma", 2),
+        ("max_steps", 0),
+        ("algorithm", "ppo"),
+        ("initial_q", float("inf")),
+        ("learning_rate", 0.1),
+    ],
+)
+def test_a_bad_value_is_refused_once_whether_set_or_swept(name, value):
+    for fields, place in (({name: value}, (name,)), ({"sweep": {name: [value]}}, ("sweep", name))):
+        with pytest.raises(ValidationError) as caught:
+            JobSpec(layout="x", **fields)
+        [error] = caught.value.errors()
+        assert error["loc"][: len(place)] == place
+
+
+@pytest.mark.parametrize("sweep", [{"slip": [2]}, {"alpha": []}, {"seed": [1]}, {"gamma": [None]}])
+def test_a_bad_sweep_is_refused(sweep):
+    with pytest.raises(ValidationError, match=next(iter(sweep))):
+        JobSpec(layout="x", sweep=sweep)
+
+
+@pytest.mark.parametrize(
+    ("fields", "code", "field"),
+    [
+        ({"n_steps": 3}, "unused_parameter", "n_steps"),
+        ({"sweep": {"theta": [0.1]}}, "unused_parameter", "sweep.theta"),
+        ({"algorithm": "random", "epsilon": 0.1}, "unused_parameter", "epsilon"),
+        ({"algorithm": "value_iteration", "episodes": 5}, "unused_parameter", "episodes"),
+        ({"algorithm": "value_iteration", "runs": 5}, "unused_parameter", "runs"),
+        (
+            {"algorithm": "monte_carlo", "sample_average": True, "alpha": 0.1},
+            "unused_parameter",
+            "alpha",
+        ),
+        ({"alpha": 0.1, "sweep": {"alpha": [0.2]}}, "set_and_swept", "alpha"),
+        ({"seed": 2**53 - 1, "runs": 2}, "bad_seed", "seed"),
+        ({"episodes": 10_001, "snapshot_every": 1}, "too_many_snapshots", "snapshot_every"),
+        (
+            {"sweep": dict.fromkeys(["alpha", "gamma", "slip", "epsilon"], [0.5] * 1000)},
+            "too_many_variants",
+            "sweep",
+        ),
+    ],
+)
+def test_a_job_that_would_not_do_what_it_says_is_refused(fields, code, field):
+    with pytest.raises(Refusal) as caught:
+        plan(**fields)
+    assert (caught.value.code, caught.value.field) == (code, field)
+
+
+def test_a_table_has_no_grid_numbers_to_sweep():
+    table = Layout(table=[[[(1, 0, 1, True)]]], start=[1])
+    with pytest.raises(Refusal, match="no `slip`"):
+        plan_job(JobSpec(layout="x", sweep={"slip": [0.1]}), table, 10)
+
+
+def test_a_parameter_needs_only_one_user_and_a_planner_runs_once():
+    mixed = plan(runs=7, planning_steps=3, sweep={"algorithm": ["dyna_q", "value_iteration"]})
+    assert [(v.runs, v.episodes, v.planner) for v in mixed.variants] == [
+        (7, 500, False),
+        (1, 0, True),
+    ]
+    assert (mixed.runs, mixed.episodes) == (8, 3500)
+
+
+@pytest.mark.parametrize(
+    ("runs", "episodes", "least", "most"),
+    [(100, 10, 1, 1), (4, 10**6, 4, 4), (1000, 2000, 8, 40), (2**31 - 1, 2**31 - 1, 64, 64)],
+)
+def test_batches_pack_small_runs_and_split_long_ones(runs, episodes, least, most):
+    batches = plan(runs=runs, episodes=episodes).batches
+    assert least <= len(batches) <= most
+    stops = [batch.first_run + batch.runs for batch in batches]
+    assert [batch.first_run for batch in batches] == [0, *stops[:-1]]
+    assert stops[-1] == runs
+
+
+def test_the_descriptions_are_enough_to_build_a_form():
+    described = set()
+    for algorithm in json.loads(to_json(describe_algorithms())):
+        defaults = {each["name"]: each["default"] for each in algorithm["parameters"]}
+        plan(algorithm=algorithm["name"], **defaults)
+        described |= defaults.keys()
+        for parameter in algorithm["parameters"]:
+            assert parameter["description"]
+            assert not keyword.iskeyword(parameter["name"])
+            assert "$ref" not in str(parameter["schema"])
+    assert described == Parameters.model_fields.keys() - {"algorithm"}
+    schemas = {each.name: each.schema for each in describe_algorithms()[0].parameters}
+    assert schemas["gamma"] == {"type": "number", "minimum": 0, "maximum": 1}
+    number, schedule = schemas["alpha"]["anyOf"]
+    assert number == {"type": "number", "exclusiveMinimum": 0, "maximum": 1}
+    assert schedule["required"] == ["start", "end"]
