@@ -1,0 +1,113 @@
+"""What a file's symbols mean, by the legend, the format's conventions and the layout's tiles."""
+
+import re
+from collections.abc import Sequence
+
+from rlcore.refusal import Refusal, quoted
+from rlcore.worlds.maps.options import Format
+from rlcore.worlds.tiles import DEFAULT_TILES, Kind, Tile
+
+Rows = Sequence[Sequence[str]]  # A row is a string of symbols, or a list of cells.
+
+BLANK = " "
+KINDS_BY_NAME: dict[str, Kind] = {tile.kind: tile.kind for tile in DEFAULT_TILES.values()}
+
+# These stand in place of the layout's symbols: Pacman's G is a ghost, and Moving AI's is ground.
+CONVENTIONS: dict[Format, dict[str, Kind]] = {
+    "pacman": {"%": "wall", "P": "start", ".": "goal", BLANK: "floor"},
+    "movingai": {**dict.fromkeys(".GS", "floor"), **dict.fromkeys("@OTW", "wall")},
+}
+
+_WHOLE_FLOAT = re.compile(r"(-?\d+)[.,]0*(?:e\+00)?")  # As pandas and numpy write 1.
+_LEGEND_ENTRY = re.compile(r"\s*(.[^:,]*):\s*([^,]+)(?:,\s*|$)")
+
+
+def plain_number(cell: str) -> str:
+    """`1` for `1.0`, and any other cell as it is."""
+    number = _WHOLE_FLOAT.fullmatch(cell)
+    return number[1] if number else cell
+
+
+class Symbols:
+    """The translation from a file's symbols to a layout's."""
+
+    def __init__(self, tiles: dict[str, Tile], legend: str | None) -> None:
+        self.tiles = tiles
+        self.legend = self._read_legend((legend or "").strip())
+
+    def of_kind(self, kind: Kind) -> str:
+        """The layout's symbol for a kind of tile: the default one, unless that was redefined."""
+        for symbol, tile in self.tiles.items():
+            if tile.kind == kind:
+                return symbol
+        detail = f"the base has no {kind} tile left, as it redefines that symbol; choose another"
+        raise Refusal("bad_map", detail, "base")
+
+    def meaning(self, cell: str, format: Format = "text") -> str | None:
+        """The layout's symbol for a cell, or `None` if that would be a guess."""
+        spellings = cell, plain_number(cell), cell.upper(), cell.lower()
+        for spelling in spellings:
+            if spelling in self.legend:
+                return self.legend[spelling]
+        if format in CONVENTIONS:
+            kind = CONVENTIONS[format].get(cell.upper())
+        else:
+            for spelling in spellings:
+                if spelling in self.tiles:
+                    return spelling
+            kind = "floor" if cell == BLANK else "start" if cell.upper() == "A" else None
+        return None if kind is None else self.of_kind(kind)
+
+    def marks_floor(self, cells: set[str], format: Format = "text") -> bool:
+        """Whether one of these cells is a visible symbol for floor."""
+        meanings = (self.meaning(cell, format) for cell in cells - {BLANK})
+        return any(symbol and self.tiles[symbol].kind == "floor" for symbol in meanings)
+
+    def translate(self, rows: Rows, format: Format) -> list[str]:
+        """The rows in the layout's symbols."""
+        known: dict[str, str] = {}
+        for number, row in enumerate(rows):
+            for cell in dict.fromkeys(row):
+                if cell not in known:
+                    if (symbol := self.meaning(cell, format)) is None:
+                        raise self._unknown(rows, number, cell, format)
+                    known[cell] = symbol
+        return ["".join(map(known.__getitem__, row)) for row in rows]
+
+    def _unknown(self, rows: Rows, number: int, cell: str, format: Format) -> Refusal:
+        detail = f"unknown symbol {quoted(cell)} at row {number}, column {rows[number].index(cell)}"
+        cells = dict.fromkeys(plain_number(cell) for row in rows[number:][:100] for cell in row)
+        unknown = [cell[:20] for cell in list(cells)[:50] if self.meaning(cell, format) is None]
+        legend = ",".join(f"{symbol}:KIND" for symbol in unknown[:8] or [cell[:20]])
+        detail += (
+            f" (both count from 0); say what it means with `legend={legend}`, "
+            f"where each KIND is one of {', '.join(KINDS_BY_NAME)}"
+        )
+        if number == 0 and format != "json" and sum(map(str.isalpha, "".join(rows[0]))) > 2:
+            detail += ". If that row is a title, keep it to one line and put a blank line after it"
+        return Refusal("unknown_symbol", detail, "legend")
+
+    def _read_legend(self, text: str) -> dict[str, str]:
+        legend: dict[str, str] = {}
+        position = 0
+        while position < len(text):
+            if not (entry := _LEGEND_ENTRY.match(text, position)):
+                detail = f"cannot read {quoted(text[position:])}; write it like `1:wall,2:start`"
+                raise Refusal("bad_legend", detail, "legend")
+            cell, symbol = entry[1].strip(), self._symbol_named(entry[2].strip())
+            if legend.setdefault(cell, symbol) != symbol:
+                detail = f"the legend gives {quoted(cell)} two meanings; keep one"
+                raise Refusal("bad_legend", detail, "legend")
+            position = entry.end()
+        return legend
+
+    def _symbol_named(self, name: str) -> str:
+        if name in self.tiles:
+            return name
+        if kind := KINDS_BY_NAME.get(name.lower()):
+            return self.of_kind(kind)
+        detail = (
+            f"{quoted(name)} is not a meaning that a legend can give; use one of "
+            f"{', '.join(KINDS_BY_NAME)}, or one of the layout's symbols: {' '.join(self.tiles)}"
+        )
+        raise Refusal("bad_legend", detail, "legend")
