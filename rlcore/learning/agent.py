@@ -35,6 +35,8 @@ BEST = np.dtype([("value", "<f8"), ("action", "<i4"), ("ties", "<i4")])
 # A step that awaits its update. `counts` is false where first-visit Monte Carlo skips it.
 STEP = np.dtype([("reward", "<f8"), ("state", "<i4"), ("action", "<i2"), ("counts", "<i2")])
 TRACE = np.dtype([("weight", "<f8"), ("state", "<i4"), ("action", "<i4")])
+# What an action did when it was last taken.
+MODEL = np.dtype([("reward", "<f8"), ("next_state", "<i4"), ("action", "<i2"), ("terminal", "<i2")])
 
 
 class Agent(NamedTuple):
@@ -50,9 +52,9 @@ class Agent(NamedTuple):
     visited: Ints  # (states, actions) the last episode, from 1, in which it was taken
     samples: Longs  # (states, actions) how many returns it has averaged
     traces: Records  # (traces,) TRACE; the first `n_traces` are alive
-    model: Longs  # (states, actions) 1 + the outcome that it last had, or 0
+    model: Records  # (states, actions) MODEL, in the order first tried
     seen: Ints  # (states,) the first `n_seen` are the states acted in
-    tried: Ints  # (states, 1 + actions) how many actions were taken there, and then which
+    tried: Ints  # (states,) how many actions were taken there
 
 
 def _shapes(variant: Variant, states: int, actions: int) -> dict[str, tuple[tuple[int, ...], Any]]:
@@ -74,9 +76,9 @@ def _shapes(variant: Variant, states: int, actions: int) -> dict[str, tuple[tupl
         "visited": ((rows("monte_carlo"), actions), np.int32),
         "samples": ((rows("monte_carlo"), actions), np.int64),
         "traces": ((traces,), TRACE),
-        "model": ((rows("dyna_q"), actions), np.int64),
+        "model": ((rows("dyna_q"), actions), MODEL),
         "seen": ((rows("dyna_q"),), np.int32),
-        "tried": ((rows("dyna_q"), 1 + actions), np.int32),
+        "tried": ((rows("dyna_q"),), np.int32),
     }
 
 

@@ -12,19 +12,19 @@ from numba.extending import register_jitable
 
 from rlcore.kernel import Function
 
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+
 Record = Any  # One element of a record array. In a kernel, its fields are attributes.
 
 
 def bare_kernel(function: Function) -> Function:
     """Compile a loop, as `kernel` does."""
-    compile_ = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
-    return cast(Function, compile_(function))
+    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
 
 
 def bare(function: Function) -> Function:
     """Let bare kernels call a function, at no cost."""
-    register = register_jitable(error_model="numpy", _nrt=False, forceinline=True)
-    return cast(Function, register(function))
+    return register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
 @bare

@@ -25,6 +25,8 @@ from rlcore.refusal import Refusal
 from rlcore.view import FloatColumn, IntColumn, View
 
 _CHUNK = 2**16  # Episodes gathered at a time, which bounds the kernel's scratch space.
+_LEAST = np.array([[-np.inf], [1], [0]])  # What a return, a length and a success can be.
+_MOST = np.array([[np.inf], [np.inf], [1]])
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ def _streamed(blocks: Iterable[Block], total: int, ends: Longs, window: int) -> 
     for block in blocks:
         for start in range(0, len(block.rows), _CHUNK):
             # Kernels are compiled for writable arrays, and stored bytes are read-only.
-            rows = np.require(block.rows[start : start + _CHUNK], requirements="CW")
+            rows = np.require(block.rows[start : start + _CHUNK], requirements=["C", "W"])
             gather(gatherer, rows, block.first + start, total)
     moments: Floats = gatherer.moments[0]
     return moments
@@ -116,8 +118,8 @@ def _curve(moments: Floats, ends: Longs, window: int, has_goals: bool) -> Curve:
     means = moments[:, MEANS].T.copy()  # (3, points)
     if runs > 1:
         width = half_width(moments[:, COUNT], moments[:, SQUARES].T.copy())
-        low = np.maximum(means - width, [[-np.inf], [1], [0]])
-        high = np.minimum(means + width, [[np.inf], [np.inf], [1]])
+        low = np.maximum(means - width, _LEAST)
+        high = np.minimum(means + width, _MOST)
         returns, lengths, successes = map(Band, means, low, high)
     else:
         returns, lengths, successes = (Band(mean, None, None) for mean in means)

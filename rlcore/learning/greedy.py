@@ -39,12 +39,9 @@ def set_q(agent: Agent, s: int, a: int, value: float) -> None:
 def rank(values: Floats) -> tuple[float, int, int]:
     """The largest value, the first action that has it, and how many do."""
     if len(values) == 4:  # Every grid. Written out, since numba does not unroll loops.
-        a, b, c, d = values[0], values[1], values[2], values[3]
-        largest = _larger(_larger(a, b), _larger(c, d))
-        by1 = a == largest
-        by2 = by1 + (b == largest)
-        by3 = by2 + (c == largest)
-        return largest, (by1 == 0) + (by2 == 0) + (by3 == 0), by3 + (d == largest)
+        largest = _larger(_larger(values[0], values[1]), _larger(values[2], values[3]))
+        by1, by2, by3, ties = _running_ties(values, largest)
+        return largest, (by1 == 0) + (by2 == 0) + (by3 == 0), ties
     largest, first, ties = values[0], 0, 0
     for action in range(len(values)):
         if values[action] > largest:
@@ -61,10 +58,23 @@ def _larger(a: float, b: float) -> float:
 @bare
 def break_tie(values: Floats, first: int, ties: int, half: int) -> int:
     """One of the `ties` actions that are as good as `first`, by 32 random bits."""
+    if ties == 1:
+        return first
+    skip, largest = scaled(half, ties), values[first]
+    if len(values) == 4:
+        by1, by2, by3, _ = _running_ties(values, largest)
+        return (by1 <= skip) + (by2 <= skip) + (by3 <= skip)
     action = first
-    if ties > 1:
-        skip = scaled(half, ties)
-        while skip > 0:
-            action += 1
-            skip -= values[action] == values[first]
+    while skip > 0:
+        action += 1
+        skip -= values[action] == largest
     return action
+
+
+@bare
+def _running_ties(values: Floats, largest: float) -> tuple[int, int, int, int]:
+    """How many of the first one, two, three and four actions have the largest value."""
+    by1 = 0 + (values[0] == largest)
+    by2 = by1 + (values[1] == largest)
+    by3 = by2 + (values[2] == largest)
+    return by1, by2, by3, by3 + (values[3] == largest)

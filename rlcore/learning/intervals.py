@@ -29,8 +29,7 @@ def half_width(count: Floats, squares: Floats) -> Floats:
     freedom = np.where(count > 1, count - 1, np.nan)
     distinct, position = np.unique(freedom, return_inverse=True)
     quantile = stdtrit(distinct, 0.975)[position].reshape(freedom.shape)
-    width: Floats = quantile * np.sqrt(squares / (freedom * count))
-    return width
+    return np.asarray(quantile * np.sqrt(squares / (freedom * count)), np.float64)
 
 
 def mean_of(

@@ -21,8 +21,17 @@ _CALL_WORK = 20_000  # What a return to Python is charged, in updates.
 class Planner(NamedTuple):
     values: Floats  # (states,)
     actions: Ints  # (states,) policy iteration's
-    counts: Longs  # (2,) iterations done, and snapshots taken
+    iterations: Longs  # (1,)
     residuals: Floats  # (2,) the first and the latest
+
+
+class Kept(NamedTuple):
+    """A planner as it stood after `at` iterations."""
+
+    at: int
+    q: Floats
+    values: Floats
+    actions: Ints
 
 
 def advance_planner(
@@ -32,27 +41,30 @@ def advance_planner(
     planner = Planner(**checkpoint) if checkpoint else _new_planner(table.n_states)
     pairs = table.n_states * table.n_actions
     marks = snapshot_marks(variant, pairs)
-    first = iterations = int(planner.counts[0])
+    first = iterations = int(planner.iterations[0])
     residuals: list[Floats] = []
-    blocks: list[Block] = []
+    kept: list[Kept] = []
     done, budget = False, max(budget, 1)
     while budget > 0 and not done:
         mark = bisect_right(marks, iterations)
         pause = marks[mark] if mark < len(marks) else variant.max_iterations
         latest, converged, work = _iterate(world, variant, planner, pause - iterations, budget)
         residuals.append(latest)
-        planner.counts[0] = iterations = iterations + len(latest)
+        planner.iterations[0] = iterations = iterations + len(latest)
         budget -= work + _CALL_WORK
         done = converged or iterations == variant.max_iterations
         if done or iterations == pause:
-            blocks += _kept(world, variant, planner, done, converged)
+            kept.append(_keep(world, variant, planner))
             budget -= grading_work(len(table.reward))
+    blocks = [Block("residuals", first, np.concatenate(residuals))]
+    if kept:
+        blocks += _graded(world, variant, kept, bisect_right(marks, first), done, converged)
     if first == 0:
         planner.residuals[0] = residuals[0][0]
     planner.residuals[1] = residuals[-1][-1]
     return Slice(
         checkpoint=planner._asdict(),
-        blocks=[Block("residuals", first, np.concatenate(residuals)), *blocks],
+        blocks=blocks,
         steps=iterations * pairs,
         progress=1.0 if done else _progress(variant, planner),
         done=done,
@@ -61,7 +73,7 @@ def advance_planner(
 
 
 def _new_planner(states: int) -> Planner:
-    return Planner(np.zeros(states), np.zeros(states, np.int32), np.zeros(2, np.int64), np.zeros(2))
+    return Planner(np.zeros(states), np.zeros(states, np.int32), np.zeros(1, np.int64), np.zeros(2))
 
 
 def _iterate(
@@ -74,35 +86,42 @@ def _iterate(
             world, variant.gamma, planner.values, planner.actions
         )
         return np.array([residual]), stable, grading_work(outcomes)
-    sweep_work = 8 + outcomes // 6
+    sweep_work = 8 + outcomes // 3
     residuals = np.empty(min(most, max(1, budget // sweep_work)))
     sweeps = value_iteration(world.table, variant.gamma, variant.theta, planner.values, residuals)
     return residuals[:sweeps], bool(residuals[sweeps - 1] < variant.theta), sweeps * sweep_work
 
 
-def _kept(
-    world: World, variant: Variant, planner: Planner, done: bool, converged: bool
-) -> list[Block]:
-    """A snapshot, and at the end the result."""
-    table, gamma, values = world.table, variant.gamma, planner.values.copy()
-    iterations, ordinal = planner.counts.tolist()
-    planner.counts[1] += 1
+def _keep(world: World, variant: Variant, planner: Planner) -> Kept:
     if variant.algorithm == "policy_iteration":
         actions = planner.actions.copy()
     else:
-        actions = planned_actions(world, values, gamma)
-    grades = grade_actions(world, actions[None], gamma, variant.max_steps)
-    arrays = {"q": action_values(table, values, gamma), "values": values, "actions": actions}
-    prefix, row = ("", 0) if done else ("snapshot_", ordinal)
-    blocks = [Block(prefix + kind, row, array[None]) for kind, array in arrays.items()]
-    blocks.append(Block("snapshots", ordinal, snapshot_rows(np.array([iterations]), grades)))
+        actions = planned_actions(world, planner.values, variant.gamma)
+    q = action_values(world.table, planner.values, variant.gamma)
+    return Kept(int(planner.iterations[0]), q, planner.values.copy(), actions)
+
+
+def _graded(
+    world: World, variant: Variant, kept: list[Kept], first_mark: int, done: bool, converged: bool
+) -> list[Block]:
+    """The blocks for some snapshots. If the planner is done, the last of them is its result."""
+    table = world.table
+    at, q, values, actions = map(np.array, zip(*kept, strict=True))
+    grades = grade_actions(world, actions, variant.gamma, variant.max_steps)
+    blocks = [Block("snapshots", first_mark, snapshot_rows(at, grades))]
+    early = len(kept) - done
+    for kind, rows in {"q": q, "values": values, "actions": actions}.items():
+        blocks += [
+            Block(f"snapshot_{kind}", first_mark, rows[:early]),
+            Block(kind, 0, rows[early:]),
+        ]
     if done:
         result = blank_results(1)
-        result["grade"], result["iterations"], result["converged"] = grades, iterations, converged
-        result["steps"] = iterations * table.n_states * table.n_actions
-        result["estimate"] = start_value(table, values)
+        result["grade"], result["iterations"], result["converged"] = grades[-1], at[-1], converged
+        result["steps"] = at[-1] * table.n_states * table.n_actions
+        result["estimate"] = start_value(table, values[-1])
         blocks.append(Block("results", 0, result))
-    return blocks
+    return [block for block in blocks if len(block.rows)]
 
 
 def _progress(variant: Variant, planner: Planner) -> float:
@@ -110,4 +129,4 @@ def _progress(variant: Variant, planner: Planner) -> float:
     with np.errstate(all="ignore"):
         first, latest = np.log(planner.residuals) - np.log(variant.theta)
         fallen = np.nan_to_num(1 - latest / first, posinf=0)
-    return float(np.clip(fallen, planner.counts[0] / variant.max_iterations, 0.99))
+    return float(np.clip(fallen, planner.iterations[0] / variant.max_iterations, 0.99))

@@ -127,7 +127,7 @@ def _take_steps(
             updates.along_traces(agent, run, s, a, r if terminal else r + run.gamma * tail)
         elif rule == DYNA_Q:
             updates.q_learning(agent, run, s, a, r, s2, terminal)
-            updates.dyna_planning(agent, run, table, s, a, outcome)
+            updates.dyna_planning(agent, run, s, a, r, s2, terminal)
             budget -= run.planning_steps
         s, a = s2, a2
     run.batch_steps += length - run.length
@@ -163,7 +163,6 @@ def _begin_run(agent: Agent, run: Record) -> None:
     agent.left.fill(0)
     agent.visited.fill(0)
     agent.samples.fill(0)
-    agent.model.fill(0)
     agent.tried.fill(0)
 
 

@@ -14,10 +14,12 @@ from rlcore.learning.marks import snapshot_marks
 from rlcore.learning.moments import Gatherer, batch_gatherer, gather
 from rlcore.learning.records import EPISODE, Block, Checkpoint, Slice, blank_results, snapshot_rows
 from rlcore.learning.variants import Batch, Variant
+from rlcore.memory import remember
 from rlcore.worlds.compiler import World
 
 _MOST_EPISODES = 2**17  # In one slice.
 _MOST_KEPT_BYTES = 2**21
+_CACHED_BYTES = 2**19  # A larger Q-table outgrows the processor's cache, so its updates cost more.
 
 
 def advance_runs(
@@ -39,6 +41,8 @@ def advance_runs(
         left=np.empty((room, *agent.q.shape), np.int32),
     )
     keeping_work = 10 if variant.baseline else grading_work(len(table.reward))
+    if agent.q.nbytes > _CACHED_BYTES:
+        budget //= 3
     n_episodes, kept = run_episodes(
         table, agent, checkpoint["marks"], out, max(budget, 1), keeping_work
     )
@@ -83,7 +87,10 @@ def _graded(world: World, variant: Variant, out: Output, first_mark: int) -> lis
     early = int((at < variant.episodes).sum())
     results = _results(variant, out.runs[early:])
     if variant.baseline:
-        results["grade"] = grade_random(world, variant.gamma, variant.max_steps)
+        results["grade"] = remember(
+            ("random grade", world.layout.digest, variant.gamma, variant.max_steps),
+            lambda: grade_random(world, variant.gamma, variant.max_steps),
+        )
         return [Block("results", int(numbers[0]), results)]
 
     greedy = greedy_actions(out.q)

@@ -1,6 +1,6 @@
 """The job spec: what to run on a layout, how many times, and which parameters to sweep."""
 
-from types import NoneType
+from types import GenericAlias, NoneType
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import ConfigDict, Field, create_model
@@ -76,7 +76,7 @@ def _sweep_model() -> type[Spec]:
     fields = Parameters.model_fields | {name: Layout.model_fields[name] for name in GRID_NUMBERS}
     lists: dict[str, Any] = {}
     for name, field in fields.items():
-        values = list[value_type(field)]  # type: ignore[misc, valid-type]
+        values: Any = GenericAlias(list, (value_type(field),))
         optional = Annotated[values, Field(min_length=1), Several] | None
         lists[name] = (optional, Field(None, description=field.description))
     doc = "The values to try, for any of the job's parameters and the layout's numbers."

@@ -9,7 +9,6 @@ from rlcore.learning.agent import TRACE_FLOOR, Agent
 from rlcore.learning.bare import Record, bare, index
 from rlcore.learning.generator import scaled, two_halves
 from rlcore.learning.greedy import break_tie, max_q, rank, set_q
-from rlcore.worlds.table import Table
 
 Q_LIMIT = 1e100  # A run that diverges stops here, since the bits of a NaN vary between machines.
 
@@ -119,19 +118,24 @@ def _credit(
 
 
 @bare
-def dyna_planning(agent: Agent, run: Record, table: Table, s: int, a: int, outcome: int) -> None:
+def dyna_planning(
+    agent: Agent, run: Record, s: int, a: int, r: float, s2: int, terminal: bool
+) -> None:
     """Section 8.2: note what (s,a) just did, then repeat Q-learning on pairs met before."""
-    if agent.model[s, a] == 0:
-        if agent.tried[s, 0] == 0:
-            agent.seen[run.n_seen] = s
-            run.n_seen += 1
-        agent.tried[s, 0] += 1
-        agent.tried[s, agent.tried[s, 0]] = a
-    agent.model[s, a] = 1 + outcome
+    tried = index(agent.tried[s])
+    if tried == 0:
+        agent.seen[run.n_seen] = s
+        run.n_seen += 1
+    place = 0
+    while place < tried and agent.model[s, place]["action"] != a:
+        place += 1
+    agent.tried[s] += place == tried
+    last: Record = agent.model[s, place]
+    last.action, last.reward, last.next_state, last.terminal = a, r, s2, terminal
+
     for _ in range(run.planning_steps):
         high, low = two_halves(agent.rng)
-        state = index(agent.seen[scaled(high, run.n_seen)])
-        action = index(agent.tried[state, 1 + scaled(low, index(agent.tried[state, 0]))])
-        last = agent.model[state, action] - 1
-        r, s2 = table.reward[last], index(table.next_state[last])
-        q_learning(agent, run, state, action, r, s2, table.terminated[last])
+        s = index(agent.seen[scaled(high, run.n_seen)])
+        last = agent.model[s, scaled(low, index(agent.tried[s]))]
+        a, s2 = index(last.action), index(last.next_state)
+        q_learning(agent, run, s, a, last.reward, s2, last.terminal != 0)
