@@ -1,0 +1,58 @@
+# Q-learning through reset and step, then graded by the server. Run: Rscript agent.R [LAYOUT]
+# Base R cannot POST, so `post` speaks plain HTTP over a socket. For HTTPS, write it with httr2.
+
+library(jsonlite)
+
+url <- Sys.getenv("GRIDLAB_URL", "http://127.0.0.1:8000")
+token <- Sys.getenv("GRIDLAB_TOKEN")
+layout <- c(commandArgs(trailingOnly = TRUE), "trap-4x3")[1]
+episodes <- 60; alpha <- 0.5; gamma <- 0.95; epsilon <- 0.1
+
+address <- regmatches(url, regexec("^http://([^:/]+):?([0-9]*)/?$", url))[[1]]
+if (length(address) == 0) stop("GRIDLAB_URL must look like http://127.0.0.1:8000")
+port <- if (nzchar(address[3])) as.integer(address[3]) else 80
+socket <- socketConnection(address[2], port, open = "r+b", blocking = TRUE)
+
+post <- function(path, body) {
+  json <- toJSON(body, digits = NA)  # By default, jsonlite rounds to four digits.
+  request <- c(
+    sprintf("POST /v1%s HTTP/1.1", path), sprintf("Host: %s:%d", address[2], port),
+    if (nzchar(token)) paste("Authorization: Bearer", token),
+    paste("Content-Length:", nchar(json, "bytes")), "", json
+  )
+  writeBin(charToRaw(paste(request, collapse = "\r\n")), socket)
+  head <- raw()
+  while (!identical(tail(head, 4), charToRaw("\r\n\r\n"))) {
+    byte <- readBin(socket, "raw")
+    if (length(byte) == 0) stop("the server hung up")
+    head <- c(head, byte)
+  }
+  size <- as.integer(sub(".*content-length: ([0-9]+).*", "\\1", tolower(rawToChar(head))))
+  answer <- fromJSON(rawToChar(readBin(socket, "raw", size)))
+  if (!is.null(answer$detail)) stop(answer$detail)
+  answer
+}
+
+session <- post("/sessions", list(layout = layout))
+path <- paste0("/sessions/", session$id)
+q <- matrix(0, session$observation_space$n, session$action_space$n)
+set.seed(0)
+
+# The server counts states and actions from 0, and R from 1.
+for (episode in seq_len(episodes)) {
+  state <- post(paste0(path, "/reset"), list(seed = episode))$observation + 1
+  repeat {
+    choices <- which(runif(1) < epsilon | q[state, ] == max(q[state, ]))
+    action <- choices[sample.int(length(choices), 1)]
+    step <- post(paste0(path, "/step"), list(action = action - 1))
+    # Nothing follows termination. Truncation only stops the clock, so it bootstraps.
+    future <- if (step$terminated) 0 else max(q[step$observation + 1, ])
+    q[state, action] <- q[state, action] + alpha * (step$reward + gamma * future - q[state, action])
+    state <- step$observation + 1
+    if (step$terminated || step$truncated) break
+  }
+}
+
+report <- post(sprintf("/layouts/%s/evaluate", layout), list(q = q, gamma = gamma))
+cat(sprintf("value %.6f\ngap %.6f\n", report$evaluation$value, report$evaluation$gap))
+close(socket)

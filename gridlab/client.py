@@ -1,0 +1,167 @@
+"""The client: one server's layouts, exact answers, jobs and sessions."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from numpy.typing import ArrayLike
+
+from gridlab.answers import File
+from gridlab.connection import TIMEOUT, Connection, path_of
+from gridlab.jobs import Job, Status
+from gridlab.layouts import Layout, layout_id
+from gridlab.results import Me, Policy, Report, Verdict
+from gridlab.sessions import Session, VectorSession
+
+if TYPE_CHECKING:
+    import gymnasium
+
+_SMALL_JOB_SECONDS = 0.2  # A job that ends this soon needs one request, and no progress bar.
+
+
+class Client:
+    """`url` defaults to `GRIDLAB_URL` or http://localhost:8000, and `token` to `GRIDLAB_TOKEN`.
+
+    `timeout` is the longest silence from the server, in seconds.
+    """
+
+    def __init__(
+        self, url: str | None = None, token: str | None = None, timeout: float | None = TIMEOUT
+    ) -> None:
+        self._connection = Connection(url, token, timeout)
+
+    @property
+    def url(self) -> str:
+        return self._connection.url
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Client({self.url!r})"
+
+    def join(self, code: str, name: str) -> str:
+        """Join a lab, and use the new token from now on. Keep it: it is given only once."""
+        token: str = self._connection.json("POST", "/join", {"code": code, "name": name})["token"]
+        self._connection.token = token
+        return token
+
+    def me(self) -> Me:
+        return Me(self._connection.json("GET", "/me"))
+
+    def layouts(self, limit: int | None = None) -> list[Layout]:
+        """The built-in layouts, then the others, oldest first."""
+        return Layout.listed(self._connection, limit)
+
+    def layout(self, id: str) -> Layout:
+        return Layout.get(self._connection, id)
+
+    def add_layout(self, grid: Sequence[str] | None = None, **fields: Any) -> Layout:
+        """Store a layout, from a `grid`, a `table` and `start`, or a `base` to change."""
+        return Layout.create(self._connection, {"grid": grid, **fields})
+
+    def import_map(
+        self,
+        file: File,
+        *,
+        format: str | None = None,
+        name: str | None = None,
+        base: str | None = None,
+        legend: str | None = None,
+        start: tuple[int, int] | str | None = None,
+        goal: tuple[int, int] | str | None = None,
+    ) -> Layout:
+        """Store a map file: text, CSV, JSON, Pacman or Moving AI. A `legend` is like `1:wall`."""
+        query = {"format": format, "name": name, "base": base, "legend": legend}
+        for kind, cell in (("start", start), ("goal", goal)):
+            query[kind] = cell if isinstance(cell, str | None) else ",".join(map(str, cell))
+        stored = self._connection.json("POST", "/layouts/import", Path(file).read_bytes(), **query)
+        return Layout(self._connection, stored)
+
+    def upload(self, env: "gymnasium.Env[Any, Any]", **fields: Any) -> Layout:
+        """Store a Gymnasium toy-text environment, with any more fields of a layout."""
+        from gridlab.toy_text import layout_fields
+
+        return self.add_layout(**layout_fields(env) | fields)
+
+    def solve(
+        self, layout: str | Layout, gamma: float | None = None, tolerance: float | None = None
+    ) -> Policy:
+        """The optimal policy and its values."""
+        path = f"{path_of('layouts', layout_id(layout))}/solution"
+        return Policy.fetch(self._connection, path, gamma=gamma, tolerance=tolerance)
+
+    def evaluate(
+        self,
+        layout: str | Layout,
+        policy: Literal["random", "optimal"] | None = None,
+        *,
+        q: ArrayLike | None = None,
+        actions: ArrayLike | None = None,
+        probabilities: ArrayLike | None = None,
+        **options: Any,
+    ) -> Report:
+        """Grade one of the four exactly. `options` are `gamma`, `max_steps` and the like."""
+        path = f"{path_of('layouts', layout_id(layout))}/evaluate"
+        given = {"policy": policy, "q": q, "actions": actions, "probabilities": probabilities}
+        return Report.fetch(self._connection, path, given | options)
+
+    def check_updates(
+        self, transitions: Iterable[Mapping[str, Any]], *, alpha: float, gamma: float, **more: Any
+    ) -> Verdict:
+        """Find the first wrong update in a log of your own Q-learning or SARSA, and its cause."""
+        log = {"transitions": transitions, "alpha": alpha, "gamma": gamma, **more}
+        return Verdict(self._connection.json("POST", "/check-updates", log))
+
+    def algorithms(self) -> list[dict[str, Any]]:
+        """The learners and planners, and the parameters of each."""
+        return list(self._connection.json("GET", "/algorithms")["items"])
+
+    def submit(self, layout: str | Layout, **spec: Any) -> Job:
+        """Post a job, and return at once."""
+        return Job.create(self._connection, {"layout": layout_id(layout), **spec})
+
+    def train(self, layout: str | Layout, *, progress: bool | None = None, **spec: Any) -> Job:
+        """Post a job, and wait until it has succeeded. Ctrl-C cancels it."""
+        fields = {"layout": layout_id(layout), **spec}
+        job = Job.create(self._connection, fields, wait=_SMALL_JOB_SECONDS)
+        try:
+            return job.wait(progress)
+        except KeyboardInterrupt as interrupt:
+            interrupt.add_note(f"job {job.id}: {job.cancel().status}; its results so far are kept")
+            raise
+
+    def jobs(self, status: Status | None = None, limit: int | None = None) -> list[Job]:
+        """Newest first."""
+        return Job.listed(self._connection, limit, status=status)
+
+    def job(self, id: str) -> Job:
+        return Job.get(self._connection, id)
+
+    def start_session(self, layout: str | Layout, max_steps: int | None = None) -> Session:
+        """`max_steps` is the step cap, or 0 for none. By default, it is the layout's."""
+        fields = {"layout": layout_id(layout), "max_steps": max_steps}
+        return Session.create(self._connection, fields)
+
+    def start_vector_session(
+        self, layout: str | Layout, num_envs: int, max_steps: int | None = None
+    ) -> VectorSession:
+        fields = {"layout": layout_id(layout), "num_envs": num_envs, "max_steps": max_steps}
+        return VectorSession.create(self._connection, fields)
+
+    def sessions(self, limit: int | None = None) -> list[Session]:
+        """Newest first."""
+        return Session.listed(self._connection, limit)
+
+    def vector_sessions(self, limit: int | None = None) -> list[VectorSession]:
+        """Newest first."""
+        return VectorSession.listed(self._connection, limit)
+
+    def session(self, id: str) -> Session:
+        return Session.get(self._connection, id)

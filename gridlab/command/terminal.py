@@ -1,0 +1,104 @@
+"""What every command that calls a server shares: its options, its output and its errors."""
+
+import inspect
+import json
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+
+import typer
+
+import gridlab
+
+if TYPE_CHECKING:
+    from gridlab.client import Client
+
+_SHARED_OPTIONS = {
+    "url": (str | None, None, "The server. By default GRIDLAB_URL, or http://localhost:8000."),
+    "token": (str | None, None, "For a lab. By default GRIDLAB_TOKEN."),
+    "json": (bool, False, "Print JSON, for scripts."),
+}
+# Escapes, line breaks, and the marks that reverse the text after them.
+_CONTROLS = {"Cc", "Cs", "Zl", "Zp"}
+_DIRECTION_MARKS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
+
+
+class Styled(str):
+    """A line whose escapes are our own."""
+
+
+def inert(text: str) -> str:
+    """Text that a terminal can only display."""
+    if isinstance(text, Styled) or text.isprintable():
+        return text
+    return "".join(ascii(mark)[1:-1] if _acts(mark) else mark for mark in text)
+
+
+def _acts(mark: str) -> bool:
+    return (
+        unicodedata.category(mark) in _CONTROLS
+        or unicodedata.bidirectional(mark) in _DIRECTION_MARKS
+    )
+
+
+def table(rows: Iterable[Sequence[str]], heading: bool = False) -> list[str]:
+    """Rows as lines in aligned columns. None is cut short, so an id can always be copied."""
+    from rich.cells import cell_len
+
+    cells = [[inert(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    lines = [
+        "  ".join(
+            cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)
+        ).rstrip()
+        for row in cells
+    ]
+    return [Styled(typer.style(lines[0], bold=True)), *lines[1:]] if heading else lines
+
+
+@dataclass(frozen=True)
+class Terminal:
+    client: "Client"
+    json: bool
+
+    def answered(self, answer: Any) -> bool:
+        """Print the answer if JSON was asked for, and say whether it was."""
+        if self.json:
+            typer.echo(json.dumps(answer))
+        return self.json
+
+    def say(self, *lines: str) -> None:
+        typer.echo("\n".join(map(inert, lines)))
+
+
+def with_terminal(function: Callable[..., None]) -> Callable[..., None]:
+    """A command in which the shared options stand for the first parameter, a `Terminal`."""
+
+    @wraps(function)
+    def run(url: str | None, token: str | None, json: bool, **options: Any) -> None:
+        try:
+            with gridlab.Client(url, token) as client:
+                function(Terminal(client, json), **options)
+        except gridlab.Error as error:
+            _fail(error.detail)
+        except OSError as error:
+            if error.filename is None:
+                raise  # typer ends quietly on a closed pipe.
+            _fail(f"{error.filename}: {error.strerror}")
+        except KeyboardInterrupt as interrupt:
+            _fail("; ".join(getattr(interrupt, "__notes__", ["interrupted"])), 130)
+
+    parameters = list(inspect.signature(function).parameters.values())[1:]
+    for name, (kind, default, help) in _SHARED_OPTIONS.items():
+        option = Annotated[kind, typer.Option(f"--{name}", help=help)]  # type: ignore[valid-type]
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        parameters.append(inspect.Parameter(name, keyword, default=default, annotation=option))
+    vars(run)["__signature__"] = inspect.Signature(parameters)
+    return run
+
+
+def _fail(detail: str, status: int = 1) -> NoReturn:
+    typer.echo(f"gridlab: {inert(detail)}", err=True)
+    raise typer.Exit(status)
