@@ -3,12 +3,11 @@
 import numpy as np
 from matplotlib.colors import to_rgba_array
 from numpy.typing import ArrayLike
-from PIL import Image
 
-from rlcore.arrays import Floats
+from rlcore.arrays import Floats, Longs
 from rlcore.pictures.key import BAR_WIDTH, Entry, Heat, draw_key, ticks
 from rlcore.pictures.lettering import width_of
-from rlcore.pictures.sheet import FAINT, INK, MARGIN, PIXELS_PER_POINT, RULE, SMALL, Format, Sheet
+from rlcore.pictures.sheet import FAINT, INK, MARGIN, RULE, SMALL, Format, Sheet
 from rlcore.worlds.tiles import Grid, Kind
 
 # Okabe and Ito's palette. Symbols repeat what the colours say.
@@ -61,6 +60,7 @@ class Board:
         self.sheet.bottom = self.corner[1] + self.size[1] + 6
         palette = to_rgba_array([TILE_COLOURS[tile.kind] for tile in grid.tiles.values()])
         self.colours = palette[grid.index.ravel()]  # (states, 4)
+        self.crossed = np.zeros(grid.index.size, np.bool_)  # (states,) by a line
         self.key: list[Entry] = []
 
     def centres(self, states: ArrayLike, right: float = 0.0, down: float = 0.0) -> Floats:
@@ -80,12 +80,16 @@ class Board:
             self.sheet.boxes(self.boxes(np.arange(len(self.colours))), self.colours, RULE, 0.5)
         else:
             pixels = (self.colours * 255).astype(np.uint8).reshape(*self.grid.index.shape, 4)
-            # Cells that are smaller than a pixel are averaged, so that thin walls do not vanish.
-            across, down = np.minimum(pixels.shape[1::-1], np.ceil(self.size * PIXELS_PER_POINT))
-            shrunk = Image.fromarray(pixels).resize((int(across), int(down)), Image.Resampling.BOX)
-            self.sheet.image(box, np.asarray(shrunk))
+            self.sheet.image(box, pixels)
         self.sheet.boxes(box, "none", FAINT, 0.75)
         self._draw_rulers()
+
+    def clear(self, states: Longs, down: float, width: float, height: float) -> None:
+        """Paint over the lines in part of these cells, to make room for writing."""
+        if len(crossed := states[self.crossed[states]]):
+            sizes = np.tile([width, height], (len(crossed), 1))
+            corners = self.centres(crossed, down=down) - sizes / 2
+            self.sheet.boxes(np.hstack([corners, sizes]), self.colours[crossed])
 
     def swatch(self, label: str, fill: str, symbol: str = "") -> None:
         """Explain a cell's colour in the key."""

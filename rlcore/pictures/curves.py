@@ -189,14 +189,17 @@ class _Plot:
     def draw_line(self, series: Series, style: dict[str, Any]) -> None:
         x, heights = self._x(series.x), self._heights(series.mean)
         points = np.column_stack([x, self._y(heights)])
-        self.sheet.line(points, **style)
+        sides = np.sign(heights - heights.clip(*self.y_range))  # -1 below the scale, 1 above it
+        # Held at the edge, a stretch that is off the scale would look like a plateau.
+        breaks = np.flatnonzero(sides[:-1] * sides[1:] > 0) + 1
+        self.sheet.line(np.insert(points, breaks, np.nan, axis=0), **style)
         known = np.pad(~np.isnan(points).any(axis=1), 1)
         alone = known[1:-1] & ~known[:-2] & ~known[2:]  # No line reaches these.
         self.sheet.stamps(Path.circle(radius=0.5), points[alone][:2000], 4.5, style["colour"])
-        for beyond, flip in (heights < self.y_range[0], -1), (heights > self.y_range[1], 1):
-            off = points[beyond & known[1:-1]]
+        for side in -1, 1:
+            off = points[(sides == side) & known[1:-1]]
             _, apart = np.unique(off[:, 0] // 8, return_index=True)
-            self.sheet.stamps(Path(_TRIANGLE * flip), off[apart], 6, style["colour"])
+            self.sheet.stamps(Path(_TRIANGLE * side), off[apart], 6, style["colour"])
 
     def draw_level(
         self, name: str, value: float | None, colour: str, dashes: tuple[float, float]
@@ -215,7 +218,9 @@ class _Plot:
 
     def off_scale_notes(self) -> list[str]:
         heights, notes = self._heights(self.means), []
-        if np.any(heights < self.y_range[0]):
+        if self.log and np.any(self.means <= 0):
+            notes.append("▼ marks 0, which a log scale cannot show.")
+        elif np.any(heights < self.y_range[0]):
             notes.append(f"▼ Off the scale, down to {number(self.means.min(), 4)}.")
         if np.any(heights > self.y_range[1]):
             notes.append(f"▲ Off the scale, up to {number(self.means.max(), 4)}.")

@@ -44,7 +44,12 @@ def draw_key(sheet: Sheet, entries: list[Entry], columns: bool = False) -> None:
 
 def ticks(low: float, high: float, most: int, whole: bool = False) -> tuple[Floats, list[str]]:
     """Round numbers from `low` to `high`, and labels with enough digits to tell them apart."""
-    locator = MaxNLocator(max(1, most), steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1)
+    locator = MaxNLocator(
+        max(1, most),
+        steps=[1, 2, 5, 10],
+        integer=whole,
+        min_n_ticks=1 if high - low < 1 and whole else 2,
+    )
     values = np.asarray(locator.tick_values(low, high), np.float64)
     slack = (high - low) * 1e-9
     values = values[(values >= low - slack) & (values <= high + slack)]

@@ -39,6 +39,7 @@ def write_numbers(board: Board, states: Longs, texts: list[str], down: float) ->
     if len(states):
         size = min(10, 0.26 * board.cell, 0.9 * board.cell / max(map(width_of, texts)))
         inks = ink_on(board.colours[states])
+        board.clear(states, down, 0.4 * board.cell, 1.1 * size)
         board.sheet.labels(board.centres(states, down=down), texts, size, inks)
 
 
@@ -62,7 +63,7 @@ def _describe(tile: Tile, layout: Layout) -> str:
     text = f"teleport to ({tile.to[0]}, {tile.to[1]})" if tile.to else str(tile.kind)
     if tile.reward is None:
         return text
-    return f"{text}, {signed(tile.reward)}{' and the step' if layout.tile_reward == 'add' else ''}"
+    return f"{text}, {signed(tile.reward)}{' on top of the step' if layout.tile_reward == 'add' else ''}"
 
 
 def _draw_tile(board: Board, symbol: str, tile: Tile, free: Longs, busy: Longs) -> None:
@@ -78,8 +79,10 @@ def _draw_tile(board: Board, symbol: str, tile: Tile, free: Longs, busy: Longs) 
         pins(board.centres(busy) - (7 if cell >= ROOM_FOR_ARROWS else 0), 12)
     elif cell >= ROOM_FOR_ARROWS:
         pays = tile.reward is not None and cell >= ROOM_FOR_NUMBERS
-        centres = board.centres(free, down=-0.12 if pays else 0)
+        down = -0.12 if pays else 0
+        centres = board.centres(free, down=down)
         size = 0.36 * cell if cell >= ROOM_FOR_NUMBERS else min(11, 0.7 * cell)
+        board.clear(free, down, size, size)
         board.sheet.labels(centres, [symbol] * len(free), size, ink_on(board.colours[free]))
         if pays:
             write_numbers(board, free, [signed(tile.reward or 0)] * len(free), down=0.28)
@@ -122,7 +125,7 @@ def draw_teleports(board: Board) -> None:
         along = (end - start) / np.hypot(*(end - start))
         aside = np.array([along[1], -along[0]]) * board.cell
         share = np.linspace(0, 1, 24)[:, None]
-        arc = start + share * (end - start) + aside * (0.26 + 0.7 * share * (1 - share))
+        arc = start + share * (end - start) + aside * (0.36 + 0.5 * share * (1 - share))
         board.sheet.line(arc, JUMP_COLOUR, 1.2, dashes=(3, 2))
         right, down = arc[-1] - arc[-2]
         board.sheet.stamps(arrow(down, right), arc[-1], 10, JUMP_COLOUR)
@@ -147,6 +150,7 @@ def draw_path(board: Board, path: Sequence[int], label: str, down: float = 0.0) 
         stride = len(states) // 20_000 + 1
         sheet.line(board.centres([*states[::stride], states[-1]]), PATH_COLOUR, 1.5)
     else:
+        board.crossed[states] = True
         ends = np.sort([states[:-1], states[1:]], axis=0)
         first, second = np.divmod(np.unique(ends[0] * n_states + ends[1]), n_states)
         starts, stops = board.centres(first, down=down), board.centres(second, down=down)

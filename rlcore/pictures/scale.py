@@ -15,13 +15,13 @@ def telling_range(curves: list[Floats], kept: list[float], extras: Floats) -> tu
     """
     core = np.concatenate([*map(_later_range, curves), kept])
     low, high = core.min(), core.max()
-    reach = 2 * max(high - low, abs(low), abs(high))
+    reach = max(high - low, abs(low), abs(high))
     points = np.concatenate([*curves, kept])
     if reach == 0:
-        reach = 2 * np.abs(points).max() or np.inf
+        reach = np.abs(points).max() or np.inf
     # Cutting off a little would gain nothing, so a curve is cut only if it goes much further.
-    bottom = points.min() if points.min() >= low - 2 * reach else low - reach
-    top = points.max() if points.max() <= high + 2 * reach else high + reach
+    bottom = points.min() if points.min() >= low - 3 * reach else low - reach
+    top = points.max() if points.max() <= high + 3 * reach else high + reach
     room = max(top - bottom, reach)
     near = extras[(extras >= min(bottom, low - room)) & (extras <= max(top, high + room))]
     return float(near.min(initial=bottom)), float(near.max(initial=top))

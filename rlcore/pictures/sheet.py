@@ -48,6 +48,7 @@ class Sheet:
         self.width = width
         self.bottom = MARGIN  # how far down the sheet is in use
         self._figure = Figure(dpi=72 * PIXELS_PER_POINT)
+        self._dense = False  # whether it holds an image that would make a large SVG
         self._upright = Affine2D()  # Set when the height is known.
         self._place = self._upright + self._figure.dpi_scale_trans
         self.paragraph(title, LARGE, INK)
@@ -131,9 +132,10 @@ class Sheet:
 
     def image(self, box: Box, pixels: NDArray[np.uint8]) -> None:
         """(rows, columns, 4) colours, stretched over a box."""
-        left, top, width, height = box
-        area = TransformedBbox(Bbox([[left, top + height], [left + width, top]]), self._place)
-        image = BboxImage(area, interpolation="nearest", origin="upper")
+        area = TransformedBbox(Bbox.from_bounds(*box), self._place)
+        # Cells that are smaller than a point are averaged, so that thin walls do not vanish.
+        self._dense = pixels.shape[1] > box[2] or pixels.shape[0] > box[3]
+        image = BboxImage(area, interpolation="auto" if self._dense else "nearest", origin="lower")
         image.set_data(pixels)
         self._add(image)
 
@@ -143,7 +145,9 @@ class Sheet:
         self._upright.clear().translate(0, -height).scale(1 / 72, -1 / 72)
         file = io.BytesIO()
         if format == "svg":
-            self._figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
+            dpi = 72 if self._dense else self._figure.dpi
+            metadata = {"Date": None, "Creator": None}
+            self._figure.savefig(file, format="svg", dpi=dpi, metadata=metadata)
         else:
             self._figure.savefig(file, format="png", pil_kwargs={"compress_level": 2})
         return file.getvalue()

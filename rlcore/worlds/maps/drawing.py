@@ -44,6 +44,8 @@ def read_drawing(text: str, format: Format | None, symbols: Symbols, max_cells: 
         if any(len(line) > 1 and symbols.meaning(line) is None for line in whole):
             rows, delimiter = whole, None  # Rows of text, pasted into one column.
     format = format or ("csv" if delimiter else "pacman" if _is_pacman(rows, symbols) else "text")
+    if delimiter:
+        rows = _without_rulers([row for row in rows if row])
     rows, remark = _crop(rows)
     if not delimiter and format != "pacman":
         rows = _close_up(rows, symbols)
@@ -107,7 +109,9 @@ def _split_title(rows: Rows, symbols: Symbols) -> tuple[str | None, Rows]:
     """Take off a first line that a blank one sets apart, unless it reads as a row of the map."""
     filled = [number for number, row in enumerate(rows) if _length(row)]
     if not filled:
-        raise Refusal("bad_map", "the file holds no map; send the file's bytes as the body")
+        raise Refusal(
+            "bad_map", "the file is blank; it needs a row of symbols for each row of cells"
+        )
     if len(filled) == 1 or filled[1] == filled[0] + 1:
         return None, rows
     first, second = rows[filled[0]], rows[filled[1]]
@@ -124,6 +128,19 @@ def _is_pacman(rows: Rows, symbols: Symbols) -> bool:
     top = next(row for row in rows if _length(row))
     walled = set(top) - {BLANK} == {"%"} and symbols.meaning("%") is None
     return walled and any("P" in row or "p" in row for row in rows)
+
+
+def _without_rulers(rows: Rows) -> Rows:
+    """Take off the numbers that pandas writes above and beside a table."""
+
+    def counts_up(cells: Sequence[str]) -> bool:
+        return len(cells) > 1 and all(cell == str(at) for at, cell in enumerate(cells))
+
+    top, side = rows[0], [row[0] for row in rows]
+    if top[0] == BLANK and counts_up(top[1:]) and counts_up(side[1:]):
+        inner = [row[1:] for row in rows[1:]]
+        return inner if any(map(_length, inner)) else rows
+    return rows
 
 
 def _crop(rows: Rows) -> tuple[Rows, str | None]:
@@ -162,14 +179,17 @@ def _fill(rows: Rows, symbols: Symbols, format: Format, max_cells: int) -> Rows:
     """Where blanks alone stand for floor, give back the ones that an editor cut off."""
     check_size(len(rows) * max(map(len, rows)), max_cells)
     cells = set(chain.from_iterable(rows))
-    if BLANK in cells and not symbols.marks_floor(cells, format):
-        width = max(map(len, rows))
-        return [[*row, *BLANK * (width - len(row))] for row in rows]
-    for number, row in enumerate(rows):
-        if not row or (isinstance(row, str) and row.isspace() and len(row) < len(rows[0])):
+    blanks_are_floor = BLANK in cells and not symbols.marks_floor(cells, format)
+    if format != "csv" and (gaps := [at for at, row in enumerate(rows) if not _length(row)]):
+        # An empty line could be a row of floor, but not where it would cut through an outer wall.
+        left = {symbols.meaning(cell, format) for cell in {row[0] for row in rows if _length(row)}}
+        if not blanks_are_floor or left == {symbols.of_kind("wall")}:
             detail = (
-                f"a blank line splits the map at row {number} (counting from 0); remove it, "
+                f"a blank line splits the map at row {gaps[0]} (counting from 0); remove it, "
                 "and any text but the map and a title of one line"
             )
             raise Refusal("bad_map", detail)
+    if blanks_are_floor:
+        width = max(map(len, rows))
+        return [[*row, *BLANK * (width - len(row))] for row in rows]
     return rows

@@ -15,15 +15,19 @@ from rlcore.worlds.maps.options import MapOptions
 from rlcore.worlds.maps.symbols import Symbols
 from rlcore.worlds.tiles import DEFAULT_TILES, Kind
 
+_FENCE = re.compile(r"^```[a-z]*\r?$", re.MULTILINE)  # Around a map that was copied from Markdown.
+_SEPARATORS = ",;\t \n\r\v\f\x1c\x1d\x1e\x85\xa0\u2028\u2029"
 _CELL = re.compile(r"[\[(]?\s*(\d{1,9})\s*,\s*(\d{1,9})\s*[\])]?")
 
 
 def read_map(data: bytes, options: MapOptions, base: Layout | None, max_cells: int) -> Layout:
     """The layout that a file describes, with `base` filled in. Any fault is a `Refusal`."""
+    if not data:
+        raise Refusal("bad_map", "the body is empty; send the map file's bytes as the body")
     text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     _check_is_text(text, max_cells)
     try:
-        return _read(text, options, base, max_cells)
+        return _read(_FENCE.sub("", text), options, base, max_cells)
     except ValidationError as error:
         raise _refusal(error) from None
 
@@ -35,7 +39,7 @@ def _check_is_text(text: str, max_cells: int) -> None:
         )
         raise Refusal("bad_map", detail)
     # Each separator may become an object, so they are counted before anything is split.
-    if sum(map(text.count, ",;\t \n\r\v\f\x1c\x1d\x1e\x85\xa0")) > 4 * max_cells + 10_000:
+    if sum(map(text.count, _SEPARATORS)) > 4 * max_cells + 10_000:
         detail = f"the file is too long for a map of {max_cells:,} cells, the limit"
         raise Refusal("too_large", f"{detail}; use a smaller one")
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain, islice
 
 from rlcore.refusal import Refusal, quoted
 from rlcore.worlds.maps.options import Format
@@ -18,14 +19,16 @@ CONVENTIONS: dict[Format, dict[str, Kind]] = {
     "movingai": {**dict.fromkeys(".GS", "floor"), **dict.fromkeys("@OTW", "wall")},
 }
 
-_WHOLE_FLOAT = re.compile(r"(-?\d+)[.,]0*(?:e\+00)?")  # As pandas and numpy write 1.
+_NUMBER = re.compile(r"[-+]?(?!0\d)\d{1,9}(?:[.,]\d{0,20})?(?:[eE][-+]?\d\d?)?")
+_SYMBOL = re.compile(r"\S|[^\s:,]{1,12}")  # Anything longer is taken for prose.
 _LEGEND_ENTRY = re.compile(r"\s*(.[^:,]*):\s*([^,]+)(?:,\s*|$)")
 
 
 def plain_number(cell: str) -> str:
-    """`1` for `1.0`, and any other cell as it is."""
-    number = _WHOLE_FLOAT.fullmatch(cell)
-    return number[1] if number else cell
+    """`1` for `1.0` or `1e+00`, as pandas and numpy write it, and any other cell as it is."""
+    if _NUMBER.fullmatch(cell) and (number := float(cell.replace(",", "."))).is_integer():
+        return str(int(number))
+    return cell
 
 
 class Symbols:
@@ -75,16 +78,21 @@ class Symbols:
         return ["".join(map(known.__getitem__, row)) for row in rows]
 
     def _unknown(self, rows: Rows, number: int, cell: str, format: Format) -> Refusal:
-        detail = f"unknown symbol {quoted(cell)} at row {number}, column {rows[number].index(cell)}"
-        cells = dict.fromkeys(plain_number(cell) for row in rows[number:][:100] for cell in row)
-        unknown = [cell[:20] for cell in list(cells)[:50] if self.meaning(cell, format) is None]
-        legend = ",".join(f"{symbol}:KIND" for symbol in unknown[:8] or [cell[:20]])
-        detail += (
-            f" (both count from 0); say what it means with `legend={legend}`, "
-            f"where each KIND is one of {', '.join(KINDS_BY_NAME)}"
-        )
-        if number == 0 and format != "json" and sum(map(str.isalpha, "".join(rows[0]))) > 2:
-            detail += ". If that row is a title, keep it to one line and put a blank line after it"
+        place = f"row {number}, column {rows[number].index(cell)} (both count from 0)"
+        mends = []
+        if _SYMBOL.fullmatch(plain_number(cell)):
+            cells = islice(dict.fromkeys(chain.from_iterable(rows)), 100)
+            unknown = [plain_number(c) for c in cells if self.meaning(c, format) is None]
+            listed = [symbol for symbol in dict.fromkeys(unknown) if _SYMBOL.fullmatch(symbol)]
+            legend = ",".join(f"{symbol}:KIND" for symbol in listed[:8])
+            kinds = ", ".join(KINDS_BY_NAME)
+            mends.append(f"say what it means with `legend={legend}` (KIND is one of {kinds})")
+        if not mends or re.search(r"[^\W\d]{3}", cell if len(cell) > 1 else "".join(rows[number])):
+            mends.append(
+                "if it is a note or a heading, remove it: the file may hold only the map, "
+                "after a title of one line and a blank line"
+            )
+        detail = f"unknown symbol {quoted(cell)} at {place}; {'; or '.join(mends)}"
         return Refusal("unknown_symbol", detail, "legend")
 
     def _read_legend(self, text: str) -> dict[str, str]:
@@ -94,7 +102,7 @@ class Symbols:
             if not (entry := _LEGEND_ENTRY.match(text, position)):
                 detail = f"cannot read {quoted(text[position:])}; write it like `1:wall,2:start`"
                 raise Refusal("bad_legend", detail, "legend")
-            cell, symbol = entry[1].strip(), self._symbol_named(entry[2].strip())
+            cell, symbol = plain_number(entry[1].strip()), self._symbol_named(entry[2].strip())
             if legend.setdefault(cell, symbol) != symbol:
                 detail = f"the legend gives {quoted(cell)} two meanings; keep one"
                 raise Refusal("bad_legend", detail, "legend")
