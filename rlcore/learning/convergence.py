@@ -3,47 +3,88 @@
 import numpy as np
 
 from rlcore.arrays import Bools, Floats, Ints, Longs
-from rlcore.kernel import kernel
+from rlcore.exact.backups import best_actions
+from rlcore.exact.solver import solve
+from rlcore.kernel import inlined, kernel
 from rlcore.learning.variants import Variant
+from rlcore.worlds.compiler import World
 from rlcore.worlds.table import Table
 
 _EQUALLY_GOOD = 1e-7  # Above the solver's error.
 
 
-@kernel
-def last_changes(table: Table, optimal_q: Floats, greedy: Ints, left: Ints) -> Longs:
-    """For each run, the last episode that changed its greedy action in a state that it can reach.
+def episodes_to_converge(
+    world: World, variant: Variant, greedy: Ints, left: Ints, optimal: Bools
+) -> Floats:
+    """For each run, the episode from which its greedy policy stayed the same, or stayed optimal.
 
-    `greedy` is (runs, states), and `left` is each run's `Agent.left`. A change between actions
-    that are equally good by `optimal_q` does not count.
+    `greedy` is (runs, states), `left` holds each run's `Agent.left`, and `optimal` grades the
+    final policies. A run has NaN if that episode is in the last tenth, or if it is stuck with the
+    poor policy that it began with.
     """
-    changes = np.zeros(len(greedy), np.int64)
-    reached_by = np.zeros(table.n_states, np.int64)
-    pending = np.zeros(table.n_states, np.int64)
+    values = solve(world, variant.gamma).values
+    best = best_actions(world.table, values, variant.gamma, _EQUALLY_GOOD)[0]
+    settled = settling_episodes(world.table, best, greedy, left, optimal.copy(), variant.episodes)
+    converged = (10 * settled <= 9 * variant.episodes) & (optimal | (settled > 0))
+    return np.where(converged, settled, np.nan)
+
+
+@kernel
+def settling_episodes(
+    table: Table, best: Bools, greedy: Ints, left: Ints, optimal: Bools, episodes: int
+) -> Longs:
+    """A policy that is steady after one episode is steady after any later one, so bisect."""
+    settled = np.empty(len(greedy), np.int64)
+    pending = np.empty(table.n_states, np.int64)
+    reached = np.zeros(table.n_states, np.bool_)
     for run in range(len(greedy)):
-        count = 0
-        for start in table.starts:
-            pending[count], reached_by[start] = start, run + 1
-            count += 1
-        while count:
-            count -= 1
-            state = pending[count]
-            chosen = greedy[run, state]
-            for action in range(table.n_actions):
-                if abs(optimal_q[state, action] - optimal_q[state, chosen]) > _EQUALLY_GOOD:
-                    changes[run] = max(changes[run], left[run, state, action])
-            row = state * table.n_actions + chosen
+        low, high = 0, episodes
+        while low < high:
+            middle = (low + high) // 2
+            if _steady(table, best, greedy[run], left[run], optimal[run], middle, pending, reached):
+                high = middle
+            else:
+                low = middle + 1
+        settled[run] = low
+    return settled
+
+
+@inlined
+def _steady(
+    table: Table,
+    best: Bools,
+    greedy: Ints,
+    left: Ints,
+    optimal: bool,
+    episode: int,
+    pending: Longs,
+    reached: Bools,
+) -> bool:
+    """Follow, from the starts, every action that was greedy at some time after `episode`.
+
+    Steady means that they are the final policy's alone, or all optimal.
+    """
+    same, taken, count = True, 0, 0
+    for start in table.starts:
+        pending[count], reached[start] = start, True
+        count += 1
+    while taken < count and (same or optimal):
+        state = pending[taken]
+        taken += 1
+        for action in range(table.n_actions):
+            if action != greedy[state] and left[state, action] <= episode:
+                continue
+            same &= action == greedy[state]
+            optimal &= best[state, action]
+            row = state * table.n_actions + action
             for outcome in range(table.offsets[row], table.offsets[row + 1]):
                 following = table.next_state[outcome]
-                if not table.terminated[outcome] and reached_by[following] <= run:
-                    pending[count], reached_by[following] = following, run + 1
+                if not (table.terminated[outcome] or reached[following]):
+                    pending[count], reached[following] = following, True
                     count += 1
-    return changes
-
-
-def have_converged(variant: Variant, changes: Longs, optimal: Bools) -> Bools:
-    """No change in the last tenth of the episodes. A poor policy that never changed is stuck."""
-    return (10 * changes <= 9 * variant.episodes) & (optimal | (changes > 0))
+    for position in range(count):
+        reached[pending[position]] = False
+    return same or optimal
 
 
 def have_diverged(table: Table, variant: Variant, q: Floats, steps: Longs) -> Bools:

@@ -23,16 +23,21 @@ class Size(NamedTuple):
         return self.states * self.actions
 
 
-def grading_work(outcomes: int) -> int:
-    """What keeping and grading one Q-table is charged, in updates."""
-    return 1000 + 15 * outcomes
+def grading_work(outcomes: int, max_steps: int) -> int:
+    """What keeping and grading one policy is charged, in updates."""
+    return 1000 + 15 * outcomes + capped_episode_work(outcomes, max_steps)
+
+
+def capped_episode_work(outcomes: int, max_steps: int) -> int:
+    """What following an episode's probabilities up to the cap may take; 0 if that is little."""
+    return outcomes * max_steps // 20 if outcomes * max_steps > 10**7 else 0
 
 
 def usual_work(variant: Variant, size: Size) -> int:
     """A guess at the updates in one run. It is in whole numbers, since batches follow from it."""
     length = min(variant.max_steps, max(size.states, 20))
     updates = 10 if variant.uses("traces") else _updates_a_step(variant, size)
-    return variant.episodes * length * updates + grading_work(size.outcomes)
+    return variant.episodes * length * updates + grading_work(size.outcomes, variant.max_steps)
 
 
 def most_steps(variant: Variant, size: Size) -> int:

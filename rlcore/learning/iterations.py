@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from rlcore.arrays import Floats, Ints, Longs
-from rlcore.exact.grading import grade_actions, start_value
+from rlcore.exact.grading import start_value
 from rlcore.exact.planners import planned_actions, policy_iteration_step, value_iteration
 from rlcore.exact.policies import action_values
 from rlcore.learning.costs import grading_work
 from rlcore.learning.marks import snapshot_marks
-from rlcore.learning.records import Block, Checkpoint, Slice, blank_results, snapshot_rows
+from rlcore.learning.records import Block, Checkpoint, Slice, blank_results
+from rlcore.learning.snapshots import grade_kept, snapshot_rows
 from rlcore.learning.variants import Variant
 from rlcore.worlds.compiler import World
 
@@ -55,7 +56,7 @@ def advance_planner(
         done = converged or iterations == variant.max_iterations
         if done or iterations == pause:
             kept.append(_keep(world, variant, planner))
-            budget -= grading_work(len(table.reward))
+            budget -= grading_work(len(table.reward), variant.max_steps)
     blocks = [Block("residuals", first, np.concatenate(residuals))]
     if kept:
         blocks += _graded(world, variant, kept, bisect_right(marks, first), done, converged)
@@ -85,7 +86,7 @@ def _iterate(
         residual, stable = policy_iteration_step(
             world, variant.gamma, planner.values, planner.actions
         )
-        return np.array([residual]), stable, grading_work(outcomes)
+        return np.array([residual]), stable, grading_work(outcomes, 0)
     sweep_work = 8 + outcomes // 3
     residuals = np.empty(min(most, max(1, budget // sweep_work)))
     sweeps = value_iteration(world.table, variant.gamma, variant.theta, planner.values, residuals)
@@ -107,9 +108,9 @@ def _graded(
     """The blocks for some snapshots. If the planner is done, the last of them is its result."""
     table = world.table
     at, q, values, actions = map(np.array, zip(*kept, strict=True))
-    grades = grade_actions(world, actions, variant.gamma, variant.max_steps)
-    blocks = [Block("snapshots", first_mark, snapshot_rows(at, grades))]
     early = len(kept) - done
+    grades = grade_kept(world, variant, actions, early)
+    blocks = [Block("snapshots", first_mark, snapshot_rows(at, grades))]
     for kind, rows in {"q": q, "values": values, "actions": actions}.items():
         blocks += [
             Block(f"snapshot_{kind}", first_mark, rows[:early]),

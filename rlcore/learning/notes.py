@@ -18,9 +18,10 @@ def notes_on(variant: Variant, results: Records) -> list[str]:
             "Lower `alpha` or `trace_decay`, or use replacing traces."
         )
     notes += _on_grades(variant, results["grade"])
+    unsettled = ~results["converged"] & ~diverged & ~np.isnan(results["grade"]["optimal_value"])
     if variant.planner:
         notes += _on_planner(variant, results[0])
-    elif not variant.baseline and (unsettled := ~results["converged"]).any():
+    elif not variant.baseline and unsettled.any():
         notes.append(
             f"The greedy policy had not converged{_among(unsettled)}. "
             "More `episodes`, or an `alpha` that falls, may settle it."
@@ -44,7 +45,7 @@ def _on_grades(variant: Variant, grades: Records) -> list[str]:
         note = f"{policy} is not optimal{_among(poor)}"
         if len(gaps := grades["gap"][grades["gap"] > 0]):
             note += f": it falls {gaps.mean():.3g} short of the optimal value of {optimum:.4g}"
-            note += ", on average over those" * (len(gaps) > 1)
+            note += ", on average" * (len(gaps) > 1)
         notes.append(f"{note}.")
     if (endless := poor & np.isnan(grades["path_length"])).any() and not variant.baseline:
         notes.append(f"{policy} never ends an episode{_among(endless)}, so it has no path.")

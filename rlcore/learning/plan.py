@@ -23,6 +23,7 @@ __all__ = ["Batch", "Plan", "Variant", "plan_job"]
 FALLBACK_CAP = 10_000
 MOST_BATCHES = 64  # For each variant.
 _BATCH_WORK = 4_000_000
+_LONGEST_TRAIL = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -139,6 +140,9 @@ def _check_variant(variant: Variant, size: Size) -> None:
     if variant.seed + variant.runs - 1 > MAX_SEED:
         detail = f"the last run's seed would pass {MAX_SEED}; choose a smaller `seed`"
         raise Refusal("bad_seed", detail, "seed")
+    if variant.algorithm == "monte_carlo" and variant.max_steps > _LONGEST_TRAIL:
+        detail = f"Monte Carlo keeps a whole episode; set `max_steps` to {_LONGEST_TRAIL:,} or less"
+        raise Refusal("episode_too_long", detail, "max_steps")
     if variant.snapshot_every and variant.uses("snapshot_every"):
         most = most_snapshots(size.pairs)
         if (least := -(-variant.episodes // most)) > variant.snapshot_every:

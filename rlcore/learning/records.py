@@ -80,9 +80,3 @@ def blank_results(runs: int) -> NDArray[np.void]:
 def read_all(read: Read, kind: str, stop: int, dtype: np.dtype[Any]) -> NDArray[Any]:
     """The stored rows of a short stream, joined."""
     return np.concatenate([np.empty(0, dtype), *(block.rows for block in read(kind, 0, stop))])
-
-
-def snapshot_rows(at: NDArray[Any], grades: NDArray[np.void]) -> NDArray[np.void]:
-    rows = np.zeros(len(at), SNAPSHOT)
-    rows["at"], rows["grade"] = at, grades
-    return rows

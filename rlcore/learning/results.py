@@ -12,6 +12,7 @@ from rlcore.exact.policies import actions_view, estimates_of, greedy_view, rando
 from rlcore.exact.views import Evaluation, PolicyView
 from rlcore.learning.marks import MOST_SNAPSHOTS
 from rlcore.learning.records import SNAPSHOT, Read, read_all
+from rlcore.learning.snapshots import whole_grade
 from rlcore.learning.variants import Variant
 from rlcore.refusal import Refusal
 from rlcore.view import FloatColumn, IntColumn, View
@@ -69,9 +70,10 @@ def run_policy(world: World, variant: Variant, read: Read, run: int, at: int | N
     if variant.planner:
         shown["estimates"] = estimates_of(world.table, _row(read, prefix + "values", row)[:, None])
     final = not prefix
+    grade = record["grade"] if final else whole_grade(world, variant, view.actions, record["grade"])
     return RunPolicy(
         **shown,
-        evaluation=evaluation_of(record["grade"], variant.gamma, variant.max_steps),
+        evaluation=evaluation_of(grade, variant.gamma, variant.max_steps),
         iterations=int(record["iterations" if final else "at"]) if variant.planner else None,
         converged=bool(record["converged"]) if final and not variant.baseline else None,
         diverged=bool(record["diverged"]) if final else None,

@@ -3,16 +3,16 @@
 import numpy as np
 
 from rlcore.arrays import Records
-from rlcore.exact.grading import grade_actions, grade_random
-from rlcore.exact.policies import action_values, greedy_actions
-from rlcore.exact.solver import solve
+from rlcore.exact.grading import grade_random
+from rlcore.exact.policies import greedy_actions
 from rlcore.learning.agent import RUN, Agent, new_agent
-from rlcore.learning.convergence import have_converged, have_diverged, last_changes
+from rlcore.learning.convergence import episodes_to_converge, have_diverged
 from rlcore.learning.costs import grading_work
 from rlcore.learning.loop import Output, run_episodes
 from rlcore.learning.marks import snapshot_marks
 from rlcore.learning.moments import Gatherer, batch_gatherer, gather
-from rlcore.learning.records import EPISODE, Block, Checkpoint, Slice, blank_results, snapshot_rows
+from rlcore.learning.records import EPISODE, Block, Checkpoint, Slice, blank_results
+from rlcore.learning.snapshots import grade_kept, snapshot_rows
 from rlcore.learning.variants import Batch, Variant
 from rlcore.memory import remember
 from rlcore.worlds.compiler import World
@@ -40,7 +40,7 @@ def advance_runs(
         q=np.empty((room, *agent.q.shape)),
         left=np.empty((room, *agent.q.shape), np.int32),
     )
-    keeping_work = 10 if variant.baseline else grading_work(len(table.reward))
+    keeping_work = 10 if variant.baseline else grading_work(len(table.reward), variant.max_steps)
     if agent.q.nbytes > _CACHED_BYTES:
         budget //= 3
     n_episodes, kept = run_episodes(
@@ -94,21 +94,19 @@ def _graded(world: World, variant: Variant, out: Output, first_mark: int) -> lis
         return [Block("results", int(numbers[0]), results)]
 
     greedy = greedy_actions(out.q)
-    grades = grade_actions(world, greedy, variant.gamma, variant.max_steps)
+    grades = grade_kept(world, variant, greedy, early)
     own = numbers == 0
     blocks = [
         Block("snapshot_q", first_mark, out.q[:early]),
         Block("snapshots", first_mark, snapshot_rows(at[own], grades[own])),
     ]
     if len(results):
-        table, q = world.table, out.q[early:]
+        q, optimal = out.q[early:], grades["optimal"][early:]
+        settled = episodes_to_converge(world, variant, greedy[early:], out.left[early:], optimal)
         results["grade"] = grades[early:]
-        optimal_q = action_values(table, solve(world, variant.gamma).values, variant.gamma)
-        changes = last_changes(table, optimal_q, greedy[early:], out.left[early:])
-        results["diverged"] = diverged = have_diverged(table, variant, q, results["steps"])
-        converged = have_converged(variant, changes, results["grade"]["optimal"]) & ~diverged
-        results["converged"] = converged
-        results["episodes_to_converge"] = np.where(converged, changes, np.nan)
+        results["diverged"] = have_diverged(world.table, variant, q, results["steps"])
+        results["converged"] = ~np.isnan(settled) & ~results["diverged"]
+        results["episodes_to_converge"] = np.where(results["converged"], settled, np.nan)
         blocks += [
             Block("q", int(numbers[early]), q),
             Block("results", int(numbers[early]), results),

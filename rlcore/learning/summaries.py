@@ -33,7 +33,7 @@ class Figures(View):
     optimal_share: Estimate | None
     """The share of runs whose greedy policy is optimal."""
     episodes_to_converge: Estimate | None
-    """The last episode that changed the greedy policy, in the runs that converged."""
+    """The episode from which the greedy policy stayed the same or optimal, where it did."""
 
 
 @dataclass(frozen=True)

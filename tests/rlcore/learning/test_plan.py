@@ -127,6 +127,7 @@ def test_a_bad_sweep_is_refused(sweep):
             "alpha",
         ),
         ({"alpha": 0.1, "sweep": {"alpha": [0.2]}}, "set_and_swept", "alpha"),
+        ({"algorithm": "monte_carlo", "max_steps": 10**9}, "episode_too_long", "max_steps"),
         ({"seed": 2**53 - 1, "runs": 2}, "bad_seed", "seed"),
         ({"episodes": 10_001, "snapshot_every": 1}, "too_many_snapshots", "snapshot_every"),
         (

@@ -30,6 +30,16 @@ def test_a_snapshot_is_the_run_as_it_stood():
     assert to_json(long.policy(at=120)) == to_json(long.policy())
 
 
+@pytest.mark.parametrize("budget", [100, 10**9])
+def test_a_snapshot_that_is_costly_to_grade_is_graded_whole_when_read(budget):
+    fields = {"epsilon": 0.2, "max_steps": 10**6, "seed": 0, "budget": budget}
+    [long] = train("slippery-5x5", episodes=120, **fields)
+    [short] = train("slippery-5x5", episodes=100, **fields)
+    assert long.policy(at=100).evaluation == short.policy().evaluation
+    assert long.policy(at=100).evaluation.expected_length > 8
+    assert long.snapshots().gaps[-2] == short.policy().evaluation.gap
+
+
 def test_snapshots_can_be_evenly_spaced():
     [trained] = train("trap-4x3", episodes=25, snapshot_every=10)
     assert trained.snapshots().episodes.tolist() == [10, 20, 25]

@@ -10,6 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rlcore.learning.algorithms import ALGORITHMS
+from rlcore.learning.convergence import settling_episodes
+from rlcore.learning.loop import run_episodes
+from rlcore.learning.moments import gather
 from rlcore.learning.plan import plan_job
 from rlcore.learning.slices import advance
 from rlcore.learning.spec import JobSpec
@@ -46,11 +49,13 @@ def slices(layout, budget, **fields):
             checkpoint, done = dict(np.load(io.BytesIO(saved.getvalue()))), piece.done
 
 
-def test_warming_up_runs():
+@pytest.mark.parametrize("algorithm", LEARNERS)
+def test_warming_up_leaves_nothing_to_compile(algorithm):
     warm_up()
-    from rlcore.learning.loop import run_episodes
-
-    assert len(run_episodes.signatures) == 1  # One compilation serves every learner.
+    kernels = run_episodes, gather, settling_episodes
+    assert all(kernel.signatures for kernel in kernels)
+    train(TWO_STARTS, algorithm=algorithm, runs=2)[0].curve()
+    assert [len(kernel.signatures) for kernel in kernels] == [1, 1, 1]
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)

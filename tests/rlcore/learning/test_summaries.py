@@ -68,8 +68,17 @@ def test_a_run_converges_when_its_greedy_route_last_changes(seed):
     assert last_wrong + 1 <= trained.summary().episodes_to_converge.mean <= last_wrong + 5
 
 
+@pytest.mark.parametrize("layout", ["cliff-walking", "obstacles-5x5"])
+def test_the_gap_is_nil_from_the_episode_of_convergence_on(layout):
+    for seed in range(20):
+        [trained] = train(layout, seed=seed, snapshot_every=1)
+        converged = int(trained.summary().episodes_to_converge.mean)
+        assert trained.snapshots().gaps[0] > 0
+        assert (trained.snapshots().gaps[converged - 1 :] == 0).all()
+
+
 def test_changes_between_equally_good_actions_do_not_count():
-    # Two arms that pay 0 or 2 by a coin swap places for ever. The first, which pays −1, drops out.
+    # Two arms that pay by a coin swap places for ever. The first, which pays −1, drops out.
     coin = [(0.5, 0, 0, True), (0.5, 0, 2, True)]
     worse = [(0.5, 0, 0, True), (0.5, 0, 1.9, True)]
     fields = {"episodes": 2000, "epsilon": 1, "runs": 10, "seed": 0}
