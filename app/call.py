@@ -7,7 +7,6 @@ from typing import Annotated, TypeVar, TypeVarTuple
 
 from fastapi import Depends, Request
 from fastapi.dependencies.utils import get_flat_params
-from fastapi.params import Query
 
 from app import bodies
 from app.access.person import Person
@@ -79,9 +78,8 @@ def refuse_unknown_query(request: Request, known: list[str]) -> None:
 async def _context(request: Request) -> Context:
     if request.query_params:
         parameters = get_flat_params(request.scope["route"].dependant)
-        refuse_unknown_query(
-            request, [p.alias for p in parameters if isinstance(p.field_info, Query)]
-        )
+        names = [each.alias for each in parameters if each.alias not in request.path_params]
+        refuse_unknown_query(request, names)
     return Context(request)
 
 

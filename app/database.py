@@ -124,12 +124,12 @@ def _check_release(path: Path) -> None:
     """Refuse, without writing to it, a file that this release cannot read whole."""
     try:
         with reader(path).connect() as connection:
-            known = migrations.knows_revision(connection)
+            revision = migrations.revision_of(connection)
     except DatabaseError as error:
         raise StartError(f"cannot read {path}: {error.orig}; restore it from a backup") from None
     finally:
         reader(path).dispose()
-    if not known:
+    if revision is not None and revision not in migrations.REVISIONS:
         raise StartError(f"{path} was written by a newer gridlab; upgrade gridlab to open it")
 
 

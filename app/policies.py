@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
-from rlcore.exact.views import PolicyView
 
 from app.answers import Picture, csv_columns
+from rlcore.exact.views import PolicyView
 from rlcore.pictures.text import policy_text
 from rlcore.view import to_json
 from rlcore.worlds.compiler import World

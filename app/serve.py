@@ -70,4 +70,6 @@ def _greet(service: Service, port: int) -> None:
     if settings.needs_tokens:
         token = people.new_teacher_token or "as before (`gridlab teacher-token` makes a new one)"
         lines += [f"  Join code:       {people.join_code}", f"  Teacher's token: {token}"]
+        if settings.address and "//localhost" in address:  # As in a container, which cannot know.
+            lines.append("  Students put this computer's name or IP address for `localhost`.")
     print(*lines, sep="\n", flush=True)

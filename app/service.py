@@ -65,16 +65,20 @@ class Service:
             raise Refusal("unhealthy", failure)
 
     async def _warm_up(self) -> None:
+        # Loading cached kernels is quick. If this is a first start, let a worker compile some.
+        helping = asyncio.get_running_loop().call_later(2, self.workers.start_processes, 1)
         try:
-            self.workers.start_processes(1)
             await warm.in_background(warm.stepping)
             self.sessions.memory.kernels_ready.set()
             await warm.in_background(warm.jobs)
             self.runner.kernels_ready.set()
+            await asyncio.sleep(1)  # Jobs that were waiting come first.
             self.workers.start_processes(self.settings.processes)
         except Exception as error:
             log.exception("Cannot compile the kernels")
             self._broken = f"the kernels cannot be compiled: {error}"
+        finally:
+            helping.cancel()
 
     async def _do_chores(self) -> None:
         while True:

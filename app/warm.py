@@ -50,3 +50,8 @@ def worker() -> None:
 
     exact.warm_up()
     layout_figure(compile_layout(catalogue()["trap-4x3"]), title="warm", format="png")
+
+
+if __name__ == "__main__":  # Fills the cache ahead of time, for the image and the tests.
+    stepping()
+    jobs()

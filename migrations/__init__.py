@@ -1,25 +1,30 @@
-"""Alembic revisions: the only code that creates or alters tables."""
+"""Alembic revisions: the only code that creates or alters tables.
+
+A revision's file is named by its id, and ids count up: `versions/0002_what_it_does.py`.
+"""
 
 from pathlib import Path
 
-from alembic import command
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from sqlalchemy import Connection
+from sqlalchemy import Connection, inspect
 
-FOLDER = Path(__file__).parent
+_FOLDER = Path(__file__).parent
+REVISIONS = sorted(file.name.partition("_")[0] for file in _FOLDER.glob("versions/*.py"))
 
 
-def knows_revision(connection: Connection) -> bool:
-    """Whether the database is empty, or at a revision that this release has."""
-    current = MigrationContext.configure(connection).get_current_revision()
-    known = {script.revision for script in ScriptDirectory(FOLDER).walk_revisions()}
-    return current is None or current in known
+def revision_of(connection: Connection) -> str | None:
+    """`None` for an empty database."""
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
 
 
 def upgrade(connection: Connection) -> None:
     """Bring the database to the newest revision, within the caller's transaction."""
+    if revision_of(connection) == REVISIONS[-1]:
+        return  # Loading Alembic would be a sixth of an ordinary start.
+    from alembic import command
+    from alembic.config import Config
+
     config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
+    config.set_main_option("script_location", str(_FOLDER).replace("%", "%%"))
     command.upgrade(config, "head")

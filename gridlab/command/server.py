@@ -1,5 +1,6 @@
 """The commands that run a server or work on its data folder. Only these import `app`."""
 
+import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -45,8 +46,11 @@ def serve(
     # The server spreads work over the cores itself; BLAS's own threads would only compete.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with _settings(host=host, port=port, data=data, lab=lab or None) as settings:
+        gc.disable()  # Collecting during these imports would be a fifth of the start.
         import app.serve
 
+        gc.freeze()  # And no later collection need pause the event loop to look at them.
+        gc.enable()
         app.serve.serve(settings)
 
 
