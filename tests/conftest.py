@@ -1,5 +1,7 @@
 """Servers that many tests share. A test that stops a server, or sets a limit, starts its own."""
 
+import os
+
 import pytest
 from hypothesis import settings
 
@@ -32,3 +34,12 @@ def lab(tmp_path_factory):
 @pytest.fixture(scope="session")
 def teacher(lab):
     return lab.client(lab.settings["teacher_token"])
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """A test may be skipped where a browser or a language is missing, but never in CI."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"skipped in CI: {report.longrepr}"
+    return report

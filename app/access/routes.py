@@ -32,6 +32,8 @@ class JoinSpec(Spec):
 
 
 class CodeSpec(Spec):
+    model_config = ConfigDict(json_schema_extra={"examples": [{}]})
+
     code: Annotated[str, Field(pattern="^[A-Za-z0-9][A-Za-z0-9 -]{3,99}$"), Scalar] | None = None
     """Without one, a random code is made."""
 

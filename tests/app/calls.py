@@ -1,0 +1,61 @@
+"""Short forms of the calls that many tests make."""
+
+HUGE = {"layout": "cliff-walking", "episodes": 1_000_000, "runs": 30, "max_steps": 1000}
+
+
+def ok(response):
+    assert response.is_success, response.text
+    return response.json() if response.content else None
+
+
+def refused(response, status, code=None):
+    """The `detail` of a problem document with this status."""
+    assert response.status_code == status, response.text
+    assert response.headers["content-type"] == "application/problem+json"
+    problem = response.json()
+    assert problem["status"] == status
+    assert code in (None, problem["code"]), problem
+    return problem["detail"]
+
+
+def new_layout(api, **fields):
+    return ok(api.post("/layouts", json=fields))["id"]
+
+
+def new_session(api, layout, **fields):
+    """A session's path."""
+    kind = "vector-sessions" if "num_envs" in fields else "sessions"
+    return f"/{kind}/" + ok(api.post(f"/{kind}", json={"layout": layout, **fields}))["id"]
+
+
+def play(api, session, *actions, seed=None):
+    """Reset, then take the actions, and give their answers."""
+    ok(api.post(f"{session}/reset", json={"seed": seed}))
+    return [ok(api.post(f"{session}/step", json={"action": action})) for action in actions]
+
+
+def start_job(api, **spec):
+    """A job's path."""
+    return "/jobs/" + ok(api.post("/jobs", json=spec))["id"]
+
+
+def finish(api, job):
+    ended = ok(api.get(job, params={"wait": 170}))
+    assert ended["status"] == "succeeded", ended
+    return ended
+
+
+def run_job(api, **spec):
+    finish(api, job := start_job(api, **spec))
+    return job
+
+
+def everything(api, job):
+    """All of a finished job's results, as bytes that do not depend on its id."""
+    view = finish(api, job)
+    paths = ["episodes.npy?all=true", "runs.npy", "summary.csv"]
+    for variant in range(len(view["variants"])):
+        paths += [f"{name}variant={variant}" for name in ("curve?", "snapshots?", "q?run=1&")]
+    return {path: api.get(f"{job}/{path}").raise_for_status().content for path in paths} | {
+        "steps": view["steps"]
+    }
