@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from rlcore.arrays import Floats, Records
 from rlcore.learning.curves import Curve, variant_curve
 from rlcore.learning.plan import plan_job
@@ -84,8 +82,8 @@ def train(layout: Layout | str, budget: int = 2_000_000, **job_fields: Any) -> l
 
 def warm_up() -> None:
     """Run every kernel once, so that no job waits for the compiler. The commonest come first."""
-    for algorithm in ("q_learning", "value_iteration", "policy_iteration", "random"):
-        [trained] = train("slippery-5x5", algorithm=algorithm, seed=0)
-        trained.policy()
-        trained.curve()
-    summarize(trained.variant, np.repeat(trained.results(), 2), has_goals=True)  # Loads scipy.
+    algorithms = ["q_learning", "value_iteration", "policy_iteration", "random"]
+    for gamma in (0.9, 1):  # Grading without discount has kernels of its own.
+        for trained in train("slippery-5x5", gamma=gamma, runs=2, sweep={"algorithm": algorithms}):
+            trained.policy()
+            trained.curve()

@@ -44,7 +44,7 @@ def tables(draw):
 @given(layout=tables(), algorithm=st.sampled_from(list(ALGORITHMS)), data=st.data())
 def test_results_are_whole_and_finite(layout, algorithm, data):
     names = [name for name in ALGORITHMS[algorithm].parameters if name in VALUES]
-    fields = {name: data.draw(VALUES[name], name) for name in names}
+    fields = {name: data.draw(VALUES[name], label=name) for name in names}
     runs = 1 if ALGORITHMS[algorithm].kind == "planner" else 2
     [trained] = train(layout, algorithm=algorithm, runs=runs, seed=0, budget=50, **fields)
     assert to_json([trained.curve(), trained.policy(), trained.snapshots()])
