@@ -63,7 +63,8 @@ def _describe(tile: Tile, layout: Layout) -> str:
     text = f"teleport to ({tile.to[0]}, {tile.to[1]})" if tile.to else str(tile.kind)
     if tile.reward is None:
         return text
-    return f"{text}, {signed(tile.reward)}{' on top of the step' if layout.tile_reward == 'add' else ''}"
+    added = " on top of the step" if layout.tile_reward == "add" else ""
+    return f"{text}, {signed(tile.reward)}{added}"
 
 
 def _draw_tile(board: Board, symbol: str, tile: Tile, free: Longs, busy: Longs) -> None:

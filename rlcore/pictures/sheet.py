@@ -135,7 +135,7 @@ class Sheet:
         area = TransformedBbox(Bbox.from_bounds(*box), self._place)
         # Cells that are smaller than a point are averaged, so that thin walls do not vanish.
         self._dense = pixels.shape[1] > box[2] or pixels.shape[0] > box[3]
-        image = BboxImage(area, interpolation="auto" if self._dense else "nearest", origin="lower")
+        image = BboxImage(area, interpolation="auto" if self._dense else "nearest", origin="upper")
         image.set_data(pixels)
         self._add(image)
 
