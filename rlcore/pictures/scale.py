@@ -4,7 +4,8 @@ import numpy as np
 
 from rlcore.arrays import Floats
 
-EARLY_SHARE = 0.15  # of a curve: the part that may run off the scale
+EARLY_SHARE = 0.5  # of a curve: the part that may run off the scale
+FAR = 8  # times the later part's size. Cutting off less would hide more than it shows.
 FEWEST_POINTS = 8  # A shorter curve is always shown whole.
 
 
@@ -19,9 +20,8 @@ def telling_range(curves: list[Floats], kept: list[float], extras: Floats) -> tu
     points = np.concatenate([*curves, kept])
     if reach == 0:
         reach = np.abs(points).max() or np.inf
-    # Cutting off a little would gain nothing, so a curve is cut only if it goes much further.
-    bottom = points.min() if points.min() >= low - 3 * reach else low - reach
-    top = points.max() if points.max() <= high + 3 * reach else high + reach
+    bottom = points.min() if points.min() >= low - FAR * reach else low - reach
+    top = points.max() if points.max() <= high + FAR * reach else high + reach
     room = max(top - bottom, reach)
     near = extras[(extras >= min(bottom, low - room)) & (extras <= max(top, high + room))]
     return float(near.min(initial=bottom)), float(near.max(initial=top))

@@ -162,9 +162,10 @@ def test_early_losses_and_a_far_baseline_do_not_flatten_a_curve():
     assert np.ptp(rows[columns > 300]) > 100
 
 
-def test_a_quick_rise_from_0_to_1_is_shown_whole():
-    said = texts(curve(Series("", EPISODES, 1 - 0.5 ** (EPISODES - 1)), baseline=0.01))
-    assert "random policy: 0.01" in said
+@pytest.mark.parametrize(("first", "last"), [(0, 1), (100, 15), (-1, 0.7)])
+def test_an_ordinary_curve_is_shown_whole(first, last):
+    mean = last + (first - last) * 0.5 ** (EPISODES - 1)
+    said = texts(curve(Series("", EPISODES, mean), baseline=first))
     assert not any("scale" in text for text in said)
 
 
