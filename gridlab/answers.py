@@ -158,16 +158,16 @@ class Record(Answer):
         target = Path(name if file is None else file)
         if target.is_dir():
             target /= name
-        partial = target.with_name(f"{target.name}.part")
-        try:
-            with (
-                self._connection.stream("GET", f"{self._path}/{name}", query=query) as response,
-                partial.open("wb") as written,
-            ):
-                written.writelines(response.iter_bytes())
-            return partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
+        with self._connection.stream("GET", f"{self._path}/{name}", query=query) as response:
+            written = target.open("wb")
+            try:
+                with written:
+                    written.writelines(response.iter_bytes())
+            except BaseException:
+                if target.is_file() and not target.is_symlink():
+                    target.unlink()  # Half a CSV file would pass for a whole one.
+                raise
+        return target
 
     def _read(self, name: str, **query: Any) -> bytes:
         return self._connection.read("GET", f"{self._path}/{name}", **query)

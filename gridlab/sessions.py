@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from gridlab.answers import Answer, Bools, Floats, Format, Ints, Picture, Record
 from gridlab.connection import encode
 from gridlab.episodes import all_pages
-from gridlab.errors import Unreachable
+from gridlab.errors import Refused, Unreachable
 from gridlab.results import Curve, Episodes
-from gridlab.socket import Socket
+from gridlab.sockets import Socket
 
 Info = dict[str, Any]
 
@@ -65,10 +65,22 @@ class _Stepped(Record):
     def _ask(self, message: dict[str, Any]) -> Any:
         """Only a reset replaces a lost socket: nobody knows whether the last step was taken."""
         if self._socket is None or (not self._socket.open and "reset" in message):
-            self._socket = Socket(self._connection, f"{self._path}/ws")
+            self._socket = self._connect()
         elif not self._socket.open:
             raise Unreachable("the session's socket is closed; reset to start a new episode")
         return self._socket.ask(encode(message))
+
+    def _connect(self) -> Socket:
+        try:
+            return Socket(self._connection, f"{self._path}/ws")
+        except Refused as refusal:
+            if refusal.code != "not_found":
+                raise
+        self.refresh()  # If the session is there, the handshake came to it as a plain request.
+        raise Unreachable(
+            f"a proxy on the way to {self._connection.url} does not pass WebSockets on; "
+            "let it forward the Upgrade header, or add the server to NO_PROXY"
+        )
 
 
 class Session(_Stepped):

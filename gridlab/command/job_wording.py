@@ -4,8 +4,8 @@ import json
 import math
 from typing import TYPE_CHECKING, Any
 
-from gridlab.command.terminal import table
-from gridlab.command.wording import columns, number, paragraphs, policy_lines, share
+from gridlab.command.terminal import columns, table
+from gridlab.command.wording import number, paragraphs, policy_lines, share
 from gridlab.errors import Error
 
 if TYPE_CHECKING:

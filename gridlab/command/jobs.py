@@ -92,7 +92,7 @@ def jobs(
     found = terminal.client.jobs(status, limit or None)
     if not terminal.answered([each.json for each in found]):
         heading = ("id", "status", "started", "layout", "about")
-        terminal.say(*table([heading, *map(job_wording.job_row, found)], heading=True))
+        terminal.say(*table([heading, *map(job_wording.job_row, found)], heading=True, prose=True))
 
 
 def job(

@@ -18,7 +18,7 @@ def layouts(terminal: Terminal) -> None:
     found = terminal.client.layouts()
     if not terminal.answered([layout.json for layout in found]):
         rows = [(each.id, wording.size(each), wording.caption(each)) for each in found]
-        terminal.say(*table([("id", "size", "about"), *rows], heading=True))
+        terminal.say(*table([("id", "size", "about"), *rows], heading=True, prose=True))
 
 
 def show(terminal: Terminal, layout: LayoutId) -> None:

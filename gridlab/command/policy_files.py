@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,7 @@ def _content(data: bytes, layout: Layout) -> tuple[Any, str | None]:
     text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in text:
         raise ValueError("it is not text; save it as CSV, as JSON or with numpy.save")
-    if text.lstrip().startswith(("[", "{")):
+    if re.search(r"^[ \t]*[\[{]", text, re.MULTILINE):
         return _from_json(text, layout)
     rows = ["".join(line.split()) for line in text.splitlines() if line.strip()]
     if {len(row) for row in rows} == {layout.width} and _ARROWS.keys() & set(text):

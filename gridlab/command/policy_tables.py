@@ -2,11 +2,14 @@
 
 import csv
 import re
+from itertools import zip_longest
 from typing import Any
 
 from gridlab.layouts import Layout
 
 _BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
+_MEANT_AS_NUMBER = re.compile(r"\W*(\d|inf)")
+_DECIMAL_COMMA = re.compile(r"-?(?![1-9]\d{0,2},\d{3}\b)\d+,\d")  # 1,234 alone does not tell.
 _NUMBERED_COLUMN = re.compile(r"[a-z_ .]*(\d+)")
 
 Row = tuple[int, list[str]]  # Its line number, and its cells in lower case.
@@ -16,53 +19,49 @@ def read_table(text: str, layout: Layout) -> list[Any]:
     """Rows of numbers or actions, in the order of the states, with the columns in the actions'."""
     names = {name.lower(): name for name in layout.action_names if not name.isdecimal()}
     header, rows = _header_and_body(_split(text), layout, names)
-    decimal_comma = not any("." in cell for _, cells in rows for cell in cells)
-    width = len(rows[0][1])
-    for line, cells in rows:
-        if len(cells) != width:
-            raise ValueError(
-                f"line {line} has {len(cells)} cells, but line {rows[0][0]} has {width}"
-            )
+    lines = [line for line, _ in rows]
+    columns = list(zip_longest(*(cells for _, cells in rows), fillvalue=""))
+    is_map = (len(rows), len(columns)) == (layout.height, layout.width)
+    header = [""] * (len(columns) - len(header)) + header  # R gives its row labels no name.
+    kept = [
+        (name, cells) for name, cells in zip(header, columns, strict=False) if any(cells) or is_map
+    ]
+    state, wanted = _columns([name for name, _ in kept], layout, is_map)
+    decimal_comma = any(_DECIMAL_COMMA.match(cell) for cells in columns for cell in cells)
 
-    def column(index: int) -> list[Any]:
-        return [_value(cells[index], line, names, decimal_comma) for line, cells in rows]
+    def values(index: int) -> list[Any]:
+        cells = zip(kept[index][1], lines, strict=True)
+        return [_value(cell, line, names, decimal_comma) for cell, line in cells]
 
-    header = [""] * (width - len(header)) + header if header else []  # R names no row labels.
-    state, wanted = _columns(header, width, layout)
-    body = [list(row) for row in zip(*map(column, wanted), strict=True)]
-    if state is None:
-        return body
-    states = column(state)
-    if states == list(range(1, layout.n_states + 1)):  # R counts from 1.
-        return body
-    if header[state : state + 1] != ["state"] and len(states) < layout.n_states:
-        return body  # These may count the rows, and not the states.
-    return by_state(states, body, layout)
+    body = [list(row) for row in zip(*map(values, wanted), strict=True)]
+    if state is None or (states := values(state)) == list(range(1, layout.n_states + 1)):
+        return body  # R counts states from 1.
+    row_labels = (list(range(len(body))), list(range(1, len(body) + 1)))
+    return body if not kept[state][0] and states in row_labels else by_state(states, body, layout)
 
 
 def by_state(states: list[Any], rows: list[Any], layout: Layout) -> list[Any]:
     """Rows in the order of their states. A state that has none is left blank."""
-    blank = [None] * len(rows[0]) if rows and isinstance(rows[0], list) else None
-    placed: list[Any] = [blank] * layout.n_states
+    placed: dict[int, Any] = {}
     for state, row in zip(states, rows, strict=True):
         if not isinstance(state, int) or not 0 <= state < layout.n_states:
-            raise ValueError(
-                f"it lists state {state}, but the states are 0 to {layout.n_states - 1}"
-            )
-        if placed[state] is not blank:
+            raise ValueError(f"it lists state {state}; the states are 0 to {layout.n_states - 1}")
+        if state in placed:
             raise ValueError(f"it lists state {state} twice")
         placed[state] = row
-    return placed
+    blank = [None] * len(rows[0]) if rows and isinstance(rows[0], list) else None
+    return [placed.get(state, blank) for state in range(layout.n_states)]
 
 
 def _split(text: str) -> list[Row]:
     numbered = enumerate(text.replace("−", "-").lower().splitlines(), 1)
     lines = [(number, line) for number, line in numbered if line.strip()]
     # A comma comes last, since beside any other separator it is a decimal point.
-    common = (mark for mark in ";|\t," if 2 * sum(mark in line for _, line in lines) > len(lines))
-    separator = next(common, None)
+    usual = (mark for mark in ";|\t," if 2 * sum(mark in line for _, line in lines) > len(lines))
+    separator = next(usual, None)
     rows = []
     for number, line in lines:
+        line = line.removeprefix("# ")  # numpy's header.
         line = line if separator else " ".join(line.split())
         try:
             cells = next(csv.reader([line], delimiter=separator or " ", skipinitialspace=True))
@@ -76,67 +75,74 @@ def _header_and_body(
     rows: list[Row], layout: Layout, names: dict[str, str]
 ) -> tuple[list[str], list[Row]]:
     """Titles above the header, and remarks below the values, are left out."""
-    rows = [(line, cells) for line, cells in rows if not cells[0].startswith("# ")]
-    if len(rows) not in (layout.n_states, layout.height):  # Otherwise an empty row is a wall's.
-        rows = [(line, cells) for line, cells in rows if any(cells)]
-
-    def is_header(cells: list[str]) -> bool:
-        counted = [cell for cell in cells if cell not in ("", "state")]
-        numbered = counted == [str(i) for i in range(max(len(counted), 1))]  # As pandas does.
-        labels = numbered or sorted(counted) == sorted(names)
-        return labels and len(rows) not in (layout.n_states, layout.height)
 
     def has_values(cells: list[str]) -> bool:
         filled = [cell for cell in cells if cell not in _BLANKS]
-        values = sum(cell in names or _number(cell, True) is not None for cell in filled)
-        labelled = {"state", "action"} & set(cells)
-        return 2 * values >= len(filled) and not labelled
+        values = sum(cell in names or bool(_MEANT_AS_NUMBER.match(cell)) for cell in filled)
+        return 2 * values > len(filled) or not filled
 
-    found = [index for index, (_, cells) in enumerate(rows) if has_values(cells)]
-    first = found[0] + is_header(rows[found[0]][1]) if found else 0
-    if not found or not (body := rows[first : found[-1] + 1]):
+    found = [(line, cells) for line, cells in rows if has_values(cells)]
+    if len(found) not in (layout.n_states, layout.height):  # Otherwise an empty row is a wall's.
+        rows = [(line, cells) for line, cells in rows if any(cells)]
+        found = [(line, cells) for line, cells in found if any(cells)]
+    if found and _is_header(found[0][1], len(found), layout):
+        del found[0]
+    if not any(any(cells) for _, cells in found):
         raise ValueError("it holds no rows of numbers or actions")
-    header = rows[first - 1][1] if first else []
-    width = max((i + 1 for _, cells in body for i, cell in enumerate(cells) if cell), default=1)
-    body = [(line, cells[:width]) for line, cells in body]
-    header = header[:width]
-    is_title = width > 2 and sum(map(bool, header)) < width - 1
+    body = [(line, cells) for line, cells in rows if found[0][0] <= line <= found[-1][0]]
+    width = len(body[0][1])
+    for line, cells in body:
+        if any(cells) and len(cells) != width:
+            raise ValueError(f"line {line} has {len(cells)} cells; line {body[0][0]} has {width}")
+    above = [cells for line, cells in rows if line < body[0][0] and any(cells)]
+    header = above[-1] if above else []
+    is_title = len(header) > width or 2 * sum(map(bool, header)) < width
     return [] if is_title else header, body
 
 
-def _columns(header: list[str], width: int, layout: Layout) -> tuple[int | None, list[int]]:
+def _is_header(cells: list[str], rows: int, layout: Layout) -> bool:
+    """Whether a first row that could be values is not: `up,down,left,right`, or pandas' `,0,1`."""
+    labels = [cell for cell in cells if cell]
+    counting = labels == [str(index) for index in range(max(len(labels), 1))]
+    naming = sorted(labels) == sorted(name.lower() for name in layout.action_names)
+    # A header and all states but one wall make as many rows as there are states.
+    needed = rows == layout.height or (rows == layout.n_states and all(map(str.isdecimal, cells)))
+    return "state" in cells or ((counting or naming) and not needed)
+
+
+def _columns(header: list[str], layout: Layout, is_map: bool) -> tuple[int | None, list[int]]:
     """The column that numbers the states, if there is one, and the columns of the values."""
-    state = header.index("state") if "state" in header else None
-    if state is None and (header[:1] == [""] or not header) and width == layout.n_actions + 1:
-        state = 0 if header or width != layout.width else None
-    elif state is None and header[:1] == [""] and width == 2:
-        state = 0
+    state: int | None
+    if "state" in header:
+        state = header.index("state")
+    elif any(header):
+        state = None if header[0] else 0
+    else:
+        one_extra = len(header) in {2, layout.n_actions + 1} - {layout.n_actions}
+        state = 0 if one_extra and not is_map else None
     names = [name.lower() for name in layout.action_names]
     if "action" in header:
         return state, [header.index("action")]
     if set(names) <= set(header):
         return state, [header.index(name) for name in names]
-    wanted = [index for index in range(width) if index != state]
-    labels = [_NUMBERED_COLUMN.fullmatch(header[index]) for index in wanted] if header else []
-    numbers = [int(label[1]) for label in labels if label]
-    if len(wanted) > 1 and (len(numbers) < len(labels) or numbers != sorted(numbers)):
-        raise ValueError(
-            f"its columns are {', '.join(header[:12])}; "
-            f"name them {', '.join(layout.action_names[:12])}, in any order"
-        )
+    wanted = [index for index in range(len(header)) if index != state]
+    if any(header) and len(wanted) > 1:
+        labels = [_NUMBERED_COLUMN.fullmatch(header[index]) for index in wanted]
+        numbers = [int(label[1]) for label in labels if label]
+        if len(numbers) < len(labels) or numbers != sorted(numbers):
+            raise ValueError(
+                f"its columns are {', '.join(header[:12])}; "
+                f"name them {', '.join(layout.action_names[:12])}, in any order"
+            )
     return state, wanted
-
-
-def _number(cell: str, decimal_comma: bool) -> float | None:
-    try:
-        return float(cell.replace(",", ".") if decimal_comma else cell)
-    except ValueError:
-        return None
 
 
 def _value(cell: str, line: int, names: dict[str, str], decimal_comma: bool) -> Any:
     if cell in _BLANKS or cell in names:
         return names.get(cell)
-    if (number := _number(cell, decimal_comma)) is None:
-        raise ValueError(f"line {line}: {cell[:40]!r} is not a plain number or an action's name")
+    try:
+        number = float(cell.replace(",", ".") if decimal_comma else cell)
+    except ValueError:
+        fault = f"line {line}: {cell[:40]!r} is not a plain number or an action's name"
+        raise ValueError(fault) from None
     return int(number) if number.is_integer() and abs(number) < 2**53 else number

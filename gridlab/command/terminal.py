@@ -2,6 +2,8 @@
 
 import inspect
 import json
+import shutil
+import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -43,18 +45,23 @@ def _acts(mark: str) -> bool:
     )
 
 
-def table(rows: Iterable[Sequence[str]], heading: bool = False) -> list[str]:
-    """Rows as lines in aligned columns. None is cut short, so an id can always be copied."""
-    from rich.cells import cell_len
+def columns() -> int:
+    return shutil.get_terminal_size().columns
+
+
+def table(rows: Iterable[Sequence[str]], heading: bool = False, prose: bool = False) -> list[str]:
+    """Rows as lines in aligned columns. Only a last column of `prose` is ever cut to fit."""
+    from rich.cells import cell_len, set_cell_size
 
     cells = [[inert(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    lines = [
-        "  ".join(
-            cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)
-        ).rstrip()
-        for row in cells
-    ]
+    lines = ["  ".join(map(set_cell_size, row, widths)).rstrip() for row in cells]
+    if prose and sys.stdout.isatty():
+        room = max(columns() - 1, sum(width + 2 for width in widths[:-1]) + 1)
+        lines = [
+            line if cell_len(line) <= room else f"{set_cell_size(line, room - 1)}…"
+            for line in lines
+        ]
     return [Styled(typer.style(lines[0], bold=True)), *lines[1:]] if heading else lines
 
 

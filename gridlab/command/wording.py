@@ -1,6 +1,5 @@
 """Layouts and policies, as lines for a terminal."""
 
-import shutil
 import sys
 import textwrap
 from collections.abc import Collection, Iterable
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from gridlab.command.terminal import Styled, inert, table
+from gridlab.command.terminal import Styled, columns, inert, table
 
 if TYPE_CHECKING:
     from gridlab.layouts import Layout
@@ -16,10 +15,6 @@ if TYPE_CHECKING:
 
 _MOST_MISTAKES = 5
 _MOST_ROWS = 100
-
-
-def columns() -> int:
-    return shutil.get_terminal_size().columns
 
 
 def number(value: float | None, digits: int = 6) -> str:
@@ -45,9 +40,7 @@ def size(layout: "Layout") -> str:
 
 
 def caption(layout: "Layout") -> str:
-    text = (layout.description if layout.name in (None, layout.id) else layout.name) or ""
-    room = max(columns() - 40, 20)
-    return f"{text[: room - 1]}…" if len(text) > room and sys.stdout.isatty() else text
+    return (layout.description if layout.name in (None, layout.id) else layout.name) or ""
 
 
 def grid_lines(rows: list[str], route: Collection[int] = ()) -> list[str]:
