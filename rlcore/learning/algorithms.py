@@ -88,7 +88,7 @@ ALGORITHMS: dict[AlgorithmName, Entry] = {
 class Parameter(View):
     name: str
     description: str
-    default: Any
+    default_value: Any
     """`null` where the description says what happens without a value."""
     schema: dict[str, Any]
     """The JSON schema of a value, with no references."""

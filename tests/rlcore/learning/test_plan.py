@@ -173,7 +173,7 @@ def test_batches_pack_small_runs_and_split_long_ones(runs, episodes, least, most
 def test_the_descriptions_are_enough_to_build_a_form():
     described = set()
     for algorithm in json.loads(to_json(describe_algorithms())):
-        defaults = {each["name"]: each["default"] for each in algorithm["parameters"]}
+        defaults = {each["name"]: each["default_value"] for each in algorithm["parameters"]}
         plan(algorithm=algorithm["name"], **defaults)
         described |= defaults.keys()
         for parameter in algorithm["parameters"]:
