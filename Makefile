@@ -1,0 +1,47 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: serve test lint bench lock
+
+serve: .venv/.run .venv/.fresh  ## Start the server. Pass options as ARGS="--port 8001".
+	$(BIN)/gridlab serve $(ARGS)
+
+test: .venv/.dev .venv/.fresh
+	$(BIN)/python -m app.warm
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+bench: .venv/.dev .venv/.fresh .venv-peers/.installed  ## ARGS names the parts to run.
+	$(BIN)/python -m app.warm
+	$(BIN)/python -m benchmarks $(ARGS)
+
+lock:  ## Pin every dependency for every platform. Needs uv.
+	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file constraints.txt $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -c 'import sys; sys.exit("gridlab needs Python 3.11 or later" * (sys.version_info < (3, 11)) or 0)'
+	$(PYTHON) -m venv .venv
+
+.venv/.run: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --editable .
+	touch $@
+
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --editable '.[dev]'
+	touch $@ .venv/.run
+
+# numba's cache does not notice an edit to a kernel that another file's kernel calls.
+.venv/.fresh: $(shell grep -rlE '^@(kernel|inlined)' rlcore --include '*.py') | $(BIN)/python
+	find rlcore -name '*.nb[ci]' -delete
+	touch $@
+
+.venv-peers/.installed: benchmarks/peers/requirements.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@

@@ -1,0 +1,45 @@
+# A lab:          docker compose up
+# With a cluster: GRIDLAB_SCHEDULER=tcp://scheduler:8786 docker compose --profile cluster up
+# Other settings go in a file named .env beside this one; docs/settings.md lists them.
+name: gridlab
+
+x-gridlab: &gridlab
+  build: .
+  init: true
+  restart: unless-stopped
+
+# Publish no Dask port: whoever reaches one can run any code.
+x-dask: &dask
+  <<: *gridlab
+  profiles: [cluster]
+  healthcheck:
+    disable: true
+
+services:
+  server:
+    <<: *gridlab
+    ports:
+      - "${PORT:-8000}:8000"
+    env_file:
+      - path: .env
+        required: false
+    environment:
+      GRIDLAB_ADDRESS: ${GRIDLAB_ADDRESS:-http://localhost:${PORT:-8000}}
+      GRIDLAB_JOIN_CODE:
+      GRIDLAB_TEACHER_TOKEN:
+      GRIDLAB_SCHEDULER:
+    volumes:
+      - data:/data # A named volume: SQLite's WAL corrupts on a Docker Desktop bind mount.
+
+  scheduler:
+    <<: *dask
+    command: [dask, scheduler, --port, "8786", --no-dashboard]
+
+  worker:
+    <<: *dask
+    command: [dask, worker, "tcp://scheduler:8786", --nthreads, "2", --no-dashboard]
+    deploy:
+      replicas: 2
+
+volumes:
+  data:
