@@ -1,0 +1,72 @@
+"""The manual's examples run, its links lead somewhere, and it lists every setting and error."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from app.errors import STATUSES
+from app.settings import Settings
+from tests.server import ROOT, environment
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+# A refused request must fail the example, as it would not with plain curl.
+STRICT = 'set -euo pipefail\ncurl() { command curl --show-error --fail-with-body "$@"; }\n'
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+def run(page, language, server, folder):
+    """What a page's examples in one language print, when run in order."""
+    script = "".join(blocks(page, language)).replace("localhost:8000", server.url.split("//")[1])
+    if language == "bash" and not shutil.which("curl"):
+        pytest.skip("curl is not installed")
+    command = ["bash", "-c", STRICT + script] if language == "bash" else [sys.executable, "-c", script]
+    variables = environment(url=server.url) | {"NO_PROXY": "127.0.0.1"}
+    variables["PATH"] = f"{Path(sys.executable).parent}:{variables['PATH']}"
+    done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize(
+    ("page", "language"),
+    [(page, language) for page in PAGES for language in ("bash", "python") if blocks(page, language)],
+    ids=lambda value: getattr(value, "name", value),
+)
+def test_a_pages_examples_run(page, language, server, tmp_path):
+    run(page, language, server, tmp_path)
+
+
+def test_the_readme_prints_the_arrows_that_it_shows(server, tmp_path):
+    assert blocks(PAGES[0], "text")[0] in run(PAGES[0], "bash", server, tmp_path)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files_and_headings_that_exist(page):
+    for file, heading in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if heading:
+            titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
+            assert heading in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in titles]
+
+
+def test_every_setting_is_documented_and_every_limit_with_its_default():
+    rows = dict(re.findall(r"\| `GRIDLAB_(\w+)` \| (.*?) \|", (ROOT / "docs/settings.md").read_text("utf-8")))
+    assert list(rows) == [name.upper() for name in Settings.model_fields]
+    for name, field in Settings.model_fields.items():
+        if name.startswith(("max_", "student_")):
+            assert rows[name.upper()] == f"{field.default:,}"
+
+
+def test_every_error_code_with_a_status_of_its_own_is_documented():
+    page = (ROOT / "docs/api.md").read_text("utf-8")
+    for code, status in STATUSES.items():
+        assert re.search(rf"\| {status} \|.*`{code}`", page), code
