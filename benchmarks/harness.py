@@ -1,0 +1,139 @@
+"""What the benchmarks share: servers, peers, clocks and tables."""
+
+import contextlib
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import httpx
+import psutil
+
+from tests.server import ROOT, Server, environment
+
+TOKEN = "a-token-for-benchmarks"
+LAB = {"lab": True, "teacher_token": TOKEN, "join_code": "bench"}
+
+
+class Subject(NamedTuple):
+    """A running server, and who uses it: a student in a lab, or else nobody in particular."""
+
+    server: Server
+    token: str | None
+    api: httpx.Client
+
+
+class Ratio(NamedTuple):
+    """A row of the table of peers. Figures are rates, or else seconds."""
+
+    task: str
+    peer: str
+    theirs: float
+    ours: Sequence[float]  # With tokens off, then on.
+    target: float
+    rates: bool = True
+
+    def cells(self) -> list[str]:
+        ratios = [ours / self.theirs if self.rates else self.theirs / ours for ours in self.ours]
+        show = rate if self.rates else duration
+        own = [
+            f"{show(ours)} ({ratio:,.1f}×)" for ours, ratio in zip(self.ours, ratios, strict=True)
+        ]
+        verdict = f"{self.target:g}×" + (", **missed**" if min(ratios) < self.target else "")
+        return [
+            self.task,
+            f"{self.peer}: {show(self.theirs)}",
+            *own,
+            *["–"] * (2 - len(own)),
+            verdict,
+        ]
+
+
+@contextlib.contextmanager
+def subject(tokens: bool = False, **settings: Any) -> Iterator[Subject]:
+    """A fresh server whose kernels and workers are warm."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Server(folder, **(LAB if tokens else {}), **settings) as server,
+    ):
+        token = server.join("Desk 0") if tokens else None
+        api = server.client(token)
+        train(api, layout="trap-4x3")
+        wait_until_idle(server)
+        yield Subject(server, token, api)
+
+
+def family(server: Server) -> list[psutil.Process]:
+    process = psutil.Process(server.process.pid)
+    return [process, *process.children()]
+
+
+def wait_until_idle(server: Server) -> None:
+    def used() -> float:
+        return sum(sum(process.cpu_times()[:2]) for process in family(server))
+
+    for _ in range(100):
+        before = used()
+        time.sleep(1.5)
+        if used() - before < 0.05:
+            return
+
+
+def megabytes(server: Server) -> float:
+    """Resident in the server and its workers together, shared pages counted for each."""
+    total = 0
+    for process in family(server):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            total += process.memory_info().rss
+    return total / 1e6
+
+
+def train(api: httpx.Client, **spec: Any) -> Any:
+    job = api.post("/jobs?wait=170", json=spec).raise_for_status().json()
+    assert job["status"] == "succeeded", job
+    return job
+
+
+def peer_command(script: str, *arguments: object) -> list[str]:
+    path = Path(__file__).parent / "peers" / f"{script}.py"
+    return [str(ROOT / ".venv-peers/bin/python"), str(path), *map(str, arguments)]
+
+
+def run_peer(script: str, *arguments: object) -> float:
+    """The one figure that a peer prints. It gets the BLAS kernels that it picks for itself."""
+    variables = {name: value for name, value in environment().items() if "OPENBLAS" not in name}
+    return float(
+        subprocess.check_output(peer_command(script, *arguments), env=variables, timeout=900)
+    )
+
+
+def timed(call: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    call()
+    return time.perf_counter() - began
+
+
+def typical(call: Callable[[], object]) -> float:
+    """The median of five calls, or of fewer once they have taken two seconds."""
+    seconds: list[float] = []
+    while len(seconds) < 5 and sum(seconds) < 2:
+        seconds.append(timed(call))
+    return statistics.median(seconds)
+
+
+def rate(value: float) -> str:
+    return f"{value / 1e6:.3g} M/s" if value >= 1e6 else f"{value / 1e3:.3g} k/s"
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1e3:.3g} ms"
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """In Markdown, each row as soon as it is measured."""
+    print("", f"| {' | '.join(header)} |", "|---" * len(header) + "|", sep="\n")
+    for row in rows:
+        print(f"| {' | '.join(map(str, row))} |", flush=True)

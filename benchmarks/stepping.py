@@ -1,0 +1,143 @@
+"""Stepping on cliff-walking, beside OpenEnv and a local Gymnasium environment."""
+
+import asyncio
+import contextlib
+import json
+import re
+import socket
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+
+import gymnasium
+import httpx
+import numpy as np
+import uvloop
+from websockets.asyncio.client import connect
+
+from benchmarks.harness import Ratio, Subject, peer_command, run_peer
+from tests.app.calls import new_session, play
+from tests.server import eventually
+
+SECONDS = 3
+UP = 0  # Going up never ends an episode.
+
+
+@contextlib.contextmanager
+def _openenv() -> Iterator[str]:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+
+    def listening() -> bool:
+        with contextlib.suppress(httpx.TransportError):
+            return httpx.get(f"http://127.0.0.1:{port}/health", trust_env=False).is_success
+        return False
+
+    with subprocess.Popen(peer_command("openenv_server", port)) as process:
+        try:
+            eventually(listening)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            process.kill()
+
+
+def _calls_a_second(call: Callable[[], object]) -> float:
+    calls, began = 0, time.perf_counter()
+    while (passed := time.perf_counter() - began) < SECONDS:
+        call()
+        calls += 1
+    return calls / passed
+
+
+def _single(env: gymnasium.Env[int, int]) -> float:
+    with env:
+        env.reset(seed=0)
+        return _calls_a_second(lambda: env.step(UP))
+
+
+def _vector(subject: Subject) -> float:
+    envs = gymnasium.make_vec("gridlab:Remote-v0", 1024, **_remote(subject))
+    envs.reset(seed=0)
+    rng = np.random.default_rng(0)
+    rate = 1024 * _calls_a_second(lambda: envs.step(rng.integers(4, size=1024)))
+    envs.close()
+    return rate
+
+
+def _remote(subject: Subject) -> dict[str, str | None]:
+    return {"layout": "cliff-walking", "url": subject.server.url, "token": subject.token}
+
+
+def _wrk(url: str, body: object, token: str | None = None) -> float:
+    with tempfile.NamedTemporaryFile("w") as script:
+        print(f"wrk.method = 'POST'; wrk.body = '{json.dumps(body)}'", file=script, flush=True)
+        headers = ["-H", "Content-Type: application/json"]
+        headers += ["-H", f"Authorization: Bearer {token}"] if token else []
+        command = ["wrk", "-t1", "-c32", f"-d{SECONDS}s", "-s", script.name, *headers, url]
+        report = subprocess.check_output(command, text=True)
+    assert not re.search("Non-2xx|Socket errors", report), report
+    return float(re.findall(r"Requests/sec:\s+(\S+)", report)[0])
+
+
+async def _sockets(urls: list[str], reset: object, step: object, token: str | None = None) -> float:
+    headers, message = {"Authorization": f"Bearer {token}"} if token else {}, json.dumps(step)
+    async with contextlib.AsyncExitStack() as stack:
+        opening = (
+            connect(url, additional_headers=headers, compression=None, proxy=None) for url in urls
+        )
+        sockets = [await stack.enter_async_context(each) for each in opening]
+
+        async def walk(number: int) -> int:
+            steps, own = 0, sockets[number]
+            await own.send(json.dumps(reset))
+            await own.recv()
+            while time.perf_counter() - began < SECONDS:
+                await own.send(message)
+                answer = await own.recv()
+                assert "reward" in answer
+                steps += 1
+            return steps
+
+        began = time.perf_counter()
+        return sum(await asyncio.gather(*map(walk, range(len(urls))))) / (
+            time.perf_counter() - began
+        )
+
+
+def _our_http(subject: Subject) -> float:
+    play(subject.api, session := new_session(subject.api, "cliff-walking"))
+    return _wrk(f"{subject.server.url}/v1{session}/step", {"action": UP}, subject.token)
+
+
+def _our_sockets(subject: Subject) -> float:
+    sessions = (new_session(subject.api, "cliff-walking") for _ in range(64))
+    urls = [f"{subject.server.socket_url}/v1{session}/ws" for session in sessions]
+    return uvloop.run(_sockets(urls, {"reset": {}}, {"action": UP}, subject.token))
+
+
+def ratios(subjects: list[Subject]) -> Iterator[Ratio]:
+    with _openenv() as peer:
+        theirs = run_peer("openenv_client", peer)
+        ours = [_single(gymnasium.make("gridlab:Remote-v0", **_remote(each))) for each in subjects]
+        yield Ratio("Step one remote environment", "OpenEnv's sync client", theirs, ours, 2)
+
+        adapter = run_peer("openenv_client", f"{subjects[0].server.url}/v1/openenv/cliff-walking")
+        yield Ratio("Step by OpenEnv's own client", "OpenEnv's server", theirs, [adapter], 1)
+
+        theirs = _wrk(f"{peer}/step", {"action": {"action": UP}})
+        yield Ratio(
+            "Step over HTTP, `wrk -t1 -c32`", "OpenEnv", theirs, list(map(_our_http, subjects)), 2
+        )
+
+        urls = [peer.replace("http", "ws") + "/ws"] * 64
+        messages = {"type": "reset", "data": {}}, {"type": "step", "data": {"action": UP}}
+        theirs = uvloop.run(_sockets(urls, *messages))
+        yield Ratio(
+            "Step 64 sockets at once", "OpenEnv", theirs, list(map(_our_sockets, subjects)), 2
+        )
+
+    theirs = _single(gymnasium.make("CliffWalking-v1"))
+    yield Ratio(
+        "Step 1,024 environments", "a local Gymnasium one", theirs, list(map(_vector, subjects)), 10
+    )
