@@ -10,6 +10,7 @@ import uvicorn
 from app.errors import StartError, log
 from app.main import create_app
 from app.service import Service
+from app.sessions.shortcut import ShortcutProtocol
 from app.settings import Settings
 
 
@@ -22,6 +23,7 @@ class _Server(uvicorn.Server):
             log_config=None,
             access_log=settings.access_log,
             server_header=False,
+            ws=ShortcutProtocol,
             ws_max_size=settings.max_message_bytes,
             ws_per_message_deflate=False,
             ws_ping_timeout=None,  # A student at a breakpoint answers no pings.

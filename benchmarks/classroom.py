@@ -31,8 +31,9 @@ class Line:
 
     async def ask(self, request: str, body: object = None) -> tuple[int, Any]:
         content = json.dumps(body)
-        headers = f"Host: localhost\r\nAuthorization: Bearer {self.token}\r\nContent-Length: {len(content)}"
-        self.writer.write(f"{request} HTTP/1.1\r\n{headers}\r\n\r\n{content}".encode())
+        lines = [f"{request} HTTP/1.1", "Host: localhost", f"Authorization: Bearer {self.token}"]
+        lines += [f"Content-Length: {len(content)}", "", content]
+        self.writer.write("\r\n".join(lines).encode())
         head = await self.reader.readuntil(b"\r\n\r\n")
         length = int(head.partition(b"content-length: ")[2].partition(b"\r")[0] or 0)
         return int(head[9:12]), json.loads(await self.reader.readexactly(length) or "null")

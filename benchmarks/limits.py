@@ -1,4 +1,4 @@
-"""Requests at and past each limit, on a lab whose processes are each capped at 2 GB of addresses."""
+"""Requests at and past each limit, on a lab whose processes each get 2 GB of addresses."""
 
 from collections.abc import Iterator
 from functools import partial

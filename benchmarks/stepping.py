@@ -9,12 +9,15 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import gymnasium
 import httpx
 import numpy as np
 import uvloop
-from websockets.asyncio.client import connect
+from websockets.client import ClientProtocol
+from websockets.frames import Frame, Opcode
+from websockets.uri import parse_uri
 
 from benchmarks.harness import Ratio, Subject, peer_command, run_peer
 from tests.app.calls import new_session, play
@@ -80,29 +83,42 @@ def _wrk(url: str, body: object, token: str | None = None) -> float:
     return float(re.findall(r"Requests/sec:\s+(\S+)", report)[0])
 
 
+class _RawClient(asyncio.Protocol):
+    """Sends one ready-made frame for each answer, so that the server is what is measured."""
+
+    def __init__(self, url: str, reset: object, step: object, token: str | None) -> None:
+        self.uri = parse_uri(url)
+        protocol = ClientProtocol(self.uri)
+        request = protocol.connect()
+        if token:
+            request.headers["Authorization"] = f"Bearer {token}"
+        frames = (Frame(Opcode.TEXT, json.dumps(each).encode()) for each in (reset, step))
+        self.handshake = request.serialize()
+        self.reset, self.step = (frame.serialize(mask=True) for frame in frames)
+        self.steps = 0
+
+    def connection_made(self, transport: Any) -> None:
+        self.write = transport.write
+        self.write(self.handshake)
+
+    def data_received(self, data: bytes) -> None:
+        self.steps += b'"reward":-1' in data
+        self.write(self.reset if data.startswith(b"HTTP/1.1 101") else self.step)
+
+
 async def _sockets(urls: list[str], reset: object, step: object, token: str | None = None) -> float:
-    headers, message = {"Authorization": f"Bearer {token}"} if token else {}, json.dumps(step)
-    async with contextlib.AsyncExitStack() as stack:
-        opening = (
-            connect(url, additional_headers=headers, compression=None, proxy=None) for url in urls
-        )
-        sockets = [await stack.enter_async_context(each) for each in opening]
-
-        async def walk(number: int) -> int:
-            steps, own = 0, sockets[number]
-            await own.send(json.dumps(reset))
-            await own.recv()
-            while time.perf_counter() - began < SECONDS:
-                await own.send(message)
-                answer = await own.recv()
-                assert "reward" in answer
-                steps += 1
-            return steps
-
-        began = time.perf_counter()
-        return sum(await asyncio.gather(*map(walk, range(len(urls))))) / (
-            time.perf_counter() - began
-        )
+    clients = [_RawClient(url, reset, step, token) for url in urls]
+    with contextlib.ExitStack() as stack:
+        for client in clients:
+            connect = asyncio.get_running_loop().create_connection
+            transport, _ = await connect(lambda own=client: own, client.uri.host, client.uri.port)
+            stack.callback(transport.abort)
+        await asyncio.sleep(0.5)
+        before, began = [client.steps for client in clients], time.perf_counter()
+        await asyncio.sleep(SECONDS)
+        steps = [client.steps - count for client, count in zip(clients, before, strict=True)]
+        assert min(steps) > 0
+        return sum(steps) / (time.perf_counter() - began)
 
 
 def _our_http(subject: Subject) -> float:

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import OrderedDict
 from contextlib import ExitStack
 from typing import Any
 
@@ -36,7 +37,7 @@ class Sessions:
         self._layouts = layouts
         self._workers = workers
         self.memory = Memory(settings, workers)
-        self.live: dict[str, Single | Vector] = {}  # The one used longest ago comes first.
+        self.live = OrderedDict[str, Single | Vector]()  # The one used longest ago comes first.
         self._holds: dict[str, ExitStack] = {}
         self._changed: set[str] = set()
         self._saving = asyncio.Lock()
@@ -66,10 +67,17 @@ class Sessions:
 
     async def step(self, id: str, person: Person, many: bool, fields: Any) -> bytes:
         session = await self._open(id, person, many)
-        self._changed.add(id)
         if isinstance(session, Single):
             return to_json(session.step(StepSpec.model_validate(fields).action))
         return to_json(session.step(VectorStepSpec.model_validate(fields)))
+
+    def step_if_live(self, id: str, action: int | str) -> bytes | None:
+        """Step without waiting, for a caller who is known to control the session."""
+        session = self.live.get(id)
+        if not isinstance(session, Single):
+            return None
+        self._touch(id, session)
+        return to_json(session.step(action))
 
     async def delete(self, id: str) -> None:
         await self._database.write(store.delete, id)
@@ -95,9 +103,13 @@ class Sessions:
             or isinstance(session, Vector) != many
         ):
             session = await self._load(await self.row(id, person, many), person)
-        session.touched = time.monotonic()
-        self.live[id] = self.live.pop(id)
+        self._touch(id, session)
         return session
+
+    def _touch(self, id: str, session: Single | Vector) -> None:
+        session.touched = time.monotonic()
+        self.live.move_to_end(id)
+        self._changed.add(id)
 
     async def _load(self, row: AnyRow, person: Person) -> Single | Vector:
         with ExitStack() as holds:

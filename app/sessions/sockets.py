@@ -10,6 +10,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from app import bodies
 from app.errors import Problem, problem_of
+from app.sessions.shortcut import SHORTCUT, Shortcut
 from rlcore.refusal import Refusal
 
 _POLICY_VIOLATION = 1008
@@ -20,14 +21,22 @@ async def converse(
     socket: WebSocket,
     reply: Callable[[Any], Awaitable[bytes | None]],
     refuse: Callable[[Problem], bytes],
+    shortcut: Shortcut | None = None,
 ) -> None:
     """Answer until the client leaves or `reply` gives `None`. An error leaves the socket open."""
     settings, person = socket.scope["service"].settings, socket.scope["person"]
     token_hash = person.token_hash
+    extensions = socket.scope["extensions"]
+
+    def answer_at_once(data: bytes) -> bytes | None:
+        return shortcut(data) if shortcut and person.token_hash == token_hash else None
+
     try:
         await socket.accept()
         for number in count(1):
+            extensions[SHORTCUT] = answer_at_once
             message = await socket.receive()
+            del extensions[SHORTCUT]  # Answers must keep the order of their messages.
             if message["type"] == "websocket.disconnect":
                 return
             if person.token_hash != token_hash:

@@ -1,8 +1,10 @@
 """Routes that reset and step sessions, over HTTP and over a socket."""
 
+from functools import lru_cache
 from typing import Any
 
 from fastapi import APIRouter, Request, Response, WebSocket
+from pydantic import ValidationError
 from starlette.routing import Route
 
 from app import bodies
@@ -57,6 +59,12 @@ for path, name, description, options in [
     router.post(path, name=name, description=description, **options)(_documented)
 
 
+@lru_cache(maxsize=256)
+def _action_in(message: bytes) -> int | str:
+    """An agent sends the same few messages over and over."""
+    return StepSpec.model_validate_json(message).action
+
+
 async def _serve_socket(socket: WebSocket, id: str, many: bool) -> None:
     sessions: Sessions = socket.scope["service"].sessions
     person = socket.scope["person"]
@@ -71,7 +79,13 @@ async def _serve_socket(socket: WebSocket, id: str, many: bool) -> None:
                 raise Refusal("invalid_field", "a message with `reset` holds nothing else", "reset")
         return await sessions.step(id, person, many, message)
 
-    await converse(socket, reply, to_json)
+    def step_at_once(data: bytes) -> bytes | None:
+        try:
+            return sessions.step_if_live(id, _action_in(data))
+        except (Refusal, ValidationError):
+            return None
+
+    await converse(socket, reply, to_json, step_at_once)
 
 
 @router.websocket("/sessions/{id}/ws")

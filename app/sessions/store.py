@@ -2,11 +2,13 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy.exc import IntegrityError
 
 from app.access.person import Person
 from app.access.quotas import RECORD_BYTES, check_room
@@ -84,12 +86,14 @@ def delete(connection: Connection, id: str) -> None:
 
 
 def save(connection: Connection, changes: list[Progress]) -> None:
+    rows = []
     for id, totals, episodes in changes:
         size = RECORD_BYTES + (0 if episodes is None else totals.episodes * EPISODE.itemsize)
-        row = totals._asdict() | {"session": id, "bytes": size}
-        still_there = connection.execute(_SET_TOTALS, row).rowcount
-        if still_there and episodes:
-            _append(connection, id, totals.episodes, np.array(episodes, EPISODE))
+        rows.append(totals._asdict() | {"session": id, "bytes": size})
+        if episodes:
+            with suppress(IntegrityError):  # The session has just been deleted.
+                _append(connection, id, totals.episodes, np.array(episodes, EPISODE))
+    connection.execute(_SET_TOTALS, rows)
 
 
 def _append(connection: Connection, id: str, stop: int, episodes: Records) -> None:
