@@ -1,0 +1,112 @@
+// What a view shows, as calls for a shell or for Python. Users' text in them is always quoted.
+
+import { me } from "./me.js";
+
+/** @typedef {{curl: string, python: string}} Calls */
+
+const PYTHON_WORDS = { true: "True", false: "False", null: "None" };
+
+const shellQuoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
+
+function curl(path, body) {
+  const parts = [`curl ${shellQuoted(`${location.origin}/v1${path}`)}`];
+  if (me.lab) parts.push('-H "Authorization: Bearer $GRIDLAB_TOKEN"');
+  if (body) parts.push(`-d ${shellQuoted(JSON.stringify(body))}`);
+  return parts.join(" \\\n  ");
+}
+
+/** JSON's strings and numbers are Python's too. */
+function literal(value) {
+  if (Array.isArray(value)) return `[${value.map(literal).join(", ")}]`;
+  if (value === null || typeof value === "boolean") return PYTHON_WORDS[value];
+  if (typeof value !== "object") return JSON.stringify(value);
+  return `{${given(value).map(([key, each]) => `${literal(key)}: ${literal(each)}`).join(", ")}}`;
+}
+
+const given = (fields) => Object.entries(fields).filter(([, value]) => value !== undefined);
+
+const keywords = (fields) =>
+  `\n${given(fields).map(([name, value]) => `    ${name}=${literal(value)},\n`).join("")}`;
+
+function calls(commands, statements) {
+  const token = me.lab ? "  # It reads GRIDLAB_TOKEN." : "";
+  const opening = ["import gridlab", "", `client = gridlab.Client(${literal(location.origin)})${token}`];
+  return { curl: commands.join("\n"), python: [...opening, ...statements].join("\n") };
+}
+
+/** @returns {Calls} to list the layouts */
+export function galleryCalls() {
+  return calls([curl("/layouts")], ["for layout in client.layouts():", "    print(layout.id, layout.name)"]);
+}
+
+/**
+ * @param {string} id a layout's
+ * @returns {Calls} to solve it
+ */
+export function solutionCalls(id) {
+  return calls([curl(`/layouts/${id}/solution`)], [`print(client.solve(${literal(id)}))`]);
+}
+
+/**
+ * @param {Object} spec a layout that is not stored
+ * @returns {Calls} to solve it
+ */
+export function draftCalls(spec) {
+  const statements = [`layout = client.add_layout(${keywords(spec)})`, "print(client.solve(layout))"];
+  return calls([curl("/layouts/preview", spec)], statements);
+}
+
+/**
+ * @param {Object} session
+ * @param {string[]} moves the names of actions, none but the last of which ended the episode
+ * @returns {Calls} to start an episode and make these moves
+ */
+export function playCalls({ id, layout }, moves) {
+  const steps = moves.map((action) => curl(`/sessions/${id}/step`, { action }));
+  return calls(
+    [curl(`/sessions/${id}/reset`, {}), ...steps],
+    [
+      `with client.start_session(${literal(layout)}) as session:`,
+      "    observation, info = session.reset()",
+      `    for action in ${literal(moves)}:`,
+      "        observation, reward, terminated, truncated, info = session.step(action)",
+      "        print(observation, reward, terminated, truncated)",
+      "        if terminated or truncated:",
+      "            break",
+    ],
+  );
+}
+
+/**
+ * @param {string} id a session's
+ * @returns {Calls} to read its episodes
+ */
+export function sessionCalls(id) {
+  const statements = [`session = client.session(${literal(id)})`, "print(session.history().returns)"];
+  return calls([curl(`/sessions/${id}/episodes`)], statements);
+}
+
+/**
+ * @param {Object} spec
+ * @returns {Calls} to run this job
+ */
+export function jobCalls({ sweep = {}, ...fixed }) {
+  const swept = Object.keys(sweep).length > 0;
+  const spec = swept ? { ...fixed, sweep } : fixed;
+  const report = swept
+    ? ["for variant in job.variants:", "    print(variant.params, variant.summary.expected_return)"]
+    : ["print(job.policy())"];
+  return calls([curl("/jobs?wait=600", spec)], [`job = client.train(${keywords(spec)})`, ...report]);
+}
+
+/** @returns {Calls} to read the class's results */
+export function classCalls() {
+  const python = [
+    "import os",
+    "import httpx",
+    "",
+    `headers = {"Authorization": f"Bearer {os.environ['GRIDLAB_TOKEN']}"}`,
+    `print(httpx.get(${literal(`${location.origin}/v1/class.csv`)}, headers=headers).text)`,
+  ];
+  return { curl: curl("/class.csv"), python: python.join("\n") };
+}

@@ -1,0 +1,131 @@
+// A grid as an SVG in layers, and pointing at its cells by mouse, finger or keyboard.
+
+import { fill, h, svg } from "../base/dom.js";
+import { sizeOf } from "../base/words.js";
+import { DIRECTIONS, UNIT, centre } from "./cells.js";
+import { terrain, windStrip } from "./terrain.js";
+
+// A cell's least side, in pixels, for each kind of text.
+const LEGIBLE = { "no-q": 56, "no-values": 38 };
+
+/**
+ * @param {KeyboardEvent} event
+ * @returns {string | undefined} the direction of a plain arrow key
+ */
+export function arrowOf({ key, altKey, ctrlKey, metaKey }) {
+  return altKey || ctrlKey || metaKey ? undefined : key.match(/^Arrow(.+)/)?.[1].toLowerCase();
+}
+
+export class Board {
+  #floor = svg("rect.floor");
+  #layers = Object.fromEntries(["heat", "terrain", "marks", "top"].map((name) => [name, svg("g")]));
+  #cursor = svg("rect.cursor", { width: UNIT, height: UNIT, rx: 6, visibility: "hidden" });
+  #svg = svg("svg", { role: "img" }, this.#floor, Object.values(this.#layers), this.#cursor);
+  #pointed = null;
+
+  element = h("div.board", this.#svg);
+
+  /** @param {Object} layout one that has a grid */
+  constructor(layout) {
+    this.setLayout(layout);
+    new ResizeObserver(() => this.#fit()).observe(this.element);
+  }
+
+  /** @param {Object} layout */
+  setLayout(layout) {
+    this.layout = layout;
+    const [width, height] = [layout.width * UNIT, layout.height * UNIT];
+    this.#svg.setAttribute("viewBox", `0 0 ${width} ${height + windStrip(layout)}`);
+    this.#svg.setAttribute("aria-label", `A grid of ${sizeOf(layout)} cells`);
+    this.#floor.setAttribute("width", width);
+    this.#floor.setAttribute("height", height);
+    this.element.style.setProperty("--columns", layout.width);
+    this.element.style.setProperty("--rows", (height + windStrip(layout)) / UNIT);
+    this.draw({ terrain: terrain(layout) });
+    this.#fit();
+  }
+
+  /** @param {{heat?: any, terrain?: any, marks?: any, top?: any}} layers their new content */
+  draw(layers) {
+    for (const [name, content] of Object.entries(layers)) fill(this.#layers[name], content);
+  }
+
+  /**
+   * Let cells be pointed at.
+   * @param {(state: number) => void} onPoint
+   */
+  point(onPoint) {
+    const pointAt = (state) => {
+      if (state === this.#pointed) return;
+      this.#pointed = state;
+      const [x, y] = centre(this.layout, state);
+      this.#cursor.setAttribute("transform", `translate(${x - UNIT / 2} ${y - UNIT / 2})`);
+      this.#cursor.setAttribute("visibility", "visible");
+      onPoint(state);
+    };
+    Object.assign(this.element, { tabIndex: 0, role: "application" });
+    this.element.ariaLabel = "Grid. The arrow keys choose a cell.";
+    for (const type of ["pointerdown", "pointermove"]) {
+      this.element.addEventListener(type, (event) => pointAt(this.#stateAt(...this.#under(event))));
+    }
+    this.element.addEventListener("keydown", (event) => {
+      if (!arrowOf(event)) return;
+      event.preventDefault();
+      const [dx, dy] = DIRECTIONS[arrowOf(event)];
+      const [x, y] = centre(this.layout, this.#pointed ?? 0);
+      pointAt(this.#pointed === null ? 0 : this.#stateAt(x + dx * UNIT, y + dy * UNIT));
+    });
+  }
+
+  /**
+   * Let cells be painted, by dragging or with the space bar.
+   * @param {(states: number[], begins: boolean) => void} onPaint `begins` at a stroke's first cell
+   */
+  paint(onPaint) {
+    let last = null;
+    this.element.classList.add("paintable");
+    this.element.ariaLabel = "Grid. The arrow keys choose a cell, and the space bar paints it.";
+    this.element.addEventListener("pointerdown", (event) => {
+      if (event.button !== 0) return;
+      this.element.setPointerCapture(event.pointerId);
+      last = this.#under(event);
+      onPaint([this.#stateAt(...last)], true);
+    });
+    this.element.addEventListener("pointermove", (event) => {
+      if (!last) return;
+      const here = this.#under(event);
+      onPaint(this.#statesBetween(last, here), false);
+      last = here;
+    });
+    this.element.addEventListener("lostpointercapture", () => (last = null));
+    this.element.addEventListener("keydown", (event) => {
+      if (![" ", "Enter"].includes(event.key) || this.#pointed === null) return;
+      event.preventDefault();
+      onPaint([this.#stateAt(...centre(this.layout, this.#pointed))], true);
+    });
+  }
+
+  /** Tell the style sheet which text would be too small to read. */
+  #fit() {
+    const pixels = this.element.clientWidth / this.layout.width;
+    for (const [name, least] of Object.entries(LEGIBLE)) this.element.classList.toggle(name, pixels < least);
+  }
+
+  #under({ clientX, clientY }) {
+    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(this.#svg.getScreenCTM().inverse());
+    return [x, y];
+  }
+
+  #stateAt(x, y) {
+    const { height, width } = this.layout;
+    const within = (position, cells) => Math.min(cells - 1, Math.max(0, Math.floor(position / UNIT)));
+    return within(y, height) * width + within(x, width);
+  }
+
+  /** A quick stroke skips cells between one event and the next. */
+  #statesBetween([x, y], [toX, toY]) {
+    const steps = Math.ceil(Math.hypot(toX - x, toY - y) / (UNIT / 2));
+    const along = (share) => this.#stateAt(x + (toX - x) * share, y + (toY - y) * share);
+    return Array.from({ length: steps }, (_, step) => along((step + 1) / steps));
+  }
+}

@@ -1,0 +1,38 @@
+// An episode under way: the agent, its route and its visits, on the grid if there is one.
+
+import { fill, h } from "../base/dom.js";
+import { Board } from "./board.js";
+import { patches } from "./cells.js";
+import { shade } from "./heat.js";
+import { agent, numbers, route } from "./marks.js";
+
+const MOST_NAMED = 12;
+
+/**
+ * @param {Object} layout
+ * @returns {{element: HTMLElement, show: (path: number[]) => void}}
+ */
+export function episodeFigure(layout) {
+  if (!layout.grid) {
+    const element = h("p.trail");
+    const earlier = (path) => path.slice(-MOST_NAMED, -1).map((state) => `${state} → `);
+    return { element, show: (path) => fill(element, earlier(path), h("b", path.at(-1))) };
+  }
+  const [board, marker] = [new Board(layout), agent(layout)];
+  board.draw({ top: marker.element });
+
+  function show(path) {
+    const visits = new Map();
+    for (const state of path) visits.set(state, (visits.get(state) ?? 0) + 1);
+    const scale = { low: 0, high: Math.max(4, ...visits.values()) };
+    const repeats = [];
+    for (const [state, times] of visits) if (times > 1) repeats[state] = times;
+    board.draw({
+      heat: patches(layout, (state) => shade(scale, visits.get(state) ?? null)),
+      marks: [route(layout, path), numbers(layout, repeats, (times) => `${times}×`)],
+    });
+    marker.moveTo(path.at(-1) ?? null);
+  }
+
+  return { element: board.element, show };
+}

@@ -1,0 +1,91 @@
+// The editor: paint a grid and set its rules, while its optimal policy redraws.
+
+import { post } from "../base/api.js";
+import { draftCalls } from "../base/calls.js";
+import { button, fill, h } from "../base/dom.js";
+import { oneAtATime, pause } from "../base/pace.js";
+import { go } from "../base/router.js";
+import { attempt } from "../parts/fields.js";
+import { card } from "../parts/page.js";
+import { Draft } from "./draft.js";
+import { palette } from "./palette.js";
+import { ruleFields } from "./rules.js";
+
+const SETTLE_MS = 80; // Strokes and keys within this time share one preview.
+
+/**
+ * @param {import("../base/router.js").Visit} visit the edits are kept in its address
+ * @param {Object} layout the stored one
+ * @param {import("../views/world.js").Stage} stage
+ * @returns {{side: HTMLElement, actions: HTMLElement[], save: () => Promise<string | null>}}
+ *   `save` gives the id of a stored layout like the draft, or null if it is refused
+ */
+export function editor(visit, layout, stage) {
+  const { signal } = visit;
+  const draft = new Draft(layout, JSON.parse(visit.params.edits ?? "{}"));
+  const [brushes, rules] = [palette(draft, edit), h("div.stack.tight", ruleFields(draft, edit))];
+  const actions = [button("Undo", undo), button("Save as new", saveAndOpen)];
+  const side = h("div.stack", card("Paint", brushes.element, h("div.faults")), card("Rules", rules));
+
+  async function solveDraft() {
+    const { spec, layout: drawn } = draft;
+    const file = () => `data:application/json,${encodeURIComponent(JSON.stringify(spec))}`;
+    stage.offer(draftCalls(spec), [{ title: "This world", formats: ["json"], href: file }]);
+    const solution = await post("/layouts/preview", spec, signal);
+    const resized = drawn.width !== draft.layout.width || drawn.height !== draft.layout.height;
+    if (!resized) stage.show(drawn, solution, () => post("/layouts/preview/mdp", spec, signal));
+  }
+
+  const solve = oneAtATime(async () => {
+    if (!(await attempt(side, draft.edits ? solveDraft : stage.solveStored))) stage.clear();
+    await pause(SETTLE_MS, signal);
+  });
+
+  function changed() {
+    const { edits, layout: drawn } = draft;
+    visit.remember({ edits: edits && JSON.stringify(edits) });
+    for (const action of actions) action.disabled = !edits;
+    if (drawn.width !== stage.board.layout.width || drawn.height !== stage.board.layout.height) stage.clear();
+    stage.board.setLayout(drawn);
+    solve();
+  }
+
+  function edit(change) {
+    draft.checkpoint();
+    change();
+    changed();
+  }
+
+  function undo() {
+    draft.undo();
+    brushes.refresh();
+    fill(rules, ruleFields(draft, edit));
+    changed();
+  }
+
+  async function save() {
+    if (!draft.edits) return layout.id;
+    let id = null;
+    await attempt(side, async () => ({ id } = await post("/layouts", draft.spec)));
+    return id;
+  }
+
+  async function saveAndOpen() {
+    const id = await save();
+    if (id) go("worlds", id);
+  }
+
+  function onKey(event) {
+    if (event.key !== "z" || !(event.ctrlKey || event.metaKey) || event.target.matches("input")) return;
+    event.preventDefault();
+    undo();
+  }
+
+  stage.board.paint((states, begins) => {
+    if (begins) draft.checkpoint();
+    if (draft.paint(states, brushes.brush())) changed();
+  });
+  addEventListener("keydown", onKey, { signal });
+  changed();
+  return { side, actions, save };
+}

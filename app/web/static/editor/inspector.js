@@ -1,0 +1,54 @@
+// What each action does in one state: its outcomes, with their chances and rewards.
+
+import { fill, h } from "../base/dom.js";
+import { outcomesFrom } from "../base/optimum.js";
+import { oneAtATime } from "../base/pace.js";
+import { number, percent, place } from "../base/words.js";
+import { card } from "../parts/page.js";
+import { table } from "../parts/table.js";
+
+/**
+ * @returns {{element: HTMLElement, point: (state: number) => void,
+ *   setWorld: (layout: Object, solution: Object, fetchMdp: () => Promise<Object>) => void}}
+ */
+export function inspector() {
+  const body = h("div.inspector", h("p.note", "Point at a cell to see where each action leads from it, and what it pays."));
+  let world = null;
+  let pointed = null;
+
+  // The transitions are fetched only once somebody points.
+  const show = oneAtATime(async () => {
+    const known = world;
+    if (!known || pointed === null) return;
+    known.mdp ??= await known.fetchMdp();
+    fill(body, describe(known, pointed));
+  });
+
+  function point(state) {
+    pointed = state;
+    show();
+  }
+
+  function setWorld(layout, solution, fetchMdp) {
+    world = solution && { layout, solution, fetchMdp };
+    show();
+  }
+
+  return { element: card("Transitions", body), point, setWorld };
+}
+
+function describe({ layout, solution, mdp }, state) {
+  const where = layout.width ? `Cell ${place(layout, state)}, state ${state}` : `State ${state}`;
+  if (!mdp.states.includes(state)) return h("p", `${where}: the agent is never here.`);
+  if (solution.actions[state] < 0) return h("p", `${where}: the episode ends on entering it.`);
+
+  const outcome = ({ probability, next, reward, ends }) =>
+    h("span.outcome", h("b", percent(probability)), ` to ${place(layout, next)}, pays ${number(reward)}`, ends && ", ends");
+  const outcomes = outcomesFrom(mdp, state);
+  const name = (action) => h(action === solution.actions[state] ? "b.chosen" : "span", mdp.action_names[action]);
+  const columns = [
+    { title: "Action", cell: name },
+    { title: "Outcomes", cell: (action) => outcomes[action].map(outcome) },
+  ];
+  return [h("p", `${where}. Its optimal value is ${number(solution.values[state], 6)}.`), table(columns, [...outcomes.keys()])];
+}

@@ -1,0 +1,71 @@
+// The gallery of worlds.
+
+import { galleryCalls } from "../base/calls.js";
+import { allLayouts, layoutOf } from "../base/catalogue.js";
+import { fill, h } from "../base/dom.js";
+import { me } from "../base/me.js";
+import { address } from "../base/router.js";
+import { sizeOf, titleOf } from "../base/words.js";
+import { Board } from "../board/board.js";
+import { importer } from "../editor/importer.js";
+import { heading } from "../parts/page.js";
+import { takeaway } from "../parts/takeaway.js";
+
+const BLANK = {
+  name: "My world",
+  grid: [".......G", "........", "........", "........", "........", "S......."],
+};
+
+/**
+ * @param {import("../base/router.js").Visit} visit
+ * @returns {Promise<HTMLElement>}
+ */
+export async function gallery({ signal }) {
+  const layouts = await allLayouts(signal);
+  const pictures = lazyPictures(signal);
+
+  function entry(layout) {
+    const about = h("div", h("h3", titleOf(layout)), h("small", sizeOf(layout)), h("p", layout.description));
+    return h("a.card.world", { href: address("worlds", layout.id) }, pictures(layout), about);
+  }
+
+  function shelf(title, belongs) {
+    const own = layouts.filter(belongs);
+    return own.length > 0 && h("section", h("h2.shelf", title), h("div.gallery", own.map(entry)));
+  }
+
+  const blank = address("worlds", "trap-4x3", { edits: JSON.stringify(BLANK) });
+  const extras = takeaway();
+  extras.show(galleryCalls(), []);
+  return h(
+    "div.stack",
+    heading(
+      "Worlds",
+      "Open one to see its optimal policy and paint on it, or drop a map file anywhere here.",
+      importer(signal),
+      h("a.button.primary", { href: blank }, "New world"),
+    ),
+    shelf("Yours", ({ owner }) => owner === me.id),
+    !me.teacher && shelf("From your teacher", ({ owner }) => owner !== null && owner !== me.id),
+    shelf("Built in", ({ owner }) => owner === null),
+    me.teacher && shelf("From your students", ({ owner }) => owner !== null && owner !== me.id),
+    extras.element,
+  );
+}
+
+/** The list has no grids, so each is fetched when its frame comes into sight. */
+function lazyPictures(signal) {
+  const watcher = new IntersectionObserver((entries) => {
+    for (const { target } of entries.filter(({ isIntersecting }) => isIntersecting)) {
+      watcher.unobserve(target);
+      layoutOf(target.dataset.id).then((layout) => fill(target, new Board(layout).element));
+    }
+  }, { rootMargin: "300px" });
+  signal.addEventListener("abort", () => watcher.disconnect());
+
+  return ({ id, width }) => {
+    const frame = h("div.picture", { "data-id": id }, !width && "A table, with no grid");
+    if (width) watcher.observe(frame);
+    return frame;
+  };
+}

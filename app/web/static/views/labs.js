@@ -1,0 +1,59 @@
+// The five labs of the course, and where each one starts.
+
+import { button, h } from "../base/dom.js";
+import { namedJob } from "../base/jobs.js";
+import { go } from "../base/router.js";
+
+const LABS = [
+  {
+    title: "A random agent",
+    about: "Walk a small room yourself, and see what a step, a reward and an episode are.",
+    place: ["play", null, { layout: "bootcamp-4x4" }],
+  },
+  {
+    title: "Q-learning",
+    about: "Watch a table of zeros become a route, one episode after another.",
+    job: { layout: "obstacles-5x5", seed: 0 },
+  },
+  {
+    title: "The MDP",
+    about: "Point at a slippery world's cells to read its transitions and rewards.",
+    place: ["worlds", "slippery-5x5"],
+  },
+  {
+    title: "Rewards",
+    about: "Raise the cost of a step until the best policy prefers the trap.",
+    job: {
+      layout: "trap-4x3",
+      episodes: 2000,
+      seed: 0,
+      epsilon: { start: 1, end: 0.05, fraction: 0.5 },
+      sweep: { step_reward: [0, -0.04, -0.5, -2.5] },
+    },
+  },
+  {
+    title: "Cliff walking",
+    about: "Q-learning takes the edge and SARSA the long way round. Which earns more?",
+    job: {
+      layout: "cliff-walking",
+      gamma: 1,
+      alpha: 0.5,
+      epsilon: 0.1,
+      seed: 0,
+      runs: 30,
+      sweep: { algorithm: ["q_learning", "sarsa"] },
+    },
+  },
+];
+
+/** @returns {HTMLElement[]} a button that starts each lab */
+export function labButtons() {
+  return LABS.map(({ title, about, place, job }, index) => {
+    async function begin() {
+      if (place) return go(...place);
+      const { id } = await namedJob({ name: `Lab ${index + 1}: ${title}`, ...job });
+      return job.sweep ? go("compare", id) : go("train", id, { autoplay: 1 });
+    }
+    return button([h("small", `Lab ${index + 1}`), h("b", title), h("span", about)], begin, ".card.lab");
+  });
+}
