@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from starlette.responses import Response, StreamingResponse
 
 from rlcore.view import to_json
@@ -70,14 +70,3 @@ def csv_rows(rows: Iterable[Sequence[object]]) -> bytes:
         quoting: Any = csv.QUOTE_NONNUMERIC if splits else csv.QUOTE_MINIMAL
         csv.writer(file, lineterminator="\n", quoting=quoting).writerow(map(inert, row))
     return file.getvalue().encode()
-
-
-def npy_header(dtype: np.dtype[Any], shape: tuple[int, ...]) -> bytes:
-    file = io.BytesIO()
-    header = {"descr": np.lib.format.dtype_to_descr(dtype), "fortran_order": False, "shape": shape}
-    np.lib.format.write_array_header_1_0(file, header)
-    return file.getvalue()
-
-
-def npy(array: NDArray[Any]) -> bytes:
-    return npy_header(array.dtype, array.shape) + array.tobytes()

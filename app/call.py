@@ -37,18 +37,18 @@ class Context:
         return bodies.parse(spec, await bodies.receive(self.request, self.settings), self.settings)
 
     @asynccontextmanager
-    async def upload(self) -> AsyncIterator[bytes]:
+    async def upload(self, limit: str = "max_body_bytes") -> AsyncIterator[bytes]:
         """The body, for a route whose bodies may be large. Few large ones are in memory at once."""
         size = bodies.declared_size(self.request)
         chunked = "transfer-encoding" in self.request.headers
         if not chunked and (size or 0) <= self.settings.max_message_bytes:
-            yield await bodies.receive(self.request, self.settings, "max_body_bytes")
+            yield await bodies.receive(self.request, self.settings, limit)
             return
-        self.settings.check("max_body_bytes", size or 0, "the body has {} bytes", "body_too_large")
+        self.settings.check(limit, size or 0, "the body has {} bytes", "body_too_large")
         async with self.service.uploads.take(self.person):
             try:
                 async with asyncio.timeout(self.settings.max_compute_seconds):
-                    body = await bodies.receive(self.request, self.settings, "max_body_bytes")
+                    body = await bodies.receive(self.request, self.settings, limit)
             except TimeoutError:
                 raise Refusal(
                     "too_slow", "the body took too long to arrive; send it again"

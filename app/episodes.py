@@ -7,10 +7,11 @@ from typing import Annotated, Literal
 import numpy as np
 from fastapi import Query
 from numpy.typing import ArrayLike
-from rlcore.exact.report import EvaluationSpec, evaluate
 
-from app.answers import Picture, csv_numbers, csv_rows, npy_header
+from app.answers import Picture, csv_numbers, csv_rows
+from app.blobs import npy_header
 from rlcore.arrays import Records
+from rlcore.exact.report import EvaluationSpec, evaluate
 from rlcore.learning.curves import Band, Curve
 from rlcore.learning.records import EPISODE, Block
 from rlcore.view import BoolColumn, FloatColumn, IntColumn, View

@@ -1,6 +1,8 @@
 """Running the service under uvicorn."""
 
+import ctypes
 import logging
+import platform
 import signal
 import socket
 import sys
@@ -12,6 +14,8 @@ from app.main import create_app
 from app.service import Service
 from app.sessions.shortcut import ShortcutProtocol
 from app.settings import Settings
+
+_M_ARENA_MAX = -8
 
 
 class _Server(uvicorn.Server):
@@ -51,6 +55,9 @@ def serve(settings: Settings) -> None:
     logging.getLogger("uvicorn.access").setLevel(logging.INFO)
     # The event loop gets the GIL back from a busy thread this soon. Python's default is 5 ms.
     sys.setswitchinterval(0.0005)
+    if platform.libc_ver()[0] == "glibc":
+        # Each busy thread would otherwise keep a heap of its own, and never give it back.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
     service = Service(settings)
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:

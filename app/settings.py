@@ -41,6 +41,7 @@ class Settings(BaseSettings):
     allowed_origins: Annotated[list[str], NoDecode] = []
 
     max_body_bytes: PositiveInt = 100 * MB
+    max_map_bytes: PositiveInt = 10 * MB
     max_message_bytes: PositiveInt = 256 * KB
     max_depth: int = Field(32, ge=8, le=200)
     max_values: PositiveInt = 8_000_000

@@ -1,9 +1,10 @@
 """Reading a range of rows from an array that is stored as blocks."""
 
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
-from sqlalchemy import Table, select
+from sqlalchemy import Select, Table, bindparam, select
 
 from app.blobs import unpack
 from app.database import reader
@@ -12,15 +13,26 @@ from rlcore.learning.records import Block
 _BYTES_AT_ONCE = 2**20
 
 
+@cache
+def _query(table: Table) -> Select[int, int, bytes]:
+    """The blocks that overlap `start:end`, in the stream that the rest of the table's key names."""
+    stream = (column == bindparam(column.name) for column in list(table.primary_key)[:-1])
+    overlaps = table.c.stop > bindparam("start"), table.c.first < bindparam("end")
+    columns = select(table.c.first, table.c.stop, table.c.data)
+    return columns.where(*stream, *overlaps).order_by(table.c.stop)
+
+
 def read_blocks(
     database: Path, table: Table, key: dict[str, str | int], kind: str, start: int, stop: int
 ) -> Iterator[Block]:
     """The stored parts of rows `start:stop`. No transaction stays open while the caller works."""
-    columns = select(table.c.first, table.c.stop, table.c.data).filter_by(**key)
     while start < stop:
-        query = columns.where(table.c.stop > start, table.c.first < stop).order_by(table.c.stop)
         found, size = [], 0
-        with reader(database).connect() as connection, connection.execute(query) as rows:
+        wanted = key | {"start": start, "end": stop}
+        with (
+            reader(database).connect() as connection,
+            connection.execute(_query(table), wanted) as rows,
+        ):
             for row in rows:
                 found.append(row)
                 size += len(row.data)

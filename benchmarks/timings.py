@@ -144,15 +144,15 @@ class Features:
         ]
         layouts = [new_layout(self.api, **fields) for fields in grids]
         for algorithm in self.client.algorithms():
-            if algorithm.kind == "planner":
+            if algorithm["kind"] == "planner":
                 continue
-            row = [f"`{algorithm.name}`"]
+            row = [f"`{algorithm['name']}`"]
             for id, episodes in zip(layouts, (1_000_000, 1_000_000, 1000, 1000), strict=True):
                 began = time.perf_counter()
                 job = train(
                     self.api,
                     layout=id,
-                    algorithm=algorithm.name,
+                    algorithm=algorithm["name"],
                     episodes=episodes,
                     max_steps=10_000,
                     seed=1,

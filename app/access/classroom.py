@@ -15,6 +15,14 @@ from rlcore.view import View
 
 OWN_POLICY = "own"
 
+_NEW = insert(bests).excluded
+_KEEP_BEST = insert(bests).on_conflict_do_update(
+    list(bests.primary_key),
+    set_=dict(_NEW),
+    where=tuple_(_NEW.other_gamma, _NEW.gap, ~_NEW.optimal)
+    < tuple_(bests.c.other_gamma, bests.c.gap, ~bests.c.optimal),
+)
+
 
 @dataclass(frozen=True)
 class Best(View):
@@ -58,16 +66,8 @@ def record_best(
     """Keep a result if it beats this person's best from the same source."""
     if not (math.isfinite(best.gap) and math.isfinite(best.value)):
         return
-    result = vars(best) | {"other_gamma": best.gamma != layout_gamma}
-    better = tuple_(bests.c.other_gamma, bests.c.gap, ~bests.c.optimal) > (
-        result["other_gamma"],
-        best.gap,
-        not best.optimal,
-    )
-    row = insert(bests).values(owner=owner, layout=layout, **result)
-    connection.execute(
-        row.on_conflict_do_update(list(bests.primary_key), set_=result, where=better)
-    )
+    row = {"owner": owner, "layout": layout, "other_gamma": best.gamma != layout_gamma}
+    connection.execute(_KEEP_BEST, row | vars(best))
 
 
 def read_students(connection: Connection) -> list[Student]:

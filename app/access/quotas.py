@@ -1,6 +1,6 @@
 """What each person has stored, and a student's limit on it."""
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from app.access.person import Person
 from app.schema import jobs, layouts, sessions
@@ -8,13 +8,16 @@ from app.settings import Settings
 
 RECORD_BYTES = 1000  # Charged for each record beyond its arrays, so that none is free.
 
-
-def stored_bytes(connection: Connection, owner: str) -> int:
-    totals = (
-        select(func.total(table.c.bytes)).where(table.c.owner == owner).scalar_subquery()
+_TOTALS = select(
+    *(
+        select(func.total(table.c.bytes)).filter_by(owner=bindparam("owner")).scalar_subquery()
         for table in (layouts, sessions, jobs)
     )
-    return int(sum(connection.execute(select(*totals)).one()))
+)
+
+
+def stored_bytes(connection: Connection, owner: str) -> int:
+    return int(sum(connection.execute(_TOTALS, {"owner": owner}).one()))
 
 
 def check_room(connection: Connection, settings: Settings, person: Person, more: int) -> None:

@@ -8,7 +8,8 @@ import orjson
 from fastapi import APIRouter, Query, Response
 from numpy.typing import ArrayLike
 
-from app.answers import csv_rows, encoded, npy, streamed
+from app.answers import csv_rows, encoded, streamed
+from app.blobs import to_npy
 from app.call import Call
 from app.episodes import TableFormat, episode_columns, export_table
 from app.jobs import store
@@ -43,7 +44,7 @@ def _q_file(
 ) -> Iterator[bytes]:
     q = read_q(job, number, run, at).q
     if format == "npy":
-        return iter([npy(q)])
+        return iter([to_npy(q)])
     names = job.stored.layout.actions
     state = "state" + "_" * any(name == "state" for name in names)
     return export_table(

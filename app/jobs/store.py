@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 
 import orjson
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, bindparam, func, or_, select
 
 from app.access.person import Person
 from app.access.quotas import RECORD_BYTES, check_room
@@ -19,42 +19,59 @@ from rlcore.view import to_json
 
 MOST_CRASHES = 3
 
-_IS_ACTIVE = jobs.c.status.in_(ACTIVE)
+# Built once: every job runs these, and building a statement costs more than running it.
+_ID = bindparam("job_id", type_=jobs.c.id.type)
+_IS_ACTIVE = or_(*(jobs.c.status == status for status in ACTIVE))
+_ACTIVE_COUNT = select(func.count(), func.total(jobs.c.owner == bindparam("owner"))).where(
+    _IS_ACTIVE
+)
+_INSERT_JOB, _INSERT_VARIANTS = jobs.insert(), variants.insert()
+_JOB = select(jobs).filter_by(id=_ID)
+_VARIANTS = (
+    select(variants.c.params, variants.c.summary).filter_by(job=_ID).order_by(variants.c.variant)
+)
+_MARK_RUNNING = jobs.update().filter_by(id=_ID, status="queued").values(status="running")
+_DROP_CHECKPOINTS = batches.update().filter_by(job=_ID, done=False).values(checkpoint=None)
+_SIZES = [
+    select(func.coalesce(func.sum(func.length(column)), 0))
+    .where(column.table.c.job == _ID)
+    .scalar_subquery()
+    for column in (job_blocks.c.data, batches.c.moments, variants.c.summary)
+]
+_END = jobs.update().filter_by(id=_ID).where(_IS_ACTIVE).values(bytes=sum(_SIZES, RECORD_BYTES))
 
 
 def create(connection: Connection, settings: Settings, person: Person, plan: Plan) -> str:
     check_exists(connection, plan.spec["layout"])
     size = plan.stored_bytes + RECORD_BYTES * len(plan.variants)
     check_room(connection, settings, person, size)
-    active = select(func.count()).where(_IS_ACTIVE)
+    active, own = connection.execute(_ACTIVE_COUNT, {"owner": person.id}).one()
     what = "wait for some jobs to end, or cancel them: this would be unfinished job number {}"
-    settings.check("max_active_jobs", connection.execute(active).scalar_one() + 1, what, "busy")
+    settings.check("max_active_jobs", active + 1, what, "busy")
     if not person.teacher:
-        own = connection.execute(active.where(jobs.c.owner == person.id)).scalar_one()
         settings.check("student_active_jobs", own + 1, what, "over_quota")
     id = new_id("job")
     job = {"id": id, "owner": person.id, "created_at": time.time(), "bytes": size}
     job |= {"layout": plan.spec["layout"], "spec": to_json(plan.spec).decode()}
     job |= {"status": "queued", "progress": 0, "steps": 0, "crashes": 0}
-    connection.execute(jobs.insert(), job)
+    connection.execute(_INSERT_JOB, job)
     rows = [
         {"job": id, "variant": number, "params": to_json(variant.params).decode()}
         for number, variant in enumerate(plan.variants)
     ]
-    connection.execute(variants.insert(), rows)
+    connection.execute(_INSERT_VARIANTS, rows)
     return id
 
 
 def read(connection: Connection, id: str, person: Person) -> AnyRow:
-    row = connection.execute(select(jobs).filter_by(id=id)).one_or_none()
+    row = connection.execute(_JOB, {"job_id": id}).one_or_none()
     if row is None or not person.controls(row.owner):
         raise not_found("job", id)
     return row
 
 
 def read_variants(connection: Connection, id: str) -> Sequence[AnyRow]:
-    query = select(variants.c.params, variants.c.summary).filter_by(job=id)
-    return connection.execute(query.order_by(variants.c.variant)).all()
+    return connection.execute(_VARIANTS, {"job_id": id}).all()
 
 
 def view(connection: Connection, id: str, person: Person) -> JobView:
@@ -77,25 +94,17 @@ def page(
 
 
 def mark_running(connection: Connection, id: str) -> None:
-    connection.execute(jobs.update().filter_by(id=id, status="queued").values(status="running"))
+    connection.execute(_MARK_RUNNING, {"job_id": id})
 
 
 def end(connection: Connection, id: str, status: Status, error: str | None = None) -> None:
     """The first ending stands. Results so far are kept, and checkpoints are not."""
-    ending = {"status": status, "error": error, "ended_at": time.time()}
+    ending = {"job_id": id, "status": status, "error": error, "ended_at": time.time()}
     if status == "succeeded":
         ending["progress"] = 1
-    if not connection.execute(
-        jobs.update().filter_by(id=id).where(_IS_ACTIVE).values(ending)
-    ).rowcount:
-        return
-    connection.execute(batches.update().filter_by(job=id, done=False).values(checkpoint=None))
-    sizes = (
-        select(func.total(func.length(column))).where(column.table.c.job == id).scalar_subquery()
-        for column in (job_blocks.c.data, batches.c.moments, variants.c.summary)
-    )
-    size = RECORD_BYTES + int(sum(connection.execute(select(*sizes)).one()))
-    connection.execute(jobs.update().filter_by(id=id).values(bytes=size))
+    else:
+        connection.execute(_DROP_CHECKPOINTS, {"job_id": id})
+    connection.execute(_END, ending)
 
 
 def delete(connection: Connection, id: str) -> None:

@@ -3,10 +3,6 @@
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
-from rlcore.exact.mdp import dense_mdp, sparse_mdp
-from rlcore.exact.report import EvaluationSpec, evaluate
-from rlcore.exact.solver import solution_view
-from rlcore.exact.views import DenseMdp, Mdp, PolicyView, Report
 
 from app import bodies
 from app.access.classroom import OWN_POLICY, Best, record_best
@@ -17,6 +13,10 @@ from app.layouts.store import SMALL_OUTCOMES, StoredLayout, check_size
 from app.openapi import shapes
 from app.policies import POLICY_FORMATS, Heat, PolicyFormat, write_policy
 from app.settings import Settings
+from rlcore.exact.mdp import dense_mdp, sparse_mdp
+from rlcore.exact.report import EvaluationSpec, evaluate
+from rlcore.exact.solver import solution_view
+from rlcore.exact.views import DenseMdp, Mdp, PolicyView, Report
 from rlcore.learning.checker import UpdateLog, Verdict, check_updates
 from rlcore.view import to_json
 from rlcore.worlds.compiler import compile_layout

@@ -63,7 +63,7 @@ async def create_layout(call: Call) -> Response:
 async def import_layout(call: Call, options: Annotated[MapOptions, Query()]) -> Response:
     """Store a map file: text, CSV, JSON, Pacman or Moving AI. The answer shows how it was read."""
     base = None if options.base is None else (await call.layout(options.base)).layout
-    async with call.upload() as body:
+    async with call.upload("max_map_bytes") as body:
         cells, large = call.settings.max_cells, len(body) > LARGE_BODY // 10
         return await _store(
             call, await call.compute(read_map, body, options, base, cells, large=large)

@@ -6,7 +6,7 @@ from typing import Any
 
 import orjson
 from cachetools import LRUCache
-from sqlalchemy import Connection, or_, select
+from sqlalchemy import Connection, bindparam, or_, select
 from sqlalchemy.exc import IntegrityError
 
 from app.access.person import TEACHER, Person
@@ -26,6 +26,7 @@ from rlcore.worlds.outcomes import Outcomes
 
 _CACHE_BYTES = 100 * 2**20
 SMALL_OUTCOMES = 40_000
+_EXISTS = select(layouts.c.id).filter_by(id=bindparam("id"))
 _SUMMARY = [column for column in layouts.c if column.name not in ("settings", "arrays")]
 
 
@@ -150,7 +151,7 @@ class Layouts:
 
 def check_exists(connection: Connection, id: str) -> None:
     """Call this in the transaction that comes to depend on a layout."""
-    if connection.scalar(select(layouts.c.id).filter_by(id=id)) is None:
+    if connection.scalar(_EXISTS, {"id": id}) is None:
         raise not_found("layout", id)
 
 

@@ -1,0 +1,21 @@
+import io
+
+import numpy as np
+import zstandard
+from hypothesis import given
+from hypothesis.extra.numpy import array_shapes, arrays
+from hypothesis.strategies import sampled_from
+
+from app.blobs import pack, pack_named, unpack, unpack_named
+from rlcore.learning.records import EPISODE, RESULT
+
+DTYPES = sampled_from([np.dtype("f8"), np.dtype("i4"), np.dtype("?"), EPISODE, RESULT])
+
+
+@given(arrays(DTYPES, array_shapes(min_dims=0, max_dims=3, min_side=0, max_side=2)))
+def test_blobs_are_numpys_own_formats_and_read_back_to_the_bit(array):
+    one, named = pack(array.T), pack_named({"name": array.T})
+    by_numpy = [np.load(io.BytesIO(zstandard.decompress(blob))) for blob in (one, named)]
+    for read in (unpack(one), unpack_named(named)["name"], by_numpy[0], by_numpy[1]["name"]):
+        assert (read.dtype, read.shape) == (array.dtype, array.T.shape)
+        assert read.tobytes() == array.T.tobytes()
