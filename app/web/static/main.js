@@ -44,7 +44,12 @@ function reportFailures() {
     if (expected) event.preventDefault();
     if (reason.name === "AbortError") return;
     if (reason.code === "token_required") location.reload();
-    else fill(alert, h("p", reason.message), button("Dismiss", () => fill(alert), ".quiet"));
+    else
+      fill(
+        alert,
+        h("p", reason.message),
+        button("Dismiss", () => fill(alert), ".quiet"),
+      );
   });
 }
 
@@ -62,6 +67,10 @@ if (!(await identify())) {
 document.querySelector("nav").hidden = false;
 if (me.lab) {
   document.querySelector('nav [href="#/class"]').hidden = !me.teacher;
-  fill(document.querySelector("#account"), h("span", me.name), button("Sign out", signOut, ".quiet"));
+  fill(
+    document.querySelector("#account"),
+    h("span", me.name),
+    button("Sign out", signOut, ".quiet"),
+  );
 }
 route(VIEWS);

@@ -29,7 +29,10 @@ export function query(fields) {
 export async function request(method, path, options = {}) {
   const response = await fetch(`/v1${path}`, { method, ...options }).catch(() => {
     options.signal?.throwIfAborted();
-    throw new Problem({ code: "unreachable", detail: "The server does not answer. Is it running?" });
+    throw new Problem({
+      code: "unreachable",
+      detail: "The server does not answer. Is it running?",
+    });
   });
   if (response.ok) return response.status === 204 ? null : response.json();
   const fromProxy = { code: "unreachable", detail: `The server answered ${response.status}.` };

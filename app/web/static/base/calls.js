@@ -20,23 +20,34 @@ function literal(value) {
   if (Array.isArray(value)) return `[${value.map(literal).join(", ")}]`;
   if (value === null || typeof value === "boolean") return PYTHON_WORDS[value];
   if (typeof value !== "object") return JSON.stringify(value);
-  return `{${given(value).map(([key, each]) => `${literal(key)}: ${literal(each)}`).join(", ")}}`;
+  return `{${given(value)
+    .map(([key, each]) => `${literal(key)}: ${literal(each)}`)
+    .join(", ")}}`;
 }
 
 const given = (fields) => Object.entries(fields).filter(([, value]) => value !== undefined);
 
 const keywords = (fields) =>
-  `\n${given(fields).map(([name, value]) => `    ${name}=${literal(value)},\n`).join("")}`;
+  `\n${given(fields)
+    .map(([name, value]) => `    ${name}=${literal(value)},\n`)
+    .join("")}`;
 
 function calls(commands, statements) {
   const token = me.lab ? "  # It reads GRIDLAB_TOKEN." : "";
-  const opening = ["import gridlab", "", `client = gridlab.Client(${literal(location.origin)})${token}`];
+  const opening = [
+    "import gridlab",
+    "",
+    `client = gridlab.Client(${literal(location.origin)})${token}`,
+  ];
   return { curl: commands.join("\n"), python: [...opening, ...statements].join("\n") };
 }
 
 /** @returns {Calls} to list the layouts */
 export function galleryCalls() {
-  return calls([curl("/layouts")], ["for layout in client.layouts():", "    print(layout.id, layout.name)"]);
+  return calls(
+    [curl("/layouts")],
+    ["for layout in client.layouts():", "    print(layout.id, layout.name)"],
+  );
 }
 
 /**
@@ -52,7 +63,10 @@ export function solutionCalls(id) {
  * @returns {Calls} to solve it
  */
 export function draftCalls(spec) {
-  const statements = [`layout = client.add_layout(${keywords(spec)})`, "print(client.solve(layout))"];
+  const statements = [
+    `layout = client.add_layout(${keywords(spec)})`,
+    "print(client.solve(layout))",
+  ];
   return calls([curl("/layouts/preview", spec)], statements);
 }
 
@@ -82,7 +96,10 @@ export function playCalls({ id, layout }, moves) {
  * @returns {Calls} to read its episodes
  */
 export function sessionCalls(id) {
-  const statements = [`session = client.session(${literal(id)})`, "print(session.history().returns)"];
+  const statements = [
+    `session = client.session(${literal(id)})`,
+    "print(session.history().returns)",
+  ];
   return calls([curl(`/sessions/${id}/episodes`)], statements);
 }
 
@@ -96,7 +113,10 @@ export function jobCalls({ sweep = {}, ...fixed }) {
   const report = swept
     ? ["for variant in job.variants:", "    print(variant.params, variant.summary.expected_return)"]
     : ["print(job.policy())"];
-  return calls([curl("/jobs?wait=600", spec)], [`job = client.train(${keywords(spec)})`, ...report]);
+  return calls(
+    [curl("/jobs?wait=600", spec)],
+    [`job = client.train(${keywords(spec)})`, ...report],
+  );
 }
 
 /** @returns {Calls} to read the class's results */

@@ -79,6 +79,23 @@ export function changesOf(settings) {
  */
 export function variantLabel(job, variant, algorithms) {
   const { algorithm = job.spec.algorithm, ...swept } = job.variants[variant].params;
-  const values = Object.entries(swept).map(([name, value]) => `${symbolOf(name)} ${setting(value)}`);
+  const values = Object.entries(swept).map(
+    ([name, value]) => `${symbolOf(name)} ${setting(value)}`,
+  );
   return [algorithms.find(({ name }) => name === algorithm).title, ...values].join(", ");
+}
+
+/**
+ * @param {Object} spec a job's
+ * @param {Object[]} algorithms
+ * @returns {string} such as "Q-learning and SARSA, by α"
+ */
+export function sweepTitle(spec, algorithms) {
+  const { algorithm: used = [spec.algorithm], ...others } = spec.sweep;
+  const listed = (words) => new Intl.ListFormat("en-GB").format(words);
+  const titles = listed(
+    algorithms.filter(({ name }) => used.includes(name)).map(({ title }) => title),
+  );
+  const swept = listed(Object.keys(others).map(symbolOf));
+  return swept ? `${titles}, by ${swept}` : titles;
 }

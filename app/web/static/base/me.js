@@ -10,3 +10,12 @@ export async function identify() {
   me = await get("/me").catch(nullIf("token_required"));
   return me !== null;
 }
+
+/**
+ * @param {AbortSignal} signal
+ * @returns {Promise<Map<string, string>>} the students' names by their ids, for the teacher alone
+ */
+export async function studentNames(signal) {
+  const students = me.lab && me.teacher ? (await get("/class", signal)).students : [];
+  return new Map(students.map(({ id, name }) => [id, name]));
+}

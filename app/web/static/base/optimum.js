@@ -15,7 +15,11 @@ const TIE = 1e-8; // Actions whose values are closer than this are equally good.
 export function outcomesFrom({ transitions: columns, action_names }, state) {
   const outcomes = action_names.map(() => new Map());
   for (let row = columns.state.indexOf(state); columns.state[row] === state; row++) {
-    const [next, reward, ends] = [columns.next_state[row], columns.reward[row], columns.terminated[row]];
+    const [next, reward, ends] = [
+      columns.next_state[row],
+      columns.reward[row],
+      columns.terminated[row],
+    ];
     const [own, key] = [outcomes[columns.action[row]], `${next} ${reward} ${ends}`];
     const probability = (own.get(key)?.probability ?? 0) + columns.probability[row];
     own.set(key, { probability, next, reward, ends });
@@ -55,12 +59,19 @@ export async function optimumOf(layout, settings, signal) {
   const changed = { base: layout.id, ...changes };
   const [solution, mdp] = await Promise.all(
     changes
-      ? [post(`/layouts/preview${options}`, changed, signal), post("/layouts/preview/mdp", changed, signal)]
-      : [get(`/layouts/${layout.id}/solution${options}`, signal), get(`/layouts/${layout.id}/mdp`, signal)],
+      ? [
+          post(`/layouts/preview${options}`, changed, signal),
+          post("/layouts/preview/mdp", changed, signal),
+        ]
+      : [
+          get(`/layouts/${layout.id}/solution${options}`, signal),
+          get(`/layouts/${layout.id}/mdp`, signal),
+        ],
   );
   const q = bestQ(mdp, solution);
   const judged = mdp.states.filter((s) => solution.actions[s] >= 0 && solution.values[s] !== null);
-  const short = (s, value) => value < solution.values[s] - TIE * Math.max(1, Math.abs(solution.values[s]));
+  const short = (s, value) =>
+    value < solution.values[s] - TIE * Math.max(1, Math.abs(solution.values[s]));
 
   function mistakes({ actions, values, evaluation }) {
     const worse = judged.filter((s) => short(s, q[s * layout.n_actions + actions[s]]));

@@ -25,7 +25,7 @@ export async function pause(ms, signal) {
  * @returns {Promise<void>}
  */
 export async function poll(work, signal) {
-  for (let ms = 0; ms !== null; ) {
+  for (let ms = 0; ms !== null;) {
     await pause(ms, signal);
     ms = await work().catch((error) => {
       if (!["unreachable", "busy"].includes(error.code)) throw error;

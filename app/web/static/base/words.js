@@ -25,8 +25,11 @@ export function number(value, digits = 4) {
 export function brief(value) {
   if (!Number.isFinite(value)) return "";
   const size = Math.abs(value);
-  const text = size >= 1e4 ? value.toExponential(0) : value.toFixed(size >= 100 ? 0 : size >= 10 ? 1 : 2);
-  return value === 0 ? "0" : text.replace("-", "−").replace("+", "");
+  if (size < 0.0005) return value === 0 ? "0" : "≈0";
+  let text = value.toFixed(size >= 100 ? 0 : size >= 10 ? 1 : 2);
+  if (size < 0.01) text = value.toFixed(3).replace("0.", ".");
+  if (size >= 1e4) text = value.toExponential(0).replace("+", "");
+  return text.replace("-", "−");
 }
 
 /**
@@ -79,7 +82,9 @@ export const titleOf = (layout) => layout.name ?? "Unnamed world";
  * @returns {string}
  */
 export function sizeOf({ height, width, n_states, n_actions }) {
-  return width ? `${height} × ${width}` : `${count(n_states, "state")}, ${count(n_actions, "action")}`;
+  return width
+    ? `${height} × ${width}`
+    : `${count(n_states, "state")}, ${count(n_actions, "action")}`;
 }
 
 /**

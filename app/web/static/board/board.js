@@ -3,10 +3,11 @@
 import { fill, h, svg } from "../base/dom.js";
 import { sizeOf } from "../base/words.js";
 import { DIRECTIONS, UNIT, centre } from "./cells.js";
+import { hasRoom } from "./marks.js";
 import { terrain, windStrip } from "./terrain.js";
 
-// A cell's least side, in pixels, for each kind of text.
-const LEGIBLE = { "no-q": 56, "no-values": 38 };
+// A cell's least side, in pixels, for each kind of mark.
+const LEGIBLE = { "no-q": 58, "no-values": 44, "no-arrows": 7 };
 
 /**
  * @param {KeyboardEvent} event
@@ -39,6 +40,7 @@ export class Board {
     this.#svg.setAttribute("aria-label", `A grid of ${sizeOf(layout)} cells`);
     this.#floor.setAttribute("width", width);
     this.#floor.setAttribute("height", height);
+    this.element.classList.toggle("dense", !hasRoom(layout));
     this.element.style.setProperty("--columns", layout.width);
     this.element.style.setProperty("--rows", (height + windStrip(layout)) / UNIT);
     this.draw({ terrain: terrain(layout) });
@@ -83,7 +85,6 @@ export class Board {
    */
   paint(onPaint) {
     let last = null;
-    this.element.classList.add("paintable");
     this.element.ariaLabel = "Grid. The arrow keys choose a cell, and the space bar paints it.";
     this.element.addEventListener("pointerdown", (event) => {
       if (event.button !== 0) return;
@@ -105,20 +106,24 @@ export class Board {
     });
   }
 
-  /** Tell the style sheet which text would be too small to read. */
+  /** Tell the style sheet which marks would be too small to read. */
   #fit() {
     const pixels = this.element.clientWidth / this.layout.width;
-    for (const [name, least] of Object.entries(LEGIBLE)) this.element.classList.toggle(name, pixels < least);
+    for (const [name, least] of Object.entries(LEGIBLE))
+      this.element.classList.toggle(name, pixels < least);
   }
 
   #under({ clientX, clientY }) {
-    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(this.#svg.getScreenCTM().inverse());
+    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(
+      this.#svg.getScreenCTM().inverse(),
+    );
     return [x, y];
   }
 
   #stateAt(x, y) {
     const { height, width } = this.layout;
-    const within = (position, cells) => Math.min(cells - 1, Math.max(0, Math.floor(position / UNIT)));
+    const within = (position, cells) =>
+      Math.min(cells - 1, Math.max(0, Math.floor(position / UNIT)));
     return within(y, height) * width + within(x, width);
   }
 

@@ -41,7 +41,9 @@ export const span = ({ height, width }) => Math.max(width, 1.3 * height);
  * @returns {SVGElement}
  */
 export function stamps(classes, layout, states, shape) {
-  return svg(`path${classes}`, { d: states.map((s) => `M${centre(layout, s)}${shape(s)}`).join("") });
+  return svg(`path${classes}`, {
+    d: states.map((s) => `M${centre(layout, s)}${shape(s)}`).join(""),
+  });
 }
 
 /**
@@ -60,7 +62,7 @@ function runs({ height, width }, colourOf) {
     for (let column = 0, length; column < width; column += length) {
       const first = row * width + column;
       const colour = colourOf(first);
-      for (length = 1; column + length < width && colourOf(first + length) === colour; ) length++;
+      for (length = 1; column + length < width && colourOf(first + length) === colour;) length++;
       const run = `M${column} ${row}h${length}v1h-${length}z`;
       if (colour) outlines.set(colour, (outlines.get(colour) ?? "") + run);
     }

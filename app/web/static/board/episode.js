@@ -4,7 +4,7 @@ import { fill, h } from "../base/dom.js";
 import { Board } from "./board.js";
 import { patches } from "./cells.js";
 import { shade } from "./heat.js";
-import { agent, numbers, route } from "./marks.js";
+import { agent, hasRoom, route, tallies } from "./marks.js";
 
 const MOST_NAMED = 12;
 
@@ -25,11 +25,9 @@ export function episodeFigure(layout) {
     const visits = new Map();
     for (const state of path) visits.set(state, (visits.get(state) ?? 0) + 1);
     const scale = { low: 0, high: Math.max(4, ...visits.values()) };
-    const repeats = [];
-    for (const [state, times] of visits) if (times > 1) repeats[state] = times;
     board.draw({
       heat: patches(layout, (state) => shade(scale, visits.get(state) ?? null)),
-      marks: [route(layout, path), numbers(layout, repeats, (times) => `${times}×`)],
+      marks: [route(layout, path), hasRoom(layout) && tallies(layout, visits)],
     });
     marker.moveTo(path.at(-1) ?? null);
   }

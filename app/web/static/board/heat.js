@@ -7,7 +7,10 @@ import { css } from "./cells.js";
 /** @typedef {{low: number, high: number}} Scale */
 
 // Opacity carries the value, so one ramp serves both themes and reads the same in grey.
-const [FAINTEST, STRONGEST] = [[96, 205, 180, 0.04], [28, 134, 226, 0.8]];
+const [FAINTEST, STRONGEST] = [
+  [96, 205, 180, 0.04],
+  [28, 134, 226, 0.8],
+];
 const SHADES = Array.from({ length: 48 }, (_, step) =>
   FAINTEST.map((from, channel) => from + ((STRONGEST[channel] - from) * step) / 47),
 );
@@ -31,7 +34,8 @@ export function scaleOf(values) {
  * @param {(number | null)[]} values one for each state
  * @returns {(number | null)[]} the same, with null where the agent never acts
  */
-export const whereActing = ({ actions }, values) => values.map((v, s) => (actions[s] < 0 ? null : v));
+export const whereActing = ({ actions }, values) =>
+  values.map((v, s) => (actions[s] < 0 ? null : v));
 
 /**
  * @param {Scale} scale

@@ -41,14 +41,24 @@ export function arrows(layout, actions, length, classes = "") {
 /**
  * @param {Object} layout
  * @param {(number | null)[]} values
- * @param {(value: number) => string} [write]
  * @returns {SVGElement[]} each value, low in its cell
  */
-export function numbers(layout, values, write = brief) {
-  if (!hasRoom(layout)) return [];
+export function numbers(layout, values) {
   return values.map((value, state) => {
     const [x, y] = centre(layout, state);
-    return value !== null && svg("text.value", { x, y: y + 28 }, write(value));
+    return value !== null && svg("text.value", { x, y: y + 29 }, brief(value));
+  });
+}
+
+/**
+ * @param {Object} layout
+ * @param {Map<number, number>} visits by state
+ * @returns {SVGElement[]} the counts above one, each in a corner of its cell
+ */
+export function tallies(layout, visits) {
+  return [...visits].map(([state, times]) => {
+    const [x, y] = centre(layout, state);
+    return times > 1 && svg("text.value", { x: x + 27, y: y + 31 }, `${times}×`);
   });
 }
 
@@ -68,7 +78,7 @@ export function quarters(layout, { actions, shown, q }, scale) {
       const d = `M${x} ${y}l${(dx + dy) * half} ${(dy - dx) * half}l${-dy * UNIT} ${dx * UNIT}z`;
       if (value !== null) shades.push(svg("path.quarter", { d, fill: css(shade(scale, value)) }));
       const classes = action === shown[state] ? ".best" : "";
-      labels.push(svg(`text.q${classes}`, { x: x + 29 * dx, y: y + 33 * dy }, brief(value)));
+      labels.push(svg(`text.q${classes}`, { x: x + 31 * dx, y: y + 33 * dy }, brief(value)));
     });
   }
   return { shades, labels };
@@ -91,7 +101,22 @@ export function flags(layout, states) {
  */
 export function route(layout, states) {
   const points = states.map((state) => centre(layout, state)).join(" ");
-  return svg("polyline.route", { points, "stroke-width": Math.max(9, span(layout) / 2) });
+  return svg("polyline.route", { points, "stroke-width": Math.max(8, 0.7 * span(layout)) });
+}
+
+/**
+ * A route as a disc behind each of its arrows. A line would strike through the numbers.
+ * @param {Object} layout
+ * @param {number[]} states
+ * @returns {SVGElement}
+ */
+export function steppingStones(layout, states) {
+  return stamps(
+    ".stones",
+    layout,
+    states.slice(0, -1),
+    () => "m-23 0a23 23 0 1 0 46 0a23 23 0 1 0-46 0",
+  );
 }
 
 /**
@@ -99,7 +124,10 @@ export function route(layout, states) {
  * @returns {{element: SVGElement, moveTo: (state: number | null) => void}}
  */
 export function agent(layout) {
-  const element = svg("circle.agent", { r: Math.max(19, 1.3 * span(layout)), visibility: "hidden" });
+  const element = svg("circle.agent", {
+    r: Math.max(19, 1.8 * span(layout)),
+    visibility: "hidden",
+  });
   function moveTo(state) {
     element.setAttribute("visibility", state === null ? "hidden" : "visible");
     if (state === null) return;

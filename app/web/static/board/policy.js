@@ -6,7 +6,7 @@ import { table } from "../parts/table.js";
 import { Board } from "./board.js";
 import { patches } from "./cells.js";
 import { heatKey, scaleOf, shade, whereActing } from "./heat.js";
-import { arrows, flags, hasRoom, numbers, quarters, route } from "./marks.js";
+import { arrows, flags, hasRoom, numbers, quarters, route, steppingStones } from "./marks.js";
 
 const MOST_LISTED = 500;
 
@@ -44,13 +44,19 @@ function draw(board, { actions, shown = actions, name, path = [], wrong, q, ...f
   const flagged = wrong && flags(layout, wrong);
   if (q) {
     const { shades, labels } = quarters(layout, { actions, shown, q }, scale);
-    const pointers = [arrows(layout, shown, 17, ".amid"), arrows(layout, shown, 44, ".instead")];
+    const pointers = [arrows(layout, shown, 16, ".amid"), arrows(layout, shown, 44, ".instead")];
     board.draw({ heat: shades, marks: [flagged, pointers, labels] });
   } else {
-    const pointers = hasRoom(layout) ? arrows(layout, shown, 30, ".raised") : arrows(layout, shown, 62, ".fine");
+    const marks = hasRoom(layout)
+      ? [
+          steppingStones(layout, path),
+          arrows(layout, shown, 27, ".raised"),
+          numbers(layout, values),
+        ]
+      : [route(layout, path), arrows(layout, shown, 62, ".fine")];
     board.draw({
       heat: patches(layout, (state) => shade(scale, values[state])),
-      marks: [route(layout, path), flagged, pointers, numbers(layout, values)],
+      marks: [flagged, marks],
     });
   }
   return [
@@ -67,7 +73,10 @@ function listing(layout, { actions, shown = actions, values, name, wrong }) {
     { title: "State", cell: (state) => state },
     { title: "Action", cell: (state) => layout.action_names[shown[state]] ?? "–" },
     { title: name, cell: (state) => number(values[state]), numeric: true },
-    wrong && { title: "Wrong", cell: (state) => mistakes.has(state) && h("i.sample-wrong", { title: "wrong" }) },
+    wrong && {
+      title: "Wrong",
+      cell: (state) => mistakes.has(state) && h("i.sample-wrong", { title: "wrong" }),
+    },
   ];
   const more = actions.length > MOST_LISTED && `These are the first ${MOST_LISTED} states.`;
   return [table(columns.filter(Boolean), states), h("p.note", more)];

@@ -2,7 +2,7 @@
 
 import { svg } from "../base/dom.js";
 import { number } from "../base/words.js";
-import { UNIT, centre, patches, span, stamps } from "./cells.js";
+import { UNIT, centre, css, patches, span, stamps } from "./cells.js";
 
 // Each kind has a shape as well as a colour, for those who cannot tell the colours apart.
 const COLOURS = {
@@ -15,9 +15,9 @@ const SHAPES = {
   goal: "m0-31 6.5 14.5 15.5 1.5-11.5 10.5 3.3 15.5-13.8-8-13.8 8 3.3-15.5-11.5-10.5 15.5-1.5z",
   trap: "m-13-22 26 26m0-26-26 26",
   cliff: "m-15-24 15 11 15-11m-30 16 15 11 15-11",
-  start: "m-44-36q0-8 8-8h72q8 0 8 8v72q0 8-8 8h-72q-8 0-8-8z",
+  start: "m-45-37q0-8 8-8h74q8 0 8 8v74q0 8-8 8h-74q-8 0-8-8z m18 0c-9-4-13 5-4 6s5 10-5 6",
   teleport: "m-40 0a40 40 0 1 0 80 0a40 40 0 1 0-80 0",
-  paying: "m-34-44 10 10-10 10-10-10z",
+  paying: "m-31-45 14 14-14 14-14-14z",
 };
 const MOST_LINED = 48;
 const MOST_LABELLED = 20;
@@ -39,19 +39,30 @@ export function terrain(layout) {
   const symbols = [...layout.grid.join("")];
   const tiles = symbols.map((symbol) => layout.tiles[symbol]);
   const ground = patches(layout, (state) => COLOURS[tiles[state].kind]);
-  const where = (test) => tiles.reduce((found, tile, s) => (test(tile) && found.push(s), found), []);
+  ground.querySelector(`[fill="${css(COLOURS.wall)}"]`)?.classList.add("walls"); // For the themes.
+  const where = (test) =>
+    tiles.reduce((found, tile, s) => (test(tile) && found.push(s), found), []);
   if (span(layout) > MOST_LINED) return [ground, beacons(layout, where)];
 
   const shapes = Object.entries(SHAPES).map(([kind, shape]) =>
-    stamps(`.tile.${kind}`, layout, where((tile) => shapeOf(tile) === kind), () => shape),
+    stamps(
+      `.tile.${kind}`,
+      layout,
+      where((tile) => shapeOf(tile) === kind),
+      () => shape,
+    ),
   );
-  const paying = span(layout) <= MOST_LABELLED ? where(({ reward }) => Number.isFinite(reward)) : [];
+  const paying =
+    span(layout) <= MOST_LABELLED ? where(({ reward }) => Number.isFinite(reward)) : [];
   const rewards = paying.map((state) => rewardLabel(layout, state, tiles[state]));
-  const leaps = where(({ to }) => Array.isArray(to)).map((state) => leap(layout, state, tiles[state].to));
+  const leaps = where(({ to }) => Array.isArray(to)).map((state) =>
+    leap(layout, state, tiles[state].to),
+  );
   return [ground, lines(layout), shapes, leaps, rewards, wind(layout)];
 }
 
-const shapeOf = ({ kind, reward }) => (kind === "floor" && Number.isFinite(reward) ? "paying" : kind);
+const shapeOf = ({ kind, reward }) =>
+  kind === "floor" && Number.isFinite(reward) ? "paying" : kind;
 
 function lines({ height, width }) {
   const across = Array.from({ length: height }, (_, row) => `M0 ${row * UNIT}h${width * UNIT}`);
@@ -86,7 +97,7 @@ function beacons(layout, where) {
     const states = where((tile) => tile.kind === kind);
     return (states.length > MOST_BEACONS ? [] : states).map((state) => {
       const [cx, cy] = centre(layout, state);
-      return svg(`circle.beacon.${kind}`, { cx, cy, r: 1.1 * span(layout) });
+      return svg(`circle.beacon.${kind}`, { cx, cy, r: 1.6 * span(layout) });
     });
   });
 }

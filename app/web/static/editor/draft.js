@@ -1,8 +1,18 @@
 // A layout being edited: the stored one with some fields changed, and the way back.
 
 const FIELDS = [
-  "name", "grid", "tiles", "step_reward", "bump_reward", "tile_reward",
-  "slip", "wind", "gust", "action_names", "max_steps", "gamma",
+  "name",
+  "grid",
+  "tiles",
+  "step_reward",
+  "bump_reward",
+  "tile_reward",
+  "slip",
+  "wind",
+  "gust",
+  "action_names",
+  "max_steps",
+  "gamma",
 ];
 
 // Brushes beyond a layout's own.
@@ -38,7 +48,9 @@ export class Draft {
 
   /** @returns {Object | null} the fields that differ from the stored layout's, if any do */
   get edits() {
-    const changed = Object.entries(this.fields).filter(([name, value]) => !same(value, this.#original[name]));
+    const changed = Object.entries(this.fields).filter(
+      ([name, value]) => !same(value, this.#original[name]),
+    );
     return changed.length ? Object.fromEntries(changed) : null;
   }
 
@@ -50,12 +62,16 @@ export class Draft {
 
   /** @returns {Object} the draft as the API takes it */
   get spec() {
-    const withoutNulls = (fields) => Object.fromEntries(Object.entries(fields).filter(([, v]) => v !== null));
+    const withoutNulls = (fields) =>
+      Object.fromEntries(Object.entries(fields).filter(([, v]) => v !== null));
     const used = new Set(this.fields.grid.join(""));
     const tiles = Object.entries(this.fields.tiles).filter(([symbol]) => used.has(symbol));
     const spec = withoutNulls(this.fields);
     if (!this.edits?.name && spec.name) spec.name = `${spec.name.slice(0, 80)} (edited)`;
-    return { ...spec, tiles: Object.fromEntries(tiles.map(([symbol, tile]) => [symbol, withoutNulls(tile)])) };
+    return {
+      ...spec,
+      tiles: Object.fromEntries(tiles.map(([symbol, tile]) => [symbol, withoutNulls(tile)])),
+    };
   }
 
   /** Mark the point that `undo` goes back to. */

@@ -17,15 +17,25 @@ const SETTLE_MS = 80; // Strokes and keys within this time share one preview.
  * @param {import("../base/router.js").Visit} visit the edits are kept in its address
  * @param {Object} layout the stored one
  * @param {import("../views/world.js").Stage} stage
- * @returns {{side: HTMLElement, actions: HTMLElement[], save: () => Promise<string | null>}}
+ * @returns {{side: HTMLElement, saveButton: HTMLElement, save: () => Promise<string | null>}}
  *   `save` gives the id of a stored layout like the draft, or null if it is refused
  */
 export function editor(visit, layout, stage) {
   const { signal } = visit;
   const draft = new Draft(layout, JSON.parse(visit.params.edits ?? "{}"));
-  const [brushes, rules] = [palette(draft, edit), h("div.stack.tight", ruleFields(draft, edit))];
-  const actions = [button("Undo", undo), button("Save as new", saveAndOpen)];
-  const side = h("div.stack", card("Paint", brushes.element, h("div.faults")), card("Rules", rules));
+  const brushes = palette(draft, edit, stage.board);
+  const rules = h("div.stack.tight", ruleFields(draft, edit));
+  const [undoButton, saveButton] = [
+    button("Undo", undo, ".quiet"),
+    button("Save as new", saveAndOpen),
+  ];
+  const paint = h(
+    "section.card.early",
+    h("div.spread", h("h2", "Paint"), undoButton),
+    brushes.element,
+    h("div.faults"),
+  );
+  const side = h("div.stack", paint, card("Rules", rules));
 
   async function solveDraft() {
     const { spec, layout: drawn } = draft;
@@ -44,8 +54,9 @@ export function editor(visit, layout, stage) {
   function changed() {
     const { edits, layout: drawn } = draft;
     visit.remember({ edits: edits && JSON.stringify(edits) });
-    for (const action of actions) action.disabled = !edits;
-    if (drawn.width !== stage.board.layout.width || drawn.height !== stage.board.layout.height) stage.clear();
+    undoButton.disabled = saveButton.disabled = !edits;
+    if (drawn.width !== stage.board.layout.width || drawn.height !== stage.board.layout.height)
+      stage.clear();
     stage.board.setLayout(drawn);
     solve();
   }
@@ -76,16 +87,18 @@ export function editor(visit, layout, stage) {
   }
 
   function onKey(event) {
-    if (event.key !== "z" || !(event.ctrlKey || event.metaKey) || event.target.matches("input")) return;
+    if (event.key !== "z" || !(event.ctrlKey || event.metaKey) || event.target.matches("input"))
+      return;
     event.preventDefault();
     undo();
   }
 
   stage.board.paint((states, begins) => {
+    if (brushes.brush() === null) return;
     if (begins) draft.checkpoint();
     if (draft.paint(states, brushes.brush())) changed();
   });
   addEventListener("keydown", onKey, { signal });
   changed();
-  return { side, actions, save };
+  return { side, saveButton, save };
 }

@@ -31,7 +31,11 @@ export function importer(signal) {
     }
   }
 
-  const retry = form("Import", store, OPTIONS.map(([name, label], i) => field(name, label, options[i])));
+  const retry = form(
+    "Import",
+    store,
+    OPTIONS.map(([name, label], i) => field(name, label, options[i])),
+  );
   const close = button("Close", () => dialog.close(), ".quiet");
   const dialog = h("dialog.card", h("div.spread", h("h2", "This map needs a hand"), close), retry);
 
@@ -50,5 +54,10 @@ export function importer(signal) {
   }
 
   for (const type of ["dragover", "dragleave", "drop"]) addEventListener(type, onDrag, { signal });
-  return h("div", button("Import a map", () => picker.click()), picker, dialog);
+  return h(
+    "div",
+    button("Import a map", () => picker.click()),
+    picker,
+    dialog,
+  );
 }

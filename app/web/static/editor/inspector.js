@@ -4,7 +4,6 @@ import { fill, h } from "../base/dom.js";
 import { outcomesFrom } from "../base/optimum.js";
 import { oneAtATime } from "../base/pace.js";
 import { number, percent, place } from "../base/words.js";
-import { card } from "../parts/page.js";
 import { table } from "../parts/table.js";
 
 /**
@@ -12,7 +11,11 @@ import { table } from "../parts/table.js";
  *   setWorld: (layout: Object, solution: Object, fetchMdp: () => Promise<Object>) => void}}
  */
 export function inspector() {
-  const body = h("div.inspector", h("p.note", "Point at a cell to see where each action leads from it, and what it pays."));
+  const body = h(
+    "div.stack.tight",
+    { "aria-live": "polite" },
+    h("p.note", "Point at a cell to see where each action leads from it, and what it pays."),
+  );
   let world = null;
   let pointed = null;
 
@@ -34,7 +37,7 @@ export function inspector() {
     show();
   }
 
-  return { element: card("Transitions", body), point, setWorld };
+  return { element: h("section.inspector", h("h2", "Transitions"), body), point, setWorld };
 }
 
 function describe({ layout, solution, mdp }, state) {
@@ -43,12 +46,21 @@ function describe({ layout, solution, mdp }, state) {
   if (solution.actions[state] < 0) return h("p", `${where}: the episode ends on entering it.`);
 
   const outcome = ({ probability, next, reward, ends }) =>
-    h("span.outcome", h("b", percent(probability)), ` to ${place(layout, next)}, pays ${number(reward)}`, ends && ", ends");
+    h(
+      "span.outcome",
+      h("b", percent(probability)),
+      ` to ${place(layout, next)}, pays ${number(reward)}`,
+      ends && ", ends",
+    );
   const outcomes = outcomesFrom(mdp, state);
-  const name = (action) => h(action === solution.actions[state] ? "b.chosen" : "span", mdp.action_names[action]);
+  const name = (action) =>
+    h(action === solution.actions[state] ? "b.chosen" : "span", mdp.action_names[action]);
   const columns = [
     { title: "Action", cell: name },
     { title: "Outcomes", cell: (action) => outcomes[action].map(outcome) },
   ];
-  return [h("p", `${where}. Its optimal value is ${number(solution.values[state], 6)}.`), table(columns, [...outcomes.keys()])];
+  return [
+    h("p", `${where}. Its optimal value is ${number(solution.values[state], 6)}.`),
+    table(columns, [...outcomes.keys()]),
+  ];
 }

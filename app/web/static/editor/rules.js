@@ -6,7 +6,12 @@ import { field, input, select, typed } from "../parts/fields.js";
 
 const NUMBERS = [
   ["step_reward", "Step reward", "−0.04", "Paid by a move that nothing else pays for."],
-  ["bump_reward", "Bump reward", "as a step", "Paid when a wall or edge leaves the agent in place."],
+  [
+    "bump_reward",
+    "Bump reward",
+    "as a step",
+    "Paid when a wall or edge leaves the agent in place.",
+  ],
   ["slip", "Slip", "0", "The chance of moving at a right angle instead, half to each side."],
   ["gamma", "Discount γ", "0.95", "What a reward is worth for each step that it lies ahead."],
 ];
@@ -22,7 +27,8 @@ const RARER_NUMBERS = [
  */
 export function ruleFields(draft, edit) {
   const { fields } = draft;
-  const setter = (name, read) => (event) => edit(() => draft.set({ [name]: read(event.target.value) }));
+  const setter = (name, read) => (event) =>
+    edit(() => draft.set({ [name]: read(event.target.value) }));
 
   function numberField([name, label, placeholder, hint]) {
     const oninput = setter(name, (text) => typed(text) ?? null);
@@ -44,12 +50,24 @@ export function ruleFields(draft, edit) {
     placeholder: "such as 0 1 1 0",
   });
   const name = input(fields.name, { oninput: setter("name", (text) => text || null) });
-  const stacking = select([["replace", "replace a step's"], ["add", "add to a step's"]], fields.tile_reward, {
-    onchange: setter("tile_reward", String),
-  });
+  const stacking = select(
+    [
+      ["replace", "replace a step's"],
+      ["add", "add to a step's"],
+    ],
+    fields.tile_reward,
+    {
+      onchange: setter("tile_reward", String),
+    },
+  );
   return [
     field("name", "Name", name),
-    h("div.fields", sideField("height", "Rows", "width"), sideField("width", "Columns", "height"), NUMBERS.map(numberField)),
+    h(
+      "div.fields",
+      sideField("height", "Rows", "width"),
+      sideField("width", "Columns", "height"),
+      NUMBERS.map(numberField),
+    ),
     field("wind", "Wind: upward push, by column", wind),
     h("div.fields", RARER_NUMBERS.map(numberField)),
     field("tile_reward", "Tiles' rewards", stacking),

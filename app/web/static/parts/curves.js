@@ -19,7 +19,8 @@ const EXACT = { returns: "expected_return", lengths: "expected_length", successe
  */
 export function curvesCard(visit, rules) {
   const plot = new Plot(visit.signal);
-  const chosen = () => (Object.hasOwn(TITLES, visit.params.column) ? visit.params.column : "returns");
+  const chosen = () =>
+    Object.hasOwn(TITLES, visit.params.column) ? visit.params.column : "returns";
   const reports = {};
   let curves = [];
 
@@ -27,9 +28,16 @@ export function curvesCard(visit, rules) {
     if (!rules || rules.layout.n_states > SMALL_CELLS) return {};
     const { layout, max_steps } = rules;
     const report = async (policy) =>
-      (reports[policy] ??= await post(`/layouts/${layout.id}/evaluate`, { policy, max_steps }, visit.signal));
+      (reports[policy] ??= await post(
+        `/layouts/${layout.id}/evaluate`,
+        { policy, max_steps },
+        visit.signal,
+      ));
     const chance = await report("random");
-    const optimum = column === "returns" ? chance.best_return : (await report("optimal")).evaluation[EXACT[column]];
+    const optimum =
+      column === "returns"
+        ? chance.best_return
+        : (await report("optimal")).evaluation[EXACT[column]];
     return { optimum, random: chance.evaluation[EXACT[column]] };
   }
 
@@ -37,12 +45,18 @@ export function curvesCard(visit, rules) {
     const planned = curves.every(({ curve }) => curve.residuals);
     const column = planned ? "residuals" : chosen();
     const shown = curves.filter(({ curve }) => curve[column]);
-    const lines = shown.map(({ curve, ...style }) => ({ ...style, x: curve.episodes, band: curve[column] }));
+    const lines = shown.map(({ curve, ...style }) => ({
+      ...style,
+      x: curve.episodes,
+      band: curve[column],
+    }));
     columns.hidden = planned;
     title.textContent = planned ? "Convergence" : "Learning curve";
-    if (planned) return plot.show(lines, { x: "sweep", y: "largest change", log: true, levels: {} });
+    if (planned)
+      return plot.show(lines, { x: "sweep", y: "largest change", log: true, levels: {} });
     const windows = [...new Set(shown.map(({ curve }) => curve.window))];
-    const smoothed = windows.length === 1 && windows[0] > 1 ? `, mean of ${number(windows[0], 1)}` : "";
+    const smoothed =
+      windows.length === 1 && windows[0] > 1 ? `, mean of ${number(windows[0], 1)}` : "";
     const y = TITLES[column].toLowerCase() + smoothed;
     return plot.show(lines, { x: "episode", y, log: false, levels: await levelsOf(column) });
   });
@@ -52,7 +66,12 @@ export function curvesCard(visit, rules) {
     visit.remember({ column });
     draw();
   });
-  const element = h("section.card", { hidden: true }, h("div.spread", title, columns), plot.element);
+  const element = h(
+    "section.card",
+    { hidden: true },
+    h("div.spread", title, columns),
+    plot.element,
+  );
 
   async function show(latest) {
     curves = latest.filter(({ curve }) => curve.episodes.length);

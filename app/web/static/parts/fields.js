@@ -44,7 +44,11 @@ export function select(options, chosen, attributes = {}) {
  * @returns {HTMLSelectElement}
  */
 export function layoutSelect(layouts, chosen, attributes) {
-  return select(layouts.map((layout) => [layout.id, titleOf(layout)]), chosen, attributes);
+  return select(
+    layouts.map((layout) => [layout.id, titleOf(layout)]),
+    chosen,
+    attributes,
+  );
 }
 
 /**

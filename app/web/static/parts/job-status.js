@@ -2,12 +2,10 @@
 
 import { post, request } from "../base/api.js";
 import { button, fill, h } from "../base/dom.js";
-import { isActive } from "../base/jobs.js";
+import { isActive, sweepTitle } from "../base/jobs.js";
 import { address, go } from "../base/router.js";
 import { count, percent, titleOf, when } from "../base/words.js";
 import { card, links } from "./page.js";
-
-const MOST_RECENT = 8;
 
 /**
  * @param {string} id a job's
@@ -15,7 +13,10 @@ const MOST_RECENT = 8;
  * @returns {{element: HTMLElement, show: (job: Object) => void}}
  */
 export function jobStatus(id, view) {
-  const [bar, text] = [h("progress", { "aria-label": "Progress" }), h("span.status", { role: "status" })];
+  const [bar, text] = [
+    h("progress", { "aria-label": "Progress" }),
+    h("span.status", { role: "status" }),
+  ];
   const cancel = button("Cancel", () => post(`/jobs/${id}/cancel`));
   const remove = button("Delete", deleteJob, ".quiet");
 
@@ -39,19 +40,17 @@ export function jobStatus(id, view) {
 
 /**
  * @param {Object[]} jobs
- * @param {{layouts: Object[], algorithms: Object[]}} known
+ * @param {{layouts: Object[], algorithms: Object[], names: Map<string, string>}} known
  * @returns {HTMLElement | null}
  */
-export function recentJobs(jobs, { layouts, algorithms }) {
-  function entry({ id, spec, status, created_at }) {
-    const used = spec.sweep.algorithm ?? [spec.algorithm];
-    const titles = algorithms.filter(({ name }) => used.includes(name)).map(({ title }) => title);
+export function recentJobs(jobs, { layouts, algorithms, names }) {
+  function entry({ id, owner, spec, status, created_at }) {
     const world = titleOf(layouts.find((layout) => layout.id === spec.layout) ?? {});
     return {
       href: address(Object.keys(spec.sweep).length ? "compare" : "train", id),
-      title: spec.name ?? titles.join(", "),
-      detail: `${world} · ${status} · ${when(created_at)}`,
+      title: spec.name ?? sweepTitle(spec, algorithms),
+      details: [names.get(owner), world, status !== "succeeded" && status, when(created_at)],
     };
   }
-  return jobs.length ? card("Recent jobs", links(jobs.slice(0, MOST_RECENT).map(entry))) : null;
+  return jobs.length ? card("Recent jobs", links(jobs.map(entry))) : null;
 }

@@ -36,7 +36,9 @@ export const card = (title, ...content) => h("section.card", title && h("h2", ti
  * @returns {HTMLElement}
  */
 export function figures(figures) {
-  const entries = Object.entries(figures).map(([name, value]) => h("div", h("dt", name), h("dd", value)));
+  const entries = Object.entries(figures).map(([name, value]) =>
+    h("div", h("dt", name), h("dd", value)),
+  );
   return h("dl.figures", entries);
 }
 
@@ -50,7 +52,8 @@ export const notes = (sentences) => sentences.map((sentence) => h("p.note", with
  * @param {string} sentence
  * @returns {Child}
  */
-export const withCode = (sentence) => sentence.split("`").map((part, i) => (i % 2 ? h("code", part) : part));
+export const withCode = (sentence) =>
+  sentence.split("`").map((part, i) => (i % 2 ? h("code", part) : part));
 
 /**
  * Buttons of which one is pressed.
@@ -72,10 +75,11 @@ export function switcher(label, choices, chosen, onChoose) {
 }
 
 /**
- * @param {{href: string, title: string, detail: string}[]} entries
+ * @param {{href: string, title: string, details: (string | false | undefined)[]}[]} entries
  * @returns {HTMLElement}
  */
 export function links(entries) {
-  const item = ({ href, title, detail }) => h("li", h("a", { href }, h("b", title), h("span", detail)));
+  const item = ({ href, title, details }) =>
+    h("li", h("a", { href }, h("b", title), h("span", details.filter(Boolean).join(" · "))));
   return h("ul.links", entries.map(item));
 }

@@ -35,7 +35,10 @@ function controlFor(parameter, value) {
 }
 
 function choice(options, chosen) {
-  const control = select(options.map((option) => [String(option), String(option)]), String(chosen));
+  const control = select(
+    options.map((option) => [String(option), String(option)]),
+    String(chosen),
+  );
   return { control, read: () => options[control.selectedIndex] };
 }
 
@@ -49,7 +52,10 @@ function values(value, placeholder) {
     try {
       all = JSON.parse(`[${control.value}]`);
     } catch {
-      all = control.value.split(",").map(typed).filter((each) => each !== undefined);
+      all = control.value
+        .split(",")
+        .map(typed)
+        .filter((each) => each !== undefined);
     }
     return all.length > 1 ? all : all[0];
   }
@@ -66,7 +72,10 @@ function rate({ name, schema }, value) {
   const kind = choice(kinds, schedule.kind);
   kind.control.ariaLabel = `How ${name} changes`;
 
-  const later = [h("label", h("span", "ends at"), end), h("label", h("span", "after this share"), fraction)];
+  const later = [
+    h("label", h("span", "ends at"), end),
+    h("label", h("span", "after this share"), fraction),
+  ];
   const showLater = () => later.forEach((label) => (label.hidden = kind.read() === "constant"));
   kind.control.addEventListener("change", showLater);
   showLater();

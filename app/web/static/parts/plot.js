@@ -12,12 +12,26 @@ import { number } from "../base/words.js";
  */
 
 /** After Okabe and Ito's palette, which colour-blind readers can tell apart. */
-export const COLOURS = ["#1c86e2", "#e0661f", "#12a37a", "#cc79a7", "#e6a817", "#6cc3ee", "#8b7be8", "#8a909c"];
+export const COLOURS = [
+  "#1c86e2",
+  "#e0661f",
+  "#12a37a",
+  "#cc79a7",
+  "#e6a817",
+  "#6cc3ee",
+  "#8b7be8",
+  "#8a909c",
+];
 
 const GREY = "#8a909c";
 const LEVELS = { optimum: "dash", random: "dot" };
 const EARLY_SHARE = 0.15; // Of a curve: the part that may run off the scale.
-const OPTIONS = { displayModeBar: false, showSendToCloud: false, showTips: false, responsive: true };
+const OPTIONS = {
+  displayModeBar: false,
+  showSendToCloud: false,
+  showTips: false,
+  responsive: true,
+};
 
 let loading = null;
 
@@ -45,7 +59,9 @@ export function swatch(colour) {
 
 /** A vertical range that the huge losses of early episodes do not stretch. */
 function tellingRange(lines, { optimum, random }) {
-  const later = lines.flatMap(({ band: { mean } }) => mean.slice(Math.floor(EARLY_SHARE * mean.length)));
+  const later = lines.flatMap(({ band: { mean } }) =>
+    mean.slice(Math.floor(EARLY_SHARE * mean.length)),
+  );
   const core = [...later, optimum].filter(Number.isFinite);
   const [least, most] = [Math.min(...core), Math.max(...core)];
   const reach = 2 * Math.max(most - least, Math.abs(least), Math.abs(most)) || Infinity;
@@ -60,14 +76,24 @@ function tellingRange(lines, { optimum, random }) {
 
 function traces({ label, colour, x, band: { mean, low, high } }) {
   const edge = { x, mode: "lines", line: { width: 0 }, hoverinfo: "skip" };
-  const band = low ? [{ ...edge, y: low }, { ...edge, y: high, fill: "tonexty", fillcolor: `${colour}30` }] : [];
+  const band = low
+    ? [
+        { ...edge, y: low },
+        { ...edge, y: high, fill: "tonexty", fillcolor: `${colour}30` },
+      ]
+    : [];
   const hovertemplate = `%{y:.4~g} at %{x:,}<br>${label}<extra></extra>`;
   const mode = x.length > 1 ? "lines" : "markers";
   return [...band, { x, y: mean, mode, line: { color: colour, width: 2 }, hovertemplate }];
 }
 
 function axis(title) {
-  const quiet = { gridcolor: `${GREY}30`, zeroline: false, automargin: true, exponentformat: "power" };
+  const quiet = {
+    gridcolor: `${GREY}30`,
+    zeroline: false,
+    automargin: true,
+    exponentformat: "power",
+  };
   return { title: { text: title, standoff: 10, font: { size: 13 } }, ...quiet };
 }
 
@@ -97,7 +123,9 @@ export class Plot {
     this.#signal.throwIfAborted();
     const known = Object.entries(levels).filter(([, level]) => Number.isFinite(level));
     const across = { xref: "paper", x0: 0, x1: 1 };
-    this.#levels = known.map(([name, level]) => rule(LEVELS[name], { ...across, y0: level, y1: level }));
+    this.#levels = known.map(([name, level]) =>
+      rule(LEVELS[name], { ...across, y0: level, y1: level }),
+    );
     const scale = log ? { type: "log" } : lines.length && { range: tellingRange(lines, levels) };
     const layout = {
       xaxis: { ...axis(x), showgrid: false, exponentformat: "SI" },
@@ -115,7 +143,9 @@ export class Plot {
     fill(
       this.#key,
       lines.map(({ label, colour }) => h("span", swatch(colour), label)),
-      known.map(([name, level]) => h("span", h(`i.sample-line.${name}`), `${name} ${number(level)}`)),
+      known.map(([name, level]) =>
+        h("span", h(`i.sample-line.${name}`), `${name} ${number(level)}`),
+      ),
       lines.some(({ band }) => band.low) && h("span", "Bands are 95% intervals."),
     );
     await Plotly.react(this.#canvas, lines.flatMap(traces), layout, OPTIONS);
@@ -124,6 +154,7 @@ export class Plot {
   /** @param {number} x where to draw an upright line */
   mark(x) {
     this.#marked = [rule("solid", { x0: x, x1: x, yref: "paper", y0: 0, y1: 1 })];
-    if (this.#canvas.data) window.Plotly.relayout(this.#canvas, { shapes: [...this.#levels, ...this.#marked] });
+    if (this.#canvas.data)
+      window.Plotly.relayout(this.#canvas, { shapes: [...this.#levels, ...this.#marked] });
   }
 }

@@ -70,13 +70,14 @@ export class Replay {
   redraw() {
     if (!this.snapshot) return;
     const { policy, q, shown } = this.snapshot;
+    const decided = (state) => shown[state] >= 0;
     this.figure.show({
       actions: policy.actions,
       shown,
       values: policy.estimates,
       name: this.showsQ ? "Q" : this.#options.planner ? "Value" : "Max Q",
-      path: policy.path,
-      wrong: this.optimum?.mistakes(policy).filter((state) => shown[state] >= 0),
+      path: policy.path.slice(0, -1).every(decided) ? policy.path : [],
+      wrong: this.optimum?.mistakes(policy).filter(decided),
       q: this.showsQ ? q : null,
       scale: this.scale,
     });
@@ -96,8 +97,13 @@ export class Replay {
       n_states <= SMALL_CELLS ? this.#result("q", at) : null,
     ]);
     const q = table?.q ?? null;
-    const undecided = (state) => q?.[state].length > 1 && q[state].every((value) => value === q[state][0]);
-    const snapshot = { policy, q, shown: policy.actions.map((action, s) => (undecided(s) ? -1 : action)) };
+    const undecided = (state) =>
+      q?.[state].length > 1 && q[state].every((value) => value === q[state][0]);
+    const snapshot = {
+      policy,
+      q,
+      shown: policy.actions.map((action, s) => (undecided(s) ? -1 : action)),
+    };
     if (this.#kept.size * n_states > MOST_KEPT_STATES) this.#kept.clear();
     this.#kept.set(at, snapshot);
     return snapshot;

@@ -25,13 +25,16 @@ export function sessionPanels(visit, layout, { id, max_steps }) {
   function show(session) {
     figure.show(session.path);
     const { episodes, successes } = session;
-    fill(totals, figures({
-      Steps: number(session.episode_steps, 1),
-      Return: number(session.episode_return),
-      Episodes: number(episodes, 1),
-      "Mean return": number(session.mean_return),
-      "Reached a goal": percent(successes / episodes),
-    }));
+    fill(
+      totals,
+      figures({
+        Steps: number(session.episode_steps, 1),
+        Return: number(session.episode_return),
+        Episodes: number(episodes, 1),
+        "Mean return": number(session.mean_return),
+        "Reached a goal": percent(successes / episodes),
+      }),
+    );
   }
 
   async function showCurve({ episodes }) {
@@ -42,7 +45,8 @@ export function sessionPanels(visit, layout, { id, max_steps }) {
   }
 
   const downloads = [
-    layout.grid && download("This episode", `${path}/render`, ["png", "svg", "txt"], "?visits=true"),
+    layout.grid &&
+      download("This episode", `${path}/render`, ["png", "svg", "txt"], "?visits=true"),
     download("Curve", `${path}/curve`, ["png", "svg", "csv"]),
     download("Episodes", `${path}/episodes`, ["csv", "npy"]),
   ];

@@ -14,7 +14,12 @@ import { fill, h } from "../base/dom.js";
 
 const numeric = (column) => (column.numeric ? ".numeric" : "");
 const bodyRows = (columns, rows) =>
-  rows.map((row) => h("tr", columns.map((column) => h(`td${numeric(column)}`, column.cell(row)))));
+  rows.map((row) =>
+    h(
+      "tr",
+      columns.map((column) => h(`td${numeric(column)}`, column.cell(row))),
+    ),
+  );
 const framed = (heads, body) => h("div.scrolling", h("table", h("thead", h("tr", heads)), body));
 
 /**
@@ -39,7 +44,9 @@ export function sortableTable(columns, visit, onSort = () => {}) {
   let rows = [];
 
   const heads = columns.map((column) => {
-    const label = column.value ? h("button", { onclick: () => sortBy(column.name) }, column.title) : column.title;
+    const label = column.value
+      ? h("button", { onclick: () => sortBy(column.name) }, column.title)
+      : column.title;
     return h(`th${numeric(column)}`, { title: column.hint }, label);
   });
 

@@ -1,7 +1,7 @@
 // What can be taken from a view: its files, and the calls that do the same from a program.
 
 import { button, fill, h } from "../base/dom.js";
-import { card, switcher } from "./page.js";
+import { switcher } from "./page.js";
 
 /**
  * A button that copies an element's text.
@@ -41,7 +41,11 @@ export function download(title, path, formats, search = "") {
 function downloadRow({ title, formats, href }) {
   const name = title.toLowerCase().replaceAll(" ", "-");
   const link = (format) =>
-    h("a", { href: href(format), download: `${name}.${format}`, "aria-label": `${title} as ${format}` }, format);
+    h(
+      "a",
+      { href: href(format), download: `${name}.${format}`, "aria-label": `${title} as ${format}` },
+      format,
+    );
   return h("li", h("span", title), formats.map(link));
 }
 
@@ -66,5 +70,8 @@ export function takeaway() {
   }
 
   const call = h("div.stack.tight", h("div.spread", languages, copyButton(code)), code);
-  return { element: card("Take it with you", h("div.takeaway", files, call)), show };
+  return {
+    element: h("section.card.late", h("h2", "Take it with you"), h("div.takeaway", files, call)),
+    show,
+  };
 }

@@ -6,13 +6,21 @@ import { number } from "../base/words.js";
 
 const WHOLE_MS = 7000; // About how long playing takes,
 const [SLOWEST_MS, FASTEST_MS] = [420, 120]; // within these times for each snapshot.
+const MOST_PLAYED = 200; // Of more snapshots than this, playing skips some.
 
 export class Timeline {
   #moments = [];
   #playing = null;
   #follows = true; // Whether the slider moves on as snapshots come in.
-  #toggle = h("button.primary.toggle", { onclick: () => (this.#playing ? this.#stop() : this.play()) });
-  #slider = h("input", { type: "range", max: 0, "aria-label": "Snapshot", oninput: () => this.#slide() });
+  #toggle = h("button.primary.toggle", {
+    onclick: () => (this.#playing ? this.#stop() : this.play()),
+  });
+  #slider = h("input", {
+    type: "range",
+    max: 0,
+    "aria-label": "Snapshot",
+    oninput: () => this.#slide(),
+  });
   #label = h("output");
   #unit;
   #signal;
@@ -75,7 +83,8 @@ export class Timeline {
       while (this.#playing === turn) {
         await Promise.all([this.#show(), pause(ms, this.#signal)]);
         if (this.#atEnd) break;
-        if (this.#playing === turn) this.#slider.stepUp();
+        if (this.#playing === turn)
+          this.#slider.valueAsNumber += Math.ceil(this.#moments.length / MOST_PLAYED);
       }
     } finally {
       if (this.#playing === turn) this.#stop();

@@ -4,6 +4,7 @@ import { get } from "../base/api.js";
 import { jobCalls } from "../base/calls.js";
 import { allAlgorithms, allLayouts, layoutOf } from "../base/catalogue.js";
 import { fill, h } from "../base/dom.js";
+import { studentNames } from "../base/me.js";
 import { oneAtATime } from "../base/pace.js";
 import { address } from "../base/router.js";
 import { sizeOf, titleOf } from "../base/words.js";
@@ -12,6 +13,8 @@ import { jobForm } from "../parts/job-form.js";
 import { recentJobs } from "../parts/job-status.js";
 import { card, heading, workspace } from "../parts/page.js";
 import { takeaway } from "../parts/takeaway.js";
+
+const MOST_RECENT = 6;
 
 /**
  * @typedef {Object} Known
@@ -31,23 +34,33 @@ import { takeaway } from "../parts/takeaway.js";
  */
 export async function bench(visit, { title, about, spec: usual, results }) {
   const { id, params, signal } = visit;
-  const [job, layouts, algorithms, recent] = await Promise.all([
+  const [job, layouts, algorithms, recent, names] = await Promise.all([
     id ? get(`/jobs/${id}`, signal) : null,
     allLayouts(signal),
     allAlgorithms(),
-    get("/jobs?limit=8", signal),
+    get(`/jobs?limit=${MOST_RECENT}`, signal),
+    studentNames(signal),
   ]);
   const drafted = params.spec && JSON.parse(params.spec);
   const spec = job?.spec ?? drafted ?? { ...usual, layout: params.layout ?? usual.layout };
   const layout = await layoutOf(encodeURIComponent(spec.layout));
   const comparing = Boolean(usual.sweep) || job?.variants.length > 1;
   const options = { spec, layout, layouts, algorithms, comparing };
-  const side = (form) => [card(job ? "Run it again" : "Settings", form.element), recentJobs(recent.items, options)];
+  const side = (form) => [
+    job
+      ? card("Run it again", form.element)
+      : h("section.card.early", h("h2", "Settings"), form.element),
+    recentJobs(recent.items, { layouts, algorithms, names }),
+  ];
 
   if (job) {
     const shown = results(visit, { job, layout, algorithms });
     const world = h("a", { href: address("worlds", layout.id) }, titleOf(layout));
-    const top = heading(job.spec.name ?? shown.title, [job.spec.name && shown.title, " on ", world], shown.actions);
+    const top = heading(
+      job.spec.name ?? shown.title,
+      [job.spec.name && shown.title, " on ", world],
+      shown.actions,
+    );
     return workspace(top, shown.stage, side(jobForm(options)));
   }
 
@@ -56,7 +69,11 @@ export async function bench(visit, { title, about, spec: usual, results }) {
     const asked = form.read();
     extras.show(jobCalls(asked), []);
     const chosen = await layoutOf(asked.layout);
-    fill(picture, chosen.grid && new Board(chosen).element, h("p.verdict", chosen.description ?? sizeOf(chosen)));
+    fill(
+      picture,
+      chosen.grid && new Board(chosen).element,
+      h("p.verdict", chosen.description ?? sizeOf(chosen)),
+    );
   });
 
   function onChange(asked) {
@@ -66,7 +83,5 @@ export async function bench(visit, { title, about, spec: usual, results }) {
 
   const form = jobForm({ ...options, onChange });
   await preview();
-  const page = workspace(heading(title, about), [picture, extras.element], side(form));
-  page.classList.add("form-first");
-  return page;
+  return workspace(heading(title, about), [picture, extras.element], side(form));
 }

@@ -50,7 +50,11 @@ export async function classroom(visit) {
       await refresh();
     }
 
-    return h("div.controls", button("New token", reissue, ".quiet"), !revoked && button("Revoke", revoke, ".quiet"));
+    return h(
+      "div.controls",
+      button("New token", reissue, ".quiet"),
+      !revoked && button("Revoke", revoke, ".quiet"),
+    );
   }
 
   const wanted = input("", { placeholder: "a random one" });
@@ -66,7 +70,12 @@ export async function classroom(visit) {
   const extras = takeaway();
   extras.show(classCalls(), [download("Class", "/class", ["csv"])]);
   const changing = form("Change the code", changeCode, field("code", "New code", wanted));
-  const door = card("Join code", code, h("p.note", "Students who have joined stay in when it changes."), changing);
+  const door = card(
+    "Join code",
+    code,
+    h("p.note", "Students who have joined stay in when it changes."),
+    changing,
+  );
   return workspace(
     heading("Class", "Who ran what, and their best exact result on each world."),
     [card(null, size, students.element, dialog)],

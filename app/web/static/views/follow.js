@@ -22,7 +22,11 @@ export async function follow(visit) {
   const { id, signal } = visit;
   let session = await get(`/sessions/${id}`, signal);
   const layout = await layoutOf(session.layout);
-  const [panels, extras, status] = [sessionPanels(visit, layout, session), takeaway(), h("span.status", "idle")];
+  const [panels, extras, status] = [
+    sessionPanels(visit, layout, session),
+    takeaway(),
+    h("span.status", "idle"),
+  ];
   let ms = QUICKEST_MS;
 
   async function look() {
@@ -38,9 +42,18 @@ export async function follow(visit) {
   poll(look, signal);
   poll(() => panels.showCurve(session).then(() => CURVE_MS), signal);
   extras.show(sessionCalls(id), panels.downloads);
-  const byHand = h("a.button", { href: address("play", null, { layout: layout.id }) }, "Play this world");
+  const byHand = h(
+    "a.button",
+    { href: address("play", null, { layout: layout.id }) },
+    "Play this world",
+  );
   return workspace(
-    heading(`A session on ${titleOf(layout)}`, `Started ${when(session.created_at)}`, status, byHand),
+    heading(
+      `A session on ${titleOf(layout)}`,
+      `Started ${when(session.created_at)}`,
+      status,
+      byHand,
+    ),
     [card(null, panels.figure), panels.curves],
     [card("So far", panels.totals), extras.element],
   );

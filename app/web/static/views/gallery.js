@@ -25,7 +25,12 @@ export async function gallery({ signal }) {
   const pictures = lazyPictures(signal);
 
   function entry(layout) {
-    const about = h("div", h("h3", titleOf(layout)), h("small", sizeOf(layout)), h("p", layout.description));
+    const about = h(
+      "div",
+      h("h3", titleOf(layout)),
+      h("small", sizeOf(layout)),
+      h("p", layout.description),
+    );
     return h("a.card.world", { href: address("worlds", layout.id) }, pictures(layout), about);
   }
 
@@ -55,12 +60,15 @@ export async function gallery({ signal }) {
 
 /** The list has no grids, so each is fetched when its frame comes into sight. */
 function lazyPictures(signal) {
-  const watcher = new IntersectionObserver((entries) => {
-    for (const { target } of entries.filter(({ isIntersecting }) => isIntersecting)) {
-      watcher.unobserve(target);
-      layoutOf(target.dataset.id).then((layout) => fill(target, new Board(layout).element));
-    }
-  }, { rootMargin: "300px" });
+  const watcher = new IntersectionObserver(
+    (entries) => {
+      for (const { target } of entries.filter(({ isIntersecting }) => isIntersecting)) {
+        watcher.unobserve(target);
+        layoutOf(target.dataset.id).then((layout) => fill(target, new Board(layout).element));
+      }
+    },
+    { rootMargin: "300px" },
+  );
   signal.addEventListener("abort", () => watcher.disconnect());
 
   return ({ id, width }) => {

@@ -31,12 +31,20 @@ export function join(main) {
 
     async function signIn() {
       // No token has other characters, and a header cannot carry them.
-      if (!/^[ -~]+$/.test(token.value)) throw new Problem({ detail: "Paste the token that you were given." });
-      await request("POST", "/sign-in", { headers: { Authorization: `Bearer ${token.value.trim()}` } });
+      if (!/^[ -~]+$/.test(token.value))
+        throw new Problem({ detail: "Paste the token that you were given." });
+      await request("POST", "/sign-in", {
+        headers: { Authorization: `Bearer ${token.value.trim()}` },
+      });
       enter();
     }
 
-    const joining = form("Join", joinClass, field("code", "Join code", code), field("name", "Your name", name));
+    const joining = form(
+      "Join",
+      joinClass,
+      field("code", "Join code", code),
+      field("name", "Your name", name),
+    );
     const signing = form("Sign in", signIn, field("token", "Token", token));
     const about = h("p.note", "Your teacher has the code.");
     const other = h("details", h("summary", "I have a token, or I am the teacher"), signing);
@@ -49,7 +57,12 @@ function welcome({ name, token }, enter) {
   return h(
     "section.card.lone",
     h("h1", `Welcome, ${name}`),
-    h("p", "This is your token. Your programs need it as ", h("code", "GRIDLAB_TOKEN"), ", and it signs you in on another computer."),
+    h(
+      "p",
+      "This is your token. Your programs need it as ",
+      h("code", "GRIDLAB_TOKEN"),
+      ", and it signs you in on another computer.",
+    ),
     tokenBox(token),
     h("p.note", "It is shown only this once. If you lose it, your teacher can give you a new one."),
     button("I have saved it", enter, ".primary"),

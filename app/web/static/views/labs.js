@@ -54,6 +54,10 @@ export function labButtons() {
       const { id } = await namedJob({ name: `Lab ${index + 1}: ${title}`, ...job });
       return job.sweep ? go("compare", id) : go("train", id, { autoplay: 1 });
     }
-    return button([h("small", `Lab ${index + 1}`), h("b", title), h("span", about)], begin, ".card.lab");
+    return button(
+      [h("small", `Lab ${index + 1}`), h("b", title), h("span", about)],
+      begin,
+      ".card.lab",
+    );
   });
 }

@@ -4,7 +4,7 @@ import { get, nullIf, post } from "../base/api.js";
 import { playCalls } from "../base/calls.js";
 import { allLayouts, layoutOf } from "../base/catalogue.js";
 import { button, fill, h } from "../base/dom.js";
-import { me } from "../base/me.js";
+import { me, studentNames } from "../base/me.js";
 import { address, go } from "../base/router.js";
 import { count, number, titleOf, when } from "../base/words.js";
 import { arrowOf } from "../board/board.js";
@@ -18,9 +18,11 @@ const MOST_WAITING = 3; // Moves behind a slow answer. A held key must not run o
 const MOST_COPIED = 30;
 const MOST_LISTED = 8;
 
+const storageKey = (layoutId) => `session ${me.id} ${layoutId}`;
+
 /** The page's own session for a layout. It never takes one that a program may be driving. */
 async function ownSession(layout, signal) {
-  const key = `session ${me.id} ${layout.id}`;
+  const key = storageKey(layout.id);
   const id = localStorage.getItem(key);
   const kept = id && (await get(`/sessions/${id}`, signal).catch(nullIf("not_found")));
   const session = kept || (await post("/sessions", { layout: layout.id }));
@@ -45,7 +47,10 @@ export async function play(visit) {
   function show() {
     panels.show(session);
     panels.showCurve(session);
-    extras.show(playCalls(session, moves.length ? moves : [layout.action_names[0]]), panels.downloads);
+    extras.show(
+      playCalls(session, moves.length ? moves : [layout.action_names[0]]),
+      panels.downloads,
+    );
   }
 
   async function send(verb, body) {
@@ -64,7 +69,10 @@ export async function play(visit) {
   async function step(action) {
     if (session.reset_required) return reset();
     if (moves.length < MOST_COPIED) moves.push(action);
-    return (await send("step", { action }).catch(nullIf("reset_required"))) === null && reset();
+    return send("step", { action }).catch((error) => {
+      if (error.code !== "reset_required") throw error;
+      return reset(); // The server has restarted, or the session lay idle for hours.
+    });
   }
 
   const inTurn = queue();
@@ -85,12 +93,26 @@ export async function play(visit) {
     show();
   }
 
-  const chooser = layoutSelect(layouts, layout.id, { onchange: () => go("play", null, { layout: chooser.value }) });
-  const controls = h("div.spread", pad(layout, move), news, button("New episode", () => inTurn(reset)));
+  const chooser = layoutSelect(layouts, layout.id, {
+    onchange: () => go("play", null, { layout: chooser.value }),
+  });
+  const controls = h(
+    "div.spread",
+    pad(layout, move),
+    news,
+    button("New episode", () => inTurn(reset)),
+  );
   return workspace(
-    heading("Play", "Move with the arrow keys or the buttons. Each move is one request to the API."),
+    heading(
+      "Play",
+      "Move with the arrow keys or the buttons. Each move is one request to the API.",
+    ),
     [card(null, panels.figure, controls, panels.totals), panels.curves, extras.element],
-    [card(null, field("layout", "World", chooser)), card("The last request", exchange), await others(session, layouts, signal)],
+    [
+      h("section.card.early", field("layout", "World", chooser)),
+      card("The last request", exchange),
+      await others(layouts, signal),
+    ],
   );
 }
 
@@ -108,9 +130,17 @@ function queue() {
 }
 
 function pad(layout, move) {
-  const key = (action, label) => h("button", { onclick: () => move(action), "aria-label": action }, label);
-  if (!layout.grid) return h("div.row", layout.action_names.map((action) => key(action, action)));
-  return h("div.pad", Object.entries(ARROWS).map(([action, arrow]) => key(action, arrow)));
+  const key = (action, label) =>
+    h("button", { onclick: () => move(action), "aria-label": action }, label);
+  if (!layout.grid)
+    return h(
+      "div.row",
+      layout.action_names.map((action) => key(action, action)),
+    );
+  return h(
+    "div.pad",
+    Object.entries(ARROWS).map(([action, arrow]) => key(action, arrow)),
+  );
 }
 
 function newsOf({ reward, terminated, truncated }) {
@@ -121,25 +151,46 @@ function newsOf({ reward, terminated, truncated }) {
 }
 
 function exchangeOf(path, body, answer) {
-  const lines = Object.entries(answer).map(([name, value]) => `  "${name}": ${JSON.stringify(value)}`);
-  return [h("pre", h("b", "POST"), ` /v1${path}\n${JSON.stringify(body)}`), h("pre", `{\n${lines.join(",\n")}\n}`)];
+  const lines = Object.entries(answer).map(
+    ([name, value]) => `  "${name}": ${JSON.stringify(value)}`,
+  );
+  return [
+    h("pre", h("b", "POST"), ` /v1${path}\n${JSON.stringify(body)}`),
+    h("pre", `{\n${lines.join(",\n")}\n}`),
+  ];
 }
 
 /** The other sessions, which programs may be driving. */
-async function others(own, layouts, signal) {
-  const list = h("div");
+async function others(layouts, signal) {
+  const [list, names] = [h("div"), await studentNames(signal)];
 
   async function refresh() {
-    const { items } = await get(`/sessions?limit=${MOST_LISTED + 1}`, signal);
-    const entries = items.filter(({ id }) => id !== own.id).map((session) => ({
+    const { items } = await get("/sessions", signal);
+    const driven = items.filter(
+      ({ id, layout }) => id !== localStorage.getItem(storageKey(layout)),
+    );
+    const entries = driven.slice(0, MOST_LISTED).map((session) => ({
       href: address("sessions", session.id),
       title: titleOf(layouts.find(({ id }) => id === session.layout) ?? {}),
-      detail: `${count(session.episodes, "episode")} · ${when(session.created_at)}`,
+      details: [
+        names.get(session.owner),
+        count(session.episodes, "episode"),
+        when(session.created_at),
+      ],
     }));
-    fill(list, entries.length ? links(entries) : h("p.note", "A session that your program starts is listed here, to watch live."));
+    fill(
+      list,
+      entries.length
+        ? links(entries)
+        : h("p.note", "A session that your program starts is listed here, to watch live."),
+    );
   }
 
   addEventListener("focus", refresh, { signal }); // The student is back from starting a program.
   await refresh();
-  return card(null, h("div.spread", h("h2", "Follow a program"), button("Refresh", refresh, ".quiet")), list);
+  return card(
+    null,
+    h("div.spread", h("h2", "Follow a program"), button("Refresh", refresh, ".quiet")),
+    list,
+  );
 }

@@ -8,7 +8,12 @@ import { card } from "../parts/page.js";
 import { Replay } from "../parts/replay.js";
 import { labButtons } from "./labs.js";
 
-const FIRST_LOOK = { name: "First look", layout: "dyna-maze", algorithm: "value_iteration", snapshot_every: 1 };
+const FIRST_LOOK = {
+  name: "First look",
+  layout: "dyna-maze",
+  algorithm: "value_iteration",
+  snapshot_every: 1,
+};
 const SCALE = { low: 0.3, high: 1 }; // The maze's optimal values run from 0.49 to 1.
 
 /**
@@ -37,12 +42,24 @@ export async function start({ signal }) {
   const pitch = h(
     "div.pitch",
     h("h1", "Watch value spread back from the goal."),
-    h("p", "Only the star pays. Each sweep of value iteration carries the news one cell further, until every cell knows what it is worth and which way to go."),
+    h(
+      "p",
+      "Only the star pays. Each sweep of value iteration carries the news one cell further, until every cell knows what it is worth and which way to go.",
+    ),
     h(
       "div.row",
-      h("a.button.primary", { href: address("train", null, { layout: "obstacles-5x5" }) }, "Train an agent"),
+      h(
+        "a.button.primary",
+        { href: address("train", null, { layout: "obstacles-5x5" }) },
+        "Train an agent",
+      ),
       h("a.button", { href: address("worlds", layout.id) }, "Redraw this maze"),
     ),
   );
-  return h("div", h("div.hero", pitch, stage), h("h2.shelf", "Five labs"), h("div.labs", labButtons()));
+  return h(
+    "div",
+    h("div.hero", pitch, stage),
+    h("h2.shelf", "Five labs"),
+    h("div.labs", labButtons()),
+  );
 }

@@ -32,9 +32,13 @@ function results(visit, { job, layout, algorithms }) {
   const { kind } = algorithms.find(({ name }) => name === settings.algorithm);
   const label = variantLabel(job, variant, algorithms);
   const [status, extras] = [jobStatus(job.id, "train"), takeaway()];
-  const curves = curvesCard(visit, changesOf(settings) ? null : { layout, max_steps: settings.max_steps });
+  const curves = curvesCard(
+    visit,
+    changesOf(settings) ? null : { layout, max_steps: settings.max_steps },
+  );
   const [grade, remarks] = [h("div"), h("div")];
-  const offer = (at) => extras.show(jobCalls(job.spec), downloads(job.id, layout, kind, { variant, at }));
+  const offer = (at) =>
+    extras.show(jobCalls(job.spec), downloads(job.id, layout, kind, { variant, at }));
 
   function onDraw({ policy }) {
     fill(grade, gradeOf(policy));
@@ -44,14 +48,28 @@ function results(visit, { job, layout, algorithms }) {
   }
 
   const onRest = (at) => visit.remember({ at });
-  const replay = new Replay({ job: job.id, variant, layout, planner: kind === "planner", signal, onDraw, onRest });
-  const [pointed, contents] = [pointedCell(replay, layout), cellContents(visit, replay, layout, kind)];
+  const replay = new Replay({
+    job: job.id,
+    variant,
+    layout,
+    planner: kind === "planner",
+    signal,
+    onDraw,
+    onRest,
+  });
+  const [pointed, contents] = [
+    pointedCell(replay, layout),
+    cellContents(visit, replay, layout, kind),
+  ];
   let wanted = params.autoplay ? 1 : Number(params.at);
 
   async function show(latest) {
     status.show(latest);
     fill(remarks, notes(latest.variants[variant].summary?.notes ?? []));
-    const [curve] = await Promise.all([get(`/jobs/${job.id}/curve${query({ variant })}`, signal), replay.refresh(wanted)]);
+    const [curve] = await Promise.all([
+      get(`/jobs/${job.id}/curve${query({ variant })}`, signal),
+      replay.refresh(wanted),
+    ]);
     if (replay.snapshot) wanted = undefined;
     if (kind === "baseline" && latest.status === "succeeded") {
       fill(grade, gradeOf(await get(`/jobs/${job.id}/policy${query({ variant })}`, signal)));
@@ -73,10 +91,15 @@ function results(visit, { job, layout, algorithms }) {
   offer();
   followJob(job, show, signal);
   if (kind !== "baseline") judge();
-  const all = job.variants.length > 1 && h("a.button", { href: address("compare", job.id) }, "All variants");
+  const all =
+    job.variants.length > 1 && h("a.button", { href: address("compare", job.id) }, "All variants");
   const top = h("div.spread", pointed.element, contents);
   const stage = card(null, top, replay.figure.element, replay.timeline.element, grade, remarks);
-  return { title: label, actions: [status.element, all], stage: [stage, curves.element, extras.element] };
+  return {
+    title: label,
+    actions: [status.element, all],
+    stage: [stage, curves.element, extras.element],
+  };
 }
 
 /** The choice between four Q-values in each cell and one value, where there is room for both. */
@@ -99,9 +122,16 @@ function pointedCell(replay, layout) {
   function show() {
     const { q, policy } = replay.snapshot ?? {};
     if (!q || !layout.grid) return;
-    const entry = (value, action) => h("span", `${layout.action_names[action]} `, h("b", number(value, 3)));
-    const values = policy.actions[pointed] >= 0 ? q[pointed].map(entry) : "No action is taken here.";
-    fill(element, pointed === null ? "Point at a cell to read its Q-values." : [h("span", place(layout, pointed)), values]);
+    const entry = (value, action) =>
+      h("span", `${layout.action_names[action]} `, h("b", number(value, 3)));
+    const values =
+      policy.actions[pointed] >= 0 ? q[pointed].map(entry) : "No action is taken here.";
+    fill(
+      element,
+      pointed === null
+        ? "Point at a cell to read its Q-values."
+        : [h("span", place(layout, pointed)), values],
+    );
   }
 
   replay.figure.board?.point((state) => {

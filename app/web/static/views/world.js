@@ -50,7 +50,7 @@ export async function world(visit) {
   const top = heading(
     titleOf(layout),
     layout.description ?? sizeOf(layout),
-    editing?.actions,
+    editing?.saveButton,
     button("Play it", () => open("play")),
     button("Train on it", () => open("train"), ".primary"),
   );
@@ -61,7 +61,12 @@ export async function world(visit) {
 
 /** @returns {{stage: Stage, elements: HTMLElement[], point: (state: number) => void}} */
 function stageFor(layout, signal) {
-  const [figure, cells, extras, verdict] = [policyFigure(layout), inspector(), takeaway(), h("div.verdict")];
+  const [figure, cells, extras, verdict] = [
+    policyFigure(layout),
+    inspector(),
+    takeaway(),
+    h("div.verdict"),
+  ];
   const path = `/layouts/${layout.id}`;
 
   function show(drawn, solution, fetchMdp) {
@@ -95,9 +100,13 @@ function stageFor(layout, signal) {
   }
 
   offerStored();
+  const solved = h("div.stack.tight", figure.element, verdict);
   return {
     stage: { board: figure.board, show, clear, solveStored, offer: extras.show },
-    elements: [card(null, figure.element, verdict), layout.n_states <= SMALL_CELLS && cells.element, extras.element],
+    elements: [
+      card(null, h("div.beside", solved, layout.n_states <= SMALL_CELLS && cells.element)),
+      extras.element,
+    ],
     point: cells.point,
   };
 }
@@ -105,15 +114,25 @@ function stageFor(layout, signal) {
 function routeSentence({ path, values }) {
   if (!path.length) return h("p", "The optimal policy never ends an episode.");
   const steps = count(path.length - 1, "step");
-  return h("p", `The start is worth ${number(values[path[0]], 6)}, and the best route takes ${steps}.`);
+  return h(
+    "p",
+    `The start is worth ${number(values[path[0]], 6)}, and the best route takes ${steps}.`,
+  );
 }
 
 /** The side of a world that cannot be edited: a table, or a huge grid. */
 function fixedRules(layout, stage, point) {
-  const rules = { "Discount γ": number(layout.gamma), "Step cap": number(layout.max_steps || null, 1) };
-  if (layout.grid) Object.assign(rules, { "Step reward": number(layout.step_reward), Slip: number(layout.slip) });
+  const rules = {
+    "Discount γ": number(layout.gamma),
+    "Step cap": number(layout.max_steps || null, 1),
+  };
+  if (layout.grid)
+    Object.assign(rules, { "Step reward": number(layout.step_reward), Slip: number(layout.slip) });
   if (layout.n_states > SMALL_CELLS) {
-    const why = h("p.note", "This world is too large to edit here, and its solution is a large download.");
+    const why = h(
+      "p.note",
+      "This world is too large to edit here, and its solution is a large download.",
+    );
     return card("Rules", figures(rules), why, button("Solve it", stage.solveStored));
   }
   const state = input("", { type: "number", min: 0, oninput: () => point(Number(state.value)) });
