@@ -10,7 +10,7 @@ import numpy as np
 
 from rlcore.arrays import Floats, Ints
 from rlcore.exact.chains import ENDS, REWARD, STEPS, WINS, Chain
-from rlcore.exact.heap import pop, push
+from rlcore.exact.heap import pop, push, wide
 from rlcore.kernel import kernel
 
 MAX_FILL = 40_000_000  # Entries of the eliminated rows, at 12 bytes each.
@@ -23,8 +23,7 @@ _STAYS = 4
 def eliminate(block: Chain, order: Ints, rank: Ints, totals: Floats, work: int) -> tuple[bool, int]:
     """Gaussian elimination without subtraction (Grassmann, Taksar and Heyman, 1985).
 
-    It keeps every digit even where an episode lasts 10^50 steps. If nothing leaks, every node's
-    totals are instead the gains of one round trip from the last node.
+    It keeps every digit even where an episode lasts 10^50 steps.
     """
     size = len(order)
     room = min(size * size // 2, work, MAX_FILL) + size
@@ -35,14 +34,14 @@ def eliminate(block: Chain, order: Ints, rank: Ints, totals: Floats, work: int) 
         seen[place] = -1
     spent = first[0] = 0
     for place in range(size):
-        node, top, waiting = order[place], first[place], np.int64(0)
+        node, top, waiting = order[place], first[place], wide(0)
         if spent > work or top + size > room:
             return False, spent
         for column in range(4):
             totals[node, column] = block.gains[node, column]
         seen[place], row[place] = place, 0.0
         for edge in range(block.offsets[node], block.offsets[node + 1]):
-            other = np.int64(rank[block.target[edge]])
+            other = wide(rank[block.target[edge]])
             seen[other], row[other] = place, block.probability[edge]
             if other < place:
                 waiting = push(earlier, waiting, other, other)
@@ -62,7 +61,7 @@ def eliminate(block: Chain, order: Ints, rank: Ints, totals: Floats, work: int) 
                 if seen[onward] != place:
                     seen[onward], row[onward] = place, 0.0
                     if onward < place:
-                        waiting = push(earlier, waiting, np.int64(onward), np.int64(onward))
+                        waiting = push(earlier, waiting, wide(onward), wide(onward))
                     else:
                         later[top] = onward
                         top += 1
@@ -77,11 +76,10 @@ def eliminate(block: Chain, order: Ints, rank: Ints, totals: Floats, work: int) 
                 kept += 1
         first[place + 1] = kept
         for column in range(4):
-            totals[node, column] /= leaves if leaves else 1.0
-    closed = totals[order[size - 1], ENDS] == 0
+            totals[node, column] /= leaves
     for place in range(size - 2, -1, -1):
         for column in range(4):
-            total = 0.0 if closed else totals[order[place], column]
+            total = totals[order[place], column]
             for entry in range(first[place], first[place + 1]):
                 total += chance[entry] * totals[order[later[entry]], column]
             totals[order[place], column] = total

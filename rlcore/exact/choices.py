@@ -75,7 +75,7 @@ class Search:
 
     def reach(self, seeds: Longs) -> Longs:
         """Add these states and all that can get to them. Returns those of them that were new."""
-        seeds = seeds[self.distance[seeds] == FAR]
+        seeds = np.extract(self.distance[seeds] == FAR, seeds)
         if len(seeds):
             self.distance[seeds] = self.depth + 2
             head, tail = self._count, self._count + len(seeds)
@@ -97,7 +97,7 @@ class Search:
 
 def states_with(actions: Bools) -> Longs:
     """The states that have one of these actions."""
-    states = np.flatnonzero(actions) // actions.shape[1]
+    states: Longs = np.flatnonzero(actions) // actions.shape[1]
     return states[np.diff(states, prepend=-1) > 0]
 
 

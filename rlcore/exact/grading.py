@@ -181,7 +181,7 @@ def _grade(world: World, actions: Ints, weights: Floats, gamma: float, max_steps
     grades = np.zeros(len(actions), GRADE)
     grades["flags"] = sum(flag.value * holds for flag, holds in causes.items())
     grades["optimal"] = no_gap & ~fails_to_end
-    for name, figure in {
+    columns: dict[str, Floats | float] = {
         "value": value,
         "optimal_value": target.value,
         "gap": np.where(no_gap, 0.0, gap),
@@ -189,7 +189,8 @@ def _grade(world: World, actions: Ints, weights: Floats, gamma: float, max_steps
         "expected_length": length,
         "success_rate": np.minimum(wins, 1.0) if world.table.has_goals else np.nan,
         "path_length": path_length,
-    }.items():
+    }
+    for name, figure in columns.items():
         grades[name] = np.where(np.isfinite(figure), figure, np.nan)
     return grades
 

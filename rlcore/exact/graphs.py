@@ -3,6 +3,7 @@
 import numpy as np
 
 from rlcore.arrays import Ints, Longs
+from rlcore.exact.heap import wide
 from rlcore.kernel import kernel
 
 _LEAF = 8  # A part this small is not worth dissecting.
@@ -97,7 +98,7 @@ def spread(
         for place in range(first, level_end):
             for edge in range(offsets[order[place]], offsets[order[place] + 1]):
                 if tail <= rank[neighbour[edge]] < last:
-                    swap(order, rank, tail, np.int64(rank[neighbour[edge]]))
+                    swap(order, rank, tail, wide(rank[neighbour[edge]]))
                     tail += 1
         first = level_end
     return low, high, tail
@@ -110,7 +111,7 @@ def dissect(offsets: Longs, neighbour: Ints, order: Ints, rank: Ints) -> None:
     Eliminating a grid of n nodes in this order takes about n^1.5 operations, not n².
     """
     part_end = np.empty(len(order) + 1, np.int64)  # A stack: the parts lie side by side.
-    first, parts = np.int64(0), 1
+    first, parts = wide(0), 1
     part_end[0] = len(order)
     while parts:
         last = part_end[parts - 1]

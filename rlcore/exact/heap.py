@@ -1,7 +1,15 @@
 """A binary heap of (key, item) pairs in the first `size` rows of an array, least key first."""
 
+from collections.abc import Callable
+from typing import Any, cast
+
+import numpy as np
+
 from rlcore.arrays import Longs
 from rlcore.kernel import kernel
+
+# numba compiles a kernel again for each kind of whole number that it is given, literals included.
+wide = cast(Callable[[Any], int], np.int64)
 
 
 @kernel

@@ -6,13 +6,15 @@ only γ each, but a common shift of all values removes it at once.
 
 import numpy as np
 
-from rlcore.arrays import Floats
-from rlcore.exact.backups import ROUNDING, action_values
-from rlcore.exact.chains import ENDS, Policy, sweep, whole_chain
+from rlcore.arrays import Floats, Ints
+from rlcore.exact.backups import ROUNDING, backup
+from rlcore.exact.chains import ENDS, REWARD, Chain, sweep
+from rlcore.kernel import kernel
 from rlcore.worlds.table import Table
 
 _ROUNDS = 30
 _SWEEPS = 40
+_PATIENCE = 5  # Rounds in which the residual must halve.
 
 
 def looks_well_mixed(table: Table) -> bool:
@@ -26,32 +28,60 @@ def looks_well_mixed(table: Table) -> bool:
 
 def shifted_iteration(table: Table, gamma: float, threshold: float) -> Floats | None:
     """Values that no backup changes by more than `threshold`, or None if they are slow to come."""
-    states = np.arange(table.n_states)
-    values, updated = np.zeros(table.n_states), np.empty(table.n_states)
-    actions, residuals = None, [np.inf] * 3
+    size, entries = table.n_states, len(table.probability)
+    values, updated, actions = np.zeros(size), np.empty(size), np.full(size, -1, np.int32)
+    offsets, gains = np.zeros(size + 1, np.int64), np.zeros((size, 4))
+    states = np.arange(size, dtype=np.int32)
+    chain = Chain(states, offsets, np.empty(entries, np.int32), np.empty(entries), gains)
+    residuals = [np.inf] * _PATIENCE
     for _ in range(_ROUNDS):
-        q = action_values(table, values, gamma)
-        greedy = q.argmax(axis=1).astype(np.int32)
-        best = q[states, greedy]
-        residual = float(np.abs(best - values).max())
-        enough = threshold + 4 * ROUNDING * float(np.abs(best).max())
+        changed = _improve(table, gamma, values, updated, actions, chain) / size
+        residual = float(np.abs(updated - values).max())
+        enough = threshold + 4 * ROUNDING * float(np.abs(updated).max())
         if residual <= enough:
             return values
-        if residual > residuals[-3] / 2:
+        if residual > residuals[-_PATIENCE] / 2:
             return None
         residuals.append(residual)
-        changed = 1.0 if actions is None else float(np.mean(greedy != actions))
-        if changed:
-            actions, chain = greedy, whole_chain(table, Policy(greedy))
-            stays = gamma * (1 - chain.gains[:, ENDS])
-            inner = (stays > 0).astype(np.float64)
-            leak = float(np.sum(inner * (1 - stays))) or 1.0
+        stays = gamma * (1 - gains[:, ENDS])
+        inner = (stays > 0).astype(np.float64)
+        leak = float(np.sum(inner * (1 - stays))) or 1.0
         # While the policy is still changing, its exact values are not worth having.
         aim = max(enough / 2, residual * min(changed, 0.1))
-        values = best
+        values, updated = updated, values
         for _ in range(_SWEEPS):
             if sweep(chain, gamma, values, updated) <= aim:
                 break
-            shift = float(np.sum((updated - values) * inner)) / leak
-            values = updated + shift * stays
+            np.subtract(updated, values, out=values)
+            values *= inner
+            np.multiply(stays, float(values.sum()) / leak, out=values)
+            values += updated
     return None
+
+
+@kernel
+def _improve(
+    table: Table, gamma: float, values: Floats, best: Floats, actions: Ints, chain: Chain
+) -> int:
+    """Back up `values` into `best`, and lay out the greedy `actions` in `chain`, for `sweep`.
+
+    Returns how many actions changed. Skipping the search of `chain_of` halves the cost.
+    """
+    changed = edges = 0
+    for state in range(table.n_states):
+        most, greedy = -np.inf, 0
+        for action in range(table.n_actions):
+            total = backup(table, state * table.n_actions + action, values, gamma)[0]
+            greedy, most = action if total > most else greedy, max(most, total)
+        changed += greedy != actions[state]
+        best[state], actions[state] = most, greedy
+        row, reward, ends = state * table.n_actions + greedy, 0.0, 0.0
+        for outcome in range(np.uint64(table.offsets[row]), np.uint64(table.offsets[row + 1])):
+            chance = table.probability[outcome]
+            reward += chance * table.reward[outcome]
+            ends += chance * table.terminated[outcome]
+            chain.target[edges], chain.probability[edges] = table.next_state[outcome], chance
+            edges += not table.terminated[outcome]
+        chain.offsets[state + 1] = edges
+        chain.gains[state, REWARD], chain.gains[state, ENDS] = reward, ends
+    return changed

@@ -4,7 +4,7 @@ import numpy as np
 
 from rlcore.arrays import Ints
 from rlcore.exact.chains import Policy, actions_taken
-from rlcore.exact.heap import pop, push
+from rlcore.exact.heap import pop, push, wide
 from rlcore.kernel import kernel
 from rlcore.worlds.table import Table
 
@@ -26,9 +26,9 @@ def likeliest_path(table: Table, policy: Policy) -> Ints:
     heap = np.empty((len(table.probability) + 1, 2), np.int64)
     for node in range(size):
         cost[node], chance[node] = _UNREACHED, 0.0
-    origin, end = 2 * np.int64(table.starts[0]), -1
+    origin, end = 2 * wide(table.starts[0]), -1
     cost[origin], previous[origin] = 0, -1
-    waiting = push(heap, np.int64(0), cost[origin], origin)
+    waiting = push(heap, wide(0), cost[origin], origin)
     while waiting:
         so_far, node = heap[0, 0], heap[0, 1]
         waiting = pop(heap, waiting)
@@ -57,7 +57,7 @@ def likeliest_path(table: Table, policy: Policy) -> Ints:
             chance[other] = 0.0
             if further < cost[other]:
                 cost[other], previous[other] = further, node
-                waiting = push(heap, waiting, further, np.int64(other))
+                waiting = push(heap, waiting, further, wide(other))
     count = 0
     while end >= 0:
         touched[count], end = end >> 1, previous[end]

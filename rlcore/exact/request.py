@@ -126,7 +126,7 @@ def read_probabilities(table: Table, given: Floats) -> Policy:
     if given.shape in ((table.n_actions,), (1, table.n_actions)):
         given = np.broadcast_to(given, (table.n_states, table.n_actions))
     weights = np.where(table.acts[:, None], _rows(table, given, "probabilities"), 1.0)
-    outside = ~np.all((weights >= 0) & (weights <= 1 + SUM_TOLERANCE), axis=1)
+    outside = np.sum((weights >= 0) & (weights <= 1 + SUM_TOLERANCE), axis=1) < table.n_actions
     _refuse_first(table, outside, "has a probability that is not from 0 to 1", "probabilities")
     sums = weights.sum(axis=1)
     off = np.abs(sums - 1) > SUM_TOLERANCE

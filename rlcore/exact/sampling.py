@@ -14,7 +14,7 @@ MAX_PATH = 1_000_000
 
 def step_limit(policy: Policy) -> int:
     """Drawing an action costs more, the more there are."""
-    return STEP_LIMIT // (1 + policy.weights.shape[1] // 16)
+    return STEP_LIMIT // (1 + int(policy.weights.shape[1]) // 16)
 
 
 def sample(table: Table, policy: Policy, episodes: int, cap: int, seed: int) -> Samples | None:

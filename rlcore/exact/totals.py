@@ -13,6 +13,7 @@ from rlcore.arrays import Bools, Floats
 from rlcore.exact.blocks import eliminate, iterate
 from rlcore.exact.chains import ENDS, REWARD, STEPS, WINS, Chain
 from rlcore.exact.graphs import components, dissect, spread, swap, undirected
+from rlcore.exact.heap import wide
 from rlcore.kernel import inlined, kernel
 
 WORK_LIMIT = 16_000_000_000  # Operations for one chain.
@@ -72,13 +73,17 @@ def totals_of(chain: Chain, gamma: float) -> Totals:
         if endless:
             beyond[STEPS] = np.inf
             beyond[REWARD] = (np.inf if highest else 0.0) - (np.inf if lowest else 0.0)
-        if endless:
             needed = lowest < 0 < highest
         else:
             needed = wins > 0 or beyond[STEPS] == 0 or (beyond[REWARD] == 0 and lowest < highest)
         if needed and count > 1:
+            # A loop's mean reward is that of a round trip: end on coming back to its first node.
+            for member in range(count if endless else 0):
+                for edge in range(offsets[member], offsets[member + 1]):
+                    if target[edge] == 0:
+                        gains[member, ENDS], weight[edge] = weight[edge], 0.0
             block = Chain(nodes[:count], offsets, target, weight, gains)
-            known, spent = _solve(block, solved[:count], endless, WORK_LIMIT - work)
+            known, spent = _solve(block, solved[:count], WORK_LIMIT - work)
             work += spent
             known = known and solved[0, STEPS] < _MAX_STEPS
             if endless:
@@ -97,7 +102,7 @@ def totals_of(chain: Chain, gamma: float) -> Totals:
 
 
 @inlined
-def _solve(block: Chain, totals: Floats, endless: bool, work: int) -> tuple[bool, int]:
+def _solve(block: Chain, totals: Floats, work: int) -> tuple[bool, int]:
     """Try each method in turn, for about as long as the next would take."""
     size = len(totals)
     offsets, entries = block.offsets[: size + 1], size + block.offsets[size]
@@ -111,23 +116,22 @@ def _solve(block: Chain, totals: Floats, endless: bool, work: int) -> tuple[bool
 
     # Sweeps suit a chain that drifts toward its exits, or mixes fast.
     first, neighbour = undirected(offsets, block.target)
-    least, exits = np.inf, np.int64(0)
+    least, exits = np.inf, wide(0)
     for node in range(size):
         least = min(least, block.gains[node, ENDS])
     for node in range(size):
         if block.gains[node, ENDS] > least:
-            swap(order, rank, exits, np.int64(rank[node]))
+            swap(order, rank, exits, wide(rank[node]))
             exits += 1
-    spread(first, neighbour, order, rank, (np.int64(0), exits, size))
-    if not endless:
-        sweeps = 100 + int(np.sqrt(size)) // 4
-        done, more = iterate(block, order, totals, min(work // 4, 4 * entries * sweeps))
-        spent += more
+    spread(first, neighbour, order, rank, (wide(0), exits, size))
+    sweeps = 100 + int(np.sqrt(size)) // 4
+    done, more = iterate(block, order, totals, min(work // 4, 4 * entries * sweeps))
+    spent += more
     if not done:  # Elimination suits one that wanders on a plane.
         dissect(first, neighbour, order, rank)
         done, more = eliminate(block, order, rank, totals, (work - spent) * 3 // 4)
         spent += more
-    if not (done or endless):
+    if not done:
         done, more = iterate(block, order, totals, work - spent)
         spent += more
     return done, spent

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rlcore.exact.mixing import shifted_iteration
 from rlcore.exact.planners import policy_iteration_step, value_iteration
 from rlcore.exact.report import EvaluationSpec, evaluate
 from rlcore.exact.solver import solution_view
@@ -17,3 +18,4 @@ def warm_up() -> None:
     values, actions = np.zeros(world.table.n_states), np.zeros(world.table.n_states, np.int32)
     value_iteration(world.table, 0.9, 0.0, values, np.empty(1))
     policy_iteration_step(world, 0.9, values, actions)
+    shifted_iteration(world.table, 0.9, 1.0)
