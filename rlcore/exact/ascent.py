@@ -79,7 +79,6 @@ def _pack(
     states: Ints,
     packed: _Packed,
 ) -> None:
-    # Reading the table in its own order, and scattering the writes, misses the cache least.
     n_actions = table.n_actions
     entries = 0
     for node in range(len(states)):

@@ -10,6 +10,7 @@ WORK_LIMIT = 4_000_000_000  # Edges followed, over all steps.
 # By Markov's inequality, an episode outlasts e times the longest expected length with a chance
 # of at most 1/e. So it outlasts this many times that length with a chance under 1e-16.
 SURELY_OVER = 101
+_UNSEEN = 1e-22  # A flow this small cannot show in a figure, unless that is a tiny success rate.
 _NEGLIGIBLE = 1e-280  # Subnormal floats are very slow.
 
 
@@ -34,6 +35,7 @@ def under_cap(chain: Chain, start: Floats, cap: int, lasts: float) -> tuple[floa
     count, step, marked_step, marked_count, work = len(start), 0, 0, -1, 0
     while step < cap:
         n_born, alive, edges = 0, 0.0, 0
+        least = max(_NEGLIGIBLE, _UNSEEN * wins) if can_win else _UNSEEN
         for node in live[:count]:
             mass, now[node] = now[node], 0.0
             alive += mass
@@ -42,7 +44,7 @@ def under_cap(chain: Chain, start: Floats, cap: int, lasts: float) -> tuple[floa
             edges += 1 + chain.offsets[node + 1] - chain.offsets[node]
             for edge in range(np.uint64(chain.offsets[node]), np.uint64(chain.offsets[node + 1])):
                 other, flow = np.uint32(chain.target[edge]), mass * chain.probability[edge]
-                if flow > _NEGLIGIBLE:
+                if flow > least:
                     if then[other] == 0:
                         born[n_born] = other
                         n_born += 1

@@ -50,8 +50,10 @@ def shifted_iteration(table: Table, gamma: float, threshold: float) -> Floats | 
         aim = max(enough / 2, residual * min(changed, 0.1))
         values, updated = updated, values
         for _ in range(_SWEEPS):
-            if sweep(chain, gamma, values, updated) <= aim:
+            if (change := sweep(chain, gamma, values, updated)) <= aim:
                 break
+            if change > residual / (1 - gamma):  # Where the table mixes badly, shifts overshoot.
+                return None
             np.subtract(updated, values, out=values)
             values *= inner
             np.multiply(stays, float(values.sum()) / leak, out=values)

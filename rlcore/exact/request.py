@@ -176,6 +176,6 @@ def _by_state(table: Table, given: Floats, field: str) -> Floats:
     return full
 
 
-def _refuse_first(table: Table, wrong: Bools, fault: str, field: str) -> None:
-    if (wrong := wrong & table.acts).any():
-        raise Refusal("bad_policy", f"state {wrong.argmax()} {fault}", field)
+def _refuse_first(table: Table, wrong: Bools | np.bool_, fault: str, field: str) -> None:
+    if len(states := np.flatnonzero(wrong & table.acts)):
+        raise Refusal("bad_policy", f"state {states[0]} {fault}", field)
