@@ -122,6 +122,7 @@ def curves_figure(
         y_label=_BANDS[name] + smoothed,
         baseline=baseline,
         optimum=optimum,
+        max_steps=yardstick[1] if yardstick else 0,
         log=planners,
         format=format,
     )

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from app.answers import Picture, csv_columns
+from rlcore.arrays import Floats
 from rlcore.exact.views import PolicyView
 from rlcore.pictures.text import policy_text
 from rlcore.view import to_json
@@ -24,6 +25,7 @@ def write_policy(
     title: str,
     heat: Heat = "values",
     mistakes: Sequence[int] = (),
+    scale: Floats | None = None,
 ) -> bytes:
     if format == "json":
         return to_json(view)
@@ -46,6 +48,7 @@ def write_policy(
         label=label,
         format=format,
         mistakes=mistakes,
+        scale=scale,
     )
 
 

@@ -14,6 +14,7 @@ from app.jobs.reading import Results
 from app.jobs.views import JobComparison, JobCurve, JobEpisodes, JobPolicy, JobQ, JobSnapshots
 from app.openapi import shapes
 from app.policies import POLICY_FORMATS, Heat, PolicyFormat, write_policy
+from rlcore.exact.solver import solve
 from rlcore.learning.results import run_policy, run_q, snapshots
 from rlcore.learning.summaries import compare
 from rlcore.refusal import Refusal
@@ -45,11 +46,15 @@ def _policy(
     format: PolicyFormat | Literal["json"],
     heat: Heat,
 ) -> bytes:
-    at, world = job.moment(number, run, at), job.world(number)
-    policy = run_policy(world, job.variant(number), job.reader(number), run, at)
+    at, world, variant = job.moment(number, run, at), job.world(number), job.variant(number)
+    policy = run_policy(world, variant, job.reader(number), run, at)
     view = JobPolicy(**vars(policy), **vars(job.origin(number, run)), at=at)
-    title = f"{job.stored.title}: {job.label(number)}" + ("" if at is None else f", after {at:,}")
-    return write_policy(world, view, format, title, heat)
+    title, scale = f"{job.stored.title}: {job.label(number)}", None
+    if at is not None and format in PICTURES:
+        title += f", after {'iteration' if variant.planner else 'episode'} {at:,}"
+        optimum = solve(world, variant.gamma).values[world.table.acts]  # One scale for them all.
+        scale = np.append(optimum[np.isfinite(optimum)], variant.initial_q)
+    return write_policy(world, view, format, title, heat, scale=scale)
 
 
 @router.get("/policy", **shapes(JobPolicy))

@@ -45,6 +45,7 @@ def curve_figure(
     y_label: str,
     baseline: float | None = None,
     optimum: float | None = None,
+    max_steps: int = 0,
     log: bool = False,
     format: Format,
 ) -> bytes:
@@ -58,7 +59,8 @@ def curve_figure(
         for one, style in zip(series, styles, strict=True):
             plot.draw_band(one, style["colour"])
     levels = plot.draw_level("optimum", optimum, INK, (6, 3))
-    levels += plot.draw_level("random policy", baseline, FAINT, (1.5, 2))
+    chance = f"random policy, cap {max_steps:,}" if max_steps else "random policy"
+    levels += plot.draw_level(chance, baseline, FAINT, (1.5, 2))
     for one, style in zip(series, styles, strict=True):
         plot.draw_line(one, style)
     lines = [

@@ -68,18 +68,23 @@ def policy_figure(
     label: str,
     format: Format,
     mistakes: Sequence[int] = (),
+    scale: Floats | None = None,
 ) -> bytes:
-    """An arrow for each action that is not -1, over the values. `label` names the colour bar."""
+    """An arrow for each action that is not -1, over the values. `label` names the colour bar.
+
+    The colours span the values or else `scale`, so that a series of figures can share them.
+    """
     acts = world.table.acts
     finite = acts & np.isfinite(values)
-    board = _shaded_board(world, title, label, values, finite)
+    board = _shaded_board(world, title, label, values, finite, scale=scale)
     board.colours[acts & ~finite] = to_rgba(NO_VALUE_COLOUR)
     wrong = np.asarray(mistakes, np.int64)
     with_arrows, with_numbers = board.cell >= ROOM_FOR_ARROWS, board.cell >= ROOM_FOR_NUMBERS
     if not with_arrows:
         board.colours[wrong] = to_rgba(marks.MISTAKE_COLOUR)
     board.paint()
-    marks.draw_path(board, path, "likeliest path", down=-0.08 if with_numbers else 0)
+    route = "likeliest path" + " to a goal" * bool(len(path) and world.table.goal[path[-1]])
+    marks.draw_path(board, path, route, down=-0.08 if with_numbers else 0)
     if len(wrong):
         marks.draw_mistakes(board, wrong)
     if with_arrows:
@@ -90,6 +95,8 @@ def policy_figure(
     _draw_world(board, world.layout, busy=acts)
     if np.any(acts & ~finite):
         board.swatch("no finite value", NO_VALUE_COLOUR)
+    if board.heat and not board.heat.covers(values[finite]):
+        return board.save(format, "Values beyond the colour bar have the shade of its nearer end.")
     return board.save(format)
 
 
@@ -103,9 +110,16 @@ def _grid(world: World) -> Grid:
 
 
 def _shaded_board(
-    world: World, title: str, name: str, values: Floats, shaded: Bools, whole: bool = False
+    world: World,
+    title: str,
+    name: str,
+    values: Floats,
+    shaded: Bools,
+    whole: bool = False,
+    scale: Floats | None = None,
 ) -> Board:
-    heat = Heat.spanning(name, values[shaded], whole) if shaded.any() else None
+    spanned = values[shaded] if scale is None else scale
+    heat = Heat.spanning(name, spanned, whole) if shaded.any() else None
     board = Board(_grid(world), title, heat)
     if heat:
         board.colours[shaded] = heat.colours(values[shaded])

@@ -70,9 +70,17 @@ class Heat:
 
     @classmethod
     def spanning(cls, name: str, finite: Floats, whole: bool = False) -> Self:
-        low, high = np.clip([finite.min(), finite.max()], -LARGEST, LARGEST).tolist()
+        finite = np.clip(finite, -LARGEST, LARGEST)
+        usual, high = np.quantile(finite, [0.1, 1], method="lower").tolist()
+        if usual < high and not whole:  # A few cells in a costly loop must not flatten the rest.
+            finite = finite[finite >= usual - 3 * (high - usual)]
+        low = float(finite.min())
         flat = high - low <= 1e-9 * abs(high) + 1 / LARGEST  # Rounding errors are no pattern.
         return cls(name, low, low if flat else high, whole)
+
+    def covers(self, values: Floats) -> bool:
+        slack = 1e-8 * max(abs(self.low), abs(self.high))
+        return bool(np.all((values >= self.low - slack) & (values <= self.high + slack)))
 
     def share(self, values: Floats) -> Floats:
         """From 0 at the lowest value to 1 at the highest."""

@@ -176,7 +176,7 @@ def draw_agent(board: Board, state: int) -> None:
         board.sheet.stamps(DISC, point, size, "none", "white", 3.6)
         board.sheet.stamps(DISC, point, size, "none", INK, 1.8)
 
-    ring(board.centres([state]), max(15, 0.82 * board.cell))
+    ring(board.centres([state]), max(15, 0.95 * board.cell))
     board.key.append(Entry("agent", lambda x, y: ring((x, y), 10)))
 
 

@@ -15,6 +15,7 @@ from matplotlib.image import imread
 from rlcore.pictures.board import TILE_COLOURS
 from rlcore.pictures.curves import COLOURS, Series, curve_figure
 from rlcore.pictures.grids import episode_figure, layout_figure, policy_figure
+from rlcore.pictures.key import Heat
 from rlcore.pictures.lettering import number, width_of, wrapped
 from rlcore.pictures.marks import MISTAKE_COLOUR, PATH_COLOUR
 from rlcore.pictures.sheet import INK
@@ -123,7 +124,8 @@ def test_arrows_follow_the_layouts_own_order_of_actions():
 def test_the_path_and_the_mistakes_show_at_every_size(shape):
     world = room(*shape)
     svg = policy(world, path=[0, 1], mistakes=[0])
-    assert {"likeliest path, 1 step", "mistake (1)", "max Q"} <= set(texts(svg))
+    route = "likeliest path to a goal" if world.table.goal[1] else "likeliest path"
+    assert {f"{route}, 1 step", "mistake (1)", "max Q"} <= set(texts(svg))
     assert PATH_COLOUR.encode() in svg
     assert MISTAKE_COLOUR.encode() in svg
     assert len(svg) < 150_000
@@ -197,3 +199,8 @@ def test_a_figure_is_the_same_whatever_the_thread_or_the_users_settings():
     settings = {"text.usetex": True, "savefig.bbox": "tight", "figure.facecolor": "black"}
     with matplotlib.rc_context(settings), ThreadPoolExecutor(3) as pool:
         assert list(pool.map(policy, [world] * 3)) == [expected] * 3
+
+
+def test_a_few_cells_in_a_costly_loop_do_not_stretch_the_colour_bar():
+    heat = Heat.spanning("value", np.array([-100.0, *range(-12, 0)]))
+    assert (heat.low, heat.high) == (-12, -1)
