@@ -4,10 +4,10 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constr
 
 .PHONY: serve test lint bench lock
 
-serve: .venv/.run .venv/.fresh  ## Start the server. Pass options as ARGS="--port 8001".
+serve: .venv/.run  ## Start the server. Pass options as ARGS="--port 8001".
 	$(BIN)/gridlab serve $(ARGS)
 
-test: .venv/.dev .venv/.fresh
+test: .venv/.dev
 	$(BIN)/python -m app.warm
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
@@ -16,7 +16,7 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
-bench: .venv/.dev .venv/.fresh .venv-peers/.installed  ## ARGS names the parts to run.
+bench: .venv/.dev .venv-peers/.installed  ## ARGS names the parts to run.
 	$(BIN)/python -m app.warm
 	$(BIN)/python -m benchmarks $(ARGS)
 
@@ -35,11 +35,6 @@ $(BIN)/python:
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(PIP) --editable '.[dev]'
 	touch $@ .venv/.run
-
-# numba's cache does not notice an edit to a kernel that another file's kernel calls.
-.venv/.fresh: $(shell grep -rlE '^@(kernel|inlined)' rlcore --include '*.py') | $(BIN)/python
-	find rlcore -name '*.nb[ci]' -delete
-	touch $@
 
 .venv-peers/.installed: benchmarks/peers/requirements.txt
 	$(PYTHON) -m venv .venv-peers

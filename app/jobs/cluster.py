@@ -9,7 +9,7 @@ from concurrent.futures import CancelledError
 from distributed import Client
 
 from app.errors import log
-from app.jobs.remote import core_version, run_remotely
+from app.jobs.remote import CORE_VERSION, run_remotely
 from app.jobs.stint import Advanced, Stint
 
 _POLL_SECONDS = 0.25
@@ -43,7 +43,7 @@ class Cluster:
     def _attempt(self, client: Client, payload: bytes, stopped: Callable[[], bool]) -> bytes | None:
         """The result, or `None` if the scheduler was lost: Dask reports that as a cancellation."""
         try:
-            future = client.submit(run_remotely, core_version(), payload, pure=False)
+            future = client.submit(run_remotely, CORE_VERSION, payload, pure=False)
             finished = threading.Event()
             future.add_done_callback(lambda _: finished.set())
             while not finished.wait(_POLL_SECONDS):

@@ -70,6 +70,8 @@ class Runner:
         self._engine = open_engine(settings)
         self._threads = ThreadPoolExecutor(1024, "stint", priority.lower_thread)  # Turns bound it.
         self._turns = Turns(lambda: self._engine.slots)
+        # Grading a policy of a large world cannot be sliced, and may take many seconds.
+        self._large_turns = Turns(lambda: self._engine.slots)
         self._express = Turns(lambda: _EXPRESS_PLACES)
         self._unsaved = asyncio.Semaphore(4)  # Bounds memory when the disk is the slow part.
         self._suspects = asyncio.Lock()
@@ -165,10 +167,10 @@ class Runner:
         if work.job.crashes and first:
             # One suspect at a time, so that the next crash is blamed on the right one.
             async with self._suspects:
-                await self._stint(work, first, express=not work.stored.large)
+                await self._stint(work, first, express=True)
         async with asyncio.TaskGroup() as lanes:
             work.lanes = 1
-            lanes.create_task(self._lane(work, lanes, first, express=not work.stored.large))
+            lanes.create_task(self._lane(work, lanes, first, express=True))
 
     async def _lane(
         self, work: Work, lanes: asyncio.TaskGroup, batches: list[Batch], express: bool
@@ -191,14 +193,19 @@ class Runner:
         """Advance some batches, save them, and drop those that are done from the list."""
         job, database = work.job, self._database
         seconds = _STINT_SECONDS + work.plan.working_bytes / _CHECKPOINT_BYTES_A_SECOND
-        async with (self._express if express else self._turns).take(job.person, work.seconds):
+        turns = (
+            self._large_turns if work.stored.large else self._express if express else self._turns
+        )
+        async with turns.take(job.person, work.seconds):
             if job.stopped:
                 return
             if not work.running:
                 work.running = True
                 await database.write(store.mark_running, job.id, durable=False)
             parts = [await self._part(work, batch) for batch in batches]
-            stint = Stint(work.stored.layout, parts, _EXPRESS_SECONDS if express else seconds)
+            stint = Stint(
+                work.stored.layout, parts, _EXPRESS_SECONDS if turns is self._express else seconds
+            )
             began = time.monotonic()
             running = self._threads.submit(self._engine.run, stint, lambda: job.stopped)
             advanced = await asyncio.wrap_future(running)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from rlcore.learning.bare import bare, index
+from rlcore.kernel import bare, index
 
 Generator = NDArray[np.uint64]  # (4,)
 u64 = np.uint64

@@ -5,8 +5,8 @@ processor's costs more than a whole step.
 """
 
 from rlcore.arrays import Floats
+from rlcore.kernel import Record, bare, index
 from rlcore.learning.agent import Agent
-from rlcore.learning.bare import Record, bare, index
 from rlcore.learning.generator import scaled, two_halves
 
 

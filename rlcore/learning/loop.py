@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 from rlcore.arrays import Floats, Ints, Longs, Records
-from rlcore.kernel import inlined
+from rlcore.kernel import Record, bare, bare_kernel, index, inlined
 from rlcore.learning import updates
 from rlcore.learning.agent import RULES, Agent
-from rlcore.learning.bare import Record, bare, bare_kernel, index
 from rlcore.learning.generator import scaled, seed_generator, two_halves, uniform
 from rlcore.learning.greedy import choose, max_q
 from rlcore.worlds.table import Table, draw_outcome, draw_start

@@ -5,8 +5,8 @@ on-policy ones also get the next action `a2`. No value follows a step that is `t
 that only reaches the cap is not terminal, so it bootstraps.
 """
 
+from rlcore.kernel import Record, bare, index
 from rlcore.learning.agent import TRACE_FLOOR, Agent
-from rlcore.learning.bare import Record, bare, index
 from rlcore.learning.generator import scaled, two_halves
 from rlcore.learning.greedy import break_tie, max_q, rank, set_q
 
