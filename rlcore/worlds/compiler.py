@@ -8,7 +8,7 @@ from rlcore.arrays import Bools, Floats, Longs
 from rlcore.memory import remember
 from rlcore.refusal import Refusal
 from rlcore.worlds.layout import Layout
-from rlcore.worlds.moves import Moves
+from rlcore.worlds.moves import Branch, Moves
 from rlcore.worlds.outcomes import Outcomes, normalised
 from rlcore.worlds.table import Table
 from rlcore.worlds.tiles import Grid
@@ -99,24 +99,26 @@ def _acts(outcomes: Outcomes) -> Bools:
     return np.bincount(state[matters], minlength=n_states) > 0
 
 
-def _falls(grid: Grid) -> tuple[Bools, int]:
-    """The cliffs, and the number of starts: a fall is one outcome for each."""
-    return grid.where("cliff").ravel(), int(grid.where("start").sum())
+def _falls(cliff: Bools, branch: Branch) -> Longs:
+    """Which of a branch's moves go over a cliff. Each becomes one outcome for each start."""
+    if not cliff.any():
+        return np.empty(0, np.int64)
+    return np.flatnonzero(cliff[branch.landing] & ~cliff[branch.states])
 
 
 def _counts(moves: Moves, grid: Grid) -> Longs:
     """(states, actions) how many outcomes each pair has."""
-    cliff, n_starts = _falls(grid)
+    cliff, n_starts = grid.where("cliff").ravel(), int(grid.where("start").sum())
     counts = np.zeros((4, grid.index.size), np.int64)
-    for action in range(4):
-        for states, _, landing, _ in moves.branches(action):
-            counts[action, states] += np.where(cliff[landing] & ~cliff[states], n_starts, 1)
+    for action, own in enumerate(counts):
+        for branch in moves.branches(action):
+            own[branch.states] += 1
+            own[branch.states[_falls(cliff, branch)]] += n_starts - 1
     return np.ascontiguousarray(counts.T)
 
 
 def _grid_outcomes(moves: Moves, grid: Grid) -> Outcomes:
-    cliff, n_starts = _falls(grid)
-    starts = np.flatnonzero(grid.where("start"))
+    cliff, starts = grid.where("cliff").ravel(), np.flatnonzero(grid.where("start"))
     counts = _counts(moves, grid)
     first = _offsets(counts)
     size = int(first[-1])
@@ -124,13 +126,14 @@ def _grid_outcomes(moves: Moves, grid: Grid) -> Outcomes:
     next_state = np.empty(size, np.int32)
     for action in range(4):
         cursor = first[action:-1:4].copy()  # (states,) where each state's next outcome goes
-        for states, chance, landing, paid in moves.branches(action):
-            at = cursor[states]
+        for branch in moves.branches(action):
+            states, chance, landing, paid = branch
+            at, fell = cursor[states], _falls(cliff, branch)
             probability[at], next_state[at], reward[at] = chance, landing, paid
-            fell = cliff[landing] & ~cliff[states]
-            returns = at[fell, None] + np.arange(n_starts)  # (falls, starts)
-            probability[returns], next_state[returns] = chance / n_starts, starts
+            returns = at[fell, None] + np.arange(len(starts))  # (falls, starts)
+            probability[returns], next_state[returns] = chance / len(starts), starts
             reward[returns] = paid[fell, None]
-            cursor[states] = at + np.where(fell, n_starts, 1)
+            at[fell] += len(starts) - 1
+            cursor[states] = at + 1
     terminated = grid.where("goal", "trap", "cliff").ravel()[next_state]
     return Outcomes(counts, probability, next_state, reward, terminated)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlcore.arrays import Bools, Floats, Ints
+from rlcore.arrays import Bools, Floats, Ints, Longs
 from rlcore.worlds.layout import DIRECTIONS, Layout
 from rlcore.worlds.tiles import Grid
 
@@ -13,7 +13,7 @@ from rlcore.worlds.tiles import Grid
 class Branch(NamedTuple):
     """One way that an action can turn out, for many states at once."""
 
-    states: Ints  # (n,)
+    states: Longs  # (n,)
     probability: float
     landing: Ints  # (n,) the cell where the move ends; a cliff has not yet sent the agent back
     reward: Floats  # (n,)
@@ -30,12 +30,9 @@ class Moves:
         self.left, self.right = (limit.ravel() for limit in _open_runs(walls, axis=1))
         self.wind = np.array(layout.wind or [0] * grid.width, np.int32)
 
-        def states(where: Bools) -> Ints:
-            return np.flatnonzero(where).astype(np.int32)
-
-        self.walking = states(grid.where("floor", "start"))
-        self.absorbing = states(grid.where("goal", "trap", "cliff"))
-        self.teleports = states(grid.where("teleport"))
+        self.walking = np.flatnonzero(grid.where("floor", "start"))
+        self.absorbing = np.flatnonzero(grid.where("goal", "trap", "cliff"))
+        self.teleports = np.flatnonzero(grid.where("teleport"))
         self.destinations = grid.destinations().ravel()[self.teleports]
 
         own = grid.rewards().ravel()
@@ -45,15 +42,25 @@ class Moves:
         self.entry_reward[self.teleports] = layout.step_reward
         own[self.teleports] = np.nan
         self.teleport_reward += np.nan_to_num(own[self.destinations])
+        self._walks = {  # With slip, three actions share each direction.
+            direction: [
+                Branch(states, chance, *self._walk(states, direction, gust))
+                for states, gust, chance in self._gusts()
+                if chance > 0
+            ]
+            for direction in DIRECTIONS.values()
+        }
 
     def branches(self, action: int) -> Iterator[Branch]:
         """Every outcome of an action, in the order that the table lists them for each state."""
-        yield Branch(self.absorbing, 1.0, self.absorbing, np.zeros(len(self.absorbing)))
+        yield Branch(
+            self.absorbing, 1.0, self.absorbing.astype(np.int32), np.zeros(len(self.absorbing))
+        )
         yield Branch(self.teleports, 1.0, self.destinations, self.teleport_reward)
         for direction, chance in self._directions(action):
-            for states, gust, gust_chance in self._gusts():
+            for states, gust_chance, landing, reward in self._walks[direction]:
                 if chance * gust_chance > 0:
-                    yield Branch(states, chance * gust_chance, *self._walk(states, direction, gust))
+                    yield Branch(states, chance * gust_chance, landing, reward)
 
     def _directions(self, action: int) -> list[tuple[tuple[int, int], float]]:
         """One side, the intended direction, the other side. The sides count down from `action`."""
@@ -63,7 +70,7 @@ class Moves:
         first, second = (other for other in others if (other[0] == 0) != (intended[0] == 0))
         return [(first, slip / 2), (intended, 1 - slip), (second, slip / 2)]
 
-    def _gusts(self) -> list[tuple[Ints, int, float]]:
+    def _gusts(self) -> list[tuple[Longs, int, float]]:
         """States, how much stronger their wind blows, and the chance of that."""
         gust = self.layout.gust
         if gust == 0:
@@ -72,7 +79,7 @@ class Moves:
         calm, windy = self.walking[~blows], self.walking[blows]
         return [(calm, 0, 1.0), (windy, -1, gust / 2), (windy, 0, 1 - gust), (windy, 1, gust / 2)]
 
-    def _walk(self, states: Ints, direction: tuple[int, int], gust: int) -> tuple[Ints, Floats]:
+    def _walk(self, states: Longs, direction: tuple[int, int], gust: int) -> tuple[Ints, Floats]:
         """Where each move ends and what it pays: the horizontal part first, then the vertical."""
         row, column = np.divmod(states, self.width)
         across = direction[1]
@@ -86,7 +93,7 @@ class Moves:
         stayed = np.flatnonzero(landing == states)
         cancelled = (down[stayed] == 0) & (across == 0)
         reward[stayed] = np.where(cancelled, self.layout.step_reward, self.layout.bump)
-        return landing, reward
+        return landing.astype(np.int32), reward
 
 
 def _open_runs(walls: Bools, axis: int) -> tuple[Ints, Ints]:
