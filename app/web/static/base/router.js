@@ -1,6 +1,6 @@
 // Views at hash addresses, such as #/train/ID?at=20, and the end of a view's work when it is left.
 
-import { query } from "./api.js";
+import { Problem, query } from "./api.js";
 import { fill, h } from "./dom.js";
 
 /**
@@ -84,7 +84,8 @@ export function route(views) {
 
   function explain(error) {
     if (error.code === "token_required") throw error;
-    return failure(error.message);
+    const damaged = `This address may be damaged or cut short. (${error.message})`;
+    return failure(error instanceof Problem ? error.message : damaged);
   }
 
   addEventListener("hashchange", show);

@@ -17,7 +17,7 @@ const MOST_LISTED = 500;
  * @property {string} name what those values are
  * @property {number[]} [shown] the actions to draw, if not all
  * @property {number[]} [path]
- * @property {number[]} [wrong]
+ * @property {number[] | false} [wrong]
  * @property {number[][]} [q] to draw four values in each cell
  * @property {import("./heat.js").Scale} [scale] by default, the range of the values
  */
@@ -34,6 +34,14 @@ export function policyFigure(layout) {
   const [board, key] = [new Board(layout), h("figcaption.key")];
   const show = (frame) => fill(key, draw(board, frame));
   return { element: h("figure", board.element, key), board, show };
+}
+
+/**
+ * @param {Object} policy the random policy's view
+ * @returns {Frame} its exact values, with no arrows: it prefers no action
+ */
+export function chanceFrame({ actions, values }) {
+  return { actions, values, name: "Value", shown: actions.map(() => -1) };
 }
 
 /** Draws a frame, and gives the entries of its key. */
@@ -67,7 +75,7 @@ function draw(board, { actions, shown = actions, name, path = [], wrong, q, ...f
 }
 
 function listing(layout, { actions, shown = actions, values, name, wrong }) {
-  const mistakes = new Set(wrong);
+  const mistakes = new Set(wrong || []);
   const states = [...actions.slice(0, MOST_LISTED).keys()];
   const columns = [
     { title: "State", cell: (state) => state },

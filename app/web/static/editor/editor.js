@@ -17,10 +17,11 @@ const SETTLE_MS = 80; // Strokes and keys within this time share one preview.
  * @param {import("../base/router.js").Visit} visit the edits are kept in its address
  * @param {Object} layout the stored one
  * @param {import("../views/world.js").Stage} stage
+ * @param {(name: string | null, edited: boolean) => void} onChange
  * @returns {{side: HTMLElement, saveButton: HTMLElement, save: () => Promise<string | null>}}
  *   `save` gives the id of a stored layout like the draft, or null if it is refused
  */
-export function editor(visit, layout, stage) {
+export function editor(visit, layout, stage, onChange) {
   const { signal } = visit;
   const draft = new Draft(layout, JSON.parse(visit.params.edits ?? "{}"));
   const brushes = palette(draft, edit, stage.board);
@@ -54,6 +55,7 @@ export function editor(visit, layout, stage) {
   function changed() {
     const { edits, layout: drawn } = draft;
     visit.remember({ edits: edits && JSON.stringify(edits) });
+    onChange(drawn.name, edits !== null);
     undoButton.disabled = saveButton.disabled = !edits;
     if (drawn.width !== stage.board.layout.width || drawn.height !== stage.board.layout.height)
       stage.clear();

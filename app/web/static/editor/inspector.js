@@ -2,27 +2,34 @@
 
 import { fill, h } from "../base/dom.js";
 import { outcomesFrom } from "../base/optimum.js";
-import { oneAtATime } from "../base/pace.js";
+import { oneAtATime, pause } from "../base/pace.js";
 import { number, percent, place } from "../base/words.js";
 import { table } from "../parts/table.js";
 
+const SETTLE_MS = 300;
+
 /**
+ * @param {Object} layout
+ * @param {AbortSignal} signal
  * @returns {{element: HTMLElement, point: (state: number) => void,
  *   setWorld: (layout: Object, solution: Object, fetchMdp: () => Promise<Object>) => void}}
  */
-export function inspector() {
+export function inspector({ grid }, signal) {
+  const how = grid ? "Point at a cell" : "Choose a state";
   const body = h(
     "div.stack.tight",
     { "aria-live": "polite" },
-    h("p.note", "Point at a cell to see where each action leads from it, and what it pays."),
+    h("p.note", `${how} to see where each action leads from it, and what it pays.`),
   );
   let world = null;
   let pointed = null;
 
-  // The transitions are fetched only once somebody points.
+  // The transitions are fetched only once somebody points, and the world has stopped changing.
   const show = oneAtATime(async () => {
     const known = world;
     if (!known || pointed === null) return;
+    if (!known.mdp) await pause(known.since + SETTLE_MS - Date.now(), signal);
+    if (known !== world) return;
     known.mdp ??= await known.fetchMdp();
     fill(body, describe(known, pointed));
   });
@@ -33,7 +40,7 @@ export function inspector() {
   }
 
   function setWorld(layout, solution, fetchMdp) {
-    world = solution && { layout, solution, fetchMdp };
+    world = solution && { layout, solution, fetchMdp, since: Date.now() };
     show();
   }
 

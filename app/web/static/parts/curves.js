@@ -53,7 +53,7 @@ export function curvesCard(visit, rules) {
     columns.hidden = planned;
     title.textContent = planned ? "Convergence" : "Learning curve";
     if (planned)
-      return plot.show(lines, { x: "sweep", y: "largest change", log: true, levels: {} });
+      return plot.show(lines, { x: "iteration", y: "largest change", log: true, levels: {} });
     const windows = [...new Set(shown.map(({ curve }) => curve.window))];
     const smoothed =
       windows.length === 1 && windows[0] > 1 ? `, mean of ${number(windows[0], 1)}` : "";

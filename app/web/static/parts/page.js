@@ -5,7 +5,7 @@ import { h } from "../base/dom.js";
 /** @typedef {import("../base/dom.js").Child} Child */
 
 /**
- * @param {string} title
+ * @param {Child} title
  * @param {Child} [about]
  * @param {...Child} actions
  * @returns {HTMLElement}

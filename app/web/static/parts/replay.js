@@ -6,6 +6,7 @@ import { scaleOf, whereActing } from "../board/heat.js";
 import { policyFigure } from "../board/policy.js";
 import { Timeline } from "./timeline.js";
 
+const PLANNERS_UNITS = { value_iteration: "Sweep", policy_iteration: "Iteration" };
 const MOST_KEPT_STATES = 400_000; // Over all the snapshots that are kept for playing again.
 
 /**
@@ -22,6 +23,9 @@ export class Replay {
   /** Whether to draw four Q-values in each cell, in place of the largest. */
   showsQ = false;
 
+  /** Whether to mark the cells whose action is worse than the best. */
+  marksWrong = false;
+
   /** @type {import("../base/optimum.js").Optimum | null} what to mark wrong cells against */
   optimum = null;
 
@@ -36,19 +40,21 @@ export class Replay {
    * @param {string} options.job its id
    * @param {number} options.variant
    * @param {Object} options.layout
-   * @param {boolean} options.planner
+   * @param {Object} options.settings the variant's
    * @param {AbortSignal} options.signal
    * @param {(snapshot: Snapshot) => void} [options.onDraw]
    * @param {(moment: number) => void} [options.onRest]
    */
   constructor(options) {
-    const { layout, planner, signal, onRest = () => {} } = (this.#options = options);
+    const { layout, settings, signal, onRest = () => {} } = (this.#options = options);
     this.figure = policyFigure(layout);
     const draw = async (at) => {
       this.snapshot = await this.#fetch(at);
       this.redraw();
     };
-    this.timeline = new Timeline({ unit: planner ? "Sweep" : "Episode", draw, onRest, signal });
+    const unit = PLANNERS_UNITS[settings.algorithm];
+    const time = unit ? { unit } : { unit: "Episode", last: settings.episodes };
+    this.timeline = new Timeline({ ...time, draw, onRest, signal });
   }
 
   /**
@@ -75,9 +81,9 @@ export class Replay {
       actions: policy.actions,
       shown,
       values: policy.estimates,
-      name: this.showsQ ? "Q" : this.#options.planner ? "Value" : "Max Q",
+      name: this.showsQ ? "Q" : policy.iterations ? "Value" : "Max Q",
       path: policy.path.slice(0, -1).every(decided) ? policy.path : [],
-      wrong: this.optimum?.mistakes(policy).filter(decided),
+      wrong: this.marksWrong && this.optimum?.mistakes(policy).filter(decided),
       q: this.showsQ ? q : null,
       scale: this.scale,
     });

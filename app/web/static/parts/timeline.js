@@ -22,7 +22,6 @@ export class Timeline {
     oninput: () => this.#slide(),
   });
   #label = h("output");
-  #unit;
   #signal;
   #onRest;
   #show;
@@ -31,17 +30,19 @@ export class Timeline {
 
   /**
    * @param {Object} options
-   * @param {string} options.unit "Episode" or "Sweep"
+   * @param {string} options.unit such as "Episode"
+   * @param {number} [options.last] the moment that the run will end at, if that is known
    * @param {(moment: number) => Promise<void>} options.draw
    * @param {(moment: number) => void} options.onRest called where the user leaves the slider
    * @param {AbortSignal} options.signal
    */
-  constructor({ unit, draw, onRest, signal }) {
-    [this.#unit, this.#onRest, this.#signal] = [unit, onRest, signal];
+  constructor({ unit, last, draw, onRest, signal }) {
+    [this.#onRest, this.#signal] = [onRest, signal];
     this.#show = oneAtATime(async () => {
       const { moment } = this;
       await draw(moment);
-      this.#label.value = `${this.#unit} ${number(moment, 1)} of ${number(this.#moments.at(-1), 1)}`;
+      const end = last ?? this.#moments.at(-1);
+      this.#label.value = `${unit} ${number(moment, 1)} of ${number(end, 1)}`;
       this.#slider.ariaValueText = this.#label.value;
     });
     this.#setPlaying(null);

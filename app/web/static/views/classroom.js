@@ -70,8 +70,9 @@ export async function classroom(visit) {
   const extras = takeaway();
   extras.show(classCalls(), [download("Class", "/class", ["csv"])]);
   const changing = form("Change the code", changeCode, field("code", "New code", wanted));
-  const door = card(
-    "Join code",
+  const door = h(
+    "section.card.early",
+    h("h2", `Join at ${location.host}`),
     code,
     h("p.note", "Students who have joined stay in when it changes."),
     changing,
@@ -92,10 +93,16 @@ function columns(algorithms, controls) {
 
   function result({ layout, layout_name, bests: [best] }) {
     const world = h("a", { href: address("worlds", layout) }, layout_name ?? layout);
-    if (!best) return h("div", world);
+    if (!best) return h("div.result", world);
     const source = algorithms.find(({ name }) => name === best.source)?.title ?? "own policy";
     const grade = best.optimal ? h("span.good", "optimal") : `gap ${number(best.gap, 3)}`;
-    return h("div", world, " ", grade, h("span.note", ` · ${source}, γ ${number(best.gamma)}`));
+    return h(
+      "div.result",
+      world,
+      " ",
+      grade,
+      h("span.note", ` · ${source}, γ ${number(best.gamma)}`),
+    );
   }
 
   const student = ({ name, revoked }) => [h("b", name), revoked && h("span.flag", "revoked")];

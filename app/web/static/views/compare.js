@@ -8,7 +8,7 @@ import { changesOf, followJob, isActive, sweepTitle, variantLabel } from "../bas
 import { oneAtATime } from "../base/pace.js";
 import { address } from "../base/router.js";
 import { count, number, percent } from "../base/words.js";
-import { policyFigure } from "../board/policy.js";
+import { chanceFrame, policyFigure } from "../board/policy.js";
 import { curvesCard } from "../parts/curves.js";
 import { jobStatus } from "../parts/job-status.js";
 import { card, notes } from "../parts/page.js";
@@ -177,11 +177,11 @@ function pairedSentence([a, b], { final_return: difference }) {
 function policyCard(row, layout) {
   const { policy, summary } = row;
   const figure = policyFigure(layout);
-  const { actions, estimates } = policy;
-  const ofChance = { name: "Value", shown: actions.map(() => -1), path: [] };
-  figure.show({
-    ...policy,
-    ...(estimates ? { name: "First run's estimate", values: estimates } : ofChance),
-  });
+  const { estimates } = policy;
+  figure.show(
+    estimates
+      ? { ...policy, values: estimates, name: "First run's estimate" }
+      : chanceFrame(policy),
+  );
   return card(null, h("h3", variantLink(row)), figure.element, notes(summary.notes));
 }

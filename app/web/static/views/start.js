@@ -26,7 +26,7 @@ export async function start({ signal }) {
 
   // The rest of the screen does not wait for a busy server's job.
   namedJob(FIRST_LOOK).then((job) => {
-    const replay = new Replay({ job: job.id, variant: 0, layout, planner: true, signal });
+    const replay = new Replay({ job: job.id, variant: 0, layout, settings: job.spec, signal });
     replay.scale = SCALE;
     stage.append(replay.figure.element, replay.timeline.element);
 

@@ -8,6 +8,7 @@ import { optimumOf } from "../base/optimum.js";
 import { address } from "../base/router.js";
 import { count, number, percent, place } from "../base/words.js";
 import { hasRoom } from "../board/marks.js";
+import { chanceFrame } from "../board/policy.js";
 import { curvesCard } from "../parts/curves.js";
 import { jobStatus } from "../parts/job-status.js";
 import { card, figures, notes, switcher } from "../parts/page.js";
@@ -52,7 +53,7 @@ function results(visit, { job, layout, algorithms }) {
     job: job.id,
     variant,
     layout,
-    planner: kind === "planner",
+    settings,
     signal,
     onDraw,
     onRest,
@@ -65,14 +66,17 @@ function results(visit, { job, layout, algorithms }) {
 
   async function show(latest) {
     status.show(latest);
-    fill(remarks, notes(latest.variants[variant].summary?.notes ?? []));
+    const sentences = latest.variants[variant].summary?.notes ?? [];
+    fill(remarks, sentences.length > 0 && h("b.note", "In the end"), notes(sentences));
     const [curve] = await Promise.all([
       get(`/jobs/${job.id}/curve${query({ variant })}`, signal),
       replay.refresh(wanted),
     ]);
     if (replay.snapshot) wanted = undefined;
     if (kind === "baseline" && latest.status === "succeeded") {
-      fill(grade, gradeOf(await get(`/jobs/${job.id}/policy${query({ variant })}`, signal)));
+      const policy = await get(`/jobs/${job.id}/policy${query({ variant })}`, signal);
+      replay.figure.show(chanceFrame(policy));
+      fill(grade, gradeOf(policy));
     }
     if (params.autoplay && !isActive(latest)) {
       visit.remember({ autoplay: null });
@@ -93,7 +97,9 @@ function results(visit, { job, layout, algorithms }) {
   if (kind !== "baseline") judge();
   const all =
     job.variants.length > 1 && h("a.button", { href: address("compare", job.id) }, "All variants");
-  const top = h("div.spread", pointed.element, contents);
+  const top =
+    kind !== "baseline" &&
+    h("div.spread", pointed.element, h("div.row", wrongToggle(visit, replay), contents));
   const stage = card(null, top, replay.figure.element, replay.timeline.element, grade, remarks);
   return {
     title: label,
@@ -104,7 +110,7 @@ function results(visit, { job, layout, algorithms }) {
 
 /** The choice between four Q-values in each cell and one value, where there is room for both. */
 function cellContents(visit, replay, layout, kind) {
-  if (!hasRoom(layout) || kind === "baseline") return null;
+  if (!hasRoom(layout)) return null;
   const chosen = visit.params.cells ?? (kind === "learner" && layout.width <= 12 ? "q" : "values");
   replay.showsQ = chosen === "q";
   return switcher("In each cell", { q: "Q-values", values: "Values" }, chosen, (cells) => {
@@ -112,6 +118,20 @@ function cellContents(visit, replay, layout, kind) {
     replay.showsQ = cells === "q";
     replay.redraw();
   });
+}
+
+function wrongToggle(visit, replay) {
+  function onchange({ target }) {
+    replay.marksWrong = target.checked;
+    visit.remember({ wrong: target.checked ? null : "hidden" });
+    replay.redraw();
+  }
+  replay.marksWrong = visit.params.wrong !== "hidden";
+  return h(
+    "label.chip",
+    h("input", { type: "checkbox", checked: replay.marksWrong, onchange }),
+    "Mistakes",
+  );
 }
 
 /** A line with the Q-values of the cell pointed at, for when they are too small to read in it. */
@@ -143,11 +163,11 @@ function pointedCell(replay, layout) {
 
 function gradeOf({ evaluation, path }) {
   return figures({
-    Policy: evaluation.optimal ? h("span.good", "optimal") : "not optimal",
+    "From the start": evaluation.optimal ? h("span.good", "optimal") : "not optimal",
     "Gap to optimum": number(evaluation.gap, 3),
     "Expected return": number(evaluation.expected_return),
     "Reaches a goal": percent(evaluation.success_rate),
-    Route: path.length ? count(path.length - 1, "step") : "never ends",
+    "Likeliest route": path.length ? count(path.length - 1, "step") : "never ends",
   });
 }
 

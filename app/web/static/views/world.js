@@ -32,9 +32,16 @@ export async function world(visit) {
   const layout = await layoutOf(visit.id);
   const small = layout.n_states <= SMALL_CELLS;
   const { stage, elements, point } = stageFor(layout, visit.signal);
-  const editing = small && layout.grid ? editor(visit, layout, stage) : null;
+  const description = layout.description ?? sizeOf(layout);
+  const [title, about] = [h("span", titleOf(layout)), h("span", description)];
+  const editing = small && layout.grid ? editor(visit, layout, stage, retitle) : null;
   if (small) stage.board?.point(point);
   if (small && !editing) stage.solveStored();
+
+  function retitle(name, edited) {
+    fill(title, titleOf({ name }));
+    fill(about, edited ? "Not saved yet. Until it is, this page's address keeps it." : description);
+  }
 
   async function open(view) {
     const id = editing ? await editing.save() : layout.id;
@@ -48,8 +55,8 @@ export async function world(visit) {
   }
 
   const top = heading(
-    titleOf(layout),
-    layout.description ?? sizeOf(layout),
+    title,
+    about,
     editing?.saveButton,
     button("Play it", () => open("play")),
     button("Train on it", () => open("train"), ".primary"),
@@ -63,7 +70,7 @@ export async function world(visit) {
 function stageFor(layout, signal) {
   const [figure, cells, extras, verdict] = [
     policyFigure(layout),
-    inspector(),
+    inspector(layout, signal),
     takeaway(),
     h("div.verdict"),
   ];

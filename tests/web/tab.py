@@ -1,0 +1,100 @@
+"""One browser tab on the page, and the things that a user does in it."""
+
+import os
+import re
+import subprocess
+import sys
+
+from playwright.sync_api import expect
+
+from tests.server import ROOT, environment
+
+
+class Tab:
+    def __init__(self, context, server):
+        self.server = server
+        self.page = page = context.new_page()
+        self.errors, self.requests = [], []
+        self.expected_statuses = set()  # Chromium logs every refusal as an error.
+        context.grant_permissions(["clipboard-read"])
+        page.set_default_timeout(60_000)
+        page.on("console", self._note)
+        page.on("pageerror", lambda error: self.errors.append(error.stack))
+        page.on("request", lambda request: self.requests.append((request.method, request.url)))
+        page.on("dialog", self._answer)
+
+    def _note(self, message):
+        refusal = re.search(r"responded with a status of (\d+)", message.text)
+        if message.type == "error" and not (refusal and int(refusal[1]) in self.expected_statuses):
+            self.errors.append(f"{message.text} at {message.location}")
+
+    def _answer(self, dialog):
+        if dialog.type != "confirm":
+            self.errors.append(f"a script opened a dialog: {dialog.message}")
+        dialog.accept()
+
+    def check_clean(self):
+        """Since the last check, nothing has gone wrong and no other host has been asked."""
+        errors, requests = self.errors, self.requests
+        self.errors, self.requests, self.expected_statuses = [], [], set()
+        assert errors == [], errors
+        assert all(url.startswith(f"{self.server.url}/") for _, url in requests), requests
+
+    def visit(self, view):
+        self.page.goto(f"{self.server.url}/#/{view}")
+        expect(self.page.locator("main:not([inert]) h1")).to_be_visible()
+
+    def reload(self, once_address_has="#"):
+        expect(self.page).to_have_url(re.compile(once_address_has))
+        self.page.reload()
+
+    def sees(self, text):
+        expect(self.page.locator("main")).to_contain_text(text)
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name, exact=True).click()
+
+    def field(self, name):
+        return self.page.locator(f'[data-field="{name}"]')
+
+    def type(self, name, text):
+        self.field(name).locator("input").first.fill(text)
+
+    def figure(self, name):
+        return self.page.locator(f'dt:text-is("{name}") + dd')
+
+    def point_at(self, row, column):
+        """Move the mouse to a cell of the view's grid."""
+        floor = self.page.locator(".workspace > div .floor").first
+        floor.scroll_into_view_if_needed()
+        box = floor.bounding_box()
+        side = box["width"] / (float(floor.get_attribute("width")) / 100)
+        self.page.mouse.move(box["x"] + (column + 0.5) * side, box["y"] + (row + 0.5) * side)
+
+    def paint(self, brush, *cells):
+        """One stroke through these cells."""
+        self.press(brush)
+        self.point_at(*cells[0])
+        self.page.mouse.down()
+        for cell in cells[1:]:
+            self.point_at(*cell)
+        self.page.mouse.up()
+
+    def asked(self, method, path):
+        """How many requests had this method, and a path below /v1 that matches."""
+        pattern = re.compile(rf"/v1{path}(\?|$)")
+        return sum(own == method and bool(pattern.search(url)) for own, url in self.requests)
+
+    def run_copied(self, language, **variables):
+        """Copy the view's call, run it, and return what it printed."""
+        self.press(language)
+        self.page.locator(".takeaway").get_by_role("button", name=re.compile("^Cop")).click()
+        code = self.page.evaluate("navigator.clipboard.readText()")
+        command = ["bash", "-ec", code] if language == "curl" else [sys.executable, "-c", code]
+        path = os.pathsep.join([str(ROOT), os.environ.get("PYTHONPATH", "")])
+        variables = environment(**variables) | {"PYTHONPATH": path, "no_proxy": "*"}
+        ran = subprocess.run(
+            command, env=variables, cwd=self.server.folder, capture_output=True, text=True
+        )
+        assert ran.returncode == 0, ran.stderr
+        return ran.stdout
