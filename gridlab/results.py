@@ -127,6 +127,7 @@ class Origin(Answer):
 
 class JobPolicy(Policy, Origin):
     evaluation: Evaluation
+    wrong_states: list[int]
     iterations: int | None
     converged: bool | None
     diverged: bool | None
@@ -177,6 +178,7 @@ class JobComparison(_Figures):
     a: Origin
     b: Origin
     complete: bool
+    notes: list[str]
 
 
 class Variant(Answer):

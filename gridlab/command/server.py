@@ -57,7 +57,8 @@ def serve(
 def backup(file: Annotated[Path, typer.Argument(help="A new file.")], data: Data = None) -> None:
     """Copy the database to a file, even while the server runs."""
     with _settings(data=data) as settings:
-        from app.database import FILE_NAME, back_up
+        from app.backup import back_up
+        from app.database import FILE_NAME
 
         back_up(settings.data, file)
     typer.echo(f"Wrote {file}. To restore it, copy it into an empty data folder as {FILE_NAME}.")

@@ -13,6 +13,8 @@ from rlcore.kernel import kernel
 from rlcore.worlds.table import Table
 
 FAR = 2**30  # The distance of a state that has not been reached.
+_STEADY_PROGRESS = 0.25  # How much nearer each move should get, on average.
+_MOST_SWEEPS, _SWEEP_WORK = 1000, 300_000_000
 
 
 class Choices:
@@ -91,8 +93,18 @@ class Search:
         self.reach(states_with(self.choices.ends & self.allowed))
 
     def steer(self, actions: Ints) -> None:
-        """Wherever an allowed action can get nearer, take the one that gets nearest on average."""
-        _steer(self.choices.table, self.allowed, self.distance, self._ends, actions)
+        """Wherever an allowed action can get nearer, take the one that gets there soonest.
+
+        Mostly that is the one that gets nearest on average. But where moves slip so much that the
+        agent can dither, the distances are refined by sweeps toward expected numbers of steps.
+        """
+        table = self.choices.table
+        arguments = (table, self.allowed, self.order, self.distance, self._ends, actions)
+        steps = self.distance.astype(np.float64)
+        if _steer(*arguments, steps, False) > 1 - _STEADY_PROGRESS:
+            for _ in range(min(_MOST_SWEEPS, _SWEEP_WORK // len(table.probability))):
+                if _steer(*arguments, steps, True) < 0.01:
+                    break
 
 
 def states_with(actions: Bools) -> Longs:
@@ -184,21 +196,35 @@ def _confine(first: Longs, rows: Ints, allowed: Bools) -> None:
 
 @kernel
 def _steer(
-    table: Table, allowed: Bools, distance: Ints, ends: tuple[int, int], actions: Ints
-) -> None:
-    for state in range(table.n_states):
-        least = np.inf
+    table: Table,
+    allowed: Bools,
+    order: Ints,
+    distance: Ints,
+    ends: tuple[int, int],
+    actions: Ints,
+    steps: Floats,
+    refine: bool,
+) -> float:
+    """Choose by `steps`, and give the most that a backup would add to one of them."""
+    most = 0.0
+    for place in range(len(order) if refine else table.n_states):  # In memory's order is faster.
+        state, least = order[place] if refine else place, np.inf
         for action in range(table.n_actions if distance[state] < FAR else 0):
             if not allowed[state, action]:
                 continue
             row = state * table.n_actions + action
-            mean, nearer = 0.0, False
+            mean, nearer = 1.0, False
             for outcome in range(np.uint64(table.offsets[row]), np.uint64(table.offsets[row + 1])):
                 after = np.uint32(table.next_state[outcome])
-                further = distance[after] - distance[state]
+                there, left = distance[after], steps[after]
                 if table.terminated[outcome]:
-                    further = (ends[0] if table.goal[after] else ends[1]) - distance[state]
-                mean += table.probability[outcome] * further
-                nearer = nearer or further < 0
+                    there = ends[0] if table.goal[after] else ends[1]
+                    left = float(there)
+                mean += table.probability[outcome] * (left - steps[state])
+                nearer = nearer or there < distance[state]
             if nearer and mean < least - 1e-9:
                 least, actions[state] = mean, action
+        if least < np.inf:
+            most = max(most, least)
+            steps[state] += least * refine
+    return most

@@ -16,7 +16,7 @@ from rlcore.exact.chains import ENDS, NO_WEIGHTS, STEPS, Policy, chain_of
 from rlcore.exact.episodes import SURELY_OVER, from_start, under_cap
 from rlcore.exact.paths import likeliest_path
 from rlcore.exact.policies import checked_actions, greedy_actions, random_policy
-from rlcore.exact.solver import Solution, solve
+from rlcore.exact.solver import DEFAULT_TOLERANCE, solve
 from rlcore.exact.totals import totals_of
 from rlcore.exact.views import Evaluation
 from rlcore.kernel import kernel
@@ -54,6 +54,7 @@ class Flag(IntFlag):
     EPISODE_UNKNOWN = 256
     FAILS_TO_END = 512
     NO_GOALS = 1024
+    HIDDEN_GAP = 2048
 
 
 _NOTES = {
@@ -74,6 +75,10 @@ _NOTES = {
     Flag.FAILS_TO_END: (
         "The policy is not optimal: it can loop for ever, where the solution's ends the episode."
     ),
+    Flag.HIDDEN_GAP: (
+        "The policy is not optimal: its episodes return less than the solution's. The gap looks "
+        "nil only because the discount hides so distant an end; a larger `gamma` would show it."
+    ),
     Flag.NO_GOALS: "`success_rate` is null: the layout has no goals.",
 }
 
@@ -88,6 +93,7 @@ class _Target:
     value: float
     nil: float
     ending: int
+    hidden: bool  # Whether the solution ends too late for the discount to let any gap show.
     nbytes: int = 0
 
 
@@ -131,10 +137,13 @@ def evaluation_of(record: np.void, gamma: float, max_steps: int) -> Evaluation:
     )
 
 
-def nil_gap(solution: Solution) -> float:
-    """The largest difference in value that may be the solver's error and not the policy's."""
-    largest = np.abs(solution.values[np.isfinite(solution.values)]).max(initial=0)
-    return 4 * solution.error + 1e-12 * float(largest)
+def nil_gap(values: Floats, error: float) -> float:
+    """The largest difference among these values that is put down to the solver's error.
+
+    That error's bound is far too wide when γ is nearly 1, and must not hide a plain gap.
+    """
+    largest = float(np.abs(values[np.isfinite(values)]).max(initial=0))
+    return min(4 * error + 1e-12 * largest, max(1e-7 * largest, 4 * DEFAULT_TOLERANCE))
 
 
 def start_value(table: Table, values: Floats) -> float:
@@ -152,19 +161,38 @@ def _target(world: World, gamma: float) -> _Target:
     value = start_value(table, solution.values)
     if math.isnan(value) and solution.error < np.inf:
         value = np.inf
-    return _Target(value, nil_gap(solution), ending)
+    nil, hidden = nil_gap(solution.values[chain.states], solution.error), False
+    if ending != _NEVER and 0 < gamma < 1:
+        horizon = from_start(totals_of(chain, float(gamma)).sums, table.start_probability)[STEPS]
+        discount_at_end = 1 - (1 - gamma) * horizon
+        hidden = discount_at_end < 1e-12 + 100 * nil / (np.abs(table.reward).max() or 1)
+    return _Target(value, nil, ending, hidden)
+
+
+def _figures(table: Table, actions: Ints, weights: Floats, gamma: float, max_steps: int) -> Floats:
+    """(7, runs) as `_measure` fills them in."""
+    figures = np.empty((7, len(actions)))
+    _measure(table, actions, weights, float(gamma), int(max_steps), figures)
+    return figures
 
 
 def _grade(world: World, actions: Ints, weights: Floats, gamma: float, max_steps: int) -> Records:
     target = remember(("target", world.layout.digest, gamma), lambda: _target(world, gamma))
-    figures = np.empty((7, len(actions)))
-    _measure(world.table, actions, weights, float(gamma), int(max_steps), figures)
+    figures = _figures(world.table, actions, weights, gamma, max_steps)
     value, horizon, reward, length, wins, path_length, ending = figures
 
     with np.errstate(invalid="ignore"):
         gap = target.value - value
     no_gap = np.isfinite(gap) & (gap <= target.nil)
     fails_to_end = ending < target.ending
+    returns_less = np.zeros(len(actions), np.bool_)
+    if target.hidden and (no_gap & ~fails_to_end).any():
+        best = solve(world, gamma).actions[None]
+        owed = remember(
+            ("solution's figures", world.layout.digest, gamma, max_steps),
+            lambda: _figures(world.table, best, NO_WEIGHTS, gamma, max_steps),
+        )[2, 0]
+        returns_less = no_gap & ~fails_to_end & (reward < owed - 1e-6 * abs(owed))
     causes = {
         Flag.LOSES: value == -np.inf,
         Flag.GAINS: value == np.inf,
@@ -176,11 +204,12 @@ def _grade(world: World, actions: Ints, weights: Floats, gamma: float, max_steps
         Flag.EPISODE_ENDLESS: length == np.inf,
         Flag.EPISODE_UNKNOWN: np.isnan(length),
         Flag.FAILS_TO_END: no_gap & fails_to_end,
+        Flag.HIDDEN_GAP: returns_less,
         Flag.NO_GOALS: not world.table.has_goals,
     }
     grades = np.zeros(len(actions), GRADE)
     grades["flags"] = sum(flag.value * holds for flag, holds in causes.items())
-    grades["optimal"] = no_gap & ~fails_to_end
+    grades["optimal"] = no_gap & ~fails_to_end & ~returns_less
     columns: dict[str, Floats | float] = {
         "value": value,
         "optimal_value": target.value,

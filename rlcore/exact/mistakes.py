@@ -1,26 +1,35 @@
 """The states where a policy falls short of the optimum."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from rlcore.arrays import Bools, Floats
+from rlcore.arrays import Bools, Floats, Ints, Longs
 from rlcore.exact.backups import action_values
 from rlcore.exact.chains import Policy
 from rlcore.exact.grading import nil_gap
+from rlcore.exact.policies import exact_values
 from rlcore.exact.solver import solve
-from rlcore.exact.views import Mistake
+from rlcore.exact.views import Mistake, PolicyView
 from rlcore.worlds.compiler import World
 
 MAX_MISTAKES = 1000
 
 
-def mistakes_of(
+class _Shortfalls(NamedTuple):
+    states: Longs  # Those with a mistake.
+    regret: Floats  # (states, actions) against the best action
+    taken: Ints  # (states,) the action that costs most
+    cost: Floats  # (states,) the policy's regret
+    loss: Floats  # (states,) against the optimal value
+
+
+def _shortfalls(
     world: World, policy: Policy, values: Floats, looping: Bools, gamma: float
-) -> tuple[list[Mistake], int]:
-    """The costliest mistakes of a policy with these exact values, and how many there are in all."""
+) -> _Shortfalls:
     table, solution = world.table, solve(world, gamma)
-    nil = nil_gap(solution)
+    nil = nil_gap(solution.values, solution.error)
     q = action_values(table, solution.values, gamma)
     with np.errstate(invalid="ignore"):  # Between equal infinities, nothing is lost.
         regret = np.fmax.reduce(q, axis=1)[:, None] - q  # (states, actions)
@@ -35,6 +44,23 @@ def mistakes_of(
     # A loop with no total is worth less than any optimum that there is.
     loss[np.isnan(values) & (solution.values > -np.inf) & looping & (gamma == 1)] = np.inf
     states = np.flatnonzero(table.acts & ((cost > 0) | (looping & (loss > nil))))
+    return _Shortfalls(states, regret, taken, cost, loss)
+
+
+def wrong_states(world: World, view: PolicyView) -> list[int]:
+    """Every state where a deterministic policy makes a mistake."""
+    policy = Policy(view.actions)
+    values, looping, _ = exact_values(world.table, policy, view.gamma)
+    states: list[int] = _shortfalls(world, policy, values, looping, view.gamma).states.tolist()
+    return states
+
+
+def mistakes_of(
+    world: World, policy: Policy, values: Floats, looping: Bools, gamma: float
+) -> tuple[list[Mistake], int]:
+    """The costliest mistakes of a policy with these exact values, and how many there are in all."""
+    states, regret, taken, cost, loss = _shortfalls(world, policy, values, looping, gamma)
+    optimal = solve(world, gamma).actions
     worst = states[np.lexsort((-loss[states], -cost[states]))[:MAX_MISTAKES]]
     listed = [
         Mistake(
@@ -44,7 +70,7 @@ def mistakes_of(
             best_actions=(
                 np.flatnonzero(regret[state] == 0).tolist()
                 if cost[state] > 0
-                else [int(solution.actions[state])]
+                else [int(optimal[state])]
             ),
             cost=_finite(cost[state]),
             loss=_finite(loss[state]),

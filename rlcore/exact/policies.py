@@ -99,6 +99,11 @@ def view_of(
 ) -> PolicyView:
     """The view of a policy whose values are known."""
     actions = np.where(world.table.acts, policy.actions, np.int32(-1))
+    if len(policy.weights):
+        notes = [
+            *notes,
+            "The policy is stochastic: `actions` and `arrows` show only the likeliest.",
+        ]
     return PolicyView(
         gamma=gamma,
         actions=actions,

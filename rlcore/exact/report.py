@@ -16,7 +16,7 @@ from rlcore.exact.policies import (
 )
 from rlcore.exact.request import EvaluationSpec, read_actions, read_probabilities, read_q
 from rlcore.exact.sampling import sample, step_limit
-from rlcore.exact.solver import solve
+from rlcore.exact.solver import DEFAULT_TOLERANCE, solve
 from rlcore.exact.views import Evaluation, Report, Samples
 from rlcore.refusal import Refusal
 from rlcore.worlds.compiler import World
@@ -45,7 +45,7 @@ def evaluate(world: World, spec: EvaluationSpec) -> Report:
     evaluation = evaluation_of(grade_policy(world, policy, gamma, cap)[0], gamma, cap)
     mistakes, mistake_count = mistakes_of(world, policy, exact, looping, gamma)
     solution, best = solve(world, gamma), best_return(world, cap)
-    if spec.policy == "optimal" or solution.error == np.inf:
+    if spec.policy == "optimal" or solution.error > DEFAULT_TOLERANCE:
         notes += [f"Of the solution: {note}" for note in solution.notes]
     notes += best.notes
     samples = _samples(table, policy, spec, evaluation) if spec.episodes_to_play else None

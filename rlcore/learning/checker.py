@@ -6,12 +6,14 @@ import numpy as np
 
 from rlcore.learning.checker_log import UpdateLog
 from rlcore.learning.checker_replay import Findings, Working, replay
-from rlcore.learning.checker_rounding import MOST_DECIMALS, Rounding
+from rlcore.learning.checker_rounding import FEWEST_DECIMALS, MOST_DECIMALS, Rounding
 from rlcore.learning.checker_rules import Bug
 from rlcore.refusal import Refusal
 from rlcore.view import View
 
 __all__ = ["Cause", "UpdateLog", "Verdict", "WrongUpdate", "check_updates"]
+
+_LONG_LOG = 100  # Updates, in which an agent all but surely takes every action that it has.
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ def check_updates(log: UpdateLog) -> Verdict:
         rounding = Rounding.shown_by(np.array([step.q for step in log.transitions]))
     else:
         rounding = Rounding(log.decimals, digits=MOST_DECIMALS)
-    found = _replay_at_the_likely_width(log, rounding)
+    found, assumed = _replay_at_the_likely_width(log, rounding)
     first_wrong = None if found.first is None else _wrong_update(log, *found.first)
     causes = [
         Cause(bug, rule.fault, rule.mend, explains_all=bug in found.consistent)
@@ -72,27 +74,31 @@ def check_updates(log: UpdateLog) -> Verdict:
         first_wrong=first_wrong,
         causes=causes,
         untested=[] if first_wrong else list(found.consistent),
-        notes=_notes(log, found, rounding),
+        notes=_notes(log, found, rounding, assumed),
     )
 
 
-def _replay_at_the_likely_width(log: UpdateLog, rounding: Rounding) -> Findings:
-    """An action that is never taken keeps its initial value, which may be its state's max."""
+def _replay_at_the_likely_width(log: UpdateLog, rounding: Rounding) -> tuple[Findings, int | None]:
+    """The findings and, if they may rest on a guess at the table's width, that guess.
+
+    An action that is never taken keeps its initial value, which may be its state's max.
+    """
     if log.n_actions is not None:
-        return replay(log, log.n_actions, rounding)
+        return replay(log, log.n_actions, rounding), None
     taken = log.actions_taken()
     span = max(taken) - min(taken) + 1  # R, Julia and MATLAB count from 1.
-    narrow = replay(log, span, rounding)
-    if narrow.first is None or span > len(taken):
-        return narrow
+    narrow, long = replay(log, span, rounding), len(log.transitions) >= _LONG_LOG
+    if span > len(taken) or (long and narrow.first is None):
+        return narrow, None
     wide = replay(log, span + 1, rounding)
-    if wide.first is None:
-        detail = (
-            f"update {narrow.first[0]} is right only if the Q-table has an action that the log "
-            "never takes; give `n_actions`"
-        )
-        raise Refusal("n_actions_needed", detail, "n_actions")
-    return min(narrow, wide, key=lambda found: (not found.consistent, found.wrong))
+    if (narrow.first is None) == (wide.first is None):
+        return min(narrow, wide, key=lambda found: (not found.consistent, found.wrong)), None
+    # The verdict depends on the width. Go by the log's own, if that is plausible.
+    if span > 1 and (narrow.first is None or (long and narrow.consistent)):
+        return narrow, span
+    index = next(found.first[0] for found in (narrow, wide) if found.first)
+    detail = f"whether update {index} is right depends on an action that the log never takes"
+    raise Refusal("n_actions_needed", f"{detail}; give `n_actions`", "n_actions")
 
 
 def _wrong_update(log: UpdateLog, index: int, working: Working) -> WrongUpdate:
@@ -137,8 +143,13 @@ def _accusation(wrong: WrongUpdate, causes: list[Cause]) -> str:
     return f"{finding} Likely cause: {causes[0].fault}. {causes[0].mend}"
 
 
-def _notes(log: UpdateLog, found: Findings, rounding: Rounding) -> list[str]:
+def _notes(log: UpdateLog, found: Findings, rounding: Rounding, assumed: int | None) -> list[str]:
     notes = []
+    if assumed:
+        notes.append(f"This takes the Q-table to have {assumed} actions; if not, give `n_actions`.")
+    coarse = rounding.decimals == FEWEST_DECIMALS or not any(step.q for step in log.transitions)
+    if found.first and log.decimals is None and coarse:
+        notes.append("If the log is rounded more coarsely than it shows, give `decimals`.")
     if found.excused and log.decimals is None:
         notes.append(
             f"The log shows at most {rounding.decimals} decimals and {rounding.digits} significant "

@@ -5,11 +5,12 @@ from typing import Annotated, Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from rlcore.refusal import Refusal
-from rlcore.spec import MAX_SEED, Flag, Integral, Number, Reward, Scalar, Several, Share, Spec
+from rlcore.spec import MAX_SEED, Integral, Number, Reward, Scalar, Several, Share, Spec
 from rlcore.worlds.outcomes import MAX_ACTIONS
 
 State = Annotated[int, Field(strict=True, ge=0, le=MAX_SEED), Integral]
 Action = Annotated[int, Field(strict=True, ge=0, le=MAX_ACTIONS), Integral]
+LoggedFlag = Annotated[bool, Scalar]  # Many programs print a flag as 0 or 1.
 
 
 class Transition(Spec):
@@ -19,8 +20,8 @@ class Transition(Spec):
     action: Action
     reward: Reward
     next_state: State
-    terminated: Flag = False
-    truncated: Flag = False
+    terminated: LoggedFlag = False
+    truncated: LoggedFlag = False
     next_action: Action | None = None
     """The action chosen in `next_state`. By default, that of the episode's next transition."""
     q: Number

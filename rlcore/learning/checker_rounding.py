@@ -23,6 +23,8 @@ class Rounding(NamedTuple):
     def shown_by(cls, values: Floats) -> Self:
         sizes = np.abs(values)
         sizes = sizes[(sizes > FLOAT32_TINY) & (sizes < 1 / FLOAT32_TINY)]
+        if not len(sizes):  # A table that never changes is a bug, and no sign of rounding.
+            return cls(MOST_DECIMALS, MOST_DECIMALS)
         mantissas = sizes / 10 ** np.floor(np.log10(sizes))
         return cls(_decimals(sizes), _decimals(mantissas) + 1)
 

@@ -55,7 +55,7 @@ def advance_planner(
         budget -= work + _CALL_WORK
         done = converged or iterations == variant.max_iterations
         if done or iterations == pause:
-            kept.append(_keep(world, variant, planner))
+            kept.append(_keep(world, variant, planner, converged))
             budget -= grading_work(len(table.reward), variant.max_steps)
     blocks = [Block("residuals", first, np.concatenate(residuals))]
     if kept:
@@ -93,8 +93,9 @@ def _iterate(
     return residuals[:sweeps], bool(residuals[sweeps - 1] < variant.theta), sweeps * sweep_work
 
 
-def _keep(world: World, variant: Variant, planner: Planner) -> Kept:
-    if variant.algorithm == "policy_iteration":
+def _keep(world: World, variant: Variant, planner: Planner, converged: bool) -> Kept:
+    """Policy iteration never leaves a tie, so its last policy is turned toward the goals too."""
+    if variant.algorithm == "policy_iteration" and not converged:
         actions = planner.actions.copy()
     else:
         actions = planned_actions(world, planner.values, variant.gamma)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from rlcore.arrays import Bools, Records
-from rlcore.exact.grading import evaluation_of
+from rlcore.exact.grading import Flag, evaluation_of
 from rlcore.learning.variants import Variant
 
 
@@ -47,6 +47,11 @@ def _on_grades(variant: Variant, grades: Records) -> list[str]:
             note += f": it falls {gaps.mean():.3g} short of the optimal value of {optimum:.4g}"
             note += ", on average" * (len(gaps) > 1)
         notes.append(f"{note}.")
+    if (hidden := grades["flags"] & Flag.HIDDEN_GAP.value > 0).any():
+        notes.append(
+            f"Its episodes return less than the solution's{_among(hidden)}, though the discount "
+            "hides the gap. A larger `gamma` would show it."
+        )
     if (endless := poor & np.isnan(grades["path_length"])).any() and not variant.baseline:
         notes.append(f"{policy} never ends an episode{_among(endless)}, so it has no path.")
     if (unknown := np.isnan(grades["gap"])).any() and len(grades) > 1:

@@ -112,6 +112,9 @@ def _check_sweep(spec: JobSpec, sweep: dict[str, list[Any]], layout: Layout, mos
         if name in GRID_NUMBERS and layout.grid is None:
             detail = f"a layout given as a table has no `{name}`; remove it from the sweep"
             raise Refusal("unused_parameter", detail, f"sweep.{name}")
+    if "gust" in sweep and not any(layout.wind):
+        detail = "this layout has no wind, so `gust` would change nothing; remove it from the sweep"
+        raise Refusal("unused_parameter", detail, "sweep.gust")
     if (count := math.prod(map(len, sweep.values()))) > most:
         detail = f"the sweep has {count:,} variants, and the limit is {most:,}; sweep fewer values"
         raise Refusal("too_many_variants", detail, "sweep")

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from rlcore.arrays import Floats, Records
 from rlcore.exact.grading import evaluation_of
+from rlcore.exact.mistakes import wrong_states
 from rlcore.exact.policies import actions_view, estimates_of, greedy_view, random_view
 from rlcore.exact.views import Evaluation, PolicyView
 from rlcore.learning.marks import MOST_SNAPSHOTS
@@ -24,6 +25,8 @@ class RunPolicy(PolicyView):
     """A run's greedy policy, or a planner's, with its exact evaluation."""
 
     evaluation: Evaluation
+    wrong_states: list[int]
+    """Where the policy makes a mistake, as `/evaluate` would find. Empty for `random`."""
     iterations: int | None
     """A planner's."""
     converged: bool | None
@@ -74,6 +77,7 @@ def run_policy(world: World, variant: Variant, read: Read, run: int, at: int | N
     return RunPolicy(
         **shown,
         evaluation=evaluation_of(grade, variant.gamma, variant.max_steps),
+        wrong_states=[] if variant.baseline else wrong_states(world, view),
         iterations=int(record["iterations" if final else "at"]) if variant.planner else None,
         converged=bool(record["converged"]) if final and not variant.baseline else None,
         diverged=bool(record["diverged"]) if final else None,

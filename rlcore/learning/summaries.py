@@ -57,6 +57,8 @@ class Comparison(Figures):
 
     runs: int
     """The pairs compared."""
+    notes: list[str]
+    """Which figures rest on fewer pairs."""
 
 
 _SHARES = ("final_success_rate", "success_rate", "optimal_share")
@@ -104,7 +106,13 @@ def compare(a: Records, b: Records, has_goals: bool = True) -> Comparison:
     with np.errstate(invalid="ignore"):  # Two infinite gaps have no difference.
         differences = {name: ours[name] - theirs[name] for name in ours}
     figures = {name: mean_of(each, -_most(name), _most(name)) for name, each in differences.items()}
-    return Comparison(**figures, runs=len(differences["gap"]))
+    runs = len(differences["gap"])
+    notes = [
+        f"`{name}` leaves out {runs - known:,} of the {runs:,} pairs, in which a run has none."
+        for name, each in differences.items()
+        if 0 < (known := int(np.isfinite(each).sum())) < runs
+    ]
+    return Comparison(**figures, runs=runs, notes=notes)
 
 
 def _most(name: str) -> float:

@@ -37,8 +37,7 @@ def test_a_run_is_replayed_with_its_q_values_and_mistakes(tab, api):
     job = re.search(r"train/(\w+)", tab.page.url)[1]
     q = api.get(f"/jobs/{job}/q?at=7").json()["q"]
     graded = api.post("/layouts/obstacles-5x5/evaluate", json={"q": q}).json()
-    costly = [each["state"] for each in graded["mistakes"] if each["cost"] > 0]
-    wrong = [state for state in costly if len(set(q[state])) > 1]
+    wrong = [each for each in graded["mistakes"] if len(set(q[each["state"]])) > 1]
     assert wrong
     expect(tab.page.get_by_text(f"{len(wrong)} wrong", exact=True)).to_be_visible()
 
@@ -96,17 +95,6 @@ def test_a_swept_world_is_judged_by_its_own_optimum(tab):
     tab.page.locator(".policies").get_by_role("link", name="step_reward −2.5").click()
     expect(tab.figure("Expected return")).to_have_text("−8.5")  # Three steps, and the trap.
     expect(tab.page.get_by_text("0 wrong", exact=True)).to_be_visible()
-
-
-def test_a_loop_of_equally_good_moves_is_marked_wrong(tab, api):
-    layout = api.post("/layouts", json={"grid": ["S.G"], "step_reward": 0, "gamma": 1}).json()
-    policy = api.post(f"/layouts/{layout['id']}/evaluate", json={"actions": [2, 3, 0]}).json()
-    tab.visit("worlds")
-    mistakes = """async ([layout, policy]) => {
-        const { optimumOf } = await import("/static/base/optimum.js");
-        return (await optimumOf(layout, { gamma: 1 })).mistakes(policy);
-    }"""
-    assert tab.page.evaluate(mistakes, [layout, policy]) == [0]
 
 
 def test_a_long_job_shows_its_progress_and_can_be_cancelled(tab, api):

@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from pydantic import TypeAdapter, ValidationError
 
@@ -99,7 +99,9 @@ def test_a_right_log_is_right_after_thousands_of_updates(algorithm, writer):
 )
 @settings(derandomize=True, deadline=None, max_examples=150)
 def test_no_right_log_is_accused(**how):
-    assert check(**student(**how), n_actions=3).right
+    log = student(**how)
+    assume(any(step["q"] for step in log["transitions"]))  # All zeros needs `decimals`.
+    assert check(**log, n_actions=3).right
 
 
 @pytest.mark.parametrize("writer", ["exact", "float32", "2 decimals"])
@@ -197,3 +199,17 @@ def test_states_may_be_huge_and_actions_may_count_from_one():
 def test_a_table_that_has_blown_up_is_still_judged():
     verdict = check(*(step(0, 0, 1, 0, q) for q in (1.7e308, -1.7e308, 5e-324)))
     assert (verdict.first_wrong.index, verdict.first_wrong.expected) == (0, 0.5)
+
+
+def test_a_table_that_never_changes_is_not_taken_for_a_rounded_one():
+    step = {"state": 0, "action": 0, "reward": -0.04, "next_state": 1, "terminated": 0, "q": 0}
+    log = UpdateLog(alpha=0.1, gamma=0.99, n_actions=4, transitions=[step] * 3)
+    assert check_updates(log).first_wrong.expected == pytest.approx(-0.004)
+
+
+def test_a_log_that_takes_one_action_is_not_called_right_on_a_guess():
+    first = {"state": 0, "action": 1, "reward": -1, "next_state": 1, "q": -0.5}
+    last = first | {"state": 1, "next_state": 2, "terminated": True}
+    log = UpdateLog(alpha=0.5, gamma=0.9, transitions=[first, last, first | {"q": -0.975}])
+    with pytest.raises(Refusal, match="update 2"):
+        check_updates(log)

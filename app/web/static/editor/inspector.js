@@ -1,7 +1,7 @@
 // What each action does in one state: its outcomes, with their chances and rewards.
 
 import { fill, h } from "../base/dom.js";
-import { outcomesFrom } from "../base/optimum.js";
+import { outcomesFrom } from "../base/exact.js";
 import { oneAtATime, pause } from "../base/pace.js";
 import { number, percent, place } from "../base/words.js";
 import { table } from "../parts/table.js";

@@ -26,8 +26,6 @@ export class Replay {
   /** Whether to mark the cells whose action is worse than the best. */
   marksWrong = false;
 
-  /** @type {import("../base/optimum.js").Optimum | null} what to mark wrong cells against */
-  optimum = null;
 
   /** @type {import("../board/heat.js").Scale | undefined} by default, each snapshot's own range */
   scale = undefined;
@@ -83,7 +81,7 @@ export class Replay {
       values: policy.estimates,
       name: this.showsQ ? "Q" : policy.iterations ? "Value" : "Max Q",
       path: policy.path.slice(0, -1).every(decided) ? policy.path : [],
-      wrong: this.marksWrong && this.optimum?.mistakes(policy).filter(decided),
+      wrong: this.marksWrong && policy.wrong_states.filter(decided),
       q: this.showsQ ? q : null,
       scale: this.scale,
     });

@@ -4,7 +4,7 @@ import { get, query } from "../base/api.js";
 import { jobCalls } from "../base/calls.js";
 import { fill, h } from "../base/dom.js";
 import { changesOf, followJob, isActive, settingsOf, variantLabel } from "../base/jobs.js";
-import { optimumOf } from "../base/optimum.js";
+import { solutionOf } from "../base/exact.js";
 import { address } from "../base/router.js";
 import { count, number, percent, place } from "../base/words.js";
 import { hasRoom } from "../board/marks.js";
@@ -85,16 +85,16 @@ function results(visit, { job, layout, algorithms }) {
     await curves.show([{ label, colour: COLOURS[0], curve }]);
   }
 
-  async function judge() {
-    replay.optimum = await optimumOf(layout, settings, signal);
-    if (replay.optimum) replay.scaleTo(replay.optimum.solution, settings.initial_q ?? 0);
+  async function fixScale() {
+    const solution = await solutionOf(layout, settings, signal);
+    if (solution) replay.scaleTo(solution, settings.initial_q ?? 0);
     replay.redraw();
   }
 
   status.show(job);
   offer();
   followJob(job, show, signal);
-  if (kind !== "baseline") judge();
+  if (kind !== "baseline") fixScale();
   const all =
     job.variants.length > 1 && h("a.button", { href: address("compare", job.id) }, "All variants");
   const top =

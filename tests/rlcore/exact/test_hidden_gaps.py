@@ -1,0 +1,65 @@
+"""Discounting and rounding must not make a poor policy look optimal, or a good one aimless."""
+
+import numpy as np
+import pytest
+
+from rlcore.exact.mistakes import wrong_states
+from rlcore.exact.policies import actions_view
+from rlcore.exact.report import EvaluationSpec, evaluate
+from rlcore.learning.train import train
+from rlcore.worlds.catalogue import catalogue
+from rlcore.worlds.compiler import compile_layout
+from rlcore.worlds.layout import Layout
+
+CORRIDOR = Layout(grid=["S" + "." * 599 + "G"])
+LONG_LAKE = catalogue()["frozen-lake"].changed(grid=["HS" + "F" * 40 + "G"], slip=0, gamma=0.5)
+
+
+def graded(layout, **fields):
+    return evaluate(compile_layout(layout), EvaluationSpec(**fields)).evaluation
+
+
+@pytest.mark.parametrize(
+    ("layout", "poor"), [(CORRIDOR, {"policy": "random"}), (LONG_LAKE, {"actions": "left"})]
+)
+def test_a_policy_that_misses_a_goal_beyond_the_discounts_sight_is_not_optimal(layout, poor):
+    evaluation = graded(layout, **poor)
+    assert not evaluation.optimal
+    assert "discount hides" in " ".join(evaluation.notes)
+    assert graded(layout, actions="right").optimal
+
+
+def test_a_trap_that_pays_as_well_as_the_goal_is_as_good():
+    assert graded(
+        Layout(grid=["XSG"], tiles={"X": {"kind": "trap", "reward": 1}}), actions="left"
+    ).optimal
+
+
+def test_a_loop_of_equally_good_moves_is_a_wrong_state():
+    world = compile_layout(Layout(grid=["S.G"], step_reward=0))
+    assert wrong_states(world, actions_view(world, np.array([2, 3, 0]), 1.0)) == [0]
+
+
+def test_a_wide_error_bound_does_not_hide_a_plain_gap():
+    actions = [3, 3, 3, 0, 0, 0, 0, 0, 3, 3, 0, 2]
+    near, at_one = (
+        graded(catalogue()["russell-norvig-4x3"], actions=actions, gamma=gamma)
+        for gamma in (1 - 1e-8, 1)
+    )
+    assert near.gap == pytest.approx(at_one.gap, abs=1e-5) != 0
+    tiles = {"B": {"kind": "goal", "reward": 1e12}, "X": {"kind": "trap", "reward": 0}}
+    assert graded(Layout(grid=["XS.G#B."], tiles=tiles), actions="left").gap == pytest.approx(0.91)
+
+
+@pytest.mark.parametrize(
+    ("layout", "gamma", "steps"), [("cliff-walking", 0.1, 13), (CORRIDOR, 0.95, 600)]
+)
+def test_policy_iteration_ends_with_a_policy_that_heads_for_the_goal(layout, gamma, steps):
+    [planned] = train(layout, algorithm="policy_iteration", gamma=gamma)
+    assert len(planned.policy().path) == steps + 1
+
+
+def test_among_equal_actions_on_ice_the_solution_takes_quick_ones():
+    room = Layout(grid=["S" + "." * 29] + ["." * 30] * 28 + ["." * 29 + "G"], slip=2 / 3)
+    quickest = graded(room.changed(step_reward=-1), policy="optimal", gamma=1).expected_length
+    assert graded(room, policy="optimal", gamma=0.5).expected_length < 1.05 * quickest
