@@ -19,11 +19,12 @@ services:
   server:
     <<: *gridlab
     ports:
-      - "${PORT:-8000}:8000"
+      - "${BIND:-0.0.0.0}:${PORT:-8000}:8000"
     env_file:
       - path: .env
         required: false
     environment:
+      GRIDLAB_PORT: 8000 # Inside the container. PORT is the one that is published.
       GRIDLAB_ADDRESS: ${GRIDLAB_ADDRESS:-http://localhost:${PORT:-8000}}
       GRIDLAB_JOIN_CODE:
       GRIDLAB_TEACHER_TOKEN:

@@ -1,5 +1,6 @@
 """Responses, in each format that a path's suffix can pick."""
 
+import asyncio
 import csv
 import io
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
@@ -8,11 +9,14 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 from starlette.responses import Response, StreamingResponse
+from starlette.types import Receive, Scope, Send
 
 from rlcore.view import to_json
 
 Picture = Literal["png", "svg"]
 PICTURES: tuple[Picture, ...] = ("png", "svg")
+
+_CHUNK_BYTES = 2**19
 
 MEDIA_TYPES = {
     "json": "application/json",
@@ -25,8 +29,34 @@ MEDIA_TYPES = {
 }
 
 
+class _Answer(Response):
+    """A large one goes out no faster than it is read, and few can wait for one student."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if len(self.body) <= _CHUNK_BYTES:
+            await super().__call__(scope, receive, send)
+            return
+        settings, person, size = scope["service"].settings, scope["person"], len(self.body)
+        if not person.teacher:
+            what = "read the answers that you have asked for: {} bytes of them are waiting"
+            settings.check("max_body_bytes", person.unread_bytes, what, "busy")
+        person.unread_bytes += size
+        try:
+            async with asyncio.timeout(settings.max_compute_seconds):
+                head = {"status": self.status_code, "headers": self.raw_headers}
+                await send({"type": "http.response.start", **head})
+                for start in range(0, size, _CHUNK_BYTES):
+                    stop = start + _CHUNK_BYTES
+                    chunk = {"body": self.body[start:stop], "more_body": stop < size}
+                    await send({"type": "http.response.body", **chunk})
+        except TimeoutError:
+            pass  # uvicorn closes a connection whose answer is unfinished.
+        finally:
+            person.unread_bytes -= size
+
+
 def answer(view: object, status: int = 200) -> Response:
-    return Response(to_json(view), status, media_type=MEDIA_TYPES["json"])
+    return _Answer(to_json(view), status, media_type=MEDIA_TYPES["json"])
 
 
 def no_content() -> Response:
@@ -35,7 +65,7 @@ def no_content() -> Response:
 
 def encoded(content: bytes | str, format: str = "json", status: int = 200) -> Response:
     """An answer that a worker has already written."""
-    return Response(content, status, media_type=MEDIA_TYPES[format])
+    return _Answer(content, status, media_type=MEDIA_TYPES[format])
 
 
 def streamed(chunks: AsyncIterator[bytes], format: str) -> Response:

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import AsyncIterator
 from typing import Any, TypeVar
 
 import numpy as np
@@ -19,25 +20,23 @@ _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 _DEPTH_CHANGE = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 
 
-def declared_size(request: Request) -> int | None:
-    length = request.headers.get("content-length")
-    return None if length is None else int(length)
-
-
-async def receive(request: Request, settings: Settings, limit: str = "max_message_bytes") -> bytes:
-    """The body, refused as soon as it is known to be past the limit."""
-    chunks, size = [], 0
-    while True:
+async def chunks(request: Request, settings: Settings, limit: str) -> AsyncIterator[bytes]:
+    """The body as it arrives, refused as soon as it is known to be past the limit."""
+    size, more = 0, True
+    while more:
         message = await request.receive()
         if message["type"] == "http.disconnect":
             raise ClientDisconnect
-        chunks.append(message.get("body", b""))
-        size += len(chunks[-1])
-        more = message.get("more_body", False)
-        known = max(size, declared_size(request) or 0) if more else size
+        chunk, more = message.get("body", b""), message.get("more_body", False)
+        size += len(chunk)
+        known = max(size, int(request.headers.get("content-length", 0))) if more else size
         settings.check(limit, known, "the body has at least {} bytes", "body_too_large")
-        if not more:
-            return b"".join(chunks)
+        yield chunk
+
+
+async def receive(request: Request, settings: Settings) -> bytes:
+    """A small body."""
+    return b"".join([chunk async for chunk in chunks(request, settings, "max_message_bytes")])
 
 
 def decode(body: bytes, settings: Settings) -> Any:

@@ -1,12 +1,13 @@
 """What every route is handed: the running service, and who is asking."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager
-from typing import Annotated, TypeVar, TypeVarTuple
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Annotated, Any, TypeVar, TypeVarTuple
 
 from fastapi import Depends, Request
 from fastapi.dependencies.utils import get_flat_params
+from starlette.requests import ClientDisconnect
 
 from app import bodies
 from app.access.person import Person
@@ -18,6 +19,10 @@ Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
 
 LARGE_BODY = 100_000  # Bytes. Parsing more than this would hold the GIL for too long.
+_GRACE_SECONDS, _LEAST_RATE = (
+    10,
+    100_000,
+)  # Bytes a second. A stalled upload must not keep its place.
 
 
 class Context:
@@ -39,21 +44,23 @@ class Context:
     @asynccontextmanager
     async def upload(self, limit: str = "max_body_bytes") -> AsyncIterator[bytes]:
         """The body, for a route whose bodies may be large. Few large ones are in memory at once."""
-        size = bodies.declared_size(self.request)
-        chunked = "transfer-encoding" in self.request.headers
-        if not chunked and (size or 0) <= self.settings.max_message_bytes:
-            yield await bodies.receive(self.request, self.settings, limit)
-            return
-        self.settings.check(limit, size or 0, "the body has {} bytes", "body_too_large")
-        async with self.service.uploads.take(self.person):
+        async with AsyncExitStack() as held:
+            chunks: list[bytes] = []
+            size, large = 0, False
             try:
-                async with asyncio.timeout(self.settings.max_compute_seconds):
-                    body = await bodies.receive(self.request, self.settings, limit)
+                async with asyncio.timeout(None) as deadline:
+                    async for chunk in bodies.chunks(self.request, self.settings, limit):
+                        chunks.append(chunk)
+                        size += len(chunk)
+                        if size > self.settings.max_message_bytes and not large:
+                            await held.enter_async_context(self.service.uploads.take(self.person))
+                            began, large = asyncio.get_running_loop().time(), True
+                        if large:
+                            deadline.reschedule(began + _GRACE_SECONDS + size / _LEAST_RATE)
             except TimeoutError:
-                raise Refusal(
-                    "too_slow", "the body took too long to arrive; send it again"
-                ) from None
-            yield body
+                raise Refusal("too_slow", "the body stopped arriving; send it again") from None
+            chunks[:] = [b"".join(chunks)]
+            yield chunks[0]
 
     async def layout(self, id: str) -> StoredLayout:
         return await self.service.layouts.get(id, self.person)
@@ -61,7 +68,25 @@ class Context:
     async def compute(
         self, work: Callable[[*Arguments], Result], *arguments: *Arguments, large: bool = False
     ) -> Result:
-        return await self.service.workers.run(self.person, work, *arguments, large=large)
+        working = self.service.workers.run(self.person, work, *arguments, large=large)
+        return await (self.while_connected(working) if large else working)
+
+    async def while_connected(self, work: Coroutine[Any, Any, Result]) -> Result:
+        """Give up something long if the client leaves. Any body must have been read."""
+
+        async def departure() -> None:
+            while (await self.request.receive())["type"] != "http.disconnect":
+                pass
+
+        working, leaving = asyncio.create_task(work), asyncio.create_task(departure())
+        try:
+            await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
+            if not working.done():
+                raise ClientDisconnect
+            return working.result()
+        finally:
+            working.cancel()
+            leaving.cancel()
 
     async def chunks(self, chunks: Iterator[bytes]) -> AsyncIterator[bytes]:
         """Draw from a generator off the event loop, one small chunk for each turn."""

@@ -1,4 +1,4 @@
-"""The SQLite file: one writer thread, short reads beside it, migrations and backups."""
+"""The SQLite file: one writer thread, short reads beside it, and migrations."""
 
 import asyncio
 import sqlite3
@@ -18,11 +18,19 @@ from rlcore.refusal import Refusal
 
 FILE_NAME = "gridlab.sqlite"
 
+_WRITER_PRAGMAS = (
+    "auto_vacuum=FULL",  # Deleting gives space back to the disk. It must be set first.
+    "journal_mode=WAL",
+    "journal_size_limit=67108864",
+    "foreign_keys=ON",
+    "secure_delete=OFF",  # Some builds would write every freed page again.
+)
+
 Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
 
 
-def _engine(path: Path, mode: str, *pragmas: str) -> Engine:
+def open_engine(path: Path, mode: str, *pragmas: str) -> Engine:
     """Transactions are begun by hand, since sqlite3 begins none for reads or schema changes."""
 
     def connect() -> sqlite3.Connection:
@@ -38,7 +46,7 @@ def _engine(path: Path, mode: str, *pragmas: str) -> Engine:
 @cache
 def reader(path: Path) -> Engine:
     """This process's read-only engine. Each connection sees one snapshot, so keep it short."""
-    engine = _engine(path, "ro")
+    engine = open_engine(path, "ro")
     event.listen(engine, "begin", lambda connection: _execute(connection, "BEGIN"))
     return engine
 
@@ -66,8 +74,7 @@ class Database:
             raise StartError(f"cannot use {folder} as the data folder: {error.strerror}") from None
         if self.path.exists():
             _check_release(self.path)
-        pragmas = ("journal_mode=WAL", "foreign_keys=ON", "journal_size_limit=67108864")
-        self._connection = _engine(self.path, "rwc", *pragmas).connect()
+        self._connection = open_engine(self.path, "rwc", *_WRITER_PRAGMAS).connect()
         self._writer = ThreadPoolExecutor(1, "writer")
         self._readers = ThreadPoolExecutor(4, "reader")
         self._transact(migrations.upgrade, (), durable=True)
@@ -109,13 +116,22 @@ class Database:
                 result = change(self._connection, *arguments)
         except OperationalError as error:
             name = getattr(error.orig, "sqlite_errorname", "")
-            if not name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+            if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+                code = "disk_full"
+                failure = (
+                    f"the server's disk is full or failing ({error.orig}); free some space on it"
+                )
+            elif name.startswith("SQLITE_BUSY"):
+                code, failure = (
+                    "locked",
+                    "another program has locked the server's database; close it",
+                )
+            else:
                 raise
-            failure = f"the server's disk is full or failing ({error.orig}); free some space on it"
             if self.write_failure is None:
                 log.error("Cannot write to %s: %s", self.path, error.orig)
             self.write_failure = failure
-            raise Refusal("disk_full", failure) from None
+            raise Refusal(code, failure) from None
         self.write_failure = None
         return result
 
@@ -137,21 +153,3 @@ def existing_file(folder: Path) -> Path:
     if not (folder / FILE_NAME).exists():
         raise StartError(f"there is no database in {folder}; name the data folder with --data")
     return folder / FILE_NAME
-
-
-def back_up(folder: Path, target: Path) -> None:
-    """Copy one consistent moment of the database. It takes no lock: the server may be running."""
-    source = existing_file(folder)
-    try:
-        target.touch(mode=0o600, exist_ok=False)
-    except OSError as error:
-        raise StartError(f"cannot create {target}: {error.strerror}") from None
-    engine = _engine(source, "ro")
-    try:
-        with engine.connect() as connection:
-            connection.exec_driver_sql("VACUUM INTO ?", (str(target.resolve()),))
-    except DatabaseError as error:
-        target.unlink()
-        raise StartError(f"cannot back up to {target}: {error.orig}") from None
-    finally:
-        engine.dispose()

@@ -37,6 +37,7 @@ STATUSES = {
     "too_many_guesses": 429,
     "busy": 429,
     "internal_error": 500,
+    "locked": 503,
     "unhealthy": 503,
     "disk_full": 507,
 }

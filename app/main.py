@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 
 import rlcore
+from app import checker
 from app.access import routes as access
 from app.access.gate import Gate
 from app.answers import answer
@@ -34,6 +35,9 @@ DESCRIPTION = """Tabular reinforcement learning over REST.
 Step a gridworld through a **session**, train agents in a **job**, and have any policy graded
 exactly. Sessions also have a WebSocket, at `/v1/sessions/{id}/ws`.
 """
+
+_FEATURES = [layouts, exact, checker, sessions, stepping, history, openenv]
+_FEATURES += [jobs, results, exports, access]
 
 router = APIRouter(tags=["server"])
 
@@ -64,9 +68,8 @@ def create_app(service: Service) -> FastAPI:
     )
     app.openapi = cache(lambda: build_document(app))  # type: ignore[method-assign]
     app.router.routes[:0] = stepping.lean_routes
-    for feature in (layouts, exact, sessions, stepping, history, openenv, jobs, results, exports):
+    for feature in _FEATURES:
         app.include_router(feature.router, prefix="/v1")
-    app.include_router(access.router, prefix="/v1")
     app.include_router(router)
     web.add_page(app)
 

@@ -18,6 +18,8 @@ from sqlalchemy import (
 
 metadata = MetaData()
 
+DELETED = "deleted"  # The status of a job that is hidden while its blocks are being removed.
+
 
 def new_id(kind: str) -> str:
     return f"{kind}_{secrets.token_hex(12)}"
@@ -55,7 +57,7 @@ layouts = Table(
     Column("n_states", Integer, nullable=False),
     Column("n_actions", Integer, nullable=False),
     Column("n_outcomes", Integer, nullable=False),
-    Column("settings", Text, nullable=False),  # JSON: the fields given, but for those in `arrays`.
+    Column("fields", Text, nullable=False),  # JSON: those given, but for what is in `arrays`.
     Column("arrays", LargeBinary),
     Index("layouts_by_owner", "owner", "bytes"),
 )

@@ -16,6 +16,7 @@ from app.sessions.shortcut import ShortcutProtocol
 from app.settings import Settings
 
 _M_ARENA_MAX = -8
+_OPEN_FILES = 10_240  # macOS allows no more, and by default too few for a class.
 
 
 class _Server(uvicorn.Server):
@@ -53,22 +54,40 @@ def serve(settings: Settings) -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)-7s %(message)s", datefmt="%F %T")
     log.setLevel(logging.INFO)
     logging.getLogger("uvicorn.access").setLevel(logging.INFO)
+    _tune_process()
+    service = Service(settings)
+    listener = _listen(settings.host, settings.port)
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        # uvicorn handles these while it runs, and raises them again once it has stopped cleanly.
+        signal.signal(stop, lambda *_: sys.exit(0))
+    _Server(service).run([listener])
+
+
+def _tune_process() -> None:
     # The event loop gets the GIL back from a busy thread this soon. Python's default is 5 ms.
     sys.setswitchinterval(0.0005)
     if platform.libc_ver()[0] == "glibc":
         # Each busy thread would otherwise keep a heap of its own, and never give it back.
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
-    service = Service(settings)
-    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    if sys.platform != "win32":
+        import resource
+
+        allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _OPEN_FILES if most == resource.RLIM_INFINITY else min(_OPEN_FILES, most)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, wanted), most))
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server((settings.host, settings.port), family=family)
-    except OSError as error:
-        address = f"{settings.host}:{settings.port}"
-        raise StartError(f"cannot listen on {address}: {error}; choose another --port") from None
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        # uvicorn handles these while it runs, and raises them again once it has stopped cleanly.
-        signal.signal(stop, lambda *_: sys.exit(0))
-    _Server(service).run([listener])
+        listener = socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
+    except (OSError, ValueError) as error:
+        raise StartError(
+            f"cannot listen on {host}:{port}: {error}; choose another --port"
+        ) from None
+    # Without uvloop, as on Windows, nothing else sets this, and each answer would wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def _greet(service: Service, port: int) -> None:

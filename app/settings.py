@@ -63,7 +63,7 @@ class Settings(BaseSettings):
     max_students: PositiveInt = 1000
 
     student_sessions: PositiveInt = 1000
-    student_session_memory: PositiveInt = 300 * MB
+    student_session_memory: PositiveInt = 130 * MB
     student_active_jobs: PositiveInt = 20
     student_stored_bytes: PositiveInt = 1 * GB
     student_connections: PositiveInt = 128

@@ -19,6 +19,7 @@ from app.turns import Turns
 from rlcore.refusal import Refusal
 
 _THREADS = 4
+_PATIENCE = 2  # Seconds: about what a new process takes to start.
 
 Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
@@ -87,11 +88,23 @@ class Workers:
         if not self._idle:
             self.start_processes(self._started + 1)
         process = self._idle.pop()  # The one used last, whose cache is the likeliest to help.
-        seconds = self._settings.max_compute_seconds
+        seconds, working = self._settings.max_compute_seconds, None
         try:
-            await asyncio.shield(asyncio.wrap_future(process.warm))
-            async with asyncio.timeout(seconds):
-                return await asyncio.wrap_future(process.pool.submit(work, *arguments))
+            await asyncio.wait([asyncio.wrap_future(process.warm)])
+            try:
+                working = process.pool.submit(work, *arguments)
+            except BrokenProcessPool:  # It died while idle, through no fault of this work.
+                process = _Process()
+                working = process.pool.submit(work, *arguments)
+            return await asyncio.wait_for(asyncio.shield(asyncio.wrap_future(working)), seconds)
+        except asyncio.CancelledError:  # Nobody is waiting. Unless it is nearly done, stop it.
+            if (
+                working
+                and (await asyncio.wait([asyncio.wrap_future(working)], timeout=_PATIENCE))[1]
+            ):
+                process.kill()
+                process = _Process()
+            raise
         except (TimeoutError, BrokenProcessPool) as error:
             process.kill()
             process = _Process()

@@ -3,14 +3,16 @@
 import codecs
 import math
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from sqlalchemy import Connection, func, select, tuple_
 from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy.exc import IntegrityError
 
 from app.access.person import TEACHER
 from app.answers import csv_rows
-from app.schema import bests, jobs, layouts, people, sessions
+from app.schema import DELETED, bests, jobs, layouts, people, sessions
 from rlcore.view import View
 
 OWN_POLICY = "own"
@@ -67,7 +69,8 @@ def record_best(
     if not (math.isfinite(best.gap) and math.isfinite(best.value)):
         return
     row = {"owner": owner, "layout": layout, "other_gamma": best.gamma != layout_gamma}
-    connection.execute(_KEEP_BEST, row | vars(best))
+    with suppress(IntegrityError):  # The layout has just been deleted.
+        connection.execute(_KEEP_BEST, row | vars(best))
 
 
 def read_students(connection: Connection) -> list[Student]:
@@ -80,6 +83,8 @@ def read_students(connection: Connection) -> list[Student]:
         episodes = func.sum(sessions.c.episodes) if table is sessions else func.count()
         counted = select(table.c.owner, table.c.layout, layouts.c.name, func.count(), episodes)
         counted = counted.join(layouts, table.c.layout == layouts.c.id)
+        if table is jobs:
+            counted = counted.where(jobs.c.status != DELETED)
         for owner, layout, name, count, total in connection.execute(
             counted.group_by(table.c.owner, table.c.layout)
         ):

@@ -11,6 +11,7 @@ class Person:
     name: str
     token_hash: str | None = None
     connections: int = 0
+    unread_bytes: int = 0  # Of large answers.
 
     @property
     def teacher(self) -> bool:

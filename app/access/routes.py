@@ -146,4 +146,5 @@ async def revoke_token(call: TeacherCall, id: str) -> Response:
     student = call.service.people.student(id)
     await call.service.people.set_token(student, None)
     await call.service.runner.cancel_all(student)
+    await call.service.sessions.drop_all(student)
     return no_content()

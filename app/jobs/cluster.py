@@ -4,7 +4,6 @@ import pickle
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import CancelledError
 
 from distributed import Client
 
@@ -42,6 +41,7 @@ class Cluster:
 
     def _attempt(self, client: Client, payload: bytes, stopped: Callable[[], bool]) -> bytes | None:
         """The result, or `None` if the scheduler was lost: Dask reports that as a cancellation."""
+        future = None
         try:
             future = client.submit(run_remotely, CORE_VERSION, payload, pure=False)
             finished = threading.Event()
@@ -50,11 +50,10 @@ class Cluster:
                 if stopped() or client is not self._client:
                     return None
             result: bytes = future.result(timeout=60)
-        except (CancelledError, OSError):
-            return None
-        except Exception:
-            if client.status == "running":
+        except Exception as error:
+            if future is not None and future.status == "error":  # The task itself failed.
                 raise
+            log.warning("A stint was lost, and will be run again: %r", error)
             return None
         return result
 

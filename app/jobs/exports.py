@@ -11,12 +11,13 @@ from numpy.typing import ArrayLike
 from app.answers import csv_rows, encoded, streamed
 from app.blobs import to_npy
 from app.call import Call
-from app.episodes import TableFormat, episode_columns, export_table
+from app.episodes import episode_columns
 from app.jobs import store
 from app.jobs.reading import Results
 from app.jobs.results import At, Index, Job, read_q
 from app.listing import AnyRow
 from app.openapi import shapes
+from app.tables import TableFormat, export_table
 from rlcore.arrays import Records
 from rlcore.learning.records import EPISODE, RESULT
 from rlcore.learning.summaries import Figures

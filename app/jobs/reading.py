@@ -30,6 +30,7 @@ class Results:
     id: str
     spec: str
     stored: StoredLayout
+    size: int  # Stored bytes.
     complete: bool
 
     @property

@@ -1,14 +1,15 @@
 """Routes for a job's results as JSON, and for its policies and curves in other formats."""
 
+from collections.abc import AsyncIterator
 from typing import Annotated, Literal
 
 import numpy as np
 from fastapi import APIRouter, Depends, Query, Response
 
-from app import episodes
 from app.answers import PICTURES, encoded
 from app.call import Call
-from app.episodes import Column, CurveFormat, Limit, Offset, Points, Window
+from app.curves import CURVE_FORMATS, Column, CurveFormat, Points, Window, curves_csv, curves_figure
+from app.episodes import LIMIT, MANY, Limit, Offset, episodes_page
 from app.jobs import store
 from app.jobs.reading import Results
 from app.jobs.views import JobComparison, JobCurve, JobEpisodes, JobPolicy, JobQ, JobSnapshots
@@ -27,15 +28,21 @@ AnyIndex = Annotated[int | None, Query(ge=0, le=2**31, description="By default, 
 At = Annotated[int | None, Query(ge=0, le=2**31, description="One of the job's `/snapshots`.")]
 
 _MOST_OVERLAID = 50
+_MANY_BYTES = 20_000_000  # An unusual window reads all of a variant's episodes.
 
 
-async def _results(call: Call, id: str) -> Results:
+async def _results(call: Call, id: str) -> AsyncIterator[Results]:
     row = await call.database.read(store.read, id, call.person)
     stored = await call.layout(row.layout)
-    return Results(call.database.path, id, row.spec, stored, row.status == "succeeded")
+    try:
+        yield Results(
+            call.database.path, id, row.spec, stored, row.bytes, row.status == "succeeded"
+        )
+    finally:  # What was read while the job was being deleted is only a part.
+        await call.database.read(store.read, id, call.person)
 
 
-Job = Annotated[Results, Depends(_results)]
+Job = Annotated[Results, Depends(_results, scope="function")]
 
 
 def _policy(
@@ -54,7 +61,7 @@ def _policy(
         title += f", after {'iteration' if variant.planner else 'episode'} {at:,}"
         optimum = solve(world, variant.gamma).values[world.table.acts]  # One scale for them all.
         scale = np.append(optimum[np.isfinite(optimum)], variant.initial_q)
-    return write_policy(world, view, format, title, heat, scale=scale)
+    return write_policy(world, view, format, title, heat, view.wrong_states, scale)
 
 
 @router.get("/policy", **shapes(JobPolicy))
@@ -118,7 +125,7 @@ def _episodes(job: Results, number: int, run: int, offset: int, limit: int) -> b
     first = run * length
     total = sum(stop - start for start, stop in job.episode_spans(number, first, first + length))
     blocks = job.reader(number)("episodes", first + offset, first + min(offset + limit, total))
-    page = episodes.episodes_page(blocks, offset, total, job.stored.layout.has_goals)
+    page = episodes_page(blocks, offset, total, job.stored.layout.has_goals)
     return to_json(JobEpisodes(**vars(page), **vars(job.origin(number, run))))
 
 
@@ -129,10 +136,10 @@ async def get_episodes(
     variant: Index = 0,
     run: Index = 0,
     offset: Offset = 0,
-    limit: Limit = episodes.LIMIT,
+    limit: Limit = LIMIT,
 ) -> Response:
     """One run's episodes so far."""
-    large = limit > 10 * episodes.LIMIT
+    large = limit > MANY
     return encoded(await call.compute(_episodes, job, variant, run, offset, limit, large=large))
 
 
@@ -153,7 +160,8 @@ async def get_curve(
     window: Window = None,
 ) -> Response:
     """The mean over runs of the trailing `window` episodes, with its 95% interval."""
-    return encoded(await call.compute(_curve, job, variant, run, points, window))
+    large = job.size > _MANY_BYTES
+    return encoded(await call.compute(_curve, job, variant, run, points, window, large=large))
 
 
 def _curves(
@@ -178,7 +186,7 @@ def _curves(
         for each, variant in zip(numbers, variants, strict=True)
     }
     if format == "csv":
-        return episodes.curves_csv(curves)
+        return curves_csv(curves)
     first, yardstick = variants[0], None
     alike = all(
         (each.changes, each.max_steps) == (first.changes, first.max_steps) for each in variants
@@ -187,10 +195,10 @@ def _curves(
         yardstick = (job.stored.layout.changed(**first.changes), first.max_steps)
     labelled = [(job.label(each), curve) for each, curve in curves.items()]
     title = job.stored.title + ("" if job.complete else " (unfinished)")
-    return episodes.curves_figure(labelled, column, title, format, yardstick)
+    return curves_figure(labelled, column, title, format, yardstick)
 
 
-@router.get("/curve.{format}", **shapes(episodes.CURVE_FORMATS))
+@router.get("/curve.{format}", **shapes(CURVE_FORMATS))
 async def export_curve(
     call: Call,
     job: Job,

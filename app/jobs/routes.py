@@ -46,6 +46,11 @@ async def _shown(call: Context, id: str, status: int = 200) -> Response:
     return answer(_current(call, await call.database.read(store.view, id, call.person)), status)
 
 
+async def _wait(call: Context, id: str, seconds: float) -> None:
+    if seconds:
+        await call.while_connected(call.service.runner.wait(id, seconds))
+
+
 @cache
 def _algorithms() -> bytes:
     return to_json(AlgorithmList(items=describe_algorithms(), next_cursor=None))
@@ -65,7 +70,7 @@ async def create_job(call: Call, wait: Wait = 0) -> Response:
     plan = await call.compute(checked_plan, spec, stored.layout, call.settings)
     id = await call.database.write(store.create, call.settings, call.person, plan)
     call.service.runner.start(id, call.person, stored, plan)
-    await call.service.runner.wait(id, wait)
+    await _wait(call, id, wait)
     return await _shown(call, id, 202)
 
 
@@ -83,7 +88,7 @@ async def get_job(call: Call, id: str, wait: Wait = 0) -> Response:
     """A job's status, and the summary of each variant."""
     if wait:
         await call.database.read(store.read, id, call.person)
-        await call.service.runner.wait(id, wait)
+        await _wait(call, id, wait)
     return await _shown(call, id)
 
 

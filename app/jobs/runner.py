@@ -4,31 +4,29 @@ import asyncio
 import contextlib
 import time
 from collections import deque
-from collections.abc import Awaitable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
+from sqlalchemy import Connection
+
 from app import priority
 from app.access.person import Person
-from app.database import Database
+from app.database import Arguments, Database
 from app.errors import log
 from app.jobs import progress, store
 from app.jobs.engine import open_engine
+from app.jobs.places import Places
 from app.jobs.plans import stored_plan
 from app.jobs.stint import Part, Stint
 from app.layouts.store import Layouts, StoredLayout
 from app.listing import AnyRow
 from app.settings import Settings
-from app.turns import Turns
 from app.workers import Workers
 from rlcore.learning.plan import Plan
 from rlcore.learning.variants import Batch
 from rlcore.refusal import Refusal
 
-_STINT_SECONDS = 0.25
-_CHECKPOINT_BYTES_A_SECOND = 16e6  # Stints lengthen with the checkpoint, or saving would dominate.
-_EXPRESS_SECONDS = 0.1
-_EXPRESS_PLACES = 2
 _MOST_PARTS = 32
 
 
@@ -59,8 +57,6 @@ class Work:
 
 
 class Runner:
-    """A job's first stint is short and has places of its own, so a small job never queues."""
-
     def __init__(
         self, settings: Settings, database: Database, layouts: Layouts, workers: Workers
     ) -> None:
@@ -69,10 +65,7 @@ class Runner:
         self._workers = workers
         self._engine = open_engine(settings)
         self._threads = ThreadPoolExecutor(1024, "stint", priority.lower_thread)  # Turns bound it.
-        self._turns = Turns(lambda: self._engine.slots)
-        # Grading a policy of a large world cannot be sliced, and may take many seconds.
-        self._large_turns = Turns(lambda: self._engine.slots)
-        self._express = Turns(lambda: _EXPRESS_PLACES)
+        self._places = Places(lambda: self._engine.slots)
         self._unsaved = asyncio.Semaphore(4)  # Bounds memory when the disk is the slow part.
         self._suspects = asyncio.Lock()
         self._tasks: set[asyncio.Task[None]] = set()
@@ -116,8 +109,10 @@ class Runner:
             await self.cancel(job.id)
 
     async def delete(self, id: str) -> None:
-        await self._database.write(store.delete, id)
+        await self._database.write(store.hide, id)
         self._forget(id)
+        while await self._database.write(store.purge, durable=False):
+            pass
 
     def stop(self) -> None:
         """Have each job save what it has done, and let go of those who wait for it."""
@@ -151,7 +146,7 @@ class Runner:
         with _failing(job):
             await work
             if not job.stopped:
-                await self._database.write(store.end, job.id, "succeeded")
+                await self._write(job, store.end, job.id, "succeeded")
         while job.error is not None and job.id in self.jobs:
             try:
                 await self._database.write(store.end, job.id, "failed", job.error)
@@ -163,49 +158,44 @@ class Runner:
 
     async def _run(self, work: Work) -> None:
         await self.kernels_ready.wait()
-        first = self._take(work)
-        if work.job.crashes and first:
+        batches = self._take(work)
+        if work.job.crashes and batches:
             # One suspect at a time, so that the next crash is blamed on the right one.
             async with self._suspects:
-                await self._stint(work, first, express=True)
+                await self._stint(work, batches, first=True)
         async with asyncio.TaskGroup() as lanes:
             work.lanes = 1
-            lanes.create_task(self._lane(work, lanes, first, express=True))
+            lanes.create_task(self._lane(work, lanes, batches, first=True))
 
     async def _lane(
-        self, work: Work, lanes: asyncio.TaskGroup, batches: list[Batch], express: bool
+        self, work: Work, lanes: asyncio.TaskGroup, batches: list[Batch], first: bool
     ) -> None:
         with _failing(work.job):
             while not work.job.stopped and (batches := batches or self._take(work)):
                 # More lanes than slots, so that the slots stay busy while stints are being saved.
                 if work.pending and work.lanes < 2 * self._engine.slots:
                     work.lanes += 1
-                    lanes.create_task(self._lane(work, lanes, [], express=False))
-                await self._stint(work, batches, express)
-                express = False
+                    lanes.create_task(self._lane(work, lanes, [], first=False))
+                await self._stint(work, batches, first)
+                first = False
 
     def _take(self, work: Work) -> list[Batch]:
         """Many batches at first and few near the end, so that the lanes finish together."""
         share = max(1, min(len(work.pending) // (4 * self._engine.slots), _MOST_PARTS))
         return [work.pending.popleft() for _ in range(min(share, len(work.pending)))]
 
-    async def _stint(self, work: Work, batches: list[Batch], express: bool) -> None:
+    async def _stint(self, work: Work, batches: list[Batch], first: bool) -> None:
         """Advance some batches, save them, and drop those that are done from the list."""
-        job, database = work.job, self._database
-        seconds = _STINT_SECONDS + work.plan.working_bytes / _CHECKPOINT_BYTES_A_SECOND
-        turns = (
-            self._large_turns if work.stored.large else self._express if express else self._turns
-        )
+        job = work.job
+        turns, seconds = self._places.choose(work.plan, first)
         async with turns.take(job.person, work.seconds):
             if job.stopped:
                 return
             if not work.running:
                 work.running = True
-                await database.write(store.mark_running, job.id, durable=False)
+                await self._write(job, store.mark_running, job.id, durable=False)
             parts = [await self._part(work, batch) for batch in batches]
-            stint = Stint(
-                work.stored.layout, parts, _EXPRESS_SECONDS if turns is self._express else seconds
-            )
+            stint = Stint(work.stored.layout, parts, seconds)
             began = time.monotonic()
             running = self._threads.submit(self._engine.run, stint, lambda: job.stopped)
             advanced = await asyncio.wrap_future(running)
@@ -215,13 +205,27 @@ class Runner:
             await self._unsaved.acquire()
         try:
             # If a power cut loses this, the work is done again, to the same bits.
-            await database.write(
-                progress.save, job.id, work.plan, stint.layout, advanced, durable=False
-            )
+            saved = (job.id, work.plan, stint.layout, advanced)
+            await self._write(job, progress.save, *saved, durable=False)
         finally:
             self._unsaved.release()
         work.begun.add(advanced[-1].batch)
         del batches[: sum(each.done for each in advanced)]
+
+    async def _write(
+        self,
+        job: Job,
+        change: Callable[[Connection, *Arguments], None],
+        *arguments: *Arguments,
+        durable: bool = True,
+    ) -> None:
+        """Outwait a program that has locked the database."""
+        while True:
+            try:
+                return await self._database.write(change, *arguments, durable=durable)
+            except Refusal as refusal:
+                if refusal.code != "locked" or job.stopped:
+                    raise
 
     async def _part(self, work: Work, batch: Batch) -> Part:
         checkpoint = None

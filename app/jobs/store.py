@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 
 import orjson
-from sqlalchemy import Connection, bindparam, func, or_, select
+from sqlalchemy import Connection, Integer, bindparam, func, literal_column, or_, select
 
 from app.access.person import Person
 from app.access.quotas import RECORD_BYTES, check_room
@@ -12,12 +12,13 @@ from app.errors import not_found
 from app.jobs.views import ACTIVE, JobList, JobView, Status, VariantView, job_summary
 from app.layouts.store import check_exists
 from app.listing import AnyRow, read_page
-from app.schema import batches, job_blocks, jobs, new_id, variants
+from app.schema import DELETED, batches, job_blocks, jobs, new_id, variants
 from app.settings import Settings
 from rlcore.learning.plan import Plan
 from rlcore.view import to_json
 
 MOST_CRASHES = 3
+_PURGE_BYTES = 4 * 2**20
 
 # Built once: every job runs these, and building a statement costs more than running it.
 _ID = bindparam("job_id", type_=jobs.c.id.type)
@@ -26,7 +27,8 @@ _ACTIVE_COUNT = select(func.count(), func.total(jobs.c.owner == bindparam("owner
     _IS_ACTIVE
 )
 _INSERT_JOB, _INSERT_VARIANTS = jobs.insert(), variants.insert()
-_JOB = select(jobs).filter_by(id=_ID)
+_SHOWN = select(jobs).where(jobs.c.status != DELETED)
+_JOB = _SHOWN.filter_by(id=_ID)
 _VARIANTS = (
     select(variants.c.params, variants.c.summary).filter_by(job=_ID).order_by(variants.c.variant)
 )
@@ -86,7 +88,7 @@ def view(connection: Connection, id: str, person: Person) -> JobView:
 def page(
     connection: Connection, person: Person, status: Status | None, cursor: str | None, limit: int
 ) -> JobList:
-    query = select(jobs) if person.teacher else select(jobs).filter_by(owner=person.id)
+    query = _SHOWN if person.teacher else _SHOWN.filter_by(owner=person.id)
     if status is not None:
         query = query.filter_by(status=status)
     rows, next_cursor = read_page(connection, query, cursor, limit)
@@ -107,8 +109,26 @@ def end(connection: Connection, id: str, status: Status, error: str | None = Non
     connection.execute(_END, ending)
 
 
-def delete(connection: Connection, id: str) -> None:
-    connection.execute(jobs.delete().filter_by(id=id))
+def hide(connection: Connection, id: str) -> None:
+    connection.execute(jobs.update().filter_by(id=id).values(status=DELETED))
+
+
+def purge(connection: Connection) -> bool:
+    """Remove a little of a hidden job, so that other writes need not wait. False if none is."""
+    id = connection.scalar(select(jobs.c.id).filter_by(status=DELETED).limit(1))
+    if id is None:
+        return False
+    row_id = literal_column("rowid", Integer)
+    sized = select(row_id, func.length(job_blocks.c.data)).where(job_blocks.c.job == id).limit(1000)
+    blocks, size = [], 0
+    for number, length in connection.execute(sized).all():
+        if size < _PURGE_BYTES:
+            blocks.append(number)
+            size += length
+    connection.execute(job_blocks.delete().where(row_id.in_(blocks)))
+    if not blocks:
+        connection.execute(jobs.delete().filter_by(id=id))
+    return True
 
 
 def requeue(connection: Connection, crashed: bool) -> None:
@@ -119,6 +139,7 @@ def requeue(connection: Connection, crashed: bool) -> None:
 
 def recover(connection: Connection) -> Sequence[AnyRow]:
     """The jobs to go on with, at start-up."""
+    connection.execute(jobs.delete().filter_by(status=DELETED))
     requeue(connection, crashed=True)
     hopeless = select(jobs.c.id).where(_IS_ACTIVE, jobs.c.crashes >= MOST_CRASHES)
     for id in connection.scalars(hopeless).all():

@@ -1,4 +1,4 @@
-"""Routes for exact answers: the MDP, its solution, any policy's grade, and the update checker."""
+"""Routes for exact answers: the MDP, its solution, and any policy's grade."""
 
 from typing import Annotated, Literal
 
@@ -17,7 +17,6 @@ from rlcore.exact.mdp import dense_mdp, sparse_mdp
 from rlcore.exact.report import EvaluationSpec, evaluate
 from rlcore.exact.solver import solution_view
 from rlcore.exact.views import DenseMdp, Mdp, PolicyView, Report
-from rlcore.learning.checker import UpdateLog, Verdict, check_updates
 from rlcore.view import to_json
 from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import Layout
@@ -167,15 +166,3 @@ async def export_evaluated_policy(
     call: Call, id: LayoutId, format: PolicyFormat, heat: Heat = "values"
 ) -> Response:
     return await _evaluate(call, id, format, heat)
-
-
-def _verdict(body: bytes, settings: Settings) -> bytes:
-    return to_json(check_updates(bodies.parse(UpdateLog, body, settings)))
-
-
-@router.post("/check-updates", **shapes(Verdict, UpdateLog))
-async def check_update_log(call: Call) -> Response:
-    """Find the first wrong update of your own Q-learning or SARSA, and its likely cause."""
-    async with call.upload() as body:
-        large = len(body) > LARGE_BODY // 10
-        return encoded(await call.compute(_verdict, body, call.settings, large=large))

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Path, Query, Response
 from app import bodies
 from app.answers import Picture, answer, encoded, no_content
 from app.call import LARGE_BODY, Call, Context
-from app.layouts.store import StoredLayout, check_size, to_columns
+from app.layouts.store import SMALL_OUTCOMES, StoredLayout, check_size, to_columns
 from app.layouts.views import LayoutList, LayoutView, layout_view
 from app.listing import Cursor, PageSize
 from app.openapi import shapes
@@ -41,7 +41,7 @@ def _shown(stored: StoredLayout, status: int = 200) -> Response:
 
 
 async def _store(call: Context, layout: Layout) -> Response:
-    large = layout.n_states > LARGE_BODY
+    large = layout.n_states > SMALL_OUTCOMES
     columns = await call.compute(_checked_columns, layout, call.settings, large=large)
     return _shown(await call.service.layouts.add(call.person, columns), 201)
 

@@ -16,7 +16,7 @@ from app.database import Database
 from app.errors import not_found
 from app.layouts.views import LayoutList, layout_summary
 from app.listing import read_page
-from app.schema import layouts, new_id
+from app.schema import bests, layouts, new_id
 from app.settings import Settings
 from rlcore.refusal import Refusal
 from rlcore.worlds.catalogue import catalogue
@@ -27,7 +27,7 @@ from rlcore.worlds.outcomes import Outcomes
 _CACHE_BYTES = 100 * 2**20
 SMALL_OUTCOMES = 40_000
 _EXISTS = select(layouts.c.id).filter_by(id=bindparam("id"))
-_SUMMARY = [column for column in layouts.c if column.name not in ("settings", "arrays")]
+_SUMMARY = [column for column in layouts.c if column.name not in ("fields", "arrays")]
 
 
 @dataclass(frozen=True)
@@ -67,12 +67,12 @@ def check_size(layout: Layout, settings: Settings) -> int:
 
 def to_columns(layout: Layout, n_outcomes: int) -> dict[str, Any]:
     """A layout's row, but for who made it and when."""
-    settings = layout.model_dump_json(exclude={"table", "start"}, exclude_unset=True)
+    fields = layout.model_dump_json(exclude={"table", "start"}, exclude_unset=True)
     arrays = None
     if layout.table is not None and layout.start is not None:
         arrays = pack_named(vars(layout.table) | {"start": layout.start})
     return {
-        "bytes": RECORD_BYTES + len(settings) + len(arrays or b""),
+        "bytes": RECORD_BYTES + len(fields) + len(arrays or b""),
         "name": layout.name,
         "description": layout.description,
         "height": layout.grid and len(layout.grid),
@@ -80,7 +80,7 @@ def to_columns(layout: Layout, n_outcomes: int) -> dict[str, Any]:
         "n_states": layout.n_states,
         "n_actions": len(layout.actions),
         "n_outcomes": n_outcomes,
-        "settings": settings,
+        "fields": fields,
         "arrays": arrays,
     }
 
@@ -140,11 +140,7 @@ class Layouts:
         if owner is None or not person.controls(owner):
             whose = "built in" if owner is None else "the teacher's"
             raise Refusal("forbidden", f"this layout is {whose}, so you cannot delete it")
-        try:
-            await self._database.write(lambda c: c.execute(layouts.delete().filter_by(id=id)))
-        except IntegrityError:
-            detail = "sessions or jobs depend on this layout; delete those first"
-            raise Refusal("in_use", detail) from None
+        await self._database.write(_delete, id, owner)
         self._deletions += 1
         self._cache.pop(id, None)
 
@@ -153,6 +149,16 @@ def check_exists(connection: Connection, id: str) -> None:
     """Call this in the transaction that comes to depend on a layout."""
     if connection.scalar(_EXISTS, {"id": id}) is None:
         raise not_found("layout", id)
+
+
+def _delete(connection: Connection, id: str, owner: str) -> None:
+    if connection.scalar(select(bests.c.owner).filter_by(layout=id).where(bests.c.owner != owner)):
+        raise Refusal("in_use", "students' results in the class view depend on this layout")
+    try:
+        connection.execute(layouts.delete().filter_by(id=id))
+    except IntegrityError:
+        detail = "sessions or jobs depend on this layout; delete those first"
+        raise Refusal("in_use", detail) from None
 
 
 def _insert(connection: Connection, id: str, owner: str | None, columns: dict[str, Any]) -> None:
@@ -165,7 +171,7 @@ def _read(connection: Connection, id: str) -> StoredLayout | None:
     row = connection.execute(select(layouts).filter_by(id=id)).one_or_none()
     if row is None:
         return None
-    fields = orjson.loads(row.settings)
+    fields = orjson.loads(row.fields)
     if row.arrays is not None:
         arrays = unpack_named(row.arrays)
         fields |= {"start": arrays.pop("start"), "table": Outcomes(**arrays)}

@@ -9,14 +9,15 @@ import numpy as np
 from fastapi import APIRouter, Query, Response
 from numpy.typing import ArrayLike
 
-from app import episodes
 from app.answers import Picture, encoded, streamed
 from app.call import Call, Context
-from app.episodes import Column, CurveFormat, Episodes, Limit, Offset, Points, TableFormat, Window
+from app.curves import CURVE_FORMATS, Column, CurveFormat, Points, Window, curves_csv, curves_figure
+from app.episodes import LIMIT, MANY, Episodes, Limit, Offset, episode_columns, episodes_page
 from app.layouts.store import StoredLayout
 from app.openapi import shapes
 from app.sessions.live import Single
 from app.sessions.store import read_episodes
+from app.tables import TableFormat, export_table
 from rlcore.learning.curves import Curve, episodes_curve
 from rlcore.learning.records import EPISODE, Block
 from rlcore.pictures.text import visits_text, world_text
@@ -51,11 +52,11 @@ class History:
 
     def page(self, offset: int, limit: int) -> bytes:
         blocks, has_goals = self.read(offset, offset + limit), self.stored.layout.has_goals
-        return to_json(episodes.episodes_page(blocks, offset, self.total, has_goals))
+        return to_json(episodes_page(blocks, offset, self.total, has_goals))
 
     def table(self) -> Iterator[dict[str, ArrayLike]]:
         for _, first, rows in self.read(0, self.total):
-            columns = episodes.episode_columns(rows, self.stored.layout.has_goals)
+            columns = episode_columns(rows, self.stored.layout.has_goals)
             yield {"episode": first + 1 + np.arange(len(rows)), **columns}
 
     def curve(
@@ -72,15 +73,13 @@ class History:
         if format == "json":
             return to_json(curve)
         if format == "csv":
-            return episodes.curves_csv({0: curve})
+            return curves_csv({0: curve})
         yardstick = None if self.stored.large else (layout, self.max_steps)
-        return episodes.curves_figure(
-            [("your agent", curve)], column, self.stored.title, format, yardstick
-        )
+        return curves_figure([("your agent", curve)], column, self.stored.title, format, yardstick)
 
 
 async def _history(call: Context, id: str) -> History:
-    row = await call.service.sessions.row(id, call.person, many=False)
+    row = await call.service.sessions.row(id, call.person, vector=False)
     stored = await call.layout(row.layout)
     live = call.service.sessions.live.get(id)
     saved, unsaved = (
@@ -91,20 +90,18 @@ async def _history(call: Context, id: str) -> History:
 
 @router.get("/episodes", **shapes(Episodes))
 async def get_session_episodes(
-    call: Call, id: str, offset: Offset = 0, limit: Limit = episodes.LIMIT
+    call: Call, id: str, offset: Offset = 0, limit: Limit = LIMIT
 ) -> Response:
     """The finished episodes."""
     history = await _history(call, id)
-    large = min(limit, history.total) > 10 * episodes.LIMIT
+    large = min(limit, history.total) > MANY
     return encoded(await call.compute(history.page, offset, limit, large=large))
 
 
 @router.get("/episodes.{format}", **shapes(("csv", "npy")))
 async def export_session_episodes(call: Call, id: str, format: TableFormat) -> Response:
     history = await _history(call, id)
-    return streamed(
-        call.chunks(episodes.export_table(format, history.total, history.table())), format
-    )
+    return streamed(call.chunks(export_table(format, history.total, history.table())), format)
 
 
 @router.get("/curve", **shapes(Curve))
@@ -116,7 +113,7 @@ async def get_session_curve(
     return encoded(await call.compute(history.curve, points, window, "json", "returns"))
 
 
-@router.get("/curve.{format}", **shapes(episodes.CURVE_FORMATS))
+@router.get("/curve.{format}", **shapes(CURVE_FORMATS))
 async def export_session_curve(
     call: Call,
     id: str,
@@ -155,7 +152,7 @@ async def render_session_as(
     call: Call, id: str, format: Literal["txt", Picture], visits: Visits = False
 ) -> Response:
     """The grid with the agent on it. A picture shows this episode's path too."""
-    row = await call.service.sessions.row(id, call.person, many=False)
+    row = await call.service.sessions.row(id, call.person, vector=False)
     stored, live = await call.layout(row.layout), call.service.sessions.live.get(id)
     path, counts = (list(live.path), dict(live.visits)) if isinstance(live, Single) else ([], {})
     large = stored.large or format != "txt"

@@ -12,7 +12,8 @@ from app.settings import Settings
 from app.workers import Workers
 from rlcore.worlds.compiler import World, compile_layout
 
-_ALWAYS_FITS = 50_000  # Bytes. Large sessions that fill the server must not shut out a small one.
+# Bytes. Large sessions that fill the server must not shut out others' small ones.
+_ALWAYS_FITS, _TINY = 3_000_000, 50_000
 
 
 class Memory:
@@ -37,12 +38,13 @@ class Memory:
     @contextlib.contextmanager
     def hold(self, person: Person, key: Hashable, size: int) -> Iterator[None]:
         """Count `size` bytes once for each key, however many hold it."""
-        what = "delete sessions that are done with: open ones would take {} bytes of memory"
+        own = self._bytes[person] + size
         if not person.teacher and not self._holds[person, key]:
-            total = self._bytes[person] + size
-            self._settings.check("student_session_memory", total, what, "over_quota")
-        if size > _ALWAYS_FITS and not self._holds[None, key]:
-            self._settings.check("max_session_memory", self._bytes[None] + size, what, "over_quota")
+            what = "delete sessions that are done with: yours would take {} bytes of memory"
+            self._settings.check("student_session_memory", own, what, "over_quota")
+        if own > _ALWAYS_FITS and size > _TINY and not self._holds[None, key]:
+            what = "the server is short of room: its open sessions would take {} bytes of memory"
+            self._settings.check("max_session_memory", self._bytes[None] + size, what, "busy")
         for holder in (person, None):
             self._bytes[holder] += 0 if self._holds[holder, key] else size
             self._holds[holder, key] += 1

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from app.access.person import Person
+from app.access.quotas import check_room
 from app.database import Database
 from app.errors import not_found
 from app.layouts.store import Layouts
@@ -18,8 +19,10 @@ from app.sessions.specs import ResetSpec, StepSpec, VectorResetSpec, VectorStepS
 from app.settings import Settings
 from app.workers import Workers
 from rlcore.view import to_json
-from rlcore.worlds import vector
 from rlcore.worlds.environment import Environment
+from rlcore.worlds.vector import BYTES_EACH, Uniforms, VectorEnvironment
+
+_QUOTA_EPISODES = 1000  # A session's owner is held to their stored bytes this often.
 
 
 def stored_totals(row: AnyRow) -> Totals:
@@ -42,31 +45,31 @@ class Sessions:
         self._changed: set[str] = set()
         self._saving = asyncio.Lock()
 
-    async def row(self, id: str, person: Person, many: bool) -> AnyRow:
-        """A session as stored. `many` says whether it should be a vector session."""
+    async def row(self, id: str, person: Person, vector: bool) -> AnyRow:
+        """A session as stored. `vector` says whether it should be a vector session."""
         row = await self._database.read(store.read, id)
-        if row is None or not person.controls(row.owner) or (row.num_envs is not None) != many:
-            raise not_found("vector session" if many else "session", id)
+        if row is None or not person.controls(row.owner) or (row.num_envs is not None) != vector:
+            raise not_found("vector session" if vector else "session", id)
         return row
 
-    async def reset(self, id: str, person: Person, many: bool, fields: Any) -> bytes:
-        session = await self._open(id, person, many)
+    async def reset(self, id: str, person: Person, vector: bool, fields: Any) -> bytes:
+        session = await self._open(id, person, vector)
         if isinstance(session, Single):
             seed = ResetSpec.model_validate(fields).seed
             what = "make a new session: this would be episode {} of this one"
             self._settings.check("max_session_episodes", session.episodes + 1, what, "history_full")
+            if (session.episodes + 1) % _QUOTA_EPISODES == 0:
+                await self._database.read(check_room, self._settings, person, 0)
             return to_json(session.reset(seed))
         spec = VectorResetSpec.model_validate(fields)
         uniforms = None
         if spec.seed is not None:
             count = session.environment.num_envs
-            uniforms = await self._workers.run(
-                person, vector.Uniforms, count, spec.seed, large=False
-            )
+            uniforms = await self._workers.run(person, Uniforms, count, spec.seed, large=False)
         return to_json(session.reset(uniforms, spec.info))
 
-    async def step(self, id: str, person: Person, many: bool, fields: Any) -> bytes:
-        session = await self._open(id, person, many)
+    async def step(self, id: str, person: Person, vector: bool, fields: Any) -> bytes:
+        session = await self._open(id, person, vector)
         if isinstance(session, Single):
             return to_json(session.step(StepSpec.model_validate(fields).action))
         return to_json(session.step(VectorStepSpec.model_validate(fields)))
@@ -87,6 +90,13 @@ class Sessions:
         """Put on disk what sessions have done. Once begun, a save is never abandoned."""
         await asyncio.shield(self._save())
 
+    async def drop_all(self, person: Person) -> None:
+        """Free the memory of a person's sessions."""
+        await self.save()
+        for id, session in list(self.live.items()):
+            if session.owner == person.id and session.totals == session.saved:
+                self._drop(id)
+
     def drop_idle(self) -> None:
         cutoff = time.monotonic() - self._settings.max_idle_seconds
         while self.live:
@@ -95,14 +105,14 @@ class Sessions:
                 return
             self._drop(id)
 
-    async def _open(self, id: str, person: Person, many: bool) -> Single | Vector:
+    async def _open(self, id: str, person: Person, vector: bool) -> Single | Vector:
         session = self.live.get(id)
         if (
             session is None
             or not person.controls(session.owner)
-            or isinstance(session, Vector) != many
+            or isinstance(session, Vector) != vector
         ):
-            session = await self._load(await self.row(id, person, many), person)
+            session = await self._load(await self.row(id, person, vector), person)
         self._touch(id, session)
         return session
 
@@ -122,9 +132,9 @@ class Sessions:
             if row.num_envs is None:
                 session = Single(row.owner, Environment(world, row.max_steps), stored_totals(row))
             else:
-                size = row.num_envs * vector.BYTES_EACH
+                size = row.num_envs * BYTES_EACH
                 holds.enter_context(self.memory.hold(person, row.id, size))
-                copies = vector.VectorEnvironment(world, row.num_envs, row.max_steps)
+                copies = VectorEnvironment(world, row.num_envs, row.max_steps)
                 session = Vector(row.owner, copies, stored_totals(row))
             self.live[row.id], self._holds[row.id] = session, holds.pop_all()
             return session
@@ -138,7 +148,7 @@ class Sessions:
         async with self._saving:
             changed, self._changed = {id: self.live[id] for id in self._changed}, set()
             changes = [
-                store.Progress(
+                store.Unsaved(
                     id, each.totals, each.unsaved[:] if isinstance(each, Single) else None
                 )
                 for id, each in changed.items()

@@ -65,13 +65,13 @@ async def _create(call: Context, spec: SessionSpec, num_envs: int | None) -> Res
     return await _shown(call, row, 201)
 
 
-async def _list(call: Context, many: bool, cursor: str | None, limit: int) -> Response:
-    rows, next_cursor = await call.database.read(store.page, call.person, many, cursor, limit)
+async def _list(call: Context, vector: bool, cursor: str | None, limit: int) -> Response:
+    rows, next_cursor = await call.database.read(store.page, call.person, vector, cursor, limit)
     return answer(SessionList(items=[_summary(call, row) for row in rows], next_cursor=next_cursor))
 
 
-async def _delete(call: Context, id: str, many: bool) -> Response:
-    await call.service.sessions.row(id, call.person, many)
+async def _delete(call: Context, id: str, vector: bool) -> Response:
+    await call.service.sessions.row(id, call.person, vector)
     await call.service.sessions.delete(id)
     return no_content()
 
@@ -90,13 +90,13 @@ async def list_sessions(call: Call, cursor: Cursor = None, limit: PageSize = 100
 
 @router.get("/sessions/{id}", **shapes(SessionView))
 async def get_session(call: Call, id: str) -> Response:
-    return await _shown(call, await call.service.sessions.row(id, call.person, many=False))
+    return await _shown(call, await call.service.sessions.row(id, call.person, vector=False))
 
 
 @router.delete("/sessions/{id}", **shapes(None, status=204))
 async def delete_session(call: Call, id: str) -> Response:
     """Delete a session and its episodes."""
-    return await _delete(call, id, many=False)
+    return await _delete(call, id, vector=False)
 
 
 @router.post("/vector-sessions", **shapes(SessionView, VectorSessionSpec, 201))
@@ -117,9 +117,9 @@ async def list_vector_sessions(
 
 @router.get("/vector-sessions/{id}", **shapes(SessionView))
 async def get_vector_session(call: Call, id: str) -> Response:
-    return await _shown(call, await call.service.sessions.row(id, call.person, many=True))
+    return await _shown(call, await call.service.sessions.row(id, call.person, vector=True))
 
 
 @router.delete("/vector-sessions/{id}", **shapes(None, status=204))
 async def delete_vector_session(call: Call, id: str) -> Response:
-    return await _delete(call, id, many=True)
+    return await _delete(call, id, vector=True)

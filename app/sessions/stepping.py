@@ -29,8 +29,8 @@ async def _act(request: Request) -> Response:
     fields = bodies.decode(await bodies.receive(request, call.settings), call.settings)
     sessions = call.service.sessions
     act = sessions.step if scope["path"].endswith("/step") else sessions.reset
-    many = scope["path"].startswith("/v1/vector-")
-    return encoded(await act(scope["path_params"]["id"], call.person, many, fields))
+    vector = scope["path"].startswith("/v1/vector-")
+    return encoded(await act(scope["path_params"]["id"], call.person, vector, fields))
 
 
 async def _documented(request: Request, id: str) -> Response:
@@ -65,19 +65,19 @@ def _action_in(message: bytes) -> int | str:
     return StepSpec.model_validate_json(message).action
 
 
-async def _serve_socket(socket: WebSocket, id: str, many: bool) -> None:
+async def _serve_socket(socket: WebSocket, id: str, vector: bool) -> None:
     sessions: Sessions = socket.scope["service"].sessions
     person = socket.scope["person"]
-    await sessions.row(id, person, many)
+    await sessions.row(id, person, vector)
 
     async def reply(message: Any) -> bytes:
         if isinstance(message, dict) and "reset" in message:
             fields = message.pop("reset")
             if not any(value is not None for value in message.values()):
-                return await sessions.reset(id, person, many, fields)
+                return await sessions.reset(id, person, vector, fields)
             if fields is not None:
                 raise Refusal("invalid_field", "a message with `reset` holds nothing else", "reset")
-        return await sessions.step(id, person, many, message)
+        return await sessions.step(id, person, vector, message)
 
     def step_at_once(data: bytes) -> bytes | None:
         try:
@@ -90,9 +90,9 @@ async def _serve_socket(socket: WebSocket, id: str, many: bool) -> None:
 
 @router.websocket("/sessions/{id}/ws")
 async def session_socket(socket: WebSocket, id: str) -> None:
-    await _serve_socket(socket, id, many=False)
+    await _serve_socket(socket, id, vector=False)
 
 
 @router.websocket("/vector-sessions/{id}/ws")
 async def vector_session_socket(socket: WebSocket, id: str) -> None:
-    await _serve_socket(socket, id, many=True)
+    await _serve_socket(socket, id, vector=True)

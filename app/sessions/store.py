@@ -34,7 +34,7 @@ _GROW_BLOCK = session_blocks.update().where(
 _SET_TOTALS = sessions.update().where(sessions.c.id == bindparam("session"))
 
 
-class Progress(NamedTuple):
+class Unsaved(NamedTuple):
     """What a session has done since it was last saved."""
 
     id: str
@@ -85,7 +85,7 @@ def delete(connection: Connection, id: str) -> None:
     connection.execute(sessions.delete().filter_by(id=id))
 
 
-def save(connection: Connection, changes: list[Progress]) -> None:
+def save(connection: Connection, changes: list[Unsaved]) -> None:
     rows = []
     for id, totals, episodes in changes:
         size = RECORD_BYTES + (0 if episodes is None else totals.episodes * EPISODE.itemsize)

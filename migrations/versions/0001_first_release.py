@@ -37,7 +37,7 @@ def upgrade() -> None:
         sa.Column("n_states", sa.Integer(), nullable=False),
         sa.Column("n_actions", sa.Integer(), nullable=False),
         sa.Column("n_outcomes", sa.Integer(), nullable=False),
-        sa.Column("settings", sa.Text(), nullable=False),
+        sa.Column("fields", sa.Text(), nullable=False),
         sa.Column("arrays", sa.LargeBinary()),
         sa.ForeignKeyConstraint(["owner"], ["people.id"]),
         sa.PrimaryKeyConstraint("number"),

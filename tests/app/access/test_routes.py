@@ -117,3 +117,9 @@ def test_a_first_start_shows_the_secrets_and_the_teacher_keeps_earlier_work(tmp_
         recovered = server.command("teacher-token").stdout.strip()
         assert ok(server.client(recovered).get("/me"))["teacher"]
         refused(teacher.get("/me"), 401)
+
+
+def test_a_layout_that_a_student_has_a_result_on_cannot_be_deleted(lab, teacher):
+    layout = new_layout(teacher, grid=["SG"])
+    ok(lab.client(lab.join("Desk 5")).post(f"/layouts/{layout}/evaluate", json={"actions": 3}))
+    refused(teacher.delete(f"/layouts/{layout}"), 409, "in_use")

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 
+import httpx
 import numpy as np
 import pytest
 from scipy import stats
@@ -163,3 +164,17 @@ def test_every_algorithm_that_is_described_runs(api):
 )
 def test_a_job_past_a_limit_is_refused_when_it_is_posted(api, fields, limit):
     assert limit in refused(api.post("/jobs", json={"layout": "trap-4x3", **fields}), 422)
+
+
+def test_a_jobs_wrong_states_are_the_mistakes_that_evaluate_finds(api):
+    policy = ok(api.get(f"{run_job(api, layout='frozen-lake', seed=0)}/policy"))
+    report = ok(api.post("/layouts/frozen-lake/evaluate", json={"actions": policy["actions"]}))
+    assert policy["wrong_states"] == sorted(each["state"] for each in report["mistakes"]) != []
+
+
+def test_an_export_that_a_delete_cuts_short_does_not_look_whole(api):
+    job = run_job(api, layout="trap-4x3", episodes=20_000, runs=200)
+    with api.stream("GET", f"{job}/episodes.csv?all=true") as export:
+        ok(api.delete(job))
+        with pytest.raises(httpx.RemoteProtocolError):
+            export.read()

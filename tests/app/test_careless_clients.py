@@ -1,0 +1,79 @@
+"""Clients that leave, stall or never read, and work that overruns, harm nobody else."""
+
+import contextlib
+import socket
+
+import psutil
+import pytest
+
+from tests.app.calls import HUGE, new_layout, ok, refused, start_job
+from tests.server import Server, eventually
+
+
+@pytest.fixture(scope="module")
+def strict(tmp_path_factory):
+    limits = {"student_connections": 4, "max_body_bytes": 10**6, "max_compute_seconds": 3}
+    with Server(
+        tmp_path_factory.mktemp("strict"), lab=True, join_code="code", processes=1, **limits
+    ) as server:
+        yield server
+
+
+def send(server, token, request, rest="\r\n"):
+    """A connection that has sent a request, and reads nothing."""
+    connection = socket.socket()
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+    connection.connect(("127.0.0.1", server.settings["port"]))
+    connection.sendall(
+        f"{request} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {token}\r\n{rest}".encode()
+    )
+    return connection
+
+
+def test_waits_that_were_abandoned_give_their_places_back(strict):
+    api = strict.client(token := strict.join("Desk 1"))
+    job = start_job(api, **HUGE)
+    with contextlib.ExitStack() as waits:
+        for _ in range(4):
+            waits.enter_context(send(strict, token, f"GET /v1{job}?wait=3600"))
+        eventually(lambda: api.get("/me").status_code == 429, seconds=10)
+    eventually(lambda: api.delete(job).is_success, seconds=10)
+
+
+def test_stalled_small_uploads_hold_up_nobody(strict):
+    with contextlib.ExitStack() as uploads:
+        for number in range(3):
+            chunk = "Transfer-Encoding: chunked\r\n\r\n1\r\n{\r\n"
+            uploads.enter_context(
+                send(strict, strict.join(f"Desk 2{number}"), "POST /v1/layouts", chunk)
+            )
+        api = strict.client(strict.join("Desk 3"))
+        ok(api.post("/layouts", content=iter([b" " * 300_000, b'{"grid": "SG"}']), timeout=60))
+
+
+def test_large_answers_that_nobody_reads_do_not_pile_up(strict):
+    api = strict.client(token := strict.join("Desk 4"))
+    path = f"/layouts/{new_layout(api, grid=['S' * 250] * 250, slip=0.2)}/mdp"
+    with send(strict, token, f"GET /v1{path}") as unread:
+        unread.recv(1)
+        assert "read the answers" in refused(api.get(path), 429, "busy")
+    eventually(lambda: api.get(path).is_success, seconds=10)
+
+
+def test_work_that_overruns_is_killed_and_a_dead_worker_is_replaced(strict):
+    api = strict.client(strict.join("Desk 5"))
+    layout = new_layout(api, grid=["S" + "." * 699] + ["." * 700] * 698 + ["." * 699 + "G"])
+    refused(
+        api.post(f"/layouts/{layout}/evaluate", json={"policy": "random", "gamma": 1}),
+        422,
+        "too_slow",
+    )
+    assert api.get("/layouts/trap-4x3/render.svg").is_success
+    [worker] = [
+        each
+        for each in psutil.Process(strict.process.pid).children()
+        if "spawn_main" in str(each.cmdline())
+    ]
+    worker.kill()
+    eventually(lambda: not worker.is_running())
+    assert api.get("/layouts/trap-4x3/render.svg").is_success
