@@ -1,0 +1,51 @@
+"""What any release stored opens whole in this one."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+import rlcore
+from app.schema import metadata
+from tests.app.calls import finish, ok
+from tests.app.releases.record import LAB
+from tests.server import Server
+
+FOLDER = Path(__file__).parent
+
+
+def assert_holds(found, noted, place):
+    """An answer may gain fields and reword its notes, but must keep every figure."""
+    if isinstance(noted, dict):
+        for name in noted.keys() - {"notes"}:
+            assert_holds(found[name], noted[name], f"{place}.{name}")
+    elif isinstance(noted, list):
+        for number, pair in enumerate(zip(found, noted, strict=True)):
+            assert_holds(*pair, f"{place}[{number}]")
+    else:
+        assert found == (pytest.approx(noted, rel=1e-12) if type(noted) is float else noted), place
+
+
+@pytest.mark.parametrize("file", sorted(FOLDER.glob("*.sqlite")), ids=lambda file: file.stem)
+def test_a_releases_database_gives_the_answers_that_it_gave_then(file, tmp_path):
+    noted = json.loads(file.with_suffix(".json").read_text())
+    server = Server(tmp_path, **LAB)
+    server.data.mkdir()
+    shutil.copy(file, server.data / "gridlab.sqlite")
+    with server:
+        finish(server.client(noted["token"]), noted["unfinished"])
+        teacher = server.client(LAB["teacher_token"])
+        for path, answer in noted["answers"].items():
+            assert_holds(ok(teacher.get(path)), answer, path)
+
+
+def test_this_release_has_a_database_with_every_kind_of_record():
+    uri = f"{(FOLDER / f'{rlcore.__version__}.sqlite').as_uri()}?immutable=1"
+    with closing(sqlite3.connect(uri, uri=True)) as database:
+        for table in metadata.tables:
+            assert database.execute(f"SELECT count(*) FROM {table}").fetchone()[0], table
+        counts = database.execute("SELECT count(moments), count(checkpoint) FROM batches")
+        assert all(counts.fetchone())
