@@ -1,6 +1,7 @@
 """Every feature through every interface, on a small input, a usual one and one ten times larger."""
 
 import itertools
+import shutil
 import subprocess
 import sys
 import time
@@ -10,15 +11,19 @@ from pathlib import Path
 from typing import Any
 
 import orjson
+from playwright.sync_api import Page, sync_playwright
 
 import gridlab
 from benchmarks import worlds
 from benchmarks.harness import Subject, duration, print_table, rate, subject, train, typical
 from tests.app.calls import new_layout, new_session, play
 from tests.server import environment
+from tests.web.conftest import QUIET
 
 SIDES = (5, 30, 95)  # Of the grids.
 RUNS = (1, 100, 1000)  # Of 1,500 episodes, in each of two variants.
+
+ARROWS, CURVE = "main .arrows", "main .js-line"  # What shows that a view is drawn.
 
 Row = list[str]
 
@@ -28,7 +33,8 @@ def _row(name: str, calls: list[Callable[[], object]]) -> Row:
 
 
 class Features:
-    def __init__(self, own: Subject) -> None:
+    def __init__(self, own: Subject, page: Page) -> None:
+        self.page = page
         self.server, self.api = own.server, own.api
         self.client = gridlab.Client(own.server.url)
         self.fields = [worlds.scattered(side, seed=7, slip=0.1, gamma=0.98) for side in SIDES]
@@ -49,6 +55,12 @@ class Features:
         command = [Path(sys.executable).parent / "gridlab", *map(str, arguments)]
         variables, folder = environment(url=self.server.url), self.server.folder
         subprocess.run(command, env=variables, cwd=folder, capture_output=True, check=True)
+
+    def show(self, view: str, drawn: str) -> None:
+        """Load the page afresh, until this part of the view is on it."""
+        self.page.goto("about:blank")
+        self.page.goto(f"{self.server.url}/#/{view}")
+        self.page.wait_for_function("drawn => document.querySelector(drawn)", arg=drawn)
 
     def by_layout(self) -> Iterator[Row]:
         def each(name: str, tail: str, body: Callable[[int], Any] = lambda _: None) -> Row:
@@ -81,6 +93,12 @@ class Features:
             yield _row(f"A default `{algorithm}` job, POST to policy", calls)
         yield _row("Client: `solve`", [partial(self.client.solve, id) for id in self.layouts])
         yield _row("Command: `solve`", [partial(self.run, "solve", id) for id in self.layouts])
+        yield _row(
+            "Page: a world's optimum",
+            [partial(self.show, f"worlds/{id}", ARROWS) for id in self.layouts],
+        )
+        views = [f"train/{train(self.api, layout=id)['id']}" for id in self.layouts]
+        yield _row("Page: a job's policy", [partial(self.show, view, ARROWS) for view in views])
 
     def by_job(self) -> Iterator[Row]:
         yield _row("Run the job", [partial(train, self.api, **spec) for spec in self.sweeps])
@@ -100,6 +118,9 @@ class Features:
             )
         yield _row("Client: `curve`", [self.client.job(id).curve for id in self.jobs])
         yield _row("Command: `job`", [partial(self.run, "job", id) for id in self.jobs])
+        yield _row(
+            "Page: the curves", [partial(self.show, f"compare/{id}", CURVE) for id in self.jobs]
+        )
 
     def by_count(self) -> Iterator[Row]:
         """On 100, 1,000 and 10,000 of each thing."""
@@ -169,8 +190,9 @@ class Features:
 
 
 def report() -> None:
-    with subject() as own:
-        features = Features(own)
+    with subject() as own, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        features = Features(own, browser.new_page(bypass_csp=True))
         print_table(
             ["On a slippery grid of", *(f"{side}²" for side in SIDES)], features.by_layout()
         )

@@ -27,17 +27,26 @@ def run(page, language, server, folder):
     script = "".join(blocks(page, language)).replace("localhost:8000", server.url.split("//")[1])
     if language == "bash" and not shutil.which("curl"):
         pytest.skip("curl is not installed")
-    command = ["bash", "-c", STRICT + script] if language == "bash" else [sys.executable, "-c", script]
+    command = (
+        ["bash", "-c", STRICT + script] if language == "bash" else [sys.executable, "-c", script]
+    )
     variables = environment(url=server.url) | {"NO_PROXY": "127.0.0.1"}
     variables["PATH"] = f"{Path(sys.executable).parent}:{variables['PATH']}"
-    done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True, timeout=300)
+    done = subprocess.run(
+        command, cwd=folder, env=variables, capture_output=True, text=True, timeout=300
+    )
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr
     return done.stdout
 
 
 @pytest.mark.parametrize(
     ("page", "language"),
-    [(page, language) for page in PAGES for language in ("bash", "python") if blocks(page, language)],
+    [
+        (page, language)
+        for page in PAGES
+        for language in ("bash", "python")
+        if blocks(page, language)
+    ],
     ids=lambda value: getattr(value, "name", value),
 )
 def test_a_pages_examples_run(page, language, server, tmp_path):
@@ -55,11 +64,17 @@ def test_links_lead_to_files_and_headings_that_exist(page):
         assert target.exists(), file
         if heading:
             titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
-            assert heading in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in titles]
+            assert heading in [
+                re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in titles
+            ]
 
 
 def test_every_setting_is_documented_and_every_limit_with_its_default():
-    rows = dict(re.findall(r"\| `GRIDLAB_(\w+)` \| (.*?) \|", (ROOT / "docs/settings.md").read_text("utf-8")))
+    rows = dict(
+        re.findall(
+            r"\| `GRIDLAB_(\w+)` \| (.*?) \|", (ROOT / "docs/settings.md").read_text("utf-8")
+        )
+    )
     assert list(rows) == [name.upper() for name in Settings.model_fields]
     for name, field in Settings.model_fields.items():
         if name.startswith(("max_", "student_")):
