@@ -1,6 +1,7 @@
 """Compiling the kernels, or loading them from numba's cache, before a request needs them."""
 
 import asyncio
+import importlib
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -49,6 +50,7 @@ def worker() -> None:
     from rlcore.pictures.grids import layout_figure  # Only workers load matplotlib.
 
     exact.warm_up()
+    importlib.import_module("app.main")  # The work that it is sent is defined beside the routes.
     layout_figure(compile_layout(catalogue()["trap-4x3"]), title="warm", format="png")
 
 

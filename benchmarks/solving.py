@@ -15,6 +15,7 @@ from rlcore.exact.warm import warm_up
 from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import Layout
 from rlcore.worlds.table import Table
+from tests.app.calls import new_layout
 
 # A name, the layout, and the targets for the solver and for the first GET, where there is one.
 CASES = [
@@ -48,10 +49,16 @@ def _quantecon(table: Table) -> tuple[float, Floats]:
 
 
 def _first_get(subject: Subject, fields: worlds.Fields) -> float:
-    """Compiling, solving, and sending the JSON. Each subject has its own caches."""
-    id = subject.api.post("/layouts", json=fields).raise_for_status().json()["id"]
-    path = f"/layouts/{id}/solution?gamma=0.99&tolerance=1e-6"
-    return timed(lambda: subject.api.get(path).raise_for_status())
+    """Compiling, solving, and sending the JSON: the best of three, as for the peer.
+
+    Each try is of a layout with another step cap, so nothing about it is cached.
+    """
+    seconds = []
+    for cap in (1, 2, 3):
+        path = f"/layouts/{new_layout(subject.api, **fields, max_steps=cap)}/solution"
+        get = partial(subject.api.get, path, params={"gamma": 0.99, "tolerance": 1e-6})
+        seconds.append(timed(lambda get=get: get().raise_for_status()))
+    return min(seconds)
 
 
 def ratios(subjects: list[Subject]) -> Iterator[Ratio]:

@@ -20,7 +20,7 @@ from rlcore.worlds.layout import Layout
 
 _SLICE_UPDATES = 2_000_000  # About 20 ms.
 _BLOCK_BYTES = 2**20  # Reading one run unpacks one block, so blocks stay small.
-_STINT_BYTES = 32 * 2**20
+_STINT_BYTES = 6 * 2**20
 
 
 class Part(NamedTuple):

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, WebSocket
 
+from app.bodies import decode
 from app.errors import Problem
 from app.schema import new_id
 from app.service import Service
@@ -42,7 +43,7 @@ async def openenv_socket(socket: WebSocket, layout: str) -> None:
     person = socket.scope["person"]
     episode_id = None
 
-    async def reply(fields: Any) -> bytes | None:
+    def respond(fields: Any) -> bytes | None:
         nonlocal episode_id
         message = Message.model_validate(fields)
         if message.type == "step":
@@ -57,7 +58,10 @@ async def openenv_socket(socket: WebSocket, layout: str) -> None:
             return to_json({"type": "state", "data": state})
         return None
 
+    async def reply(fields: Any) -> bytes | None:
+        return respond(fields)
+
     with ExitStack() as holds:
         stored = await service.layouts.get(layout, person)
         environment = Environment(await service.sessions.memory.world(person, stored, holds))
-        await converse(socket, reply, _error)
+        await converse(socket, reply, _error, lambda data: respond(decode(data, service.settings)))

@@ -21,7 +21,7 @@ async def converse(
     socket: WebSocket,
     reply: Callable[[Any], Awaitable[bytes | None]],
     refuse: Callable[[Problem], bytes],
-    shortcut: Shortcut | None = None,
+    shortcut: Shortcut,
 ) -> None:
     """Answer until the client leaves or `reply` gives `None`. An error leaves the socket open."""
     settings, person = socket.scope["service"].settings, socket.scope["person"]
@@ -29,7 +29,10 @@ async def converse(
     extensions = socket.scope["extensions"]
 
     def answer_at_once(data: bytes) -> bytes | None:
-        return shortcut(data) if shortcut and person.token_hash == token_hash else None
+        try:
+            return shortcut(data) if person.token_hash == token_hash else None
+        except (Refusal, ValidationError):
+            return None  # `reply` will say why.
 
     try:
         await socket.accept()

@@ -4,7 +4,6 @@ from functools import lru_cache
 from typing import Any
 
 from fastapi import APIRouter, Request, Response, WebSocket
-from pydantic import ValidationError
 from starlette.routing import Route
 
 from app import bodies
@@ -79,13 +78,7 @@ async def _serve_socket(socket: WebSocket, id: str, vector: bool) -> None:
                 raise Refusal("invalid_field", "a message with `reset` holds nothing else", "reset")
         return await sessions.step(id, person, vector, message)
 
-    def step_at_once(data: bytes) -> bytes | None:
-        try:
-            return sessions.step_if_live(id, _action_in(data))
-        except (Refusal, ValidationError):
-            return None
-
-    await converse(socket, reply, to_json, step_at_once)
+    await converse(socket, reply, to_json, lambda data: sessions.step_if_live(id, _action_in(data)))
 
 
 @router.websocket("/sessions/{id}/ws")

@@ -13,7 +13,7 @@ from rlcore.kernel import kernel
 from rlcore.worlds.table import Table
 
 FAR = 2**30  # The distance of a state that has not been reached.
-_STEADY_PROGRESS = 0.25  # How much nearer each move should get, on average.
+_STEADY_PROGRESS = 0.4  # How much nearer a move gets, on average over the states.
 _MOST_SWEEPS, _SWEEP_WORK = 1000, 300_000_000
 
 
@@ -103,7 +103,7 @@ class Search:
         steps = self.distance.astype(np.float64)
         if _steer(*arguments, steps, False) > 1 - _STEADY_PROGRESS:
             for _ in range(min(_MOST_SWEEPS, _SWEEP_WORK // len(table.probability))):
-                if _steer(*arguments, steps, True) < 0.01:
+                if _steer(*arguments, steps, True) < 0.001:
                     break
 
 
@@ -205,8 +205,8 @@ def _steer(
     steps: Floats,
     refine: bool,
 ) -> float:
-    """Choose by `steps`, and give the most that a backup would add to one of them."""
-    most = 0.0
+    """Choose by `steps`, and give the mean of what a backup would add to them."""
+    added = 0.0
     for place in range(len(order) if refine else table.n_states):  # In memory's order is faster.
         state, least = order[place] if refine else place, np.inf
         for action in range(table.n_actions if distance[state] < FAR else 0):
@@ -225,6 +225,6 @@ def _steer(
             if nearer and mean < least - 1e-9:
                 least, actions[state] = mean, action
         if least < np.inf:
-            most = max(most, least)
+            added += least
             steps[state] += least * refine
-    return most
+    return added / max(len(order), 1)
