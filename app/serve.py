@@ -1,21 +1,19 @@
 """Running the service under uvicorn."""
 
-import ctypes
 import logging
-import platform
 import signal
 import socket
 import sys
 
 import uvicorn
 
+from app import heap
 from app.errors import StartError, log
 from app.main import create_app
 from app.service import Service
 from app.sessions.shortcut import ShortcutProtocol
 from app.settings import Settings
 
-_M_ARENA_MAX = -8
 _OPEN_FILES = 10_240  # macOS allows no more, and by default too few for a class.
 
 
@@ -66,9 +64,7 @@ def serve(settings: Settings) -> None:
 def _tune_process() -> None:
     # The event loop gets the GIL back from a busy thread this soon. Python's default is 5 ms.
     sys.setswitchinterval(0.0005)
-    if platform.libc_ver()[0] == "glibc":
-        # Each busy thread would otherwise keep a heap of its own, and never give it back.
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
+    heap.share_between_threads()
     if sys.platform != "win32":
         import resource
 

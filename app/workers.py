@@ -9,9 +9,10 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from typing import TypeVar, TypeVarTuple
 
-from app import priority, warm
+from app import heap, priority, warm
 from app.access.person import Person
 from app.errors import log
 from app.settings import Settings
@@ -116,4 +117,6 @@ class Workers:
                 "GRIDLAB_MAX_COMPUTE_SECONDS); ask for something smaller",
             ) from None
         finally:
+            with suppress(RuntimeError):  # It has died, or the server is stopping.
+                process.pool.submit(heap.trim)
             self._idle.append(process)

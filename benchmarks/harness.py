@@ -83,12 +83,13 @@ def wait_until_idle(server: Server) -> None:
 
 
 def megabytes(server: Server) -> float:
-    """Resident in the server and its workers together, shared pages counted for each."""
-    total = 0
+    """Resident in the server and its workers together, with the libraries that they share once."""
+    own, shared = 0, 0
     for process in family(server):
         with contextlib.suppress(psutil.NoSuchProcess):
-            total += process.memory_info().rss
-    return total / 1e6
+            memory = process.memory_info()
+            own, shared = own + memory.rss - memory.shared, max(shared, memory.shared)
+    return (own + shared) / 1e6
 
 
 def train(api: httpx.Client, **spec: Any) -> Any:
