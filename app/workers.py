@@ -33,7 +33,15 @@ class _Process:
         spawn = multiprocessing.get_context("spawn")
         self.pool = ProcessPoolExecutor(1, spawn, priority.lower_process)
         self.pid = self.pool.submit(os.getpid)
-        self.warm = self.pool.submit(warm.worker)
+        self.pool.submit(warm.worker)
+
+    async def answers(self) -> bool:
+        """Wait until it is warm and idle."""
+        try:
+            await asyncio.wrap_future(self.pool.submit(os.getpid))
+        except BrokenProcessPool:
+            return False
+        return True
 
     def kill(self) -> None:
         for child in multiprocessing.active_children():
@@ -91,12 +99,10 @@ class Workers:
         process = self._idle.pop()  # The one used last, whose cache is the likeliest to help.
         seconds, working = self._settings.max_compute_seconds, None
         try:
-            await asyncio.wait([asyncio.wrap_future(process.warm)])
-            try:
-                working = process.pool.submit(work, *arguments)
-            except BrokenProcessPool:  # It died while idle, through no fault of this work.
+            if not await process.answers():  # It died while idle, through no fault of this work.
                 process = _Process()
-                working = process.pool.submit(work, *arguments)
+                await process.answers()
+            working = process.pool.submit(work, *arguments)
             return await asyncio.wait_for(asyncio.shield(asyncio.wrap_future(working)), seconds)
         except asyncio.CancelledError:  # Nobody is waiting. Unless it is nearly done, stop it.
             if (

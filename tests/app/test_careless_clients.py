@@ -34,9 +34,12 @@ def test_waits_that_were_abandoned_give_their_places_back(strict):
     api = strict.client(token := strict.join("Desk 1"))
     job = start_job(api, **HUGE)
     with contextlib.ExitStack() as waits:
-        for _ in range(4):
+
+        def wait_once_more():
             waits.enter_context(send(strict, token, f"GET /v1{job}?wait=3600"))
-        eventually(lambda: api.get("/me").status_code == 429, seconds=10)
+            return api.get("/me").status_code == 429
+
+        eventually(wait_once_more, seconds=5)
     eventually(lambda: api.delete(job).is_success, seconds=10)
 
 
