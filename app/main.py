@@ -10,6 +10,7 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 from pydantic import ValidationError
 from starlette.exceptions import HTTPException
+from starlette.routing import Route
 
 import rlcore
 from app import checker
@@ -28,7 +29,7 @@ from app.sessions import history, openenv, stepping
 from app.sessions import routes as sessions
 from app.web import routes as web
 from rlcore.refusal import Refusal
-from rlcore.view import View
+from rlcore.view import View, to_json
 
 DESCRIPTION = """Tabular reinforcement learning over REST.
 
@@ -66,8 +67,12 @@ def create_app(service: Service) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None},
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
-    app.openapi = cache(lambda: build_document(app))  # type: ignore[method-assign]
-    app.router.routes[:0] = stepping.lean_routes
+    document = cache(lambda: to_json(build_document(app)))
+    app.router.routes[:0] = [
+        *stepping.lean_routes,
+        # In place of FastAPI's own, which would build the document on the event loop.
+        Route("/openapi.json", lambda _: Response(document(), media_type="application/json")),
+    ]
     for feature in _FEATURES:
         app.include_router(feature.router, prefix="/v1")
     app.include_router(router)

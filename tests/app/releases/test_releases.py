@@ -26,7 +26,8 @@ def assert_holds(found, noted, place):
         for number, pair in enumerate(zip(found, noted, strict=True)):
             assert_holds(*pair, f"{place}[{number}]")
     else:
-        assert found == (pytest.approx(noted, rel=1e-12) if type(noted) is float else noted), place
+        rel = 1e-9 if ".low" in place or ".high" in place else 1e-12  # scipy's quantiles vary.
+        assert found == (pytest.approx(noted, rel=rel) if type(noted) is float else noted), place
 
 
 @pytest.mark.parametrize("file", sorted(FOLDER.glob("*.sqlite")), ids=lambda file: file.stem)

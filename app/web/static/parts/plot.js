@@ -25,7 +25,7 @@ export const COLOURS = [
 
 const GREY = "#8a909c";
 const LEVELS = { optimum: "dash", random: "dot" };
-const EARLY_SHARE = 0.15; // Of a curve: the part that may run off the scale.
+const EARLY_SHARE = 0.5; // Of a curve: the part that may run off the scale.
 const OPTIONS = {
   displayModeBar: false,
   showSendToCloud: false,
@@ -93,6 +93,8 @@ function axis(title) {
     zeroline: false,
     automargin: true,
     exponentformat: "power",
+    minexponent: 6,
+    separatethousands: true,
   };
   return { title: { text: title, standoff: 10, font: { size: 13 } }, ...quiet };
 }
