@@ -1,4 +1,4 @@
-"""The one cache of a process, bounded by bytes: compiled worlds and their solutions."""
+"""A process's cache of compiled worlds and their solutions, bounded by bytes."""
 
 import threading
 from collections.abc import Callable, Hashable

@@ -1,12 +1,13 @@
 """Plans: held to the server's limits when a job is posted, and remade from its spec later."""
 
 import sys
-from dataclasses import dataclass
+import threading
+
+from cachetools import TTLCache, cached
 
 from app.settings import Settings
 from rlcore.learning.plan import Plan, plan_job
 from rlcore.learning.spec import JobSpec
-from rlcore.memory import remember
 from rlcore.worlds.layout import Layout
 
 
@@ -24,19 +25,16 @@ def checked_plan(spec: JobSpec, layout: Layout, settings: Settings) -> Plan:
     return plan
 
 
-@dataclass(frozen=True)
-class _Remade:
-    plan: Plan
-
-    @property
-    def nbytes(self) -> int:
-        return 2000 * len(self.plan.variants) + 100 * len(self.plan.batches)
+def _weight(plan: Plan) -> int:
+    return 2000 * len(plan.variants) + 100 * len(plan.batches)
 
 
+# Kept only while a job is being read. Each job has its own, and a class posts thousands an hour.
+@cached(
+    TTLCache[str, Plan](64 * 2**20, ttl=20, getsizeof=_weight),
+    key=lambda spec, _layout: spec,
+    condition=threading.Condition(),
+)
 def stored_plan(spec: str, layout: Layout) -> Plan:
     """The plan of a stored spec. Limits that have changed since do not apply to it."""
-
-    def remake() -> _Remade:
-        return _Remade(plan_job(JobSpec.model_validate_json(spec), layout, sys.maxsize))
-
-    return remember(("plan", spec), remake).plan
+    return plan_job(JobSpec.model_validate_json(spec), layout, sys.maxsize)
