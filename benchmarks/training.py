@@ -29,7 +29,11 @@ def ratios(subjects: list[Subject]) -> Iterator[Ratio]:
     yield Ratio("One long Q-learning job", "Gymnasium and numpy", theirs, ours, 500)
 
     ours, steps = zip(*(_best_rate(subject, SWEEP) for subject in subjects), strict=True)
-    for devices in sorted({1, os.cpu_count() or 1}):
-        theirs = run_peer("jax_sweep", steps[0] // 1000, devices)
-        peer = "JAX, `jit`" if devices == 1 else f"JAX, `pmap` over {devices} cores"
+    cores = os.cpu_count() or 1
+    for peer, devices, used in [
+        ("JAX, `jit`", 1, cores),
+        ("JAX, `jit` pinned to one core", 1, 1),  # Often far faster than left to its thread pool.
+        (f"JAX, `pmap` over {cores} cores", cores, cores),
+    ]:
+        theirs = max(run_peer("jax_sweep", steps[0] // 1000, devices, used) for _ in range(3))
         yield Ratio("1,000 runs of 2,000 episodes", peer, theirs, ours, 1.5)

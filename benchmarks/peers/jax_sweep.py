@@ -1,9 +1,11 @@
 """1,000 runs of Q-learning as one jitted `lax.scan`. Prints its steps a second.
 
-Arguments: the steps of each run, and how many CPU devices to spread the runs over. Compiling and
-drawing the random numbers are not timed. It records no episodes, and grades and stores nothing.
+Arguments: the steps of each run, how many CPU devices to spread the runs over, and how many cores
+to use. Compiling and drawing the random numbers are not timed. It records no episodes, and grades
+and stores nothing.
 """
 
+import os
 import sys
 import time
 
@@ -12,7 +14,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-STEPS, DEVICES, RUNS, START = int(sys.argv[1]), int(sys.argv[2]), 1000, 36
+STEPS, DEVICES, CORES = map(int, sys.argv[1:])
+RUNS, START = 1000, 36
+os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
 jax.config.update("jax_num_cpu_devices", DEVICES)
 
 P = gymnasium.make("CliffWalking-v1").unwrapped.P
