@@ -2,6 +2,7 @@
 
 import io
 import sys
+from typing import Annotated
 
 import typer
 
@@ -33,6 +34,23 @@ for remote in (
     command.command()(with_terminal(remote))
 command.command()(server.backup)
 command.command()(server.teacher_token)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("gridlab", version("gridlab"))
+        raise typer.Exit
+
+
+@command.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

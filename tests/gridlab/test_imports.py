@@ -4,6 +4,7 @@ import sys
 import pytest
 
 import gridlab
+import rlcore
 
 
 def python(code):
@@ -34,6 +35,11 @@ def test_help_loads_nothing_slow_and_the_client_nothing_of_the_server():
     assert not for_help & {"numpy", "httpx", "rich", "pydantic"}
     assert {"numpy", "httpx"} <= for_client
     assert not for_client & {"fastapi", "numba", "rlcore", "app", "gymnasium"}
+
+
+def test_the_command_tells_its_version():
+    code = "from gridlab.command import command\ncommand(['--version'])"
+    assert python(code) == ["gridlab", rlcore.__version__]
 
 
 @pytest.mark.parametrize("imports", ["gymnasium", "gridlab, gymnasium"])
