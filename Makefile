@@ -29,7 +29,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/.run: pyproject.toml constraints.txt | $(BIN)/python
-	$(PIP) --editable .
+	$(PIP) --editable '.[gym]'
 	touch $@
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
