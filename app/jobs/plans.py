@@ -29,7 +29,7 @@ def _weight(plan: Plan) -> int:
     return 2000 * len(plan.variants) + 100 * len(plan.batches)
 
 
-# Kept only while a job is being read. Each job has its own, and a class posts thousands an hour.
+# A new plan drives out the expired ones: each job has its own, and a class posts thousands an hour.
 @cached(
     TTLCache[str, Plan](64 * 2**20, ttl=20, getsizeof=_weight),
     key=lambda spec, _layout: spec,
