@@ -47,7 +47,7 @@ def _requests(api: httpx.Client) -> Iterator[Request]:
     yield "A sparse MDP near the limit", "GET", f"/layouts/{fits}/mdp", None
     yield "Preview 128²", "POST", "/layouts/preview", worlds.scattered(128, slip=0.2)
     yield "Preview 129²", "POST", "/layouts/preview", worlds.scattered(129)
-    yield "A job on 1024²", "POST", "/jobs?wait=170", {"layout": layout, "episodes": 3}
+    yield "3 episodes on 1024²", "POST", "/jobs?wait=170", {"layout": layout, "episodes": 3}
     for number in (1, 2, 3):
         session = new_session(api, new_layout(api, **worlds.scattered(1024, number, slip=0.2)))
         yield f"A session on 1024², number {number}", "POST", f"{session}/reset", None
@@ -62,7 +62,7 @@ def _requests(api: httpx.Client) -> Iterator[Request]:
     for what, fields in {
         "1,000 variants": {"sweep": {"alpha": alphas[:1000]}},
         "1,001 variants": {"sweep": {"alpha": alphas}},
-        "200,000 runs": {"runs": 200_000, "episodes": 20},
+        "200,000 runs of 20 episodes": {"runs": 200_000, "episodes": 20},
         "200,001 runs": {"runs": 200_001, "episodes": 20},
         "10 million episodes": {"episodes": 10**7},
         "One episode more": {"episodes": 10**7 + 1},

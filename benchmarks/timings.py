@@ -91,6 +91,9 @@ class Features:
         for algorithm in ("q_learning", "value_iteration", "policy_iteration"):
             calls = [partial(self._post_to_policy, id, algorithm) for id in self.layouts]
             yield _row(f"A default `{algorithm}` job, POST to policy", calls)
+        yield _row(
+            "Client: a new session's first step", [partial(self._begin, id) for id in self.layouts]
+        )
         yield _row("Client: `solve`", [partial(self.client.solve, id) for id in self.layouts])
         yield _row("Command: `solve`", [partial(self.run, "solve", id) for id in self.layouts])
         yield _row(
@@ -154,6 +157,7 @@ class Features:
                 "A session's curve": partial(self.ask, f"/sessions/{session.id}/curve"),
                 "Check a log of updates": partial(self.ask, "/check-updates", log),
                 "Step a third as many environments, over HTTP": self._vector_step(envs),
+                "The same, over the socket": self._socket_step(envs),
             }.items():
                 rows.setdefault(name, [name]).append(duration(typical(call)))
         yield from rows.values()
@@ -183,6 +187,16 @@ class Features:
 
     def _post_to_policy(self, layout: str, algorithm: str) -> None:
         self.ask(f"/jobs/{train(self.api, layout=layout, algorithm=algorithm)['id']}/policy")
+
+    def _begin(self, layout: str) -> None:
+        with self.client.start_session(layout) as session:
+            session.reset()
+            session.step("right")
+
+    def _socket_step(self, envs: int) -> Callable[[], object]:
+        session = self.client.start_vector_session("frozen-lake", envs)
+        session.reset()
+        return partial(session.step, [1] * envs)
 
     def _vector_step(self, envs: int) -> Callable[[], None]:
         play(self.api, session := new_session(self.api, "frozen-lake", num_envs=envs))
