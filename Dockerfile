@@ -10,7 +10,7 @@ RUN useradd --create-home --uid 10001 gridlab && install -d -o gridlab -m 700 /d
 
 USER gridlab
 WORKDIR /home/gridlab
-RUN python -m app.warm
+RUN python -m app.compute.warm
 
 VOLUME /data
 EXPOSE 8000

@@ -8,7 +8,7 @@ serve: .venv/.run  ## Start the server. Pass options as ARGS="--port 8001".
 	$(BIN)/gridlab serve $(ARGS)
 
 test: .venv/.dev
-	$(BIN)/python -m app.warm
+	$(BIN)/python -m app.compute.warm
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: .venv/.dev
@@ -17,7 +17,7 @@ lint: .venv/.dev
 	$(BIN)/mypy
 
 bench: .venv/.dev .venv-peers/.installed  ## ARGS names the parts to run.
-	$(BIN)/python -m app.warm
+	$(BIN)/python -m app.compute.warm
 	$(BIN)/python -m benchmarks $(ARGS)
 
 lock:  ## Pin every dependency for every platform. Needs uv.

@@ -13,19 +13,18 @@ from starlette.exceptions import HTTPException
 from starlette.routing import Route
 
 import rlcore
-from app import checker
 from app.access import routes as access
-from app.access.gate import Gate
-from app.answers import answer
-from app.call import Call
-from app.errors import handle_error
+from app.access.authentication import Gate
+from app.http.context import Call
+from app.http.errors import handle_error
+from app.http.openapi import build_document, shapes
+from app.http.responses import answer
 from app.jobs import exports, results
 from app.jobs import routes as jobs
 from app.layouts import exact
 from app.layouts import routes as layouts
-from app.openapi import build_document, shapes
 from app.service import Service
-from app.sessions import history, openenv, stepping
+from app.sessions import checker, history, openenv, stepping
 from app.sessions import routes as sessions
 from app.web import routes as web
 from rlcore.refusal import Refusal

@@ -7,8 +7,8 @@ import sys
 
 import uvicorn
 
-from app import heap
-from app.errors import StartError, log
+from app.compute import allocator
+from app.http.errors import StartError, log
 from app.main import create_app
 from app.service import Service
 from app.sessions.shortcut import ShortcutProtocol
@@ -64,7 +64,7 @@ def serve(settings: Settings) -> None:
 def _tune_process() -> None:
     # The event loop gets the GIL back from a busy thread this soon. Python's default is 5 ms.
     sys.setswitchinterval(0.0005)
-    heap.share_between_threads()
+    allocator.share_between_threads()
     if sys.platform != "win32":
         import resource
 

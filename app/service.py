@@ -7,17 +7,18 @@ from collections.abc import AsyncIterator
 from sqlalchemy import Connection, select
 from sqlalchemy.exc import DatabaseError
 
-from app import schema, warm
 from app.access.people import People
-from app.database import Database
-from app.errors import log
+from app.compute import warm
+from app.compute.fair_semaphore import Turns
+from app.compute.workers import Workers
+from app.http.errors import log
 from app.jobs.runner import Runner
 from app.jobs.store import recover
 from app.layouts.store import Layouts
 from app.sessions.registry import Sessions
 from app.settings import Settings
-from app.turns import Turns
-from app.workers import Workers
+from app.storage import schema
+from app.storage.database import Database
 from rlcore.refusal import Refusal
 
 _CHORE_SECONDS = 0.5

@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks import worlds
 from benchmarks.harness import Ratio, Subject, run_peer, timed
 from rlcore.arrays import Floats
-from rlcore.exact.solver import optimum
+from rlcore.exact.solver.optimum import optimum
 from rlcore.exact.warm import warm_up
 from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import Layout

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from gridlab.command import main
+from gridlab.cli import main
 
 if __name__ == "__main__":
     # Python puts the working folder first, where a student's own `app.py` would hide the server.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from app.errors import STATUSES
+from app.http.errors import STATUSES
 from app.settings import Settings
 from tests.server import ROOT, environment
 

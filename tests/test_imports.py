@@ -26,7 +26,7 @@ def imported(file):
     ],
 )
 def test_a_package_imports_only_what_lies_below_it(package, barred):
-    files = set((ROOT / package).rglob("*.py")) - {ROOT / "gridlab/command/server.py"}
+    files = set((ROOT / package).rglob("*.py")) - {ROOT / "gridlab/cli/server.py"}
     assert files
     for file in files:
         for module in imported(file):

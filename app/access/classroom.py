@@ -11,8 +11,8 @@ from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import IntegrityError
 
 from app.access.person import TEACHER
-from app.answers import csv_rows
-from app.schema import DELETED, bests, jobs, layouts, people, sessions
+from app.http.responses import csv_rows
+from app.storage.schema import DELETED, bests, jobs, layouts, people, sessions
 from rlcore.view import View
 
 OWN_POLICY = "own"

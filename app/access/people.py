@@ -9,10 +9,10 @@ from sqlalchemy.dialects.sqlite import insert
 from app.access import tokens
 from app.access.guesses import Guesses
 from app.access.person import TEACHER, Person
-from app.database import Database
-from app.errors import log
-from app.schema import lab, new_id, people
+from app.http.errors import log
 from app.settings import Settings
+from app.storage.database import Database
+from app.storage.schema import lab, new_id, people
 from rlcore.refusal import Refusal, quoted
 
 

@@ -3,8 +3,8 @@
 from sqlalchemy import Connection, bindparam, func, select
 
 from app.access.person import Person
-from app.schema import jobs, layouts, sessions
 from app.settings import Settings
+from app.storage.schema import jobs, layouts, sessions
 
 RECORD_BYTES = 1000  # Charged for each record beyond its arrays, so that none is free.
 

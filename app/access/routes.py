@@ -7,12 +7,12 @@ from fastapi import APIRouter, Depends, Response
 from pydantic import ConfigDict, Field
 
 from app.access import tokens
+from app.access.authentication import COOKIE, presented_token
 from app.access.classroom import Classroom, class_csv, read_students
-from app.access.gate import COOKIE, presented_token
 from app.access.quotas import stored_bytes
-from app.answers import answer, encoded, no_content
-from app.call import Call, Context
-from app.openapi import shapes
+from app.http.context import Call, Context
+from app.http.openapi import shapes
+from app.http.responses import answer, encoded, no_content
 from rlcore.refusal import Refusal
 from rlcore.spec import Name, Scalar, Spec
 from rlcore.view import View

@@ -7,9 +7,9 @@ from collections.abc import Callable
 
 from distributed import Client
 
-from app.errors import log
+from app.http.errors import log
 from app.jobs.remote import CORE_VERSION, run_remotely
-from app.jobs.stint import Advanced, Stint
+from app.jobs.task import Advanced, Stint
 
 _POLL_SECONDS = 0.25
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from app.errors import StartError
-from app.jobs.stint import Advanced, Stint, run_stint
+from app.http.errors import StartError
+from app.jobs.task import Advanced, Stint, run_stint
 from app.settings import Settings
 
 

@@ -8,19 +8,19 @@ import orjson
 from fastapi import APIRouter, Query, Response
 from numpy.typing import ArrayLike
 
-from app.answers import csv_rows, encoded, streamed
-from app.blobs import to_npy
-from app.call import Call
-from app.episodes import episode_columns
+from app.exports.episodes import episode_columns
+from app.exports.tables import TableFormat, export_table
+from app.http.context import Call
+from app.http.listing import AnyRow
+from app.http.openapi import shapes
+from app.http.responses import csv_rows, encoded, streamed
 from app.jobs import store
 from app.jobs.reading import Results
 from app.jobs.results import At, Index, Job, read_q
-from app.listing import AnyRow
-from app.openapi import shapes
-from app.tables import TableFormat, export_table
+from app.storage.blobs import to_npy
 from rlcore.arrays import Records
 from rlcore.learning.records import EPISODE, RESULT
-from rlcore.learning.summaries import Figures
+from rlcore.statistics.summaries import Figures
 from rlcore.view import to_json
 
 router = APIRouter(prefix="/jobs/{id}", tags=["results"])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from app.turns import Turns
+from app.compute.fair_semaphore import Turns
 from rlcore.learning.plan import Plan
 
 _STINT_SECONDS = 0.25

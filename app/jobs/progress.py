@@ -6,14 +6,14 @@ from sqlalchemy.dialects.sqlite import insert
 
 from app.access.classroom import Best, record_best
 from app.access.person import TEACHER
-from app.blobs import unpack
-from app.jobs.stint import Advanced
+from app.jobs.task import Advanced
 from app.jobs.views import ACTIVE
-from app.schema import batches, job_blocks, jobs, variants
+from app.storage.blobs import unpack
+from app.storage.schema import batches, job_blocks, jobs, variants
 from rlcore.arrays import Records
 from rlcore.learning.plan import Plan
-from rlcore.learning.summaries import summarize
 from rlcore.learning.variants import Batch, Variant
+from rlcore.statistics.summaries import summarize
 from rlcore.view import to_json
 from rlcore.worlds.layout import Layout
 

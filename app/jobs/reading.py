@@ -8,19 +8,19 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import select
 
-from app.blobs import unpack
-from app.database import reader
 from app.jobs.plans import stored_plan
 from app.jobs.views import Origin
 from app.layouts.store import StoredLayout
-from app.schema import batches, job_blocks
-from app.streams import read_blocks
+from app.storage.blobs import unpack
+from app.storage.chunks import read_blocks
+from app.storage.database import reader
+from app.storage.schema import batches, job_blocks
 from rlcore.arrays import Longs, Records
-from rlcore.learning.curves import Curve, variant_curve
 from rlcore.learning.records import RESULT, Block, Read
 from rlcore.learning.results import snapshots
 from rlcore.learning.variants import Batch, Variant
 from rlcore.refusal import Refusal
+from rlcore.statistics.curves import Curve, variant_curve
 from rlcore.worlds.compiler import World, compile_layout
 
 

@@ -15,6 +15,6 @@ def run_remotely(version: str, stint: bytes) -> bytes:
             f"a cluster worker has rlcore {CORE_VERSION}, and the server has {version}; "
             "install the same gridlab on both"
         )
-    from app.jobs.stint import run_stint
+    from app.jobs.task import run_stint
 
     return pickle.dumps(run_stint(pickle.loads(stint)))

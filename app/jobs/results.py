@@ -6,19 +6,27 @@ from typing import Annotated, Literal
 import numpy as np
 from fastapi import APIRouter, Depends, Query, Response
 
-from app.answers import PICTURES, encoded
-from app.call import Call
-from app.curves import CURVE_FORMATS, Column, CurveFormat, Points, Window, curves_csv, curves_figure
-from app.episodes import LIMIT, MANY, Limit, Offset, episodes_page
+from app.exports.curves import (
+    CURVE_FORMATS,
+    Column,
+    CurveFormat,
+    Points,
+    Window,
+    curves_csv,
+    curves_figure,
+)
+from app.exports.episodes import LIMIT, MANY, Limit, Offset, episodes_page
+from app.exports.policies import POLICY_FORMATS, Heat, PolicyFormat, write_policy
+from app.http.context import Call
+from app.http.openapi import shapes
+from app.http.responses import PICTURES, encoded
 from app.jobs import store
 from app.jobs.reading import Results
 from app.jobs.views import JobComparison, JobCurve, JobEpisodes, JobPolicy, JobQ, JobSnapshots
-from app.openapi import shapes
-from app.policies import POLICY_FORMATS, Heat, PolicyFormat, write_policy
-from rlcore.exact.solver import solve
+from rlcore.exact.solver.optimum import solve
 from rlcore.learning.results import run_policy, run_q, snapshots
-from rlcore.learning.summaries import compare
 from rlcore.refusal import Refusal
+from rlcore.statistics.summaries import compare
 from rlcore.view import to_json
 
 router = APIRouter(prefix="/jobs/{id}", tags=["results"])

@@ -7,8 +7,10 @@ from typing import Annotated, TypeVar
 
 from fastapi import APIRouter, Query, Response
 
-from app.answers import answer, encoded, no_content, streamed
-from app.call import Call, Context
+from app.http.context import Call, Context
+from app.http.listing import Cursor, PageSize
+from app.http.openapi import shapes
+from app.http.responses import answer, encoded, no_content, streamed
 from app.jobs import store
 from app.jobs.plans import checked_plan
 from app.jobs.views import (
@@ -20,8 +22,6 @@ from app.jobs.views import (
     Status,
     job_progress,
 )
-from app.listing import Cursor, PageSize
-from app.openapi import shapes
 from rlcore.learning.algorithms import describe_algorithms
 from rlcore.learning.spec import JobSpec
 from rlcore.refusal import Refusal

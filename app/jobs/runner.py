@@ -10,19 +10,19 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
 
-from app import priority
 from app.access.person import Person
-from app.database import Arguments, Database
-from app.errors import log
+from app.compute import priority
+from app.compute.workers import Workers
+from app.http.errors import log
+from app.http.listing import AnyRow
 from app.jobs import progress, store
 from app.jobs.engine import open_engine
 from app.jobs.places import Places
 from app.jobs.plans import stored_plan
-from app.jobs.stint import Part, Stint
+from app.jobs.task import Part, Stint
 from app.layouts.store import Layouts, StoredLayout
-from app.listing import AnyRow
 from app.settings import Settings
-from app.workers import Workers
+from app.storage.database import Arguments, Database
 from rlcore.learning.plan import Plan
 from rlcore.learning.variants import Batch
 from rlcore.refusal import Refusal

@@ -8,12 +8,12 @@ from sqlalchemy import Connection, Integer, bindparam, func, literal_column, or_
 
 from app.access.person import Person
 from app.access.quotas import RECORD_BYTES, check_room
-from app.errors import not_found
+from app.http.errors import not_found
+from app.http.listing import AnyRow, read_page
 from app.jobs.views import ACTIVE, JobList, JobView, Status, VariantView, job_summary
 from app.layouts.store import check_exists
-from app.listing import AnyRow, read_page
-from app.schema import DELETED, batches, job_blocks, jobs, new_id, variants
 from app.settings import Settings
+from app.storage.schema import DELETED, batches, job_blocks, jobs, new_id, variants
 from rlcore.learning.plan import Plan
 from rlcore.view import to_json
 

@@ -6,13 +6,13 @@ from typing import Annotated, Any, Literal
 
 import orjson
 
-from app.episodes import Episodes
-from app.listing import AnyRow, Page
-from app.schema import moment
+from app.exports.episodes import Episodes
+from app.http.listing import AnyRow, Page
+from app.storage.schema import moment
 from rlcore.learning.algorithms import Algorithm
-from rlcore.learning.curves import Curve
 from rlcore.learning.results import RunPolicy, Snapshots
-from rlcore.learning.summaries import Comparison, Summary
+from rlcore.statistics.curves import Curve
+from rlcore.statistics.summaries import Comparison, Summary
 from rlcore.view import FloatRows, View, described_as
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]

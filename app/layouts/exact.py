@@ -4,18 +4,18 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
 
-from app import bodies
 from app.access.classroom import OWN_POLICY, Best, record_best
-from app.answers import PICTURES, csv_columns, encoded
-from app.call import LARGE_BODY, Call, Context
+from app.exports.policies import POLICY_FORMATS, Heat, PolicyFormat, write_policy
+from app.http import bodies
+from app.http.context import LARGE_BODY, Call, Context
+from app.http.openapi import shapes
+from app.http.responses import PICTURES, csv_columns, encoded
 from app.layouts.routes import LayoutId, posted_layout
 from app.layouts.store import SMALL_OUTCOMES, StoredLayout, check_size
-from app.openapi import shapes
-from app.policies import POLICY_FORMATS, Heat, PolicyFormat, write_policy
 from app.settings import Settings
+from rlcore.exact.evaluation.policies import solution_view
+from rlcore.exact.evaluation.report import EvaluationSpec, evaluate
 from rlcore.exact.mdp import dense_mdp, sparse_mdp
-from rlcore.exact.report import EvaluationSpec, evaluate
-from rlcore.exact.solver import solution_view
 from rlcore.exact.views import DenseMdp, Mdp, PolicyView, Report
 from rlcore.view import to_json
 from rlcore.worlds.compiler import compile_layout

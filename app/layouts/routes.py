@@ -4,13 +4,13 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Path, Query, Response
 
-from app import bodies
-from app.answers import Picture, answer, encoded, no_content
-from app.call import LARGE_BODY, Call, Context
+from app.http import bodies
+from app.http.context import LARGE_BODY, Call, Context
+from app.http.listing import Cursor, PageSize
+from app.http.openapi import shapes
+from app.http.responses import Picture, answer, encoded, no_content
 from app.layouts.store import SMALL_OUTCOMES, StoredLayout, check_size, to_columns
 from app.layouts.views import LayoutList, LayoutView, layout_view
-from app.listing import Cursor, PageSize
-from app.openapi import shapes
 from app.settings import Settings
 from rlcore.pictures.text import world_text
 from rlcore.worlds.compiler import compile_layout

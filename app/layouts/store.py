@@ -11,13 +11,13 @@ from sqlalchemy.exc import IntegrityError
 
 from app.access.person import TEACHER, Person
 from app.access.quotas import RECORD_BYTES, check_room
-from app.blobs import pack_named, unpack_named
-from app.database import Database
-from app.errors import not_found
+from app.http.errors import not_found
+from app.http.listing import read_page
 from app.layouts.views import LayoutList, layout_summary
-from app.listing import read_page
-from app.schema import bests, layouts, new_id
 from app.settings import Settings
+from app.storage.blobs import pack_named, unpack_named
+from app.storage.database import Database
+from app.storage.schema import bests, layouts, new_id
 from rlcore.refusal import Refusal
 from rlcore.worlds.catalogue import catalogue
 from rlcore.worlds.compiler import count_outcomes

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
-from app.listing import AnyRow, Page
-from app.schema import moment
+from app.http.listing import AnyRow, Page
+from app.storage.schema import moment
 from rlcore.view import FloatColumn, View
 from rlcore.worlds.layout import Layout
 from rlcore.worlds.tiles import Kind

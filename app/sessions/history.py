@@ -9,18 +9,34 @@ import numpy as np
 from fastapi import APIRouter, Query, Response
 from numpy.typing import ArrayLike
 
-from app.answers import Picture, encoded, streamed
-from app.call import Call, Context
-from app.curves import CURVE_FORMATS, Column, CurveFormat, Points, Window, curves_csv, curves_figure
-from app.episodes import LIMIT, MANY, Episodes, Limit, Offset, episode_columns, episodes_page
+from app.exports.curves import (
+    CURVE_FORMATS,
+    Column,
+    CurveFormat,
+    Points,
+    Window,
+    curves_csv,
+    curves_figure,
+)
+from app.exports.episodes import (
+    LIMIT,
+    MANY,
+    Episodes,
+    Limit,
+    Offset,
+    episode_columns,
+    episodes_page,
+)
+from app.exports.tables import TableFormat, export_table
+from app.http.context import Call, Context
+from app.http.openapi import shapes
+from app.http.responses import Picture, encoded, streamed
 from app.layouts.store import StoredLayout
-from app.openapi import shapes
 from app.sessions.live import Single
 from app.sessions.store import read_episodes
-from app.tables import TableFormat, export_table
-from rlcore.learning.curves import Curve, episodes_curve
 from rlcore.learning.records import EPISODE, Block
 from rlcore.pictures.text import visits_text, world_text
+from rlcore.statistics.curves import Curve, episodes_curve
 from rlcore.view import to_json
 from rlcore.worlds.compiler import compile_layout
 

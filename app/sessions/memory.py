@@ -7,9 +7,9 @@ from collections.abc import Hashable, Iterator
 from weakref import WeakValueDictionary
 
 from app.access.person import Person
+from app.compute.workers import Workers
 from app.layouts.store import StoredLayout
 from app.settings import Settings
-from app.workers import Workers
 from rlcore.worlds.compiler import World, compile_layout
 
 # Bytes. Large sessions that fill the server must not shut out others' small ones.

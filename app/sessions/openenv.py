@@ -5,12 +5,12 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, WebSocket
 
-from app.bodies import decode
-from app.errors import Problem
-from app.schema import new_id
+from app.http.bodies import decode
+from app.http.errors import Problem
 from app.service import Service
 from app.sessions.sockets import converse
 from app.sessions.specs import ResetSpec, StepSpec
+from app.storage.schema import new_id
 from rlcore.spec import Name, Scalar, Spec
 from rlcore.view import to_json
 from rlcore.worlds.environment import Environment, Step

@@ -8,16 +8,16 @@ from typing import Any
 
 from app.access.person import Person
 from app.access.quotas import check_room
-from app.database import Database
-from app.errors import not_found
+from app.compute.workers import Workers
+from app.http.errors import not_found
+from app.http.listing import AnyRow
 from app.layouts.store import Layouts
-from app.listing import AnyRow
 from app.sessions import store
 from app.sessions.live import Single, Totals, Vector
 from app.sessions.memory import Memory
 from app.sessions.specs import ResetSpec, StepSpec, VectorResetSpec, VectorStepSpec
 from app.settings import Settings
-from app.workers import Workers
+from app.storage.database import Database
 from rlcore.view import to_json
 from rlcore.worlds.environment import Environment
 from rlcore.worlds.vector import BYTES_EACH, Uniforms, VectorEnvironment

@@ -2,11 +2,10 @@
 
 from fastapi import APIRouter, Response
 
-from app.answers import answer, no_content
-from app.call import Call, Context
-from app.listing import AnyRow, Cursor, PageSize
-from app.openapi import shapes
-from app.schema import moment
+from app.http.context import Call, Context
+from app.http.listing import AnyRow, Cursor, PageSize
+from app.http.openapi import shapes
+from app.http.responses import answer, no_content
 from app.sessions import store
 from app.sessions.live import Single
 from app.sessions.registry import stored_totals
@@ -18,6 +17,7 @@ from app.sessions.views import (
     SessionSummary,
     SessionView,
 )
+from app.storage.schema import moment
 
 router = APIRouter(tags=["sessions"])
 

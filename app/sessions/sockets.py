@@ -8,8 +8,8 @@ from typing import Any
 from pydantic import ValidationError
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from app import bodies
-from app.errors import Problem, problem_of
+from app.http import bodies
+from app.http.errors import Problem, problem_of
 from app.sessions.shortcut import SHORTCUT, Shortcut
 from rlcore.refusal import Refusal
 

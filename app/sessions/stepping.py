@@ -6,10 +6,10 @@ from typing import Any
 from fastapi import APIRouter, Request, Response, WebSocket
 from starlette.routing import Route
 
-from app import bodies
-from app.answers import encoded
-from app.call import Context, refuse_unknown_query
-from app.openapi import shapes
+from app.http import bodies
+from app.http.context import Context, refuse_unknown_query
+from app.http.openapi import shapes
+from app.http.responses import encoded
 from app.sessions.registry import Sessions
 from app.sessions.sockets import converse
 from app.sessions.specs import ResetSpec, StepSpec, VectorResetSpec, VectorStepSpec

@@ -12,13 +12,13 @@ from sqlalchemy.exc import IntegrityError
 
 from app.access.person import Person
 from app.access.quotas import RECORD_BYTES, check_room
-from app.blobs import pack, unpack
+from app.http.listing import AnyRow, read_page
 from app.layouts.store import check_exists
-from app.listing import AnyRow, read_page
-from app.schema import new_id, session_blocks, sessions
 from app.sessions.live import Totals
 from app.settings import Settings
-from app.streams import read_blocks
+from app.storage.blobs import pack, unpack
+from app.storage.chunks import read_blocks
+from app.storage.schema import new_id, session_blocks, sessions
 from rlcore.arrays import Records
 from rlcore.learning.records import EPISODE, Block
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated
 
-from app.listing import Page
+from app.http.listing import Page
 from rlcore.arrays import Longs
 from rlcore.view import BoolColumn, FloatColumn, IntColumn, View, described_as
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from rlcore.exact.mixing import shifted_iteration
-from rlcore.exact.planners import policy_iteration_step, value_iteration
-from rlcore.exact.report import EvaluationSpec, evaluate
-from rlcore.exact.solver import solution_view
+from rlcore.exact.evaluation.policies import solution_view
+from rlcore.exact.evaluation.report import EvaluationSpec, evaluate
+from rlcore.exact.solver.planners import policy_iteration_step, value_iteration
+from rlcore.exact.solver.well_mixed import shifted_iteration
 from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import Layout
 

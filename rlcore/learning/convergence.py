@@ -3,8 +3,8 @@
 import numpy as np
 
 from rlcore.arrays import Bools, Floats, Ints, Longs
-from rlcore.exact.backups import best_actions
-from rlcore.exact.solver import solve
+from rlcore.exact.solver.backups import best_actions
+from rlcore.exact.solver.optimum import solve
 from rlcore.kernel import inlined, kernel
 from rlcore.learning.variants import Variant
 from rlcore.worlds.compiler import World

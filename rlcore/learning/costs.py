@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from rlcore.learning.agent import TRACE_FLOOR, agent_bytes
 from rlcore.learning.marks import snapshot_marks
-from rlcore.learning.moments import MOST_MOMENTS_BYTES
 from rlcore.learning.records import EPISODE, RESULT, SNAPSHOT
 from rlcore.learning.variants import Variant
 from rlcore.spec import MAX_REWARD
+from rlcore.statistics.moments import MOST_MOMENTS_BYTES
 
 
 class Size(NamedTuple):

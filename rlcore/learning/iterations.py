@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rlcore.arrays import Floats, Ints, Longs
-from rlcore.exact.grading import start_value
-from rlcore.exact.planners import planned_actions, policy_iteration_step, value_iteration
-from rlcore.exact.policies import action_values
+from rlcore.exact.evaluation.grading import start_value
+from rlcore.exact.solver.backups import action_values
+from rlcore.exact.solver.planners import planned_actions, policy_iteration_step, value_iteration
 from rlcore.learning.costs import grading_work
 from rlcore.learning.marks import snapshot_marks
 from rlcore.learning.records import Block, Checkpoint, Slice, blank_results

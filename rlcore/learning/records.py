@@ -21,7 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rlcore.arrays import Floats
-from rlcore.exact.grading import GRADE
+from rlcore.exact.evaluation.grading import GRADE
 
 EPISODE = np.dtype([("returns", "<f8"), ("lengths", "<i4"), ("successes", "?")])
 

@@ -7,9 +7,9 @@ from typing import Any
 from numpy.typing import NDArray
 
 from rlcore.arrays import Floats, Records
-from rlcore.exact.grading import evaluation_of
-from rlcore.exact.mistakes import wrong_states
-from rlcore.exact.policies import actions_view, estimates_of, greedy_view, random_view
+from rlcore.exact.evaluation.grading import evaluation_of
+from rlcore.exact.evaluation.mistakes import wrong_states
+from rlcore.exact.evaluation.policies import actions_view, estimates_of, greedy_view, random_view
 from rlcore.exact.views import Evaluation, PolicyView
 from rlcore.learning.marks import MOST_SNAPSHOTS
 from rlcore.learning.records import SNAPSHOT, Read, read_all

@@ -3,18 +3,18 @@
 import numpy as np
 
 from rlcore.arrays import Records
-from rlcore.exact.grading import grade_random
-from rlcore.exact.policies import greedy_actions
+from rlcore.exact.evaluation.grading import grade_random
+from rlcore.exact.evaluation.policies import greedy_actions
 from rlcore.learning.agent import RUN, Agent, new_agent
 from rlcore.learning.convergence import episodes_to_converge, have_diverged
 from rlcore.learning.costs import grading_work
 from rlcore.learning.loop import Output, run_episodes
 from rlcore.learning.marks import snapshot_marks
-from rlcore.learning.moments import Gatherer, batch_gatherer, gather
 from rlcore.learning.records import EPISODE, Block, Checkpoint, Slice, blank_results
 from rlcore.learning.snapshots import grade_kept, snapshot_rows
 from rlcore.learning.variants import Batch, Variant
 from rlcore.memory import remember
+from rlcore.statistics.moments import Gatherer, batch_gatherer, gather
 from rlcore.worlds.compiler import World
 
 _MOST_EPISODES = 2**17  # In one slice.

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rlcore.arrays import Ints, Records
-from rlcore.exact.grading import Flag, grade_actions
+from rlcore.exact.evaluation.grading import Flag, grade_actions
 from rlcore.learning.costs import capped_episode_work
 from rlcore.learning.records import SNAPSHOT
 from rlcore.learning.variants import Variant

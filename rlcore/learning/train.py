@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from rlcore.arrays import Floats, Records
-from rlcore.learning.curves import Curve, variant_curve
 from rlcore.learning.plan import plan_job
 from rlcore.learning.records import EPISODE, RESULT, Block, read_all
 from rlcore.learning.results import RunPolicy, Snapshots, run_policy, run_q, snapshots
 from rlcore.learning.slices import advance
 from rlcore.learning.spec import JobSpec
-from rlcore.learning.summaries import Summary, summarize
 from rlcore.learning.variants import Batch, Variant
+from rlcore.statistics.curves import Curve, variant_curve
+from rlcore.statistics.summaries import Summary, summarize
 from rlcore.worlds.catalogue import catalogue
 from rlcore.worlds.compiler import World, compile_layout
 from rlcore.worlds.layout import Layout

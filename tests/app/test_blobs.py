@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis.extra.numpy import array_shapes, arrays
 from hypothesis.strategies import sampled_from
 
-from app.blobs import pack, pack_named, unpack, unpack_named
+from app.storage.blobs import pack, pack_named, unpack, unpack_named
 from rlcore.learning.records import EPISODE, RESULT
 
 DTYPES = sampled_from([np.dtype("f8"), np.dtype("i4"), np.dtype("?"), EPISODE, RESULT])

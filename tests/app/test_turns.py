@@ -1,7 +1,7 @@
 import asyncio
 
 from app.access.person import TEACHER, Person
-from app.turns import Turns
+from app.compute.fair_semaphore import Turns
 
 FLOODER, OTHER = Person("a", "Desk 1"), Person("b", "Desk 2")
 

@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 import gridlab
-from gridlab.command import command
+from gridlab.cli import command
 
 
 @pytest.fixture(autouse=True)

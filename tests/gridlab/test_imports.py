@@ -24,7 +24,7 @@ def test_the_public_names():
 def test_help_loads_nothing_slow_and_the_client_nothing_of_the_server():
     loaded = python(
         "import sys, contextlib, io\n"
-        "from gridlab.command import command\n"
+        "from gridlab.cli import command\n"
         "with contextlib.suppress(SystemExit), contextlib.redirect_stdout(io.StringIO()):\n"
         "    command(['--help'])\n"
         "print(*sys.modules, '|')\n"
@@ -38,7 +38,7 @@ def test_help_loads_nothing_slow_and_the_client_nothing_of_the_server():
 
 
 def test_the_command_tells_its_version():
-    code = "from gridlab.command import command\ncommand(['--version'])"
+    code = "from gridlab.cli import command\ncommand(['--version'])"
     assert python(code) == ["gridlab", rlcore.__version__]
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import rlcore
-from app.schema import metadata
+from app.storage.schema import metadata
 from tests.app.calls import finish, ok
 from tests.app.releases.record import LAB
 from tests.server import Server

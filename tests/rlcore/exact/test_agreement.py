@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rlcore.exact.evaluation.policies import actions_view, random_view
 from rlcore.exact.mdp import dense_mdp
-from rlcore.exact.policies import actions_view, random_view
-from rlcore.exact.solver import solve
+from rlcore.exact.solver.optimum import solve
 from tests.rlcore.exact.worlds import by_policy_iteration, by_value_iteration, grid, report, table
 
 seeds = st.integers(0, 2**32)

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from rlcore.exact import work
-from rlcore.exact.grading import grade_q_tables
-from rlcore.exact.solver import optimum, solution_view, solve
+from rlcore.exact.evaluation.grading import grade_q_tables
+from rlcore.exact.evaluation.policies import solution_view
+from rlcore.exact.solver.optimum import optimum, solve
 from tests.rlcore.exact import worlds
 from tests.rlcore.exact.worlds import builtin, by_policy_iteration, grid, report, table
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from rlcore.exact.mistakes import wrong_states
-from rlcore.exact.policies import actions_view
-from rlcore.exact.report import EvaluationSpec, evaluate
+from rlcore.exact.evaluation.mistakes import wrong_states
+from rlcore.exact.evaluation.policies import actions_view
+from rlcore.exact.evaluation.report import EvaluationSpec, evaluate
 from rlcore.learning.train import train
 from rlcore.worlds.catalogue import catalogue
 from rlcore.worlds.compiler import compile_layout

@@ -4,8 +4,9 @@ import gymnasium
 import numpy as np
 import pytest
 
+from rlcore.exact.evaluation.policies import solution_view
 from rlcore.exact.mdp import dense_mdp, sparse_mdp
-from rlcore.exact.solver import solution_view, solve
+from rlcore.exact.solver.optimum import solve
 from rlcore.refusal import Refusal
 from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import Layout

@@ -4,8 +4,8 @@ import random
 
 import numpy as np
 
-from rlcore.exact.planners import policy_iteration_step, value_iteration
-from rlcore.exact.report import EvaluationSpec, evaluate
+from rlcore.exact.evaluation.report import EvaluationSpec, evaluate
+from rlcore.exact.solver.planners import policy_iteration_step, value_iteration
 from rlcore.worlds.catalogue import catalogue
 from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import Layout

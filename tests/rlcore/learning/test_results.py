@@ -7,9 +7,9 @@ import pytest
 from pydantic import TypeAdapter
 
 from rlcore.learning.algorithms import describe_algorithms
-from rlcore.learning.summaries import compare
 from rlcore.learning.train import train
 from rlcore.refusal import Refusal
+from rlcore.statistics.summaries import compare
 from rlcore.view import to_json
 
 

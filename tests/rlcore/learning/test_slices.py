@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 from rlcore.learning.algorithms import ALGORITHMS
 from rlcore.learning.convergence import settling_episodes
 from rlcore.learning.loop import run_episodes
-from rlcore.learning.moments import gather
 from rlcore.learning.plan import plan_job
 from rlcore.learning.slices import advance
 from rlcore.learning.spec import JobSpec
 from rlcore.learning.train import train, warm_up
+from rlcore.statistics.moments import gather
 from rlcore.worlds.catalogue import catalogue
 from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import Layout

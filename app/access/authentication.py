@@ -1,0 +1,117 @@
+"""The middleware that every request and socket passes: other sites out, then who is asking."""
+
+from functools import lru_cache
+from urllib.parse import urlsplit
+
+from starlette.requests import ClientDisconnect, cookie_parser
+from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.websockets import WebSocket
+
+from app.access.person import Person
+from app.http.errors import problem_response
+from app.service import Service
+from app.settings import is_loopback
+from rlcore.refusal import Refusal, quoted
+
+COOKIE = "gridlab_token"
+
+
+class Gate:
+    """Sets `scope["service"]` and, on every `/v1` route but joining, `scope["person"]`."""
+
+    def __init__(self, app: ASGIApp, service: Service) -> None:
+        self._app = app
+        self._service = service
+        self._settings = service.settings
+        self._needs_tokens = service.settings.needs_tokens
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            await self._app(scope, receive, send)
+            return
+        scope["service"] = self._service
+        try:
+            person = self._admit(scope)
+        except Refusal as refusal:
+            if scope["type"] == "websocket":
+                await WebSocket(scope, receive, send).send_denial_response(
+                    problem_response(refusal)
+                )
+            else:
+                await problem_response(refusal)(scope, receive, send)
+            return
+        if person is not None:
+            scope["person"] = person
+            person.connections += 1
+        try:
+            await self._app(scope, receive, send)
+        except ClientDisconnect:
+            pass  # There is nobody left to answer.
+        finally:
+            if person is not None:
+                person.connections -= 1
+
+    def _admit(self, scope: Scope) -> Person | None:
+        headers: dict[bytes, bytes] = dict(scope["headers"])
+        in_api = scope["path"].startswith("/v1")
+        self._check_site(headers, in_api)
+        if not in_api or scope["path"] == "/v1/join":
+            return None
+        if not self._needs_tokens:
+            return self._service.people.teacher
+        token = presented_token(headers)
+        person = self._service.people.holder(token) if token else None
+        if person is None:
+            raise Refusal(
+                "token_required",
+                "that token is not valid; ask the teacher for a new one"
+                if token
+                else "this server is a lab; get a token from POST /v1/join, and send it as "
+                "`Authorization: Bearer TOKEN`",
+            )
+        if not person.teacher:
+            what = "this would be your open request or socket number {}"
+            self._settings.check("student_connections", person.connections + 1, what, "busy")
+        return person
+
+    def _check_site(self, headers: dict[bytes, bytes], in_api: bool) -> None:
+        """Keep a page on another site from using the browser's access to this server."""
+        host = headers.get(b"host", b"localhost").decode("latin-1").lower()
+        # A rebound DNS name is same-origin to the browser. In a lab, it has no token to send.
+        if not self._needs_tokens and not _names_loopback(host):
+            raise Refusal(
+                "foreign_site",
+                f"this server has no sign-in, so it answers as localhost, not as {quoted(host)}; "
+                "to share it, start it with --lab",
+            )
+        if b"origin" in headers:
+            origin = headers[b"origin"].decode("latin-1").lower()
+            if origin.partition("://")[2] == host or origin in self._settings.allowed_origins:
+                return
+        elif (  # An image or a frame on another site sends no origin. A followed link is welcome.
+            not in_api
+            or headers.get(b"sec-fetch-site", b"none") in (b"none", b"same-origin")
+            or headers.get(b"sec-fetch-dest") == b"document"
+        ):
+            return
+        raise Refusal(
+            "foreign_site",
+            "a page on another site made this request; to allow that site, "
+            "add it to the server's setting GRIDLAB_ALLOWED_ORIGINS",
+        )
+
+
+def presented_token(headers: dict[bytes, bytes]) -> str | None:
+    """The bearer token or, from the page, the cookie."""
+    scheme, _, token = headers.get(b"authorization", b"").decode("latin-1").partition(" ")
+    if scheme.lower() == "bearer":
+        return token.strip()
+    return cookie_parser(headers.get(b"cookie", b"").decode("latin-1")).get(COOKIE)
+
+
+@lru_cache(maxsize=16)
+def _names_loopback(host: str) -> bool:
+    try:
+        return is_loopback(urlsplit(f"//{host}").hostname or "")
+    except ValueError:
+        return False

@@ -1,0 +1,1 @@
+"""Results as files and figures. This package imports no feature."""

@@ -1,0 +1,1 @@
+"""Reading requests and writing responses. This package imports no feature."""

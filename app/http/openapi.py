@@ -1,0 +1,61 @@
+"""The OpenAPI document.
+
+Routes read their own bodies and write their own JSON, so each names its types with `shapes`. The
+schemas are built when the document is first asked for, and not at start-up.
+"""
+
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi.openapi.utils import get_openapi
+from pydantic import TypeAdapter
+from pydantic.json_schema import JsonSchemaMode
+
+from app.http import errors
+from app.http.responses import MEDIA_TYPES
+
+_REFERENCE = "#/components/schemas/{model}"
+_named: dict[type, JsonSchemaMode] = {errors.Problem: "serialization"}
+
+
+def _json(shape: type, mode: JsonSchemaMode, media_type: str = "application/json") -> Any:
+    _named[shape] = mode
+    return {media_type: {"schema": {"$ref": _REFERENCE.format(model=shape.__name__)}}}
+
+
+def shapes(
+    gives: type | tuple[str, ...] | None, takes: type | None = None, status: int = 200
+) -> dict[str, Any]:
+    """A route's options: the view or the formats that it answers with, and its body's spec."""
+    answer: dict[str, Any] = {}
+    if isinstance(gives, tuple):
+        answer["content"] = {MEDIA_TYPES[format]: {} for format in gives}
+    elif gives is not None:
+        answer["content"] = _json(gives, "serialization")
+    extra: dict[str, Any] = {"responses": {str(status): answer}}
+    if takes is bytes:
+        file = {"schema": {"type": "string"}, "example": "...G\n.#.X\nS...\n"}
+        extra["requestBody"] = {"content": {"text/plain": file}}
+    elif takes is not None:
+        extra["requestBody"] = {"content": _json(takes, "validation")}
+    return {"status_code": status, "openapi_extra": extra}
+
+
+def build_document(app: FastAPI) -> dict[str, Any]:
+    document = get_openapi(
+        title=app.title, version=app.version, description=app.description, routes=app.routes
+    )
+    adapters: list[tuple[type, JsonSchemaMode, TypeAdapter[Any]]] = [
+        (shape, mode, TypeAdapter(shape)) for shape, mode in _named.items()
+    ]
+    schemas = TypeAdapter.json_schemas(adapters, ref_template=_REFERENCE)[1]["$defs"]
+    token = {"type": "http", "scheme": "bearer", "description": "Needed only in a lab."}
+    document["components"] = {"schemas": schemas, "securitySchemes": {"token": token}}
+    document["security"] = [{"token": []}, {}]
+    problem = _json(errors.Problem, "serialization", errors.MEDIA_TYPE)
+    for path in document["paths"].values():
+        for operation in path.values():
+            operation["responses"].pop("422", None)
+            operation["responses"]["4XX"] = {"description": "Refused", "content": problem}
+            operation["responses"]["5XX"] = {"description": "Failed", "content": problem}
+    return document

@@ -1,0 +1,97 @@
+"""A stint: slices of a few batches, one after another, for a fraction of a second.
+
+Bytes go in and bytes come out, with no database, so the same function serves a thread or a
+cluster's worker, and running it twice does no harm.
+"""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from app.storage.blobs import pack, pack_named, unpack_named
+from rlcore.learning.records import Block
+from rlcore.learning.slices import advance
+from rlcore.learning.variants import Batch, Variant
+from rlcore.worlds.compiler import compile_layout
+from rlcore.worlds.layout import Layout
+
+_SLICE_UPDATES = 2_000_000  # About 20 ms.
+_BLOCK_BYTES = 2**20  # Reading one run unpacks one block, so blocks stay small.
+_STINT_BYTES = 6 * 2**20
+
+
+class Part(NamedTuple):
+    batch: Batch
+    variant: Variant
+    checkpoint: bytes | None
+
+
+class Stint(NamedTuple):
+    layout: Layout
+    parts: list[Part]
+    seconds: float
+
+
+class Packed(NamedTuple):
+    """A block as stored."""
+
+    kind: str
+    first: int
+    stop: int
+    data: bytes
+
+
+class Advanced(NamedTuple):
+    """Where a batch now stands, and what it has added to its variant's streams."""
+
+    batch: Batch
+    steps: int
+    progress: float
+    done: bool
+    moments: bytes | None
+    checkpoint: bytes | None
+    blocks: list[Packed]
+
+
+def run_stint(stint: Stint, stopped: Callable[[], bool] = lambda: False) -> list[Advanced]:
+    """Advance the parts in order until the time is up. Those not reached are not in the answer."""
+    deadline, size = time.monotonic() + stint.seconds, 0
+    advanced = []
+    for batch, variant, saved in stint.parts:
+        world = compile_layout(stint.layout.changed(**variant.changes))
+        checkpoint = None if saved is None else unpack_named(saved)
+        blocks: list[Block] = []
+        while True:
+            piece = advance(world, variant, batch, checkpoint, _SLICE_UPDATES)
+            checkpoint = piece.checkpoint
+            blocks += piece.blocks
+            size += sum(block.rows.nbytes for block in piece.blocks)
+            over = time.monotonic() > deadline or size > _STINT_BYTES or stopped()
+            if over or piece.done:
+                break
+        moments = None if piece.moments is None else pack(piece.moments)
+        saved = None if piece.done else pack_named(checkpoint)
+        packed = list(_packed(blocks))
+        advanced.append(
+            Advanced(batch, piece.steps, piece.progress, piece.done, moments, saved, packed)
+        )
+        if over:
+            break
+    return advanced
+
+
+def _packed(blocks: list[Block]) -> Iterator[Packed]:
+    """One batch's blocks of a kind follow on from each other: join them, and cut them evenly."""
+    by_kind = defaultdict(list)
+    for block in blocks:
+        if len(block.rows):
+            by_kind[block.kind].append(block)
+    for kind, own in by_kind.items():
+        rows = own[0].rows if len(own) == 1 else np.concatenate([block.rows for block in own])
+        step = max(1, _BLOCK_BYTES // rows[:1].nbytes)
+        for start in range(0, len(rows), step):
+            first, part = own[0].first + start, rows[start : start + step]
+            yield Packed(kind, first, first + len(part), pack(part))

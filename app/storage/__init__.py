@@ -1,0 +1,1 @@
+"""The SQLite database. This package imports no feature."""

@@ -1,0 +1,45 @@
+"""Reading a range of rows from an array that is stored as blocks."""
+
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from sqlalchemy import Select, Table, bindparam, select
+
+from app.storage.blobs import unpack
+from app.storage.database import reader
+from rlcore.learning.records import Block
+
+_BYTES_AT_ONCE = 2**20
+
+
+@cache
+def _query(table: Table) -> Select[int, int, bytes]:
+    """The blocks that overlap `start:end`, in the stream that the rest of the table's key names."""
+    stream = (column == bindparam(column.name) for column in list(table.primary_key)[:-1])
+    overlaps = table.c.stop > bindparam("start"), table.c.first < bindparam("end")
+    columns = select(table.c.first, table.c.stop, table.c.data)
+    return columns.where(*stream, *overlaps).order_by(table.c.stop)
+
+
+def read_blocks(
+    database: Path, table: Table, key: dict[str, str | int], kind: str, start: int, stop: int
+) -> Iterator[Block]:
+    """The stored parts of rows `start:stop`. No transaction stays open while the caller works."""
+    while start < stop:
+        found, size = [], 0
+        wanted = key | {"start": start, "end": stop}
+        with (
+            reader(database).connect() as connection,
+            connection.execute(_query(table), wanted) as rows,
+        ):
+            for row in rows:
+                found.append(row)
+                size += len(row.data)
+                if size >= _BYTES_AT_ONCE or row.stop >= stop:
+                    break
+        for first, end, data in found:
+            yield Block(kind, max(first, start), unpack(data)[max(start - first, 0) : stop - first])
+            start = end
+        if size < _BYTES_AT_ONCE:
+            return

@@ -1,0 +1,60 @@
+"""The `gridlab` command. Its modules import what is slow to load only when a command runs."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from gridlab.cli import jobs, lab, layouts, server
+from gridlab.cli.terminal import with_terminal
+
+command = typer.Typer(
+    help="Tabular reinforcement learning with exact answers. Start with `gridlab serve`.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # Loading rich would double the time that --help takes.
+)
+command.command()(server.serve)
+for remote in (
+    layouts.layouts,
+    layouts.show,
+    layouts.add,
+    layouts.solve,
+    layouts.evaluate,
+    jobs.train,
+    jobs.jobs,
+    jobs.job,
+    jobs.cancel,
+    jobs.export,
+    jobs.delete,
+    lab.join,
+):
+    command.command()(with_terminal(remote))
+command.command()(server.backup)
+command.command()(server.teacher_token)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("gridlab", version("gridlab"))
+        raise typer.Exit
+
+
+@command.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # On Windows, a pipe's own code has no arrows.
+            stream.reconfigure(encoding="utf-8")
+    command(prog_name="gridlab")

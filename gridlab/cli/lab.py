@@ -1,0 +1,27 @@
+"""The command that joins a lab."""
+
+import shlex
+from typing import Annotated
+
+import typer
+
+from gridlab.cli.terminal import Terminal
+
+
+def join(
+    terminal: Terminal,
+    code: Annotated[str, typer.Argument(help="The teacher's join code.")],
+    name: Annotated[str, typer.Argument(help="Your name, as the teacher will see it.")],
+) -> None:
+    """Join a lab, and print your token."""
+    url, token = terminal.client.url, terminal.client.join(code, name)
+    if not terminal.answered({"url": url, "token": token}):
+        quoted = [text.replace("'", "''") for text in (url, token)]
+        terminal.say(
+            "You have joined. Keep this token: it is shown only once.",
+            "",
+            "In bash or zsh:",
+            f"  export GRIDLAB_URL={shlex.quote(url)} GRIDLAB_TOKEN={shlex.quote(token)}",
+            "In PowerShell:",
+            "  $env:GRIDLAB_URL='{}'; $env:GRIDLAB_TOKEN='{}'".format(*quoted),
+        )

@@ -1,0 +1,98 @@
+"""The commands for layouts and for the exact answers about them."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from gridlab.cli import wording
+from gridlab.cli.options import Gamma, LayoutId, MaxSteps, Save
+from gridlab.cli.terminal import Terminal, table
+from gridlab.errors import Error
+
+Cell = Annotated[str | None, typer.Option(metavar="ROW,COLUMN", help="For a map that marks none.")]
+
+
+def layouts(terminal: Terminal) -> None:
+    """List the layouts."""
+    found = terminal.client.layouts()
+    if not terminal.answered([layout.json for layout in found]):
+        rows = [(each.id, wording.size(each), wording.caption(each)) for each in found]
+        terminal.say(*table([("id", "size", "about"), *rows], heading=True, prose=True))
+
+
+def show(terminal: Terminal, layout: LayoutId) -> None:
+    """Show a layout's grid and rules."""
+    found = terminal.client.layout(layout)
+    if not terminal.answered(found.json):
+        terminal.say(*wording.layout_lines(found))
+
+
+def add(
+    terminal: Terminal,
+    file: Annotated[Path, typer.Argument(help="Text, CSV, JSON, Pacman or Moving AI.")],
+    name: Annotated[str | None, typer.Option(help="By default, the map's title.")] = None,
+    base: Annotated[str | None, typer.Option(help="A layout that supplies the rules.")] = None,
+    legend: Annotated[str | None, typer.Option(help="Symbols, as in 1:wall,2:start.")] = None,
+    start: Cell = None,
+    goal: Cell = None,
+    format: Annotated[
+        Literal["text", "csv", "json", "pacman", "movingai"] | None,
+        typer.Option(help="Where the content does not tell."),
+    ] = None,
+) -> None:
+    """Store a map file as a layout, and show how it was read."""
+    added = terminal.client.import_map(
+        file, format=format, name=name, base=base, legend=legend, start=start, goal=goal
+    )
+    if not terminal.answered(added.json):
+        terminal.say(*wording.layout_lines(added))
+
+
+def solve(terminal: Terminal, layout: LayoutId, gamma: Gamma = None, save: Save = None) -> None:
+    """Show a layout's optimal policy, and what it is worth."""
+    report = terminal.client.evaluate(layout, "optimal", gamma=gamma)
+    if save:
+        report.save(save)
+    if not terminal.answered(report.json):
+        terminal.say(*wording.report_lines(report))
+
+
+def evaluate(
+    terminal: Terminal,
+    layout: LayoutId,
+    policy: Annotated[
+        str,
+        typer.Argument(
+            help="A Q-table or policy in a JSON, CSV or .npy file; or random, optimal, "
+            "or the name of an action to take everywhere."
+        ),
+    ],
+    form: Annotated[
+        Literal["q", "probabilities", "actions"] | None,
+        typer.Option("--as", help="What the file holds, where that is not plain."),
+    ] = None,
+    gamma: Gamma = None,
+    max_steps: MaxSteps = None,
+    save: Save = None,
+) -> None:
+    """Grade a policy or a Q-table exactly, and list its mistakes."""
+    from gridlab.cli.policy_files import read_policy
+
+    found = terminal.client.layout(layout)
+    given: dict[str, Any]
+    if policy in ("random", "optimal"):
+        given = {"policy": policy}
+    elif policy in found.action_names:
+        given = {"actions": policy}
+    elif Path(policy).exists():
+        given = read_policy(Path(policy), found, form)
+    else:
+        words = ", ".join(["random", "optimal", *found.action_names[:10]])
+        raise Error(f"there is no file {policy}; give a file, or one of: {words}")
+    report = terminal.client.evaluate(found, gamma=gamma, max_steps=max_steps, **given)
+    if save:
+        report.save(save)
+    if not terminal.answered(report.json):
+        lines = wording.report_lines(report, random=policy == "random")
+        terminal.say(*lines, *wording.mistake_lines(report, found.action_names))

@@ -1,0 +1,123 @@
+"""Layouts and policies, as lines for a terminal."""
+
+import sys
+import textwrap
+from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING
+
+import typer
+
+from gridlab.cli.terminal import Styled, columns, inert, table
+
+if TYPE_CHECKING:
+    from gridlab.layouts import Layout
+    from gridlab.results import JobPolicy, Report
+
+_MOST_MISTAKES = 5
+_MOST_ROWS = 100
+
+
+def number(value: float | None, digits: int = 6) -> str:
+    if value is None:
+        return "-"
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value + 0:.{digits}g}"
+
+
+def share(value: float | None) -> str:
+    """A percentage. One that is not quite 0 or 100 does not look it."""
+    if value is None:
+        return "-"
+    return f"{100 * value:.{7 if value > 0.999 else 3}g}%"
+
+
+def paragraphs(texts: Iterable[str]) -> list[str]:
+    width = min(columns() - 1, 100)
+    return [line for text in dict.fromkeys(texts) for line in ["", *textwrap.wrap(text, width)]]
+
+
+def size(layout: "Layout") -> str:
+    return f"{layout.height}×{layout.width}" if layout.height else f"{layout.n_states:,} states"
+
+
+def caption(layout: "Layout") -> str:
+    return (layout.description if layout.name in (None, layout.id) else layout.name) or ""
+
+
+def grid_lines(rows: list[str], route: Collection[int] = ()) -> list[str]:
+    """The cells, spaced out if there is room, with the route in colour."""
+    height, width = len(rows), len(rows[0])
+    if sys.stdout.isatty() and (width + 2 > columns() or height > _MOST_ROWS):
+        return [f"({height}×{width} cells do not fit here; send the output to a file)"]
+    gap = " " if 2 * width + 1 <= columns() else ""
+    lines: list[str] = []
+    for r, row in enumerate(rows):
+        cells = (
+            typer.style(mark, fg="green", bold=True) if r * width + c in route else mark
+            for c, mark in enumerate(map(inert, row))
+        )
+        lines.append(Styled("  " + gap.join(cells)))
+    return lines
+
+
+def layout_lines(layout: "Layout") -> list[str]:
+    name = "" if layout.name in (None, layout.id) else f"  {layout.name}"
+    lines = [f"{layout.id}{name}  ({size(layout)})", *paragraphs([layout.description or ""])[1:]]
+    rules = [("actions", ", ".join(f"{i} {each}" for i, each in enumerate(layout.action_names)))]
+    if layout.grid and layout.tiles:
+        lines += ["", *grid_lines(layout.grid)]
+        present = set().union(*layout.grid)
+        adds = "adds" if layout.tile_reward == "add" else "pays"
+        for symbol, tile in layout.tiles.items():
+            pays = "" if tile["reward"] is None else f", {adds} {number(tile['reward'])}"
+            leads = f", leads to {tile['to']}" if tile["to"] else ""
+            rules += [(symbol, tile["kind"] + pays + leads)] * (symbol in present)
+        rules += [("step", number(layout.step_reward)), ("bump", number(layout.bump_reward))]
+        forces = {"slip": layout.slip, "gust": layout.gust}
+        rules += [(force, number(value)) for force, value in forces.items() if value]
+        rules += [("wind", " ".join(map(str, layout.wind)))] if layout.wind else []
+    cap = f"{layout.max_steps:,}" if layout.max_steps else "none"
+    return [*lines, "", *table([*rules, ("step cap", cap), ("γ", number(layout.gamma))])]
+
+
+def policy_lines(policy: "Report | JobPolicy", random: bool = False) -> list[str]:
+    """The arrows and the grade. The random policy has no arrows or route worth showing."""
+    graded = policy.evaluation
+    cap = f", at most {graded.max_steps:,} steps" if graded.max_steps else ""
+    rows = [
+        ("optimal", "yes" if graded.optimal else "no", ""),
+        ("value", number(graded.value), f"from the start, γ = {number(graded.gamma)}"),
+    ]
+    if not graded.optimal:
+        rows.append(("gap", number(graded.gap), f"below the best, {number(graded.optimal_value)}"))
+    rows += [
+        ("return", number(graded.expected_return), f"expected in one episode{cap}"),
+        ("length", number(graded.expected_length), ""),
+    ]
+    if graded.success_rate is not None:
+        rows.append(("success", share(graded.success_rate), ""))
+    if random:
+        return table(rows)
+    steps = f"{len(policy.path) - 1:,} steps" if len(policy.path) else "never ends"
+    arrows = [*grid_lines(policy.arrows, set(policy.path.tolist())), ""] if policy.arrows else []
+    return arrows + table([*rows, ("route", steps, "")])
+
+
+def report_lines(report: "Report", random: bool = False) -> list[str]:
+    return policy_lines(report, random) + paragraphs([*report.notes, *report.evaluation.notes])
+
+
+def mistake_lines(report: "Report", names: list[str]) -> list[str]:
+    if not report.mistakes:
+        return []
+    rows = [
+        (
+            str(mistake.cell or f"state {mistake.state}"),
+            names[mistake.action] + " (in a loop)" * mistake.in_loop,
+            " or ".join(names[action] for action in mistake.best_actions),
+            number(mistake.cost, 3),
+        )
+        for mistake in report.mistakes[:_MOST_MISTAKES]
+    ]
+    rest = report.mistake_count - len(rows)
+    lines = table([("mistake at", "takes", "best", "cost"), *rows], heading=True)
+    return ["", *lines, *[f"and {rest:,} more"] * (rest > 0)]

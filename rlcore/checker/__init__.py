@@ -1,0 +1,1 @@
+"""Finding the bug in a student's own agent."""

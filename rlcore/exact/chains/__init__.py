@@ -1,0 +1,1 @@
+"""The Markov chain of one policy: its values, its episodes and its most probable path."""

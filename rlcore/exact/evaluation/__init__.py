@@ -1,0 +1,1 @@
+"""Exact grades for any policy, measured against the optimum."""

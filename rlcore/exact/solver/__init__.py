@@ -1,0 +1,1 @@
+"""The optimal values and policy of a world."""

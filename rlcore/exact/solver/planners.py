@@ -1,0 +1,120 @@
+"""The textbook planners (Sutton and Barto, sections 4.3 and 4.4), in steps that a job can slice."""
+
+import numpy as np
+
+from rlcore.arrays import Bools, Floats, Ints
+from rlcore.exact.chains.chain import REWARD, STEPS, Policy, whole_chain
+from rlcore.exact.chains.linear_solve import totals_of
+from rlcore.exact.solver.backups import backup, best_actions
+from rlcore.exact.solver.choices import Choices, Search, first_of, states_with
+from rlcore.exact.solver.finiteness import prospects_of, resting_actions
+from rlcore.exact.work import Work
+from rlcore.kernel import kernel
+from rlcore.worlds.compiler import World
+from rlcore.worlds.table import Table
+
+_TIE = 1e-12  # Action values this close, relative to the largest value, differ by rounding.
+
+
+def value_iteration(
+    table: Table, gamma: float, theta: float, values: Floats, residuals: Floats
+) -> int:
+    """Do up to `len(residuals)` synchronous sweeps in place, and return how many were done.
+
+    Each sweep's largest change goes into `residuals`. The first one under `theta` is the last.
+    """
+    states = np.flatnonzero(table.acts).astype(np.int32)
+    return sweep_states(table, states, float(gamma), float(theta), values, residuals)
+
+
+@kernel
+def sweep_states(
+    table: Table, states: Ints, gamma: float, theta: float, values: Floats, residuals: Floats
+) -> int:
+    """`value_iteration`, on some of the states."""
+    before = np.empty(table.n_states, np.float64)
+    for sweep in range(len(residuals)):
+        for state in range(table.n_states):
+            before[state] = values[state]
+        change = 0.0
+        for state in states:
+            best = -np.inf
+            for row in range(state * table.n_actions, (state + 1) * table.n_actions):
+                best = max(best, backup(table, row, before, gamma)[0])
+            values[state] = best
+            change = max(change, abs(best - before[state]))
+        residuals[sweep] = change
+        if change < theta:
+            return sweep + 1
+    return len(residuals)
+
+
+def policy_iteration_step(
+    world: World, gamma: float, values: Floats, actions: Ints
+) -> tuple[float, bool]:
+    """Evaluate `actions` into `values`, then improve them in place.
+
+    Returns the Bellman residual of the finite values, and whether no action changed. An action
+    changes only for one that is better by more than rounding, so ties cannot cycle. At γ = 1
+    `values` may hold ±∞ or NaN. Walls get 0.
+    """
+    table = world.table
+    np.maximum(actions, 0, out=actions, where=table.acts)
+    chain = whole_chain(table, Policy(actions))
+    sums = totals_of(chain, float(gamma)).sums
+    if np.isnan(sums[:, STEPS]).any():
+        Work().give_up()
+    values[:] = 0
+    values[chain.states] = sums[:, REWARD]
+
+    slack = _TIE * _largest(values)
+    best, residual = best_actions(table, values, gamma, slack)
+    worse = table.acts & ~best[np.arange(table.n_states), actions]
+    choices = Choices(table)
+    improved = np.where(worse, first_of(best), actions)
+    if gamma == 1:
+        # One step ahead shows no way out of −∞, nor that looping for nothing beats a loss.
+        if (lost := ~(values > -np.inf)).any():
+            prospects = prospects_of(choices, Work())
+            saved = lost & (prospects.safe.any(axis=1) | prospects.unbounded)
+            improved[lost] = np.where(saved, prospects.actions, actions)[lost]
+        if np.array_equal(improved, actions):
+            resting = resting_actions(choices)
+            rests = states_with(resting & (values < -slack)[:, None])
+            improved[rests] = first_of(resting[rests])
+    stable = np.array_equal(improved[table.acts], actions[table.acts])
+    actions[table.acts] = improved[table.acts]
+    return residual, stable
+
+
+def planned_actions(world: World, values: Floats, gamma: float) -> Ints:
+    """The greedy policy of a planner's values. Among equals, it heads for a goal."""
+    table = world.table
+    values = np.ascontiguousarray(values, np.float64)
+    best = best_actions(table, values, gamma, _TIE * _largest(values))[0]
+    actions = toward_goals(Choices(table), best, values, gamma)
+    actions[~table.acts] = -1
+    return actions
+
+
+def toward_goals(choices: Choices, best: Bools, values: Floats, gamma: float) -> Ints:
+    """One of the best actions for each state: toward a goal, else toward another end.
+
+    Without discount, best actions can put off for ever the reward that makes them best. So where
+    none leads to an end, take one toward a state that is worth 0 and can loop for nothing.
+    """
+    actions = first_of(best)
+    if np.count_nonzero(best[choices.table.acts]) == np.count_nonzero(choices.table.acts):
+        return actions
+    search = Search(choices, best)
+    search.reach_ends()
+    if gamma == 1 and choices.step_cost <= 0:
+        resting = resting_actions(choices) & (values <= _TIE * _largest(values))[:, None]
+        rests = search.reach(states_with(resting))
+        actions[rests] = first_of(resting[rests])
+    search.steer(actions)
+    return actions
+
+
+def _largest(values: Floats) -> float:
+    return float(np.abs(values[np.isfinite(values)]).max(initial=0))

@@ -1,0 +1,89 @@
+"""Modified policy iteration, for tables in which any state is a few steps from any other.
+
+There, the error of a sweep soon becomes the same in every state. Sweeps alone would shrink it by
+only γ each, but a common shift of all values removes it at once.
+"""
+
+import numpy as np
+
+from rlcore.arrays import Floats, Ints
+from rlcore.exact.chains.chain import ENDS, REWARD, Chain, sweep
+from rlcore.exact.solver.backups import ROUNDING, backup
+from rlcore.kernel import kernel
+from rlcore.worlds.table import Table
+
+_ROUNDS = 30
+_SWEEPS = 40
+_PATIENCE = 5  # Rounds in which the residual must halve.
+
+
+def looks_well_mixed(table: Table) -> bool:
+    """Whether a step tends to jump across the states, as no step on a grid does."""
+    if table.n_states < 32 or len(table.states) < table.n_states:
+        return False
+    states = np.arange(0, table.n_states, table.n_states // 32)
+    after = table.next_state[table.offsets[states * table.n_actions]]
+    return bool(np.median(np.abs(after - states)) > table.n_states / 8)
+
+
+def shifted_iteration(table: Table, gamma: float, threshold: float) -> Floats | None:
+    """Values that no backup changes by more than `threshold`, or None if they are slow to come."""
+    size, entries = table.n_states, len(table.probability)
+    values, updated, actions = np.zeros(size), np.empty(size), np.full(size, -1, np.int32)
+    offsets, gains = np.zeros(size + 1, np.int64), np.zeros((size, 4))
+    states = np.arange(size, dtype=np.int32)
+    chain = Chain(states, offsets, np.empty(entries, np.int32), np.empty(entries), gains)
+    residuals = [np.inf] * _PATIENCE
+    for _ in range(_ROUNDS):
+        changed = _improve(table, gamma, values, updated, actions, chain) / size
+        residual = float(np.abs(updated - values).max())
+        enough = threshold + 4 * ROUNDING * float(np.abs(updated).max())
+        if residual <= enough:
+            return values
+        if residual > residuals[-_PATIENCE] / 2:
+            return None
+        residuals.append(residual)
+        stays = gamma * (1 - gains[:, ENDS])
+        inner = (stays > 0).astype(np.float64)
+        leak = float(np.sum(inner * (1 - stays))) or 1.0
+        # While the policy is still changing, its exact values are not worth having.
+        aim = max(enough / 2, residual * min(changed, 0.1))
+        values, updated = updated, values
+        for _ in range(_SWEEPS):
+            if (change := sweep(chain, gamma, values, updated)) <= aim:
+                break
+            if change > residual / (1 - gamma):  # Where the table mixes badly, shifts overshoot.
+                return None
+            np.subtract(updated, values, out=values)
+            values *= inner
+            np.multiply(stays, float(values.sum()) / leak, out=values)
+            values += updated
+    return None
+
+
+@kernel
+def _improve(
+    table: Table, gamma: float, values: Floats, best: Floats, actions: Ints, chain: Chain
+) -> int:
+    """Back up `values` into `best`, and lay out the greedy `actions` in `chain`, for `sweep`.
+
+    Returns how many actions changed. Skipping the search of `chain_of` halves the cost.
+    """
+    changed = edges = 0
+    for state in range(table.n_states):
+        most, greedy = -np.inf, 0
+        for action in range(table.n_actions):
+            total = backup(table, state * table.n_actions + action, values, gamma)[0]
+            greedy, most = action if total > most else greedy, max(most, total)
+        changed += greedy != actions[state]
+        best[state], actions[state] = most, greedy
+        row, reward, ends = state * table.n_actions + greedy, 0.0, 0.0
+        for outcome in range(np.uint64(table.offsets[row]), np.uint64(table.offsets[row + 1])):
+            chance = table.probability[outcome]
+            reward += chance * table.reward[outcome]
+            ends += chance * table.terminated[outcome]
+            chain.target[edges], chain.probability[edges] = table.next_state[outcome], chance
+            edges += not table.terminated[outcome]
+        chain.offsets[state + 1] = edges
+        chain.gains[state, REWARD], chain.gains[state, ENDS] = reward, ends
+    return changed

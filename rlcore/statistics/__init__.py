@@ -1,0 +1,1 @@
+"""Curves, intervals and summaries over many runs."""

@@ -1,0 +1,74 @@
+"""The plain sentences that a variant's figures should not be read without."""
+
+import math
+
+import numpy as np
+
+from rlcore.arrays import Bools, Records
+from rlcore.exact.evaluation.grading import Flag, evaluation_of
+from rlcore.learning.variants import Variant
+
+
+def notes_on(variant: Variant, results: Records) -> list[str]:
+    """Notes on one or more results."""
+    notes = []
+    if (diverged := results["diverged"]).any():
+        notes.append(
+            f"The Q-values diverged{_among(diverged)}, and mean nothing. "
+            "Lower `alpha` or `trace_decay`, or use replacing traces."
+        )
+    notes += _on_grades(variant, results["grade"])
+    unsettled = ~results["converged"] & ~diverged & ~np.isnan(results["grade"]["optimal_value"])
+    if variant.planner:
+        notes += _on_planner(variant, results[0])
+    elif not variant.baseline and unsettled.any():
+        notes.append(
+            f"The greedy policy had not converged{_among(unsettled)}. "
+            "More `episodes`, or an `alpha` that falls, may settle it."
+        )
+    return notes
+
+
+def _among(flags: Bools) -> str:
+    return f" in {int(flags.sum()):,} of {len(flags):,} runs" if len(flags) > 1 else ""
+
+
+def _on_grades(variant: Variant, grades: Records) -> list[str]:
+    optimum = float(grades["optimal_value"][0])
+    if math.isnan(optimum):
+        causes = evaluation_of(grades[0], variant.gamma, variant.max_steps).notes
+        return [cause for cause in causes if cause.startswith("`optimal_value`")]
+
+    notes, poor = [], ~grades["optimal"]
+    policy = "The policy" if variant.planner or variant.baseline else "The greedy policy"
+    if poor.any():
+        note = f"{policy} is not optimal{_among(poor)}"
+        if len(gaps := grades["gap"][grades["gap"] > 0]):
+            note += f": it falls {gaps.mean():.3g} short of the optimal value of {optimum:.4g}"
+            note += ", on average" * (len(gaps) > 1)
+        notes.append(f"{note}.")
+    if (hidden := grades["flags"] & Flag.HIDDEN_GAP.value > 0).any():
+        notes.append(
+            f"Its episodes return less than the solution's{_among(hidden)}, though the discount "
+            "hides the gap. A larger `gamma` would show it."
+        )
+    if (endless := poor & np.isnan(grades["path_length"])).any() and not variant.baseline:
+        notes.append(f"{policy} never ends an episode{_among(endless)}, so it has no path.")
+    if (unknown := np.isnan(grades["gap"])).any() and len(grades) > 1:
+        notes.append(f"The gap is not finite, or not known,{_among(unknown)}; `gap` omits those.")
+    return notes
+
+
+def _on_planner(variant: Variant, result: np.void) -> list[str]:
+    notes = []
+    if not result["converged"]:
+        cap = variant.max_iterations
+        notes.append(f"The planner had not converged when it reached `max_iterations`, {cap:,}.")
+    estimate, exact = float(result["estimate"]), float(result["grade"]["value"])
+    if math.isfinite(estimate) and not math.isclose(estimate, exact, rel_tol=1e-6, abs_tol=1e-6):
+        found = "has no finite value" if math.isnan(exact) else f"is worth {exact:.7g}"
+        notes.append(
+            f"The planner values the start at {estimate:.7g}, "
+            f"but the exact evaluation disagrees: its policy {found}."
+        )
+    return notes
