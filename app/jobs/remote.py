@@ -3,9 +3,9 @@
 import pickle
 
 import rlcore
-from rlcore.kernel import SOURCE_DIGEST
+from rlcore.kernel_cache import source_digest
 
-CORE_VERSION = f"{rlcore.__version__}+{SOURCE_DIGEST}"
+CORE_VERSION = f"{rlcore.__version__}+{source_digest('rlcore.learning.slices')}"
 
 
 def run_remotely(version: str, stint: bytes) -> bytes:

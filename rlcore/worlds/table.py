@@ -12,7 +12,9 @@ class Table(NamedTuple):
     """For each state and action, a few outcomes. Kernels take it as it is.
 
     The outcomes of `row = state * n_actions + action` are `offsets[row]:offsets[row + 1]`. Their
-    probabilities are above 0 and sum to 1, and equal ones are not merged. A wall has none.
+    probabilities are above 0 and sum to 1, and equal ones are not merged. An action with no
+    outcomes is not available in that state. Only a wall has no action available.
+
     Termination belongs to the outcome: no value follows one that terminates, whatever its next
     state is worth. It is a success if that next state is a goal.
     """
@@ -34,6 +36,11 @@ class Table(NamedTuple):
     def states(self) -> Longs:
         """The numbers of the states that are not walls."""
         return np.flatnonzero(np.diff(self.offsets[:: self.n_actions]))
+
+    @property
+    def available(self) -> Bools:
+        """(states, actions) whether the action can be taken in the state."""
+        return np.diff(self.offsets).reshape(self.n_states, self.n_actions) > 0
 
     @property
     def has_goals(self) -> bool:
