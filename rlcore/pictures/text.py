@@ -1,31 +1,72 @@
-"""Grids as rows of text."""
+"""Worlds and policies as text."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rlcore.arrays import Ints
+from rlcore.arrays import Bools, Floats, Ints
 from rlcore.worlds.compiler import World
 
-ARROWS = {"up": "↑", "down": "↓", "left": "←", "right": "→"}
+ARROWS = {
+    "up": "↑",
+    "down": "↓",
+    "left": "←",
+    "right": "→",
+    "up_left": "↖",
+    "up_right": "↗",
+    "down_left": "↙",
+    "down_right": "↘",
+    "stay": "○",
+}
+# One character for several straight moves. It has an arm in the direction of each.
+BRANCHES = {
+    "↑↓": "↕",
+    "←→": "↔",
+    "↑←": "┘",
+    "↑→": "└",
+    "↓←": "┐",
+    "↓→": "┌",
+    "↑↓←": "┤",
+    "↑↓→": "├",
+    "↑←→": "┴",
+    "↓←→": "┬",
+    "↑↓←→": "┼",
+}
+SEVERAL = "*"  # Several moves that no single character can show, such as ↗ and →.
 AGENT = "@"
 
+# (states, actions) a stochastic policy's probabilities, or true for each action that ties.
+Shares = Floats | Bools
 
-def arrows(world: World, actions: Ints) -> list[str]:
-    """An arrow for each action, and the cell's symbol where it is -1. Empty without a grid."""
+
+def action_shares(world: World, actions: Ints, shares: Shares | None) -> Floats:
+    """(states, actions) the weight of each action to show. It is 0 where `actions` is -1."""
+    if shares is None:
+        shares = actions[:, None] == np.arange(world.table.n_actions)
+    return np.where((actions >= 0)[:, None] & (shares > 0), shares, 0.0)
+
+
+def arrows(world: World, actions: Ints, shares: Shares | None = None) -> list[str]:
+    """A grid's rows, with one character for the actions of each cell. Empty without a grid.
+
+    A cell whose action is -1 keeps its own symbol.
+    """
     if world.grid is None:
         return []
-    actions = actions.reshape(world.grid.index.shape)
-    pointing = np.array([ARROWS[name] for name in world.layout.actions])[actions]
-    return _rows(np.where(actions >= 0, pointing, world.grid.symbols()))
+    texts, index = _arrow_sets(world, actions, shares)
+    characters = [text if len(text) < 2 else BRANCHES.get(text, SEVERAL) for text in texts]
+    cells = np.array(characters, "U1")[index]
+    return _rows(np.where(cells == "", world.grid.symbols(), cells))
 
 
-def policy_text(world: World, actions: Ints) -> str:
-    """The arrows or, without a grid, a line for each state."""
-    names = world.layout.actions
-    lines = arrows(world, actions) or [
-        f"{state}: {names[action]}" for state, action in enumerate(actions.tolist()) if action >= 0
-    ]
-    return "\n".join(lines) + "\n"
+def policy_text(world: World, actions: Ints, shares: Shares | None = None) -> str:
+    """The arrows of a grid or, for a table, a line for each state."""
+    if world.grid is None:
+        return _policy_lines(world, actions, shares)
+    texts, index = _arrow_sets(world, actions, shares)
+    if all(len(text) < 2 or text in BRANCHES for text in texts):
+        return "\n".join(arrows(world, actions, shares)) + "\n"
+    cells = np.array(texts)[index]
+    return _aligned(np.where(cells == "", world.grid.symbols(), cells))
 
 
 def world_text(world: World, agent: int | None = None) -> str:
@@ -42,10 +83,39 @@ def visits_text(world: World, visits: NDArray[np.integer]) -> str:
     """How often each state was visited, in aligned columns. Walls keep their symbol."""
     if world.grid is None:
         return "".join(f"{state}: {visits[state]}\n" for state in np.flatnonzero(visits))
-    counts = visits.reshape(world.grid.index.shape).astype(str)
-    cells = np.where(world.grid.where("wall"), world.grid.symbols(), counts)
-    aligned = np.strings.rjust(cells, len(str(visits.max())))
-    return "".join(" ".join(row) + "\n" for row in aligned.tolist())
+    counts = visits.reshape(world.grid.index.shape).astype(f"U{len(str(visits.max()))}")
+    return _aligned(np.where(world.grid.where("wall"), world.grid.symbols(), counts))
+
+
+def _arrow_sets(
+    world: World, actions: Ints, shares: Shares | None
+) -> tuple[list[str], NDArray[np.intp]]:
+    """Each set of arrows that occurs, as text, and (rows, columns) which set each cell has."""
+    assert world.grid is not None
+    bits = np.array([1 << list(ARROWS).index(name) for name in world.layout.actions])
+    codes = bits[actions] if shares is None else (shares > 0) @ bits
+    codes = np.where(actions >= 0, codes, 0)
+    occurs = np.bincount(codes) > 0
+    texts = [
+        "".join(arrow for bit, arrow in enumerate(ARROWS.values()) if code >> bit & 1)
+        for code in np.flatnonzero(occurs).tolist()
+    ]
+    return texts, (np.cumsum(occurs) - 1)[codes].reshape(world.grid.index.shape)
+
+
+def _policy_lines(world: World, actions: Ints, shares: Shares | None) -> str:
+    names, weights = world.layout.actions, action_shares(world, actions, shares)
+    lines = []
+    for state in np.flatnonzero(actions >= 0).tolist():
+        taken = [(names[a], weights[state, a]) for a in np.flatnonzero(weights[state])]
+        texts = (name if weight == 1 else f"{name} ({weight:.3g})" for name, weight in taken)
+        lines.append(f"{state}: {', '.join(texts)}")
+    return "\n".join(lines) + "\n"
+
+
+def _aligned(cells: NDArray[np.str_]) -> str:
+    padded = np.strings.rjust(cells, np.strings.str_len(cells).max())
+    return "".join(" ".join(row) + "\n" for row in padded.tolist())
 
 
 def _rows(symbols: NDArray[np.str_]) -> list[str]:
