@@ -8,7 +8,8 @@ import numpy as np
 from rlcore.arrays import Floats, Ints, Longs
 from rlcore.exact.evaluation.grading import start_value
 from rlcore.exact.solver.backups import action_values
-from rlcore.exact.solver.planners import planned_actions, policy_iteration_step, value_iteration
+from rlcore.exact.solver.planners import policy_iteration_step, value_iteration
+from rlcore.exact.solver.ties import greedy_policy
 from rlcore.learning.costs import grading_work
 from rlcore.learning.marks import snapshot_marks
 from rlcore.learning.records import Block, Checkpoint, Slice, blank_results
@@ -98,7 +99,7 @@ def _keep(world: World, variant: Variant, planner: Planner, converged: bool) -> 
     if variant.algorithm == "policy_iteration" and not converged:
         actions = planner.actions.copy()
     else:
-        actions = planned_actions(world, planner.values, variant.gamma)
+        actions = greedy_policy(world.table, planner.values, variant.gamma)
     q = action_values(world.table, planner.values, variant.gamma)
     return Kept(int(planner.iterations[0]), q, planner.values.copy(), actions)
 

@@ -7,12 +7,16 @@ from rlcore.kernel import inlined, kernel
 from rlcore.worlds.table import Table
 
 ROUNDING = 1e-15  # What one backup may be off by, relative to the size of its terms.
+TIE = 1e-12  # Action values this close, relative to the size of their terms, are equal.
 
 
 @inlined
 def backup(table: Table, row: int, values: Floats, gamma: float) -> tuple[float, float]:
-    """Σ p (r + γ V(s′)) for one state and action, and the sum of its terms' sizes."""
-    total = size = 0.0
+    """Σ p (r + γ V(s′)) for one state and action, and the sum of its terms' sizes.
+
+    An action that is not available is worth −∞.
+    """
+    total, size = 0.0 if table.offsets[row] < table.offsets[row + 1] else -np.inf, 0.0
     for outcome in range(np.uint64(table.offsets[row]), np.uint64(table.offsets[row + 1])):
         after = gamma * values[np.uint32(table.next_state[outcome])]
         after = 0.0 if table.terminated[outcome] else after
@@ -28,9 +32,10 @@ def _action_values(table: Table, values: Floats, gamma: float, q: Floats) -> Non
 
 
 def action_values(table: Table, values: Floats, gamma: float) -> Floats:
-    """(states, actions) Q(s, a) = Σ p (r + γ V(s′)); 0 on walls."""
+    """(states, actions) Q(s, a) = Σ p (r + γ V(s′)); −∞ if not available, but 0 on walls."""
     q = np.empty((table.n_states, table.n_actions))
     _action_values(table, np.ascontiguousarray(values, np.float64), float(gamma), q.ravel())
+    q[np.diff(table.offsets[:: table.n_actions]) == 0] = 0
     return q
 
 
@@ -44,15 +49,19 @@ def _mark_best(table: Table, values: Floats, gamma: float, slack: float, best: B
             total, size = backup(table, state * table.n_actions + action, values, gamma)
             q[action] = total if total == total else -np.inf
             if total > most:
-                most, margin = total, (slack + 8 * ROUNDING * size if size < np.inf else 0.0)
+                most, margin = total, (slack + TIE * size if size < np.inf else 0.0)
         for action in range(table.n_actions):
-            best[state, action] = q[action] >= most - margin
+            row = state * table.n_actions + action
+            available = table.offsets[row] < table.offsets[row + 1]
+            best[state, action] = available and q[action] >= most - margin
         if table.acts[state] and abs(values[state]) < np.inf:
             residual = max(residual, abs(most - values[state]))
     return residual
 
 
-def best_actions(table: Table, values: Floats, gamma: float, slack: float) -> tuple[Bools, float]:
+def best_actions(
+    table: Table, values: Floats, gamma: float, slack: float = 0.0
+) -> tuple[Bools, float]:
     """(states, actions) which are within `slack`, and rounding, of their state's best.
 
     With them comes the Bellman residual: the most that a backup would change a finite value.

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rlcore.arrays import Floats, Ints
+from rlcore.arrays import Bools, Floats, Ints
 from rlcore.exact import notes
 from rlcore.exact.chains.chain import REWARD, STEPS, Policy, chain_of
 from rlcore.exact.chains.linear_solve import totals_of
@@ -12,7 +12,7 @@ from rlcore.exact.solver.backups import ROUNDING, best_actions
 from rlcore.exact.solver.choices import Choices, states_with
 from rlcore.exact.solver.finiteness import has_cancelling_cycle, prospects_of, resting_actions
 from rlcore.exact.solver.gauss_seidel import Ascent
-from rlcore.exact.solver.planners import toward_goals
+from rlcore.exact.solver.ties import toward_goals
 from rlcore.exact.solver.well_mixed import looks_well_mixed, shifted_iteration
 from rlcore.exact.work import OverLimit, Work
 from rlcore.memory import remember
@@ -31,12 +31,14 @@ class Solution:
 
     values: Floats  # (states,) ±∞ where not finite; NaN on walls, and past the work limit
     actions: Ints  # (states,) -1 where the agent never acts
+    best: Bools  # (states, actions) all that tie for best; false where not available
+    margin: Floats  # (states,) the largest difference of value that error or rounding explains
     error: float  # The most that a finite value may be off by.
     notes: list[str]
 
     @property
     def nbytes(self) -> int:
-        return self.values.nbytes + self.actions.nbytes
+        return self.values.nbytes + self.actions.nbytes + self.best.nbytes + self.margin.nbytes
 
 
 def solve(world: World, gamma: float, tolerance: float = DEFAULT_TOLERANCE) -> Solution:
@@ -61,9 +63,11 @@ def optimum(table: Table, gamma: float, tolerance: float) -> Solution:
             f"Floating point cannot assure the tolerance of {tolerance:g} here: the values may be "
             f"off by {error:.1e}."
         )
-    solver.values[~solver.choices.exists[:, 0]] = np.nan
+    solver.values[~solver.choices.exists.any(axis=1)] = np.nan
     solver.actions[~table.acts] = -1
-    return Solution(solver.values, solver.actions, error, solver.notes)
+    sizes = np.abs(np.nan_to_num(solver.values, posinf=0, neginf=0))
+    margin = np.minimum(4 * error, 1e-7 * sizes) + 1e-12 * sizes
+    return Solution(solver.values, solver.actions, solver.best, margin, error, solver.notes)
 
 
 class _Solver:
@@ -79,6 +83,7 @@ class _Solver:
         self.work = Work()
         self.values = np.zeros(table.n_states)
         self.actions = np.zeros(table.n_states, np.int32)
+        self.best = table.available
         self.notes: list[str] = []
 
     def solve_discounted(self) -> float:
@@ -169,8 +174,8 @@ class _Solver:
 
     def _choose(self, threshold: float) -> float:
         """Take the greedy actions. Returns the Bellman residual, with what rounding may hide."""
-        best, residual = best_actions(self.table, self.values, self.gamma, 2 * threshold)
-        self.actions = toward_goals(self.choices, best, self.values, self.gamma)
+        self.best, residual = best_actions(self.table, self.values, self.gamma, 2 * threshold)
+        self.actions = toward_goals(self.choices, self.best, self.values, self.gamma)
         return residual + self._rounding() / 4
 
     def _evaluate(self, states: Ints) -> tuple[Floats, float]:

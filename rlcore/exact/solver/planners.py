@@ -2,18 +2,16 @@
 
 import numpy as np
 
-from rlcore.arrays import Bools, Floats, Ints
+from rlcore.arrays import Floats, Ints
 from rlcore.exact.chains.chain import REWARD, STEPS, Policy, whole_chain
 from rlcore.exact.chains.linear_solve import totals_of
 from rlcore.exact.solver.backups import backup, best_actions
-from rlcore.exact.solver.choices import Choices, Search, first_of, states_with
+from rlcore.exact.solver.choices import Choices, first_of, states_with
 from rlcore.exact.solver.finiteness import prospects_of, resting_actions
 from rlcore.exact.work import Work
 from rlcore.kernel import kernel
 from rlcore.worlds.compiler import World
 from rlcore.worlds.table import Table
-
-_TIE = 1e-12  # Action values this close, relative to the largest value, differ by rounding.
 
 
 def value_iteration(
@@ -59,7 +57,9 @@ def policy_iteration_step(
     `values` may hold ±∞ or NaN. Walls get 0.
     """
     table = world.table
-    np.maximum(actions, 0, out=actions, where=table.acts)
+    available = table.available
+    unset = table.acts & ((actions < 0) | ~available[np.arange(table.n_states), actions])
+    actions[unset] = first_of(available[unset])
     chain = whole_chain(table, Policy(actions))
     sums = totals_of(chain, float(gamma)).sums
     if np.isnan(sums[:, STEPS]).any():
@@ -67,8 +67,7 @@ def policy_iteration_step(
     values[:] = 0
     values[chain.states] = sums[:, REWARD]
 
-    slack = _TIE * _largest(values)
-    best, residual = best_actions(table, values, gamma, slack)
+    best, residual = best_actions(table, values, gamma)
     worse = table.acts & ~best[np.arange(table.n_states), actions]
     choices = Choices(table)
     improved = np.where(worse, first_of(best), actions)
@@ -80,41 +79,8 @@ def policy_iteration_step(
             improved[lost] = np.where(saved, prospects.actions, actions)[lost]
         if np.array_equal(improved, actions):
             resting = resting_actions(choices)
-            rests = states_with(resting & (values < -slack)[:, None])
+            rests = states_with(resting & (values < 0)[:, None])
             improved[rests] = first_of(resting[rests])
     stable = np.array_equal(improved[table.acts], actions[table.acts])
     actions[table.acts] = improved[table.acts]
     return residual, stable
-
-
-def planned_actions(world: World, values: Floats, gamma: float) -> Ints:
-    """The greedy policy of a planner's values. Among equals, it heads for a goal."""
-    table = world.table
-    values = np.ascontiguousarray(values, np.float64)
-    best = best_actions(table, values, gamma, _TIE * _largest(values))[0]
-    actions = toward_goals(Choices(table), best, values, gamma)
-    actions[~table.acts] = -1
-    return actions
-
-
-def toward_goals(choices: Choices, best: Bools, values: Floats, gamma: float) -> Ints:
-    """One of the best actions for each state: toward a goal, else toward another end.
-
-    Without discount, best actions can put off for ever the reward that makes them best. So where
-    none leads to an end, take one toward a state that is worth 0 and can loop for nothing.
-    """
-    actions = first_of(best)
-    if np.count_nonzero(best[choices.table.acts]) == np.count_nonzero(choices.table.acts):
-        return actions
-    search = Search(choices, best)
-    search.reach_ends()
-    if gamma == 1 and choices.step_cost <= 0:
-        resting = resting_actions(choices) & (values <= _TIE * _largest(values))[:, None]
-        rests = search.reach(states_with(resting))
-        actions[rests] = first_of(resting[rests])
-    search.steer(actions)
-    return actions
-
-
-def _largest(values: Floats) -> float:
-    return float(np.abs(values[np.isfinite(values)]).max(initial=0))
