@@ -16,7 +16,7 @@ from app.settings import Settings
 from rlcore.exact.evaluation.policies import solution_view
 from rlcore.exact.evaluation.report import EvaluationSpec, evaluate
 from rlcore.exact.mdp import dense_mdp, sparse_mdp
-from rlcore.exact.views import DenseMdp, Mdp, PolicyView, Report
+from rlcore.exact.views import DenseMdp, Mdp, Report, SolutionView
 from rlcore.view import to_json
 from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import Layout
@@ -82,7 +82,7 @@ async def _solve(
     return encoded(await call.compute(_solution, *arguments, large=large), format)
 
 
-@router.get("/layouts/{id}/solution", **shapes(PolicyView))
+@router.get("/layouts/{id}/solution", **shapes(SolutionView))
 async def get_solution(
     call: Call, id: LayoutId, gamma: Gamma = None, tolerance: Tolerance = TOLERANCE
 ) -> Response:
@@ -110,7 +110,7 @@ async def _previewed(call: Context) -> tuple[Layout, bool]:
     return layout, await call.compute(check_size, layout, call.settings) > SMALL_OUTCOMES
 
 
-@router.post("/layouts/preview", **shapes(PolicyView, Layout))
+@router.post("/layouts/preview", **shapes(SolutionView, Layout))
 async def preview_solution(
     call: Call, gamma: Gamma = None, tolerance: Tolerance = TOLERANCE
 ) -> Response:

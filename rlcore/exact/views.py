@@ -15,17 +15,28 @@ class PolicyView(View):
     """The discount of `values`."""
     actions: IntColumn
     """Each state's action (of a stochastic policy, the likeliest); -1 where none is ever taken."""
+    probabilities: FloatRows | None
+    """Each state's row of action probabilities; `null` unless the policy is stochastic."""
     values: FloatColumn
     """The policy's exact values; `null` on walls, and where `notes` says why."""
     estimates: FloatColumn | None
     """Each state's largest Q-value, if the policy comes from a Q-table."""
     arrows: list[str]
-    """The actions as rows of text; empty without a grid."""
+    """The actions as rows of text, one character for each cell; empty without a grid. Where a
+    stochastic policy takes several actions, the character has an arm for each, such as `┌`."""
     path: IntColumn
     """The most probable route from the first start to an episode's end (to a goal, if the policy
     can reach one), both ends included; empty if it never ends."""
     notes: list[str]
     """Why a figure is `null`, or less exact than was asked."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SolutionView(PolicyView):
+    """The optimal policy and its values."""
+
+    best_actions: list[list[int]]
+    """For each state, all the actions that tie for best; empty where the agent never acts."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,7 +16,12 @@ from rlcore.exact.chains.chain import ENDS, NO_WEIGHTS, STEPS, Policy, chain_of
 from rlcore.exact.chains.episodes import SURELY_OVER, from_start, under_cap
 from rlcore.exact.chains.linear_solve import totals_of
 from rlcore.exact.chains.paths import likeliest_path
-from rlcore.exact.evaluation.policies import checked_actions, greedy_actions, random_policy
+from rlcore.exact.evaluation.policies import (
+    checked_actions,
+    greedy_actions,
+    random_policy,
+    stochastic_policy,
+)
 from rlcore.exact.solver.optimum import DEFAULT_TOLERANCE, solve
 from rlcore.exact.views import Evaluation
 from rlcore.kernel import kernel
@@ -102,9 +107,28 @@ def grade_q_tables(world: World, q: Floats, gamma: float, max_steps: int) -> Rec
     return grade_actions(world, greedy_actions(q), gamma, max_steps)
 
 
-def grade_actions(world: World, actions: Ints, gamma: float, max_steps: int) -> Records:
-    """The grades of (runs, states) actions."""
+def grade_actions(world: World, actions: Ints, gamma: float, max_steps: int | None) -> Records:
+    """The grades of (n, states) actions. `max_steps=None` leaves out the episode and the path."""
     return _grade(world, checked_actions(world.table, actions), NO_WEIGHTS, gamma, max_steps)
+
+
+def grade_probabilities(
+    world: World, probabilities: Floats, gamma: float, max_steps: int | None
+) -> Records:
+    """The same for stochastic policies, given as (n, states, actions) probabilities."""
+    policies = map(stochastic_policy, probabilities)
+    grades = [grade_policy(world, policy, gamma, max_steps) for policy in policies]
+    return np.concatenate([np.zeros(0, GRADE), *grades])
+
+
+def policy_gaps(world: World, actions: Ints, gamma: float) -> Floats:
+    """(n,) only the gaps of (n, states) actions."""
+    return grade_actions(world, actions, gamma, None)["gap"].copy()
+
+
+def probability_gaps(world: World, probabilities: Floats, gamma: float) -> Floats:
+    """(n,) only the gaps of (n, states, actions) probabilities."""
+    return grade_probabilities(world, probabilities, gamma, None)["gap"].copy()
 
 
 def grade_random(world: World, gamma: float, max_steps: int) -> Records:
@@ -112,7 +136,7 @@ def grade_random(world: World, gamma: float, max_steps: int) -> Records:
     return grade_policy(world, random_policy(world.table), gamma, max_steps)
 
 
-def grade_policy(world: World, policy: Policy, gamma: float, max_steps: int) -> Records:
+def grade_policy(world: World, policy: Policy, gamma: float, max_steps: int | None) -> Records:
     """One grade, of a policy that has been checked."""
     return _grade(world, policy.actions[None], policy.weights, gamma, max_steps)
 
@@ -176,7 +200,15 @@ def _figures(table: Table, actions: Ints, weights: Floats, gamma: float, max_ste
     return figures
 
 
-def _grade(world: World, actions: Ints, weights: Floats, gamma: float, max_steps: int) -> Records:
+def _grade(
+    world: World, actions: Ints, weights: Floats, gamma: float, max_steps: int | None
+) -> Records:
+    if max_steps is None:
+        brief = _grade(world, actions, weights, gamma, 1)
+        for name in ("expected_return", "expected_length", "success_rate", "path_length"):
+            brief[name] = np.nan
+        brief["flags"] |= Flag.EPISODE_UNKNOWN.value
+        return brief
     target = remember(("target", world.layout.digest, gamma), lambda: _target(world, gamma))
     figures = _figures(world.table, actions, weights, gamma, max_steps)
     value, horizon, reward, length, wins, path_length, ending = figures
@@ -186,7 +218,7 @@ def _grade(world: World, actions: Ints, weights: Floats, gamma: float, max_steps
     no_gap = np.isfinite(gap) & (gap <= target.nil)
     fails_to_end = ending < target.ending
     returns_less = np.zeros(len(actions), np.bool_)
-    if target.hidden and (no_gap & ~fails_to_end).any():
+    if target.hidden and max_steps != 1 and (no_gap & ~fails_to_end).any():
         best = solve(world, gamma).actions[None]
         owed = remember(
             ("solution's figures", world.layout.digest, gamma, max_steps),

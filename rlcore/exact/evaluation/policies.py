@@ -8,17 +8,32 @@ from rlcore.exact.chains.linear_solve import totals_of
 from rlcore.exact.chains.paths import likeliest_path
 from rlcore.exact.notes import policy_notes
 from rlcore.exact.solver.optimum import DEFAULT_TOLERANCE, solve
-from rlcore.exact.views import PolicyView
+from rlcore.exact.views import PolicyView, SolutionView
 from rlcore.pictures.text import arrows
 from rlcore.refusal import Refusal
 from rlcore.worlds.compiler import World
 from rlcore.worlds.table import Table
 
 
-def solution_view(world: World, gamma: float, tolerance: float = DEFAULT_TOLERANCE) -> PolicyView:
+def solution_view(world: World, gamma: float, tolerance: float = DEFAULT_TOLERANCE) -> SolutionView:
     """The optimum, with its arrows and its path."""
     solution = solve(world, gamma, tolerance)
-    return view_of(world, Policy(solution.actions), gamma, solution.values, solution.notes)
+    view = view_of(world, Policy(solution.actions), gamma, solution.values, solution.notes)
+    return SolutionView(**vars(view), best_actions=_listed(solution.best, world.table.acts))
+
+
+def _listed(chosen: Bools, acts: Bools) -> list[list[int]]:
+    """The numbers of each state's chosen actions, and none where the agent never acts."""
+    n_states, n_actions = chosen.shape
+    if 2**n_actions > n_states:
+        return [np.flatnonzero(row).tolist() for row in chosen & acts[:, None]]
+    # States with the same set share one list. Making a million lists would take a second.
+    sets = ([a for a in range(n_actions) if code >> a & 1] for code in range(2**n_actions))
+    codes = np.zeros(n_states, np.int32)
+    for action in range(n_actions):
+        codes |= (chosen[:, action] & acts) * np.int32(1 << action)
+    listed: list[list[int]] = np.fromiter(sets, object)[codes].tolist()
+    return listed
 
 
 def greedy_view(world: World, q: Floats, gamma: float) -> PolicyView:
@@ -36,6 +51,16 @@ def actions_view(world: World, actions: Ints, gamma: float) -> PolicyView:
 def random_view(world: World, gamma: float) -> PolicyView:
     """The policy that takes every action with the same probability."""
     return _exact_view(world, random_policy(world.table), gamma)
+
+
+def probabilities_view(world: World, probabilities: Floats, gamma: float) -> PolicyView:
+    """The stochastic policy with these (states, actions) probabilities."""
+    return _exact_view(world, stochastic_policy(probabilities), gamma)
+
+
+def stochastic_policy(probabilities: Floats) -> Policy:
+    weights = np.ascontiguousarray(probabilities, np.float64)
+    return Policy(weights.argmax(axis=1).astype(np.int32), weights)
 
 
 def _exact_view(world: World, policy: Policy, gamma: float) -> PolicyView:
@@ -92,17 +117,14 @@ def view_of(
 ) -> PolicyView:
     """The view of a policy whose values are known."""
     actions = np.where(world.table.acts, policy.actions, np.int32(-1))
-    if len(policy.weights):
-        notes = [
-            *notes,
-            "The policy is stochastic: `actions` and `arrows` show only the likeliest.",
-        ]
+    probabilities = policy.weights * world.table.acts[:, None] if len(policy.weights) else None
     return PolicyView(
         gamma=gamma,
         actions=actions,
+        probabilities=probabilities,
         values=np.where(np.isfinite(values), values, np.nan),
         estimates=estimates,
-        arrows=arrows(world, actions),
+        arrows=arrows(world, actions, probabilities),
         path=likeliest_path(world.table, policy),
         notes=list(notes),
     )
