@@ -22,6 +22,7 @@ _WRITER_PRAGMAS = (
     "auto_vacuum=FULL",  # Deleting gives space back to the disk. It must be set first.
     "journal_mode=WAL",
     "journal_size_limit=67108864",
+    "synchronous=FULL",
     "foreign_keys=ON",
     "secure_delete=OFF",  # Some builds would write every freed page again.
 )
@@ -77,7 +78,12 @@ class Database:
         self._connection = open_engine(self.path, "rwc", *_WRITER_PRAGMAS).connect()
         self._writer = ThreadPoolExecutor(1, "writer")
         self._readers = ThreadPoolExecutor(4, "reader")
-        self._transact(migrations.upgrade, (), durable=True)
+        try:
+            migrations.upgrade(self._connection)
+        except (migrations.BrokenReference, DatabaseError) as error:
+            self.close()
+            cause = getattr(error, "orig", error)
+            raise StartError(f"cannot upgrade {self.path}, so it is unchanged: {cause}") from None
 
     async def read(
         self, query: Callable[[Connection, *Arguments], Result], *arguments: *Arguments
@@ -145,7 +151,7 @@ def _check_release(path: Path) -> None:
         raise StartError(f"cannot read {path}: {error.orig}; restore it from a backup") from None
     finally:
         reader(path).dispose()
-    if revision is not None and revision not in migrations.REVISIONS:
+    if revision is not None and revision not in migrations.revisions():
         raise StartError(f"{path} was written by a newer gridlab; upgrade gridlab to open it")
 
 
