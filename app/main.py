@@ -14,16 +14,16 @@ from starlette.routing import Route
 
 import rlcore
 from app.access import routes as access
-from app.access.authentication import Gate
-from app.http.context import Call
+from app.access.authentication import Authentication
+from app.http.context import Context
 from app.http.errors import handle_error
-from app.http.openapi import build_document, shapes
-from app.http.responses import answer
+from app.http.openapi import build_document, schemas
+from app.http.responses import json_response
 from app.jobs import exports, results
 from app.jobs import routes as jobs
 from app.layouts import exact
 from app.layouts import routes as layouts
-from app.service import Service
+from app.lifecycle import Lifecycle
 from app.sessions import checker, history, openenv, stepping
 from app.sessions import routes as sessions
 from app.web import routes as web
@@ -47,20 +47,20 @@ class Health(View):
     status: Literal["healthy"]
 
 
-@router.get("/health", **shapes(Health))
-async def health(call: Call) -> Response:
+@router.get("/health", **schemas(Health))
+async def health(context: Context) -> Response:
     """Answers 503 when storage or the job runner has failed."""
-    await call.service.check_health()
-    return answer(Health("healthy"))
+    await context.service(Lifecycle).check_health()
+    return json_response(Health("healthy"))
 
 
-def create_app(service: Service) -> FastAPI:
+def create_app(lifecycle: Lifecycle) -> FastAPI:
     app = FastAPIOffline(
         title="gridlab",
         version=rlcore.__version__,
         description=DESCRIPTION,
         redoc_url=None,
-        lifespan=lambda _app: service.running(),
+        lifespan=lambda _app: lifecycle.running(),
         default_response_class=Response,
         generate_unique_id_function=lambda route: route.name,
         swagger_ui_parameters={"validatorUrl": None},
@@ -79,8 +79,8 @@ def create_app(service: Service) -> FastAPI:
 
     for error in (Refusal, ValidationError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(error, handle_error)
-    app.add_middleware(Gate, service=service)
-    if origins := service.settings.allowed_origins:
+    app.add_middleware(Authentication, services=lifecycle.services)
+    if origins := lifecycle.settings.allowed_origins:
         app.add_middleware(
             CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"]
         )

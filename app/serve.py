@@ -8,9 +8,9 @@ import sys
 import uvicorn
 
 from app.compute import allocator
-from app.http.errors import StartError, log
+from app.errors import StartError, log
+from app.lifecycle import Lifecycle
 from app.main import create_app
-from app.service import Service
 from app.sessions.shortcut import ShortcutProtocol
 from app.settings import Settings
 
@@ -18,10 +18,10 @@ _OPEN_FILES = 10_240  # macOS allows no more, and by default too few for a class
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, service: Service) -> None:
-        settings = service.settings
+    def __init__(self, lifecycle: Lifecycle) -> None:
+        settings = lifecycle.settings
         config = uvicorn.Config(
-            create_app(service),
+            create_app(lifecycle),
             lifespan="on",
             log_config=None,
             access_log=settings.access_log,
@@ -34,15 +34,15 @@ class _Server(uvicorn.Server):
             timeout_graceful_shutdown=3,
         )
         super().__init__(config)
-        self.service = service
+        self.lifecycle = lifecycle
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         assert sockets is not None
-        _greet(self.service, sockets[0].getsockname()[1])
+        _greet(self.lifecycle, sockets[0].getsockname()[1])
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self.service.runner.stop()  # Or uvicorn would wait for those who wait for a job.
+        self.lifecycle.runner.stop()  # Or uvicorn would wait for those who wait for a job.
         await super().shutdown(sockets)
         log.info("Stopped")
 
@@ -53,12 +53,12 @@ def serve(settings: Settings) -> None:
     log.setLevel(logging.INFO)
     logging.getLogger("uvicorn.access").setLevel(logging.INFO)
     _tune_process()
-    service = Service(settings)
+    lifecycle = Lifecycle(settings)
     listener = _listen(settings.host, settings.port)
     for stop in (signal.SIGINT, signal.SIGTERM):
         # uvicorn handles these while it runs, and raises them again once it has stopped cleanly.
         signal.signal(stop, lambda *_: sys.exit(0))
-    _Server(service).run([listener])
+    _Server(lifecycle).run([listener])
 
 
 def _tune_process() -> None:
@@ -86,8 +86,8 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _greet(service: Service, port: int) -> None:
-    settings, people = service.settings, service.people
+def _greet(lifecycle: Lifecycle, port: int) -> None:
+    settings, people = lifecycle.settings, lifecycle.people
     host = socket.gethostname() if settings.host in ("0.0.0.0", "::") else settings.host
     address = settings.address or f"http://{f'[{host}]' if ':' in host else host}:{port}"
     lines = [f"gridlab is at {address}", f"  Data:            {settings.data}"]

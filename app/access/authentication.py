@@ -7,29 +7,31 @@ from starlette.requests import ClientDisconnect, cookie_parser
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocket
 
-from app.access.person import Person
+from app.access.people import People
 from app.http.errors import problem_response
-from app.service import Service
+from app.http.services import Services
+from app.person import Person
 from app.settings import is_loopback
 from rlcore.refusal import Refusal, quoted
 
 COOKIE = "gridlab_token"
 
 
-class Gate:
-    """Sets `scope["service"]` and, on every `/v1` route but joining, `scope["person"]`."""
+class Authentication:
+    """Sets `scope["services"]` and, on every `/v1` route but joining, `scope["person"]`."""
 
-    def __init__(self, app: ASGIApp, service: Service) -> None:
+    def __init__(self, app: ASGIApp, services: Services) -> None:
         self._app = app
-        self._service = service
-        self._settings = service.settings
-        self._needs_tokens = service.settings.needs_tokens
+        self._services = services
+        self._people = services.get(People)
+        self._settings = services.settings
+        self._needs_tokens = services.settings.needs_tokens
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             await self._app(scope, receive, send)
             return
-        scope["service"] = self._service
+        scope["services"] = self._services
         try:
             person = self._admit(scope)
         except Refusal as refusal:
@@ -58,9 +60,9 @@ class Gate:
         if not in_api or scope["path"] == "/v1/join":
             return None
         if not self._needs_tokens:
-            return self._service.people.teacher
+            return self._people.teacher
         token = presented_token(headers)
-        person = self._service.people.holder(token) if token else None
+        person = self._people.holder(token) if token else None
         if person is None:
             raise Refusal(
                 "token_required",

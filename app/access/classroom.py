@@ -10,8 +10,8 @@ from sqlalchemy import Connection, func, select, tuple_
 from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import IntegrityError
 
-from app.access.person import TEACHER
 from app.http.responses import csv_rows
+from app.person import TEACHER
 from app.storage.schema import DELETED, bests, jobs, layouts, people, sessions
 from rlcore.view import View
 

@@ -2,14 +2,15 @@
 
 import time
 import unicodedata
+from collections.abc import Awaitable, Callable
 
 from sqlalchemy import Connection, func, select
 from sqlalchemy.dialects.sqlite import insert
 
 from app.access import tokens
 from app.access.guesses import Guesses
-from app.access.person import TEACHER, Person
-from app.http.errors import log
+from app.errors import log
+from app.person import TEACHER, Person
 from app.settings import Settings
 from app.storage.database import Database
 from app.storage.schema import lab, new_id, people
@@ -23,6 +24,7 @@ class People:
         self._settings = settings
         self._database = database
         self._by_token: dict[str, Person] = {}
+        self.on_revoke: list[Callable[[Person], Awaitable[None]]] = []  # Other features add these.
         self.guesses = Guesses()
         self.teacher = Person(TEACHER, "Teacher")
         self.by_id = {TEACHER: self.teacher}
@@ -87,6 +89,9 @@ class People:
         change = people.update().where(people.c.id == student.id).values(token_hash=token_hash)
         await self._database.write(lambda c: c.execute(change).close())
         self._assign(student, token_hash)
+        if token is None:
+            for callback in self.on_revoke:
+                await callback(student)
 
     async def set_join_code(self, code: str | None) -> None:
         def store(connection: Connection, code: str) -> None:

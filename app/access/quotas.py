@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, bindparam, func, select
 
-from app.access.person import Person
+from app.person import Person
 from app.settings import Settings
 from app.storage.schema import jobs, layouts, sessions
 

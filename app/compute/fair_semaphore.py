@@ -7,10 +7,10 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from itertools import count
 
-from app.access.person import Person
+from app.person import Person
 
 
-class Turns:
+class FairSemaphore:
     """Each free place goes to the waiting person who holds fewest, and among those in rotation.
 
     However much one person queues, another waits for one place to come free and no longer.

@@ -12,14 +12,15 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 from typing import TypeVar, TypeVarTuple
 
-from app.access.person import Person
 from app.compute import allocator, priority, warm
-from app.compute.fair_semaphore import Turns
-from app.http.errors import log
+from app.compute.fair_semaphore import FairSemaphore
+from app.errors import log
+from app.person import Person
 from app.settings import Settings
 from rlcore.refusal import Refusal
 
 _THREADS = 4
+_LONG_BODY = 100_000  # Bytes. Parsing more than this would hold the GIL for too long.
 _PATIENCE = 2  # Seconds: about what a new process takes to start.
 
 Arguments = TypeVarTuple("Arguments")
@@ -54,8 +55,8 @@ class Workers:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._threads = ThreadPoolExecutor(_THREADS, "worker", priority.lower_thread)
-        self._thread_turns = Turns(lambda: _THREADS, each_student=1)
-        self._process_turns = Turns(lambda: settings.processes, each_student=1)
+        self._thread_turns = FairSemaphore(lambda: _THREADS, each_student=1)
+        self._process_turns = FairSemaphore(lambda: settings.processes, each_student=1)
         self._idle: list[_Process] = []
         self._started = 0
 
@@ -70,11 +71,13 @@ class Workers:
         person: Person,
         work: Callable[[*Arguments], Result],
         *arguments: *Arguments,
-        large: bool,
+        draws: bool = False,
     ) -> Result:
         """`work(*arguments)`, in this person's turn. Large work must be picklable."""
         try:
-            if large:
+            if draws or any(
+                isinstance(each, bytes) and len(each) > _LONG_BODY for each in arguments
+            ):
                 async with self._process_turns.take(person):
                     return await self._in_process(work, *arguments)
             async with self._thread_turns.take(person):

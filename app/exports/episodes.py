@@ -15,7 +15,6 @@ from rlcore.view import BoolColumn, FloatColumn, IntColumn, View
 Offset = Annotated[int, Query(ge=0, le=2**53)]
 Limit = Annotated[int, Query(ge=1, le=1_000_000)]
 LIMIT = 10_000
-MANY = 100_000  # Writing more than this is work for a process.
 
 
 @dataclass(frozen=True, kw_only=True)

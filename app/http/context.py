@@ -5,32 +5,35 @@ from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Annotated, Any, TypeVar, TypeVarTuple
 
-from fastapi import Depends, Request
+from fastapi import Depends, Request, Response
 from fastapi.dependencies.utils import get_flat_params
 from starlette.requests import ClientDisconnect
 
-from app.access.person import Person
 from app.http import bodies
-from app.layouts.store import StoredLayout
-from app.service import Service
+from app.http.responses import PICTURES, encoded
+from app.http.services import Service, Services
+from app.person import Person
 from rlcore.refusal import Refusal, quoted
 
 Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
 
-LARGE_BODY = 100_000  # Bytes. Parsing more than this would hold the GIL for too long.
 _GRACE_SECONDS, _LEAST_RATE = (
     10,
     100_000,
 )  # Bytes a second. A stalled upload must not keep its place.
 
 
-class Context:
+class RequestContext:
     def __init__(self, request: Request) -> None:
         self.request = request
-        self.service: Service = request.scope["service"]
-        self.settings = self.service.settings
-        self.database = self.service.database
+        self._services: Services = request.scope["services"]
+        self.settings = self._services.settings
+        self.database = self._services.database
+
+    def service(self, kind: type[Service]) -> Service:
+        """A feature's long-lived object, such as `context.service(Layouts)`."""
+        return self._services.get(kind)
 
     @property
     def person(self) -> Person:
@@ -53,7 +56,7 @@ class Context:
                         chunks.append(chunk)
                         size += len(chunk)
                         if size > self.settings.max_message_bytes and not large:
-                            await held.enter_async_context(self.service.uploads.take(self.person))
+                            await held.enter_async_context(self._services.uploads.take(self.person))
                             began, large = asyncio.get_running_loop().time(), True
                         if large:
                             deadline.reschedule(began + _GRACE_SECONDS + size / _LEAST_RATE)
@@ -62,14 +65,22 @@ class Context:
             chunks[:] = [b"".join(chunks)]
             yield chunks[0]
 
-    async def layout(self, id: str) -> StoredLayout:
-        return await self.service.layouts.get(id, self.person)
-
     async def compute(
-        self, work: Callable[[*Arguments], Result], *arguments: *Arguments, large: bool = False
+        self, work: Callable[[*Arguments], Result], *arguments: *Arguments, format: str = "json"
     ) -> Result:
-        working = self.service.workers.run(self.person, work, *arguments, large=large)
-        return await (self.while_connected(working) if large else working)
+        """Run `work(*arguments)` off the event loop. Any body must have been read."""
+        draws = format in PICTURES
+        working = self._services.workers.run(self.person, work, *arguments, draws=draws)
+        return await self.while_connected(working)
+
+    async def respond(
+        self,
+        work: Callable[[*Arguments], bytes | str],
+        *arguments: *Arguments,
+        format: str = "json",
+    ) -> Response:
+        """Like `compute`, for work that writes the response's body in this format."""
+        return encoded(await self.compute(work, *arguments, format=format), format)
 
     async def while_connected(self, work: Coroutine[Any, Any, Result]) -> Result:
         """Give up something long if the client leaves. Any body must have been read."""
@@ -90,7 +101,8 @@ class Context:
 
     async def chunks(self, chunks: Iterator[bytes]) -> AsyncIterator[bytes]:
         """Draw from a generator off the event loop, one small chunk for each turn."""
-        while (chunk := await self.compute(lambda: next(chunks, None))) is not None:
+        run = self._services.workers.run
+        while (chunk := await run(self.person, lambda: next(chunks, None))) is not None:
             yield chunk
 
 
@@ -100,12 +112,12 @@ def refuse_unknown_query(request: Request, known: list[str]) -> None:
         raise Refusal("unknown_field", f"unknown query field {quoted(name)}; {mend}", name[:60])
 
 
-async def _context(request: Request) -> Context:
+async def _context(request: Request) -> RequestContext:
     if request.query_params:
         parameters = get_flat_params(request.scope["route"].dependant)
         names = [each.alias for each in parameters if each.alias not in request.path_params]
         refuse_unknown_query(request, names)
-    return Context(request)
+    return RequestContext(request)
 
 
-Call = Annotated[Context, Depends(_context)]
+Context = Annotated[RequestContext, Depends(_context)]

@@ -1,6 +1,5 @@
 """Every error, as an RFC 9457 problem document."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -14,8 +13,6 @@ from starlette.responses import Response
 
 from rlcore.refusal import Refusal, quoted
 from rlcore.view import View, to_json
-
-log = logging.getLogger("gridlab")
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -42,10 +39,6 @@ STATUSES = {
     "disk_full": 507,
 }
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
-
-
-class StartError(Exception):
-    """Why the server, or a command on its data folder, cannot start."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The OpenAPI document.
 
-Routes read their own bodies and write their own JSON, so each names its types with `shapes`. The
+Routes read their own bodies and write their own JSON, so each names its types with `schemas`. The
 schemas are built when the document is first asked for, and not at start-up.
 """
 
@@ -23,7 +23,7 @@ def _json(shape: type, mode: JsonSchemaMode, media_type: str = "application/json
     return {media_type: {"schema": {"$ref": _REFERENCE.format(model=shape.__name__)}}}
 
 
-def shapes(
+def schemas(
     gives: type | tuple[str, ...] | None, takes: type | None = None, status: int = 200
 ) -> dict[str, Any]:
     """A route's options: the view or the formats that it answers with, and its body's spec."""

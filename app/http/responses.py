@@ -29,14 +29,14 @@ MEDIA_TYPES = {
 }
 
 
-class _Answer(Response):
+class _PacedResponse(Response):
     """A large one goes out no faster than it is read, and few can wait for one student."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if len(self.body) <= _CHUNK_BYTES:
             await super().__call__(scope, receive, send)
             return
-        settings, person, size = scope["service"].settings, scope["person"], len(self.body)
+        settings, person, size = scope["services"].settings, scope["person"], len(self.body)
         if not person.teacher:
             what = "read the answers that you have asked for: {} bytes of them are waiting"
             settings.check("max_body_bytes", person.unread_bytes, what, "busy")
@@ -55,8 +55,8 @@ class _Answer(Response):
             person.unread_bytes -= size
 
 
-def answer(view: object, status: int = 200) -> Response:
-    return _Answer(to_json(view), status, media_type=MEDIA_TYPES["json"])
+def json_response(view: object, status: int = 200) -> Response:
+    return _PacedResponse(to_json(view), status, media_type=MEDIA_TYPES["json"])
 
 
 def no_content() -> Response:
@@ -65,7 +65,7 @@ def no_content() -> Response:
 
 def encoded(content: bytes | str, format: str = "json", status: int = 200) -> Response:
     """An answer that a worker has already written."""
-    return _Answer(content, status, media_type=MEDIA_TYPES[format])
+    return _PacedResponse(content, status, media_type=MEDIA_TYPES[format])
 
 
 def streamed(chunks: AsyncIterator[bytes], format: str) -> Response:

@@ -1,4 +1,4 @@
-"""Running stints on a Dask cluster, through lost workers and lost schedulers."""
+"""Running tasks on a Dask cluster, through lost workers and lost schedulers."""
 
 import pickle
 import threading
@@ -7,9 +7,9 @@ from collections.abc import Callable
 
 from distributed import Client
 
-from app.http.errors import log
+from app.errors import log
 from app.jobs.remote import CORE_VERSION, run_remotely
-from app.jobs.task import Advanced, Stint
+from app.jobs.task import Advanced, Task
 
 _POLL_SECONDS = 0.25
 
@@ -24,9 +24,9 @@ class Cluster:
         self._keeper = threading.Thread(target=self._stay_connected, name="cluster", daemon=True)
         self._keeper.start()
 
-    def run(self, stint: Stint, stopped: Callable[[], bool]) -> list[Advanced]:
+    def run(self, task: Task, stopped: Callable[[], bool]) -> list[Advanced]:
         """Only one result is ever returned, however often Dask runs the task."""
-        payload = pickle.dumps(stint)
+        payload = pickle.dumps(task)
         while not stopped():
             client = self._client
             if client is not None and (result := self._attempt(client, payload, stopped)):
@@ -53,7 +53,7 @@ class Cluster:
         except Exception as error:
             if future is not None and future.status == "error":  # The task itself failed.
                 raise
-            log.warning("A stint was lost, and will be run again: %r", error)
+            log.warning("A task was lost, and will be run again: %r", error)
             return None
         return result
 

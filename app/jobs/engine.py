@@ -1,19 +1,19 @@
-"""Where stints run. By default that is on this machine's threads."""
+"""Where tasks run. By default that is on this machine's threads."""
 
 from collections.abc import Callable
 from typing import Protocol
 
-from app.http.errors import StartError
-from app.jobs.task import Advanced, Stint, run_stint
+from app.errors import StartError
+from app.jobs.task import Advanced, Task, run_task
 from app.settings import Settings
 
 
 class Engine(Protocol):
-    slots: int  # How many stints can run at once.
+    slots: int  # How many tasks can run at once.
     failure: str | None  # Why none can, for now.
 
-    def run(self, stint: Stint, stopped: Callable[[], bool]) -> list[Advanced]:
-        """Block until the stint is over. Once `stopped()`, it may come back with nothing."""
+    def run(self, task: Task, stopped: Callable[[], bool]) -> list[Advanced]:
+        """Block until the task is over. Once `stopped()`, it may come back with nothing."""
 
     def close(self) -> None: ...
 
@@ -24,8 +24,8 @@ class Threads:
     def __init__(self, slots: int) -> None:
         self.slots = slots
 
-    def run(self, stint: Stint, stopped: Callable[[], bool]) -> list[Advanced]:
-        return run_stint(stint, stopped)
+    def run(self, task: Task, stopped: Callable[[], bool]) -> list[Advanced]:
+        return run_task(task, stopped)
 
     def close(self) -> None:
         pass

@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 
 from app.exports.episodes import episode_columns
 from app.exports.tables import TableFormat, export_table
-from app.http.context import Call
+from app.http.context import Context
 from app.http.listing import AnyRow
-from app.http.openapi import shapes
-from app.http.responses import csv_rows, encoded, streamed
+from app.http.openapi import schemas
+from app.http.responses import csv_rows, streamed
 from app.jobs import store
 from app.jobs.reading import Results
 from app.jobs.results import At, Index, Job, read_q
@@ -53,11 +53,18 @@ def _q_file(
     )
 
 
-@router.get("/q.{format}", **shapes(("csv", "npy")))
+@router.get("/q.{format}", **schemas(("csv", "npy")))
 async def export_q(
-    call: Call, job: Job, format: TableFormat, variant: Index = 0, run: Index = 0, at: At = None
+    context: Context,
+    job: Job,
+    format: TableFormat,
+    variant: Index = 0,
+    run: Index = 0,
+    at: At = None,
 ) -> Response:
-    return streamed(call.chunks(await call.compute(_q_file, job, variant, run, at, format)), format)
+    return streamed(
+        context.chunks(await context.compute(_q_file, job, variant, run, at, format)), format
+    )
 
 
 def _episodes_file(
@@ -90,9 +97,9 @@ def _episodes_file(
     return export_table(format, sum(stop - start for _, start, stop in spans), parts())
 
 
-@router.get("/episodes.{format}", **shapes(("csv", "npy")))
+@router.get("/episodes.{format}", **schemas(("csv", "npy")))
 async def export_episodes(
-    call: Call,
+    context: Context,
     job: Job,
     format: TableFormat,
     variant: Index = 0,
@@ -100,8 +107,8 @@ async def export_episodes(
     everything: Everything = False,
 ) -> Response:
     """One run's episodes or, with `all`, the whole job's."""
-    file = await call.compute(_episodes_file, job, variant, run, everything, format)
-    return streamed(call.chunks(file), format)
+    file = await context.compute(_episodes_file, job, variant, run, everything, format)
+    return streamed(context.chunks(file), format)
 
 
 def _runs_file(job: Results, format: TableFormat) -> Iterator[bytes]:
@@ -116,10 +123,10 @@ def _runs_file(job: Results, format: TableFormat) -> Iterator[bytes]:
     return export_table(format, count, parts)
 
 
-@router.get("/runs.{format}", **shapes(("csv", "npy")))
-async def export_runs(call: Call, job: Job, format: TableFormat) -> Response:
+@router.get("/runs.{format}", **schemas(("csv", "npy")))
+async def export_runs(context: Context, job: Job, format: TableFormat) -> Response:
     """A row for each finished run of each variant: what the summaries are means of."""
-    return streamed(call.chunks(await call.compute(_runs_file, job, format)), format)
+    return streamed(context.chunks(await context.compute(_runs_file, job, format)), format)
 
 
 def _summary_csv(variants: Sequence[AnyRow]) -> bytes:
@@ -143,8 +150,8 @@ def _summary_csv(variants: Sequence[AnyRow]) -> bytes:
     return csv_rows(rows)
 
 
-@router.get("/summary.csv", **shapes(("csv",)))
-async def export_summary(call: Call, job: Job) -> Response:
+@router.get("/summary.csv", **schemas(("csv",)))
+async def export_summary(context: Context, job: Job) -> Response:
     """A row for each variant."""
-    variants = await call.database.read(store.read_variants, job.id)
-    return encoded(await call.compute(_summary_csv, variants), "csv")
+    variants = await context.database.read(store.read_variants, job.id)
+    return await context.respond(_summary_csv, variants, format="csv")

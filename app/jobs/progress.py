@@ -5,9 +5,9 @@ from sqlalchemy import Connection, bindparam, select
 from sqlalchemy.dialects.sqlite import insert
 
 from app.access.classroom import Best, record_best
-from app.access.person import TEACHER
 from app.jobs.task import Advanced
 from app.jobs.views import ACTIVE
+from app.person import TEACHER
 from app.storage.blobs import unpack
 from app.storage.schema import batches, job_blocks, jobs, variants
 from rlcore.arrays import Records
@@ -22,7 +22,7 @@ _THIS_BATCH = [column == bindparam(column.name) for column in batches.primary_ke
 _CHECKPOINT = select(batches.c.checkpoint).where(*_THIS_BATCH)
 _STANDING = select(batches.c.steps, batches.c.progress).where(*_THIS_BATCH)
 _PUT_BATCH = insert(batches).prefix_with("OR REPLACE")
-_PUT_BLOCK = job_blocks.insert()
+_PUT_CHUNK = job_blocks.insert()
 _PUT_VARIANT = insert(variants).prefix_with("OR REPLACE")
 _RESULTS = select(job_blocks.c.data).order_by(job_blocks.c.stop)
 _RESULTS = _RESULTS.filter_by(job=bindparam("job"), variant=bindparam("variant"), kind="results")
@@ -37,7 +37,7 @@ def _key(id: str, batch: Batch) -> dict[str, str | int]:
 
 
 def read_begun(connection: Connection, id: str) -> dict[Batch, bool]:
-    """The batches that have had a stint, and whether each is done."""
+    """The batches that have had a task, and whether each is done."""
     query = select(batches.c.variant, batches.c.first_run, batches.c.runs, batches.c.done)
     return {Batch(*row[:3]): row.done for row in connection.execute(query.filter_by(job=id))}
 
@@ -47,32 +47,30 @@ def read_checkpoint(connection: Connection, id: str, batch: Batch) -> bytes | No
     return checkpoint
 
 
-def save(
-    connection: Connection, id: str, plan: Plan, layout: Layout, stint: list[Advanced]
-) -> None:
-    """Store a stint, unless its job has ended meanwhile."""
+def save(connection: Connection, id: str, plan: Plan, layout: Layout, task: list[Advanced]) -> None:
+    """Store a task, unless its job has ended meanwhile."""
     job = connection.execute(_JOB, {"job": id}).one_or_none()
     if job is None or job.status not in ACTIVE:
         return
     steps, progress = job.steps, job.progress
     standings, blocks = [], []
-    for advanced in stint:
+    for advanced in task:
         batch, standing = advanced.batch, advanced._asdict()
         before = connection.execute(_STANDING, _key(id, batch)).one_or_none() or (0, 0.0)
         steps += advanced.steps - before[0]
         progress += (advanced.progress - before[1]) * batch.runs / plan.runs
-        del standing["batch"], standing["blocks"]
+        del standing["batch"], standing["chunks"]
         standings.append(standing | {"job": id} | batch._asdict())
         blocks += [
-            {"job": id, "variant": batch.variant} | each._asdict() for each in advanced.blocks
+            {"job": id, "variant": batch.variant} | each._asdict() for each in advanced.chunks
         ]
     connection.execute(_PUT_BATCH, standings)
     if blocks:
-        connection.execute(_PUT_BLOCK, blocks)
+        connection.execute(_PUT_CHUNK, blocks)
     change = {"job": id, "steps": steps, "progress": min(progress, 1.0), "crashes": 0}
     connection.execute(_ADVANCE_JOB, change)
 
-    for number in {advanced.batch.variant for advanced in stint if advanced.done}:
+    for number in {advanced.batch.variant for advanced in task if advanced.done}:
         variant, key = plan.variants[number], {"job": id, "variant": number}
         results = np.concatenate([unpack(data) for data in connection.scalars(_RESULTS, key)])
         summary = to_json(summarize(variant, results, layout.has_goals)).decode()

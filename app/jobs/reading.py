@@ -12,7 +12,7 @@ from app.jobs.plans import stored_plan
 from app.jobs.views import Origin
 from app.layouts.store import StoredLayout
 from app.storage.blobs import unpack
-from app.storage.chunks import read_blocks
+from app.storage.chunks import read_chunks
 from app.storage.database import reader
 from app.storage.schema import batches, job_blocks
 from rlcore.arrays import Longs, Records
@@ -71,7 +71,7 @@ class Results:
     def reader(self, number: int) -> Read:
         def read(kind: str, start: int, stop: int) -> Iterator[Block]:
             key: dict[str, str | int] = {"job": self.id, "variant": number, "kind": kind}
-            return read_blocks(self.database, job_blocks, key, kind, start, stop)
+            return read_chunks(self.database, job_blocks, key, kind, start, stop)
 
         return read
 

@@ -15,14 +15,15 @@ from app.exports.curves import (
     curves_csv,
     curves_figure,
 )
-from app.exports.episodes import LIMIT, MANY, Limit, Offset, episodes_page
+from app.exports.episodes import LIMIT, Limit, Offset, episodes_page
 from app.exports.policies import POLICY_FORMATS, Heat, PolicyFormat, write_policy
-from app.http.context import Call
-from app.http.openapi import shapes
-from app.http.responses import PICTURES, encoded
+from app.http.context import Context
+from app.http.openapi import schemas
+from app.http.responses import PICTURES
 from app.jobs import store
 from app.jobs.reading import Results
 from app.jobs.views import JobComparison, JobCurve, JobEpisodes, JobPolicy, JobQ, JobSnapshots
+from app.layouts.store import find_layout
 from rlcore.exact.solver.optimum import solve
 from rlcore.learning.results import run_policy, run_q, snapshots
 from rlcore.refusal import Refusal
@@ -36,18 +37,17 @@ AnyIndex = Annotated[int | None, Query(ge=0, le=2**31, description="By default, 
 At = Annotated[int | None, Query(ge=0, le=2**31, description="One of the job's `/snapshots`.")]
 
 _MOST_OVERLAID = 50
-_MANY_BYTES = 20_000_000  # An unusual window reads all of a variant's episodes.
 
 
-async def _results(call: Call, id: str) -> AsyncIterator[Results]:
-    row = await call.database.read(store.read, id, call.person)
-    stored = await call.layout(row.layout)
+async def _results(context: Context, id: str) -> AsyncIterator[Results]:
+    row = await context.database.read(store.read, id, context.person)
+    stored = await find_layout(context, row.layout)
     try:
         yield Results(
-            call.database.path, id, row.spec, stored, row.bytes, row.status == "succeeded"
+            context.database.path, id, row.spec, stored, row.bytes, row.status == "succeeded"
         )
     finally:  # What was read while the job was being deleted is only a part.
-        await call.database.read(store.read, id, call.person)
+        await context.database.read(store.read, id, context.person)
 
 
 Job = Annotated[Results, Depends(_results, scope="function")]
@@ -72,20 +72,17 @@ def _policy(
     return write_policy(world, view, format, title, heat, view.wrong_states, scale)
 
 
-@router.get("/policy", **shapes(JobPolicy))
+@router.get("/policy", **schemas(JobPolicy))
 async def get_policy(
-    call: Call, job: Job, variant: Index = 0, run: Index = 0, at: At = None
+    context: Context, job: Job, variant: Index = 0, run: Index = 0, at: At = None
 ) -> Response:
     """A run's greedy policy, with its exact values and evaluation."""
-    large = job.stored.large
-    return encoded(
-        await call.compute(_policy, job, variant, run, at, "json", "values", large=large)
-    )
+    return await context.respond(_policy, job, variant, run, at, "json", "values")
 
 
-@router.get("/policy.{format}", **shapes(POLICY_FORMATS))
+@router.get("/policy.{format}", **schemas(POLICY_FORMATS))
 async def export_policy(
-    call: Call,
+    context: Context,
     job: Job,
     format: PolicyFormat,
     variant: Index = 0,
@@ -93,10 +90,7 @@ async def export_policy(
     at: At = None,
     heat: Heat = "values",
 ) -> Response:
-    large = job.stored.large or format in PICTURES
-    return encoded(
-        await call.compute(_policy, job, variant, run, at, format, heat, large=large), format
-    )
+    return await context.respond(_policy, job, variant, run, at, format, heat, format=format)
 
 
 def read_q(job: Results, number: int, run: int, at: int | None) -> JobQ:
@@ -109,12 +103,12 @@ def _q(job: Results, number: int, run: int, at: int | None) -> bytes:
     return to_json(read_q(job, number, run, at))
 
 
-@router.get("/q", **shapes(JobQ))
+@router.get("/q", **schemas(JobQ))
 async def get_q(
-    call: Call, job: Job, variant: Index = 0, run: Index = 0, at: At = None
+    context: Context, job: Job, variant: Index = 0, run: Index = 0, at: At = None
 ) -> Response:
     """A run's Q-table: a row for each state, and a column for each action."""
-    return encoded(await call.compute(_q, job, variant, run, at, large=job.stored.large))
+    return await context.respond(_q, job, variant, run, at)
 
 
 def _snapshots(job: Results, number: int) -> bytes:
@@ -122,10 +116,10 @@ def _snapshots(job: Results, number: int) -> bytes:
     return to_json(JobSnapshots(**vars(taken), **vars(job.origin(number, 0))))
 
 
-@router.get("/snapshots", **shapes(JobSnapshots))
-async def get_snapshots(call: Call, job: Job, variant: Index = 0) -> Response:
+@router.get("/snapshots", **schemas(JobSnapshots))
+async def get_snapshots(context: Context, job: Job, variant: Index = 0) -> Response:
     """The moments of a variant's first run that `/q` and `/policy` can show."""
-    return encoded(await call.compute(_snapshots, job, variant))
+    return await context.respond(_snapshots, job, variant)
 
 
 def _episodes(job: Results, number: int, run: int, offset: int, limit: int) -> bytes:
@@ -137,9 +131,9 @@ def _episodes(job: Results, number: int, run: int, offset: int, limit: int) -> b
     return to_json(JobEpisodes(**vars(page), **vars(job.origin(number, run))))
 
 
-@router.get("/episodes", **shapes(JobEpisodes))
+@router.get("/episodes", **schemas(JobEpisodes))
 async def get_episodes(
-    call: Call,
+    context: Context,
     job: Job,
     variant: Index = 0,
     run: Index = 0,
@@ -147,8 +141,7 @@ async def get_episodes(
     limit: Limit = LIMIT,
 ) -> Response:
     """One run's episodes so far."""
-    large = limit > MANY
-    return encoded(await call.compute(_episodes, job, variant, run, offset, limit, large=large))
+    return await context.respond(_episodes, job, variant, run, offset, limit)
 
 
 def _curve(
@@ -158,9 +151,9 @@ def _curve(
     return to_json(JobCurve(**vars(curve), **vars(job.origin(number, run))))
 
 
-@router.get("/curve", **shapes(JobCurve))
+@router.get("/curve", **schemas(JobCurve))
 async def get_curve(
-    call: Call,
+    context: Context,
     job: Job,
     variant: Index = 0,
     run: AnyIndex = None,
@@ -168,8 +161,7 @@ async def get_curve(
     window: Window = None,
 ) -> Response:
     """The mean over runs of the trailing `window` episodes, with its 95% interval."""
-    large = job.size > _MANY_BYTES
-    return encoded(await call.compute(_curve, job, variant, run, points, window, large=large))
+    return await context.respond(_curve, job, variant, run, points, window)
 
 
 def _curves(
@@ -206,9 +198,9 @@ def _curves(
     return curves_figure(labelled, column, title, format, yardstick)
 
 
-@router.get("/curve.{format}", **shapes(CURVE_FORMATS))
+@router.get("/curve.{format}", **schemas(CURVE_FORMATS))
 async def export_curve(
-    call: Call,
+    context: Context,
     job: Job,
     format: CurveFormat,
     variant: AnyIndex = None,
@@ -219,7 +211,7 @@ async def export_curve(
 ) -> Response:
     """The curves of all variants, or of one."""
     arguments = (job, variant, run, points, window, format, column)
-    return encoded(await call.compute(_curves, *arguments, large=True), format)
+    return await context.respond(_curves, *arguments, format=format)
 
 
 def _comparison(job: Results, a: int, b: int) -> bytes:
@@ -237,7 +229,7 @@ def _comparison(job: Results, a: int, b: int) -> bytes:
     return to_json(JobComparison(**vars(figures), a=first, b=second, complete=job.complete))
 
 
-@router.get("/compare", **shapes(JobComparison))
-async def compare_variants(call: Call, job: Job, a: Index = 0, b: Index = 1) -> Response:
+@router.get("/compare", **schemas(JobComparison))
+async def compare_variants(context: Context, job: Job, a: Index = 0, b: Index = 1) -> Response:
     """Variant `a` less variant `b`, paired by seed, with 95% intervals."""
-    return encoded(await call.compute(_comparison, job, a, b))
+    return await context.respond(_comparison, job, a, b)

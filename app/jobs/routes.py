@@ -7,12 +7,13 @@ from typing import Annotated, TypeVar
 
 from fastapi import APIRouter, Query, Response
 
-from app.http.context import Call, Context
+from app.http.context import Context, RequestContext
 from app.http.listing import Cursor, PageSize
-from app.http.openapi import shapes
-from app.http.responses import answer, encoded, no_content, streamed
+from app.http.openapi import schemas
+from app.http.responses import json_response, no_content, streamed
 from app.jobs import store
 from app.jobs.plans import checked_plan
+from app.jobs.runner import Runner
 from app.jobs.views import (
     ACTIVE,
     AlgorithmList,
@@ -22,6 +23,7 @@ from app.jobs.views import (
     Status,
     job_progress,
 )
+from app.layouts.store import find_layout
 from rlcore.learning.algorithms import describe_algorithms
 from rlcore.learning.spec import JobSpec
 from rlcore.refusal import Refusal
@@ -36,19 +38,21 @@ _EVENT_SECONDS = 0.25
 _QUIET_EVENTS = 40  # After this many with no news, one is sent anyway, or a proxy would hang up.
 
 
-def _current(call: Context, shown: Shown) -> Shown:
+def _current(context: RequestContext, shown: Shown) -> Shown:
     """A job can fail at a time when the disk has no room to record it."""
-    job = call.service.runner.jobs.get(shown.id)
+    job = context.service(Runner).jobs.get(shown.id)
     return replace(shown, status="failed", error=job.error) if job and job.error else shown
 
 
-async def _shown(call: Context, id: str, status: int = 200) -> Response:
-    return answer(_current(call, await call.database.read(store.view, id, call.person)), status)
+async def _shown(context: RequestContext, id: str, status: int = 200) -> Response:
+    return json_response(
+        _current(context, await context.database.read(store.view, id, context.person)), status
+    )
 
 
-async def _wait(call: Context, id: str, seconds: float) -> None:
+async def _wait(context: RequestContext, id: str, seconds: float) -> None:
     if seconds:
-        await call.while_connected(call.service.runner.wait(id, seconds))
+        await context.while_connected(context.service(Runner).wait(id, seconds))
 
 
 @cache
@@ -56,52 +60,54 @@ def _algorithms() -> bytes:
     return to_json(AlgorithmList(items=describe_algorithms(), next_cursor=None))
 
 
-@router.get("/algorithms", **shapes(AlgorithmList))
-async def list_algorithms(call: Call) -> Response:
+@router.get("/algorithms", **schemas(AlgorithmList))
+async def list_algorithms(context: Context) -> Response:
     """The learners and planners, and the parameters of each."""
-    return encoded(await call.compute(_algorithms))
+    return await context.respond(_algorithms)
 
 
-@router.post("/jobs", **shapes(JobView, JobSpec, 202))
-async def create_job(call: Call, wait: Wait = 0) -> Response:
+@router.post("/jobs", **schemas(JobView, JobSpec, 202))
+async def create_job(context: Context, wait: Wait = 0) -> Response:
     """Train or plan in the background. Once accepted, a job outlasts any restart of the server."""
-    spec = await call.spec(JobSpec)
-    stored = await call.layout(spec.layout)
-    plan = await call.compute(checked_plan, spec, stored.layout, call.settings)
-    id = await call.database.write(store.create, call.settings, call.person, plan)
-    call.service.runner.start(id, call.person, stored, plan)
-    await _wait(call, id, wait)
-    return await _shown(call, id, 202)
+    spec = await context.spec(JobSpec)
+    stored = await find_layout(context, spec.layout)
+    plan = await context.compute(checked_plan, spec, stored.layout, context.settings)
+    id = await context.database.write(store.create, context.settings, context.person, plan)
+    context.service(Runner).start(id, context.person, stored, plan)
+    await _wait(context, id, wait)
+    return await _shown(context, id, 202)
 
 
-@router.get("/jobs", **shapes(JobList))
+@router.get("/jobs", **schemas(JobList))
 async def list_jobs(
-    call: Call, status: Status | None = None, cursor: Cursor = None, limit: PageSize = 100
+    context: Context, status: Status | None = None, cursor: Cursor = None, limit: PageSize = 100
 ) -> Response:
     """Newest first."""
-    page = await call.database.read(store.page, call.person, status, cursor, limit)
-    return answer(replace(page, items=[_current(call, item) for item in page.items]))
+    page = await context.database.read(store.page, context.person, status, cursor, limit)
+    return json_response(replace(page, items=[_current(context, item) for item in page.items]))
 
 
-@router.get("/jobs/{id}", **shapes(JobView))
-async def get_job(call: Call, id: str, wait: Wait = 0) -> Response:
+@router.get("/jobs/{id}", **schemas(JobView))
+async def get_job(context: Context, id: str, wait: Wait = 0) -> Response:
     """A job's status, and the summary of each variant."""
     if wait:
-        await call.database.read(store.read, id, call.person)
-        await _wait(call, id, wait)
-    return await _shown(call, id)
+        await context.database.read(store.read, id, context.person)
+        await _wait(context, id, wait)
+    return await _shown(context, id)
 
 
-@router.get("/jobs/{id}/events", **shapes(("events",)))
-async def follow_job(call: Call, id: str) -> Response:
+@router.get("/jobs/{id}/events", **schemas(("events",)))
+async def follow_job(context: Context, id: str) -> Response:
     """Server-sent events, each with `id`, `status`, `progress`, `steps` and `error`, to the end."""
-    runner, token_hash = call.service.runner, call.person.token_hash
+    runner, token_hash = context.service(Runner), context.person.token_hash
 
     async def read() -> JobProgress:
-        return _current(call, job_progress(await call.database.read(store.read, id, call.person)))
+        return _current(
+            context, job_progress(await context.database.read(store.read, id, context.person))
+        )
 
     async def events(latest: JobProgress) -> AsyncIterator[bytes]:
-        while call.person.token_hash == token_hash:
+        while context.person.token_hash == token_hash:
             sent = latest
             yield b"data: " + to_json(sent) + b"\n\n"
             for _ in range(_QUIET_EVENTS):
@@ -118,17 +124,17 @@ async def follow_job(call: Call, id: str) -> Response:
     return streamed(events(await read()), "events")
 
 
-@router.post("/jobs/{id}/cancel", **shapes(JobView))
-async def cancel_job(call: Call, id: str) -> Response:
+@router.post("/jobs/{id}/cancel", **schemas(JobView))
+async def cancel_job(context: Context, id: str) -> Response:
     """Stop a job and keep its results so far. A job that has ended stays as it is."""
-    await call.database.read(store.read, id, call.person)
-    await call.service.runner.cancel(id)
-    return await _shown(call, id)
+    await context.database.read(store.read, id, context.person)
+    await context.service(Runner).cancel(id)
+    return await _shown(context, id)
 
 
-@router.delete("/jobs/{id}", **shapes(None, status=204))
-async def delete_job(call: Call, id: str) -> Response:
+@router.delete("/jobs/{id}", **schemas(None, status=204))
+async def delete_job(context: Context, id: str) -> Response:
     """Stop a job and delete its results."""
-    await call.database.read(store.read, id, call.person)
-    await call.service.runner.delete(id)
+    await context.database.read(store.read, id, context.person)
+    await context.service(Runner).delete(id)
     return no_content()

@@ -1,4 +1,4 @@
-"""Running jobs: stint by stint, in fair turns, each saved before the next begins."""
+"""Running jobs: task by task, in fair turns, each saved before the next begins."""
 
 import asyncio
 import contextlib
@@ -10,17 +10,17 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
 
-from app.access.person import Person
 from app.compute import priority
 from app.compute.workers import Workers
-from app.http.errors import log
+from app.errors import log
 from app.http.listing import AnyRow
 from app.jobs import progress, store
 from app.jobs.engine import open_engine
-from app.jobs.places import Places
 from app.jobs.plans import stored_plan
-from app.jobs.task import Part, Stint
+from app.jobs.slots import Slots
+from app.jobs.task import Part, Task
 from app.layouts.store import Layouts, StoredLayout
+from app.person import Person
 from app.settings import Settings
 from app.storage.database import Arguments, Database
 from rlcore.learning.plan import Plan
@@ -44,7 +44,7 @@ class Job:
 
 @dataclass(eq=False)
 class Work:
-    """What is left of a job. Each lane takes a few batches at a time and sees them through."""
+    """What is left of a job. Each worker takes a few batches at a time and sees them through."""
 
     job: Job
     stored: StoredLayout
@@ -52,7 +52,7 @@ class Work:
     pending: deque[Batch]
     begun: set[Batch]  # Those with a checkpoint.
     seconds: float = 0.0
-    lanes: int = 0
+    workers: int = 0
     running: bool = False
 
 
@@ -64,11 +64,13 @@ class Runner:
         self._layouts = layouts
         self._workers = workers
         self._engine = open_engine(settings)
-        self._threads = ThreadPoolExecutor(1024, "stint", priority.lower_thread)  # Turns bound it.
-        self._places = Places(lambda: self._engine.slots)
+        self._threads = ThreadPoolExecutor(
+            1024, "task", priority.lower_thread
+        )  # FairSemaphore bound it.
+        self._slots = Slots(lambda: self._engine.slots)
         self._unsaved = asyncio.Semaphore(4)  # Bounds memory when the disk is the slow part.
         self._suspects = asyncio.Lock()
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._coroutines: set[asyncio.Task[None]] = set()
         self.jobs: dict[str, Job] = {}
         self.kernels_ready = asyncio.Event()
         self.closing = False
@@ -84,9 +86,7 @@ class Runner:
     def resume(self, row: AnyRow, person: Person) -> None:
         async def run() -> None:
             stored = await self._layouts.get(row.layout, person)
-            plan = await self._workers.run(
-                person, stored_plan, row.spec, stored.layout, large=False
-            )
+            plan = await self._workers.run(person, stored_plan, row.spec, stored.layout)
             begun = await self._database.read(progress.read_begun, job.id)
             pending = deque(batch for batch in plan.batches if not begun.get(batch))
             await self._run(Work(job, stored, plan, pending, set(begun)))
@@ -122,10 +122,10 @@ class Runner:
 
     async def close(self) -> None:
         self.stop()
-        if self._tasks and self.kernels_ready.is_set():
-            await asyncio.wait(self._tasks, timeout=2)
-        for task in self._tasks:
-            task.cancel()
+        if self._coroutines and self.kernels_ready.is_set():
+            await asyncio.wait(self._coroutines, timeout=2)
+        for each in self._coroutines:
+            each.cancel()
         self._threads.shutdown(wait=False, cancel_futures=True)
         self._engine.close()
         with contextlib.suppress(Refusal):
@@ -139,8 +139,8 @@ class Runner:
     def _launch(self, job: Job, work: Awaitable[None]) -> None:
         self.jobs[job.id] = job
         task = asyncio.create_task(self._see_through(job, work))
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+        self._coroutines.add(task)
+        task.add_done_callback(self._coroutines.discard)
 
     async def _see_through(self, job: Job, work: Awaitable[None]) -> None:
         with _failing(job):
@@ -162,32 +162,32 @@ class Runner:
         if work.job.crashes and batches:
             # One suspect at a time, so that the next crash is blamed on the right one.
             async with self._suspects:
-                await self._stint(work, batches, first=True)
-        async with asyncio.TaskGroup() as lanes:
-            work.lanes = 1
-            lanes.create_task(self._lane(work, lanes, batches, first=True))
+                await self._task(work, batches, first=True)
+        async with asyncio.TaskGroup() as workers:
+            work.workers = 1
+            workers.create_task(self._worker(work, workers, batches, first=True))
 
-    async def _lane(
-        self, work: Work, lanes: asyncio.TaskGroup, batches: list[Batch], first: bool
+    async def _worker(
+        self, work: Work, workers: asyncio.TaskGroup, batches: list[Batch], first: bool
     ) -> None:
         with _failing(work.job):
             while not work.job.stopped and (batches := batches or self._take(work)):
-                # More lanes than slots, so that the slots stay busy while stints are being saved.
-                if work.pending and work.lanes < 2 * self._engine.slots:
-                    work.lanes += 1
-                    lanes.create_task(self._lane(work, lanes, [], first=False))
-                await self._stint(work, batches, first)
+                # More workers than slots, so that the slots stay busy while tasks are being saved.
+                if work.pending and work.workers < 2 * self._engine.slots:
+                    work.workers += 1
+                    workers.create_task(self._worker(work, workers, [], first=False))
+                await self._task(work, batches, first)
                 first = False
 
     def _take(self, work: Work) -> list[Batch]:
-        """Many batches at first and few near the end, so that the lanes finish together."""
+        """Many batches at first and few near the end, so that the workers finish together."""
         share = max(1, min(len(work.pending) // (4 * self._engine.slots), _MOST_PARTS))
         return [work.pending.popleft() for _ in range(min(share, len(work.pending)))]
 
-    async def _stint(self, work: Work, batches: list[Batch], first: bool) -> None:
+    async def _task(self, work: Work, batches: list[Batch], first: bool) -> None:
         """Advance some batches, save them, and drop those that are done from the list."""
         job = work.job
-        turns, seconds = self._places.choose(work.plan, first)
+        turns, seconds = self._slots.choose(work.plan, first)
         async with turns.take(job.person, work.seconds):
             if job.stopped:
                 return
@@ -195,9 +195,9 @@ class Runner:
                 work.running = True
                 await self._write(job, store.mark_running, job.id, durable=False)
             parts = [await self._part(work, batch) for batch in batches]
-            stint = Stint(work.stored.layout, parts, seconds)
+            task = Task(work.stored.layout, parts, seconds)
             began = time.monotonic()
-            running = self._threads.submit(self._engine.run, stint, lambda: job.stopped)
+            running = self._threads.submit(self._engine.run, task, lambda: job.stopped)
             advanced = await asyncio.wrap_future(running)
             work.seconds += time.monotonic() - began
             if not advanced:
@@ -205,7 +205,7 @@ class Runner:
             await self._unsaved.acquire()
         try:
             # If a power cut loses this, the work is done again, to the same bits.
-            saved = (job.id, work.plan, stint.layout, advanced)
+            saved = (job.id, work.plan, task.layout, advanced)
             await self._write(job, progress.save, *saved, durable=False)
         finally:
             self._unsaved.release()

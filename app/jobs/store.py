@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import orjson
 from sqlalchemy import Connection, Integer, bindparam, func, literal_column, or_, select
 
-from app.access.person import Person
 from app.access.quotas import RECORD_BYTES, check_room
 from app.http.errors import not_found
 from app.http.listing import AnyRow, read_page
 from app.jobs.views import ACTIVE, JobList, JobView, Status, VariantView, job_summary
 from app.layouts.store import check_exists
+from app.person import Person
 from app.settings import Settings
 from app.storage.schema import DELETED, batches, job_blocks, jobs, new_id, variants
 from rlcore.learning.plan import Plan

@@ -1,4 +1,4 @@
-"""A stint: slices of a few batches, one after another, for a fraction of a second.
+"""A task: slices of a few batches, one after another, for a fraction of a second.
 
 Bytes go in and bytes come out, with no database, so the same function serves a thread or a
 cluster's worker, and running it twice does no harm.
@@ -19,8 +19,8 @@ from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import Layout
 
 _SLICE_UPDATES = 2_000_000  # About 20 ms.
-_BLOCK_BYTES = 2**20  # Reading one run unpacks one block, so blocks stay small.
-_STINT_BYTES = 6 * 2**20
+_CHUNK_BYTES = 2**20  # Reading one run unpacks one block, so blocks stay small.
+_TASK_BYTES = 6 * 2**20
 
 
 class Part(NamedTuple):
@@ -29,13 +29,13 @@ class Part(NamedTuple):
     checkpoint: bytes | None
 
 
-class Stint(NamedTuple):
+class Task(NamedTuple):
     layout: Layout
     parts: list[Part]
     seconds: float
 
 
-class Packed(NamedTuple):
+class Chunk(NamedTuple):
     """A block as stored."""
 
     kind: str
@@ -53,15 +53,15 @@ class Advanced(NamedTuple):
     done: bool
     moments: bytes | None
     checkpoint: bytes | None
-    blocks: list[Packed]
+    chunks: list[Chunk]
 
 
-def run_stint(stint: Stint, stopped: Callable[[], bool] = lambda: False) -> list[Advanced]:
+def run_task(task: Task, stopped: Callable[[], bool] = lambda: False) -> list[Advanced]:
     """Advance the parts in order until the time is up. Those not reached are not in the answer."""
-    deadline, size = time.monotonic() + stint.seconds, 0
+    deadline, size = time.monotonic() + task.seconds, 0
     advanced = []
-    for batch, variant, saved in stint.parts:
-        world = compile_layout(stint.layout.changed(**variant.changes))
+    for batch, variant, saved in task.parts:
+        world = compile_layout(task.layout.changed(**variant.changes))
         checkpoint = None if saved is None else unpack_named(saved)
         blocks: list[Block] = []
         while True:
@@ -69,21 +69,21 @@ def run_stint(stint: Stint, stopped: Callable[[], bool] = lambda: False) -> list
             checkpoint = piece.checkpoint
             blocks += piece.blocks
             size += sum(block.rows.nbytes for block in piece.blocks)
-            over = time.monotonic() > deadline or size > _STINT_BYTES or stopped()
+            over = time.monotonic() > deadline or size > _TASK_BYTES or stopped()
             if over or piece.done:
                 break
         moments = None if piece.moments is None else pack(piece.moments)
         saved = None if piece.done else pack_named(checkpoint)
-        packed = list(_packed(blocks))
+        chunks = list(_chunks(blocks))
         advanced.append(
-            Advanced(batch, piece.steps, piece.progress, piece.done, moments, saved, packed)
+            Advanced(batch, piece.steps, piece.progress, piece.done, moments, saved, chunks)
         )
         if over:
             break
     return advanced
 
 
-def _packed(blocks: list[Block]) -> Iterator[Packed]:
+def _chunks(blocks: list[Block]) -> Iterator[Chunk]:
     """One batch's blocks of a kind follow on from each other: join them, and cut them evenly."""
     by_kind = defaultdict(list)
     for block in blocks:
@@ -91,7 +91,7 @@ def _packed(blocks: list[Block]) -> Iterator[Packed]:
             by_kind[block.kind].append(block)
     for kind, own in by_kind.items():
         rows = own[0].rows if len(own) == 1 else np.concatenate([block.rows for block in own])
-        step = max(1, _BLOCK_BYTES // rows[:1].nbytes)
+        step = max(1, _CHUNK_BYTES // rows[:1].nbytes)
         for start in range(0, len(rows), step):
             first, part = own[0].first + start, rows[start : start + step]
-            yield Packed(kind, first, first + len(part), pack(part))
+            yield Chunk(kind, first, first + len(part), pack(part))

@@ -7,11 +7,11 @@ from fastapi import APIRouter, Query, Response
 from app.access.classroom import OWN_POLICY, Best, record_best
 from app.exports.policies import POLICY_FORMATS, Heat, PolicyFormat, write_policy
 from app.http import bodies
-from app.http.context import LARGE_BODY, Call, Context
-from app.http.openapi import shapes
-from app.http.responses import PICTURES, csv_columns, encoded
+from app.http.context import Context, RequestContext
+from app.http.openapi import schemas
+from app.http.responses import csv_columns, encoded
 from app.layouts.routes import LayoutId, posted_layout
-from app.layouts.store import SMALL_OUTCOMES, StoredLayout, check_size
+from app.layouts.store import StoredLayout, check_size, find_layout
 from app.settings import Settings
 from rlcore.exact.evaluation.policies import solution_view
 from rlcore.exact.evaluation.report import EvaluationSpec, evaluate
@@ -34,34 +34,37 @@ def _mdp(layout: Layout, format: Literal["json", "csv"]) -> bytes:
     return to_json(mdp) if format == "json" else csv_columns(vars(mdp.transitions))
 
 
-async def _mdp_answer(call: Context, id: str, format: Literal["json", "csv"]) -> Response:
-    stored = await call.layout(id)
-    call.settings.check("max_mdp_entries", stored.n_outcomes, "the table has {} outcomes to list")
-    return encoded(await call.compute(_mdp, stored.layout, format, large=stored.large), format)
+async def _mdp_response(
+    context: RequestContext, id: str, format: Literal["json", "csv"]
+) -> Response:
+    stored = await find_layout(context, id)
+    context.settings.check(
+        "max_mdp_entries", stored.n_outcomes, "the table has {} outcomes to list"
+    )
+    return await context.respond(_mdp, stored.layout, format, format=format)
 
 
-@router.get("/layouts/{id}/mdp", **shapes(Mdp))
-async def get_mdp(call: Call, id: LayoutId) -> Response:
+@router.get("/layouts/{id}/mdp", **schemas(Mdp))
+async def get_mdp(context: Context, id: LayoutId) -> Response:
     """The states, the actions, and every transition with its probability and reward."""
-    return await _mdp_answer(call, id, "json")
+    return await _mdp_response(context, id, "json")
 
 
-@router.get("/layouts/{id}/mdp.csv", **shapes(("csv",)))
-async def export_mdp(call: Call, id: LayoutId) -> Response:
-    return await _mdp_answer(call, id, "csv")
+@router.get("/layouts/{id}/mdp.csv", **schemas(("csv",)))
+async def export_mdp(context: Context, id: LayoutId) -> Response:
+    return await _mdp_response(context, id, "csv")
 
 
 def _dense_mdp(layout: Layout, max_entries: int) -> bytes:
     return to_json(dense_mdp(compile_layout(layout), max_entries))
 
 
-@router.get("/layouts/{id}/mdp/dense", **shapes(DenseMdp))
-async def get_dense_mdp(call: Call, id: LayoutId) -> Response:
+@router.get("/layouts/{id}/mdp/dense", **schemas(DenseMdp))
+async def get_dense_mdp(context: Context, id: LayoutId) -> Response:
     """`P` and `R` as arrays, such that `R + gamma * P @ V` is right."""
-    stored = await call.layout(id)
-    large = stored.large or stored.layout.n_states > 100
-    most = call.settings.max_mdp_entries
-    return encoded(await call.compute(_dense_mdp, stored.layout, most, large=large))
+    stored = await find_layout(context, id)
+    most = context.settings.max_mdp_entries
+    return await context.respond(_dense_mdp, stored.layout, most)
 
 
 def _solution(
@@ -74,56 +77,56 @@ def _solution(
 
 
 async def _solve(
-    call: Context, id: str, gamma: float | None, tolerance: float, format: Format
+    context: RequestContext, id: str, gamma: float | None, tolerance: float, format: Format
 ) -> Response:
-    stored = await call.layout(id)
+    stored = await find_layout(context, id)
     arguments = (stored.layout, gamma, tolerance, format, stored.title)
-    large = stored.large or format in PICTURES
-    return encoded(await call.compute(_solution, *arguments, large=large), format)
+    return await context.respond(_solution, *arguments, format=format)
 
 
-@router.get("/layouts/{id}/solution", **shapes(SolutionView))
+@router.get("/layouts/{id}/solution", **schemas(SolutionView))
 async def get_solution(
-    call: Call, id: LayoutId, gamma: Gamma = None, tolerance: Tolerance = TOLERANCE
+    context: Context, id: LayoutId, gamma: Gamma = None, tolerance: Tolerance = TOLERANCE
 ) -> Response:
     """The optimal policy and its values."""
-    return await _solve(call, id, gamma, tolerance, "json")
+    return await _solve(context, id, gamma, tolerance, "json")
 
 
-@router.get("/layouts/{id}/solution.{format}", **shapes(POLICY_FORMATS))
+@router.get("/layouts/{id}/solution.{format}", **schemas(POLICY_FORMATS))
 async def export_solution(
-    call: Call,
+    context: Context,
     id: LayoutId,
     format: PolicyFormat,
     gamma: Gamma = None,
     tolerance: Tolerance = TOLERANCE,
 ) -> Response:
-    return await _solve(call, id, gamma, tolerance, format)
+    return await _solve(context, id, gamma, tolerance, format)
 
 
-async def _previewed(call: Context) -> tuple[Layout, bool]:
-    """The posted layout, and whether work on it is large."""
-    async with call.upload() as body:
-        layout = await posted_layout(call, body)
+async def _previewed(context: RequestContext) -> Layout:
+    """The posted layout, if it is small enough to preview."""
+    async with context.upload() as body:
+        layout = await posted_layout(context, body)
     what = "store this layout and ask for its solution: it has {} cells to preview"
-    call.settings.check("max_preview_cells", layout.n_states, what)
-    return layout, await call.compute(check_size, layout, call.settings) > SMALL_OUTCOMES
+    context.settings.check("max_preview_cells", layout.n_states, what)
+    await context.compute(check_size, layout, context.settings)
+    return layout
 
 
-@router.post("/layouts/preview", **shapes(SolutionView, Layout))
+@router.post("/layouts/preview", **schemas(SolutionView, Layout))
 async def preview_solution(
-    call: Call, gamma: Gamma = None, tolerance: Tolerance = TOLERANCE
+    context: Context, gamma: Gamma = None, tolerance: Tolerance = TOLERANCE
 ) -> Response:
     """The solution of a small layout, storing nothing."""
-    layout, large = await _previewed(call)
-    return encoded(await call.compute(_solution, layout, gamma, tolerance, "json", "", large=large))
+    layout = await _previewed(context)
+    return await context.respond(_solution, layout, gamma, tolerance, "json", "")
 
 
-@router.post("/layouts/preview/mdp", **shapes(Mdp, Layout))
-async def preview_mdp(call: Call) -> Response:
+@router.post("/layouts/preview/mdp", **schemas(Mdp, Layout))
+async def preview_mdp(context: Context) -> Response:
     """The transitions of a small layout, storing nothing."""
-    layout, large = await _previewed(call)
-    return encoded(await call.compute(_mdp, layout, "json", large=large))
+    layout = await _previewed(context)
+    return await context.respond(_mdp, layout, "json")
 
 
 def _report(
@@ -144,25 +147,24 @@ def _report(
     return content, Best(OWN_POLICY, report.gamma, graded.value, graded.gap, bool(graded.optimal))
 
 
-async def _evaluate(call: Context, id: str, format: Format, heat: Heat) -> Response:
-    stored = await call.layout(id)
-    async with call.upload() as body:
-        large = stored.large or len(body) > LARGE_BODY or format in PICTURES
-        arguments = (stored, body, call.settings, format, heat)
-        content, best = await call.compute(_report, *arguments, large=large)
-    if best is not None and not call.person.teacher:
-        await call.database.write(record_best, call.person.id, id, stored.layout.gamma, best)
+async def _evaluate(context: RequestContext, id: str, format: Format, heat: Heat) -> Response:
+    stored = await find_layout(context, id)
+    async with context.upload() as body:
+        arguments = (stored, body, context.settings, format, heat)
+        content, best = await context.compute(_report, *arguments, format=format)
+    if best is not None and not context.person.teacher:
+        await context.database.write(record_best, context.person.id, id, stored.layout.gamma, best)
     return encoded(content, format)
 
 
-@router.post("/layouts/{id}/evaluate", **shapes(Report, EvaluationSpec))
-async def evaluate_policy(call: Call, id: LayoutId) -> Response:
+@router.post("/layouts/{id}/evaluate", **schemas(Report, EvaluationSpec))
+async def evaluate_policy(context: Context, id: LayoutId) -> Response:
     """Grade a policy or a Q-table exactly, and list its mistakes."""
-    return await _evaluate(call, id, "json", "values")
+    return await _evaluate(context, id, "json", "values")
 
 
-@router.post("/layouts/{id}/evaluate.{format}", **shapes(POLICY_FORMATS, EvaluationSpec))
+@router.post("/layouts/{id}/evaluate.{format}", **schemas(POLICY_FORMATS, EvaluationSpec))
 async def export_evaluated_policy(
-    call: Call, id: LayoutId, format: PolicyFormat, heat: Heat = "values"
+    context: Context, id: LayoutId, format: PolicyFormat, heat: Heat = "values"
 ) -> Response:
-    return await _evaluate(call, id, format, heat)
+    return await _evaluate(context, id, format, heat)

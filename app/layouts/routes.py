@@ -5,11 +5,17 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Path, Query, Response
 
 from app.http import bodies
-from app.http.context import LARGE_BODY, Call, Context
+from app.http.context import Context, RequestContext
 from app.http.listing import Cursor, PageSize
-from app.http.openapi import shapes
-from app.http.responses import Picture, answer, encoded, no_content
-from app.layouts.store import SMALL_OUTCOMES, StoredLayout, check_size, to_columns
+from app.http.openapi import schemas
+from app.http.responses import Picture, json_response, no_content
+from app.layouts.store import (
+    Layouts,
+    StoredLayout,
+    check_size,
+    find_layout,
+    to_columns,
+)
 from app.layouts.views import LayoutList, LayoutView, layout_view
 from app.settings import Settings
 from rlcore.pictures.text import world_text
@@ -22,14 +28,13 @@ router = APIRouter(prefix="/layouts", tags=["layouts"])
 LayoutId = Annotated[str, Path(examples=["trap-4x3"])]
 
 
-async def posted_layout(call: Context, body: bytes) -> Layout:
+async def posted_layout(context: RequestContext, body: bytes) -> Layout:
     """The layout that a body describes, with its base filled in."""
-    large = len(body) > LARGE_BODY
-    layout = await call.compute(bodies.parse, Layout, body, call.settings, large=large)
+    layout = await context.compute(bodies.parse, Layout, body, context.settings)
     if layout.base is None:
         return layout
-    base = await call.layout(layout.base)
-    return await call.compute(layout.over, base.layout, large=large or base.large)
+    base = await find_layout(context, layout.base)
+    return await context.compute(layout.over, base.layout)
 
 
 def _checked_columns(layout: Layout, settings: Settings) -> dict[str, Any]:
@@ -37,48 +42,47 @@ def _checked_columns(layout: Layout, settings: Settings) -> dict[str, Any]:
 
 
 def _shown(stored: StoredLayout, status: int = 200) -> Response:
-    return answer(layout_view(stored.id, stored.owner, stored.created_at, stored.layout), status)
+    return json_response(
+        layout_view(stored.id, stored.owner, stored.created_at, stored.layout), status
+    )
 
 
-async def _store(call: Context, layout: Layout) -> Response:
-    large = layout.n_states > SMALL_OUTCOMES
-    columns = await call.compute(_checked_columns, layout, call.settings, large=large)
-    return _shown(await call.service.layouts.add(call.person, columns), 201)
+async def _store(context: RequestContext, layout: Layout) -> Response:
+    columns = await context.compute(_checked_columns, layout, context.settings)
+    return _shown(await context.service(Layouts).add(context.person, columns), 201)
 
 
-@router.get("", **shapes(LayoutList))
-async def list_layouts(call: Call, cursor: Cursor = None, limit: PageSize = 100) -> Response:
+@router.get("", **schemas(LayoutList))
+async def list_layouts(context: Context, cursor: Cursor = None, limit: PageSize = 100) -> Response:
     """The built-in layouts, then the others, oldest first."""
-    return answer(await call.service.layouts.page(call.person, cursor, limit))
+    return json_response(await context.service(Layouts).page(context.person, cursor, limit))
 
 
-@router.post("", **shapes(LayoutView, Layout, 201))
-async def create_layout(call: Call) -> Response:
+@router.post("", **schemas(LayoutView, Layout, 201))
+async def create_layout(context: Context) -> Response:
     """Store a grid, or any finite MDP as a table. A layout never changes once made."""
-    async with call.upload() as body:
-        return await _store(call, await posted_layout(call, body))
+    async with context.upload() as body:
+        return await _store(context, await posted_layout(context, body))
 
 
-@router.post("/import", **shapes(LayoutView, bytes, 201))
-async def import_layout(call: Call, options: Annotated[MapOptions, Query()]) -> Response:
+@router.post("/import", **schemas(LayoutView, bytes, 201))
+async def import_layout(context: Context, options: Annotated[MapOptions, Query()]) -> Response:
     """Store a map file: text, CSV, JSON, Pacman or Moving AI. The answer shows how it was read."""
-    base = None if options.base is None else (await call.layout(options.base)).layout
-    async with call.upload("max_map_bytes") as body:
-        cells, large = call.settings.max_cells, len(body) > LARGE_BODY // 10
-        return await _store(
-            call, await call.compute(read_map, body, options, base, cells, large=large)
-        )
+    base = None if options.base is None else (await find_layout(context, options.base)).layout
+    async with context.upload("max_map_bytes") as body:
+        cells = context.settings.max_cells
+        return await _store(context, await context.compute(read_map, body, options, base, cells))
 
 
-@router.get("/{id}", **shapes(LayoutView))
-async def get_layout(call: Call, id: LayoutId) -> Response:
-    return _shown(await call.layout(id))
+@router.get("/{id}", **schemas(LayoutView))
+async def get_layout(context: Context, id: LayoutId) -> Response:
+    return _shown(await find_layout(context, id))
 
 
-@router.delete("/{id}", **shapes(None, status=204))
-async def delete_layout(call: Call, id: str) -> Response:
+@router.delete("/{id}", **schemas(None, status=204))
+async def delete_layout(context: Context, id: str) -> Response:
     """A layout that sessions or jobs depend on cannot be deleted."""
-    await call.service.layouts.delete(id, call.person)
+    await context.service(Layouts).delete(id, context.person)
     return no_content()
 
 
@@ -91,9 +95,10 @@ def _render(stored: StoredLayout, format: Literal["txt"] | Picture) -> bytes | s
     return layout_figure(world, title=stored.title, format=format)
 
 
-@router.get("/{id}/render.{format}", **shapes(("txt", "png", "svg")))
-async def render_layout(call: Call, id: LayoutId, format: Literal["txt", Picture]) -> Response:
+@router.get("/{id}/render.{format}", **schemas(("txt", "png", "svg")))
+async def render_layout(
+    context: Context, id: LayoutId, format: Literal["txt", Picture]
+) -> Response:
     """The grid, as text or as a picture."""
-    stored = await call.layout(id)
-    large = stored.large or format != "txt"
-    return encoded(await call.compute(_render, stored, format, large=large), format)
+    stored = await find_layout(context, id)
+    return await context.respond(_render, stored, format, format=format)

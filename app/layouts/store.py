@@ -9,11 +9,12 @@ from cachetools import LRUCache
 from sqlalchemy import Connection, bindparam, or_, select
 from sqlalchemy.exc import IntegrityError
 
-from app.access.person import TEACHER, Person
 from app.access.quotas import RECORD_BYTES, check_room
+from app.http.context import RequestContext
 from app.http.errors import not_found
 from app.http.listing import read_page
 from app.layouts.views import LayoutList, layout_summary
+from app.person import TEACHER, Person
 from app.settings import Settings
 from app.storage.blobs import pack_named, unpack_named
 from app.storage.database import Database
@@ -143,6 +144,11 @@ class Layouts:
         await self._database.write(_delete, id, owner)
         self._deletions += 1
         self._cache.pop(id, None)
+
+
+async def find_layout(context: RequestContext, id: str) -> StoredLayout:
+    """The layout with this id, if the person who is asking may read it."""
+    return await context.service(Layouts).get(id, context.person)
 
 
 def check_exists(connection: Connection, id: str) -> None:

@@ -20,7 +20,6 @@ from app.exports.curves import (
 )
 from app.exports.episodes import (
     LIMIT,
-    MANY,
     Episodes,
     Limit,
     Offset,
@@ -28,11 +27,12 @@ from app.exports.episodes import (
     episodes_page,
 )
 from app.exports.tables import TableFormat, export_table
-from app.http.context import Call, Context
-from app.http.openapi import shapes
-from app.http.responses import Picture, encoded, streamed
-from app.layouts.store import StoredLayout
+from app.http.context import Context, RequestContext
+from app.http.openapi import schemas
+from app.http.responses import Picture, streamed
+from app.layouts.store import StoredLayout, find_layout
 from app.sessions.live import Single
+from app.sessions.registry import Sessions
 from app.sessions.store import read_episodes
 from rlcore.learning.records import EPISODE, Block
 from rlcore.pictures.text import visits_text, world_text
@@ -94,55 +94,51 @@ class History:
         return curves_figure([("your agent", curve)], column, self.stored.title, format, yardstick)
 
 
-async def _history(call: Context, id: str) -> History:
-    row = await call.service.sessions.row(id, call.person, vector=False)
-    stored = await call.layout(row.layout)
-    live = call.service.sessions.live.get(id)
+async def _history(context: RequestContext, id: str) -> History:
+    row = await context.service(Sessions).row(id, context.person, vector=False)
+    stored = await find_layout(context, row.layout)
+    live = context.service(Sessions).live.get(id)
     saved, unsaved = (
         (live.saved.episodes, live.unsaved[:]) if isinstance(live, Single) else (row.episodes, [])
     )
-    return History(call.database.path, id, stored, row.max_steps, saved, unsaved)
+    return History(context.database.path, id, stored, row.max_steps, saved, unsaved)
 
 
-@router.get("/episodes", **shapes(Episodes))
+@router.get("/episodes", **schemas(Episodes))
 async def get_session_episodes(
-    call: Call, id: str, offset: Offset = 0, limit: Limit = LIMIT
+    context: Context, id: str, offset: Offset = 0, limit: Limit = LIMIT
 ) -> Response:
     """The finished episodes."""
-    history = await _history(call, id)
-    large = min(limit, history.total) > MANY
-    return encoded(await call.compute(history.page, offset, limit, large=large))
+    history = await _history(context, id)
+    return await context.respond(history.page, offset, limit)
 
 
-@router.get("/episodes.{format}", **shapes(("csv", "npy")))
-async def export_session_episodes(call: Call, id: str, format: TableFormat) -> Response:
-    history = await _history(call, id)
-    return streamed(call.chunks(export_table(format, history.total, history.table())), format)
+@router.get("/episodes.{format}", **schemas(("csv", "npy")))
+async def export_session_episodes(context: Context, id: str, format: TableFormat) -> Response:
+    history = await _history(context, id)
+    return streamed(context.chunks(export_table(format, history.total, history.table())), format)
 
 
-@router.get("/curve", **shapes(Curve))
+@router.get("/curve", **schemas(Curve))
 async def get_session_curve(
-    call: Call, id: str, points: Points = None, window: Window = None
+    context: Context, id: str, points: Points = None, window: Window = None
 ) -> Response:
     """The finished episodes, smoothed and thinned."""
-    history = await _history(call, id)
-    return encoded(await call.compute(history.curve, points, window, "json", "returns"))
+    history = await _history(context, id)
+    return await context.respond(history.curve, points, window, "json", "returns")
 
 
-@router.get("/curve.{format}", **shapes(CURVE_FORMATS))
+@router.get("/curve.{format}", **schemas(CURVE_FORMATS))
 async def export_session_curve(
-    call: Call,
+    context: Context,
     id: str,
     format: CurveFormat,
     points: Points = None,
     window: Window = None,
     column: Column = "returns",
 ) -> Response:
-    history = await _history(call, id)
-    content = await call.compute(
-        history.curve, points, window, format, column, large=format != "csv"
-    )
-    return encoded(content, format)
+    history = await _history(context, id)
+    return await context.respond(history.curve, points, window, format, column, format=format)
 
 
 def _draw(
@@ -163,22 +159,20 @@ def _draw(
     return episode_figure(world, counts, path, agent, title=stored.title, format=format)
 
 
-@router.get("/render.{format}", **shapes(("txt", "png", "svg")))
+@router.get("/render.{format}", **schemas(("txt", "png", "svg")))
 async def render_session_as(
-    call: Call, id: str, format: Literal["txt", Picture], visits: Visits = False
+    context: Context, id: str, format: Literal["txt", Picture], visits: Visits = False
 ) -> Response:
     """The grid with the agent on it. A picture shows this episode's path too."""
-    row = await call.service.sessions.row(id, call.person, vector=False)
-    stored, live = await call.layout(row.layout), call.service.sessions.live.get(id)
+    row = await context.service(Sessions).row(id, context.person, vector=False)
+    stored, live = await find_layout(context, row.layout), context.service(Sessions).live.get(id)
     path, counts = (list(live.path), dict(live.visits)) if isinstance(live, Single) else ([], {})
-    large = stored.large or format != "txt"
-    return encoded(
-        await call.compute(_draw, stored, path, counts if visits else None, format, large=large),
-        format,
+    return await context.respond(
+        _draw, stored, path, counts if visits else None, format, format=format
     )
 
 
-@router.get("/render", **shapes(("txt",)))
-async def render_session(call: Call, id: str, visits: Visits = False) -> Response:
+@router.get("/render", **schemas(("txt",)))
+async def render_session(context: Context, id: str, visits: Visits = False) -> Response:
     """The grid as text, with `@` for the agent."""
-    return await render_session_as(call, id, "txt", visits)
+    return await render_session_as(context, id, "txt", visits)

@@ -11,11 +11,11 @@ from typing import NamedTuple
 from app.sessions.specs import VectorStepSpec
 from app.sessions.views import (
     Info,
-    ResetAnswer,
-    StepAnswer,
+    ResetResponse,
+    StepResponse,
     VectorInfo,
-    VectorResetAnswer,
-    VectorStepAnswer,
+    VectorResetResponse,
+    VectorStepResponse,
 )
 from rlcore.worlds.environment import Environment
 from rlcore.worlds.vector import Steps, Uniforms, VectorEnvironment
@@ -51,15 +51,15 @@ class Single:
     def totals(self) -> Totals:
         return Totals(self._steps, self.episodes, self._successes, self._return_sum)
 
-    def reset(self, seed: int | None) -> ResetAnswer:
+    def reset(self, seed: int | None) -> ResetResponse:
         """An episode that was under way is dropped: it never finished."""
         state = self.environment.reset(seed)
         self.episode_return = 0.0
         self.path.clear()
         self.visits = {}
-        return ResetAnswer(state, self._arrive(state, 1.0))
+        return ResetResponse(state, self._arrive(state, 1.0))
 
-    def step(self, action: int | str) -> StepAnswer:
+    def step(self, action: int | str) -> StepResponse:
         environment = self.environment
         state, reward, terminated, truncated, probability = environment.step(action)
         self._steps += 1
@@ -70,7 +70,7 @@ class Single:
             self.episodes += 1
             self._successes += success
             self._return_sum += self.episode_return
-        return StepAnswer(state, reward, terminated, truncated, self._arrive(state, probability))
+        return StepResponse(state, reward, terminated, truncated, self._arrive(state, probability))
 
     def _arrive(self, state: int, probability: float) -> Info:
         self.path.append(state)
@@ -91,13 +91,13 @@ class Vector:
         steps, episodes, successes, return_sum = self.environment.totals.tolist()
         return Totals(int(steps), int(episodes), int(successes), return_sum)
 
-    def reset(self, uniforms: Uniforms | None, info: bool) -> VectorResetAnswer:
+    def reset(self, uniforms: Uniforms | None, info: bool) -> VectorResetResponse:
         latest = self.environment.reset(uniforms)
-        return VectorResetAnswer(latest.observations, _info(latest) if info else None)
+        return VectorResetResponse(latest.observations, _info(latest) if info else None)
 
-    def step(self, spec: VectorStepSpec) -> VectorStepAnswer:
+    def step(self, spec: VectorStepSpec) -> VectorStepResponse:
         latest = self.environment.step(spec.actions)
-        return VectorStepAnswer(*latest[:4], _info(latest) if spec.info else None)
+        return VectorStepResponse(*latest[:4], _info(latest) if spec.info else None)
 
 
 def _info(latest: Steps) -> VectorInfo:

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from weakref import WeakValueDictionary
 
-from app.access.person import Person
 from app.compute.workers import Workers
 from app.layouts.store import StoredLayout
+from app.person import Person
 from app.settings import Settings
 from rlcore.worlds.compiler import World, compile_layout
 
@@ -32,7 +32,7 @@ class Memory:
         holds.enter_context(self.hold(person, stored.id, stored.table_bytes))
         await self.kernels_ready.wait()
         if (world := self._worlds.get(stored.id)) is None:
-            world = await self._workers.run(person, compile_layout, stored.layout, large=False)
+            world = await self._workers.run(person, compile_layout, stored.layout)
         return self._worlds.setdefault(stored.id, world)
 
     @contextlib.contextmanager

@@ -7,7 +7,9 @@ from fastapi import APIRouter, WebSocket
 
 from app.http.bodies import decode
 from app.http.errors import Problem
-from app.service import Service
+from app.http.services import Services
+from app.layouts.store import Layouts
+from app.sessions.registry import Sessions
 from app.sessions.sockets import converse
 from app.sessions.specs import ResetSpec, StepSpec
 from app.storage.schema import new_id
@@ -39,7 +41,7 @@ def _error(problem: Problem) -> bytes:
 
 @router.websocket("/openenv/{layout}/ws")
 async def openenv_socket(socket: WebSocket, layout: str) -> None:
-    service: Service = socket.scope["service"]
+    services: Services = socket.scope["services"]
     person = socket.scope["person"]
     episode_id = None
 
@@ -62,6 +64,6 @@ async def openenv_socket(socket: WebSocket, layout: str) -> None:
         return respond(fields)
 
     with ExitStack() as holds:
-        stored = await service.layouts.get(layout, person)
-        environment = Environment(await service.sessions.memory.world(person, stored, holds))
-        await converse(socket, reply, _error, lambda data: respond(decode(data, service.settings)))
+        stored = await services.get(Layouts).get(layout, person)
+        environment = Environment(await services.get(Sessions).memory.world(person, stored, holds))
+        await converse(socket, reply, _error, lambda data: respond(decode(data, services.settings)))

@@ -6,12 +6,12 @@ from collections import OrderedDict
 from contextlib import ExitStack
 from typing import Any
 
-from app.access.person import Person
 from app.access.quotas import check_room
 from app.compute.workers import Workers
 from app.http.errors import not_found
 from app.http.listing import AnyRow
 from app.layouts.store import Layouts
+from app.person import Person
 from app.sessions import store
 from app.sessions.live import Single, Totals, Vector
 from app.sessions.memory import Memory
@@ -65,7 +65,7 @@ class Sessions:
         uniforms = None
         if spec.seed is not None:
             count = session.environment.num_envs
-            uniforms = await self._workers.run(person, Uniforms, count, spec.seed, large=False)
+            uniforms = await self._workers.run(person, Uniforms, count, spec.seed)
         return to_json(session.reset(uniforms, spec.info))
 
     async def step(self, id: str, person: Person, vector: bool, fields: Any) -> bytes:

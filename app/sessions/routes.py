@@ -2,13 +2,14 @@
 
 from fastapi import APIRouter, Response
 
-from app.http.context import Call, Context
+from app.http.context import Context, RequestContext
 from app.http.listing import AnyRow, Cursor, PageSize
-from app.http.openapi import shapes
-from app.http.responses import answer, no_content
+from app.http.openapi import schemas
+from app.http.responses import json_response, no_content
+from app.layouts.store import find_layout
 from app.sessions import store
 from app.sessions.live import Single
-from app.sessions.registry import stored_totals
+from app.sessions.registry import Sessions, stored_totals
 from app.sessions.specs import SessionSpec, VectorSessionSpec
 from app.sessions.views import (
     ActionSpace,
@@ -22,8 +23,8 @@ from app.storage.schema import moment
 router = APIRouter(tags=["sessions"])
 
 
-def _summary(call: Context, row: AnyRow) -> SessionSummary:
-    live = call.service.sessions.live.get(row.id)
+def _summary(context: RequestContext, row: AnyRow) -> SessionSummary:
+    live = context.service(Sessions).live.get(row.id)
     totals = stored_totals(row) if live is None else live.totals
     single = live if isinstance(live, Single) and live.path else None
     return SessionSummary(
@@ -44,82 +45,90 @@ def _summary(call: Context, row: AnyRow) -> SessionSummary:
     )
 
 
-async def _shown(call: Context, row: AnyRow, status: int = 200) -> Response:
-    layout = (await call.layout(row.layout)).layout
-    live = call.service.sessions.live.get(row.id)
+async def _shown(context: RequestContext, row: AnyRow, status: int = 200) -> Response:
+    layout = (await find_layout(context, row.layout)).layout
+    live = context.service(Sessions).live.get(row.id)
     view = SessionView(
-        **vars(_summary(call, row)),
+        **vars(_summary(context, row)),
         observation_space=ObservationSpace(layout.n_states),
         action_space=ActionSpace(len(layout.actions), layout.actions),
         path=list(live.path) if isinstance(live, Single) else [],
     )
-    return answer(view, status)
+    return json_response(view, status)
 
 
-async def _create(call: Context, spec: SessionSpec, num_envs: int | None) -> Response:
-    layout = (await call.layout(spec.layout)).layout
+async def _create(context: RequestContext, spec: SessionSpec, num_envs: int | None) -> Response:
+    layout = (await find_layout(context, spec.layout)).layout
     cap = layout.step_cap if spec.max_steps is None else spec.max_steps
-    row = await call.database.write(
-        store.create, call.settings, call.person, spec.layout, cap, num_envs
+    row = await context.database.write(
+        store.create, context.settings, context.person, spec.layout, cap, num_envs
     )
-    return await _shown(call, row, 201)
+    return await _shown(context, row, 201)
 
 
-async def _list(call: Context, vector: bool, cursor: str | None, limit: int) -> Response:
-    rows, next_cursor = await call.database.read(store.page, call.person, vector, cursor, limit)
-    return answer(SessionList(items=[_summary(call, row) for row in rows], next_cursor=next_cursor))
+async def _list(context: RequestContext, vector: bool, cursor: str | None, limit: int) -> Response:
+    rows, next_cursor = await context.database.read(
+        store.page, context.person, vector, cursor, limit
+    )
+    return json_response(
+        SessionList(items=[_summary(context, row) for row in rows], next_cursor=next_cursor)
+    )
 
 
-async def _delete(call: Context, id: str, vector: bool) -> Response:
-    await call.service.sessions.row(id, call.person, vector)
-    await call.service.sessions.delete(id)
+async def _delete(context: RequestContext, id: str, vector: bool) -> Response:
+    await context.service(Sessions).row(id, context.person, vector)
+    await context.service(Sessions).delete(id)
     return no_content()
 
 
-@router.post("/sessions", **shapes(SessionView, SessionSpec, 201))
-async def create_session(call: Call) -> Response:
+@router.post("/sessions", **schemas(SessionView, SessionSpec, 201))
+async def create_session(context: Context) -> Response:
     """Make an environment to reset and step."""
-    return await _create(call, await call.spec(SessionSpec), None)
+    return await _create(context, await context.spec(SessionSpec), None)
 
 
-@router.get("/sessions", **shapes(SessionList))
-async def list_sessions(call: Call, cursor: Cursor = None, limit: PageSize = 100) -> Response:
+@router.get("/sessions", **schemas(SessionList))
+async def list_sessions(context: Context, cursor: Cursor = None, limit: PageSize = 100) -> Response:
     """Newest first."""
-    return await _list(call, False, cursor, limit)
+    return await _list(context, False, cursor, limit)
 
 
-@router.get("/sessions/{id}", **shapes(SessionView))
-async def get_session(call: Call, id: str) -> Response:
-    return await _shown(call, await call.service.sessions.row(id, call.person, vector=False))
+@router.get("/sessions/{id}", **schemas(SessionView))
+async def get_session(context: Context, id: str) -> Response:
+    return await _shown(
+        context, await context.service(Sessions).row(id, context.person, vector=False)
+    )
 
 
-@router.delete("/sessions/{id}", **shapes(None, status=204))
-async def delete_session(call: Call, id: str) -> Response:
+@router.delete("/sessions/{id}", **schemas(None, status=204))
+async def delete_session(context: Context, id: str) -> Response:
     """Delete a session and its episodes."""
-    return await _delete(call, id, vector=False)
+    return await _delete(context, id, vector=False)
 
 
-@router.post("/vector-sessions", **shapes(SessionView, VectorSessionSpec, 201))
-async def create_vector_session(call: Call) -> Response:
+@router.post("/vector-sessions", **schemas(SessionView, VectorSessionSpec, 201))
+async def create_vector_session(context: Context) -> Response:
     """Make many environments that step together, as in Gymnasium's `SyncVectorEnv`."""
-    spec = await call.spec(VectorSessionSpec)
-    call.settings.check("max_envs", spec.num_envs, "`num_envs` is {}")
-    return await _create(call, spec, spec.num_envs)
+    spec = await context.spec(VectorSessionSpec)
+    context.settings.check("max_envs", spec.num_envs, "`num_envs` is {}")
+    return await _create(context, spec, spec.num_envs)
 
 
-@router.get("/vector-sessions", **shapes(SessionList))
+@router.get("/vector-sessions", **schemas(SessionList))
 async def list_vector_sessions(
-    call: Call, cursor: Cursor = None, limit: PageSize = 100
+    context: Context, cursor: Cursor = None, limit: PageSize = 100
 ) -> Response:
     """Newest first."""
-    return await _list(call, True, cursor, limit)
+    return await _list(context, True, cursor, limit)
 
 
-@router.get("/vector-sessions/{id}", **shapes(SessionView))
-async def get_vector_session(call: Call, id: str) -> Response:
-    return await _shown(call, await call.service.sessions.row(id, call.person, vector=True))
+@router.get("/vector-sessions/{id}", **schemas(SessionView))
+async def get_vector_session(context: Context, id: str) -> Response:
+    return await _shown(
+        context, await context.service(Sessions).row(id, context.person, vector=True)
+    )
 
 
-@router.delete("/vector-sessions/{id}", **shapes(None, status=204))
-async def delete_vector_session(call: Call, id: str) -> Response:
-    return await _delete(call, id, vector=True)
+@router.delete("/vector-sessions/{id}", **schemas(None, status=204))
+async def delete_vector_session(context: Context, id: str) -> Response:
+    return await _delete(context, id, vector=True)

@@ -24,7 +24,7 @@ async def converse(
     shortcut: Shortcut,
 ) -> None:
     """Answer until the client leaves or `reply` gives `None`. An error leaves the socket open."""
-    settings, person = socket.scope["service"].settings, socket.scope["person"]
+    settings, person = socket.scope["services"].settings, socket.scope["person"]
     token_hash = person.token_hash
     extensions = socket.scope["extensions"]
 

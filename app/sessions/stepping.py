@@ -7,13 +7,13 @@ from fastapi import APIRouter, Request, Response, WebSocket
 from starlette.routing import Route
 
 from app.http import bodies
-from app.http.context import Context, refuse_unknown_query
-from app.http.openapi import shapes
+from app.http.context import RequestContext, refuse_unknown_query
+from app.http.openapi import schemas
 from app.http.responses import encoded
 from app.sessions.registry import Sessions
 from app.sessions.sockets import converse
 from app.sessions.specs import ResetSpec, StepSpec, VectorResetSpec, VectorStepSpec
-from app.sessions.views import ResetAnswer, StepAnswer, VectorResetAnswer, VectorStepAnswer
+from app.sessions.views import ResetResponse, StepResponse, VectorResetResponse, VectorStepResponse
 from rlcore.refusal import Refusal
 from rlcore.view import to_json
 
@@ -22,14 +22,14 @@ router = APIRouter(tags=["sessions"])
 
 async def _act(request: Request) -> Response:
     """All four routes. Starlette calls this directly, which is far faster than FastAPI would."""
-    call, scope = Context(request), request.scope
+    context, scope = RequestContext(request), request.scope
     if scope["query_string"]:
         refuse_unknown_query(request, [])
-    fields = bodies.decode(await bodies.receive(request, call.settings), call.settings)
-    sessions = call.service.sessions
+    fields = bodies.decode(await bodies.receive(request, context.settings), context.settings)
+    sessions = context.service(Sessions)
     act = sessions.step if scope["path"].endswith("/step") else sessions.reset
     vector = scope["path"].startswith("/v1/vector-")
-    return encoded(await act(scope["path_params"]["id"], call.person, vector, fields))
+    return encoded(await act(scope["path_params"]["id"], context.person, vector, fields))
 
 
 async def _documented(request: Request, id: str) -> Response:
@@ -39,19 +39,19 @@ async def _documented(request: Request, id: str) -> Response:
 
 lean_routes = []
 for path, name, description, options in [
-    ("/sessions/{id}/step", "step", "Take one action.", shapes(StepAnswer, StepSpec)),
-    ("/sessions/{id}/reset", "reset", "Start an episode.", shapes(ResetAnswer, ResetSpec)),
+    ("/sessions/{id}/step", "step", "Take one action.", schemas(StepResponse, StepSpec)),
+    ("/sessions/{id}/reset", "reset", "Start an episode.", schemas(ResetResponse, ResetSpec)),
     (
         "/vector-sessions/{id}/step",
         "step_vector",
         "Take one action in each environment. One whose episode has ended is reset instead.",
-        shapes(VectorStepAnswer, VectorStepSpec),
+        schemas(VectorStepResponse, VectorStepSpec),
     ),
     (
         "/vector-sessions/{id}/reset",
         "reset_vector",
         "Start an episode in each environment. Environment `i` is seeded with `seed + i`.",
-        shapes(VectorResetAnswer, VectorResetSpec),
+        schemas(VectorResetResponse, VectorResetSpec),
     ),
 ]:
     lean_routes.append(Route(f"/v1{path}", _act, methods=["POST"]))
@@ -65,7 +65,7 @@ def _action_in(message: bytes) -> int | str:
 
 
 async def _serve_socket(socket: WebSocket, id: str, vector: bool) -> None:
-    sessions: Sessions = socket.scope["service"].sessions
+    sessions: Sessions = socket.scope["services"].get(Sessions)
     person = socket.scope["person"]
     await sessions.row(id, person, vector)
 

@@ -10,14 +10,14 @@ import numpy as np
 from sqlalchemy import Connection, bindparam, func, select
 from sqlalchemy.exc import IntegrityError
 
-from app.access.person import Person
 from app.access.quotas import RECORD_BYTES, check_room
 from app.http.listing import AnyRow, read_page
 from app.layouts.store import check_exists
+from app.person import Person
 from app.sessions.live import Totals
 from app.settings import Settings
 from app.storage.blobs import pack, unpack
-from app.storage.chunks import read_blocks
+from app.storage.chunks import read_chunks
 from app.storage.schema import new_id, session_blocks, sessions
 from rlcore.arrays import Records
 from rlcore.learning.records import EPISODE, Block
@@ -108,4 +108,4 @@ def _append(connection: Connection, id: str, stop: int, episodes: Records) -> No
 
 
 def read_episodes(database: Path, id: str, start: int, stop: int) -> Iterator[Block]:
-    return read_blocks(database, session_blocks, {"session": id}, "episodes", start, stop)
+    return read_chunks(database, session_blocks, {"session": id}, "episodes", start, stop)

@@ -20,13 +20,13 @@ class Info(View):
 
 
 @dataclass
-class ResetAnswer(View):
+class ResetResponse(View):
     observation: int
     info: Info
 
 
 @dataclass
-class StepAnswer(View):
+class StepResponse(View):
     observation: int
     reward: float
     terminated: bool
@@ -41,13 +41,13 @@ class VectorInfo(View):
 
 
 @dataclass
-class VectorResetAnswer(View):
+class VectorResetResponse(View):
     observations: IntColumn
     info: VectorInfo | None
 
 
 @dataclass
-class VectorStepAnswer(View):
+class VectorStepResponse(View):
     observations: IntColumn
     rewards: FloatColumn
     terminated: BoolColumn

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from sqlalchemy.exc import DatabaseError
 
-from app.http.errors import StartError
+from app.errors import StartError
 from app.storage.database import existing_file, open_engine
 
 

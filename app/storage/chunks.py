@@ -22,7 +22,7 @@ def _query(table: Table) -> Select[int, int, bytes]:
     return columns.where(*stream, *overlaps).order_by(table.c.stop)
 
 
-def read_blocks(
+def read_chunks(
     database: Path, table: Table, key: dict[str, str | int], kind: str, start: int, stop: int
 ) -> Iterator[Block]:
     """The stored parts of rows `start:stop`. No transaction stays open while the caller works."""

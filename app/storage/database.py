@@ -13,7 +13,7 @@ from sqlalchemy import Connection, Engine, QueuePool, create_engine, event
 from sqlalchemy.exc import DatabaseError, OperationalError
 
 import migrations
-from app.http.errors import StartError, log
+from app.errors import StartError, log
 from rlcore.refusal import Refusal
 
 FILE_NAME = "gridlab.sqlite"

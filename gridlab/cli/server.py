@@ -20,7 +20,7 @@ def _settings(**options: object) -> Iterator["Settings"]:
     """The options that were given, over the `GRIDLAB_*` variables."""
     from pydantic import ValidationError
 
-    from app.http.errors import StartError
+    from app.errors import StartError
     from app.settings import Settings
 
     try:
@@ -68,7 +68,7 @@ def teacher_token(data: Data = None) -> None:
     """Make a new token for the teacher, and print it. The old one stops working."""
     with _settings(data=data) as settings:
         from app.access import tokens
-        from app.http.errors import StartError
+        from app.errors import StartError
         from app.storage.database import existing_file
 
         if settings.teacher_token is not None:

@@ -6,7 +6,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
-from app.http.errors import StartError
+from app.errors import StartError
 from app.storage.database import FILE_NAME, Database, reader
 from app.storage.schema import metadata
 from tests.app.calls import (

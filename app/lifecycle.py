@@ -9,31 +9,30 @@ from sqlalchemy.exc import DatabaseError
 
 from app.access.people import People
 from app.compute import warm
-from app.compute.fair_semaphore import Turns
-from app.compute.workers import Workers
-from app.http.errors import log
+from app.errors import log
+from app.http.services import Services
 from app.jobs.runner import Runner
 from app.jobs.store import recover
 from app.layouts.store import Layouts
 from app.sessions.registry import Sessions
 from app.settings import Settings
 from app.storage import schema
-from app.storage.database import Database
 from rlcore.refusal import Refusal
 
 _CHORE_SECONDS = 0.5
 
 
-class Service:
+class Lifecycle:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.database = Database(settings.data)
-        self.people = People(settings, self.database)
-        self.workers = Workers(settings)
-        self.uploads = Turns(lambda: 3, each_student=1)
-        self.layouts = Layouts(settings, self.database)
-        self.sessions = Sessions(settings, self.database, self.layouts, self.workers)
-        self.runner = Runner(settings, self.database, self.layouts, self.workers)
+        self.services = services = Services(settings)
+        self.database, self.workers = services.database, services.workers
+        self.people = services.add(People(settings, self.database))
+        self.layouts = services.add(Layouts(settings, self.database))
+        self.sessions = services.add(Sessions(settings, self.database, self.layouts, self.workers))
+        self.runner = services.add(Runner(settings, self.database, self.layouts, self.workers))
+        self.people.on_revoke += [self.runner.cancel_all, self.sessions.drop_all]
+        services.add(self)
         self._broken: str | None = None
 
     @contextlib.asynccontextmanager

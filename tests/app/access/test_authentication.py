@@ -6,8 +6,8 @@ from fastapi.routing import APIWebSocketRoute, iter_route_contexts
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from app.lifecycle import Lifecycle
 from app.main import create_app
-from app.service import Service
 from app.settings import Settings
 from tests.app.calls import new_layout, new_session, ok, play, refused, run_job
 from tests.server import Server
@@ -91,12 +91,12 @@ def test_no_route_lets_in_a_stranger_or_shows_one_student_anothers_work(lab, vic
 
 def test_no_socket_lets_in_a_stranger_or_another_student(lab, victim, tmp_path):
     owner, ids = victim
-    service = Service(Settings(data=tmp_path))
-    routes = iter_route_contexts(create_app(service).routes)
+    lifecycle = Lifecycle(Settings(data=tmp_path))
+    routes = iter_route_contexts(create_app(lifecycle).routes)
     templates = [
         route.path for route in routes if isinstance(route.original_route, APIWebSocketRoute)
     ]
-    service.database.close()
+    lifecycle.database.close()
     other = f"Bearer {lab.join('Desk 92')}"
     assert len(templates) >= 3
     for [path] in (filled_in(template, ids) for template in templates):

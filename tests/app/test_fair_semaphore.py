@@ -1,7 +1,7 @@
 import asyncio
 
-from app.access.person import TEACHER, Person
-from app.compute.fair_semaphore import Turns
+from app.compute.fair_semaphore import FairSemaphore
+from app.person import TEACHER, Person
 
 FLOODER, OTHER = Person("a", "Desk 1"), Person("b", "Desk 2")
 
@@ -27,23 +27,23 @@ def order_of(turns, requests, cancel=()):
 
 def test_one_persons_queue_does_not_hold_up_another():
     requests = [(f"flood {i}", FLOODER) for i in range(20)] + [("other", OTHER)]
-    assert order_of(Turns(lambda: 2), requests).index("other") == 2
+    assert order_of(FairSemaphore(lambda: 2), requests).index("other") == 2
 
 
 def test_a_persons_own_requests_go_by_rank():
     requests = [("first", FLOODER, 5), ("long", FLOODER, 9), ("short", FLOODER, 0)]
-    assert order_of(Turns(lambda: 1), requests) == ["first", "short", "long"]
+    assert order_of(FairSemaphore(lambda: 1), requests) == ["first", "short", "long"]
 
 
 def test_a_student_holds_one_place_where_the_teacher_may_hold_all():
     teacher = Person(TEACHER, "Teacher")
     requests = [("a1", FLOODER), ("a2", FLOODER), ("t1", teacher), ("t2", teacher)]
-    assert order_of(Turns(lambda: 3, each_student=1), requests) == ["a1", "t1", "t2", "a2"]
+    assert order_of(FairSemaphore(lambda: 3, each_student=1), requests) == ["a1", "t1", "t2", "a2"]
 
 
 def test_cancelled_requests_give_their_places_back():
     requests = [("holding", FLOODER), ("waiting", FLOODER), ("last", FLOODER)]
-    assert order_of(Turns(lambda: 1), requests, cancel=["holding", "waiting"]) == [
+    assert order_of(FairSemaphore(lambda: 1), requests, cancel=["holding", "waiting"]) == [
         "holding",
         "last",
     ]
