@@ -8,8 +8,14 @@ from importlib.metadata import version
 from benchmarks import classroom, footprint, limits, solving, stepping, timings, training
 from benchmarks.harness import print_table, subject
 
-BESIDE_PEERS = {"training": training, "solving": solving, "stepping": stepping}
-ALONE = {"timings": timings, "footprint": footprint, "limits": limits, "classroom": classroom}
+BESIDE_PEERS = {"training": training, "stepping": stepping}
+ALONE = {
+    "solving": solving,
+    "timings": timings,
+    "footprint": footprint,
+    "limits": limits,
+    "classroom": classroom,
+}
 
 parts = sys.argv[1:] or [*BESIDE_PEERS, *ALONE]
 if unknown := set(parts) - {*BESIDE_PEERS, *ALONE}:

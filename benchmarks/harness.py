@@ -103,12 +103,17 @@ def peer_command(script: str, *arguments: object) -> list[str]:
     return [str(ROOT / ".venv-peers/bin/python"), str(path), *map(str, arguments)]
 
 
-def run_peer(script: str, *arguments: object) -> float:
-    """The one figure that a peer prints. It gets the BLAS kernels that it picks for itself."""
+def start_peer(script: str, *arguments: object) -> "subprocess.Popen[str]":
+    """A peer with pipes for its input and output. It may pick its own BLAS kernels."""
     variables = {name: value for name, value in environment().items() if "OPENBLAS" not in name}
-    return float(
-        subprocess.check_output(peer_command(script, *arguments), env=variables, timeout=900)
-    )
+    command, pipe = peer_command(script, *arguments), subprocess.PIPE
+    return subprocess.Popen(command, env=variables, stdin=pipe, stdout=pipe, text=True)
+
+
+def run_peer(script: str, *arguments: object) -> float:
+    """The one figure that a peer prints."""
+    with start_peer(script, *arguments) as peer:
+        return float(peer.communicate()[0])
 
 
 def timed(call: Callable[[], object]) -> float:

@@ -1,76 +1,150 @@
-"""The solver, and the first GET of a solution, beside QuantEcon. All at γ 0.99, to 1e-6."""
+"""The solver, and the first GET of a solution, beside QuantEcon on many kinds of world.
 
+`python -m benchmarks.solving --help` shows how to run a part of it.
+"""
+
+import argparse
+import contextlib
+import itertools
+import json
+import statistics
+import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks import worlds
-from benchmarks.harness import Ratio, Subject, run_peer, timed
-from rlcore.arrays import Floats
+from benchmarks.harness import Subject, duration, print_table, start_peer, subject, timed
+from benchmarks.worlds import KINDS, Fields
+from rlcore.exact.solver.backups import action_values
 from rlcore.exact.solver.optimum import optimum
-from rlcore.exact.warm import warm_up
 from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import Layout
 from rlcore.worlds.table import Table
 from tests.app.calls import new_layout
 
-# A name, the layout, and the targets for the solver and for the first GET, where there is one.
-CASES = [
-    ("slippery 100²", partial(worlds.scattered, 100, slip=0.2), 3, 2),
-    ("slippery 316²", partial(worlds.scattered, 316, slip=0.2), 3, 2),
-    ("slippery 1000²", partial(worlds.scattered, 1000, slip=0.2), 3, 2),
-    ("a maze of 315²", partial(worlds.maze, 315), 1, None),
-    ("a slippery maze of 315²", partial(worlds.maze, 315, slip=0.2), 1, None),
-    ("a random table of 1,000 states", partial(worlds.random_table, 1000), 1, None),
-    ("a random table of 30,000 states", partial(worlds.random_table, 30_000), 1, None),
-]
+SIZES = {"small": (100, 100), "medium": (150, 210), "large": (240, 330)}
+GAMMAS = (0.9, 0.99, 0.999)
+TOLERANCE = 1e-6
+_CAPS = itertools.count(1)
 
 
-def _quantecon(table: Table) -> tuple[float, Floats]:
-    """Its seconds and its values. Walls are left out of its problem; terminals here all absorb."""
+class Result(NamedTuple):
+    """The seconds that one world takes at one γ."""
+
+    world: str
+    gamma: float
+    is_grid: bool
+    peer: float
+    peer_finished: bool  # If not, its time and both ratios are lower bounds.
+    solver: float
+    first_get: float  # NaN without a server.
+
+    def cells(self) -> list[str]:
+        bound = "" if self.peer_finished else "over "
+        ours = [
+            f"{duration(seconds)} ({bound}{self.peer / seconds:,.1f}×)"
+            for seconds in (self.solver, self.first_get)
+        ]
+        return [self.world, f"{self.gamma:g}", bound + duration(self.peer), *ours]
+
+
+def _quantecon(peer: "subprocess.Popen[str]", table: Table, gamma: float) -> tuple[float, bool]:
+    """The peer's seconds, and whether it finished. Its values and policy must agree with ours.
+
+    Walls are left out of its problem. Every terminal state of these worlds absorbs.
+    """
+    states, solution = table.states, optimum(table, gamma, TOLERANCE)
+    values = solution.values[states]
+    q = action_values(table, solution.values, gamma)[states]
+    right = q >= (values - 10 * TOLERANCE * np.abs(values))[:, None] - solution.margin[states, None]
     position = np.zeros(table.n_states, np.int64)
-    position[table.states] = np.arange(len(table.states))
+    position[states] = np.arange(len(states))
     rows = np.repeat(np.arange(table.n_states * table.n_actions), np.diff(table.offsets))
     rows = position[rows // table.n_actions] * table.n_actions + rows % table.n_actions
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "problem.npz"
         np.savez(
             file,
-            actions=table.n_actions,
+            gamma=gamma,
+            tolerance=TOLERANCE,
             rewards=np.bincount(rows, table.probability * table.reward),
             probability=table.probability,
             rows=rows,
             columns=position[table.next_state],
+            values=values,
+            right=right,
         )
-        return run_peer("quantecon_solver", file), np.load(f"{file}.npy")
+        print(file, file=peer.stdin, flush=True)
+        assert peer.stdout is not None
+        answer, theirs = json.loads(peer.stdout.readline()), dict(np.load(f"{file}.npz"))
+    np.testing.assert_allclose(values, theirs["values"], rtol=0, atol=2 * TOLERANCE)
+    each = np.arange(len(states))
+    assert right[each, solution.actions[states]].all()
+    assert right[each, theirs["policy"]].all() or not answer["finished"]
+    return answer["seconds"], answer["finished"]
 
 
-def _first_get(subject: Subject, fields: worlds.Fields) -> float:
-    """Compiling, solving, and sending the JSON: the best of three, as for the peer.
+def _first_get(server: Subject, fields: Fields, gamma: float) -> float:
+    """Compiling, solving, and sending the JSON.
 
-    Each try is of a layout with another step cap, so nothing about it is cached.
+    Each call posts the layout with another step cap, so nothing about it is cached.
     """
-    seconds = []
-    for cap in (1, 2, 3):
-        path = f"/layouts/{new_layout(subject.api, **fields, max_steps=cap)}/solution"
-        get = partial(subject.api.get, path, params={"gamma": 0.99, "tolerance": 1e-6})
-        seconds.append(timed(lambda get=get: get().raise_for_status()))
-    return min(seconds)
+    path = f"/layouts/{new_layout(server.api, **fields, max_steps=next(_CAPS))}/solution"
+    query = {"gamma": gamma, "tolerance": TOLERANCE}
+    return timed(lambda: server.api.get(path, params=query).raise_for_status())
 
 
-def ratios(subjects: list[Subject]) -> Iterator[Ratio]:
-    warm_up()
-    for name, make, solver_target, get_target in CASES:
-        fields = make()
-        table = compile_layout(Layout(**fields)).table
-        theirs, expected = _quantecon(table)
-        solve = partial(optimum, table, 0.99, 1e-6)
-        np.testing.assert_allclose(solve().values[table.states], expected, rtol=0, atol=2e-6)
-        ours = min(timed(solve) for _ in range(3))
-        yield Ratio(f"Solve {name}", "QuantEcon", theirs, [ours], solver_target, rates=False)
-        if get_target:
-            gets = [_first_get(subject, fields) for subject in subjects]
-            yield Ratio(f"First GET, {name}", "QuantEcon", theirs, gets, get_target, rates=False)
+def _results(
+    kinds: Sequence[str], sizes: Sequence[str], gammas: Sequence[float], server: Subject | None
+) -> Iterator[Result]:
+    """Each of our times is the best of three tries, as the peer's is."""
+    with start_peer("quantecon_solver") as peer:
+        for kind, size in itertools.product(kinds, sizes):
+            fields = KINDS[kind](SIZES[size])
+            table, is_grid = compile_layout(Layout(**fields)).table, "grid" in fields
+            extent = "{}×{}".format(*SIZES[size]) if is_grid else f"{table.n_states:,} states"
+            for gamma in gammas:
+                theirs = _quantecon(peer, table, gamma)
+                ours = min(timed(partial(optimum, table, gamma, TOLERANCE)) for _ in range(3))
+                get = np.nan
+                if server and is_grid:
+                    get = min(_first_get(server, fields, gamma) for _ in range(3))
+                yield Result(f"{kind}, {extent}", gamma, is_grid, *theirs, ours, get)
+
+
+def _summary(task: str, ratios: dict[str, float], target: str) -> list[str]:
+    worst = min(ratios, key=ratios.__getitem__)
+    mean = statistics.geometric_mean(ratios.values())
+    return [task, f"{mean:.1f}×", f"{ratios[worst]:.1f}× ({worst})", target]
+
+
+def report(
+    kinds: Sequence[str] = tuple(KINDS),
+    sizes: Sequence[str] = tuple(SIZES),
+    gammas: Sequence[float] = GAMMAS,
+    with_server: bool = True,
+) -> None:
+    with subject() if with_server else contextlib.nullcontext() as server:
+        shown, results = itertools.tee(_results(kinds, sizes, gammas, server))
+        header = ["World", "γ", "QuantEcon", "The solver", "First GET"]
+        print_table(header, (result.cells() for result in shown))
+    named = {f"{result.world}, γ {result.gamma:g}": result for result in results}
+    solves = {name: result.peer / result.solver for name, result in named.items()}
+    gets = {name: each.peer / each.first_get for name, each in named.items() if each.first_get > 0}
+    rows = [_summary("The solver", solves, "10× in the mean")]
+    if gets:
+        rows.append(_summary("First GET of a grid", gets, "4× in the mean, 2× at worst"))
+    print_table(["Beside QuantEcon", "Geometric mean", "Worst", "Target"], rows)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS))
+    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
+    parser.add_argument("--gammas", nargs="+", type=float, default=GAMMAS)
+    parser.add_argument("--no-server", dest="with_server", action="store_false")
+    report(**vars(parser.parse_args()))
