@@ -19,7 +19,7 @@ from app.http.context import Context
 from app.http.errors import handle_error
 from app.http.openapi import build_document, schemas
 from app.http.responses import json_response
-from app.jobs import exports, results
+from app.jobs import exports, figures, results
 from app.jobs import routes as jobs
 from app.layouts import exact
 from app.layouts import routes as layouts
@@ -37,7 +37,7 @@ exactly. Sessions also have a WebSocket, at `/v1/sessions/{id}/ws`.
 """
 
 _FEATURES = [layouts, exact, checker, sessions, stepping, history, openenv]
-_FEATURES += [jobs, results, exports, access]
+_FEATURES += [jobs, results, figures, exports, access]
 
 router = APIRouter(tags=["server"])
 

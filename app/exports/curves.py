@@ -1,85 +1,165 @@
-"""Curves as files and figures. Sessions and jobs give them in the same shapes."""
+"""Curves as CSV files and as figures, for both sessions and jobs."""
 
-from collections.abc import Mapping
-from typing import Annotated, Literal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, get_type_hints
 
 import numpy as np
-from fastapi import Query
+from fastapi import Depends, Query
+from numpy.typing import ArrayLike
 
-from app.http.responses import Picture, csv_numbers, csv_rows
-from rlcore.exact.evaluation.report import EvaluationSpec, evaluate
+from app.exports.labels import Params, row_of, swept_columns
+from app.exports.tables import csv_lines
+from app.http.responses import Picture, csv_rows
+from rlcore.exact.evaluation.best_return import best_return
+from rlcore.exact.evaluation.grading import grade_actions, grade_random
+from rlcore.exact.solver.optimum import solve
+from rlcore.memory import remember
+from rlcore.pictures.scale import Series, y_range
+from rlcore.refusal import Refusal, quoted
 from rlcore.statistics.curves import Band, Curve
+from rlcore.view import View, to_json
 from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import Layout
 
+COLUMNS = [name for name, kind in get_type_hints(Curve).items() if kind == Band | None]
+CURVE_FORMATS = ("csv", "png", "svg")
+CurveFormat = Literal["csv", Picture]
+
 Points = Annotated[int | None, Query(ge=1, le=10_000, description="At most this many points.")]
 Window = Annotated[int | None, Query(ge=1, le=2**31 - 1, description="Episodes in each mean.")]
-Column = Literal["returns", "lengths", "successes"]
-CurveFormat = Literal["csv", Picture]
-CURVE_FORMATS = ("csv", "png", "svg")
+Column = Annotated[
+    str | None,
+    Query(description="By default, the curve's first.", json_schema_extra={"examples": COLUMNS}),
+]
 
-_BANDS = {
-    "returns": "return",
-    "lengths": "steps",
-    "successes": "success rate",
-    "residuals": "residual",
+# Any other column's axis has the column's name in the singular.
+_AXIS_LABELS = {"lengths": "steps", "successes": "success rate"}
+# The columns that have reference lines, and the field of a grade that gives each line.
+_GRADED_AS = {
+    "returns": "expected_return",
+    "lengths": "expected_length",
+    "successes": "success_rate",
 }
 
 
-def curves_csv(curves: Mapping[int, Curve]) -> bytes:
-    """A row for each variant and point."""
-    names = [name for name in _BANDS if any(getattr(curve, name) for curve in curves.values())]
-    parts = ("mean", "low", "high")
-    header = ["variant", "episode", *(f"{name}_{part}" for name in names for part in parts)]
-    chunks = [csv_rows([header])]
+@dataclass(frozen=True)
+class YAxis:
+    """The query fields that set a figure's vertical axis."""
+
+    ymin: Annotated[float | None, Query(description="By default, chosen from the data.")] = None
+    ymax: Annotated[float | None, Query(description="By default, chosen from the data.")] = None
+    log: Annotated[bool | None, Query(description="Use a logarithmic scale.")] = None
+
+
+YAxisQuery = Annotated[YAxis, Depends()]
+
+
+@dataclass(frozen=True, kw_only=True)
+class CurveAxes(View):
+    """How to draw some curves together, as the server's own figures do."""
+
+    column: str
+    """The column to draw."""
+    columns: list[str]
+    """All the columns that the curves have."""
+    x_label: str
+    y_label: str
+    log: bool
+    """Whether the vertical scale is logarithmic."""
+    ymin: float
+    """The lower limit. A few huge early values may lie outside the limits."""
+    ymax: float
+    optimum: float | None
+    """The best policy's exact mean; `null` where it is unknown or differs between the curves."""
+    baseline: float | None
+    """The same, for the random policy."""
+
+
+@dataclass(frozen=True)
+class _References:
+    baseline: float | None
+    optimum: float | None
+    nbytes: int = 0
+
+
+def curves_csv(curves: Mapping[int, Curve], variants: Sequence[Params] = ({},)) -> bytes:
+    """A row for each variant and point. `variants` holds every variant's swept values."""
+    names = _columns_of(list(curves.values()))
+    statistics = [(name, part) for name in names for part in ("mean", "low", "high")]
+    header = ["variant", _x_axis(next(iter(curves.values())))[0], *map("_".join, statistics)]
+    swept = swept_columns(variants, header)
+    chunks = [csv_rows([[*header, *swept]])]
     for variant, curve in curves.items():
-        figures = (getattr(getattr(curve, name), part, None) for name in names for part in parts)
-        filled = (np.nan if figure is None else figure for figure in figures)
-        chunks.append(csv_numbers([variant, curve.episodes, *filled]))
+        values = (getattr(getattr(curve, name), part, None) for name, part in statistics)
+        filled = [np.nan if value is None else value for value in values]
+        chunks.append(csv_lines([variant, _x_axis(curve)[1], *filled], row_of(swept, variant)))
     return b"".join(chunks)
 
 
-def curves_figure(
-    curves: list[tuple[str, Curve]],
-    column: Column,
+def draw_curves(
+    curves: Sequence[tuple[str, Curve]],
+    format: Picture | Literal["json"],
+    column: str | None,
+    y_axis: YAxis,
     title: str,
-    format: Picture,
-    yardstick: tuple[Layout, int] | None,
+    rules: tuple[Layout, int] | None,
 ) -> bytes:
-    """Labelled curves, overlaid. A layout and a step cap add lines for chance and the optimum."""
-    from rlcore.pictures.curves import Series, curve_figure
+    """A figure of labelled curves or, as JSON, its `CurveAxes`.
 
-    planners = all(curve.residuals is not None for _, curve in curves)
-    name = "residuals" if planners else column
-    bands: list[tuple[str, Curve, Band | None]] = [
-        (label, c, getattr(c, name)) for label, c in curves
-    ]
-    series = [Series(label, c.episodes, b.mean, b.low, b.high) for label, c, b in bands if b]
-    windows = {curve.window for _, curve, band in bands if band}
-    smoothed = (
-        f", mean of the last {max(windows):,}" if len(windows) == 1 and 1 not in windows else ""
-    )
-    baseline, optimum = (None, None) if planners or not yardstick else _lines(*yardstick, column)
-    return curve_figure(
-        series,
-        title=title,
-        x_label="iteration" if planners else "episode",
-        y_label=_BANDS[name] + smoothed,
-        baseline=baseline,
-        optimum=optimum,
-        max_steps=yardstick[1] if yardstick else 0,
-        log=planners,
-        format=format,
-    )
+    `rules` is the layout and the step cap that all the curves share. It gives the reference lines.
+    """
+    columns = _columns_of([curve for _, curve in curves])
+    column = _chosen(column, columns)
+    shown = [(label, curve) for label, curve in curves if getattr(curve, column)]
+    series = [Series(label, _x_axis(c)[1], **vars(getattr(c, column))) for label, c in shown]
+    windows = {curve.window for _, curve in shown}
+    y_label = _AXIS_LABELS.get(column, column.removesuffix("s").replace("_", " "))
+    if len(windows) == 1 and windows != {1} and column in _GRADED_AS:
+        y_label += f", mean of the last {windows.pop():,}"
+    planned = column == "residuals"
+    lines = _references(*rules, column) if rules and shown else _References(None, None)
+    axes: dict[str, Any] = {"baseline": lines.baseline, "optimum": lines.optimum}
+    axes["log"] = planned if y_axis.log is None else y_axis.log
+    axes["ymin"], axes["ymax"] = y_range(series, ymin=y_axis.ymin, ymax=y_axis.ymax, **axes)
+    axes |= {"x_label": "iteration" if planned else _x_axis(curves[0][1])[0], "y_label": y_label}
+    if format == "json":
+        return to_json(CurveAxes(column=column, columns=columns, **axes))
+    from rlcore.pictures.curves import curve_figure
+
+    axes |= {"ymin": y_axis.ymin, "ymax": y_axis.ymax, "max_steps": rules[1] if rules else 0}
+    return curve_figure(series, title=title, format=format, **axes)
 
 
-def _lines(layout: Layout, max_steps: int, column: Column) -> tuple[float | None, float | None]:
-    """A column's exact mean for the random policy, and for the best."""
-    world = compile_layout(layout)
-    chance = evaluate(world, EvaluationSpec(policy="random", max_steps=max_steps))
-    if column == "returns":
-        return chance.evaluation.expected_return, chance.best_return
-    best = evaluate(world, EvaluationSpec(policy="optimal", max_steps=max_steps))
-    if column == "lengths":
-        return chance.evaluation.expected_length, best.evaluation.expected_length
-    return chance.evaluation.success_rate, best.evaluation.success_rate
+def _x_axis(curve: Curve) -> tuple[str, ArrayLike]:
+    return "episode", curve.episodes
+
+
+def _columns_of(curves: Sequence[Curve]) -> list[str]:
+    return [name for name in COLUMNS if any(getattr(curve, name) for curve in curves)]
+
+
+def _chosen(column: str | None, columns: list[str]) -> str:
+    if column is not None and column not in COLUMNS:
+        detail = f"there is no column {quoted(column)}; these curves have {', '.join(columns)}"
+        raise Refusal("invalid_field", detail, "column")
+    # Planners have only residuals, so those are drawn whichever column is asked for.
+    return columns[0] if column is None or columns == ["residuals"] else column
+
+
+def _references(layout: Layout, max_steps: int, column: str) -> _References:
+    """The column's exact mean under the random policy, and under the best one."""
+
+    def compute() -> _References:
+        world, field = compile_layout(layout), _GRADED_AS[column]
+        random = grade_random(world, layout.gamma, max_steps)[field].item()
+        if column == "returns":
+            best = best_return(world, max_steps).value
+        else:
+            actions = solve(world, layout.gamma).actions[None]
+            best = grade_actions(world, actions, layout.gamma, max_steps)[field].item()
+        return _References(random, best)
+
+    if column not in _GRADED_AS:
+        return _References(None, None)
+    return remember(("reference lines", layout.digest, max_steps, column), compute)

@@ -1,6 +1,7 @@
-"""A policy view, written in the format that a path's suffix picks."""
+"""A policy view as JSON, text, CSV or a figure."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -8,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from app.http.responses import Picture, csv_columns
 from rlcore.arrays import Floats
-from rlcore.exact.views import PolicyView
-from rlcore.pictures.text import policy_text
+from rlcore.exact.views import PolicyView, Report, SolutionView
+from rlcore.pictures.text import Shares, policy_text
 from rlcore.view import to_json
 from rlcore.worlds.compiler import World
 
@@ -30,7 +31,7 @@ def write_policy(
     if format == "json":
         return to_json(view)
     if format == "txt":
-        return policy_text(world, view.actions).encode()
+        return policy_text(world, view.actions, _shares(world, view)).encode()
     if format == "csv":
         return _csv(world, view)
     from rlcore.pictures.grids import policy_figure
@@ -38,18 +39,30 @@ def write_policy(
     values, label = view.values, "exact value"
     if heat == "estimates" and view.estimates is not None:
         values, label = view.estimates, "max Q"
-    path = list(view.path)
+    elif isinstance(view, Report) and view.sweeps is not None:
+        label = f"value after {view.sweeps:,} sweep{'s' * (view.sweeps != 1)}"
     return policy_figure(
         world,
         view.actions,
         values,
-        path,
+        list(view.path),
         title=title,
         label=label,
         format=format,
         mistakes=mistakes,
         scale=scale,
+        shares=_shares(world, view),
     )
+
+
+def _shares(world: World, view: PolicyView) -> Shares | None:
+    """The actions that tie in a solution, or the probabilities of a stochastic policy."""
+    if not isinstance(view, SolutionView):
+        return view.probabilities
+    ties = np.zeros((world.table.n_states, world.table.n_actions), np.bool_)
+    states = np.repeat(np.arange(len(ties)), list(map(len, view.best_actions)))
+    ties[states, np.fromiter(chain.from_iterable(view.best_actions), np.int64)] = True
+    return ties
 
 
 def _csv(world: World, view: PolicyView) -> bytes:
@@ -60,4 +73,7 @@ def _csv(world: World, view: PolicyView) -> bytes:
     columns |= {"action": view.actions, "value": view.values}
     if view.estimates is not None:
         columns["estimate"] = view.estimates
+    if view.probabilities is not None:
+        names = (f"probability_{name}" for name in world.layout.actions)
+        columns |= dict(zip(names, view.probabilities.T, strict=True))
     return csv_columns(columns)

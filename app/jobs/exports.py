@@ -6,10 +6,12 @@ from typing import Annotated, Any
 import numpy as np
 import orjson
 from fastapi import APIRouter, Query, Response
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from app.exports.episodes import episode_columns
-from app.exports.tables import TableFormat, export_table
+from app.exports.labels import row_of, swept_columns
+from app.exports.sweeps import PARTS, STATISTICS
+from app.exports.tables import TableFormat, check_whole, export_table
 from app.http.context import Context
 from app.http.listing import AnyRow
 from app.http.openapi import schemas
@@ -17,11 +19,10 @@ from app.http.responses import csv_rows, streamed
 from app.jobs import store
 from app.jobs.reading import Results
 from app.jobs.results import At, Index, Job, read_q
-from app.storage.blobs import to_npy
-from rlcore.arrays import Records
+from app.storage.blobs import npy_header, to_npy
+from rlcore.arrays import Floats, Records
 from rlcore.learning.records import EPISODE, RESULT
-from rlcore.statistics.summaries import Figures
-from rlcore.view import to_json
+from rlcore.refusal import Refusal
 
 router = APIRouter(prefix="/jobs/{id}", tags=["results"])
 
@@ -40,17 +41,47 @@ _GRADED = (
 _MEASURED = [name for name in RESULT.names or () if name not in ("grade", "estimate")]
 
 
+def _swept(job: Results, taken: Sequence[str]) -> dict[str, NDArray[Any]]:
+    return swept_columns([variant.params for variant in job.variants], taken)
+
+
+def _q_columns(job: Results, q: Floats) -> Columns:
+    """One Q-table: the state, and a column for each action."""
+    names = job.stored.layout.actions
+    state = "state" + "_" * ("state" in names)
+    return {state: np.arange(len(q)), **dict(zip(names, q.T, strict=True))}
+
+
 def _q_file(
     job: Results, number: int, run: int, at: int | None, format: TableFormat
 ) -> Iterator[bytes]:
     q = read_q(job, number, run, at).q
-    if format == "npy":
-        return iter([to_npy(q)])
-    names = job.stored.layout.actions
-    state = "state" + "_" * any(name == "state" for name in names)
-    return export_table(
-        format, len(q), [{state: np.arange(len(q)), **dict(zip(names, q.T, strict=True))}]
+    return (
+        iter([to_npy(q)]) if format == "npy" else export_table(format, len(q), [_q_columns(job, q)])
     )
+
+
+def _all_q_file(job: Results) -> Iterator[bytes]:
+    """(runs, states, actions) in the order of `runs.npy`. A run without a Q-table is all NaN."""
+    layout = job.stored.layout
+    shape = (layout.n_states, len(layout.actions))
+    finished = [job.runs(number)[0] for number in range(len(job.variants))]
+    count = sum(map(len, finished))
+
+    def chunks() -> Iterator[bytes]:
+        yield npy_header(np.dtype("<f8"), (count, *shape))
+        for number, (variant, runs) in enumerate(zip(job.variants, finished, strict=True)):
+            if variant.baseline:
+                yield from (np.full(shape, np.nan).tobytes() for _ in runs)
+                continue
+            written = 0
+            for _, first, tables in job.reader(number)("q", 0, variant.runs):
+                kept = tables[np.isin(first + np.arange(len(tables)), runs)]
+                written += len(kept)
+                yield kept.tobytes()
+            check_whole(written, len(runs))
+
+    return chunks()
 
 
 @router.get("/q.{format}", **schemas(("csv", "npy")))
@@ -61,10 +92,17 @@ async def export_q(
     variant: Index = 0,
     run: Index = 0,
     at: At = None,
+    everything: Everything = False,
 ) -> Response:
-    return streamed(
-        context.chunks(await context.compute(_q_file, job, variant, run, at, format)), format
-    )
+    """One run's Q-table or, with `all`, every run's final one, in the order of `runs.npy`."""
+    if not everything:
+        file = await context.compute(_q_file, job, variant, run, at, format)
+    elif format == "npy" and (variant, run, at) == (0, 0, None):
+        file = await context.compute(_all_q_file, job)
+    else:
+        detail = "`all` gives every run's final Q-table; ask for `q.npy`, with no other field"
+        raise Refusal("invalid_field", detail, "all")
+    return streamed(context.chunks(file), format)
 
 
 def _episodes_file(
@@ -82,11 +120,22 @@ def _episodes_file(
         for each, start, stop in wanted
         for span in job.episode_spans(each, start, stop)
     ]
+    # In a .npy file, text would make each row several times longer.
+    swept = (
+        _swept(job, ["variant", "run", "episode", *(EPISODE.names or ())])
+        if format == "csv"
+        else {}
+    )
 
     def columns(number: int, first: int, rows: Records) -> Columns:
         runs, episodes = np.divmod(first + np.arange(len(rows)), job.variant(number).episodes or 1)
         place: Columns = {"variant": number, "run": runs} if everything else {}
-        return place | {"episode": episodes + 1} | episode_columns(rows, has_goals)
+        return {
+            **place,
+            "episode": episodes + 1,
+            **episode_columns(rows, has_goals),
+            **row_of(swept, number),
+        }
 
     def parts() -> Iterator[Columns]:
         yield columns(number, 0, np.empty(0, EPISODE))
@@ -94,7 +143,7 @@ def _episodes_file(
             for _, first, rows in job.reader(each)("episodes", start, stop):
                 yield columns(each, first, rows)
 
-    return export_table(format, sum(stop - start for _, start, stop in spans), parts())
+    return export_table(format, sum(stop - start for _, start, stop in spans), parts(), swept)
 
 
 @router.get("/episodes.{format}", **schemas(("csv", "npy")))
@@ -113,14 +162,16 @@ async def export_episodes(
 
 def _runs_file(job: Results, format: TableFormat) -> Iterator[bytes]:
     parts: list[Columns] = []
-    count = 0
+    count, swept = 0, _swept(job, ["variant", "run", "seed", *_GRADED, *_MEASURED])
     for number, variant in enumerate(job.variants):
         runs, results = job.runs(number)
         count += len(runs)
         part: Columns = {"variant": number, "run": runs, "seed": variant.seed + runs}
         part |= {name: results["grade"][name] for name in _GRADED}
-        parts.append(part | {name: results[name] for name in _MEASURED})
-    return export_table(format, count, parts)
+        parts.append(
+            {**part, **{name: results[name] for name in _MEASURED}, **row_of(swept, number)}
+        )
+    return export_table(format, count, parts, swept)
 
 
 @router.get("/runs.{format}", **schemas(("csv", "npy")))
@@ -130,23 +181,15 @@ async def export_runs(context: Context, job: Job, format: TableFormat) -> Respon
 
 
 def _summary_csv(variants: Sequence[AnyRow]) -> bytes:
-    figures = [
-        (name, part) for name in Figures.__dataclass_fields__ for part in ("mean", "low", "high")
-    ]
+    statistics = [(name, part) for name in STATISTICS for part in PARTS]
     counts = ("runs", "converged_runs", "diverged_runs", "iterations")
-    swept = list(orjson.loads(variants[0].params))
-    rows: list[list[Any]] = [["variant", *swept, *counts, *map("_".join, figures)]]
+    swept = swept_columns([orjson.loads(variant.params) for variant in variants], counts)
+    rows: list[list[Any]] = [["variant", *swept, *counts, *map("_".join, statistics)]]
     for number, variant in enumerate(variants):
-        params, summary = (
-            orjson.loads(variant.params).values(),
-            orjson.loads(variant.summary or "{}"),
-        )
-        row = [
-            number,
-            *(to_json(value).decode() if isinstance(value, dict) else value for value in params),
-        ]
+        summary = orjson.loads(variant.summary or "{}")
+        row = [number, *(column.item(number) for column in swept.values())]
         row += [summary.get(name) for name in counts]
-        rows.append(row + [(summary.get(name) or {}).get(part) for name, part in figures])
+        rows.append(row + [(summary.get(name) or {}).get(part) for name, part in statistics])
     return csv_rows(rows)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import select
 
+from app.exports.labels import variant_label
 from app.jobs.plans import stored_plan
 from app.jobs.views import Origin
 from app.layouts.store import StoredLayout
@@ -52,18 +53,17 @@ class Results:
         variant = self.variant(number, run)
         seed = variant.seed + (run or 0)
         return Origin(
-            variant=number, params=variant.params, run=run, seed=seed, complete=self.complete
+            variant=number,
+            params=variant.params,
+            label=self.label(number),
+            run=run,
+            seed=seed,
+            complete=self.complete,
         )
 
     def label(self, number: int) -> str:
         variant = self.variant(number)
-        swept = [
-            f"{name} {_shown(value)}"
-            for name, value in variant.params.items()
-            if name != "algorithm"
-        ]
-        named = "algorithm" in variant.params or not swept
-        return ", ".join([variant.algorithm] * named + swept)
+        return variant_label(variant.params, variant.algorithm)
 
     def world(self, number: int) -> World:
         return compile_layout(self.stored.layout.changed(**self.variant(number).changes))
@@ -120,11 +120,3 @@ class Results:
             (Batch(number, first, runs), blob and unpack(blob)) for first, runs, blob in rows
         ]
         return draw(gathered, has_goals=has_goals)
-
-
-def _shown(value: object) -> str:
-    if isinstance(value, dict):  # A schedule.
-        details = [value["kind"]] * (value["kind"] != "linear")
-        details += [f"over {value['fraction']:g}"] * (value["fraction"] != 1)
-        return " ".join([f"{value['start']:g} → {value['end']:g}", *details])
-    return f"{value:g}" if isinstance(value, float) else str(value)

@@ -1,4 +1,4 @@
-"""Routes for a job's results as JSON, and for its policies and curves in other formats."""
+"""Routes for a job's results as JSON, and for its policies in other formats."""
 
 from collections.abc import AsyncIterator
 from typing import Annotated, Literal
@@ -6,15 +6,7 @@ from typing import Annotated, Literal
 import numpy as np
 from fastapi import APIRouter, Depends, Query, Response
 
-from app.exports.curves import (
-    CURVE_FORMATS,
-    Column,
-    CurveFormat,
-    Points,
-    Window,
-    curves_csv,
-    curves_figure,
-)
+from app.exports.curves import Points, Window
 from app.exports.episodes import LIMIT, Limit, Offset, episodes_page
 from app.exports.policies import POLICY_FORMATS, Heat, PolicyFormat, write_policy
 from app.http.context import Context
@@ -35,8 +27,6 @@ router = APIRouter(prefix="/jobs/{id}", tags=["results"])
 Index = Annotated[int, Query(ge=0, le=2**31)]
 AnyIndex = Annotated[int | None, Query(ge=0, le=2**31, description="By default, all of them.")]
 At = Annotated[int | None, Query(ge=0, le=2**31, description="One of the job's `/snapshots`.")]
-
-_MOST_OVERLAID = 50
 
 
 async def _results(context: Context, id: str) -> AsyncIterator[Results]:
@@ -162,56 +152,6 @@ async def get_curve(
 ) -> Response:
     """The mean over runs of the trailing `window` episodes, with its 95% interval."""
     return await context.respond(_curve, job, variant, run, points, window)
-
-
-def _curves(
-    job: Results,
-    number: int | None,
-    run: int | None,
-    points: int | None,
-    window: int | None,
-    format: CurveFormat,
-    column: Column,
-) -> bytes:
-    numbers = range(len(job.variants)) if number is None else [number]
-    if format != "csv" and len(numbers) > _MOST_OVERLAID:
-        detail = f"a figure holds {_MOST_OVERLAID} variants at the most; choose one with `variant`"
-        raise Refusal("too_large", detail, "variant")
-    variants = [job.variant(each) for each in numbers]
-    mixed = not all(variant.planner for variant in variants)
-    curves = {
-        each: job.curve(
-            each, *((None, points, None) if mixed and variant.planner else (run, points, window))
-        )
-        for each, variant in zip(numbers, variants, strict=True)
-    }
-    if format == "csv":
-        return curves_csv(curves)
-    first, yardstick = variants[0], None
-    alike = all(
-        (each.changes, each.max_steps) == (first.changes, first.max_steps) for each in variants
-    )
-    if alike and not job.stored.large:
-        yardstick = (job.stored.layout.changed(**first.changes), first.max_steps)
-    labelled = [(job.label(each), curve) for each, curve in curves.items()]
-    title = job.stored.title + ("" if job.complete else " (unfinished)")
-    return curves_figure(labelled, column, title, format, yardstick)
-
-
-@router.get("/curve.{format}", **schemas(CURVE_FORMATS))
-async def export_curve(
-    context: Context,
-    job: Job,
-    format: CurveFormat,
-    variant: AnyIndex = None,
-    run: AnyIndex = None,
-    points: Points = None,
-    window: Window = None,
-    column: Column = "returns",
-) -> Response:
-    """The curves of all variants, or of one."""
-    arguments = (job, variant, run, points, window, format, column)
-    return await context.respond(_curves, *arguments, format=format)
 
 
 def _comparison(job: Results, a: int, b: int) -> bytes:

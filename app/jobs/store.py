@@ -7,6 +7,7 @@ import orjson
 from sqlalchemy import Connection, Integer, bindparam, func, literal_column, or_, select
 
 from app.access.quotas import RECORD_BYTES, check_room
+from app.exports.labels import variant_label
 from app.http.errors import not_found
 from app.http.listing import AnyRow, read_page
 from app.jobs.views import ACTIVE, JobList, JobView, Status, VariantView, job_summary
@@ -77,12 +78,17 @@ def read_variants(connection: Connection, id: str) -> Sequence[AnyRow]:
 
 
 def view(connection: Connection, id: str, person: Person) -> JobView:
-    summary = job_summary(read(connection, id, person))
+    row = read(connection, id, person)
+    algorithm = orjson.loads(row.spec).get("algorithm", "")
     shown = [
-        VariantView(orjson.Fragment(params), summary and orjson.Fragment(summary))
+        VariantView(
+            orjson.Fragment(params),
+            variant_label(orjson.loads(params), algorithm),
+            summary and orjson.Fragment(summary),
+        )
         for params, summary in read_variants(connection, id)
     ]
-    return JobView(**vars(summary), variants=shown)
+    return JobView(**vars(job_summary(row)), variants=shown)
 
 
 def page(

@@ -47,6 +47,8 @@ class JobSummary(JobProgress):
 class VariantView(View):
     params: StoredObject
     """The swept values."""
+    label: str
+    """The variant in words, such as "sarsa, α 0.5"."""
     summary: Annotated[orjson.Fragment | None, described_as(Summary | None)]
     """Of the runs so far; `null` until some have finished."""
 
@@ -72,6 +74,7 @@ class Origin(View):
 
     variant: int
     params: dict[str, Any]
+    label: str
     run: int | None
     """`null` where the result is of all the variant's runs."""
     seed: int

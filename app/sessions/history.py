@@ -12,11 +12,14 @@ from numpy.typing import ArrayLike
 from app.exports.curves import (
     CURVE_FORMATS,
     Column,
+    CurveAxes,
     CurveFormat,
     Points,
     Window,
+    YAxis,
+    YAxisQuery,
     curves_csv,
-    curves_figure,
+    draw_curves,
 )
 from app.exports.episodes import (
     LIMIT,
@@ -75,23 +78,26 @@ class History:
             columns = episode_columns(rows, self.stored.layout.has_goals)
             yield {"episode": first + 1 + np.arange(len(rows)), **columns}
 
-    def curve(
+    def curve(self, points: int | None, window: int | None) -> Curve:
+        has_goals = self.stored.layout.has_goals
+        return episodes_curve(self.read(0, self.total), self.total, points, window, has_goals)
+
+    def curve_json(self, points: int | None, window: int | None) -> bytes:
+        return to_json(self.curve(points, window))
+
+    def curve_file(
         self,
         points: int | None,
         window: int | None,
         format: CurveFormat | Literal["json"],
-        column: Column,
+        column: str | None,
+        y_axis: YAxis,
     ) -> bytes:
-        layout = self.stored.layout
-        curve = episodes_curve(
-            self.read(0, self.total), self.total, points, window, layout.has_goals
-        )
-        if format == "json":
-            return to_json(curve)
+        curve, stored = self.curve(points, window), self.stored
         if format == "csv":
             return curves_csv({0: curve})
-        yardstick = None if self.stored.large else (layout, self.max_steps)
-        return curves_figure([("your agent", curve)], column, self.stored.title, format, yardstick)
+        rules = None if stored.large else (stored.layout, self.max_steps)
+        return draw_curves([("your agent", curve)], format, column, y_axis, stored.title, rules)
 
 
 async def _history(context: RequestContext, id: str) -> History:
@@ -125,7 +131,7 @@ async def get_session_curve(
 ) -> Response:
     """The finished episodes, smoothed and thinned."""
     history = await _history(context, id)
-    return await context.respond(history.curve, points, window, "json", "returns")
+    return await context.respond(history.curve_json, points, window)
 
 
 @router.get("/curve.{format}", **schemas(CURVE_FORMATS))
@@ -133,12 +139,27 @@ async def export_session_curve(
     context: Context,
     id: str,
     format: CurveFormat,
+    y_axis: YAxisQuery,
     points: Points = None,
     window: Window = None,
-    column: Column = "returns",
+    column: Column = None,
 ) -> Response:
+    history, arguments = await _history(context, id), (points, window, format, column, y_axis)
+    return await context.respond(history.curve_file, *arguments, format=format)
+
+
+@router.get("/curve/axes", **schemas(CurveAxes))
+async def get_session_curve_axes(
+    context: Context,
+    id: str,
+    y_axis: YAxisQuery,
+    points: Points = None,
+    window: Window = None,
+    column: Column = None,
+) -> Response:
+    """The labels, limits and reference lines of `curve.png`, for drawing the curve yourself."""
     history = await _history(context, id)
-    return await context.respond(history.curve, points, window, format, column, format=format)
+    return await context.respond(history.curve_file, points, window, "json", column, y_axis)
 
 
 def _draw(

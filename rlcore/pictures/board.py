@@ -1,129 +1,150 @@
-"""A grid's place on a sheet: the size of its cells, their colours, and the rulers beside them."""
+"""A world's cells on matplotlib axes: where each state is, its colour, and text inside it."""
+
+from collections.abc import Sequence
 
 import numpy as np
-from matplotlib.colors import to_rgba_array
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colorbar import Colorbar
+from matplotlib.colors import ListedColormap, Normalize, to_rgba, to_rgba_array
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from rlcore.arrays import Floats, Longs
-from rlcore.pictures.key import BAR_WIDTH, Entry, Heat, draw_key, ticks
-from rlcore.pictures.lettering import width_of
-from rlcore.pictures.sheet import FAINT, INK, MARGIN, RULE, SMALL, Format, Sheet
-from rlcore.worlds.tiles import Grid, Kind
+from rlcore.arrays import Bools, Floats, Longs
+from rlcore.pictures.figure import FAINT, INK, RULE, Format, Legend, new_axes, save, shortened
+from rlcore.pictures.palette import ABSENT_COLOUR, TILE_COLOURS
+from rlcore.pictures.scale import colour_range, drawable
+from rlcore.worlds.compiler import World
 
-# Okabe and Ito's palette. Symbols repeat what the colours say.
-TILE_COLOURS: dict[Kind, str] = {
-    "floor": "#ffffff",
-    "start": "#f0e442",
-    "wall": "#33363b",
-    "goal": "#009e73",
-    "trap": "#d55e00",
-    "cliff": "#cc79a7",
-    "teleport": "#56b4e9",
-}
-
-# The least size of a cell, in points, that has room for each thing.
+# The smallest cell, in points, that has room for each thing.
 ROOM_FOR_ARROWS, ROOM_FOR_SYMBOLS, ROOM_FOR_NUMBERS = 7.0, 10.0, 28.0
-MOST_CELLS_WITH_ARROWS = 100 * 100
-_MOST_CELLS_AS_SHAPES = 900  # More are one image, which is quicker and smaller.
-_THINNEST = 24.0  # A long thin grid's cells are stretched across it, to this in all.
-_SHORTEST_BAR = 96.0
+_MOST_CELLS_WITH_ARROWS = 100 * 100
+_THINNEST = 24.0  # The cells of a long, thin grid are stretched until it is this thick.
+_PANEL_GAP = 140.0  # Between two boards, there is room for a colour bar and the row numbers.
+_BLUES = ListedColormap(colormaps["Blues"](np.linspace(0.1, 0.85, 256)))
 
 
-def cell_size(rows: int, columns: int) -> float:
-    longest = max(rows, columns)
-    if longest * ROOM_FOR_ARROWS > 1050 or rows * columns > MOST_CELLS_WITH_ARROWS:
-        return 512 / longest
-    room = 560 if min(rows, columns) > longest / 3 else 840
-    return float(np.clip(room // longest, ROOM_FOR_ARROWS, 52))
+def has_cells(world: World) -> bool:
+    return world.grid is not None or any(getattr(world.layout, "cells", None) or [])
 
 
 def ink_on(colours: Floats) -> Floats:
-    """(n, 4) black or white, whichever stands out more."""
+    """(n, 4) black or white, whichever is easier to read on each colour."""
     is_dark = colours[:, :3] ** 2.2 @ (0.2126, 0.7152, 0.0722) < 0.22
     return np.where(is_dark[:, None], 1.0, to_rgba_array(INK))
 
 
 class Board:
-    """Set `colours`, call `paint`, draw the marks and add their entries to `key`, then `save`."""
+    """Set `colours`, draw marks on `axes`, add their entries to `legend`, and then `save`.
 
-    def __init__(self, grid: Grid, title: str, heat: Heat | None = None) -> None:
-        self.grid = grid
-        self.heat = heat
-        self.cell = cell_size(grid.height, grid.width)
-        counts = np.array([grid.width, grid.height])
-        self.pitch = np.maximum(self.cell, _THINNEST / counts)  # (2,) a cell's width and height
-        self.size = self.pitch * counts
-        left = MARGIN + 20 + np.ceil(width_of(f"{grid.height - 1:,}", SMALL))
-        right = BAR_WIDTH if heat else 8
-        self.sheet = Sheet(max(320, left + self.size[0] + right + MARGIN), title)
-        self.corner = np.array([left, np.ceil(self.sheet.bottom) + 32])
-        self.sheet.bottom = self.corner[1] + self.size[1] + 6
-        palette = to_rgba_array([TILE_COLOURS[tile.kind] for tile in grid.tiles.values()])
-        self.colours = palette[grid.index.ravel()]  # (states, 4)
-        self.crossed = np.zeros(grid.index.size, np.bool_)  # (states,) by a line
-        self.key: list[Entry] = []
+    The axes count cells: x is the column, and y is the row, downward.
+    """
 
-    def centres(self, states: ArrayLike, right: float = 0.0, down: float = 0.0) -> Floats:
-        """(n, 2) the middle of each cell, moved by a share of its size."""
-        rows, columns = np.divmod(np.asarray(states, np.int64), self.grid.width)
-        places = np.column_stack([columns + 0.5 + right, rows + 0.5 + down])
-        return np.asarray(self.corner + places * self.pitch)
-
-    def boxes(self, states: ArrayLike, share: float = 1.0) -> Floats:
-        """(n, 4) each cell's box, shrunk about its middle."""
-        corners = self.centres(states, -share / 2, -share / 2)
-        return np.hstack([corners, np.broadcast_to(self.pitch * share, corners.shape)])
-
-    def paint(self) -> None:
-        box = (self.corner[0], self.corner[1], self.size[0], self.size[1])
-        if len(self.colours) <= _MOST_CELLS_AS_SHAPES and self.cell >= ROOM_FOR_ARROWS:
-            self.sheet.boxes(self.boxes(np.arange(len(self.colours))), self.colours, RULE, 0.5)
+    def __init__(self, world: World, title: str, beside: "Board | None" = None) -> None:
+        self.world = world
+        if world.grid is not None:
+            self.y, self.x = np.divmod(np.arange(world.table.n_states), world.grid.width)
+            kinds = [TILE_COLOURS[tile.kind] for tile in world.grid.tiles.values()]
+            self.colours = to_rgba_array(kinds)[world.grid.index.ravel()]  # (states, 4)
         else:
-            pixels = (self.colours * 255).astype(np.uint8).reshape(*self.grid.index.shape, 4)
-            self.sheet.image(box, pixels)
-        self.sheet.boxes(box, "none", FAINT, 0.75)
-        self._draw_rulers()
+            cells = [cell or (-1, -1) for cell in getattr(world.layout, "cells", None) or []]
+            self.y, self.x = np.array(cells).T
+            kinds = [TILE_COLOURS["floor"], TILE_COLOURS["goal"]]
+            self.colours = to_rgba_array(kinds)[world.table.goal.astype(int)]
+        self.shown: Bools = self.x >= 0  # (states,) whether the state has a cell
+        self.crossed = np.zeros_like(self.shown)  # (states,) whether a line runs over the cell
+        self.shape = rows, columns = int(self.y.max()) + 1, int(self.x.max()) + 1
+        self.cell = _cell_size(rows, columns)
+        self.width, self.height = (max(self.cell * n, _THINNEST) for n in (columns, rows))
+        self.legend: Legend = []
+        self._beside = beside
+        if beside is None:
+            self.axes = new_axes(self.width, self.height, title)
+        else:
+            self.axes = beside.axes.figure.add_axes((1 + _PANEL_GAP / self.width, 0, 1, 1))
+        _draw_rulers(self.axes, self.shape, self.cell)
 
-    def clear(self, states: Longs, down: float, width: float, height: float) -> None:
-        """Paint over the lines in part of these cells, to make room for writing."""
-        if len(crossed := states[self.crossed[states]]):
-            sizes = np.tile([width, height], (len(crossed), 1))
-            corners = self.centres(crossed, down=down) - sizes / 2
-            self.sheet.boxes(np.hstack([corners, sizes]), self.colours[crossed])
+    def states(self, chosen: ArrayLike) -> Longs:
+        """The numbers of the chosen states that have a cell. `chosen` is a mask or numbers."""
+        numbers = np.arange(len(self.shown))[np.asarray(chosen)] if np.size(chosen) else []
+        return np.array(numbers, np.int64)[self.shown[numbers]]
 
-    def swatch(self, label: str, fill: str, symbol: str = "") -> None:
-        """Explain a cell's colour in the key."""
+    def shade(
+        self, chosen: Bools, values: Floats, label: str, scale: Floats | None = None
+    ) -> Colorbar | None:
+        """Colour the chosen cells by their values. The colours span them, or else `scale`."""
+        if not len(states := self.states(chosen)):
+            return None
+        shaded = drawable(values[states])
+        low, high = colour_range(shaded if scale is None else scale)
+        shades = ScalarMappable(Normalize(low, high), _BLUES)
+        self.colours[states] = shades.to_rgba(shaded.clip(low, high))
+        slack = 1e-8 * max(abs(low), abs(high))
+        beyond = int(shaded.min() < low - slack) + 2 * int(shaded.max() > high + slack)
+        return self.colour_bar(shades, label, ("neither", "min", "max", "both")[beyond])
 
-        def sample(x: float, y: float) -> None:
-            self.sheet.boxes((x - 6.5, y - 6.5, 13, 13), fill, FAINT, 0.5)
-            self.sheet.labels([(x, y)], [symbol], SMALL, ink_on(to_rgba_array(fill)))
+    def colour_bar(self, shades: ScalarMappable, label: str, extend: str = "neither") -> Colorbar:
+        """A pointed end, from `extend`, says that some values lie beyond the bar."""
+        height = float(np.clip(self.height, 96, 320)) / self.height
+        place = (1 + 14 / self.width, max(1 - height, 0), 10 / self.width, height)
+        return self.axes.figure.colorbar(
+            shades, self.axes.inset_axes(place), label=shortened(label, 40), extend=extend
+        )
 
-        self.key.append(Entry(label, sample))
+    def write(self, states: Longs, texts: Sequence[str], down: float, size: float = 10) -> None:
+        """One text in each of these cells, at a size that lets the longest fit."""
+        longest = max(map(len, texts), default=1)
+        size = min(size, 0.026 * size * self.cell, 1.45 * self.cell / max(longest, 1))
+        for state, text, ink in zip(states, texts, ink_on(self.colours[states]), strict=True):
+            cover = {"facecolor": self.colours[state], "linewidth": 0, "pad": 0.5}
+            self.axes.text(
+                self.x[state],
+                self.y[state] + down,
+                text,
+                size=size,
+                color=ink,
+                ha="center",
+                va="center_baseline",
+                bbox=cover if self.crossed[state] else None,
+                in_layout=False,
+            )
 
     def save(self, format: Format, *notes: str) -> bytes:
-        if self.heat:
-            height = float(np.clip(self.size[1], _SHORTEST_BAR, 320))
-            self.heat.draw_bar(
-                self.sheet, self.corner[0] + self.size[0] + 14, self.corner[1], height
-            )
-            self.sheet.bottom = max(self.sheet.bottom, self.corner[1] + height + 6)
-        self.sheet.bottom += 3
-        draw_key(self.sheet, self.key)
-        self.sheet.bottom += 3
-        for note in notes:
-            self.sheet.paragraph(note)
-        return self.sheet.save(format)
+        for board in filter(None, (self._beside, self)):
+            board._paint()
+        first = self._beside or self
+        legend = first.legend + (self.legend if self._beside else [])
+        windy = any(self.world.layout.wind)
+        return save(first.axes, format, legend, notes, gap=24 if windy else 8)
 
-    def _draw_rulers(self) -> None:
-        (left, top), (width, height) = self.corner, self.size
-        for axis, count in enumerate((self.grid.width, self.grid.height)):
-            if self.pitch[axis] >= 18:
-                values, labels = np.arange(float(count)), list(map(str, range(count)))
-            else:
-                values, labels = ticks(0, count - 1, min(10, int(self.size[axis] / 40)), whole=True)
-            points = np.tile([left - 5, top - 8], (len(values), 1))
-            points[:, axis] = self.corner[axis] + (values + 0.5) * self.pitch[axis]
-            self.sheet.labels(points, labels, SMALL, FAINT, anchor=1 if axis else 0.5)
-        self.sheet.text(left + width / 2, top - 21, "column", SMALL, FAINT, ha="center")
-        middle = top + height / 2 - 0.365 * SMALL
-        self.sheet.text(MARGIN + 7, middle, "row", SMALL, FAINT, rotation=90, ha="center")
+    def _paint(self) -> None:
+        pixels = np.full((*self.shape, 4), np.multiply(to_rgba(ABSENT_COLOUR), 255), np.uint8)
+        pixels[self.y[self.shown], self.x[self.shown]] = self.colours[self.shown] * 255
+        # Cells smaller than a point are averaged, so that thin walls do not vanish.
+        smoothing = "auto" if self.cell < 1 else "nearest"
+        self.axes.imshow(pixels, aspect="auto", interpolation=smoothing)
+
+
+def _cell_size(rows: int, columns: int) -> float:
+    """In points."""
+    longest = max(rows, columns)
+    if longest * ROOM_FOR_ARROWS > 1050 or rows * columns > _MOST_CELLS_WITH_ARROWS:
+        return 512 / longest
+    room = 560 if min(rows, columns) > longest / 3 else 840
+    return float(np.clip(room // longest, ROOM_FOR_ARROWS, 52))
+
+
+def _draw_rulers(axes: Axes, shape: tuple[int, int], cell: float) -> None:
+    rows, columns = shape
+    axes.set(xlim=(-0.5, columns - 0.5), ylim=(rows - 0.5, -0.5))
+    axes.xaxis.tick_top()
+    axes.xaxis.set_label_position("top")
+    axes.tick_params(length=0)
+    for axis, count, name in ((axes.xaxis, columns, "column"), (axes.yaxis, rows, "row")):
+        most = count if cell >= ROOM_FOR_NUMBERS else min(10, 1 + int(count * cell / 40))
+        axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
+        axis.set_label_text(name, color=FAINT, size=8.5)
+    if cell >= ROOM_FOR_ARROWS:
+        axes.hlines(np.arange(rows) - 0.5, -0.5, columns - 0.5, RULE, linewidth=0.5, zorder=1)
+        axes.vlines(np.arange(columns) - 0.5, -0.5, rows - 0.5, RULE, linewidth=0.5, zorder=1)

@@ -1,39 +1,33 @@
-"""Figures of curves: learning curves with their bands, and planners' residuals."""
+"""Figures of lines: learning curves, and a statistic against a swept parameter."""
 
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.colors import to_rgba
-from matplotlib.path import Path
-from numpy.typing import ArrayLike
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
 from rlcore.arrays import Floats
-from rlcore.pictures.key import LARGEST, Entry, draw_key, ticks
-from rlcore.pictures.lettering import number, width_of, wrapped
-from rlcore.pictures.scale import padded, telling_range
-from rlcore.pictures.sheet import FAINT, INK, MARGIN, NORMAL, SMALL, Format, Sheet, drawing
+from rlcore.pictures.figure import (
+    FAINT,
+    INK,
+    Format,
+    Legend,
+    drawing,
+    new_axes,
+    number,
+    save,
+    shortened,
+)
+from rlcore.pictures.palette import COLOURS
+from rlcore.pictures.scale import Series, drawable, y_range
 
-# Okabe and Ito's palette. Each further round of it takes the next pattern of dashes.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
+__all__ = ["Series", "curve_figure", "sweep_figure"]
+
+# When the colours run out, they are used again with the next pattern of dashes.
 DASHES = ((), (4, 1.5), (1, 1), (4, 1, 1, 1), (8, 2), (2, 3), (4, 1, 1, 1, 1, 1), (1, 3))
 MOST_BANDS = 12  # More would hide the lines.
-MOST_IN_KEY = len(COLOURS) * len(DASHES)
-WIDTH, PLOT_HEIGHT = 520.0, 240.0
-
-_TRIANGLE = np.array([(-0.5, -0.4), (0.5, -0.4), (0, 0.5), (-0.5, -0.4)])
-
-
-@dataclass(frozen=True)
-class Series:
-    """One line, and the band around it if there is one. All arrays are (points,)."""
-
-    label: str
-    x: ArrayLike
-    mean: ArrayLike
-    low: ArrayLike | None = None
-    high: ArrayLike | None = None
+MOST_IN_LEGEND = len(COLOURS) * len(DASHES)
 
 
 @drawing()
@@ -47,189 +41,140 @@ def curve_figure(
     optimum: float | None = None,
     max_steps: int = 0,
     log: bool = False,
+    ymin: float | None = None,
+    ymax: float | None = None,
     format: Format,
 ) -> bytes:
-    """The series overlaid, with level lines for the random baseline and the optimum."""
-    sheet = Sheet(WIDTH, title)
-    plot = _Plot(sheet, series, baseline, optimum, log)
-    plot.draw_axes(x_label, y_label)
-    styles = [_style(index, len(series)) for index in range(len(series))]
-    banded = [one.low is not None and one.high is not None for one in series]
-    if sum(banded) <= MOST_BANDS:
-        for one, style in zip(series, styles, strict=True):
-            plot.draw_band(one, style["colour"])
-    levels = plot.draw_level("optimum", optimum, INK, (6, 3))
-    chance = f"random policy, cap {max_steps:,}" if max_steps else "random policy"
-    levels += plot.draw_level(chance, baseline, FAINT, (1.5, 2))
-    for one, style in zip(series, styles, strict=True):
-        plot.draw_line(one, style)
-    lines = [
-        Entry(one.label, partial(_sample, sheet, style), 24)
-        for one, style in zip(series[:MOST_IN_KEY], styles, strict=False)
-        if one.label
-    ]
-    if len(lines) > 4:
-        draw_key(sheet, lines, columns=True)
-        lines = []
-    draw_key(sheet, lines + levels)
-    sheet.bottom += 3
-    notes = plot.off_scale_notes()
-    if any(banded):
-        shown = sum(banded) <= MOST_BANDS
+    """The series in one plot, with reference lines for the random policy and the optimum."""
+    limits = y_range(series, baseline=baseline, optimum=optimum, log=log, ymin=ymin, ymax=ymax)
+    axes = _plot_axes(title, x_label, y_label, limits, log)
+    axes.margins(x=0.015)
+    random = f"random policy, cap {max_steps:,}" if max_steps else "random policy"
+    references = _draw_reference(axes, "optimum", optimum, INK, (6, 3))
+    references += _draw_reference(axes, random, baseline, FAINT, (1.5, 2))
+    legend, notes = _draw_series(axes, series, dots=False)
+    return save(axes, format, legend + references, notes, gap=36)
+
+
+@drawing()
+def sweep_figure(
+    series: list[Series],
+    *,
+    title: str,
+    x_label: str,
+    y_label: str,
+    x_names: Sequence[str] = (),
+    log: bool = False,
+    ymin: float | None = None,
+    ymax: float | None = None,
+    format: Format,
+) -> bytes:
+    """A statistic against a parameter. If its values are not numbers, `x` indexes `x_names`."""
+    limits = y_range(series, log=log, ymin=ymin, ymax=ymax, whole=True)
+    axes = _plot_axes(title, x_label, y_label, limits, log)
+    legend, notes = _draw_series(axes, series, dots=True, joined=not x_names)
+    xs = np.concatenate([np.empty(0), *(drawable(one.x) for one in series)])
+    if x_names:
+        names = [shortened(name, max(6, 90 // len(x_names)), lines=2) for name in x_names]
+        axes.set_xticks(range(len(names)), names)
+        axes.set_xlim(-0.5, len(names) - 0.5)
+    elif len(xs) and 0 < 100 * xs.min() <= xs.max():  # The values grow by ratios.
+        axes.set_xscale("log")
+        _label_plainly(axes.xaxis)
+    return save(axes, format, legend, notes, gap=46 if x_names else 36)
+
+
+def _plot_axes(
+    title: str, x_label: str, y_label: str, limits: tuple[float, float], log: bool
+) -> Axes:
+    axes = new_axes(460, 240, title)
+    axes.set(xlabel=shortened(x_label, 80), ylabel=shortened(y_label, 46), ylim=limits)
+    if log:
+        axes.set_yscale("log")
+        _label_plainly(axes.yaxis)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(axis="y")
+    axes.set_axisbelow(True)
+    return axes
+
+
+def _label_plainly(axis: Any) -> None:
+    """Label a log axis without mathtext, which is turned off."""
+    axis.set_major_formatter(FuncFormatter(lambda value, _: number(value)))
+    low, high = axis.get_view_interval()
+    axis.set_minor_formatter(axis.get_major_formatter() if high < 10 * low else NullFormatter())
+
+
+def _draw_series(
+    axes: Axes, series: list[Series], dots: bool, joined: bool = True
+) -> tuple[Legend, list[str]]:
+    """Draw each line with its interval. Return their legend, and the notes that they need."""
+    legend: Legend = []
+    intervals = sum(one.low is not None and one.high is not None for one in series)
+    for index, one in enumerate(series):
+        x, mean = drawable(one.x), drawable(one.mean)
+        lap, colour = index // len(COLOURS), COLOURS[index % len(COLOURS)]
+        if not joined:  # Set the series side by side, so that their intervals do not overlap.
+            x = x + 0.4 * ((index + 0.5) / len(series) - 0.5)
+        known = np.pad(~np.isnan(mean), 1)
+        alone = known[1:-1] & ~known[:-2] & ~known[2:]  # No line reaches these points.
+        (line,) = axes.plot(
+            x,
+            mean,
+            color=colour,
+            linewidth=1.5 if len(series) <= len(COLOURS) else 1.1,
+            linestyle=(0, DASHES[lap % len(DASHES)]) if joined else "none",
+            marker="os^Dv"[lap % 5] if dots or alone.any() else "",
+            markevery=None if dots else alone,
+            markersize=3.5 if joined else 5,
+        )
+        if one.low is not None and one.high is not None and intervals <= MOST_BANDS:
+            draw = axes.fill_between if joined and len(x) > 1 else axes.vlines
+            width = 0 if joined and len(x) > 1 else 6
+            draw(x, drawable(one.low), drawable(one.high), color=colour, alpha=0.2, linewidth=width)
+        _mark_off_scale(axes, x, mean, colour)
+        if one.label and index < MOST_IN_LEGEND:
+            legend.append((line, one.label))
+    if all(np.all(drawable(one.x) % 1 == 0) for one in series):
+        axes.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10], integer=True))
+        axes.xaxis.set_major_formatter("{x:,.10g}")
+    means = np.concatenate([np.empty(0), *(drawable(one.mean) for one in series)])
+    notes = _off_scale_notes(axes, means[~np.isnan(means)])
+    if intervals and len(means):
+        shown = intervals <= MOST_BANDS
         notes.append("Bands are 95% intervals." if shown else "Too many lines to show their bands.")
-    if len(series) > MOST_IN_KEY:
-        notes.append(f"The key names the first {MOST_IN_KEY} of {len(series):,} lines.")
-    sheet.paragraph(" ".join(notes))
-    return sheet.save(format)
+    if len(series) > MOST_IN_LEGEND:
+        notes.append(f"The legend names the first {MOST_IN_LEGEND} of {len(series):,} lines.")
+    return legend, notes
 
 
-def _style(index: int, count: int) -> dict[str, Any]:
-    lap, colour = divmod(index, len(COLOURS))
-    width = 1.5 if count <= len(COLOURS) else 1.1
-    return {"colour": COLOURS[colour], "width": width, "dashes": DASHES[lap % len(DASHES)]}
+def _mark_off_scale(axes: Axes, x: Floats, mean: Floats, colour: str) -> None:
+    low, high = axes.get_ylim()
+    for off, edge, marker in ((mean < low, low, "v"), (mean > high, high, "^")):
+        if len(marked := x[off][:: len(x) // 60 + 1]):
+            axes.plot(marked, [edge] * len(marked), marker, color=colour, ms=4.5, clip_on=False)
 
 
-def _sample(sheet: Sheet, style: dict[str, Any], x: float, y: float) -> None:
-    sheet.line([(x - 12, y), (x + 12, y)], **style)
+def _off_scale_notes(axes: Axes, means: Floats) -> list[str]:
+    if not len(means):
+        return ["There is nothing to show yet."]
+    (low, high), notes = axes.get_ylim(), []
+    if axes.get_yscale() == "log" and means.min() <= 0:
+        notes.append("▼ A log scale cannot show values of 0 or less.")
+    elif means.min() < low:
+        notes.append(f"▼ Off the scale, down to {number(means.min(), 4)}.")
+    if means.max() > high:
+        notes.append(f"▲ Off the scale, up to {number(means.max(), 4)}.")
+    return notes
 
 
-def _floats(values: ArrayLike) -> Floats:
-    """With NaN for all that is not finite."""
-    array = np.asarray(values, np.float64).ravel()
-    return np.where(np.isfinite(array), array.clip(-LARGEST, LARGEST), np.nan)
-
-
-def _finite(*arrays: Floats) -> Floats:
-    joined = np.concatenate([np.empty(0), *arrays])
-    return np.extract(np.isfinite(joined), joined)
-
-
-class _Plot:
-    """The axes' ranges and their place on the sheet. On a log scale, heights are logarithms."""
-
-    def __init__(
-        self,
-        sheet: Sheet,
-        series: list[Series],
-        baseline: float | None,
-        optimum: float | None,
-        log: bool,
-    ) -> None:
-        self.sheet, self.log = sheet, log
-        self.means = _finite(*(_floats(one.mean) for one in series))
-        xs = _finite(*(_floats(one.x) for one in series))
-        self.x_range = padded(xs.min(), xs.max(), 0.015) if len(xs) else (0.0, 1.0)
-        self.whole_x = bool(np.all(xs == xs.round()))
-        self.y_range = self._y_range(series, baseline, optimum)
-        self.y_ticks, self.y_labels = ticks(*self.y_range, most=8, whole=log)
-        if log:
-            self.y_labels = [_power_of_ten(round(power)) for power in self.y_ticks]
-        self.left = MARGIN + 21 + max(width_of(label, SMALL) for label in self.y_labels)
-        self.right = WIDTH - MARGIN - 12
-        self.top = sheet.bottom + 8
-        self.bottom = self.top + PLOT_HEIGHT
-
-    def _y_range(
-        self, series: list[Series], baseline: float | None, optimum: float | None
-    ) -> tuple[float, float]:
-        curves = [_finite(self._heights(one.mean)) for one in series]
-        kept, extras = (_finite(self._heights(np.array(v, float))) for v in (optimum, baseline))
-        if not len(heights := _finite(*curves, kept)):
-            return padded(extras[0], extras[0], 0) if len(extras) and not self.log else (0.0, 1.0)
-        if self.log:
-            return padded(np.floor(heights.min()), np.floor(heights.max()) + 1, 0.02)
-        bands = [
-            _floats(edge) for one in series for edge in (one.low, one.high) if edge is not None
-        ]
-        return padded(*telling_range(curves, kept.tolist(), _finite(extras, *bands)), 0.04)
-
-    def _heights(self, values: ArrayLike) -> Floats:
-        if not self.log:
-            return _floats(values)
-        with np.errstate(divide="ignore"):
-            return np.asarray(np.log10(_floats(values).clip(min=0)))
-
-    def _x(self, values: ArrayLike) -> Floats:
-        return np.interp(_floats(values), self.x_range, (self.left, self.right))
-
-    def _y(self, heights: ArrayLike) -> Floats:
-        """Heights off the scale are held at its edge."""
-        return np.interp(np.asarray(heights, np.float64), self.y_range, (self.bottom, self.top))
-
-    def draw_axes(self, x_label: str, y_label: str) -> None:
-        sheet, left, right, bottom = self.sheet, self.left, self.right, self.bottom
-        ys = self._y(self.y_ticks)
-        sheet.segments([(left, y) for y in ys], [(right, y) for y in ys], "#e6e9ed", 0.6)
-        sheet.labels([(left - 5, y) for y in ys], self.y_labels, SMALL, FAINT, anchor=1)
-        values, labels = ticks(*self.x_range, most=7, whole=self.whole_x)
-        xs = self._x(values)
-        sheet.segments([(x, bottom) for x in xs], [(x, bottom + 3) for x in xs], FAINT, 0.75)
-        sheet.labels([(x, bottom + 11) for x in xs], labels, SMALL, FAINT)
-        sheet.line([(left, self.top), (left, bottom), (right, bottom)], FAINT, 0.75)
-        centre, middle = (left + right) / 2, (self.top + bottom) / 2
-        across = "".join(wrapped(x_label, NORMAL, right - left))
-        sheet.text(centre, bottom + 26, across, NORMAL, ha="center")
-        upward = "".join(wrapped(y_label, NORMAL, PLOT_HEIGHT))
-        sheet.text(MARGIN + 7, middle - 0.365 * NORMAL, upward, NORMAL, rotation=90, ha="center")
-        if not len(self.means):
-            sheet.text(centre, middle, "nothing to show yet", NORMAL, FAINT, ha="center")
-        sheet.bottom = bottom + 36
-
-    def draw_band(self, series: Series, colour: str) -> None:
-        if series.low is None or series.high is None:
-            return
-        x = self._x(series.x)
-        low, high = self._y(self._heights(series.low)), self._y(self._heights(series.high))
-        table = np.column_stack([x, low, high])[:: len(x) // 2000 + 1]
-        pieces = np.split(table, np.flatnonzero(np.isnan(table).any(axis=1)))
-        runs = (piece[~np.isnan(piece).any(axis=1)] for piece in pieces)
-        shapes = [np.vstack([run[:, :2], run[::-1, ::2]]) for run in runs if len(run)]
-        self.sheet.polygons(shapes, to_rgba(colour, 0.18))
-        if len(x) == 1:
-            self.sheet.line([(x[0], low[0]), (x[0], high[0])], colour, 6, alpha=0.25)
-
-    def draw_line(self, series: Series, style: dict[str, Any]) -> None:
-        x, heights = self._x(series.x), self._heights(series.mean)
-        points = np.column_stack([x, self._y(heights)])
-        sides = np.sign(heights - heights.clip(*self.y_range))  # -1 below the scale, 1 above it
-        # Held at the edge, a stretch that is off the scale would look like a plateau.
-        breaks = np.flatnonzero(sides[:-1] * sides[1:] > 0) + 1
-        self.sheet.line(np.insert(points, breaks, np.nan, axis=0), **style)
-        known = np.pad(~np.isnan(points).any(axis=1), 1)
-        alone = known[1:-1] & ~known[:-2] & ~known[2:]  # No line reaches these.
-        self.sheet.stamps(Path.circle(radius=0.5), points[alone][:2000], 4.5, style["colour"])
-        for side in -1, 1:
-            off = points[(sides == side) & known[1:-1]]
-            _, apart = np.unique(off[:, 0] // 8, return_index=True)
-            self.sheet.stamps(Path(_TRIANGLE * side), off[apart], 6, style["colour"])
-
-    def draw_level(
-        self, name: str, value: float | None, colour: str, dashes: tuple[float, float]
-    ) -> list[Entry]:
-        """Draw a level line, and give its entry for the key."""
-        if value is None or not np.isfinite(value):
-            return []
-        style: dict[str, Any] = {"colour": colour, "width": 1.0, "dashes": dashes}
-        label, height = f"{name}: {number(value, 4)}", self._heights(value)[0]
-        if self.y_range[0] <= height <= self.y_range[1]:
-            y = float(self._y(height))
-            self.sheet.line([(self.left, y), (self.right, y)], **style)
-            return [Entry(label, partial(_sample, self.sheet, style), 24)]
-        side = "below" if height < self.y_range[0] else "above"
-        return [Entry(f"{label} ({side} the scale)", lambda *_: None, 0)]
-
-    def off_scale_notes(self) -> list[str]:
-        heights, notes = self._heights(self.means), []
-        if self.log and np.any(self.means <= 0):
-            notes.append("▼ marks 0, which a log scale cannot show.")
-        elif np.any(heights < self.y_range[0]):
-            notes.append(f"▼ Off the scale, down to {number(self.means.min(), 4)}.")
-        if np.any(heights > self.y_range[1]):
-            notes.append(f"▲ Off the scale, up to {number(self.means.max(), 4)}.")
-        return notes
-
-
-def _power_of_ten(power: int) -> str:
-    if 0 <= power <= 1:
-        return str(10**power)
-    return "10" + str(power).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+def _draw_reference(
+    axes: Axes, name: str, value: float | None, colour: str, dashes: tuple[float, float]
+) -> Legend:
+    if value is None or not np.isfinite(value):
+        return []
+    low, high = axes.get_ylim()
+    side = " (below the scale)" if value < low else " (above the scale)" if value > high else ""
+    line = axes.axhline(min(max(value, low), high), color=colour, linewidth=1, dashes=dashes)
+    line.set_visible(not side)
+    return [(line, f"{name}: {number(value, 4)}{side}")]

@@ -1,32 +1,42 @@
-"""Figures of a grid: its layout, an episode in it, and a policy over a heat map of values."""
+"""Figures of a world: its layout, an episode in it, and a policy over a heat map of its values."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.colors import to_rgba
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from rlcore.arrays import Bools, Floats, Ints
+from rlcore.arrays import Floats, Ints
 from rlcore.pictures import marks
-from rlcore.pictures.board import ROOM_FOR_ARROWS, ROOM_FOR_NUMBERS, Board
-from rlcore.pictures.key import Heat
-from rlcore.pictures.lettering import number, signed
-from rlcore.pictures.sheet import Format, drawing
-from rlcore.refusal import Refusal
+from rlcore.pictures.board import ROOM_FOR_ARROWS, ROOM_FOR_NUMBERS, Board, has_cells
+from rlcore.pictures.figure import Format, drawing, number, signed
+from rlcore.pictures.palette import NO_VALUE_COLOUR
+from rlcore.pictures.states import states_figure
+from rlcore.pictures.text import Shares, action_shares
 from rlcore.worlds.compiler import World
-from rlcore.worlds.layout import Layout
-from rlcore.worlds.tiles import Grid
-
-NO_VALUE_COLOUR = "#b8b2a7"
+from rlcore.worlds.layout import DIRECTIONS, Layout
 
 
 @drawing()
 def layout_figure(world: World, *, title: str, format: Format) -> bytes:
-    """The tiles, what they pay, and the rules of movement."""
-    board = Board(_grid(world), title)
-    board.paint()
-    _draw_world(board, world.layout, busy=np.zeros(world.table.n_states, np.bool_))
-    return board.save(format, _rules(world.layout))
+    """A grid's tiles, rewards and rules. For a table, where it starts and what can be done."""
+    table = world.table
+    if world.grid is not None:
+        board = Board(world, title)
+        marks.draw_world(board, busy=np.zeros(table.n_states, np.bool_))
+        return board.save(format, _rules(world.layout))
+    start, label = np.zeros(table.n_states), "start probability"
+    start[table.starts] = table.start_probability
+    available = (table.available & table.acts[:, None]).astype(np.float64)
+    if not has_cells(world):
+        return states_figure(world, start, available, title=title, label=label, format=format)
+    board = Board(world, title)
+    board.shade(start > 0, start, label, scale=np.array([0, start.max()]))
+    if _has_arrows(board):
+        marks.draw_arrows(board, available)
+    marks.draw_world(board, busy=start > 0)
+    return board.save(format)
 
 
 @drawing()
@@ -41,17 +51,21 @@ def episode_figure(
 ) -> bytes:
     """Where the agent is and has been. `visits` holds a count for each state."""
     counts = np.zeros(world.table.n_states) if visits is None else visits.astype(np.float64)
-    shaded = (counts > 0) & world.table.acts
-    board = _shaded_board(world, title, "visits", counts, shaded, whole=True)
-    board.paint()
-    with_numbers = board.cell >= ROOM_FOR_NUMBERS
-    if board.cell >= ROOM_FOR_ARROWS or visits is None:  # Else it would hide the shades.
-        marks.draw_path(board, path, "path", down=-0.08 if with_numbers else 0)
-    if with_numbers:
-        states = np.flatnonzero(shaded)
-        texts = [number(count) for count in counts[states]]
-        marks.write_numbers(board, states, texts, down=0.2)
-    _draw_world(board, world.layout, busy=shaded)
+    if not has_cells(world):
+        if visits is None:
+            np.add.at(counts, np.asarray(path, np.int64), 1)
+        return states_figure(
+            world, counts, None, title=title, label="visits", format=format, agent=agent
+        )
+    board, visited = Board(world, title), (counts > 0) & world.table.acts
+    if bar := board.shade(visited, counts, "visits", scale=np.array([0, counts.max()])):
+        bar.locator = MaxNLocator("auto", integer=True)
+    if board.cell >= ROOM_FOR_ARROWS or visits is None:  # In small cells it would hide the shades.
+        marks.draw_path(board, path, "path")
+    if board.cell >= ROOM_FOR_NUMBERS:
+        states = board.states(visited)
+        board.write(states, [number(count) for count in counts[states]], down=0.2)
+    marks.draw_world(board, busy=visited)
     if agent is not None:
         marks.draw_agent(board, agent)
     return board.save(format)
@@ -69,71 +83,49 @@ def policy_figure(
     format: Format,
     mistakes: Sequence[int] = (),
     scale: Floats | None = None,
+    shares: Shares | None = None,
 ) -> bytes:
-    """An arrow for each action that is not -1, over the values. `label` names the colour bar.
+    """Each state's action, unless it is -1, and its value. `label` names the values.
 
-    The colours span the values or else `scale`, so that a series of figures can share them.
+    With `shares`, a state shows every action that has a share. The colours span the values or
+    else `scale`, so that several figures can have the same colours.
     """
-    acts = world.table.acts
-    finite = acts & np.isfinite(values)
-    board = _shaded_board(world, title, label, values, finite, scale=scale)
-    board.colours[acts & ~finite] = to_rgba(NO_VALUE_COLOUR)
-    wrong = np.asarray(mistakes, np.int64)
-    with_arrows, with_numbers = board.cell >= ROOM_FOR_ARROWS, board.cell >= ROOM_FOR_NUMBERS
-    if not with_arrows:
-        board.colours[wrong] = to_rgba(marks.MISTAKE_COLOUR)
-    board.paint()
-    route = "likeliest path" + " to a goal" * bool(len(path) and world.table.goal[path[-1]])
-    marks.draw_path(board, path, route, down=-0.08 if with_numbers else 0)
-    if len(wrong):
-        marks.draw_mistakes(board, wrong)
-    if with_arrows:
-        marks.draw_arrows(board, world.layout, actions, with_numbers)
-    if with_numbers:
-        states = np.flatnonzero(acts)
-        marks.write_numbers(board, states, _alike(values[states]), down=0.29)
-    _draw_world(board, world.layout, busy=acts)
-    if np.any(acts & ~finite):
-        board.swatch("no finite value", NO_VALUE_COLOUR)
-    if board.heat and not board.heat.covers(values[finite]):
-        return board.save(format, "Values beyond the colour bar have the shade of its nearer end.")
+    acts, weights = world.table.acts, action_shares(world, actions, shares)
+    if not has_cells(world):
+        return states_figure(
+            world, values, weights, title=title, label=label, format=format, mistakes=mistakes
+        )
+    board = policy = Board(world, title)
+    if not _are_moves(world.layout):  # The actions need colours, so the values go beside them.
+        marks.colour_by_action(policy, weights)
+        board = Board(world, "", beside=policy)
+    board.shade(acts & np.isfinite(values), values, label, scale)
+    if len(unknown := board.states(acts & ~np.isfinite(values))):
+        board.colours[unknown] = to_rgba(NO_VALUE_COLOUR)
+        board.legend.append((marks.swatch(NO_VALUE_COLOUR), "no finite value"))
+    if board is policy:
+        reaches_goal = len(path) and world.table.goal[path[-1]]
+        marks.draw_path(board, path, "likeliest path" + (" to a goal" if reaches_goal else ""))
+    marks.draw_mistakes(policy, mistakes)
+    if _has_arrows(board):
+        marks.draw_arrows(board, weights)
+    if board.cell >= ROOM_FOR_NUMBERS:
+        states = board.states(acts)
+        board.write(states, _same_decimals(values[states]), down=0.33 if board is policy else 0)
+    marks.draw_world(board, busy=acts)
     return board.save(format)
 
 
-def _grid(world: World) -> Grid:
-    if world.grid is None:
-        detail = (
-            "this layout was given as a table, so it has no cells to draw; ask for JSON or text"
-        )
-        raise Refusal("no_grid", detail)
-    return world.grid
+def _are_moves(layout: Layout) -> bool:
+    return DIRECTIONS.keys() >= set(layout.actions)
 
 
-def _shaded_board(
-    world: World,
-    title: str,
-    name: str,
-    values: Floats,
-    shaded: Bools,
-    whole: bool = False,
-    scale: Floats | None = None,
-) -> Board:
-    spanned = values[shaded] if scale is None else scale
-    heat = Heat.spanning(name, spanned, whole) if shaded.any() else None
-    board = Board(_grid(world), title, heat)
-    if heat:
-        board.colours[shaded] = heat.colours(values[shaded])
-    return board
+def _has_arrows(board: Board) -> bool:
+    return board.cell >= ROOM_FOR_ARROWS and _are_moves(board.world.layout)
 
 
-def _draw_world(board: Board, layout: Layout, busy: Bools) -> None:
-    marks.draw_teleports(board)
-    marks.draw_tiles(board, layout, busy)
-    marks.draw_wind(board, layout)
-
-
-def _alike(values: Floats) -> list[str]:
-    """The values to one number of decimals, which gives the largest three digits."""
+def _same_decimals(values: Floats) -> list[str]:
+    """The values, each with as many decimals as give the largest three digits."""
     largest = np.abs(values[np.isfinite(values)]).max(initial=0)
     if not 0.01 <= largest < 1e5:
         return [number(value, 2) for value in values]

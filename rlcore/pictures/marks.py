@@ -1,195 +1,235 @@
-"""What is drawn over a board's cells: tiles' symbols, wind, teleports, arrows and paths."""
+"""What is drawn over a board's cells: tiles, wind, teleports, actions, paths and mistakes."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from matplotlib.colors import to_rgba_array
+from matplotlib import colormaps
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import ListedColormap, Normalize, to_rgba, to_rgba_array
+from matplotlib.font_manager import FontProperties
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from matplotlib.path import Path
+from matplotlib.textpath import TextPath
 from matplotlib.transforms import Affine2D
 
-from rlcore.arrays import Bools, Floats, Ints, Longs
-from rlcore.pictures.board import (
-    ROOM_FOR_ARROWS,
-    ROOM_FOR_NUMBERS,
-    ROOM_FOR_SYMBOLS,
-    TILE_COLOURS,
-    Board,
-    ink_on,
-)
-from rlcore.pictures.key import Entry
-from rlcore.pictures.lettering import signed, width_of
-from rlcore.pictures.sheet import FAINT, INK, SMALL
-from rlcore.worlds.layout import DIRECTIONS, Layout
-from rlcore.worlds.tiles import Tile
+from rlcore.arrays import Bools, Floats, Longs
+from rlcore.pictures.board import ROOM_FOR_ARROWS, ROOM_FOR_NUMBERS, ROOM_FOR_SYMBOLS, Board, ink_on
+from rlcore.pictures.figure import FAINT, INK, MOST_SHAPES, font_families, shortened, signed
+from rlcore.pictures.palette import MISTAKE_COLOUR, PATH_COLOUR, TELEPORT_COLOUR, TILE_COLOURS
+from rlcore.worlds.layout import DIRECTIONS
+from rlcore.worlds.tiles import Grid, Tile
 
-PATH_COLOUR, MISTAKE_COLOUR, JUMP_COLOUR = "#e69f00", "#b2182b", "#6a3d9a"
-MOST_TILES_IN_KEY, MOST_PINS, MOST_TELEPORT_ARCS, MOST_JUMPS = 16, 24, 12, 200
-
-DISC = Path.circle(radius=0.5)
+_MOST_TILES_IN_LEGEND, _MOST_PINS, _MOST_TELEPORT_ARCS, _MOST_JUMPS = 16, 24, 12, 200
 _HALF_ARROW = [(0.5, 0.0), (0.02, 0.36), (0.02, 0.1), (-0.5, 0.1)]
 _ARROW = Path([*_HALF_ARROW, *[(x, -y) for x, y in _HALF_ARROW[::-1]]], closed=True)
 
 
-def arrow(down: float, right: float) -> Path:
-    return _ARROW.transformed(Affine2D().rotate(np.arctan2(-down, right)))
+def swatch(colour: str) -> Patch:
+    """A legend's sample of a cell's colour."""
+    return Patch(facecolor=colour, edgecolor=FAINT, linewidth=0.5)
 
 
-def write_numbers(board: Board, states: Longs, texts: list[str], down: float) -> None:
-    """One text in each of these cells, all at a size that lets the longest fit."""
+def draw_world(board: Board, busy: Bools) -> None:
+    """The world's own features. In `busy` cells, which hold other marks, they keep to a corner."""
+    layout, grid = board.world.layout, board.world.grid
+    if grid is not None:
+        _draw_teleports(board, grid)
+        _draw_tiles(board, grid, busy)
+        _draw_wind(board)
+        return
+    if len(board.states(board.world.table.goal & ~busy)):
+        board.legend.append((swatch(TILE_COLOURS["goal"]), "goal"))
+    names = getattr(layout, "state_names", None)
+    if names and board.cell >= ROOM_FOR_NUMBERS:
+        states = board.states(board.shown)
+        board.write(states, [shortened(names[state], 12) for state in states], -0.37, size=7)
+
+
+def draw_arrows(board: Board, shares: Floats) -> None:
+    """An arrow for each action with a share. In one cell, their areas compare as the shares do."""
+    numbered = board.cell >= ROOM_FOR_NUMBERS
+    reach = 0.28 if numbered else 0.42  # From the middle of the cell, as a share of its size.
+    alone = 0.4 if numbered else 0.6 if board.cell >= 14 else 0.8
+    several, largest = np.count_nonzero(shares, axis=1) > 1, shares.max(axis=1)
+    for action, name in enumerate(board.world.layout.actions):
+        states, (down, right) = board.states(shares[:, action] > 0), DIRECTIONS[name]
+        relative = np.sqrt(shares[states, action] / largest[states])
+        length = np.where(several[states], reach * relative, alone)
+        shift = several[states] * length / 2  # Several arrows point away from the middle.
+        turn = Affine2D().rotate(np.arctan2(-down, right))
+        moves = bool(down or right)
+        _stamp(
+            board,
+            states,
+            _ARROW.transformed(turn) if moves else "o",
+            board.cell * length * (0.5 if not moves else 0.8 if down and right else 1),
+            right * shift,
+            down * shift - 0.1 * numbered,
+            c=ink_on(board.colours[states]),
+        )
+
+
+def colour_by_action(board: Board, shares: Floats) -> None:
+    """For actions that are not moves. A cell with several has the blend of their colours."""
+    names, states = board.world.layout.actions, board.states(shares.any(axis=1))
+    colours = ListedColormap(colormaps["RdYlBu_r"](np.linspace(0.15, 0.85, len(names))))
+    shades = ScalarMappable(Normalize(-0.5, len(names) - 0.5), colours)
+    weights = shares[states] / shares[states].sum(axis=1, keepdims=True)
+    board.colours[states] = (weights @ shades.to_rgba(np.arange(len(names)))).clip(0, 1)
+    ticks = range(0, len(names), len(names) // 16 + 1)
+    bar = board.colour_bar(shades, "action")
+    bar.set_ticks(ticks, labels=[shortened(names[action], 12) for action in ticks])
+    if board.cell >= 18 and len(states) <= 500:
+        texts = ["/".join(names[action] for action in np.flatnonzero(row)[:9]) for row in weights]
+        board.write(states, [shortened(text, 11) for text in texts], 0, size=12)
+
+
+def draw_path(board: Board, path: Sequence[int], label: str) -> None:
+    """Each move once, however often it was made. A jump, as by wind or a cliff, is dotted."""
+    states = board.states(path)
+    if len(states) < 2:
+        return
+    if board.cell < ROOM_FOR_ARROWS:  # Single moves are too small to see.
+        some = np.append(states[:: len(states) // 20_000 + 1], states[-1])
+        board.axes.plot(board.x[some], board.y[some], color=PATH_COLOUR, linewidth=1.5)
+    else:
+        board.crossed[states] = True
+        moves = np.unique(np.sort([states[:-1], states[1:]], axis=0), axis=1)  # (2, moves)
+        x, y = board.x[moves], board.y[moves] - 0.1 * (board.cell >= ROOM_FOR_NUMBERS)
+        near = np.maximum(np.ptp(x, axis=0), np.ptp(y, axis=0)) < 1.5
+        width = float(np.clip(0.1 * board.cell, 2.5, 4))
+        steps: Any = {"linewidth": width, "solid_capstyle": "round"}
+        jumps: Any = {"linewidth": 0.6 * width, "dashes": (1, 1)}
+        for chosen, style in ((near, steps), (np.flatnonzero(~near)[:_MOST_JUMPS], jumps)):
+            # A NaN after each move breaks the line there.
+            xs, ys = (np.insert(z[:, chosen] * 1.0, 2, np.nan, axis=0).T.ravel() for z in (x, y))
+            board.axes.plot(xs, ys, color=PATH_COLOUR, **style)
+    count = f"{len(path) - 1:,} step{'s' * (len(path) != 2)}"
+    board.legend.append((Line2D([], [], color=PATH_COLOUR, linewidth=3), f"{label}, {count}"))
+
+
+def draw_agent(board: Board, state: int) -> None:
+    """A ring, so that the rest of the cell can still be seen."""
+    size = max(15, 0.95 * board.cell)
+    for colour, width in (("white", 3.6), (INK, 1.8)):
+        _stamp(
+            board, board.states([state]), "o", size, c="none", edgecolors=colour, linewidths=width
+        )
+    board.legend.append((_outline("o", INK), "agent"))
+
+
+def draw_mistakes(board: Board, mistakes: Sequence[int]) -> None:
+    """A frame in each cell or, where the cells are too small for one, a colour."""
+    states, label = board.states(mistakes), f"mistake ({len(mistakes):,})"
+    if not len(states):
+        return
+    if board.cell < ROOM_FOR_ARROWS:
+        board.colours[states] = to_rgba(MISTAKE_COLOUR)
+        board.legend.append((swatch(MISTAKE_COLOUR), label))
+        return
+    width = float(np.clip(0.05 * board.cell, 1, 2.2))
+    for colour, inset in (("white", 2.5), (MISTAKE_COLOUR, 1)):
+        size = board.cell - inset * width
+        _stamp(board, states, "s", size, c="none", edgecolors=colour, linewidths=width)
+    board.legend.append((_outline("s", MISTAKE_COLOUR), label))
+
+
+def _stamp(
+    board: Board,
+    states: Longs,
+    marker: Any,
+    size: float | Floats,
+    right: float | Floats = 0.0,
+    down: float | Floats = 0.0,
+    **style: Any,
+) -> None:
+    """A marker, `size` points wide, in each of these cells."""
     if len(states):
-        size = min(10, 0.26 * board.cell, 0.9 * board.cell / max(map(width_of, texts)))
-        inks = ink_on(board.colours[states])
-        board.clear(states, down, 0.4 * board.cell, 1.1 * size)
-        board.sheet.labels(board.centres(states, down=down), texts, size, inks)
+        style = {"linewidths": 0, "zorder": 3, "clip_on": False, "in_layout": False} | style
+        x, y, many = board.x[states] + right, board.y[states] + down, len(states) > MOST_SHAPES
+        board.axes.scatter(x, y, np.square(size), marker=marker, rasterized=many, **style)
 
 
-def draw_tiles(board: Board, layout: Layout, busy: Bools) -> None:
-    """Name the tiles, in the cells and in the key. In `busy` cells they keep to a corner."""
-    tiles = list(enumerate(board.grid.tiles.items()))
-    tiles.sort(key=lambda entry: list(TILE_COLOURS).index(entry[1][1].kind))
-    named = [entry for entry in tiles if entry[1][1] != Tile(kind="floor")]
-    for rank, (index, (symbol, tile)) in enumerate(named):
-        shown = "" if tile.kind == "wall" or not symbol.isprintable() else symbol
-        if rank < MOST_TILES_IN_KEY:
-            board.swatch(_describe(tile, layout), TILE_COLOURS[tile.kind], shown)
-        if shown:
-            states = np.flatnonzero(board.grid.index.ravel() == index)
-            _draw_tile(board, shown, tile, states[~busy[states]], states[busy[states]])
-    if len(named) > MOST_TILES_IN_KEY:
-        board.key.append(Entry(f"and {len(named) - MOST_TILES_IN_KEY} more", lambda *_: None, 0))
+def _outline(marker: str, colour: str) -> Line2D:
+    return Line2D([], [], ls="", marker=marker, ms=9, mfc="none", mec=colour, mew=1.8)
 
 
-def _describe(tile: Tile, layout: Layout) -> str:
-    text = f"teleport to ({tile.to[0]}, {tile.to[1]})" if tile.to else str(tile.kind)
-    if tile.reward is None:
-        return text
-    added = " on top of the step" if layout.tile_reward == "add" else ""
-    return f"{text}, {signed(tile.reward)}{added}"
+def _draw_tiles(board: Board, grid: Grid, busy: Bools) -> None:
+    tiles = sorted(grid.tiles.items(), key=lambda each: list(TILE_COLOURS).index(each[1].kind))
+    named = [(symbol, tile) for symbol, tile in tiles if tile != Tile(kind="floor")]
+    for rank, (symbol, tile) in enumerate(named):
+        label = f"teleport to ({tile.to[0]}, {tile.to[1]})" if tile.to else str(tile.kind)
+        if tile.reward is not None:
+            when = {"add": " on top of the step", "exit": " on leaving"}
+            label += f", {signed(tile.reward)}{when.get(board.world.layout.tile_reward, '')}"
+        if tile.kind != "wall" and symbol.isprintable() and not symbol.isspace():
+            here = grid.index.ravel() == list(grid.tiles).index(symbol)
+            _draw_tile(board, symbol, tile, board.states(here & ~busy), board.states(here & busy))
+            label = f"{symbol}: {label}"
+        if rank < _MOST_TILES_IN_LEGEND:
+            board.legend.append((swatch(TILE_COLOURS[tile.kind]), label))
+    if (rest := len(named) - _MOST_TILES_IN_LEGEND) > 0:
+        board.legend.append((Patch(visible=False), f"and {rest} more"))
 
 
 def _draw_tile(board: Board, symbol: str, tile: Tile, free: Longs, busy: Longs) -> None:
     cell, fill = board.cell, TILE_COLOURS[tile.kind]
+    outline = TextPath(
+        (0, 0), symbol, prop=FontProperties(family=font_families(symbol)[:-1]), size=1
+    )
+    box = outline.get_extents()
+    letter = outline.transformed(Affine2D().translate(*-box.get_points().mean(axis=0)))
+    height = max(box.width, box.height)  # As a share of the font's size.
 
-    def pins(points: Floats, size: float) -> None:
-        board.sheet.stamps(DISC, points, size, fill, INK, 0.5)
-        board.sheet.labels(points, [symbol] * len(points), 0.7 * size, ink_on(to_rgba_array(fill)))
+    def pins(states: Longs, size: float, shift: float) -> None:
+        _stamp(board, states, "o", size, shift, shift, c=fill, edgecolors=INK, linewidths=0.5)
+        _stamp(board, states, letter, 0.7 * size * height, shift, shift, c=ink)
 
-    if cell < ROOM_FOR_SYMBOLS and len(free) + len(busy) <= MOST_PINS:
-        # So that the one goal of a huge maze can be found, beside the cell if that has an arrow.
-        pins(board.centres(free), 12)
-        pins(board.centres(busy) - (7 if cell >= ROOM_FOR_ARROWS else 0), 12)
+    ink = ink_on(to_rgba_array(fill))
+    if cell < ROOM_FOR_SYMBOLS and len(free) + len(busy) <= _MOST_PINS:
+        pins(free, 12, 0)  # Without a pin, the one goal of a huge maze could not be found.
+        pins(busy, 12, -1 if cell >= ROOM_FOR_ARROWS else 0)
     elif cell >= ROOM_FOR_ARROWS:
         pays = tile.reward is not None and cell >= ROOM_FOR_NUMBERS
-        down = -0.12 if pays else 0
-        centres = board.centres(free, down=down)
         size = 0.36 * cell if cell >= ROOM_FOR_NUMBERS else min(11, 0.7 * cell)
-        board.clear(free, down, size, size)
-        board.sheet.labels(centres, [symbol] * len(free), size, ink_on(board.colours[free]))
+        _stamp(board, free[board.crossed[free]], "s", size, 0, -0.1 * pays, c=fill)
+        _stamp(board, free, letter, size * height, 0, -0.1 * pays, c=ink)
         if pays:
-            write_numbers(board, free, [signed(tile.reward or 0)] * len(free), down=0.28)
+            board.write(free, [signed(tile.reward or 0)] * len(free), down=0.3)
         if cell >= ROOM_FOR_SYMBOLS:
-            pins(board.centres(busy, -0.32, -0.32), max(9, 0.27 * cell))
+            pins(busy, max(9, 0.27 * cell), -0.32)
 
 
-def draw_wind(board: Board, layout: Layout) -> None:
-    """An arrow under each windy column, or a bar where columns are narrow."""
-    wind = np.array(layout.wind, np.int64)
+def _draw_wind(board: Board) -> None:
+    """Under the grid, each column's wind or, where columns are narrow, each change of it."""
+    layout = board.world.layout
+    if not any(layout.wind):
+        return
+    wind = np.array(layout.wind)
     columns = np.flatnonzero(wind)
-    if not len(columns):
-        return
-    sheet, y = board.sheet, board.sheet.bottom + 5
-    points = np.column_stack([board.centres(columns)[:, 0], np.full(len(columns), y)])
-    texts = [f"{'↑' if push > 0 else '↓'}{abs(push)}" for push in wind[columns].tolist()]
-    if width_of(max(texts, key=len), SMALL) < board.pitch[0]:
-        sheet.labels(points, texts, SMALL)
-        label = "wind, in cells a move"
-    else:
-        y += 4
-        points[:, 1] = y
-        tips = points - np.outer(wind[columns] / np.abs(wind).max(), (0, 10))
-        sheet.segments(points, tips, FAINT, 0.8 * board.pitch[0], solid_capstyle="butt")
-        label = f"wind (bars), up to {np.abs(wind).max()} cells a move"
-    sheet.bottom = y + 9
-    label += f"; gusts {layout.gust:.0%}" if layout.gust else ""
-    board.key.append(Entry(label, lambda x, y: sheet.labels([(x, y)], ["↑"], 11), 8))
+    if board.cell < 18:
+        columns = np.flatnonzero(np.diff(wind, prepend=0))
+        _, apart = np.unique(columns * board.cell // 30, return_index=True)
+        columns = columns[apart]
+    ruler = board.axes.secondary_xaxis("bottom")
+    pushes = wind[columns].tolist()
+    ruler.set_ticks(
+        columns, [f"{'↑' * (push > 0)}{'↓' * (push < 0)}{abs(push)}" for push in pushes]
+    )
+    label = "wind, in cells a move" + (f"; gusts {layout.gust:.0%}" if layout.gust else "")
+    arrow = _ARROW.transformed(Affine2D().rotate_deg(90))
+    board.legend.append((Line2D([], [], ls="", marker=arrow, color=FAINT, mew=0, ms=8), label))
 
 
-def draw_teleports(board: Board) -> None:
+def _draw_teleports(board: Board, grid: Grid) -> None:
     """A curved arrow from each teleport to where it leads."""
-    destinations = board.grid.destinations().ravel()
-    sources = np.flatnonzero((destinations >= 0) & (destinations != np.arange(len(destinations))))
-    if len(sources) > MOST_TELEPORT_ARCS or board.cell < ROOM_FOR_ARROWS:
+    targets = grid.destinations().ravel()
+    sources = np.flatnonzero((targets >= 0) & (targets != np.arange(len(targets))))
+    if len(sources) > _MOST_TELEPORT_ARCS or board.cell < ROOM_FOR_ARROWS:
         return
-    for start, end in zip(
-        board.centres(sources), board.centres(destinations[sources]), strict=True
-    ):
-        along = (end - start) / np.hypot(*(end - start))
-        aside = np.array([along[1], -along[0]]) * board.cell
-        share = np.linspace(0, 1, 24)[:, None]
-        arc = start + share * (end - start) + aside * (0.36 + 0.5 * share * (1 - share))
-        board.sheet.line(arc, JUMP_COLOUR, 1.2, dashes=(3, 2))
-        right, down = arc[-1] - arc[-2]
-        board.sheet.stamps(arrow(down, right), arc[-1], 10, JUMP_COLOUR)
-
-
-def draw_arrows(board: Board, layout: Layout, actions: Ints, with_numbers: bool) -> None:
-    size = board.cell * (0.4 if with_numbers else 0.6 if board.cell >= 14 else 0.8)
-    for action, name in enumerate(layout.actions):
-        states = np.flatnonzero(actions == action)
-        centres = board.centres(states, down=-0.08 if with_numbers else 0)
-        board.sheet.stamps(arrow(*DIRECTIONS[name]), centres, size, ink_on(board.colours[states]))
-
-
-def draw_path(board: Board, path: Sequence[int], label: str, down: float = 0.0) -> None:
-    """Each move once, however often it was made. Jumps, as by wind or a cliff, are dotted."""
-    states = np.asarray(path, np.int64)
-    if len(states) < 2:
-        return
-    n_states, sheet = len(board.colours), board.sheet
-    if board.cell < ROOM_FOR_ARROWS:
-        # Moves are too small to see one by one, and there may be a million.
-        stride = len(states) // 20_000 + 1
-        sheet.line(board.centres([*states[::stride], states[-1]]), PATH_COLOUR, 1.5)
-    else:
-        board.crossed[states] = True
-        ends = np.sort([states[:-1], states[1:]], axis=0)
-        first, second = np.divmod(np.unique(ends[0] * n_states + ends[1]), n_states)
-        starts, stops = board.centres(first, down=down), board.centres(second, down=down)
-        near = np.abs((stops - starts) / board.pitch).sum(axis=1) < 1.5
-        width = float(np.clip(0.1 * board.cell, 2.5, 4))
-        sheet.segments(starts[near], stops[near], PATH_COLOUR, width)
-        jumps = np.flatnonzero(~near)[:MOST_JUMPS]
-        sheet.segments(starts[jumps], stops[jumps], PATH_COLOUR, 0.6 * width, dashes=(1, 1))
-    moves = len(states) - 1
-    board.key.append(
-        Entry(
-            f"{label}, {moves:,} step{'s' * (moves != 1)}",
-            lambda x, y: sheet.line([(x - 6, y), (x + 6, y)], PATH_COLOUR, 3),
-        )
-    )
-
-
-def draw_agent(board: Board, state: int) -> None:
-    """A ring, which leaves what is in the cell in view."""
-
-    def ring(point: Floats | tuple[float, float], size: float) -> None:
-        board.sheet.stamps(DISC, point, size, "none", "white", 3.6)
-        board.sheet.stamps(DISC, point, size, "none", INK, 1.8)
-
-    ring(board.centres([state]), max(15, 0.95 * board.cell))
-    board.key.append(Entry("agent", lambda x, y: ring((x, y), 10)))
-
-
-def draw_mistakes(board: Board, states: Longs) -> None:
-    """A frame in each cell. Cells too small for one have been coloured instead."""
-    label = f"mistake ({len(states):,})"
-    if board.cell < ROOM_FOR_ARROWS:
-        board.swatch(label, MISTAKE_COLOUR)
-        return
-    frame, sheet = Path.unit_rectangle().transformed(Affine2D().translate(-0.5, -0.5)), board.sheet
-    line = float(np.clip(0.05 * board.cell, 1, 2.2))
-    sheet.stamps(frame, board.centres(states), board.cell - 2 * line, "none", "white", 1.5 * line)
-    sheet.stamps(frame, board.centres(states), board.cell - line, "none", MISTAKE_COLOUR, line)
-    board.key.append(
-        Entry(label, lambda x, y: sheet.stamps(frame, (x, y), 11, "none", MISTAKE_COLOUR, 1.8))
-    )
+    arrow = {"arrowstyle": "-|>", "connectionstyle": "arc3,rad=-0.2", "linestyle": (0, (3, 2))}
+    for source, target in zip(sources, targets[sources], strict=True):
+        start, end = ((board.x[state] + 0.3, board.y[state] - 0.1) for state in (source, target))
+        board.axes.annotate("", end, start, arrowprops=arrow | {"color": TELEPORT_COLOUR})

@@ -1,42 +1,117 @@
-"""The range of a curve's vertical axis, chosen so that a few huge values do not flatten it."""
+"""The ranges of axes and colour bars, chosen so that a few huge values do not flatten the rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rlcore.arrays import Floats
+from rlcore.refusal import Refusal
 
-EARLY_SHARE = 0.5  # of a curve: the part that may run off the scale
-FAR = 8  # times the later part's size. Cutting off less would hide more than it shows.
-FEWEST_POINTS = 8  # A shorter curve is always shown whole.
+LARGEST = 1e200  # Larger numbers are drawn as this, so that no calculation overflows.
+_FAR = 8  # Early points are cut off only if they are this many times larger than later ones.
+_FEWEST_POINTS = 8  # A curve with fewer points is always shown whole.
 
 
-def telling_range(curves: list[Floats], kept: list[float], extras: Floats) -> tuple[float, float]:
-    """A range for the curves' later parts and `kept`, and for as much else as lies near them.
+@dataclass(frozen=True)
+class Series:
+    """One line, and the band around it if there is one. All arrays are (points,)."""
 
-    Every number is finite, and there is at least one in `curves` or `kept`.
+    label: str
+    x: ArrayLike
+    mean: ArrayLike
+    low: ArrayLike | None = None
+    high: ArrayLike | None = None
+
+
+def drawable(values: ArrayLike | None) -> Floats:
+    """The values as a flat array, with NaN for each that is missing or not finite."""
+    array = np.asarray(values, np.float64).ravel()
+    return np.where(np.isfinite(array), array.clip(-LARGEST, LARGEST), np.nan)
+
+
+def y_range(
+    series: Sequence[Series],
+    *,
+    baseline: float | None = None,
+    optimum: float | None = None,
+    log: bool = False,
+    ymin: float | None = None,
+    ymax: float | None = None,
+    whole: bool = False,
+) -> tuple[float, float]:
+    """The limits of the vertical axis: `ymin` and `ymax` where given, and otherwise chosen.
+
+    The chosen range holds the optimum, the second half of each curve (or all of it, with
+    `whole`), and whatever else lies near those.
     """
-    core = np.concatenate([*map(_later_range, curves), kept])
-    low, high = core.min(), core.max()
-    reach = max(high - low, abs(low), abs(high))
-    points = np.concatenate([*curves, kept])
-    if reach == 0:
-        reach = np.abs(points).max() or np.inf
-    bottom = points.min() if points.min() >= low - FAR * reach else low - reach
-    top = points.max() if points.max() <= high + FAR * reach else high + reach
-    room = max(top - bottom, reach)
-    near = extras[(extras >= min(bottom, low - room)) & (extras <= max(top, high + room))]
-    return float(near.min(initial=bottom)), float(near.max(initial=top))
+    _check_limits(ymin, ymax, log)
+    curves = [_finite(one.mean) for one in series]
+    points = _finite(*curves, optimum)
+    extras = _finite(baseline, *(edge for one in series for edge in (one.low, one.high)))
+    if log:
+        powers = np.log10(points[points > 1 / LARGEST] if np.any(points > 1 / LARGEST) else [1])
+        low, high = 10 ** np.array(padded(np.floor(powers.min()), np.floor(powers.max()) + 1, 0.02))
+    elif whole or not len(points):
+        everything = _finite(points, extras)
+        low, high = padded(everything.min(), everything.max(), 0.04) if len(everything) else (0, 1)
+    else:
+        later = _finite(*map(_later_range, curves), optimum)
+        low, high = padded(*_range_around(later, points, extras), 0.04)
+    # A given limit may lie beyond the other, chosen one. The chosen one then moves.
+    if ymin is not None and ymin >= high:
+        high = 10 * ymin if log else ymin + max(high - low, abs(ymin))
+    if ymax is not None and ymax <= low:
+        low = ymax / 10 if log else ymax - max(high - low, abs(ymax))
+    return float(low if ymin is None else ymin), float(high if ymax is None else ymax)
 
 
-def _later_range(curve: Floats) -> Floats:
-    if len(curve) < FEWEST_POINTS:
-        return curve
-    later = curve[int(np.ceil(EARLY_SHARE * len(curve))) :]
-    return np.append(np.quantile(later, [0.02, 0.98]), later[-1])
+def colour_range(values: Floats) -> tuple[float, float]:
+    """The range of a colour bar. It leaves out a few values that lie far below the others."""
+    finite = _finite(values)
+    usual, high = np.quantile(finite, [0.1, 1], method="lower").tolist()
+    if usual < high:
+        finite = finite[finite >= usual - 3 * (high - usual)]
+    return padded(float(finite.min()), high, 0)
 
 
 def padded(low: float, high: float, share: float) -> tuple[float, float]:
-    """The range with a margin, and never empty."""
+    """The range with a margin on each side. It is never empty."""
     size = max(abs(low), abs(high))
-    flat = high - low <= 1e-9 * size + 1e-300
-    margin = max(0.1 * size, 1.0 if size < 1e-290 else 0.0) if flat else share * (high - low)
+    flat = high - low <= 1e-9 * size + 1 / LARGEST  # Any difference is only rounding.
+    margin = (0.1 * size if size > 1 / LARGEST else 1.0) if flat else share * (high - low)
     return low - margin, high + margin
+
+
+def _check_limits(ymin: float | None, ymax: float | None, log: bool) -> None:
+    for name, limit in (("ymin", ymin), ("ymax", ymax)):
+        if limit is not None and not abs(limit) <= LARGEST:
+            raise Refusal("invalid_field", f"`{name}` must lie between -1e200 and 1e200", name)
+        if limit is not None and log and limit < 1 / LARGEST:
+            raise Refusal("invalid_field", f"on a log scale, `{name}` must be above 0", name)
+    if ymin is not None and ymax is not None and ymin >= ymax:
+        raise Refusal("invalid_field", "`ymin` must be less than `ymax`", "ymin")
+
+
+def _finite(*parts: ArrayLike | None) -> Floats:
+    joined = np.concatenate([np.empty(0), *map(drawable, parts)])
+    return np.extract(~np.isnan(joined), joined)
+
+
+def _later_range(curve: Floats) -> Floats:
+    if len(curve) < _FEWEST_POINTS:
+        return curve
+    later = curve[(len(curve) + 1) // 2 :]
+    return np.append(np.quantile(later, [0.02, 0.98]), later[-1])
+
+
+def _range_around(core: Floats, points: Floats, extras: Floats) -> tuple[float, float]:
+    """A range that holds `core`, the `points` unless they are far off, and the nearby `extras`."""
+    low, high = core.min(), core.max()
+    reach = max(high - low, abs(low), abs(high)) or np.abs(points).max() or np.inf
+    bottom = points.min() if points.min() >= low - _FAR * reach else low - reach
+    top = points.max() if points.max() <= high + _FAR * reach else high + reach
+    room = max(top - bottom, reach)
+    near = extras[(extras >= min(bottom, low - room)) & (extras <= max(top, high + room))]
+    return float(near.min(initial=bottom)), float(near.max(initial=top))

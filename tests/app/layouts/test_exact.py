@@ -10,7 +10,7 @@ def test_the_solution_of_the_trap_is_five_steps_long(api):
     assert (solution["values"][5], solution["actions"][5]) == (None, -1)
     assert len(solution["path"]) == 6
     assert solution["arrows"][0] == "→→→G"
-    assert api.get("/layouts/trap-4x3/solution.txt").text.splitlines() == solution["arrows"]
+    assert api.get("/layouts/trap-4x3/solution.txt").text == "→→→G\n↑#↑X\n└→↑←\n"
     lines = api.get("/layouts/trap-4x3/solution.csv").text.splitlines()
     assert (lines[0], lines[3], lines[6]) == (
         "state,row,column,action,value",

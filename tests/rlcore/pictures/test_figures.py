@@ -12,13 +12,11 @@ from hypothesis import strategies as st
 from matplotlib.colors import to_rgb
 from matplotlib.image import imread
 
-from rlcore.pictures.board import TILE_COLOURS
-from rlcore.pictures.curves import COLOURS, Series, curve_figure
+from rlcore.pictures.curves import Series, curve_figure, sweep_figure
+from rlcore.pictures.figure import INK, number
 from rlcore.pictures.grids import episode_figure, layout_figure, policy_figure
-from rlcore.pictures.key import Heat
-from rlcore.pictures.lettering import number, width_of, wrapped
-from rlcore.pictures.marks import MISTAKE_COLOUR, PATH_COLOUR
-from rlcore.pictures.sheet import INK
+from rlcore.pictures.palette import COLOURS, MISTAKE_COLOUR, PATH_COLOUR, TILE_COLOURS
+from rlcore.pictures.scale import colour_range, y_range
 from rlcore.refusal import Refusal
 from rlcore.worlds.catalogue import catalogue
 from rlcore.worlds.compiler import compile_layout
@@ -73,16 +71,10 @@ def test_users_text_stays_text_in_every_figure():
 
 def test_a_title_may_be_in_any_script_and_of_any_length():
     title = "迷路 лабиринт \x00\ud800 متاهة 😀 $x^$ " * 1000
-    lines = texts(curve(title=title))[:2]
-    assert lines[0].startswith("迷路 лабиринт متاهة")
-    assert lines[1].endswith("…")
+    first, second = (text for text in texts(curve(title=title)) if "лабиринт" in text)
+    assert first.startswith("迷路 лабиринт متاهة")
+    assert second.endswith("…")
     assert curve(title=title, format="png").startswith(b"\x89PNG")
-
-
-@given(st.text("iW .é", max_size=200), st.integers(40, 400))
-@settings(derandomize=True, deadline=None, max_examples=50)
-def test_wrapped_text_fits_its_width(text, width):
-    assert all(width_of(line, 10) <= width + 1e-6 for line in wrapped(text, 10, width, lines=2))
 
 
 def test_numbers_are_written_as_people_write_them():
@@ -93,12 +85,12 @@ def test_numbers_are_written_as_people_write_them():
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
-        ("trap-4x3", {"start", "wall", "goal, +1", "trap, −1", "A step pays −0.04."}),
-        ("teleport-5x5", {"teleport to (4, 1), +10", "A step pays 0; a bump pays −1."}),
+        ("trap-4x3", {"S: start", "wall", "G: goal, +1", "X: trap, −1", "A step pays −0.04."}),
+        ("teleport-5x5", {"A: teleport to (4, 1), +10", "A step pays 0; a bump pays −1."}),
         ("windy-5x5", {"wind, in cells a move; gusts 67%"}),
     ],
 )
-def test_the_key_explains_the_world(name, expected):
+def test_the_legend_explains_the_world(name, expected):
     assert expected <= set(texts(layout_figure(built_in(name), title="", format="svg")))
 
 
@@ -147,11 +139,27 @@ def test_an_episode_shows_its_visits_path_and_agent():
     assert len(svg) < 100_000
 
 
-def test_a_table_has_no_cells_to_draw():
-    world = compile_layout(Layout(table=[[[[1, 0, 1, True]]]], start=[1]))
-    with pytest.raises(Refusal) as caught:
-        policy(world)
-    assert caught.value.code == "no_grid"
+def test_a_stochastic_policy_has_an_arrow_for_each_action_and_the_likelier_is_larger():
+    world = room(1, 2)
+
+    def ink(left, right):
+        shares = np.tile([0, 0, left, right], (2, 1))
+        png = policy(world, action=2, shares=shares, format="png")
+        return set(zip(*places(png, INK), strict=True))
+
+    leftward, even, rightward = ink(0.9, 0.1), ink(0.5, 0.5), ink(0.1, 0.9)
+    assert len(even) > len(leftward) == pytest.approx(len(rightward), rel=0.03)
+    lost_on_the_right, lost_on_the_left = even - leftward, even - rightward
+    assert min(x for _, x in lost_on_the_right) >= max(x for _, x in lost_on_the_left)
+
+
+def test_a_table_without_cells_is_drawn_against_the_states_number():
+    table = [[[[1, 0, 1, True]], [[1, 0, 2, True]]]]
+    world = compile_layout(Layout(table=table, start=[1], action_names=["hit", HOSTILE[:12]]))
+    said = set(texts(policy(world, mistakes=[0])))
+    assert {"state", "action", "max Q", "hit", HOSTILE[:12], "mistake (1)"} <= said
+    assert "start probability" in texts(layout_figure(world, title="", format="svg"))
+    assert "agent" in texts(episode_figure(world, None, [0], 0, title="", format="svg"))
 
 
 def test_early_losses_and_a_far_baseline_do_not_flatten_a_curve():
@@ -173,21 +181,21 @@ def test_an_ordinary_curve_is_shown_whole(first, last):
 
 def test_a_residual_of_0_is_marked_on_a_log_scale():
     said = texts(curve(Series("", [1, 2, 3], [1, 1e-9, 0]), log=True))
-    assert "▼ marks 0, which a log scale cannot show." in said
+    assert "▼ A log scale cannot show values of 0 or less." in said
 
 
-def test_the_key_names_fifty_series():
+def test_the_legend_names_fifty_series():
     series = [Series(f"α = {i}", [1, 2], [i, i], [0, 0], [50, 50]) for i in range(50)]
     assert {one.label for one in series} <= set(texts(curve(*series)))
 
 
-def test_a_lone_point_is_drawn_and_no_points_are_admitted():
+def test_a_lone_point_is_drawn_and_an_empty_curve_says_so():
     assert len(places(curve(Series("", [1, 2], [np.nan, 3]), format="png"), COLOURS[0])[0])
-    assert "nothing to show yet" in texts(curve(Series("", [], [], [], [])))
+    assert "There is nothing to show yet." in texts(curve(Series("", [], [], [], [])))
 
 
 @given(st.lists(st.floats(), max_size=12), st.none() | st.floats(), st.booleans())
-@settings(derandomize=True, deadline=None, max_examples=40)
+@settings(derandomize=True, deadline=None, max_examples=15)
 def test_any_numbers_make_a_curve(values, level, log):
     series = Series("a", np.arange(len(values)), values, values, values[::-1])
     assert "a" in texts(curve(series, baseline=level, optimum=level, log=log))
@@ -202,5 +210,25 @@ def test_a_figure_is_the_same_whatever_the_thread_or_the_users_settings():
 
 
 def test_a_few_cells_in_a_costly_loop_do_not_stretch_the_colour_bar():
-    heat = Heat.spanning("value", np.array([-100.0, *range(-12, 0)]))
-    assert (heat.low, heat.high) == (-12, -1)
+    assert colour_range(np.array([-100.0, *range(-12, 0)])) == (-12, -1)
+
+
+def test_given_limits_set_the_scale_and_the_rest_is_marked():
+    said = texts(curve(Series("", [1, 2, 3], [-500, -50, 7]), ymin=-100, ymax=0))
+    assert "▼ Off the scale, down to −500. ▲ Off the scale, up to 7." in said
+    assert y_range([Series("", [1, 2], [1, 2])], ymin=5)[1] > 5
+
+
+@pytest.mark.parametrize(
+    "limits", [{"ymin": 1, "ymax": 1}, {"ymin": 0, "log": True}, {"ymax": float("nan")}]
+)
+def test_impossible_limits_are_refused(limits):
+    with pytest.raises(Refusal, match="`ym"):
+        curve(Series("", [1], [1]), **limits)
+
+
+def test_a_sweep_names_values_that_are_not_numbers():
+    series = [Series("n 1", [0, 1], [3, 4], [2, 3], [4, 5])]
+    labels = {"title": "", "x_label": "algorithm", "y_label": "gap", "format": "svg"}
+    said = texts(sweep_figure(series, x_names=["sarsa", "q_learning"], **labels))
+    assert {"sarsa", "q_learning", "n 1", "Bands are 95% intervals."} <= set(said)

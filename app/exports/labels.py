@@ -1,0 +1,66 @@
+"""A sweep's variants in words, and their swept parameters as columns of a table."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rlcore.view import to_json
+
+Params = Mapping[str, Any]  # A variant's swept values, as JSON.
+
+_SYMBOLS = {"alpha": "α", "epsilon": "ε", "gamma": "γ", "trace_decay": "λ", "theta": "θ"}
+
+
+def variant_label(params: Params, algorithm: str = "") -> str:
+    """Such as "sarsa, α 0.5". If nothing is swept, the label is `algorithm`."""
+    parts = [f"{symbol_of(name)} {value_label(value)}" for name, value in params.items()]
+    others = [part for name, part in zip(params, parts, strict=True) if name != "algorithm"]
+    return (
+        ", ".join([params["algorithm"], *others] if "algorithm" in params else others) or algorithm
+    )
+
+
+def symbol_of(parameter: str) -> str:
+    """The parameter's letter in the textbook, or else its name."""
+    return _SYMBOLS.get(parameter, parameter)
+
+
+def value_label(value: Any) -> str:
+    if isinstance(value, dict) and "start" in value:  # A schedule.
+        words = [value_label(value["start"]), "→", value_label(value["end"])]
+        words += [value["kind"]] * (value["kind"] != "linear")
+        words += [f"over {100 * value['fraction']:.6g}%"] * (value["fraction"] != 1)
+        return " ".join(words)
+    if isinstance(value, dict):
+        return " ".join(f"{name} {value_label(each)}" for name, each in value.items()).removeprefix(
+            "kind "
+        )
+    return _text(value).removesuffix(".0")
+
+
+def swept_columns(
+    variants: Sequence[Params], taken: Collection[str] = ()
+) -> dict[str, NDArray[Any]]:
+    """A column for each swept parameter, with a row for each variant.
+
+    A column holds numbers if all its values are numbers, and otherwise text, with a schedule as
+    JSON. A parameter whose name is `taken` by another column gets the prefix `swept_`.
+    """
+    columns = {}
+    for name in variants[0]:
+        values = [params[name] for params in variants]
+        if not all(isinstance(value, int | float) for value in values):
+            values = list(map(_text, values))
+        columns[f"swept_{name}" if name in taken else name] = np.array(values)
+    return columns
+
+
+def row_of(columns: Mapping[str, NDArray[Any]], variant: int) -> dict[str, NDArray[Any]]:
+    """One variant's values, each as an array of no dimensions that keeps its column's type."""
+    return {name: column[variant, ...] for name, column in columns.items()}
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else to_json(value).decode()

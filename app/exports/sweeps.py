@@ -1,0 +1,79 @@
+"""A summary statistic against a swept parameter, as a CSV file or as a figure."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from app.exports.curves import CurveFormat, YAxis
+from app.exports.labels import Params, swept_columns, symbol_of, value_label, variant_label
+from app.http.responses import csv_rows
+from rlcore.pictures.scale import Series
+from rlcore.refusal import Refusal, quoted
+from rlcore.statistics.summaries import Figures
+
+STATISTICS = list(Figures.__dataclass_fields__)
+PARTS = ("mean", "low", "high")
+MOST_LINES = 50
+
+Summary = Mapping[str, Any]  # As JSON. It is empty until a run has finished.
+
+
+def write_sweep(
+    variants: Sequence[tuple[Params, Summary]],
+    format: CurveFormat,
+    x: str | None,
+    y: str | None,
+    y_axis: YAxis,
+    title: str,
+) -> bytes:
+    """Statistic `y` against parameter `x`, with a line for each combination of the others."""
+    params = [each for each, _ in variants]
+    swept = swept_columns(params)
+    if not swept:
+        detail = "this job sweeps no parameter; post one with `sweep`, or ask for its curve"
+        raise Refusal("not_a_sweep", detail)
+    numeric = [name for name, column in swept.items() if column.dtype.kind in "if"]
+    x = _chosen("x", x, [*numeric, *(name for name in swept if name not in numeric)])
+    known = [name for name in STATISTICS if any(summary.get(name) for _, summary in variants)]
+    y = _chosen("y", y, [*known, *(name for name in STATISTICS if name not in known)])
+    estimates = [[(summary.get(y) or {}).get(part) for part in PARTS] for _, summary in variants]
+    if format == "csv":
+        values = zip(*(column.tolist() for column in swept.values()), strict=True)
+        rows = [[number, *row, *estimates[number]] for number, row in enumerate(values)]
+        return csv_rows([["variant", *swept, *(f"{y}_{part}" for part in PARTS)], *rows])
+    from rlcore.pictures.curves import sweep_figure
+
+    labels = [value_label(each[x]) for each in params]
+    names = [] if x in numeric else list(dict.fromkeys(labels))
+    lines = defaultdict(list)
+    for each, label, estimate in zip(params, labels, estimates, strict=True):
+        others = {name: value for name, value in each.items() if name != x}
+        lines[variant_label(others)].append((names.index(label) if names else each[x], *estimate))
+    if max(len(lines), len(names)) > MOST_LINES:
+        detail = f"a figure holds at most {MOST_LINES} lines or named values; ask for `sweep.csv`"
+        raise Refusal("too_large", detail, "x")
+    return sweep_figure(
+        [_series(label, points) for label, points in lines.items()],
+        title=title,
+        x_label=symbol_of(x),
+        y_label=y.replace("_", " "),
+        x_names=names,
+        log=bool(y_axis.log),
+        ymin=y_axis.ymin,
+        ymax=y_axis.ymax,
+        format=format,
+    )
+
+
+def _chosen(field: str, name: str | None, choices: list[str]) -> str:
+    """The name if it is one of the choices, or the first choice if there is no name."""
+    if name is not None and name not in choices:
+        detail = f"`{field}` cannot be {quoted(name)}; choose from {', '.join(choices)}"
+        raise Refusal("invalid_field", detail, field)
+    return name or choices[0]
+
+
+def _series(label: str, points: list[tuple[Any, ...]]) -> Series:
+    x, mean, low, high = zip(*sorted(points, key=lambda point: point[0]), strict=True)
+    has_interval = any(edge is not None for edge in low)
+    return Series(label, x, mean, low, high) if has_interval else Series(label, x, mean)

@@ -1,0 +1,133 @@
+"""Routes that draw a job's variants together: their curves, and a statistic of the sweep."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+import orjson
+from fastapi import APIRouter, Query, Response
+
+from app.exports.curves import (
+    CURVE_FORMATS,
+    Column,
+    CurveAxes,
+    CurveFormat,
+    Points,
+    Window,
+    YAxis,
+    YAxisQuery,
+    curves_csv,
+    draw_curves,
+)
+from app.exports.sweeps import MOST_LINES, STATISTICS, write_sweep
+from app.http.context import Context
+from app.http.listing import AnyRow
+from app.http.openapi import schemas
+from app.jobs import store
+from app.jobs.reading import Results
+from app.jobs.results import AnyIndex, Index, Job
+from rlcore.refusal import Refusal
+
+router = APIRouter(prefix="/jobs/{id}", tags=["results"])
+
+Variants = Annotated[
+    list[Index] | None, Query(description="Repeat it for several. By default, all.")
+]
+Parameter = Annotated[str | None, Query(description="By default, the first swept number.")]
+Statistic = Annotated[str | None, Query(description=f"One of {', '.join(STATISTICS)}.")]
+
+
+def _title(job: Results) -> str:
+    return job.stored.title + ("" if job.complete else " (unfinished)")
+
+
+def _curves(
+    job: Results,
+    chosen: list[int] | None,
+    run: int | None,
+    points: int | None,
+    window: int | None,
+    format: CurveFormat | Literal["json"],
+    column: str | None,
+    y_axis: YAxis,
+) -> bytes:
+    variants = {number: job.variant(number) for number in chosen or range(len(job.variants))}
+    if format != "csv" and len(variants) > MOST_LINES:
+        detail = f"a figure holds at most {MOST_LINES} variants; choose some with `variant`"
+        raise Refusal("too_large", detail, "variant")
+    # Beside learners, a planner ignores `run` and `window`. Alone, it refuses them.
+    has_learners = not all(variant.planner for variant in variants.values())
+    curves = {
+        number: job.curve(number, None, points, None)
+        if has_learners and variant.planner
+        else job.curve(number, run, points, window)
+        for number, variant in variants.items()
+    }
+    if format == "csv":
+        return curves_csv(curves, [variant.params for variant in job.variants])
+    (number, first), rules = next(iter(variants.items())), None
+    alike = (
+        (each.changes, each.max_steps) == (first.changes, first.max_steps)
+        for each in variants.values()
+    )
+    if all(alike) and not job.stored.large:
+        rules = (job.world(number).layout, first.max_steps)
+    labelled = [(job.label(number), curve) for number, curve in curves.items()]
+    return draw_curves(labelled, format, column, y_axis, _title(job), rules)
+
+
+@router.get("/curve.{format}", **schemas(CURVE_FORMATS))
+async def export_curve(
+    context: Context,
+    job: Job,
+    format: CurveFormat,
+    y_axis: YAxisQuery,
+    variant: Variants = None,
+    run: AnyIndex = None,
+    points: Points = None,
+    window: Window = None,
+    column: Column = None,
+) -> Response:
+    """The curves of all variants, or of the chosen ones."""
+    arguments = (job, variant, run, points, window, format, column, y_axis)
+    return await context.respond(_curves, *arguments, format=format)
+
+
+@router.get("/curve/axes", **schemas(CurveAxes))
+async def get_curve_axes(
+    context: Context,
+    job: Job,
+    y_axis: YAxisQuery,
+    variant: Variants = None,
+    run: AnyIndex = None,
+    points: Points = None,
+    window: Window = None,
+    column: Column = None,
+) -> Response:
+    """The labels, limits and reference lines of `curve.png`, for drawing the curves yourself."""
+    return await context.respond(_curves, job, variant, run, points, window, "json", column, y_axis)
+
+
+def _sweep(
+    job: Results,
+    rows: Sequence[AnyRow],
+    format: CurveFormat,
+    x: str | None,
+    y: str | None,
+    y_axis: YAxis,
+) -> bytes:
+    variants = [(orjson.loads(params), orjson.loads(summary or "{}")) for params, summary in rows]
+    return write_sweep(variants, format, x, y, y_axis, _title(job))
+
+
+@router.get("/sweep.{format}", **schemas(CURVE_FORMATS))
+async def export_sweep(
+    context: Context,
+    job: Job,
+    format: CurveFormat,
+    y_axis: YAxisQuery,
+    x: Parameter = None,
+    y: Statistic = None,
+) -> Response:
+    """Statistic `y` against swept parameter `x`, with a line for each combination of the others."""
+    rows = await context.database.read(store.read_variants, job.id)
+    return await context.respond(_sweep, job, rows, format, x, y, y_axis, format=format)

@@ -1,0 +1,16 @@
+"""The colours of figures and frames. They are Okabe and Ito's, which suit colour-blind readers."""
+
+from rlcore.worlds.tiles import Kind
+
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
+TILE_COLOURS: dict[Kind, str] = {
+    "floor": "#ffffff",
+    "start": "#f0e442",
+    "wall": "#33363b",
+    "goal": "#009e73",
+    "trap": "#d55e00",
+    "cliff": "#cc79a7",
+    "teleport": "#56b4e9",
+}
+PATH_COLOUR, MISTAKE_COLOUR, TELEPORT_COLOUR = "#e69f00", "#b2182b", "#6a3d9a"
+NO_VALUE_COLOUR, ABSENT_COLOUR = "#b8b2a7", "#e6e9ed"
