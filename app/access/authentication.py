@@ -1,10 +1,11 @@
 """The middleware that every request and socket passes: other sites out, then who is asking."""
 
-from functools import lru_cache
+from collections.abc import Awaitable
+from functools import lru_cache, partial
 from urllib.parse import urlsplit
 
 from starlette.requests import ClientDisconnect, cookie_parser
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocket
 
 from app.access.people import People
@@ -14,7 +15,8 @@ from app.person import Person
 from app.settings import is_loopback
 from rlcore.refusal import Refusal, quoted
 
-COOKIE = "gridlab_token"
+# Browsers must keep no copy of a response: the next person at the computer could read it.
+_NO_STORE = (b"cache-control", b"no-store")
 
 
 class Authentication:
@@ -32,6 +34,8 @@ class Authentication:
             await self._app(scope, receive, send)
             return
         scope["services"] = self._services
+        if scope["type"] == "http" and scope["path"].startswith("/v1"):
+            send = partial(_send_unstored, send)
         try:
             person = self._admit(scope)
         except Refusal as refusal:
@@ -103,12 +107,24 @@ class Authentication:
         )
 
 
+def _send_unstored(send: Send, message: Message) -> Awaitable[None]:
+    if message["type"] == "http.response.start" and _NO_STORE not in message["headers"]:
+        message["headers"] = [*message["headers"], _NO_STORE]
+    return send(message)
+
+
+def cookie_name(headers: dict[bytes, bytes]) -> str:
+    """A browser sends a host's cookies to all its ports, so each lab names its own by its port."""
+    port = headers.get(b"host", b"").rpartition(b":")[2]
+    return f"gridlab_token_{port.decode()}" if port.isdigit() else "gridlab_token"
+
+
 def presented_token(headers: dict[bytes, bytes]) -> str | None:
     """The bearer token or, from the page, the cookie."""
     scheme, _, token = headers.get(b"authorization", b"").decode("latin-1").partition(" ")
     if scheme.lower() == "bearer":
         return token.strip()
-    return cookie_parser(headers.get(b"cookie", b"").decode("latin-1")).get(COOKIE)
+    return cookie_parser(headers.get(b"cookie", b"").decode("latin-1")).get(cookie_name(headers))
 
 
 @lru_cache(maxsize=16)

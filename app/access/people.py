@@ -68,14 +68,20 @@ class People:
             )
         return self.by_id[id]
 
-    async def join(self, code: str, name: str, address: str) -> tuple[Person, str]:
-        """A new student, and their token."""
+    async def join(
+        self, code: str, name: str, address: str, retry_key: str | None = None
+    ) -> tuple[Person, str]:
+        """A new student and their token or, for a repeated request, the same ones again."""
         if self.join_code is None:
             raise Refusal("forbidden", "this server is not a lab; use it without a token")
         await self.guesses.check(address, code, self.join_code)
         if not _name_key(name):
             raise Refusal("invalid_field", "`name` needs at least one visible character", "name")
-        token = tokens.new_token()
+        token = (
+            tokens.derived_token(retry_key, _name_key(name)) if retry_key else tokens.new_token()
+        )
+        if joined := self._by_token.get(tokens.hashed(token)):
+            return joined, token
         person = Person(new_id("student"), " ".join(name.split()), tokens.hashed(token))
         await self._database.write(self._admit, person)
         self.by_id[person.id] = person

@@ -7,10 +7,11 @@ from fastapi import APIRouter, Depends, Response
 from pydantic import ConfigDict, Field
 
 from app.access import tokens
-from app.access.authentication import COOKIE, presented_token
+from app.access.authentication import cookie_name, presented_token
 from app.access.classroom import Classroom, class_csv, read_students
 from app.access.people import People
 from app.access.quotas import stored_bytes
+from app.compute.compiling import is_compiling
 from app.http.context import Context, RequestContext
 from app.http.openapi import schemas
 from app.http.responses import json_response, no_content
@@ -30,6 +31,8 @@ class JoinSpec(Spec):
 
     code: Name
     name: Name
+    retry_key: Annotated[str, Field(min_length=22, max_length=100), Scalar] | None = None
+    """A random secret. If the response is lost, the same request gives the same token again."""
 
 
 class CodeSpec(Spec):
@@ -55,6 +58,8 @@ class Me(View):
     lab: bool
     """Whether this server needs tokens."""
     stored_bytes: int
+    compiling: bool
+    """Whether the server is compiling, as on its first start. Results then take longer."""
 
 
 @dataclass(frozen=True)
@@ -71,12 +76,21 @@ async def _teacher_only(context: Context) -> RequestContext:
 TeacherContext = Annotated[RequestContext, Depends(_teacher_only)]
 
 
+def _headers(context: RequestContext) -> dict[bytes, bytes]:
+    return dict(context.request.scope["headers"])
+
+
 def _with_cookie(response: Response, context: RequestContext, token: str) -> Response:
     secure = context.request.url.scheme == "https" or (context.settings.address or "").startswith(
         "https"
     )
     response.set_cookie(
-        COOKIE, token, _COOKIE_SECONDS, secure=secure, httponly=True, samesite="strict"
+        cookie_name(_headers(context)),
+        token,
+        _COOKIE_SECONDS,
+        secure=secure,
+        httponly=True,
+        samesite="strict",
     )
     return response
 
@@ -86,7 +100,9 @@ async def join(context: Context) -> Response:
     """Trade the join code and a name for a student's token. This also signs the page in."""
     spec = await context.spec(JoinSpec)
     address = context.request.client.host if context.request.client else ""
-    person, token = await context.service(People).join(spec.code, spec.name, address)
+    person, token = await context.service(People).join(
+        spec.code, spec.name, address, spec.retry_key
+    )
     return _with_cookie(json_response(Token(person.id, person.name, token)), context, token)
 
 
@@ -96,22 +112,29 @@ async def get_me(context: Context) -> Response:
     person = context.person
     used = await context.database.read(stored_bytes, person.id)
     return json_response(
-        Me(person.id, person.name, person.teacher, context.settings.needs_tokens, used)
+        Me(
+            person.id,
+            person.name,
+            person.teacher,
+            context.settings.needs_tokens,
+            used,
+            is_compiling(),
+        )
     )
 
 
 @router.post("/sign-in", **schemas(None, status=204))
 async def sign_in(context: Context) -> Response:
     """Put the bearer token in a cookie, for images, event streams and sockets."""
-    token = presented_token(dict(context.request.scope["headers"]))
+    token = presented_token(_headers(context))
     return _with_cookie(no_content(), context, token) if token else no_content()
 
 
 @router.post("/sign-out", **schemas(None, status=204))
-async def sign_out(_context: Context) -> Response:
+async def sign_out(context: Context) -> Response:
     """Remove the cookie. The token stays valid."""
     response = no_content()
-    response.delete_cookie(COOKIE, httponly=True, samesite="strict")
+    response.delete_cookie(cookie_name(_headers(context)), httponly=True, samesite="strict")
     return response
 
 

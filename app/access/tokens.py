@@ -1,6 +1,8 @@
 """Tokens and join codes."""
 
+import base64
 import hashlib
+import hmac
 import secrets
 from pathlib import Path
 
@@ -13,6 +15,12 @@ _CODE_SYMBOLS = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"  # None is mistaken for anothe
 
 def new_token() -> str:
     return f"gl_{secrets.token_urlsafe(24)}"
+
+
+def derived_token(secret: str, name: str) -> str:
+    """A token that is the same whenever the secret and the name are."""
+    digest = hmac.digest(secret.encode(), name.encode(), "sha256")
+    return f"gl_{base64.urlsafe_b64encode(digest[:24]).decode()}"
 
 
 def hashed(token: str) -> str:

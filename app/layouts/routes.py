@@ -1,12 +1,13 @@
-"""Routes that make, show and delete layouts."""
+"""Routes that make, show, rename and delete layouts."""
 
+from itertools import islice
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Path, Query, Response
 
 from app.http import bodies
 from app.http.context import Context, RequestContext
-from app.http.listing import Cursor, PageSize
+from app.http.listing import Cursor, NameSpec, Owner, PageSize, Search
 from app.http.openapi import schemas
 from app.http.responses import Picture, json_response, no_content
 from app.layouts.store import (
@@ -19,6 +20,7 @@ from app.layouts.store import (
 from app.layouts.views import LayoutList, LayoutView, layout_view
 from app.settings import Settings
 from rlcore.pictures.text import world_text
+from rlcore.view import to_json
 from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import Layout
 from rlcore.worlds.maps import MapOptions, read_map
@@ -53,14 +55,24 @@ async def _store(context: RequestContext, layout: Layout) -> Response:
 
 
 @router.get("", **schemas(LayoutList))
-async def list_layouts(context: Context, cursor: Cursor = None, limit: PageSize = 100) -> Response:
-    """The built-in layouts, then the others, oldest first."""
-    return json_response(await context.service(Layouts).page(context.person, cursor, limit))
+async def list_layouts(
+    context: Context,
+    search: Search = "",
+    owner: Owner = None,
+    cursor: Cursor = None,
+    limit: PageSize = 100,
+) -> Response:
+    """The built-in layouts, then the others, oldest first. With `owner`, newest first.
+
+    `search` looks in names and descriptions.
+    """
+    page = await context.service(Layouts).page(context.person, search, owner, cursor, limit)
+    return json_response(page)
 
 
 @router.post("", **schemas(LayoutView, Layout, 201))
 async def create_layout(context: Context) -> Response:
-    """Store a grid, or any finite MDP as a table. A layout never changes once made."""
+    """Store a grid, or any finite MDP as a table. Only its name can change later."""
     async with context.upload() as body:
         return await _store(context, await posted_layout(context, body))
 
@@ -77,6 +89,31 @@ async def import_layout(context: Context, options: Annotated[MapOptions, Query()
 @router.get("/{id}", **schemas(LayoutView))
 async def get_layout(context: Context, id: LayoutId) -> Response:
     return _shown(await find_layout(context, id))
+
+
+def _spec(layout: Layout) -> bytes:
+    spec = layout.model_dump(mode="json", exclude={"table"}, exclude_unset=True, exclude_none=True)
+    if (table := layout.table) is not None:
+        columns = (table.probability, table.next_state, table.reward, table.terminated)
+        outcomes = zip(*(column.tolist() for column in columns), strict=True)
+        spec["table"] = [[list(islice(outcomes, n)) for n in row] for row in table.counts.tolist()]
+    return to_json(spec)
+
+
+@router.get("/{id}/spec", **schemas(("json",)))
+async def get_layout_spec(context: Context, id: LayoutId) -> Response:
+    """The layout as it was given, without the defaults. It can be posted or imported again."""
+    stored = await find_layout(context, id)
+    if stored.layout.grid is None:
+        what = "the table has {} outcomes to list"
+        context.settings.check("max_mdp_entries", stored.n_outcomes, what)
+    return await context.respond(_spec, stored.layout)
+
+
+@router.patch("/{id}", **schemas(LayoutView, NameSpec))
+async def rename_layout(context: Context, id: str) -> Response:
+    spec = await context.spec(NameSpec)
+    return _shown(await context.service(Layouts).rename(id, context.person, spec.name))
 
 
 @router.delete("/{id}", **schemas(None, status=204))

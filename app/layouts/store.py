@@ -6,13 +6,13 @@ from typing import Any
 
 import orjson
 from cachetools import LRUCache
-from sqlalchemy import Connection, bindparam, or_, select
+from sqlalchemy import Connection, bindparam, func, or_, select
 from sqlalchemy.exc import IntegrityError
 
 from app.access.quotas import RECORD_BYTES, check_room
 from app.http.context import RequestContext
 from app.http.errors import not_found
-from app.http.listing import read_page
+from app.http.listing import read_page, searched
 from app.layouts.views import LayoutList, layout_summary
 from app.person import TEACHER, Person
 from app.settings import Settings
@@ -91,7 +91,7 @@ class Layouts:
         self._settings = settings
         self._database = database
         self._cache = LRUCache[str, StoredLayout](_CACHE_BYTES, lambda stored: stored.nbytes)
-        self._deletions = 0
+        self._changes = 0
 
     async def add_built_ins(self) -> None:
         """Store those that are missing. One that is stored never changes: results depend on it."""
@@ -117,32 +117,51 @@ class Layouts:
         """Everyone can read the built-in layouts and the teacher's."""
         stored = self._cache.get(id)
         if stored is None:
-            deletions = self._deletions
+            changes = self._changes
             stored = await self._database.read(_read, id)
-            if stored and deletions == self._deletions and stored.nbytes < _CACHE_BYTES:
+            if stored and changes == self._changes and stored.nbytes < _CACHE_BYTES:
                 self._cache[id] = stored
         if stored is None or not (stored.owner in (None, TEACHER) or person.controls(stored.owner)):
             raise not_found("layout", id)
         return stored
 
-    async def page(self, person: Person, cursor: str | None, limit: int) -> LayoutList:
+    async def page(
+        self, person: Person, search: str, owner: str | None, cursor: str | None, limit: int
+    ) -> LayoutList:
         def read(connection: Connection) -> LayoutList:
-            query = select(*_SUMMARY)
+            query = searched(select(*_SUMMARY), search, layouts.c.name, layouts.c.description)
+            if owner is not None:
+                query = query.where(layouts.c.owner == owner)
             if not person.teacher:
                 shared = layouts.c.owner.in_([TEACHER, person.id])
                 query = query.where(or_(layouts.c.owner.is_(None), shared))
-            rows, next_cursor = read_page(connection, query, cursor, limit, newest_first=False)
+            rows, next_cursor = read_page(
+                connection, query, cursor, limit, newest_first=owner is not None
+            )
             return LayoutList(items=list(map(layout_summary, rows)), next_cursor=next_cursor)
 
         return await self._database.read(read)
 
+    async def rename(self, id: str, person: Person, name: str | None) -> StoredLayout:
+        await self._owner(id, person, "rename")
+        await self._database.write(_rename, id, name)
+        self._forget(id)
+        return await self.get(id, person)
+
     async def delete(self, id: str, person: Person) -> None:
+        await self._database.write(_delete, id, await self._owner(id, person, "delete"))
+        self._forget(id)
+
+    async def _owner(self, id: str, person: Person, verb: str) -> str:
+        """The layout's owner, if this person may change the layout."""
         owner = (await self.get(id, person)).owner
         if owner is None or not person.controls(owner):
             whose = "built in" if owner is None else "the teacher's"
-            raise Refusal("forbidden", f"this layout is {whose}, so you cannot delete it")
-        await self._database.write(_delete, id, owner)
-        self._deletions += 1
+            raise Refusal("forbidden", f"this layout is {whose}, so you cannot {verb} it")
+        return owner
+
+    def _forget(self, id: str) -> None:
+        self._changes += 1
         self._cache.pop(id, None)
 
 
@@ -155,6 +174,11 @@ def check_exists(connection: Connection, id: str) -> None:
     """Call this in the transaction that comes to depend on a layout."""
     if connection.scalar(_EXISTS, {"id": id}) is None:
         raise not_found("layout", id)
+
+
+def _rename(connection: Connection, id: str, name: str | None) -> None:
+    fields = func.json_set(layouts.c.fields, "$.name", name)
+    connection.execute(layouts.update().filter_by(id=id).values(name=name, fields=fields))
 
 
 def _delete(connection: Connection, id: str, owner: str) -> None:

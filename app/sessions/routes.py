@@ -1,9 +1,9 @@
-"""Routes that make, show, list and delete sessions and vector sessions."""
+"""Routes that make, show, list, rename and delete sessions and vector sessions."""
 
 from fastapi import APIRouter, Response
 
 from app.http.context import Context, RequestContext
-from app.http.listing import AnyRow, Cursor, PageSize
+from app.http.listing import AnyRow, Cursor, Filter, Filtered, NameSpec, PageSize
 from app.http.openapi import schemas
 from app.http.responses import json_response, no_content
 from app.layouts.store import find_layout
@@ -29,6 +29,7 @@ def _summary(context: RequestContext, row: AnyRow) -> SessionSummary:
     single = live if isinstance(live, Single) and live.path else None
     return SessionSummary(
         id=row.id,
+        name=row.name,
         layout=row.layout,
         owner=row.owner,
         created_at=moment(row.created_at),
@@ -61,18 +62,27 @@ async def _create(context: RequestContext, spec: SessionSpec, num_envs: int | No
     layout = (await find_layout(context, spec.layout)).layout
     cap = layout.step_cap if spec.max_steps is None else spec.max_steps
     row = await context.database.write(
-        store.create, context.settings, context.person, spec.layout, cap, num_envs
+        store.create, context.settings, context.person, spec.layout, cap, num_envs, spec.name
     )
     return await _shown(context, row, 201)
 
 
-async def _list(context: RequestContext, vector: bool, cursor: str | None, limit: int) -> Response:
+async def _list(
+    context: RequestContext, vector: bool, wanted: Filter, cursor: str | None, limit: int
+) -> Response:
     rows, next_cursor = await context.database.read(
-        store.page, context.person, vector, cursor, limit
+        store.page, context.person, vector, wanted, cursor, limit
     )
     return json_response(
         SessionList(items=[_summary(context, row) for row in rows], next_cursor=next_cursor)
     )
+
+
+async def _rename(context: RequestContext, id: str, vector: bool) -> Response:
+    spec, sessions = await context.spec(NameSpec), context.service(Sessions)
+    await sessions.row(id, context.person, vector)
+    await context.database.write(store.rename, id, spec.name)
+    return await _shown(context, await sessions.row(id, context.person, vector))
 
 
 async def _delete(context: RequestContext, id: str, vector: bool) -> Response:
@@ -88,9 +98,11 @@ async def create_session(context: Context) -> Response:
 
 
 @router.get("/sessions", **schemas(SessionList))
-async def list_sessions(context: Context, cursor: Cursor = None, limit: PageSize = 100) -> Response:
-    """Newest first."""
-    return await _list(context, False, cursor, limit)
+async def list_sessions(
+    context: Context, wanted: Filtered, cursor: Cursor = None, limit: PageSize = 100
+) -> Response:
+    """Newest first. `search` looks in the names of the session and of its layout."""
+    return await _list(context, False, wanted, cursor, limit)
 
 
 @router.get("/sessions/{id}", **schemas(SessionView))
@@ -98,6 +110,11 @@ async def get_session(context: Context, id: str) -> Response:
     return await _shown(
         context, await context.service(Sessions).row(id, context.person, vector=False)
     )
+
+
+@router.patch("/sessions/{id}", **schemas(SessionView, NameSpec))
+async def rename_session(context: Context, id: str) -> Response:
+    return await _rename(context, id, vector=False)
 
 
 @router.delete("/sessions/{id}", **schemas(None, status=204))
@@ -116,10 +133,10 @@ async def create_vector_session(context: Context) -> Response:
 
 @router.get("/vector-sessions", **schemas(SessionList))
 async def list_vector_sessions(
-    context: Context, cursor: Cursor = None, limit: PageSize = 100
+    context: Context, wanted: Filtered, cursor: Cursor = None, limit: PageSize = 100
 ) -> Response:
-    """Newest first."""
-    return await _list(context, True, cursor, limit)
+    """Newest first. `search` looks in the names of the session and of its layout."""
+    return await _list(context, True, wanted, cursor, limit)
 
 
 @router.get("/vector-sessions/{id}", **schemas(SessionView))
@@ -127,6 +144,11 @@ async def get_vector_session(context: Context, id: str) -> Response:
     return await _shown(
         context, await context.service(Sessions).row(id, context.person, vector=True)
     )
+
+
+@router.patch("/vector-sessions/{id}", **schemas(SessionView, NameSpec))
+async def rename_vector_session(context: Context, id: str) -> Response:
+    return await _rename(context, id, vector=True)
 
 
 @router.delete("/vector-sessions/{id}", **schemas(None, status=204))

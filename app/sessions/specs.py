@@ -29,6 +29,8 @@ class SessionSpec(Spec):
 
     layout: Name
     """A layout's id."""
+    name: Name | None = None
+    """A label of your own."""
     max_steps: StepCap | None = None
     """An episode's step cap, or 0 for none. By default, the layout's."""
 

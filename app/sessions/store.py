@@ -11,7 +11,7 @@ from sqlalchemy import Connection, bindparam, func, select
 from sqlalchemy.exc import IntegrityError
 
 from app.access.quotas import RECORD_BYTES, check_room
-from app.http.listing import AnyRow, read_page
+from app.http.listing import AnyRow, Filter, read_page
 from app.layouts.store import check_exists
 from app.person import Person
 from app.sessions.live import Totals
@@ -49,6 +49,7 @@ def create(
     layout: str,
     max_steps: int,
     num_envs: int | None,
+    name: str | None,
 ) -> AnyRow:
     check_exists(connection, layout)
     check_room(connection, settings, person, RECORD_BYTES)
@@ -64,6 +65,7 @@ def create(
         "layout": layout,
         "max_steps": max_steps,
         "num_envs": num_envs,
+        "name": name,
     }
     return connection.execute(sessions.insert().returning(sessions), row).one()
 
@@ -73,12 +75,21 @@ def read(connection: Connection, id: str) -> AnyRow | None:
 
 
 def page(
-    connection: Connection, person: Person, vector: bool, cursor: str | None, limit: int
+    connection: Connection,
+    person: Person,
+    vector: bool,
+    wanted: Filter,
+    cursor: str | None,
+    limit: int,
 ) -> tuple[Sequence[AnyRow], str | None]:
     query = select(sessions).where(sessions.c.num_envs.is_not(None) == vector)
     if not person.teacher:
         query = query.filter_by(owner=person.id)
-    return read_page(connection, query, cursor, limit)
+    return read_page(connection, wanted.apply(query, sessions.c.name), cursor, limit)
+
+
+def rename(connection: Connection, id: str, name: str | None) -> None:
+    connection.execute(sessions.update().filter_by(id=id).values(name=name))
 
 
 def delete(connection: Connection, id: str) -> None:

@@ -69,6 +69,7 @@ class ActionSpace(View):
 @dataclass(frozen=True, kw_only=True)
 class SessionSummary(View):
     id: str
+    name: str | None
     layout: str
     owner: str
     created_at: datetime

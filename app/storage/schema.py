@@ -77,6 +77,7 @@ sessions = Table(
     Column("steps", Integer, nullable=False),
     Column("successes", Integer, nullable=False),
     Column("return_sum", Float, nullable=False),
+    Column("name", Text),
     Index("sessions_by_owner", "owner", "bytes"),
 )
 

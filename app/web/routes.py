@@ -9,6 +9,8 @@ from fastapi import FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
 from starlette.types import Scope
 
+from app.web import schemas
+
 _STATIC = Path(__file__).parent / "static"
 
 # plotly.js writes inline styles. Nothing may come from another host, and no script may be inline.
@@ -21,9 +23,9 @@ _POLICY = (
 class _Files(StaticFiles):
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)
-        response.headers["Cache-Control"] = "no-cache"  # Ask again, so that an upgrade shows.
+        response.headers["Cache-Control"] = "no-cache"  # After an upgrade, the new files are used.
         response.headers["Content-Security-Policy"] = _POLICY
-        if path.endswith(".js"):  # Windows' registry may call it text/plain, which no browser runs.
+        if path.endswith(".js"):  # On Windows the type may be text/plain, which no browser runs.
             response.headers["Content-Type"] = "text/javascript; charset=utf-8"
         return response
 
@@ -38,7 +40,7 @@ def _plotly(compressed: bool) -> bytes:
 
 
 def _serve_plotly(request: Request) -> Response:
-    """Not async, so Starlette calls it on a thread."""
+    """This is not async, so that Starlette calls it on a thread."""
     compressed = "gzip" in request.headers.get("accept-encoding", "")
     headers = {"Cache-Control": "max-age=86400", "Vary": "Accept-Encoding"}
     if compressed:
@@ -52,6 +54,7 @@ def add_page(app: FastAPI) -> None:
     async def index(request: Request) -> Response:
         return await files.get_response("index.html", request.scope)
 
+    app.include_router(schemas.router, prefix="/v1")
     app.add_route("/", index, include_in_schema=False)
     app.add_route("/static/plotly.js", _serve_plotly, include_in_schema=False)
     app.mount("/static", files)
