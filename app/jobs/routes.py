@@ -1,4 +1,4 @@
-"""Routes that post, follow, cancel and delete jobs."""
+"""Routes that post, follow, rename, cancel and delete jobs."""
 
 from collections.abc import AsyncIterator
 from dataclasses import replace
@@ -8,7 +8,7 @@ from typing import Annotated, TypeVar
 from fastapi import APIRouter, Query, Response
 
 from app.http.context import Context, RequestContext
-from app.http.listing import Cursor, PageSize
+from app.http.listing import Cursor, Filtered, NameSpec, PageSize
 from app.http.openapi import schemas
 from app.http.responses import json_response, no_content, streamed
 from app.jobs import store
@@ -80,10 +80,14 @@ async def create_job(context: Context, wait: Wait = 0) -> Response:
 
 @router.get("/jobs", **schemas(JobList))
 async def list_jobs(
-    context: Context, status: Status | None = None, cursor: Cursor = None, limit: PageSize = 100
+    context: Context,
+    wanted: Filtered,
+    status: Status | None = None,
+    cursor: Cursor = None,
+    limit: PageSize = 100,
 ) -> Response:
-    """Newest first."""
-    page = await context.database.read(store.page, context.person, status, cursor, limit)
+    """Newest first. `search` looks in the names of the job, its algorithms and its layout."""
+    page = await context.database.read(store.page, context.person, status, wanted, cursor, limit)
     return json_response(replace(page, items=[_current(context, item) for item in page.items]))
 
 
@@ -122,6 +126,13 @@ async def follow_job(context: Context, id: str) -> Response:
                     break
 
     return streamed(events(await read()), "events")
+
+
+@router.patch("/jobs/{id}", **schemas(JobView, NameSpec))
+async def rename_job(context: Context, id: str) -> Response:
+    spec = await context.spec(NameSpec)
+    await context.database.write(store.rename, id, context.person, spec.name)
+    return await _shown(context, id)
 
 
 @router.post("/jobs/{id}/cancel", **schemas(JobView))

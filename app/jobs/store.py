@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Integer, bindparam, func, literal_column, or_
 from app.access.quotas import RECORD_BYTES, check_room
 from app.exports.labels import variant_label
 from app.http.errors import not_found
-from app.http.listing import AnyRow, read_page
+from app.http.listing import AnyRow, Filter, read_page
 from app.jobs.views import ACTIVE, JobList, JobView, Status, VariantView, job_summary
 from app.layouts.store import check_exists
 from app.person import Person
@@ -92,13 +92,27 @@ def view(connection: Connection, id: str, person: Person) -> JobView:
 
 
 def page(
-    connection: Connection, person: Person, status: Status | None, cursor: str | None, limit: int
+    connection: Connection,
+    person: Person,
+    status: Status | None,
+    wanted: Filter,
+    cursor: str | None,
+    limit: int,
 ) -> JobList:
     query = _SHOWN if person.teacher else _SHOWN.filter_by(owner=person.id)
     if status is not None:
         query = query.filter_by(status=status)
+    paths = ("$.name", "$.algorithm", "$.sweep.algorithm")
+    query = wanted.apply(query, *(func.json_extract(jobs.c.spec, path) for path in paths))
     rows, next_cursor = read_page(connection, query, cursor, limit)
     return JobList(items=list(map(job_summary, rows)), next_cursor=next_cursor)
+
+
+def rename(connection: Connection, id: str, person: Person, name: str | None) -> None:
+    spec = orjson.loads(read(connection, id, person).spec) | {"name": name}
+    if name is None:
+        del spec["name"]
+    connection.execute(jobs.update().filter_by(id=id).values(spec=to_json(spec).decode()))
 
 
 def mark_running(connection: Connection, id: str) -> None:

@@ -12,6 +12,7 @@ def create(client, path, name, **fields):
     layout = client.post("/layouts", json={"name": "Cellar", "grid": ["S.G"]}).json()["id"]
     body = {"grid": ["S.G"]} if path == "/layouts" else {"layout": layout}
     body |= {"num_envs": 2} if path == "/vector-sessions" else {}
+    path += "?wait=100" if path == "/jobs" else ""
     return client.post(path, json=body | {"name": name} | fields).raise_for_status().json()
 
 
@@ -23,7 +24,7 @@ def name_of(record):
     return record.get("spec", record).get("name")
 
 
-LISTS = ["/layouts", "/sessions", "/vector-sessions"]
+LISTS = ["/layouts", "/sessions", "/vector-sessions", "/jobs"]
 
 
 @pytest.mark.parametrize("path", LISTS)
