@@ -32,6 +32,7 @@ class Lifecycle:
         self.sessions = services.add(Sessions(settings, self.database, self.layouts, self.workers))
         self.runner = services.add(Runner(settings, self.database, self.layouts, self.workers))
         self.people.on_revoke += [self.runner.cancel_all, self.sessions.drop_all]
+        self.workers.processes.warm_up = warm.worker
         services.add(self)
         self._broken: str | None = None
 
@@ -53,6 +54,11 @@ class Lifecycle:
             self.workers.close()
             self.database.close()
 
+    def stop_work(self) -> None:
+        """Stop the jobs, and the requests that are computing."""
+        self.runner.stop()
+        self.services.interruptions.close()
+
     async def check_health(self) -> None:
         try:
             await self.database.read(lambda c: c.execute(select(schema.people.c.id).limit(1)).all())
@@ -66,14 +72,14 @@ class Lifecycle:
 
     async def _warm_up(self) -> None:
         # Loading cached kernels is quick. If this is a first start, let a worker compile some.
-        helping = asyncio.get_running_loop().call_later(2, self.workers.start_processes, 1)
+        helping = asyncio.get_running_loop().call_later(2, self.workers.processes.start)
         try:
             await warm.in_background(warm.stepping)
             self.sessions.memory.kernels_ready.set()
             await warm.in_background(warm.jobs)
             self.runner.kernels_ready.set()
             await asyncio.sleep(1)  # Jobs that were waiting come first.
-            self.workers.start_processes(self.settings.processes)
+            self.workers.processes.start()
         except Exception as error:
             log.exception("Cannot compile the kernels")
             self._broken = f"the kernels cannot be compiled: {error}"

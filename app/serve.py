@@ -42,7 +42,7 @@ class _Server(uvicorn.Server):
         _greet(self.lifecycle, sockets[0].getsockname()[1])
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self.lifecycle.runner.stop()  # Or uvicorn would wait for those who wait for a job.
+        self.lifecycle.stop_work()  # Otherwise uvicorn would wait for long requests to end.
         await super().shutdown(sockets)
         log.info("Stopped")
 

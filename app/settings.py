@@ -50,6 +50,7 @@ class Settings(BaseSettings):
     max_preview_cells: PositiveInt = 128 * 128
     max_mdp_entries: PositiveInt = 5_000_000
     max_compute_seconds: PositiveFloat = 120
+    max_compute_memory: PositiveInt = 2 * GB
     max_envs: PositiveInt = 4096
     max_session_episodes: PositiveInt = 5_000_000
     max_session_memory: PositiveInt = 600 * MB
@@ -81,11 +82,19 @@ class Settings(BaseSettings):
     def needs_tokens(self) -> bool:
         return self.lab or not is_loopback(self.host)
 
-    def check(self, limit: str, amount: float, what: str, code: str = "too_large") -> None:
-        """Refuse an amount that is past the limit of this name. `what` has a `{}` for it."""
+    def check(
+        self,
+        limit: str,
+        amount: float,
+        what: str,
+        code: str = "too_large",
+        field: str | None = None,
+    ) -> None:
+        """Refuse an amount that exceeds the named limit. The amount fills the `{}` in `what`."""
         if amount > (most := getattr(self, limit)):
             raise Refusal(
                 code,
                 f"{what.format(f'{amount:,.0f}')}, and the limit is {most:,} "
                 f"(the server's setting GRIDLAB_{limit.upper()})",
+                field,
             )

@@ -1,15 +1,21 @@
-"""The base of every answer. A view is a dataclass that holds numpy arrays as they are.
+"""The base of every response. A view is a dataclass that holds numpy arrays as they are.
 
 orjson writes one without copying (NaN and infinity become `null`), and pydantic describes it.
 Arrays must be C-contiguous.
 """
 
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 import orjson
+from numpy.typing import NDArray
 from pydantic import ConfigDict, GetPydanticSchema
 
 from rlcore.arrays import Bools, Floats, Ints
+from rlcore.stopping import raise_if_stopped
+
+_PIECE_NUMBERS = 50_000
+_PLACEHOLDER = b"\0"  # JSON never holds this byte, because strings escape it.
 
 
 def described_as(like: Any) -> GetPydanticSchema:
@@ -28,6 +34,34 @@ class View:
     __pydantic_config__ = ConfigDict(use_attribute_docstrings=True, defer_build=True)
 
 
-def to_json(answer: object) -> bytes:
-    """Strict JSON for a view, or for plain data that holds views and arrays."""
-    return orjson.dumps(answer, option=orjson.OPT_SERIALIZE_NUMPY)
+def to_json(value: object) -> bytes:
+    """Strict JSON for a view, or for plain data that holds views and arrays.
+
+    orjson holds the GIL while it writes. So a long array is written in pieces, and other threads
+    can run between them.
+    """
+    long_arrays = []
+
+    def write_array(array: Any) -> orjson.Fragment:
+        if getattr(array, "size", 0) <= _PIECE_NUMBERS:
+            return orjson.Fragment(orjson.dumps(array, option=orjson.OPT_SERIALIZE_NUMPY))
+        long_arrays.append(array)
+        return orjson.Fragment(_PLACEHOLDER)
+
+    text = orjson.dumps(value, write_array)
+    if not long_arrays:
+        return text
+    first, *others = text.split(_PLACEHOLDER)
+    pieces = [first]
+    for array, following in zip(long_arrays, others, strict=True):
+        pieces += [*_array_pieces(array), following]
+    return b"".join(pieces)
+
+
+def _array_pieces(array: NDArray[Any]) -> Iterator[bytes]:
+    step = _PIECE_NUMBERS * len(array) // array.size + 1
+    for start in range(0, len(array), step):
+        raise_if_stopped()
+        yield b"," if start else b"["
+        yield orjson.dumps(array[start : start + step], option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
+    yield b"]"

@@ -9,7 +9,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocket
 
 from app.access.people import People
-from app.http.errors import problem_response
+from app.http.context import REVOKED
+from app.http.errors import HintedRefusal, problem_response
 from app.http.services import Services
 from app.person import Person
 from app.settings import is_loopback
@@ -68,13 +69,9 @@ class Authentication:
         token = presented_token(headers)
         person = self._people.holder(token) if token else None
         if person is None:
-            raise Refusal(
-                "token_required",
-                "that token is not valid; ask the teacher for a new one"
-                if token
-                else "this server is a lab; get a token from POST /v1/join, and send it as "
-                "`Authorization: Bearer TOKEN`",
-            )
+            detail = "this server is a lab; join it with the teacher's code to get a token"
+            hint = "POST /v1/join gives a token; send it as `Authorization: Bearer TOKEN`"
+            raise Refusal(*REVOKED) if token else HintedRefusal("token_required", detail, hint)
         if not person.teacher:
             what = "this would be your open request or socket number {}"
             self._settings.check("student_connections", person.connections + 1, what, "busy")

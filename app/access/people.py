@@ -10,6 +10,7 @@ from sqlalchemy.dialects.sqlite import insert
 from app.access import tokens
 from app.access.guesses import Guesses
 from app.errors import log
+from app.http.errors import not_found
 from app.person import TEACHER, Person
 from app.settings import Settings
 from app.storage.database import Database
@@ -63,9 +64,7 @@ class People:
 
     def student(self, id: str) -> Person:
         if id == TEACHER or id not in self.by_id:
-            raise Refusal(
-                "not_found", f"there is no student {quoted(id)}; GET /v1/class lists them"
-            )
+            raise not_found("student", id, "/v1/class")
         return self.by_id[id]
 
     async def join(

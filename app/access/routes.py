@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Response
-from pydantic import ConfigDict, Field
+from pydantic import AfterValidator, ConfigDict
 
 from app.access import tokens
 from app.access.authentication import cookie_name, presented_token
@@ -12,7 +12,7 @@ from app.access.classroom import Classroom, class_csv, read_students
 from app.access.people import People
 from app.access.quotas import stored_bytes
 from app.compute.compiling import is_compiling
-from app.http.context import Context, RequestContext
+from app.http.context import REVOKED, Context, RequestContext
 from app.http.openapi import schemas
 from app.http.responses import json_response, no_content
 from rlcore.refusal import Refusal
@@ -38,8 +38,8 @@ class JoinSpec(Spec):
 class CodeSpec(Spec):
     model_config = ConfigDict(json_schema_extra={"examples": [{}]})
 
-    code: Annotated[str, Field(pattern="^[A-Za-z0-9][A-Za-z0-9 -]{3,99}$"), Scalar] | None = None
-    """Without one, a random code is made."""
+    code: Annotated[str, AfterValidator(tokens.checked_code), Scalar] | None = None
+    """4 to 100 letters, digits, spaces and dashes. Without one, a random code is made."""
 
 
 @dataclass(frozen=True)
@@ -175,4 +175,5 @@ async def revoke_token(context: TeacherContext, id: str) -> Response:
     """Shut a student out and cancel their jobs. Their name and their results stay."""
     student = context.service(People).student(id)
     await context.service(People).set_token(student, None)
+    context.interrupt(student.id, *REVOKED)
     return no_content()

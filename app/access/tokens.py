@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import hmac
+import re
 import secrets
 from pathlib import Path
 
@@ -35,6 +36,14 @@ def set_teacher_token(folder: Path, token: str) -> None:
 
 def new_join_code() -> str:
     return "-".join("".join(secrets.choice(_CODE_SYMBOLS) for _ in range(4)) for _ in range(2))
+
+
+def checked_code(code: str) -> str:
+    if not re.fullmatch("[A-Za-z0-9][A-Za-z0-9 -]{3,99}", code):
+        raise ValueError(
+            "use 4 to 100 letters (A to Z), digits, spaces or dashes; start with a letter or digit"
+        )
+    return code
 
 
 def codes_match(typed: str, code: str) -> bool:

@@ -1,131 +1,117 @@
-"""Where a request's computing happens: small work on threads, the rest in processes.
+"""Running computations off the event loop: shared fairly, within a memory limit, and stoppable.
 
-Python code in a thread would hold the GIL against the event loop, and a thread cannot be killed.
+There is one way to stop any of them. Cancel the coroutine that waits for it, and its stop flag
+(see `rlcore.stopping`) is set.
 """
 
 import asyncio
-import multiprocessing
-import os
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from functools import partial
 from typing import TypeVar, TypeVarTuple
 
-from app.compute import allocator, priority, warm
+from app.compute import priority
 from app.compute.fair_semaphore import FairSemaphore
+from app.compute.processes import Processes
 from app.errors import log
 from app.person import Person
-from app.settings import Settings
+from app.settings import MB, Settings
 from rlcore.refusal import Refusal
-
-_THREADS = 4
-_LONG_BODY = 100_000  # Bytes. Parsing more than this would hold the GIL for too long.
-_PATIENCE = 2  # Seconds: about what a new process takes to start.
+from rlcore.stopping import new_stop_flag, watching
 
 Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
 
+_THREAD_SLOTS = 4
+_THREAD_SECONDS = 0.1  # After this long, a request gives its slot to the next one.
+_PROCESS_SECONDS = 5
+_PROCESS_BYTES = 150 * MB  # What a worker process takes before it has done any work.
+_LONG_BODY = 100_000  # Parsing more bytes than this would hold the GIL for too long.
+_LITTLE_MEMORY = 16 * MB  # Work that needs less than this never waits for memory.
+_BYTES_PER_OUTCOME = 64  # A compiled table, with the arrays that solving or grading it needs.
 
-class _Process:
-    """One worker, in a pool of its own so that killing it harms no other."""
 
-    def __init__(self) -> None:
-        spawn = multiprocessing.get_context("spawn")
-        self.pool = ProcessPoolExecutor(1, spawn, priority.lower_process)
-        self.pid = self.pool.submit(os.getpid)
-        self.pool.submit(warm.worker)
-
-    async def answers(self) -> bool:
-        """Wait until it is warm and idle."""
-        try:
-            await asyncio.wrap_future(self.pool.submit(os.getpid))
-        except BrokenProcessPool:
-            return False
-        return True
-
-    def kill(self) -> None:
-        for child in multiprocessing.active_children():
-            if self.pid.done() and not self.pid.exception() and child.pid == self.pid.result():
-                child.kill()
-        self.pool.shutdown(wait=False, cancel_futures=True)
+def working_bytes(n_outcomes: int) -> int:
+    """An estimate of the memory that work on a world with this many outcomes needs."""
+    return _BYTES_PER_OUTCOME * n_outcomes
 
 
 class Workers:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._threads = ThreadPoolExecutor(_THREADS, "worker", priority.lower_thread)
-        self._thread_turns = FairSemaphore(lambda: _THREADS, each_student=1)
-        self._process_turns = FairSemaphore(lambda: settings.processes, each_student=1)
-        self._idle: list[_Process] = []
-        self._started = 0
-
-    def start_processes(self, count: int) -> None:
-        """Have this many running before they are needed."""
-        while self._started < count:
-            self._idle.insert(0, _Process())
-            self._started += 1
+        # The semaphores decide how many threads run. The pool only reuses idle ones.
+        self._threads = ThreadPoolExecutor(10_000, "worker", priority.lower_thread)
+        self._thread_slots = FairSemaphore(lambda: _THREAD_SLOTS, each_student=2)
+        self._process_slots = FairSemaphore(lambda: settings.processes, each_student=1)
+        self._memory = FairSemaphore(
+            lambda: settings.max_compute_memory, each_student=settings.max_compute_memory // 4
+        )
+        self.processes = Processes(settings.processes)
 
     async def run(
         self,
         person: Person,
         work: Callable[[*Arguments], Result],
         *arguments: *Arguments,
+        memory: int = 0,
         draws: bool = False,
     ) -> Result:
-        """`work(*arguments)`, in this person's turn. Large work must be picklable."""
+        """Run `work(*arguments)` for a request, within the time limit.
+
+        It runs on a thread, unless it draws a figure or is given a long body to parse. Those hold
+        the GIL, so they run in a process, and the work and its arguments must be picklable.
+        """
+        if draws or any(isinstance(each, bytes) and len(each) > _LONG_BODY for each in arguments):
+            run, slot = (
+                self.processes.run,
+                self._process_slots.take(person, seconds=_PROCESS_SECONDS),
+            )
+            memory += _PROCESS_BYTES
+        else:
+            run, slot = self.on_thread, self._thread_slots.take(person, seconds=_THREAD_SECONDS)
+        seconds = self._settings.max_compute_seconds
         try:
-            if draws or any(
-                isinstance(each, bytes) and len(each) > _LONG_BODY for each in arguments
-            ):
-                async with self._process_turns.take(person):
-                    return await self._in_process(work, *arguments)
-            async with self._thread_turns.take(person):
-                return await asyncio.wrap_future(self._threads.submit(work, *arguments))
+            async with slot, self.reserve(person, memory), asyncio.timeout(seconds):
+                return await run(partial(work, *arguments))
+        except TimeoutError:
+            detail = (
+                f"this takes more than {seconds:g} s (the server's setting "
+                "GRIDLAB_MAX_COMPUTE_SECONDS); ask for something smaller"
+            )
+            raise Refusal("too_slow", detail) from None
         except (MemoryError, BrokenProcessPool) as error:
             log.warning("%r ran out of memory or crashed: %r", work, error)
             detail = "this takes more memory than the server has; ask for something smaller"
             raise Refusal("too_large", detail) from None
 
+    def reserve(
+        self, person: Person, size: int, rank: float = 0
+    ) -> AbstractAsyncContextManager[None]:
+        """Wait until this many bytes fit in the memory that all computations share."""
+        return (
+            nullcontext() if size < _LITTLE_MEMORY else self._memory.take(person, rank, size=size)
+        )
+
+    async def on_thread(self, work: Callable[[], Result]) -> Result:
+        """Run work on a thread, for a caller who already holds a slot."""
+        flag = new_stop_flag()
+
+        def run() -> Result:
+            with watching(flag):
+                return work()
+
+        running = asyncio.wrap_future(self._threads.submit(run))
+        try:
+            await asyncio.wait([running])
+        except asyncio.CancelledError:
+            flag[0] = 1
+            with suppress(Exception):
+                await running  # The caller keeps its slot until the work has ended.
+            raise
+        return running.result()
+
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
-        for child in multiprocessing.active_children():
-            child.kill()
-        for process in self._idle:
-            process.pool.shutdown(cancel_futures=True)
-
-    async def _in_process(
-        self, work: Callable[[*Arguments], Result], *arguments: *Arguments
-    ) -> Result:
-        if not self._idle:
-            self.start_processes(self._started + 1)
-        process = self._idle.pop()  # The one used last, whose cache is the likeliest to help.
-        seconds, working = self._settings.max_compute_seconds, None
-        try:
-            if not await process.answers():  # It died while idle, through no fault of this work.
-                process = _Process()
-                await process.answers()
-            working = process.pool.submit(work, *arguments)
-            return await asyncio.wait_for(asyncio.shield(asyncio.wrap_future(working)), seconds)
-        except asyncio.CancelledError:  # Nobody is waiting. Unless it is nearly done, stop it.
-            if (
-                working
-                and (await asyncio.wait([asyncio.wrap_future(working)], timeout=_PATIENCE))[1]
-            ):
-                process.kill()
-                process = _Process()
-            raise
-        except (TimeoutError, BrokenProcessPool) as error:
-            process.kill()
-            process = _Process()
-            if isinstance(error, BrokenProcessPool):
-                raise
-            raise Refusal(
-                "too_slow",
-                f"this takes more than {seconds:g} s (the server's setting "
-                "GRIDLAB_MAX_COMPUTE_SECONDS); ask for something smaller",
-            ) from None
-        finally:
-            with suppress(RuntimeError):  # It has died, or the server is stopping.
-                process.pool.submit(allocator.trim)
-            self._idle.append(process)
+        self.processes.close()

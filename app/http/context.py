@@ -1,4 +1,4 @@
-"""What every route is handed: the running service, and who is asking."""
+"""What every route is given: the server's services, and the person who is asking."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
@@ -18,10 +18,11 @@ from rlcore.refusal import Refusal, quoted
 Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
 
-_GRACE_SECONDS, _LEAST_RATE = (
-    10,
-    100_000,
-)  # Bytes a second. A stalled upload must not keep its place.
+REVOKED = ("token_required", "that token is not valid; ask the teacher for a new one")
+
+# A large upload must arrive at this rate after its first seconds, or it loses its slot.
+_GRACE_SECONDS = 10
+_LEAST_BYTES_A_SECOND = 100_000
 
 
 class RequestContext:
@@ -30,48 +31,58 @@ class RequestContext:
         self._services: Services = request.scope["services"]
         self.settings = self._services.settings
         self.database = self._services.database
-
-    def service(self, kind: type[Service]) -> Service:
-        """A feature's long-lived object, such as `context.service(Layouts)`."""
-        return self._services.get(kind)
+        self.memory = 0  # The bytes that this request's computing needs. `find_layout` sets it.
 
     @property
     def person(self) -> Person:
         person: Person = self.request.scope["person"]
         return person
 
+    def service(self, kind: type[Service]) -> Service:
+        """A feature's long-lived object, such as `context.service(Layouts)`."""
+        return self._services.get(kind)
+
     async def spec(self, spec: type[bodies.Asked]) -> bodies.Asked:
-        """The body, for a route whose bodies are small."""
+        """Read and validate the body, for a route whose bodies are small."""
         return bodies.parse(spec, await bodies.receive(self.request, self.settings), self.settings)
 
     @asynccontextmanager
     async def upload(self, limit: str = "max_body_bytes") -> AsyncIterator[bytes]:
-        """The body, for a route whose bodies may be large. Few large ones are in memory at once."""
+        """Read a body that may be large. Only a few large ones are in memory at once."""
         async with AsyncExitStack() as held:
             chunks: list[bytes] = []
-            size, large = 0, False
+            size, began = 0, None
             try:
                 async with asyncio.timeout(None) as deadline:
                     async for chunk in bodies.chunks(self.request, self.settings, limit):
                         chunks.append(chunk)
                         size += len(chunk)
-                        if size > self.settings.max_message_bytes and not large:
+                        if size <= self.settings.max_message_bytes:
+                            continue
+                        if began is None:
                             await held.enter_async_context(self._services.uploads.take(self.person))
-                            began, large = asyncio.get_running_loop().time(), True
-                        if large:
-                            deadline.reschedule(began + _GRACE_SECONDS + size / _LEAST_RATE)
+                            began = asyncio.get_running_loop().time()
+                        deadline.reschedule(began + _GRACE_SECONDS + size / _LEAST_BYTES_A_SECOND)
             except TimeoutError:
                 raise Refusal("too_slow", "the body stopped arriving; send it again") from None
-            chunks[:] = [b"".join(chunks)]
+            chunks[:] = [b"".join(chunks)]  # This frees the separate chunks.
             yield chunks[0]
 
     async def compute(
         self, work: Callable[[*Arguments], Result], *arguments: *Arguments, format: str = "json"
     ) -> Result:
-        """Run `work(*arguments)` off the event loop. Any body must have been read."""
-        draws = format in PICTURES
-        working = self._services.workers.run(self.person, work, *arguments, draws=draws)
-        return await self.while_connected(working)
+        """Run `work(*arguments)` off the event loop. Read the request's body before calling this.
+
+        The work is stopped if the client leaves, the person's token is revoked, the record whose
+        `id` is in the path is deleted, or the server stops.
+        """
+        person, services = self.person, self._services
+        if not person.teacher and person.token_hash is None:
+            raise Refusal(*REVOKED)
+        with services.interruptions.watch(person.id, self.request.path_params.get("id")) as reason:
+            draws = format in PICTURES
+            run = services.workers.run(person, work, *arguments, memory=self.memory, draws=draws)
+            return await self.while_connected(run, reason)
 
     async def respond(
         self,
@@ -82,8 +93,16 @@ class RequestContext:
         """Like `compute`, for work that writes the response's body in this format."""
         return encoded(await self.compute(work, *arguments, format=format), format)
 
-    async def while_connected(self, work: Coroutine[Any, Any, Result]) -> Result:
-        """Give up something long if the client leaves. Any body must have been read."""
+    def interrupt(
+        self, id: str, code: str = "not_found", detail: str = "this has just been deleted"
+    ) -> None:
+        """Stop what other requests are computing on this record, or for this person."""
+        self._services.interruptions.interrupt(id, code, detail)
+
+    async def while_connected(
+        self, work: Coroutine[Any, Any, Result], *reasons: asyncio.Future[Refusal]
+    ) -> Result:
+        """Wait for some work. Cancel it if the client leaves, or if a reason to refuse arrives."""
 
         async def departure() -> None:
             while (await self.request.receive())["type"] != "http.disconnect":
@@ -91,16 +110,17 @@ class RequestContext:
 
         working, leaving = asyncio.create_task(work), asyncio.create_task(departure())
         try:
-            await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
-            if not working.done():
-                raise ClientDisconnect
-            return working.result()
+            events: list[asyncio.Future[Any]] = [working, leaving, *reasons]
+            await asyncio.wait(events, return_when=asyncio.FIRST_COMPLETED)
+            if working.done():
+                return working.result()
+            raise next((each.result() for each in reasons if each.done()), ClientDisconnect())
         finally:
             working.cancel()
             leaving.cancel()
 
     async def chunks(self, chunks: Iterator[bytes]) -> AsyncIterator[bytes]:
-        """Draw from a generator off the event loop, one small chunk for each turn."""
+        """Run a generator off the event loop, taking a slot for each chunk."""
         run = self._services.workers.run
         while (chunk := await run(self.person, lambda: next(chunks, None))) is not None:
             yield chunk
@@ -108,8 +128,8 @@ class RequestContext:
 
 def refuse_unknown_query(request: Request, known: list[str]) -> None:
     for name in request.query_params.keys() - known:
-        mend = f"this route takes {', '.join(known) or 'none'}"
-        raise Refusal("unknown_field", f"unknown query field {quoted(name)}; {mend}", name[:60])
+        fix = f"this route takes {', '.join(known) or 'none'}"
+        raise Refusal("unknown_field", f"unknown query field {quoted(name)}; {fix}", name[:60])
 
 
 async def _context(request: Request) -> RequestContext:

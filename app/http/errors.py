@@ -56,28 +56,41 @@ class Problem(View):
     code: str
     """Stable: programs may rely on it."""
     detail: str
-    """The cause and the mend."""
+    """The cause, and how to fix it, in words that suit the page and the command too."""
+    hint: str | None
+    """Advice for a program that calls the API, such as the route that lists what exists."""
     errors: list[FieldError]
-    """The fields at fault, if any."""
+    """The invalid fields, if any."""
 
 
-def not_found(kind: str, id: str) -> Refusal:
-    listing = f"/v1/{kind.replace(' ', '-')}s"
-    return Refusal("not_found", f"there is no {kind} {quoted(id)}; GET {listing} lists them")
+class HintedRefusal(Refusal):
+    """A refusal with extra advice that only makes sense to a caller of the API."""
+
+    def __init__(self, code: str, detail: str, hint: str) -> None:
+        super().__init__(code, detail)
+        self.hint = hint
+
+
+def not_found(kind: str, id: str, listing: str | None = None) -> Refusal:
+    listing = listing or f"/v1/{kind.replace(' ', '-')}s"
+    return HintedRefusal(
+        "not_found", f"there is no {kind} {quoted(id)}", f"GET {listing} lists them"
+    )
 
 
 def problem_of(error: Exception) -> Problem:
     if isinstance(error, Refusal):
         fields = [FieldError(error.field, error.detail)] if error.field else []
-        return _problem(error.code, error.detail, fields)
+        hint = error.hint if isinstance(error, HintedRefusal) else None
+        return _problem(error.code, error.detail, fields, hint)
     if isinstance(error, ValidationError):
         return _invalid(error.errors(include_url=False))
     if isinstance(error, RequestValidationError):
         return _invalid([{**fault, "loc": fault["loc"][1:]} for fault in error.errors()])
     if isinstance(error, HTTPException):
         status = HTTPStatus(error.status_code)
-        detail = f"{error.detail}; /docs lists the routes and their methods"
-        return _problem(status.name.lower(), detail, [], status)
+        hint = "/docs lists the routes and their methods"
+        return _problem(status.name.lower(), error.detail, [], hint, status)
     return _problem("internal_error", "the server failed; its log has the cause", [])
 
 
@@ -91,31 +104,38 @@ async def handle_error(_connection: HTTPConnection, error: Exception) -> Respons
     return problem_response(error)
 
 
-def _problem(code: str, detail: str, fields: list[FieldError], status: int = 0) -> Problem:
+def _problem(
+    code: str, detail: str, fields: list[FieldError], hint: str | None = None, status: int = 0
+) -> Problem:
     status = status or STATUSES.get(code, 422)
     title = HTTPStatus(status).phrase
-    return Problem(title=title, status=int(status), code=code, detail=detail, errors=fields)
+    return Problem(
+        title=title, status=int(status), code=code, detail=detail, hint=hint, errors=fields
+    )
 
 
 def _invalid(faults: Sequence[Mapping[str, Any]]) -> Problem:
     codes, fields = zip(*map(_explain, faults[:10]), strict=True)
     detail = "; ".join(dict.fromkeys(field.detail for field in fields))
-    return _problem(codes[0], detail, [field for field in fields if field.field])
+    hint = "/docs lists the fields" if "unknown_field" in codes else None
+    return _problem(codes[0], detail, [field for field in fields if field.field], hint)
 
 
 def _explain(fault: Mapping[str, Any]) -> tuple[str, FieldError]:
-    """One of pydantic's faults, as a code and a sentence that names the field."""
+    """Turn one of pydantic's errors into a code, and a sentence that names the field."""
     field = ".".join(str(part)[:60] for part in fault["loc"])
     cause = fault.get("ctx", {}).get("error")
     if isinstance(cause, Refusal):
         return cause.code, FieldError(cause.field or field, cause.detail)
     code, subject = "invalid_field", f"`{field}`" if field else "the body"
     if fault["type"] == "extra_forbidden":
-        code, detail = "unknown_field", f"unknown field {subject}; /docs lists the fields"
+        code, detail = "unknown_field", f"unknown field {subject}"
     elif fault["type"] == "missing":
         detail = f"{subject} is required"
     elif fault["type"] == "model_type":
         detail = f"{subject} should be a JSON object"
+    elif fault["type"] == "string_pattern_mismatch":  # Pydantic would show the pattern itself.
+        detail = f"{subject} cannot be {quoted(fault['input'])}"
     elif cause is not None:
         detail = f"{subject}: {cause}" if field else str(cause)
     else:

@@ -11,12 +11,15 @@ from numpy.typing import ArrayLike
 from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
+from rlcore.stopping import raise_if_stopped
 from rlcore.view import to_json
 
 Picture = Literal["png", "svg"]
 PICTURES: tuple[Picture, ...] = ("png", "svg")
 
 _CHUNK_BYTES = 2**19
+_CHUNK_NUMBERS = 20_000  # Only this many are written at a time, so the GIL is soon free again.
+_NOT_CACHED = {"Cache-Control": "no-store"}  # Results change, and belong to one person.
 
 MEDIA_TYPES = {
     "json": "application/json",
@@ -56,7 +59,7 @@ class _PacedResponse(Response):
 
 
 def json_response(view: object, status: int = 200) -> Response:
-    return _PacedResponse(to_json(view), status, media_type=MEDIA_TYPES["json"])
+    return encoded(to_json(view), "json", status)
 
 
 def no_content() -> Response:
@@ -65,21 +68,24 @@ def no_content() -> Response:
 
 def encoded(content: bytes | str, format: str = "json", status: int = 200) -> Response:
     """An answer that a worker has already written."""
-    return _PacedResponse(content, status, media_type=MEDIA_TYPES[format])
+    return _PacedResponse(content, status, _NOT_CACHED, MEDIA_TYPES[format])
 
 
 def streamed(chunks: AsyncIterator[bytes], format: str) -> Response:
-    headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+    headers = _NOT_CACHED | {"X-Accel-Buffering": "no"}
     return StreamingResponse(chunks, headers=headers, media_type=MEDIA_TYPES[format])
 
 
 def csv_numbers(columns: Iterable[ArrayLike]) -> bytes:
     """Rows of numbers, each with the fewest digits that read back exactly. NaN is left empty."""
     rows = np.column_stack(np.broadcast_arrays(*columns)).astype(np.float64, order="C")
-    if not len(rows):
-        return b""
-    text = to_json(rows)[2:-2].replace(b"],[", b"\n") + b"\n"
-    return text.replace(b".0,", b",").replace(b".0\n", b"\n").replace(b"null", b"")
+    lines = []
+    step = _CHUNK_NUMBERS // rows.shape[1] + 1
+    for start in range(0, len(rows), step):
+        raise_if_stopped()
+        text = to_json(rows[start : start + step])[2:-2].replace(b"],[", b"\n") + b"\n"
+        lines.append(text.replace(b".0,", b",").replace(b".0\n", b"\n").replace(b"null", b""))
+    return b"".join(lines)
 
 
 def csv_columns(columns: Mapping[str, ArrayLike]) -> bytes:

@@ -4,6 +4,7 @@ from typing import Any, TypeVar
 
 from app.compute.fair_semaphore import FairSemaphore
 from app.compute.workers import Workers
+from app.http.interruptions import Interruptions
 from app.settings import Settings
 from app.storage.database import Database
 
@@ -18,6 +19,7 @@ class Services:
         self.database = Database(settings.data)
         self.workers = Workers(settings)
         self.uploads = FairSemaphore(lambda: 3, each_student=1)
+        self.interruptions = Interruptions()
         self._by_class: dict[type, Any] = {}
 
     def add(self, service: Service) -> Service:

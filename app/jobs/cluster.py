@@ -1,15 +1,16 @@
-"""Running tasks on a Dask cluster, through lost workers and lost schedulers."""
+"""Running tasks on a Dask cluster, and carrying on when a worker or the scheduler is lost."""
 
 import pickle
 import threading
 import time
-from collections.abc import Callable
+from contextlib import suppress
 
 from distributed import Client
 
 from app.errors import log
-from app.jobs.remote import CORE_VERSION, run_remotely
+from app.jobs.remote import CORE_VERSION, StopCancelledTasks, run_remotely
 from app.jobs.task import Advanced, Task
+from rlcore.stopping import Stopped, raise_if_stopped
 
 _POLL_SECONDS = 0.25
 
@@ -24,50 +25,59 @@ class Cluster:
         self._keeper = threading.Thread(target=self._stay_connected, name="cluster", daemon=True)
         self._keeper.start()
 
-    def run(self, task: Task, stopped: Callable[[], bool]) -> list[Advanced]:
-        """Only one result is ever returned, however often Dask runs the task."""
+    def run(self, task: Task) -> list[Advanced]:
+        """Only one result is returned, however often Dask runs the task."""
         payload = pickle.dumps(task)
-        while not stopped():
+        while True:
             client = self._client
-            if client is not None and (result := self._attempt(client, payload, stopped)):
+            if client is not None and (result := self._attempt(client, payload)):
                 advanced: list[Advanced] = pickle.loads(result)
                 return advanced
+            raise_if_stopped()
             time.sleep(_POLL_SECONDS)
-        return []
 
     def close(self) -> None:
         self._closed.set()
         self._keeper.join(3)
 
-    def _attempt(self, client: Client, payload: bytes, stopped: Callable[[], bool]) -> bytes | None:
-        """The result, or `None` if the scheduler was lost: Dask reports that as a cancellation."""
+    def _attempt(self, client: Client, payload: bytes) -> bytes | None:
+        """The task's result, or `None` if it was stopped or lost."""
         future = None
         try:
             future = client.submit(run_remotely, CORE_VERSION, payload, pure=False)
             finished = threading.Event()
             future.add_done_callback(lambda _: finished.set())
             while not finished.wait(_POLL_SECONDS):
-                if stopped() or client is not self._client:
+                raise_if_stopped()
+                if client is not self._client:
                     return None
             result: bytes = future.result(timeout=60)
+            return result
+        except Stopped:
+            return None
         except Exception as error:
             if future is not None and future.status == "error":  # The task itself failed.
                 raise
             log.warning("A task was lost, and will be run again: %r", error)
             return None
-        return result
+        finally:
+            if future is not None:
+                future.release()  # If the task is still running, Dask now cancels it.
 
     def _stay_connected(self) -> None:
         while not self._closed.is_set():
             try:
                 with Client(self._address, timeout=2, set_as_default=False) as client:
                     log.info("Connected to the scheduler at %s", self._address)
+                    # If a worker has other code, this fails, and its tasks will then say why.
+                    with suppress(ImportError, AttributeError):
+                        client.register_plugin(StopCancelledTasks())
                     self._client = client
                     self._watch(client)
             except Exception as error:
                 failure = f"the scheduler at {self._address} cannot be reached"
                 if failure != self.failure:
-                    log.warning("Jobs wait, as %s: %s", failure, error)
+                    log.warning("Jobs are waiting, because %s: %s", failure, error)
                 self.failure = failure
             self._client = None
             self._closed.wait(_POLL_SECONDS)

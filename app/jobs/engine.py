@@ -1,6 +1,5 @@
 """Where tasks run. By default that is on this machine's threads."""
 
-from collections.abc import Callable
 from typing import Protocol
 
 from app.errors import StartError
@@ -10,10 +9,10 @@ from app.settings import Settings
 
 class Engine(Protocol):
     slots: int  # How many tasks can run at once.
-    failure: str | None  # Why none can, for now.
+    failure: str | None  # Why no task can run at the moment.
 
-    def run(self, task: Task, stopped: Callable[[], bool]) -> list[Advanced]:
-        """Block until the task is over. Once `stopped()`, it may come back with nothing."""
+    def run(self, task: Task) -> list[Advanced]:
+        """Block until the task is over, or raise `Stopped` once this thread's stop flag is set."""
 
     def close(self) -> None: ...
 
@@ -24,8 +23,8 @@ class Threads:
     def __init__(self, slots: int) -> None:
         self.slots = slots
 
-    def run(self, task: Task, stopped: Callable[[], bool]) -> list[Advanced]:
-        return run_task(task, stopped)
+    def run(self, task: Task) -> list[Advanced]:
+        return run_task(task)
 
     def close(self) -> None:
         pass

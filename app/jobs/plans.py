@@ -13,14 +13,17 @@ from rlcore.worlds.layout import Layout
 
 def checked_plan(spec: JobSpec, layout: Layout, settings: Settings) -> Plan:
     plan = plan_job(spec, layout, settings.max_variants)
-    settings.check("max_runs", plan.runs, "the job has {} runs in all")
+    settings.check("max_runs", plan.runs, "the job has {} runs in all", field="runs")
     settings.check(
-        "max_episodes", max(v.episodes for v in plan.variants), "a run has {} `episodes`"
+        "max_episodes",
+        max(v.episodes for v in plan.variants),
+        "a run has {} `episodes`",
+        field="episodes",
     )
     what = "lower `max_steps`, `episodes` or `runs`: the job could take {} steps"
-    settings.check("max_job_steps", plan.most_steps, what)
+    settings.check("max_job_steps", plan.most_steps, what, field="episodes")
     what = "lower `episodes` or `runs`: the job could store {} bytes"
-    settings.check("max_job_bytes", plan.stored_bytes, what)
+    settings.check("max_job_bytes", plan.stored_bytes, what, field="episodes")
     settings.check("max_outcomes", plan.most_outcomes, "a variant's table has {} outcomes")
     return plan
 

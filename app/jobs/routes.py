@@ -23,7 +23,7 @@ from app.jobs.views import (
     Status,
     job_progress,
 )
-from app.layouts.store import find_layout
+from app.layouts.store import Layouts
 from rlcore.learning.algorithms import describe_algorithms
 from rlcore.learning.spec import JobSpec
 from rlcore.refusal import Refusal
@@ -70,7 +70,7 @@ async def list_algorithms(context: Context) -> Response:
 async def create_job(context: Context, wait: Wait = 0) -> Response:
     """Train or plan in the background. Once accepted, a job outlasts any restart of the server."""
     spec = await context.spec(JobSpec)
-    stored = await find_layout(context, spec.layout)
+    stored = await context.service(Layouts).get(spec.layout, context.person)
     plan = await context.compute(checked_plan, spec, stored.layout, context.settings)
     id = await context.database.write(store.create, context.settings, context.person, plan)
     context.service(Runner).start(id, context.person, stored, plan)
@@ -147,5 +147,6 @@ async def cancel_job(context: Context, id: str) -> Response:
 async def delete_job(context: Context, id: str) -> Response:
     """Stop a job and delete its results."""
     await context.database.read(store.read, id, context.person)
+    context.interrupt(id)
     await context.service(Runner).delete(id)
     return no_content()

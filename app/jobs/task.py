@@ -1,12 +1,12 @@
 """A task: slices of a few batches, one after another, for a fraction of a second.
 
-Bytes go in and bytes come out, with no database, so the same function serves a thread or a
-cluster's worker, and running it twice does no harm.
+A task takes bytes and returns bytes, and does not touch the database. So it can run on a thread or
+on a cluster's worker, and running it twice does no harm.
 """
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -15,11 +15,12 @@ from app.storage.blobs import pack, pack_named, unpack_named
 from rlcore.learning.records import Block
 from rlcore.learning.slices import advance
 from rlcore.learning.variants import Batch, Variant
+from rlcore.stopping import raise_if_stopped
 from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import Layout
 
 _SLICE_UPDATES = 2_000_000  # About 20 ms.
-_CHUNK_BYTES = 2**20  # Reading one run unpacks one block, so blocks stay small.
+_CHUNK_BYTES = 2**20  # Reading one run unpacks a whole chunk, so chunks are kept small.
 _TASK_BYTES = 6 * 2**20
 
 
@@ -36,7 +37,7 @@ class Task(NamedTuple):
 
 
 class Chunk(NamedTuple):
-    """A block as stored."""
+    """Rows `first:stop` of one stream of results, compressed for storage."""
 
     kind: str
     first: int
@@ -56,8 +57,8 @@ class Advanced(NamedTuple):
     chunks: list[Chunk]
 
 
-def run_task(task: Task, stopped: Callable[[], bool] = lambda: False) -> list[Advanced]:
-    """Advance the parts in order until the time is up. Those not reached are not in the answer."""
+def run_task(task: Task) -> list[Advanced]:
+    """Advance the parts in order until the time is up. The result lists those that were reached."""
     deadline, size = time.monotonic() + task.seconds, 0
     advanced = []
     for batch, variant, saved in task.parts:
@@ -65,11 +66,12 @@ def run_task(task: Task, stopped: Callable[[], bool] = lambda: False) -> list[Ad
         checkpoint = None if saved is None else unpack_named(saved)
         blocks: list[Block] = []
         while True:
+            raise_if_stopped()
             piece = advance(world, variant, batch, checkpoint, _SLICE_UPDATES)
             checkpoint = piece.checkpoint
             blocks += piece.blocks
             size += sum(block.rows.nbytes for block in piece.blocks)
-            over = time.monotonic() > deadline or size > _TASK_BYTES or stopped()
+            over = time.monotonic() > deadline or size > _TASK_BYTES
             if over or piece.done:
                 break
         moments = None if piece.moments is None else pack(piece.moments)
@@ -84,7 +86,7 @@ def run_task(task: Task, stopped: Callable[[], bool] = lambda: False) -> list[Ad
 
 
 def _chunks(blocks: list[Block]) -> Iterator[Chunk]:
-    """One batch's blocks of a kind follow on from each other: join them, and cut them evenly."""
+    """Join a batch's rows of each kind, which are consecutive, and cut them into even chunks."""
     by_kind = defaultdict(list)
     for block in blocks:
         if len(block.rows):

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Response
 
 from app.access.classroom import OWN_POLICY, Best, record_best
+from app.compute.workers import working_bytes
 from app.exports.policies import POLICY_FORMATS, Heat, PolicyFormat, write_policy
 from app.http import bodies
 from app.http.context import Context, RequestContext
@@ -109,7 +110,7 @@ async def _previewed(context: RequestContext) -> Layout:
         layout = await posted_layout(context, body)
     what = "store this layout and ask for its solution: it has {} cells to preview"
     context.settings.check("max_preview_cells", layout.n_states, what)
-    await context.compute(check_size, layout, context.settings)
+    context.memory = working_bytes(await context.compute(check_size, layout, context.settings))
     return layout
 
 

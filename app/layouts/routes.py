@@ -120,6 +120,7 @@ async def rename_layout(context: Context, id: str) -> Response:
 async def delete_layout(context: Context, id: str) -> Response:
     """A layout that sessions or jobs depend on cannot be deleted."""
     await context.service(Layouts).delete(id, context.person)
+    context.interrupt(id)
     return no_content()
 
 

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, bindparam, func, or_, select
 from sqlalchemy.exc import IntegrityError
 
 from app.access.quotas import RECORD_BYTES, check_room
+from app.compute.workers import working_bytes
 from app.http.context import RequestContext
 from app.http.errors import not_found
 from app.http.listing import read_page, searched
@@ -166,8 +167,13 @@ class Layouts:
 
 
 async def find_layout(context: RequestContext, id: str) -> StoredLayout:
-    """The layout with this id, if the person who is asking may read it."""
-    return await context.service(Layouts).get(id, context.person)
+    """The layout with this id, if the person who is asking may read it.
+
+    From then on, the request reserves enough memory for this layout whenever it computes.
+    """
+    stored = await context.service(Layouts).get(id, context.person)
+    context.memory = max(context.memory, working_bytes(stored.n_outcomes))
+    return stored
 
 
 def check_exists(connection: Connection, id: str) -> None:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from weakref import WeakValueDictionary
 
-from app.compute.workers import Workers
+from app.compute.workers import Workers, working_bytes
 from app.layouts.store import StoredLayout
 from app.person import Person
 from app.settings import Settings
@@ -32,7 +32,8 @@ class Memory:
         holds.enter_context(self.hold(person, stored.id, stored.table_bytes))
         await self.kernels_ready.wait()
         if (world := self._worlds.get(stored.id)) is None:
-            world = await self._workers.run(person, compile_layout, stored.layout)
+            memory = working_bytes(stored.n_outcomes)
+            world = await self._workers.run(person, compile_layout, stored.layout, memory=memory)
         return self._worlds.setdefault(stored.id, world)
 
     @contextlib.contextmanager

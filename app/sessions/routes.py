@@ -88,6 +88,7 @@ async def _rename(context: RequestContext, id: str, vector: bool) -> Response:
 async def _delete(context: RequestContext, id: str, vector: bool) -> Response:
     await context.service(Sessions).row(id, context.person, vector)
     await context.service(Sessions).delete(id)
+    context.interrupt(id)
     return no_content()
 
 
