@@ -31,6 +31,8 @@ def eventually(condition, seconds=120):
 class Server:
     """Settings are given by their names in `app.settings`. A restart keeps the port."""
 
+    program = ("-m", "gridlab")  # The arguments to Python that come before `serve`.
+
     def __init__(self, folder, **settings):
         self.folder = Path(folder)
         self.data = self.folder / "data"
@@ -55,7 +57,7 @@ class Server:
         self.folder.mkdir(parents=True, exist_ok=True)
         with (self.folder / "server.log").open("wb") as log:
             self.process = subprocess.Popen(
-                [sys.executable, "-m", "gridlab", "serve"],
+                [sys.executable, *self.program, "serve"],
                 env=environment(**self.settings),
                 cwd=self.folder,
                 stdout=log,

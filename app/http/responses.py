@@ -41,7 +41,7 @@ class _PacedResponse(Response):
             return
         settings, person, size = scope["services"].settings, scope["person"], len(self.body)
         if not person.teacher:
-            what = "read the answers that you have asked for: {} bytes of them are waiting"
+            what = "read the responses that you have asked for: {} bytes of them are waiting"
             settings.check("max_body_bytes", person.unread_bytes, what, "busy")
         person.unread_bytes += size
         try:

@@ -1,6 +1,25 @@
 """Short forms of the calls that many tests make."""
 
+import time
+
 HUGE = {"layout": "cliff-walking", "episodes": 1_000_000, "runs": 30, "max_steps": 1000}
+
+# Playing 190 million steps takes seconds, however fast exact grading is.
+OPEN_ROOM = {"grid": ["S" * 40] * 40, "slip": 0.2}
+LONG_EVALUATION = {"policy": "random", "episodes": 1_000_000, "max_steps": 190}
+
+
+def cpu_seconds(process):
+    return sum(process.cpu_times()[:2])
+
+
+def wait_until_idle(process):
+    """Wait until a process has stopped using the CPU, and return its CPU time."""
+    before = -1
+    while (now := cpu_seconds(process)) > before + 0.011:
+        before = now
+        time.sleep(0.25)
+    return now
 
 
 def ok(response):
@@ -29,7 +48,7 @@ def new_session(api, layout, **fields):
 
 
 def play(api, session, *actions, seed=None):
-    """Reset, then take the actions, and give their answers."""
+    """Reset, then take the actions, and return their responses."""
     ok(api.post(f"{session}/reset", json={"seed": seed}))
     return [ok(api.post(f"{session}/step", json={"action": action})) for action in actions]
 

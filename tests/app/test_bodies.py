@@ -40,7 +40,7 @@ def test_rs_lists_and_scalars_stand_for_each_other(api):
         (b'{"layout": "trap-4x3", "alpha": NaN}', 422, "`alpha`"),
         (b'{"layout": "trap-4x3", "alpha": 0}', 422, "`alpha`"),
         (b'{"layout": "trap-4x3", "epsilion": null}', 422, "unknown field `epsilion`"),
-        (b'{"layout": "nowhere"}', 404, "GET /v1/layouts"),
+        (b'{"layout": "nowhere"}', 404, "no layout 'nowhere'"),
         (b"[1, 2]", 422, "JSON object"),
         (b"", 422, "`layout` is required"),
         (b"[" * 33 + b"]" * 33, 422, "GRIDLAB_MAX_DEPTH"),
@@ -50,6 +50,18 @@ def test_rs_lists_and_scalars_stand_for_each_other(api):
 )
 def test_a_bad_body_is_refused_with_its_cause(api, body, status, words):
     assert words in refused(api.post("/jobs", content=body), status)
+
+
+def test_advice_about_routes_is_in_the_hint_and_not_in_the_detail(api):
+    problem = api.get("/jobs/nowhere").json()
+    assert problem["detail"] == "there is no job 'nowhere'"
+    assert problem["hint"] == "GET /v1/jobs lists them"
+
+
+@pytest.mark.parametrize("field", ["episodes", "runs"])
+def test_a_job_that_exceeds_a_limit_names_the_field(api, field):
+    problem = api.post("/jobs", json={"layout": "trap-4x3", field: 10_000_001}).json()
+    assert [error["field"] for error in problem["errors"]] == [field]
 
 
 def test_brackets_inside_text_are_not_nesting(api):

@@ -6,13 +6,13 @@ import socket
 import psutil
 import pytest
 
-from tests.app.calls import HUGE, new_layout, ok, refused, start_job
+from tests.app.calls import HUGE, LONG_EVALUATION, OPEN_ROOM, new_layout, ok, refused, start_job
 from tests.server import Server, eventually
 
 
 @pytest.fixture(scope="module")
 def strict(tmp_path_factory):
-    limits = {"student_connections": 4, "max_body_bytes": 10**6, "max_compute_seconds": 3}
+    limits = {"student_connections": 4, "max_body_bytes": 10**6}
     with Server(
         tmp_path_factory.mktemp("strict"), lab=True, join_code="code", processes=1, **limits
     ) as server:
@@ -30,7 +30,7 @@ def send(server, token, request, rest="\r\n"):
     return connection
 
 
-def test_waits_that_were_abandoned_give_their_places_back(strict):
+def test_waits_that_were_abandoned_give_their_connections_back(strict):
     api = strict.client(token := strict.join("Desk 1"))
     job = start_job(api, **HUGE)
     with contextlib.ExitStack() as waits:
@@ -54,23 +54,24 @@ def test_stalled_small_uploads_hold_up_nobody(strict):
         ok(api.post("/layouts", content=iter([b" " * 300_000, b'{"grid": "SG"}']), timeout=60))
 
 
-def test_large_answers_that_nobody_reads_do_not_pile_up(strict):
+def test_large_responses_that_nobody_reads_do_not_pile_up(strict):
     api = strict.client(token := strict.join("Desk 4"))
     path = f"/layouts/{new_layout(api, grid=['S' * 250] * 250, slip=0.2)}/mdp"
     with send(strict, token, f"GET /v1{path}") as unread:
         unread.recv(1)
-        assert "read the answers" in refused(api.get(path), 429, "busy")
+        assert "read the responses" in refused(api.get(path), 429, "busy")
     eventually(lambda: api.get(path).is_success, seconds=10)
 
 
-def test_work_that_overruns_is_killed_and_a_dead_worker_is_replaced(strict):
+def test_work_that_exceeds_the_time_limit_is_refused(tmp_path):
+    with Server(tmp_path, processes=1, max_compute_seconds=0.3) as server:
+        api = server.client()
+        path = f"/layouts/{new_layout(api, **OPEN_ROOM)}/evaluate"
+        refused(api.post(path, json=LONG_EVALUATION), 422, "too_slow")
+
+
+def test_a_dead_worker_process_is_replaced(strict):
     api = strict.client(strict.join("Desk 5"))
-    layout = new_layout(api, grid=["S" + "." * 699] + ["." * 700] * 698 + ["." * 699 + "G"])
-    refused(
-        api.post(f"/layouts/{layout}/evaluate", json={"policy": "random", "gamma": 1}),
-        422,
-        "too_slow",
-    )
     assert api.get("/layouts/trap-4x3/render.svg").is_success
     [worker] = [
         each

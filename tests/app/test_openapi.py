@@ -15,6 +15,7 @@ from schemathesis.specs.openapi.checks import (
 from tests.app.calls import new_session, ok, play, run_job
 from tests.server import Server
 
+LAB = {"lab": True, "join_code": "code", "teacher_token": "token", "processes": 1}
 CHECKS = [
     not_a_server_error,
     status_code_conformance,
@@ -22,69 +23,43 @@ CHECKS = [
     response_schema_conformance,
 ]
 
-# Those of R, Java, Go and JavaScript that Python lacks. `type` is RFC 9457's own name.
-KEYWORDS = {
-    *keyword.kwlist,
-    "function",
-    "repeat",
-    "next",
-    "default",
-    "switch",
-    "case",
-    "new",
-    "final",
-    "long",
-}
-KEYWORDS |= {
-    "double",
-    "float",
-    "int",
-    "short",
-    "byte",
-    "char",
-    "package",
-    "public",
-    "private",
-    "static",
-    "this",
-}
-KEYWORDS |= {
-    "map",
-    "range",
-    "select",
-    "func",
-    "var",
-    "const",
-    "interface",
-    "delete",
-    "export",
-    "let",
-    "do",
-    "enum",
-}
+# The keywords of R, Java, Go and JavaScript that Python lacks. `type` is RFC 9457's own name.
+OTHER_KEYWORDS = """function repeat next default switch case new final long double float int short
+byte char package public private static this map range select func var const interface delete export
+let do enum"""
+KEYWORDS = {*keyword.kwlist, *OTHER_KEYWORDS.split()}
+
+
+def make_examples(server):
+    """The teacher's client, and the id of one record of each kind."""
+    api = server.client("token")
+    paths = {
+        "sessions": new_session(api, "cliff-walking", max_steps=20),
+        "vector-sessions": new_session(api, "trap-4x3", num_envs=3),
+        "jobs": run_job(api, layout="trap-4x3", runs=2, sweep={"alpha": [0.1, 0.5]}),
+    }
+    play(api, paths["sessions"], *["up"] * 20)
+    server.join("Desk 1")
+    ids = {kind: path.rsplit("/", 1)[1] for kind, path in paths.items()}
+    return api, ids | {"layouts": "trap-4x3", "class": ok(api.get("/class"))["students"][0]["id"]}
 
 
 @pytest.fixture(scope="module")
 def fuzzed(tmp_path_factory):
     """A server whose limits keep generated requests small, and the ids of some things on it."""
     limits = {"max_job_steps": 10**7, "max_variants": 20, "max_compute_seconds": 20}
-    given = {"lab": True, "join_code": "code", "teacher_token": "token"}
-    with Server(tmp_path_factory.mktemp("fuzzed"), processes=1, **limits, **given) as server:
-        api = server.client("token")
-        paths = {
-            "sessions": new_session(api, "cliff-walking", max_steps=20),
-            "vector-sessions": new_session(api, "trap-4x3", num_envs=3),
-            "jobs": run_job(api, layout="trap-4x3", runs=2, sweep={"alpha": [0.1, 0.5]}),
-        }
-        play(api, paths["sessions"], *["up"] * 20)
-        server.join("Desk 1")
-        ids = {kind: path.rsplit("/", 1)[1] for kind, path in paths.items()}
-        ids |= {"layouts": "trap-4x3", "class": ok(api.get("/class"))["students"][0]["id"]}
-        yield server, api, ids
+    with Server(tmp_path_factory.mktemp("fuzzed"), **limits, **LAB) as server:
+        yield server, *make_examples(server)
 
 
-def test_the_documents_examples_work(fuzzed):
-    server, api, ids = fuzzed
+@pytest.fixture
+def with_default_limits(tmp_path):
+    with Server(tmp_path, **LAB) as server:
+        yield server, *make_examples(server)
+
+
+def test_the_documents_examples_work(with_default_limits):
+    server, api, ids = with_default_limits
     document = ok(api.get(f"{server.url}/openapi.json"))
     tried = 0
     for path, operations in sorted(document["paths"].items()):  # Reset sorts before step.
@@ -97,8 +72,8 @@ def test_the_documents_examples_work(fuzzed):
         elif content and path != "/v1/join":
             name = content["application/json"]["schema"]["$ref"].rsplit("/", 1)[1]
             for example in document["components"]["schemas"][name]["examples"]:
-                answer = api.post(url, json=example)
-                assert answer.is_success or "MAX_JOB_STEPS" in answer.text, (path, answer.text)
+                response = api.post(url, json=example)
+                assert response.is_success, (path, response.text)
                 tried += 1
     assert tried > 10
 
@@ -117,7 +92,7 @@ def test_the_docs_page_needs_no_other_host(server, api):
     assert all(link.startswith("/") and api.get(server.url + link).is_success for link in links)
 
 
-def test_generated_requests_get_no_server_error_and_no_answer_that_breaks_the_schema(fuzzed):
+def test_generated_requests_get_no_server_error_and_no_response_that_breaks_the_schema(fuzzed):
     server, api, ids = fuzzed
     schema = schemathesis.openapi.from_dict(ok(api.get(f"{server.url}/openapi.json")))
     operations = [result.ok() for result in schema.get_all_operations()]

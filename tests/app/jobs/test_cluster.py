@@ -1,12 +1,21 @@
 import contextlib
+import math
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
+from app.jobs.cluster import Cluster
 from app.jobs.remote import run_remotely
-from tests.app.calls import everything, ok, run_job, start_job
+from app.jobs.task import Part, Task
+from rlcore.learning.plan import plan_job
+from rlcore.learning.spec import JobSpec
+from rlcore.stopping import Stopped, new_stop_flag, watching
+from rlcore.worlds.catalogue import catalogue
+from tests.app.calls import cpu_seconds, everything, ok, run_job, start_job
 from tests.server import Server, environment, eventually
 
 SWEEP = {"layout": "frozen-lake-8x8", "episodes": 60_000, "runs": 16, "seed": 4}
@@ -55,6 +64,43 @@ def test_a_sweep_outlasts_a_worker_and_the_scheduler_and_gives_the_same_bits(tmp
         dask("scheduler", "--port", str(port))
         dask(*worker)  # A Dask worker ends when it loses its scheduler.
         assert everything(own, job) == everything(api, run_job(api, **SWEEP))
+
+
+def test_a_task_that_is_stopped_frees_its_dask_worker(dask):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    dask("scheduler", "--port", str(port))
+    worker = dask("worker", f"tcp://127.0.0.1:{port}", "--nthreads", "1", "--no-nanny")
+
+    def task(**spec):
+        """One task with no time limit."""
+        layout = catalogue()["cliff-walking"]
+        plan = plan_job(JobSpec(layout="cliff-walking", **spec), layout, 1)
+        return Task(layout, [Part(plan.batches[0], plan.variants[0], None)], math.inf)
+
+    def run(task, flag):
+        with watching(flag):
+            return cluster.run(task)
+
+    short, process = task(episodes=1), psutil.Process(worker.pid)
+    endless = task(
+        episodes=10**5, epsilon=1, max_steps=10**6, algorithm="dyna_q", planning_steps=1000
+    )
+    flags = new_stop_flag(), new_stop_flag()
+    with (
+        ThreadPoolExecutor() as pool,
+        contextlib.closing(Cluster(f"tcp://127.0.0.1:{port}")) as cluster,
+    ):
+        try:
+            pool.submit(run, short, flags[0]).result(120)
+            idle = cpu_seconds(process)
+            stopped = pool.submit(run, endless, flags[1])
+            eventually(lambda: cpu_seconds(process) > idle + 0.5)
+            flags[1][0] = 1
+            assert isinstance(stopped.exception(30), Stopped)
+            assert pool.submit(run, short, flags[0]).result(30)[0].done
+        finally:
+            flags[0][0] = flags[1][0] = 1
 
 
 def test_a_worker_with_another_core_refuses_to_run():

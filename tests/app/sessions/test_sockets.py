@@ -18,11 +18,21 @@ def ask(socket, message):
     return json.loads(socket.recv(120))
 
 
-def test_the_socket_gives_the_same_answers_as_http(server, api):
+def test_the_socket_gives_the_same_responses_as_http(server, api):
     expected = play(api, new_session(api, "cliff-walking-slippery"), *[0, 1] * 10, seed=3)
     with open_socket(server, new_session(api, "cliff-walking-slippery")) as socket:
         assert ask(socket, {"reset": {"seed": 3}})["observation"] == 36
         assert [ask(socket, {"action": action}) for action in [0, 1] * 10] == expected
+
+
+def test_a_step_on_a_socket_takes_the_shortcut(tmp_path):
+    """The shortcut overrides uvicorn's methods, so a new uvicorn could bypass it unnoticed."""
+    server = Server(tmp_path, processes=1)
+    without_the_usual_path = "import app.sessions.registry as r; del r.Sessions.step"
+    server.program = ("-c", f"{without_the_usual_path}; from gridlab.__main__ import main; main()")
+    with server, open_socket(server, new_session(server.client(), "trap-4x3")) as socket:
+        ask(socket, {"reset": {}})
+        assert ask(socket, {"action": "up"})["observation"] == 4
 
 
 def test_an_error_is_a_problem_document_and_the_socket_stays_open(server, api):
@@ -42,7 +52,7 @@ def test_a_socket_to_an_unknown_session_is_refused_with_a_problem_document(serve
     assert json.loads(refusal.value.response.body)["code"] == "not_found"
 
 
-def test_a_frame_past_the_limit_closes_the_socket(server, api):
+def test_a_frame_that_exceeds_the_limit_closes_the_socket(server, api):
     session = new_session(api, "trap-4x3")
     with open_socket(server, session) as socket, pytest.raises(ConnectionClosed):
         ask(socket, " " * 300_000)
@@ -82,7 +92,7 @@ def test_openenv_messages_play_a_layout(server):
             ask(socket, {"type": "close"})
 
 
-def test_a_socket_that_drops_gives_back_its_memory_and_its_place(tmp_path):
+def test_a_socket_that_drops_gives_back_its_memory_and_its_connection(tmp_path):
     limits = {"student_session_memory": 50_000, "student_connections": 2}
     with Server(tmp_path, lab=True, join_code="code", processes=1, **limits) as server:
         api = server.client(token := server.join("Desk 1"))

@@ -6,12 +6,12 @@ from app.person import TEACHER, Person
 FLOODER, OTHER = Person("a", "Desk 1"), Person("b", "Desk 2")
 
 
-def order_of(turns, requests, cancel=()):
+def order_of(semaphore, requests, cancel=()):
     async def main():
         order = []
 
         async def use(name, person, rank=0):
-            async with turns.take(person, rank):
+            async with semaphore.take(person, rank):
                 order.append(name)
                 await asyncio.sleep(0.001)
 
@@ -35,13 +35,13 @@ def test_a_persons_own_requests_go_by_rank():
     assert order_of(FairSemaphore(lambda: 1), requests) == ["first", "short", "long"]
 
 
-def test_a_student_holds_one_place_where_the_teacher_may_hold_all():
+def test_a_student_holds_one_slot_where_the_teacher_may_hold_all():
     teacher = Person(TEACHER, "Teacher")
     requests = [("a1", FLOODER), ("a2", FLOODER), ("t1", teacher), ("t2", teacher)]
     assert order_of(FairSemaphore(lambda: 3, each_student=1), requests) == ["a1", "t1", "t2", "a2"]
 
 
-def test_cancelled_requests_give_their_places_back():
+def test_cancelled_requests_give_their_slots_back():
     requests = [("holding", FLOODER), ("waiting", FLOODER), ("last", FLOODER)]
     assert order_of(FairSemaphore(lambda: 1), requests, cancel=["holding", "waiting"]) == [
         "holding",
