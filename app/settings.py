@@ -40,7 +40,7 @@ class Settings(BaseSettings):
     join_code: str | None = None
     allowed_origins: Annotated[list[str], NoDecode] = []
 
-    max_body_bytes: PositiveInt = 100 * MB
+    max_body_bytes: PositiveInt = 200 * MB
     max_map_bytes: PositiveInt = 10 * MB
     max_message_bytes: PositiveInt = 256 * KB
     max_depth: int = Field(32, ge=8, le=200)

@@ -105,7 +105,7 @@ class Authentication:
 
 
 def _send_unstored(send: Send, message: Message) -> Awaitable[None]:
-    if message["type"] == "http.response.start" and _NO_STORE not in message["headers"]:
+    if message["type"] == "http.response.start":
         message["headers"] = [*message["headers"], _NO_STORE]
     return send(message)
 

@@ -19,7 +19,6 @@ PICTURES: tuple[Picture, ...] = ("png", "svg")
 
 _CHUNK_BYTES = 2**19
 _CHUNK_NUMBERS = 20_000  # Only this many are written at a time, so the GIL is soon free again.
-_NOT_CACHED = {"Cache-Control": "no-store"}  # Results change, and belong to one person.
 
 MEDIA_TYPES = {
     "json": "application/json",
@@ -68,11 +67,11 @@ def no_content() -> Response:
 
 def encoded(content: bytes | str, format: str = "json", status: int = 200) -> Response:
     """An answer that a worker has already written."""
-    return _PacedResponse(content, status, _NOT_CACHED, MEDIA_TYPES[format])
+    return _PacedResponse(content, status, media_type=MEDIA_TYPES[format])
 
 
 def streamed(chunks: AsyncIterator[bytes], format: str) -> Response:
-    headers = _NOT_CACHED | {"X-Accel-Buffering": "no"}
+    headers = {"X-Accel-Buffering": "no"}
     return StreamingResponse(chunks, headers=headers, media_type=MEDIA_TYPES[format])
 
 

@@ -40,8 +40,7 @@ async def start(workers, person, **options):
     """Endless work, once it is running on its thread."""
     started = threading.Event()
     task = asyncio.create_task(workers.run(person, until_stopped, started, **options))
-    while not started.is_set():
-        await asyncio.sleep(0.002)
+    assert await asyncio.to_thread(started.wait, 30)
     return task
 
 
