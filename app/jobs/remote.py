@@ -21,7 +21,7 @@ class StopCancelledTasks(WorkerPlugin):
     idempotent = True
 
     def transition(self, key: Key, start: str, finish: str, **_details: object) -> None:
-        if finish == "cancelled" and (flag := _flags.get(key)) is not None:
+        if finish == "released" and (flag := _flags.get(key)) is not None:
             flag[0] = 1
 
 
