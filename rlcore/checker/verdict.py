@@ -1,42 +1,49 @@
-"""The update checker: is a student's Q-learning or SARSA right, and if not, what is the bug?"""
+"""The update checker: are a student's updates right, and if not, what is the bug?"""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from rlcore.checker.log import UpdateLog
-from rlcore.checker.replay import Findings, Working, replay
-from rlcore.checker.rounding import FEWEST_DECIMALS, MOST_DECIMALS, Rounding
-from rlcore.checker.rules import Bug
+from rlcore.arrays import Longs
+from rlcore.checker.bugs import DRAWS_TWICE, STALE_STATE, Bug
+from rlcore.checker.log import ActionName, StateName, UpdateLog
+from rlcore.checker.replay import Explanation, Findings, Replay
+from rlcore.checker.rounding import FEWEST_DECIMALS
+from rlcore.checker.student_table import given_table, uniform_table
+from rlcore.checker.trajectory import UNKNOWN, Trajectory
 from rlcore.refusal import Refusal
 from rlcore.view import View
 
 __all__ = ["Cause", "UpdateLog", "Verdict", "WrongUpdate", "check_updates"]
 
-_LONG_LOG = 100  # Updates, in which an agent all but surely takes every action that it has.
+_LONG_LOG = 100  # In this many updates, an agent almost surely takes every action that it has.
+_BEYOND_CHANCE = 20  # A second draw does not agree with another bug in this many wrong updates.
+_MOST_LISTED = 4  # A message lists this many alternatives.
 
 
 @dataclass(frozen=True)
 class WrongUpdate(View):
     index: int
     """Its position in `transitions`, from 0."""
-    state: int
-    action: int
-    q: float
-    """What the log says."""
-    expected: float
-    tolerance: float
-    """The most that float32 and rounding could account for."""
+    state: StateName
+    action: ActionName
+    q: float | None
+    """What the log says, or `null` if that is not finite."""
+    expected: float | None
+    tolerance: float | None
+    """The largest difference that float32 and rounding could explain."""
     arithmetic: str
 
 
 @dataclass(frozen=True)
 class Cause(View):
-    code: Bug
+    code: str
     fault: str
     mend: str
+    """How to fix it."""
     explains_all: bool
-    """Whether this bug alone gives every update in the log, and not only the first wrong one."""
+    """True if this bug alone gives the whole log, and false if it does so with another cause."""
 
 
 @dataclass(frozen=True)
@@ -46,79 +53,140 @@ class Verdict(View):
     updates: int
     wrong_updates: int
     first_wrong: WrongUpdate | None
+    diverged_at: int | None
+    """The first update whose `q` is NaN or infinite. Later updates are not checked."""
     causes: list[Cause]
-    """The known bugs that fit: one, several or none."""
-    untested: list[Bug]
+    """The known bugs that give the whole log: one, several or none."""
+    untested: list[str]
     """For a right log, the bugs that would have given the same numbers."""
     notes: list[str]
 
 
+class _PathFault(NamedTuple):
+    """A bug that shows in the order of the rows, whatever their arithmetic."""
+
+    bug: Bug
+    updates: Longs
+    evidence: str
+
+
 def check_updates(log: UpdateLog) -> Verdict:
     """Judge each update, given the values that the student's table held before it."""
-    if log.decimals is None:
-        rounding = Rounding.shown_by(np.array([step.q for step in log.transitions]))
-    else:
-        rounding = Rounding(log.decimals, digits=MOST_DECIMALS)
-    found, assumed = _replay_at_the_likely_width(log, rounding)
-    first_wrong = None if found.first is None else _wrong_update(log, *found.first)
-    causes = [
-        Cause(bug, rule.fault, rule.mend, explains_all=bug in found.consistent)
-        for bug, rule in (found.consistent or found.suspects).items()
-        if first_wrong
-    ]
+    path = Trajectory.of(log)
+    replay, found, assumed_width = _replay_at_the_likely_width(log, path)
+    diverged = [replay.length] if replay.length < len(path.q) else []
+    fault = _path_fault(log, path)
+    wrong = np.union1d(found.wrong, [*diverged, *(fault.updates if fault else [])])
+    explanations = _explanations(found, fault)
+    named = {bug.code: bug for bugs in explanations for bug in bugs}
+    untested = [bug for bug, *_ in found.explanations if bug is not DRAWS_TWICE and not len(wrong)]
     return Verdict(
-        right=first_wrong is None,
-        message=_accusation(first_wrong, causes) if first_wrong else "Every update is right.",
-        updates=len(log.transitions),
-        wrong_updates=found.wrong,
-        first_wrong=first_wrong,
-        causes=causes,
-        untested=[] if first_wrong else list(found.consistent),
-        notes=_notes(log, found, rounding, assumed),
+        right=not len(wrong),
+        message=_message(replay, found, fault, explanations),
+        updates=len(path.q),
+        wrong_updates=len(wrong),
+        first_wrong=_wrong_update(replay, int(wrong[0])) if len(wrong) else None,
+        diverged_at=diverged[0] if diverged else None,
+        causes=[Cause(b.code, b.fault, b.fix, (b,) in explanations) for b in named.values()],
+        untested=[bug.code for bug in untested],
+        notes=_notes(replay, found, fault, untested, assumed_width),
     )
 
 
-def _replay_at_the_likely_width(log: UpdateLog, rounding: Rounding) -> tuple[Findings, int | None]:
-    """The findings and, if they may rest on a guess at the table's width, that guess.
+def _replay_at_the_likely_width(
+    log: UpdateLog, path: Trajectory
+) -> tuple[Replay, Findings, int | None]:
+    """The replay, its findings, and the table's width if the findings depend on a guess at it.
 
-    An action that is never taken keeps its initial value, which may be its state's max.
+    The width matters because an action that is never taken keeps its first value, and that value
+    may be the max of its state.
     """
-    if log.n_actions is not None:
-        return replay(log, log.n_actions, rounding), None
-    taken = log.actions_taken()
-    span = max(taken) - min(taken) + 1  # R, Julia and MATLAB count from 1.
-    narrow, long = replay(log, span, rounding), len(log.transitions) >= _LONG_LOG
-    if span > len(taken) or (long and narrow.first is None):
-        return narrow, None
-    wide = replay(log, span + 1, rounding)
-    if (narrow.first is None) == (wide.first is None):
-        return min(narrow, wide, key=lambda found: (not found.consistent, found.wrong)), None
-    # The verdict depends on the width. Go by the log's own, if that is plausible.
-    if span > 1 and (narrow.first is None or (long and narrow.consistent)):
-        return narrow, span
-    index = next(found.first[0] for found in (narrow, wide) if found.first)
+
+    def replayed(width: int) -> tuple[Replay, Findings]:
+        if isinstance(log.initial_q, float):
+            replay = Replay(log, path, uniform_table(path, log.initial_q, width))
+        else:
+            replay = Replay(log, path, given_table(log, path))
+        return replay, replay.findings()
+
+    if log.n_actions is not None or not isinstance(log.initial_q, float):
+        return *replayed(log.n_actions or 0), None
+    lowest, highest, span = path.actions[0], path.actions[-1], len(path.actions)
+    if isinstance(lowest, int) and isinstance(highest, int):
+        span = highest - lowest + 1  # R, Julia and MATLAB count from 1.
+    narrow, long = replayed(span), len(path.q) >= _LONG_LOG
+    narrow_is_right = not len(narrow[1].wrong)
+    if span > len(path.actions) or (long and narrow_is_right):
+        return *narrow, None
+    wide = replayed(span + 1)
+    if narrow_is_right == (not len(wide[1].wrong)):
+        return *min(narrow, wide, key=lambda tried: _implausibility(tried[1])), None
+    # The verdict depends on the width. Use the log's own width, if that is plausible.
+    if span > 1 and (narrow_is_right or (long and _implausibility(narrow[1])[0] == 1)):
+        return *narrow, span
+    index = (wide if narrow_is_right else narrow)[1].wrong[0]
     detail = f"whether update {index} is right depends on an action that the log never takes"
     raise Refusal("n_actions_needed", f"{detail}; give `n_actions`", "n_actions")
 
 
-def _wrong_update(log: UpdateLog, index: int, working: Working) -> WrongUpdate:
+def _implausibility(found: Findings) -> tuple[int, int]:
+    """How many bugs it takes to explain the log, and then how many updates are wrong."""
+    return min(map(len, found.explanations), default=3), len(found.wrong)
+
+
+def _path_fault(log: UpdateLog, path: Trajectory) -> _PathFault | None:
+    rows = log.transitions
+    if len(updates := path.updates_in_a_stale_state()):
+        index = updates[0]
+        evidence = (
+            f"Update {index} (counting from 0) is for state {rows[index].state}, but the last "
+            f"row's next state is {rows[index - 1].next_state}, and no episode ended there."
+        )
+        return _PathFault(STALE_STATE, updates, evidence)
+    if log.algorithm == "sarsa" and len(updates := path.updates_with_an_action_not_taken()):
+        index = updates[0]
+        evidence = (
+            f"Update {index} (counting from 0) has the next action {rows[index].next_action} in "
+            f"its target, but the agent then took action {rows[index + 1].action}."
+        )
+        return _PathFault(DRAWS_TWICE, updates, evidence)
+    return None
+
+
+def _explanations(found: Findings, fault: _PathFault | None) -> list[Explanation]:
+    """The alternatives that remain. Each accounts for both the numbers and the path."""
+    explanations = found.explanations if len(found.wrong) else []
+    # A second draw can give any value in the next row, so it also fits the bugs that pick one.
+    exact = [bugs for bugs in explanations if DRAWS_TWICE not in bugs]
+    if exact and len(found.wrong) >= _BEYOND_CHANCE:
+        explanations = exact
+    if fault is None:
+        return explanations
+    if not len(found.wrong):
+        return [(fault.bug,)]
+    return [bugs if fault.bug in bugs else (fault.bug, *bugs) for bugs in explanations]
+
+
+def _wrong_update(replay: Replay, index: int) -> WrongUpdate:
+    log, path, worked = replay.log, replay.path, replay.arithmetic(index)
     step = log.transitions[index]
-    entry, old = f"Q({step.state}, {step.action})", _term(working.old)
-    if step.terminated:
-        target, numbers = "r", _term(step.reward)
-    else:
-        action = log.next_actions()[index]
-        following = f"Q({step.next_state}, {'a′' if action is None else action})"
-        if log.algorithm == "q_learning":
-            following = f"max Q({step.next_state}, ·)"
-        target = f"r + γ × {following}"
-        numbers = f"{_term(step.reward)} + {_term(log.gamma)} × {_term(working.q_next)}"
+    entry, old = f"Q({step.state}, {step.action})", _term(worked.old)
+    target, numbers = "r", _term(step.reward)
+    if not path.terminated[index]:
+        action = replay.next_action[index]
+        next_value = {
+            "q_learning": f"max Q({step.next_state}, ·)",
+            "sarsa": f"Q({step.next_state}, {'a′' if action == UNKNOWN else path.actions[action]})",
+            "expected_sarsa": f"Σ π(a′) × Q({step.next_state}, a′)",
+        }[log.algorithm]
+        target += f" + γ × {next_value}"
+        numbers += f" + {_term(log.gamma)} × {_term(worked.next_value)}"
     arithmetic = (
         f"{entry} + α × [{target} − {entry}] = "
-        f"{old} + {_term(log.alpha)} × [{numbers} − {old}] = {working.result:.8g}"
+        f"{old} + {_term(path.alpha[index])} × [{numbers} − {old}] = {worked.result:.8g}"
     )
     return WrongUpdate(
-        index, step.state, step.action, step.q, working.result, working.tolerance, arithmetic
+        index, step.state, step.action, step.q, worked.result, worked.tolerance, arithmetic
     )
 
 
@@ -126,39 +194,77 @@ def _term(value: float) -> str:
     return f"({value:.8g})" if value < 0 else f"{value:.8g}"
 
 
-def _accusation(wrong: WrongUpdate, causes: list[Cause]) -> str:
-    finding = (
-        f"Update {wrong.index} (counting from 0) is the first wrong one: "
-        f"Q({wrong.state}, {wrong.action}) should be {wrong.expected:.8g}, not {wrong.q:.8g}."
-    )
-    if not causes:
-        return (
-            f"{finding} None of the known causes fits. Check that `alpha`, `gamma` and `initial_q` "
-            "are the code's, that the log has every update from the first, and that `q` is the "
-            "value after the update."
+def _message(
+    replay: Replay, found: Findings, fault: _PathFault | None, explanations: list[Explanation]
+) -> str:
+    sentences = [fault.evidence] if fault else []
+    if replay.length < len(replay.path.q):
+        sentences.append(
+            f"The table diverged: update {replay.length} (counting from 0) stored a value that is "
+            "NaN or infinite."
         )
-    if len(causes) > 1:
-        faults = "; or ".join(cause.fault for cause in causes)
-        return f"{finding} Several causes fit: {faults}. A longer log may tell them apart."
-    return f"{finding} Likely cause: {causes[0].fault}. {causes[0].mend}"
+    if len(found.wrong):
+        wrong = _wrong_update(replay, int(found.wrong[0]))
+        which = "with wrong arithmetic" if fault else "wrong one"
+        sentences.append(
+            f"Update {wrong.index} (counting from 0) is the first {which}: "
+            f"Q({wrong.state}, {wrong.action}) should be {wrong.expected:.8g}, not {wrong.q:.8g}."
+        )
+    if len(explanations) == 1:
+        label = "Likely cause" if len(explanations[0]) == 1 else "Likely causes"
+        fixes = dict.fromkeys(bug.fix for bug in explanations[0])
+        sentences += [f"{label}: {_either(explanations)}.", *fixes]
+    elif explanations:
+        sentences.append(
+            f"Several causes fit: {_either(explanations)}. A longer log may tell them apart."
+        )
+    elif len(found.wrong):
+        sentences.append(
+            "None of the known causes gives the whole log. Check that `alpha`, `gamma` and "
+            "`initial_q` are those of your code, that the log has every update from the first, "
+            "and that `q` is the value after the update."
+        )
+    elif sentences:
+        sentences.append(
+            "No earlier update is wrong. Look for a division by zero, or for a NaN or an "
+            "infinity in the first table."
+        )
+    return " ".join(sentences) or "Every update is right."
 
 
-def _notes(log: UpdateLog, found: Findings, rounding: Rounding, assumed: int | None) -> list[str]:
-    notes = []
-    if assumed:
-        notes.append(f"This takes the Q-table to have {assumed} actions; if not, give `n_actions`.")
-    coarse = rounding.decimals == FEWEST_DECIMALS or not any(step.q for step in log.transitions)
-    if found.first and log.decimals is None and coarse:
-        notes.append("If the log is rounded more coarsely than it shows, give `decimals`.")
-    if found.excused and log.decimals is None:
+def _either(explanations: list[Explanation]) -> str:
+    listed = [", and ".join(bug.fault for bug in bugs) for bugs in explanations[:_MOST_LISTED]]
+    others = len(explanations) - len(listed)
+    return "; or ".join(listed) + (f" (and {others} more)" if others else "")
+
+
+def _notes(
+    replay: Replay,
+    found: Findings,
+    fault: _PathFault | None,
+    untested: list[Bug],
+    assumed_width: int | None,
+) -> list[str]:
+    notes, rounding, inferred = [], replay.rounding, replay.log.decimals is None
+    if assumed_width:
+        notes.append(
+            f"The Q-table was assumed to have {assumed_width} actions. If not, give `n_actions`."
+        )
+    coarse = rounding.decimals == FEWEST_DECIMALS or not replay.path.q.any()
+    if len(found.wrong) and inferred and coarse:
+        notes.append("If `q` was rounded to 0 or 1 decimals, give `decimals`.")
+    if found.excused and inferred:
         notes.append(
             f"The log shows at most {rounding.decimals} decimals and {rounding.digits} significant "
             f"digits, so it was taken as rounded; {found.excused:,} of its updates pass only for "
             "that reason. If it is not rounded, give `decimals`: 15."
         )
-    if found.first is None and found.consistent:
-        faults = "; or ".join(rule.fault for rule in found.consistent.values())
-        notes.append(f"This log would look the same if {faults}.")
-    if found.suspects and not found.consistent:
-        notes.append("No one cause gives every update in the log, so there may be a second bug.")
+    if len(jumps := replay.path.jumps()) and not (fault and fault.bug is STALE_STATE):
+        notes.append(
+            f"In {len(jumps):,} of the updates (first in update {jumps[0]}), the state is not the "
+            "last row's next state. That is right for a replay buffer or for planning. Otherwise, "
+            "check that the code advances the state and that the log marks the end of each episode."
+        )
+    if untested:
+        notes.append(f"This log would look the same if {_either([(b,) for b in untested])}.")
     return notes

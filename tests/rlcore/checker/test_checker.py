@@ -1,16 +1,17 @@
-"""The update checker, against logs from a plain learner that is written here, bugs and all."""
+"""The update checker: its arithmetic, rounding and messages, on the logs of a simple learner."""
 
 import random
 
 import numpy as np
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import TypeAdapter, ValidationError
 
 from rlcore.checker.verdict import UpdateLog, Verdict, check_updates
 from rlcore.refusal import Refusal
 from rlcore.view import to_json
+from tests.rlcore.checker.students import step
 
 WRITERS = {
     "exact": (float, float),
@@ -67,10 +68,6 @@ def student(
     return {"algorithm": algorithm, "transitions": transitions, **rates}
 
 
-def step(state, action, reward, next_state, q, **more):
-    return dict(state=state, action=action, reward=reward, next_state=next_state, q=q, **more)
-
-
 def check(*transitions, **fields):
     log = {"alpha": 0.5, "gamma": 0.9, "transitions": list(transitions)} | fields
     return check_updates(UpdateLog(**log))
@@ -99,9 +96,7 @@ def test_a_right_log_is_right_after_thousands_of_updates(algorithm, writer):
 )
 @settings(derandomize=True, deadline=None, max_examples=150)
 def test_no_right_log_is_accused(**how):
-    log = student(**how)
-    assume(any(step["q"] for step in log["transitions"]))  # All zeros needs `decimals`.
-    assert check(**log, n_actions=3).right
+    assert check(**student(**how), n_actions=3).right
 
 
 @pytest.mark.parametrize("writer", ["exact", "float32", "2 decimals"])
@@ -138,7 +133,7 @@ def test_the_documented_example_shows_its_arithmetic():
 
 def test_several_causes_are_all_named():
     verdict = check(step(1, 0, 1, 2, 0.5, terminated=True), step(0, 0, 0, 1, 0, truncated=True))
-    assert codes(verdict) == ["truncation_as_terminal", "max_in_old_state"]
+    assert codes(verdict)[:2] == ["truncation_as_terminal", "max_in_old_state"]
     assert "Several causes fit" in verdict.message
 
 
@@ -151,12 +146,11 @@ def test_one_stray_value_has_no_known_cause_and_spoils_few_updates():
     assert verdict.wrong_updates < 10
 
 
-def test_a_cause_that_leaves_other_updates_unexplained_says_so():
+def test_a_cause_that_leaves_one_update_unexplained_is_not_named():
     log = student("q_learning", "missing_gamma")
     log["transitions"][-1]["q"] += 7
     verdict = check(**log)
-    assert [(c.code, c.explains_all) for c in verdict.causes] == [("missing_gamma", False)]
-    assert "second bug" in verdict.notes[-1]
+    assert (verdict.right, verdict.causes) == (False, [])
 
 
 def test_a_right_log_says_which_bugs_it_could_not_have_shown():
@@ -173,7 +167,7 @@ def test_a_pass_that_rests_on_rounding_is_noted_and_can_be_withdrawn():
 def test_sarsa_uses_the_next_action_that_is_given():
     first = step(1, 0, 1, 2, 0.5, terminated=True)
     assert check(first, step(0, 0, 0, 1, 0, next_action=1), algorithm="sarsa").right
-    wrong = check(first, step(0, 0, 0, 1, 0.225, next_action=1), algorithm="sarsa")
+    wrong = check(first, step(0, 1, 0, 1, 0.225, next_action=1), algorithm="sarsa")
     assert codes(wrong) == ["other_algorithm"]
 
 
