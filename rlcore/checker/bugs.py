@@ -51,7 +51,7 @@ def expected_value(steps: Steps) -> Floats:
     top, total = best(steps.next_row), np.nansum(steps.next_row, axis=1, keepdims=True)
     actions = np.sum(~np.isnan(steps.next_row), axis=1, keepdims=True)
     explored = np.hstack([total / actions, (total - top) / (actions - 1)])
-    return (1 - steps.epsilon) * top + steps.epsilon * explored
+    return np.asarray((1 - steps.epsilon) * top + steps.epsilon * explored)
 
 
 NEXT_VALUES: dict[Algorithm, Callable[[Steps], Floats]] = {

@@ -136,9 +136,8 @@ class Replay:
             self._tables[storage] = StudentTable(path, self.first, storage)
         row, logged = self._tables[storage].rows(path.state[updates], updates)
         next_row, _ = self._tables[storage].rows(path.next_state[updates], updates)
-        action, reward, alpha, q = (
-            c[column] for c in (path.action, path.reward, path.alpha, path.q)
-        )
+        action, reward = path.action[column], path.reward[column]
+        alpha, q = path.alpha[column], path.q[column]
         rates_rounded = path.has_own_rates[column]
         largest = best(np.abs(next_row))
         epsilon_error = rates_rounded * np.nan_to_num(error(path.epsilon[column]))
@@ -198,5 +197,5 @@ class Replay:
         )
         too_low = inputs.q + inputs.q_error < rule.store(result - error)
         too_high = inputs.q - inputs.q_error > rule.store(result + error)
-        fits = (~np.isnan(value + old) & ~too_low & ~too_high).any(axis=1)
+        fits = np.asarray((~np.isnan(value + old) & ~too_low & ~too_high).any(axis=1))
         return Worked(value, result, float32_error, error + inputs.q_error, fits)
