@@ -1,8 +1,8 @@
-"""The error that the core raises for input it will not take."""
+"""The error that the core raises for invalid input."""
 
 
 class Refusal(ValueError):
-    """Input that is refused. `detail` names the cause and the mend; `code` is stable."""
+    """Invalid input. `detail` names the cause and the fix, and programs may rely on `code`."""
 
     def __init__(self, code: str, detail: str, field: str | None = None) -> None:
         super().__init__(code, detail, field)
@@ -12,6 +12,15 @@ class Refusal(ValueError):
 
     def __str__(self) -> str:
         return self.detail
+
+
+class UnknownSymbols(Refusal):
+    """A map has symbols with no meaning. `symbols` lists those that a legend can define."""
+
+    def __init__(self, detail: str, symbols: list[str]) -> None:
+        super().__init__("unknown_symbol", detail, "legend")
+        self.args = (detail, symbols)  # pickle passes these to `__init__`.
+        self.symbols = symbols
 
 
 def quoted(value: object) -> str:

@@ -1,7 +1,8 @@
-"""The base of every spec, and field types that take values as real clients send them.
+"""The base class of every spec, and field types that accept values as real clients send them.
 
-That means `1.0` for `1`; R's `[1]` for a scalar and `1` for a one-item list; `null` or `{}` for
-"not given"; and `[]` for an empty object. `1.5`, `"1"` and `true` are not whole numbers.
+A client may send `1.0` for `1`, `null` or `{}` for "not given", and `[]` for an empty object. R
+sends `[1]` for a single value, and `1` for a list of one item. All of these are accepted. `1.5`,
+`"1"` and `true` are not accepted as whole numbers.
 """
 
 from itertools import chain
@@ -24,10 +25,15 @@ from rlcore.arrays import Floats
 from rlcore.refusal import quoted
 
 MAX_SEED = 2**53 - 1  # The largest whole number that every JSON parser keeps exactly.
-MAX_REWARD = 1e12  # Far from overflow, even when summed over the longest episode and squared.
+MAX_REWARD = 1e12  # The squared return of the longest episode is still far from overflow.
 SUM_TOLERANCE = 1e-3  # Probabilities that sum to within this of 1 are normalised.
 
 Item = TypeVar("Item")
+
+
+def is_given(value: Any) -> bool:
+    """`null` means that a field is not given, and so does `{}`, which R writes for it."""
+    return value is not None and (type(value) is not dict or bool(value))
 
 
 def scalar(value: Any) -> Any:
@@ -53,7 +59,7 @@ def several(value: Any) -> Any:
 def numbers(value: Any) -> Floats:
     """Read a list, or a list of equal rows, without a validator call for each number.
 
-    A `null` becomes NaN, for the caller to allow (on walls, say) or refuse.
+    A `null` becomes NaN. The caller decides whether to allow it, for example on walls.
     """
     if isinstance(value, np.ndarray) and value.dtype.kind in "iuf":
         return np.atleast_1d(value).astype(np.float64)
@@ -88,7 +94,7 @@ Scalar = BeforeValidator(scalar)
 Integral = BeforeValidator(whole)
 Several = BeforeValidator(several)
 
-# Bounds stand before the reader, so that they reach the JSON schema.
+# In each type the bounds come before the validator. Otherwise the JSON schema would omit them.
 Whole = Annotated[int, Strict(), Integral]
 Number = Annotated[float, Strict(), Scalar]
 Flag = Annotated[bool, Strict(), Scalar]
@@ -104,7 +110,7 @@ Matrix = Annotated[Floats, *_numbers_described_as({"type": "array", "items": _RO
 
 
 class Spec(BaseModel):
-    """Something that a user asks for: frozen, finite, and with no unknown fields."""
+    """A user's request. It cannot be changed, its numbers are finite, and its fields are known."""
 
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
@@ -117,9 +123,7 @@ class Spec(BaseModel):
             return {}
         if not isinstance(fields, dict):
             return fields
+        known = cls.__pydantic_fields__
         return {
-            name: value
-            for name, value in fields.items()
-            if (value is not None and (type(value) is not dict or value))
-            or name not in cls.__pydantic_fields__
+            name: value for name, value in fields.items() if is_given(value) or name not in known
         }

@@ -1,7 +1,7 @@
-"""The base of every response. A view is a dataclass that holds numpy arrays as they are.
+"""The base class of every response. A view is a dataclass that holds numpy arrays as they are.
 
-orjson writes one without copying (NaN and infinity become `null`), and pydantic describes it.
-Arrays must be C-contiguous.
+orjson writes a view without copying its arrays, which must be C-contiguous. NaN and infinity become
+`null`. pydantic is used only to describe the view's schema.
 """
 
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ FloatRows = Annotated[Floats, described_as(list[list[float | None]])]
 
 
 class View:
-    # Built on first use, because reading the fields' docstrings would slow every start.
+    # The schema is built on first use, because reading the fields' docstrings would slow the start.
     __pydantic_config__ = ConfigDict(use_attribute_docstrings=True, defer_build=True)
 
 

@@ -1,5 +1,6 @@
 """Routes that make, show, rename and delete layouts."""
 
+from functools import partial
 from itertools import islice
 from typing import Annotated, Any, Literal
 
@@ -24,15 +25,21 @@ from rlcore.view import to_json
 from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import Layout
 from rlcore.worlds.maps import MapOptions, read_map
+from rlcore.worlds.tables.long_json import parse_layout_json
 
 router = APIRouter(prefix="/layouts", tags=["layouts"])
 
 LayoutId = Annotated[str, Path(examples=["trap-4x3"])]
 
 
+def _parse_layout(body: bytes, settings: Settings) -> Layout:
+    parse = partial(bodies.decode, settings=settings)
+    return Layout.model_validate(parse_layout_json(body, parse, settings.max_outcomes))
+
+
 async def posted_layout(context: RequestContext, body: bytes) -> Layout:
     """The layout that a body describes, with its base filled in."""
-    layout = await context.compute(bodies.parse, Layout, body, context.settings)
+    layout = await context.compute(_parse_layout, body, context.settings)
     if layout.base is None:
         return layout
     base = await find_layout(context, layout.base)

@@ -21,7 +21,7 @@ from app.storage.blobs import pack_named, unpack_named
 from app.storage.database import Database
 from app.storage.schema import bests, layouts, new_id
 from rlcore.refusal import Refusal
-from rlcore.worlds.catalogue import catalogue
+from rlcore.worlds.catalogue import LARGE_LAYOUTS, Outline, catalogue
 from rlcore.worlds.compiler import count_outcomes
 from rlcore.worlds.layout import Layout
 from rlcore.worlds.outcomes import Outcomes
@@ -51,7 +51,7 @@ class StoredLayout:
 
     @property
     def table_bytes(self) -> int:
-        """What it weighs once compiled."""
+        """The memory that its compiled table takes."""
         return 21 * self.n_outcomes + self.layout.n_states * (8 * len(self.layout.actions) + 4)
 
     @property
@@ -62,29 +62,34 @@ class StoredLayout:
 def check_size(layout: Layout, settings: Settings) -> int:
     """Refuse a layout that is too large to compile, and return the length of its table."""
     settings.check("max_cells", layout.n_states, "the layout has {} cells or states")
+    height, width = layout.shape or (0, 0)
+    settings.check("max_cells", height * width, "the layout's `cells` cover an area of {} cells")
     n_outcomes = count_outcomes(layout)
     settings.check("max_outcomes", n_outcomes, "the layout's table has {} outcomes")
     return n_outcomes
 
 
 def to_columns(layout: Layout, n_outcomes: int) -> dict[str, Any]:
-    """A layout's row, but for who made it and when."""
+    """A layout's row, except for its id, its owner and its time."""
     fields = layout.model_dump_json(exclude={"table", "start"}, exclude_unset=True)
     arrays = None
-    if layout.table is not None and layout.start is not None:
-        arrays = pack_named(vars(layout.table) | {"start": layout.start})
-    return {
-        "bytes": RECORD_BYTES + len(fields) + len(arrays or b""),
-        "name": layout.name,
-        "description": layout.description,
-        "height": layout.grid and len(layout.grid),
-        "width": layout.grid and len(layout.grid[0]),
-        "n_states": layout.n_states,
-        "n_actions": len(layout.actions),
-        "n_outcomes": n_outcomes,
-        "fields": fields,
-        "arrays": arrays,
-    }
+    if layout.table is not None:
+        arrays = pack_named(vars(layout.table) | {"start": layout.start_probabilities})
+    height, width = layout.shape or (None, None)
+    sizes = height, width, layout.n_states, len(layout.actions), n_outcomes
+    return _columns(Outline(layout.name, layout.description, *sizes), fields, arrays)
+
+
+def _columns(outline: Outline, fields: str, arrays: bytes | None) -> dict[str, Any]:
+    size = RECORD_BYTES + len(fields) + len(arrays or b"")
+    return outline._asdict() | {"bytes": size, "fields": fields, "arrays": arrays}
+
+
+def _built_in_columns(id: str) -> dict[str, Any]:
+    if id in LARGE_LAYOUTS:  # Only its outline is stored. `_read` takes it from the catalogue.
+        return _columns(LARGE_LAYOUTS[id], "{}", None)
+    layout = catalogue()[id]
+    return to_columns(layout, count_outcomes(layout))
 
 
 class Layouts:
@@ -99,9 +104,9 @@ class Layouts:
 
         def add(connection: Connection) -> None:
             stored = set(connection.scalars(select(layouts.c.id).where(layouts.c.owner.is_(None))))
-            for id, layout in catalogue().items():
+            for id in catalogue():
                 if id not in stored:
-                    _insert(connection, id, None, to_columns(layout, count_outcomes(layout)))
+                    _insert(connection, id, None, _built_in_columns(id))
 
         await self._database.write(add)
 
@@ -207,6 +212,8 @@ def _read(connection: Connection, id: str) -> StoredLayout | None:
     row = connection.execute(select(layouts).filter_by(id=id)).one_or_none()
     if row is None:
         return None
+    if id in LARGE_LAYOUTS:
+        return StoredLayout(id, None, row.created_at, row.n_outcomes, catalogue()[id])
     fields = orjson.loads(row.fields)
     if row.arrays is not None:
         arrays = unpack_named(row.arrays)

@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Literal
 
 from app.http.listing import AnyRow, Page
 from app.storage.schema import moment
 from rlcore.view import FloatColumn, View
-from rlcore.worlds.layout import Layout
+from rlcore.worlds.layout import Layout, TileReward
 from rlcore.worlds.tiles import Kind
 
 
@@ -20,6 +19,7 @@ class LayoutSummary(View):
     """`null` for a built-in layout."""
     created_at: datetime
     height: int | None
+    """Of the grid, or of the area that a table's `cells` cover. So is `width`."""
     width: int | None
     n_states: int
     n_actions: int
@@ -48,12 +48,14 @@ class LayoutView(LayoutSummary):
     tiles: dict[str, TileView] | None = None
     step_reward: float | None = None
     bump_reward: float | None = None
-    tile_reward: Literal["replace", "add"] | None = None
+    tile_reward: TileReward | None = None
     slip: float | None = None
     wind: list[int] | None = None
     gust: float | None = None
     start: FloatColumn | None = None
     goals: list[int] | None = None
+    state_names: list[str] | None = None
+    cells: list[list[int] | None] | None = None
 
 
 def layout_summary(row: AnyRow) -> LayoutSummary:
@@ -63,28 +65,29 @@ def layout_summary(row: AnyRow) -> LayoutSummary:
 
 
 def layout_view(id: str, owner: str | None, created_at: float, layout: Layout) -> LayoutView:
+    height, width = layout.shape or (None, None)
     view = LayoutView(
         id=id,
         name=layout.name,
         description=layout.description,
         owner=owner,
         created_at=moment(created_at),
-        height=None,
-        width=None,
+        height=height,
+        width=width,
         n_states=layout.n_states,
         n_actions=len(layout.actions),
         action_names=layout.actions,
         max_steps=layout.step_cap,
         gamma=layout.gamma,
-        start=layout.start,
+        start=layout.start_probabilities,
         goals=layout.goals,
+        state_names=layout.state_names,
+        cells=layout.cells,
     )
     if layout.grid is None:
         return view
     return replace(
         view,
-        height=len(layout.grid),
-        width=len(layout.grid[0]),
         grid=layout.grid,
         tiles={symbol: TileView(**dict(tile)) for symbol, tile in layout.all_tiles.items()},
         step_reward=layout.step_reward,

@@ -1,8 +1,10 @@
-"""A world's table, laid out for people who want to do the mathematics themselves."""
+"""A world's table as columns or as arrays, for users who want to solve it themselves."""
+
+from math import prod
 
 import numpy as np
 
-from rlcore.arrays import Floats, Ints
+from rlcore.arrays import Floats, Ints, Longs
 from rlcore.exact.views import DenseMdp, Mdp, Transitions
 from rlcore.refusal import Refusal
 from rlcore.worlds.compiler import World
@@ -33,6 +35,8 @@ def dense_mdp(world: World, max_entries: int) -> DenseMdp:
     """`P` and `R`, unless `P` would have more than `max_entries` numbers."""
     table = world.table
     states = table.states
+    # Arrays cannot mark an outcome as terminating. Unless its next state is absorbing, such an
+    # outcome leads to an added absorbing state, the sink.
     sinks = table.terminated & table.acts[table.next_state]  # (outcomes,)
     sink = table.n_states if sinks.any() else None
     if sink is not None:
@@ -45,13 +49,14 @@ def dense_mdp(world: World, max_entries: int) -> DenseMdp:
             f"{max_entries:,}; use the sparse form, `/mdp`",
         )
     state, action = _owners(table)
-    source = np.searchsorted(states, state)
-    target = np.where(sinks, size - 1, np.searchsorted(states, table.next_state))
-    chances, rewards = np.zeros((size, table.n_actions, size)), np.zeros((size, table.n_actions))
-    np.add.at(chances, (source, action, target), table.probability)
-    np.add.at(rewards, (source, action), table.probability * table.reward)
+    position = np.searchsorted(states, np.arange(table.n_states))  # (states,) its row in `P`
+    pair = position[state] * table.n_actions + action
+    target = np.where(sinks, size - 1, position[table.next_state])
+    chances = _sums(pair * size + target, table.probability, (size, table.n_actions, size))
+    rewards = _sums(pair, table.probability * table.reward, (size, table.n_actions))
     if sink is not None:
         chances[-1, :, -1] = 1
+    rewards[~chances.any(axis=2)] = -np.inf  # The action is not available. JSON shows `null`.
     return DenseMdp(
         states=states.astype(np.int32),
         action_names=world.layout.actions,
@@ -61,6 +66,11 @@ def dense_mdp(world: World, max_entries: int) -> DenseMdp:
         P=chances,
         R=rewards,
     )
+
+
+def _sums(positions: Longs, terms: Floats, shape: tuple[int, ...]) -> Floats:
+    """An array of this shape, with each term added at its flat position."""
+    return np.asarray(np.bincount(positions, terms, prod(shape)), np.float64).reshape(shape)
 
 
 def _owners(table: Table) -> tuple[Ints, Ints]:

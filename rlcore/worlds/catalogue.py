@@ -1,13 +1,78 @@
-"""The built-in layouts, kept as JSON files whose names are their ids."""
+"""The built-in layouts, by id."""
 
-from functools import cache
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
+from rlcore.worlds.builtin import car_rental
+from rlcore.worlds.builtin.blackjack import blackjack
+from rlcore.worlds.builtin.small_tables import gambler, maximization_bias, random_walk, river_swim
 from rlcore.worlds.layout import Layout
+
+_TABLES: dict[str, Callable[[], Layout]] = {
+    "blackjack": blackjack,
+    "car-rental": car_rental.car_rental,
+    "gambler": gambler,
+    "maximization-bias": maximization_bias,
+    "random-walk-5": partial(random_walk, 5, left_reward=0, source="example 6.2"),
+    "random-walk-19": partial(random_walk, 19, left_reward=-1, source="example 7.1"),
+    "river-swim": river_swim,
+}
+
+
+class Outline(NamedTuple):
+    """What a list of layouts shows about one of them."""
+
+    name: str | None
+    description: str | None
+    height: int | None
+    width: int | None
+    n_states: int
+    n_actions: int
+    n_outcomes: int
+
+
+# These layouts are too large to make at the start or to store, so they are listed by an outline.
+LARGE_LAYOUTS = {
+    "car-rental": Outline(
+        name="car-rental",
+        description=car_rental.DESCRIPTION,
+        height=car_rental.SIZE,
+        width=car_rental.SIZE,
+        n_states=car_rental.SIZE**2,
+        n_actions=len(car_rental.MOVES),
+        n_outcomes=int(car_rental.AVAILABLE.sum()) * car_rental.SIZE**2,
+    )
+}
+
+
+class _Catalogue(Mapping[str, Layout]):
+    """Reads or makes each layout when it is first used."""
+
+    def __init__(self) -> None:
+        files = (Path(__file__).parent / "builtin").glob("*.json")
+        makers = _TABLES | {file.stem: partial(_read, file) for file in files}
+        self._makers = {id: cache(makers[id]) for id in sorted(makers)}
+
+    def __getitem__(self, id: str) -> Layout:
+        return self._makers[id]()
+
+    def __contains__(self, id: object) -> bool:
+        return id in self._makers
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._makers)
+
+    def __len__(self) -> int:
+        return len(self._makers)
+
+
+def _read(file: Path) -> Layout:
+    return Layout.model_validate_json(file.read_bytes())
 
 
 @cache
-def catalogue() -> dict[str, Layout]:
+def catalogue() -> Mapping[str, Layout]:
     """Every built-in layout, by id."""
-    files = sorted((Path(__file__).parent / "builtin").glob("*.json"), key=lambda file: file.stem)
-    return {file.stem: Layout.model_validate_json(file.read_bytes()) for file in files}
+    return _Catalogue()

@@ -1,17 +1,21 @@
 """The compiler from a layout to its table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from rlcore.arrays import Bools, Floats, Longs
+from rlcore.arrays import Bools, Floats, Ints, Longs
 from rlcore.memory import remember
 from rlcore.refusal import Refusal
+from rlcore.worlds.grids.moves import Rules, list_outcomes
+from rlcore.worlds.grids.rules import grid_rules
 from rlcore.worlds.layout import Layout
-from rlcore.worlds.moves import Branch, Moves
 from rlcore.worlds.outcomes import Outcomes, normalised
 from rlcore.worlds.table import Table
-from rlcore.worlds.tiles import Grid
+from rlcore.worlds.tiles import Grid, Kind
+
+Columns = tuple[Floats, Ints, Floats, Bools]  # Probability, next state, reward and terminated.
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,13 +25,20 @@ class World:
     layout: Layout
     table: Table
     grid: Grid | None
+    # (states, actions) 1 for each available action. `None` if every action is always available.
+    action_masks: NDArray[np.int8] | None = None
 
     @property
     def nbytes(self) -> int:
-        return self.table.nbytes + 2 * self.table.n_states
+        masks = 0 if self.action_masks is None else self.action_masks.nbytes
+        return self.table.nbytes + 2 * self.table.n_states + masks
 
     def cell(self, state: int) -> tuple[int, int] | None:
-        return None if self.grid is None else divmod(state, self.grid.width)
+        """The row and column where a state is drawn, or `None` if it has no cell."""
+        if self.grid is not None:
+            return divmod(state, self.grid.width)
+        cell = self.layout.cells[state] if self.layout.cells else None
+        return None if cell is None else (cell[0], cell[1])
 
 
 def compile_layout(layout: Layout) -> World:
@@ -35,18 +46,24 @@ def compile_layout(layout: Layout) -> World:
     if layout.base is not None:
         raise Refusal("bad_layout", "fill in the base first, with `layout.over(base)`", "base")
     world = remember(("world", layout.digest), lambda: _compile(layout))
-    return World(layout, world.table, world.grid)  # Equal rules may go by different names.
+    return replace(world, layout=layout)  # Layouts with the same rules may differ in name.
 
 
 def count_outcomes(layout: Layout) -> int:
-    """At least the length of the layout's table, found without building it."""
+    """An upper bound on the length of the layout's table, found without building the table."""
     if layout.table is not None:
-        return len(layout.table.probability)
+        n_without_actions = int(np.count_nonzero(~layout.table.has_actions))
+        return len(layout.table.probability) + n_without_actions * len(layout.actions)
+    return _most_outcomes(layout, _grid(layout))
+
+
+def _compile(layout: Layout) -> World:
+    if layout.table is not None:
+        table = _compile_table(layout, layout.table)
+        available = table.available
+        return World(layout, table, None, None if available.all() else available.view(np.int8))
     grid = _grid(layout)
-    if grid.where("cliff").any() and grid.where("start").sum() > 1:
-        return int(_counts(Moves(layout, grid), grid).sum())
-    branches = (3 if layout.slip else 1) * (3 if layout.gust and any(layout.wind) else 1)
-    return int((~grid.where("wall")).sum()) * 4 * branches
+    return World(layout, _compile_grid(layout, grid), grid)
 
 
 def _grid(layout: Layout) -> Grid:
@@ -54,86 +71,95 @@ def _grid(layout: Layout) -> Grid:
     return Grid.read(layout.grid, layout.all_tiles)
 
 
-def _compile(layout: Layout) -> World:
-    if layout.table is not None:
-        assert layout.start is not None
-        goal = np.zeros(layout.n_states, np.bool_)
-        goal[layout.goals or []] = True
-        start = normalised(layout.start, float(layout.start.sum()))
-        return World(layout, _table(layout.table, start, goal, _acts(layout.table)), None)
-    grid = _grid(layout)
-    starts = grid.where("start").ravel()
-    acts = grid.where("floor", "start", "teleport").ravel()
-    outcomes = _grid_outcomes(Moves(layout, grid), grid)
-    table = _table(outcomes, starts / starts.sum(), grid.where("goal").ravel(), acts)
-    return World(layout, table, grid)
+def _most_outcomes(layout: Layout, grid: Grid) -> int:
+    has_cliffs = any(tile.kind == "cliff" for tile in grid.tiles.values())
+    if has_cliffs and np.count_nonzero(grid.where("start")) > 1:
+        # Each fall has one outcome for each start, so the falls must be counted.
+        return int(_list_outcomes(layout, grid_rules(layout, grid), room=0)[0][-1])
+    branches = (3 if layout.slip else 1) * (3 if layout.gust and any(layout.wind) else 1)
+    n_open = layout.n_states - int(np.count_nonzero(grid.where("wall")))
+    return n_open * len(layout.actions) * branches
 
 
-def _table(outcomes: Outcomes, start: Floats, goal: Bools, acts: Bools) -> Table:
-    starts = np.flatnonzero(start).astype(np.int32)
-    # Kernels are compiled for writable arrays; a layout that came over a wire may hold others.
-    columns = {name: np.require(value, requirements="W") for name, value in vars(outcomes).items()}
-    counts = columns.pop("counts")
-    return Table(
-        n_states=counts.shape[0],
-        n_actions=counts.shape[1],
-        offsets=_offsets(counts),
-        **columns,
-        goal=goal,
-        acts=acts,
-        starts=starts,
-        start_probability=start[starts],
-        start_cumulative=np.cumsum(start[starts]),
+def _list_outcomes(layout: Layout, rules: Rules, room: int) -> tuple[Longs, Columns]:
+    """A grid's offsets and columns. With no room for outcomes, the columns stay empty."""
+    offsets = np.empty(layout.n_states * len(layout.actions) + 1, np.int64)
+    columns = np.empty(room), np.empty(room, np.int32), np.empty(room), np.empty(room, np.bool_)
+    list_outcomes(rules, offsets, *columns)
+    for column in columns:
+        column.resize(min(room, int(offsets[-1])), refcheck=False)  # Frees the unused end.
+    return offsets, columns
+
+
+def _compile_grid(layout: Layout, grid: Grid) -> Table:
+    rules = grid_rules(layout, grid)
+    offsets, columns = _list_outcomes(layout, rules, _most_outcomes(layout, grid))
+    exits: list[Kind] = ["goal", "trap"] if layout.tile_reward == "exit" else []
+    goal, acts = (
+        grid.where("goal").ravel(),
+        grid.where("floor", "start", "teleport", *exits).ravel(),
+    )
+    chances = np.full(len(rules.starts), 1 / len(rules.starts))
+    return _table(offsets, columns, grid.where("goal").ravel(), acts, rules.starts, chances)
+
+
+def _compile_table(layout: Layout, given: Outcomes) -> Table:
+    outcomes = given if given.has_actions.all() else _with_terminal_states(given)
+    # Kernels are compiled for writable arrays, and an unpickled layout may hold read-only ones.
+    columns = (
+        np.require(outcomes.probability, requirements="W"),
+        np.require(outcomes.next_state, requirements="W"),
+        np.require(outcomes.reward, requirements="W"),
+        np.require(outcomes.terminated, requirements="W"),
+    )
+    goal = np.zeros(layout.n_states, np.bool_)
+    goal[layout.goals or []] = True
+    start = layout.start_probabilities
+    assert start is not None
+    starts = np.flatnonzero(start)
+    chances = normalised(start, float(start.sum()))[starts]
+    offsets = np.concatenate(([0], np.cumsum(outcomes.counts)))
+    return _table(offsets, columns, goal, _acts(outcomes), starts, chances)
+
+
+def _with_terminal_states(given: Outcomes) -> Outcomes:
+    """Make each state without actions work like a grid's goal.
+
+    Entering it ends the episode, and every action in it stays there with reward 0.
+    """
+    terminal = ~given.has_actions
+    added = np.repeat(np.flatnonzero(terminal), given.counts.shape[1])  # One for each action.
+    at = np.cumsum(given.counts.sum(axis=1))[added]
+    return Outcomes(
+        counts=np.where(terminal[:, None], 1, given.counts),
+        probability=np.insert(given.probability, at, 1.0),
+        next_state=np.insert(given.next_state, at, added),
+        reward=np.insert(given.reward, at, 0.0),
+        terminated=np.insert(given.terminated | terminal[given.next_state], at, True),
     )
 
 
-def _offsets(counts: Longs) -> Longs:
-    return np.concatenate(([0], np.cumsum(counts)))
-
-
 def _acts(outcomes: Outcomes) -> Bools:
-    """Whether each state has an outcome other than ending in place for nothing."""
-    n_states = len(outcomes.counts)
-    state = np.repeat(np.arange(n_states), outcomes.counts.sum(axis=1))
+    """Whether each state has an outcome other than ending in place with reward 0."""
+    per_state = outcomes.counts.sum(axis=1)
+    state = np.repeat(np.arange(len(per_state), dtype=np.int32), per_state)
     matters = ~outcomes.terminated | (outcomes.next_state != state) | (outcomes.reward != 0)
-    return np.bincount(state[matters], minlength=n_states) > 0
+    acts: Bools = np.logical_or.reduceat(matters, np.cumsum(per_state) - per_state)
+    return acts
 
 
-def _falls(cliff: Bools, branch: Branch) -> Longs:
-    """Which of a branch's moves go over a cliff. Each becomes one outcome for each start."""
-    if not cliff.any():
-        return np.empty(0, np.int64)
-    return np.flatnonzero(cliff[branch.landing] & ~cliff[branch.states])
-
-
-def _counts(moves: Moves, grid: Grid) -> Longs:
-    """(states, actions) how many outcomes each pair has."""
-    cliff, n_starts = grid.where("cliff").ravel(), int(grid.where("start").sum())
-    counts = np.zeros((4, grid.index.size), np.int64)
-    for action, own in enumerate(counts):
-        for branch in moves.branches(action):
-            own[branch.states] += 1
-            own[branch.states[_falls(cliff, branch)]] += n_starts - 1
-    return np.ascontiguousarray(counts.T)
-
-
-def _grid_outcomes(moves: Moves, grid: Grid) -> Outcomes:
-    cliff, starts = grid.where("cliff").ravel(), np.flatnonzero(grid.where("start"))
-    counts = _counts(moves, grid)
-    first = _offsets(counts)
-    size = int(first[-1])
-    probability, reward = np.empty(size), np.empty(size)
-    next_state = np.empty(size, np.int32)
-    for action in range(4):
-        cursor = first[action:-1:4].copy()  # (states,) where each state's next outcome goes
-        for branch in moves.branches(action):
-            states, chance, landing, paid = branch
-            at, fell = cursor[states], _falls(cliff, branch)
-            probability[at], next_state[at], reward[at] = chance, landing, paid
-            returns = at[fell, None] + np.arange(len(starts))  # (falls, starts)
-            probability[returns], next_state[returns] = chance / len(starts), starts
-            reward[returns] = paid[fell, None]
-            at[fell] += len(starts) - 1
-            cursor[states] = at + 1
-    terminated = grid.where("goal", "trap", "cliff").ravel()[next_state]
-    return Outcomes(counts, probability, next_state, reward, terminated)
+def _table(
+    offsets: Longs, columns: Columns, goal: Bools, acts: Bools, starts: Longs, chances: Floats
+) -> Table:
+    n_states = len(goal)
+    return Table(
+        n_states,
+        (len(offsets) - 1) // n_states,
+        offsets,
+        *columns,
+        goal=goal,
+        acts=acts,
+        starts=starts.astype(np.int32),
+        start_probability=chances,
+        start_cumulative=np.cumsum(chances),
+    )

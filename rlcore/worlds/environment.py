@@ -1,10 +1,13 @@
-"""Stepping through a table one action at a time, by Gymnasium's contract."""
+"""Stepping through a table one action at a time, as a Gymnasium environment does."""
 
+from collections import deque
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from rlcore.refusal import Refusal, quoted
+from rlcore.worlds.changes import must_restart
 from rlcore.worlds.compiler import World
 from rlcore.worlds.table import draw_outcome, draw_start
 
@@ -24,13 +27,27 @@ def action_number(action: int | str, names: list[str]) -> int:
             return names.index(action)
     elif 0 <= action < len(names):
         return action
-    listed = ", ".join(names[:10]) + (", …" if len(names) > 10 else "")
+    listed = _first_few(names)
     detail = f"unknown action {quoted(action)}; use 0 to {len(names) - 1}, or a name: {listed}"
     raise Refusal("unknown_action", detail, "action")
 
 
+def unavailable_action(world: World, state: int, action: int) -> Refusal:
+    assert world.action_masks is not None
+    available = _first_few([str(each) for each in np.flatnonzero(world.action_masks[state])])
+    detail = (
+        f"action {action} is not available in state {state}; the available actions are "
+        f"{available}, as `info.action_mask` shows"
+    )
+    return Refusal("unavailable_action", detail, "action")
+
+
+def _first_few(names: list[str]) -> str:
+    return ", ".join(names[:10]) + (", …" if len(names) > 10 else "")
+
+
 def reset_required() -> Refusal:
-    return Refusal("reset_required", "no episode is under way; reset to start one, then step")
+    return Refusal("reset_required", "no episode is running; reset to start one, then step")
 
 
 class Environment:
@@ -48,20 +65,27 @@ class Environment:
         self._rng = np.random.default_rng()
 
     def reset(self, seed: int | None = None) -> int:
-        """Start an episode. Without a seed, the stream of random numbers goes on."""
+        """Start an episode. Without a seed, the stream of random numbers continues."""
         if seed is not None:
             self._rng = np.random.default_rng(seed)
-        table = self.world.table
-        self.state = draw_start(table.starts, table.start_cumulative, self._rng.random())
+        self._move_to_a_start()
         self.steps = 0
         self.running = True
         return self.state
 
-    def step(self, action: int | str) -> Step:
+    def _move_to_a_start(self) -> None:
         table = self.world.table
-        row = self.state * table.n_actions + action_number(action, self._names)
+        self.state = draw_start(table.starts, table.start_cumulative, self._rng.random())
+
+    def step(self, action: int | str) -> Step:
+        """Take an action. A refused action changes nothing, and uses no random number."""
+        table, masks = self.world.table, self.world.action_masks
+        action = action_number(action, self._names)
+        row = self.state * table.n_actions + action
         if not self.running:
             raise reset_required()
+        if masks is not None and not masks.item(row):
+            raise unavailable_action(self.world, self.state, action)
         outcome = draw_outcome(table.offsets, table.probability, row, self._rng.random())
         self.state = table.next_state.item(outcome)
         self.steps += 1
@@ -70,3 +94,35 @@ class Environment:
         self.running = not (terminated or truncated)
         reward, probability = table.reward.item(outcome), table.probability.item(outcome)
         return Step(self.state, reward, terminated, truncated, probability)
+
+
+class ChangingEnvironment(Environment):
+    """An environment whose world is replaced after given numbers of steps.
+
+    `changes` holds each number of steps with its world, in order. `total_steps` have been taken
+    already, and `world` is the one in force after them.
+    """
+
+    __slots__ = ("_changes", "_total_steps")
+
+    def __init__(
+        self,
+        world: World,
+        max_steps: int | None,
+        changes: Iterable[tuple[int, World]],
+        total_steps: int = 0,
+    ) -> None:
+        super().__init__(world, max_steps)
+        self._changes = deque(change for change in changes if change[0] > total_steps)
+        self._total_steps = total_steps
+
+    def step(self, action: int | str) -> Step:
+        step = super().step(action)
+        self._total_steps += 1
+        if self._changes and self._changes[0][0] == self._total_steps:
+            _, self.world = self._changes.popleft()
+            table = self.world.table
+            if self.running and must_restart(table.offsets, table.n_actions, self.state):
+                self._move_to_a_start()
+                return step._replace(observation=self.state)
+        return step

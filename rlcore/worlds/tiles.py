@@ -24,7 +24,7 @@ class Tile(Spec):
 
     kind: Annotated[Kind, Scalar]
     reward: Reward | None = None
-    """Paid on entering, or on a teleport for leaving. Without one, the tile pays `step_reward`."""
+    """Paid on entering the tile, or on leaving a teleport. By default, `step_reward`."""
     to: Cell | None = None
     """The `[row, column]` that a teleport leads to."""
 
@@ -35,7 +35,7 @@ class Tile(Spec):
         if self.kind != "teleport" and self.to is not None:
             raise ValueError(f"only a teleport has `to`; remove it from this {self.kind}")
         if self.kind == "wall" and self.reward is not None:
-            raise ValueError("a wall is never entered; use `bump_reward` in place of its reward")
+            raise ValueError("a wall is never entered; use `bump_reward` instead of its reward")
         return self
 
 
@@ -82,15 +82,15 @@ def check_grid(rows: list[str], tiles: dict[str, Tile]) -> None:
 class Grid:
     """A layout's cells, as arrays."""
 
-    tiles: dict[str, Tile]  # Those in use, in the order that `index` counts them.
+    tiles: dict[str, Tile]  # The tiles in use. `index` holds positions in this dictionary.
     index: NDArray[np.uint8]  # (rows, columns)
 
     @classmethod
     def read(cls, rows: list[str], tiles: dict[str, Tile]) -> Self:
         cells = "".join(rows)
-        symbols = sorted(set(cells))
-        codes = np.frombuffer(cells.encode("utf-32-le"), "<u4").reshape(len(rows), -1)
-        index = np.searchsorted([ord(symbol) for symbol in symbols], codes).astype(np.uint8)
+        symbols = [symbol for symbol in sorted(tiles) if symbol in cells]
+        numbered = cells.translate({ord(symbol): at for at, symbol in enumerate(symbols)})
+        index = np.frombuffer(bytearray(numbered, "latin-1"), np.uint8).reshape(len(rows), -1)
         return cls({symbol: tiles[symbol] for symbol in symbols}, index)
 
     @property
@@ -103,7 +103,10 @@ class Grid:
 
     def where(self, *kinds: Kind) -> Bools:
         """(rows, columns) whether each cell is of one of these kinds."""
-        return np.array([tile.kind in kinds for tile in self.tiles.values()])[self.index]
+        # Translating bytes is several times faster than indexing an array with them.
+        matches = bytes(tile.kind in kinds for tile in self.tiles.values()).ljust(256, b"\0")
+        found = bytearray(self.index.data).translate(matches)
+        return np.frombuffer(found, np.bool_).reshape(self.index.shape)
 
     def symbols(self) -> NDArray[np.str_]:
         """(rows, columns) each cell's symbol."""

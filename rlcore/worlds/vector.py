@@ -1,6 +1,7 @@
-"""Stepping many copies of a world at once, by the contract of Gymnasium's `SyncVectorEnv`."""
+"""Stepping many copies of a world at once, as Gymnasium's `SyncVectorEnv` does."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,12 +9,13 @@ import numpy as np
 from rlcore.arrays import Bools, Floats, Ints, Longs
 from rlcore.kernel import kernel
 from rlcore.refusal import Refusal
+from rlcore.worlds.changes import must_restart
 from rlcore.worlds.compiler import World
-from rlcore.worlds.environment import action_number, reset_required
+from rlcore.worlds.environment import action_number, reset_required, unavailable_action
 from rlcore.worlds.table import Table, draw_outcome, draw_start
 
-_BLOCK = 128  # Uniforms drawn from each generator at a time.
-BYTES_EACH = 8 * _BLOCK + 1200  # What a seeded copy weighs, with its generator.
+_CHUNK = 128  # Uniforms drawn from each generator at a time.
+BYTES_EACH = 8 * _CHUNK + 1200  # The memory of one seeded copy, including its generator.
 
 
 class Uniforms:
@@ -22,18 +24,18 @@ class Uniforms:
     def __init__(self, num_envs: int, seed: int | None = None) -> None:
         seeds = [None] if seed is None else range(seed, seed + num_envs)
         self._rngs = [np.random.default_rng(each) for each in seeds]  # Unseeded copies share one.
-        self._block = np.empty((num_envs, _BLOCK))
+        self._chunk = np.empty((num_envs, _CHUNK))
         self._refill()
 
     def draw(self) -> Floats:
         """(copies,) the next uniform of each."""
-        if self._used == _BLOCK:
+        if self._used == _CHUNK:
             self._refill()
         self._used += 1
-        return self._block[:, self._used - 1].copy()
+        return self._chunk[:, self._used - 1].copy()
 
     def _refill(self) -> None:
-        for rng, part in zip(self._rngs, self._block.reshape(len(self._rngs), -1), strict=True):
+        for rng, part in zip(self._rngs, self._chunk.reshape(len(self._rngs), -1), strict=True):
             rng.random(out=part)
         self._used = 0
 
@@ -46,18 +48,29 @@ class Steps(NamedTuple):
     terminated: Bools
     truncated: Bools
     probability: Floats
-    steps: Longs  # In each copy's episode so far, as is `returns`.
+    steps: Longs  # `steps` and `returns` cover each copy's current episode.
     returns: Floats
 
 
 class VectorEnvironment:
-    """A copy whose episode has ended spends its next step on a reset, and ignores that action."""
+    """A copy whose episode has ended spends its next step on a reset, and ignores that action.
 
-    def __init__(self, world: World, num_envs: int, max_steps: int | None = None) -> None:
+    `changes` holds each number of steps with the world that follows it, in order. A change happens
+    to all copies at once, when their mean number of steps reaches that number.
+    """
+
+    def __init__(
+        self,
+        world: World,
+        num_envs: int,
+        max_steps: int | None = None,
+        changes: Iterable[tuple[int, World]] = (),
+    ) -> None:
         self.world = world
+        self._changes = deque(changes)
         self.num_envs = num_envs
         self.max_steps = world.layout.step_cap if max_steps is None else max_steps
-        self.totals = np.zeros(4)  # Steps, and finished episodes with their successes and return.
+        self.totals = np.zeros(4)  # Steps, finished episodes, successes and the sum of returns.
         kinds = (np.int32, np.float64, np.bool_, np.bool_, np.float64, np.int64, np.float64)
         self.latest = Steps._make(np.zeros(num_envs, kind) for kind in kinds)
         self._uniforms: Uniforms | None = None
@@ -67,7 +80,7 @@ class VectorEnvironment:
         return self._uniforms is not None
 
     def reset(self, uniforms: Uniforms | None = None) -> Steps:
-        """Start an episode in every copy. Without new uniforms, the streams go on."""
+        """Start an episode in every copy. Without new uniforms, the old streams continue."""
         self._uniforms = uniforms or self._uniforms or Uniforms(self.num_envs)
         self.latest.truncated[:] = True
         return self.step([0] * self.num_envs)
@@ -76,9 +89,23 @@ class VectorEnvironment:
         numbers = self._numbers(actions)
         if self._uniforms is None:
             raise reset_required()
+        self._check_available(numbers)
         uniforms = self._uniforms.draw()
         _step_all(self.world.table, self.max_steps, numbers, uniforms, self.latest, self.totals)
+        while self._changes and self.totals[0] >= self._changes[0][0] * self.num_envs:
+            _, self.world = self._changes.popleft()
+            _leave_walls(self.world.table, self._uniforms.draw(), self.latest)
         return self.latest
+
+    def _check_available(self, actions: Longs) -> None:
+        if (masks := self.world.action_masks) is None:
+            return
+        states, latest = self.latest.observations, self.latest
+        allowed = masks[states, actions] | latest.terminated | latest.truncated
+        if not allowed.all():
+            copy = int(allowed.argmin())
+            refusal = unavailable_action(self.world, states[copy], actions[copy])
+            raise Refusal(refusal.code, f"environment {copy}: {refusal.detail}", "actions")
 
     def _numbers(self, actions: Sequence[int | str]) -> Longs:
         if len(actions) != self.num_envs:
@@ -87,6 +114,15 @@ class VectorEnvironment:
         names = self.world.layout.actions
         numbered = {action: action_number(action, names) for action in set(actions)}
         return np.fromiter(map(numbered.__getitem__, actions), np.int64, len(actions))
+
+
+@kernel
+def _leave_walls(table: Table, uniforms: Floats, latest: Steps) -> None:
+    states = latest.observations
+    for i in range(len(states)):
+        ended = latest.terminated[i] or latest.truncated[i]
+        if not ended and must_restart(table.offsets, table.n_actions, states[i]):
+            states[i] = draw_start(table.starts, table.start_cumulative, uniforms[i])
 
 
 @kernel

@@ -69,7 +69,7 @@ def _read(text: str, options: MapOptions, base: Layout | None, max_cells: int) -
 
 
 def _built_in(name: str | None) -> Layout:
-    if name not in catalogue():
+    if name is None or name not in catalogue():
         detail = f"the file's base {quoted(name)} is not built in; give its id as `base` as well"
         raise Refusal("bad_map", detail, "base")
     return catalogue()[name]

@@ -30,7 +30,7 @@ def test_pages_list_every_layout_once_with_the_built_in_ones_first(api):
         page = ok(api.get("/layouts", params={"limit": 7, **cursor}))
         ids += [item["id"] for item in page["items"]]
         cursor = {"cursor": page["next_cursor"]}
-    assert (ids[0], ids[-1], len(set(ids))) == ("bootcamp-4x4", made, len(ids))
+    assert (ids[0], ids[-1], len(set(ids))) == ("berkeley-bridge", made, len(ids))
 
 
 def test_a_layout_can_be_deleted_only_once_nothing_depends_on_it(api):
@@ -58,16 +58,16 @@ END = [[1, 0, 0, True]]
         ({"grid": ["SG"], "slip": 1.5}, "`slip`"),
         ({"grid": ["SG"], "slip": True}, "`slip`"),
         ({"grid": ["SG"], "wind": [1]}, "one for each of 2 columns"),
-        ({"grid": ["SG"], "action_names": ["a", "b", "c", "d"]}, "up, down, left and right"),
+        ({"grid": ["SG"], "action_names": ["a", "b", "c", "d"]}, "two or more of up, down"),
         ({"grid": ["ST"], "tiles": {"T": {"kind": "teleport"}}}, "needs `to`"),
         ({"grid": ["ST"], "tiles": {"T": {"kind": "teleport", "to": [0, 2]}}}, "outside"),
         ({"grid": ["SG"], "goals": [1]}, "has no `goals`"),
         ({"base": "windy-5x5", "grid": ["SG"]}, "one for each of 2 columns"),
         ({"table": [[END, [[0.5, 0, 0, True]]]], "start": 1}, "state 0, action 1: its probab"),
         ({"table": [[[[1, 7, 0, True]]]], "start": 1}, "state 0, action 0: the next state 7"),
-        ({"table": [[END], [END, END]], "start": [1, 0]}, "state 1 has 2 actions"),
+        ({"table": [[END], [END, 7]], "start": [1, 0]}, "state 1, action 1: its outcomes"),
         ({"table": {"1": [END]}, "start": 1}, "no state 0"),
-        ({"table": [[END]]}, "`start`"),
+        ({"table": [[END]], "start": [1, 0]}, "`start`"),
         ({"table": [[END]], "start": 1, "slip": 0.1}, "has no `slip`"),
     ],
 )

@@ -1,0 +1,1 @@
+"""The built-in layouts. Grids are JSON files, and tables are made by functions."""

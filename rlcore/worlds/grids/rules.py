@@ -1,0 +1,97 @@
+"""A grid layout's rules of movement and reward, turned into the arrays that `moves.py` reads."""
+
+import numpy as np
+
+from rlcore.arrays import Bools, Ints, Longs, Records
+from rlcore.worlds.grids.moves import BRANCH, TILE_RULE, Rules
+from rlcore.worlds.layout import DIRECTIONS, Direction, Layout
+from rlcore.worlds.tiles import Grid, Tile
+
+
+def grid_rules(layout: Layout, grid: Grid) -> Rules:
+    tiles = np.zeros(len(grid.tiles), TILE_RULE)
+    for number, tile in enumerate(grid.tiles.values()):
+        for name, value in _tile_rule(layout, grid, tile).items():
+            tiles[name][number] = value
+    top = bottom = np.empty(0, np.int32)  # Only the wind moves the agent more than one row.
+    if any(layout.wind):
+        top, bottom = _open_rows(grid.where("wall"))
+    branches, first_branch = _branches(layout)
+    return Rules(
+        tile=grid.index.ravel(),
+        tiles=tiles,
+        wind=np.array(layout.wind or [0] * grid.width, np.int64),
+        top=top,
+        bottom=bottom,
+        starts=np.flatnonzero(grid.where("start")),
+        branches=branches,
+        first_branch=first_branch,
+        step_reward=float(layout.step_reward),
+        bump_reward=float(layout.bump),
+    )
+
+
+def _tile_rule(layout: Layout, grid: Grid, tile: Tile) -> dict[str, float]:
+    """The fields of a `TILE_RULE` that are not zero."""
+    on_top = layout.step_reward if layout.tile_reward == "add" else 0.0
+    reward = layout.step_reward if tile.reward is None else tile.reward + on_top
+    if tile.kind == "wall":
+        return {"wall": True}
+    if tile.kind in ("floor", "start"):
+        return {"entry_reward": reward}
+    fixed = {"fixed": True, "fixed_state": -1, "entry_reward": layout.step_reward}
+    if tile.to is not None:
+        row, column = tile.to
+        target = list(grid.tiles.values())[grid.index[row, column]]
+        on_entry = 0.0 if _pays_on_leaving(layout, target) else target.reward or 0.0
+        return fixed | {"fixed_state": row * grid.width + column, "fixed_reward": reward + on_entry}
+    if _pays_on_leaving(layout, tile):
+        return fixed | {"fixed_reward": reward, "fixed_ends": True}
+    return fixed | {"entry_reward": reward, "ends": True, "cliff": tile.kind == "cliff"}
+
+
+def _pays_on_leaving(layout: Layout, tile: Tile) -> bool:
+    is_exit = layout.tile_reward == "exit" and tile.kind in ("goal", "trap")
+    return is_exit or tile.kind == "teleport"
+
+
+def _branches(layout: Layout) -> tuple[Records, Longs]:
+    """Every combination of slip and gust that can happen, and where each action's part begins."""
+    calm = [(0, 1.0)]
+    windy = [(-1, layout.gust / 2), (0, 1 - layout.gust), (1, layout.gust / 2)]
+    branches, first_branch = [], [0]
+    for gusts in (calm, windy):
+        for action in range(len(layout.actions)):
+            for (down, right), slip_chance in _slips(layout.actions, action, layout.slip):
+                for gust, gust_chance in gusts:
+                    if (probability := slip_chance * gust_chance) > 0:
+                        branches.append((down, right, gust, probability))
+            first_branch.append(len(branches))
+    return np.array(branches, BRANCH), np.array(first_branch, np.int64)
+
+
+def _slips(names: list[str], action: int, slip: float) -> list[tuple[Direction, float]]:
+    """The directions that an action can go in, with their probabilities.
+
+    The order is: one side, the intended direction, the other side. The first side is the one that
+    comes first when counting down from the action's number. Gymnasium uses this order, so the same
+    random numbers give the same moves.
+    """
+    down, right = intended = DIRECTIONS[names[action]]
+    if intended == DIRECTIONS["stay"]:
+        return [(intended, 1.0)]
+    counting_down = [names[action - back] for back in range(len(names))]
+    first, second = (
+        DIRECTIONS[name]
+        for name in dict.fromkeys([*counting_down, *DIRECTIONS])
+        if DIRECTIONS[name] in ((right, -down), (-right, down))
+    )
+    return [(first, slip / 2), (intended, 1 - slip), (second, slip / 2)]
+
+
+def _open_rows(walls: Bools) -> tuple[Ints, Ints]:
+    """For each cell, the highest and the lowest row of its column with no wall in between."""
+    row = np.arange(len(walls), dtype=np.int32)[:, None]
+    top = np.maximum.accumulate(np.where(walls, row + 1, 0))
+    bottom = np.minimum.accumulate(np.where(walls, row - 1, len(walls) - 1)[::-1])[::-1]
+    return top.ravel(), bottom.ravel()
