@@ -95,10 +95,7 @@ def _compile_grid(layout: Layout, grid: Grid) -> Table:
     rules = grid_rules(layout, grid)
     offsets, columns = _list_outcomes(layout, rules, _most_outcomes(layout, grid))
     exits: list[Kind] = ["goal", "trap"] if layout.tile_reward == "exit" else []
-    goal, acts = (
-        grid.where("goal").ravel(),
-        grid.where("floor", "start", "teleport", *exits).ravel(),
-    )
+    acts = grid.where("floor", "start", "teleport", *exits).ravel()
     chances = np.full(len(rules.starts), 1 / len(rules.starts))
     return _table(offsets, columns, grid.where("goal").ravel(), acts, rules.starts, chances)
 

@@ -1,6 +1,6 @@
-"""Map files as people bring them, read into layouts."""
+"""Reading users' map files and table files into layouts."""
 
 from rlcore.worlds.maps.options import MapOptions
-from rlcore.worlds.maps.reader import read_map
+from rlcore.worlds.maps.reader import may_hold_table, read_map
 
-__all__ = ["MapOptions", "read_map"]
+__all__ = ["MapOptions", "may_hold_table", "read_map"]

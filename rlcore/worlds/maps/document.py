@@ -1,28 +1,39 @@
-"""A map in JSON: a list of rows, or a whole layout."""
+"""A file in JSON: a list of rows, or a whole layout."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
-import orjson
+from pydantic_core import from_json
 
 from rlcore.refusal import Refusal, quoted
 from rlcore.spec import scalar, several, whole
+from rlcore.worlds.maps.not_a_map import not_a_map
 from rlcore.worlds.maps.symbols import BLANK, Rows
+from rlcore.worlds.tables.long_json import parse_layout_json
 
 OPENS_AS_JSON = re.compile(r'\s*(?:\{\s*["\'“}]|\[\s*["\'“\[\]{])')
 
 
-def read_fields(text: str) -> dict[str, Any]:
-    """The fields of a layout, not yet checked."""
-    try:
-        document = orjson.loads(text)
-    except orjson.JSONDecodeError as error:
-        detail = (
-            f"the JSON breaks at line {error.lineno}, column {error.colno}: {error.msg}; "
-            'a map looks like ["..G", "S.."], with straight double quotes'
-        )
-        raise Refusal("bad_map", detail) from None
-    return document if isinstance(document, dict) else {"grid": document}
+def read_fields(
+    text: str, check_length: Callable[[str], None], max_outcomes: int
+) -> dict[str, Any]:
+    """A layout's unchecked fields. `check_length` sees each part before it is parsed."""
+
+    def parse(part: bytes) -> Any:
+        check_length(part.decode())
+        try:
+            return from_json(part)
+        except ValueError as error:
+            example = 'a map looks like ["..G", "S.."], with straight double quotes'
+            raise Refusal("bad_map", f"the JSON is not valid: {error}; {example}") from None
+
+    document = parse_layout_json(text.encode(errors="replace"), parse, max_outcomes)
+    if not isinstance(document, dict):
+        return {"grid": document}
+    if not document.keys() & {"grid", "table", "P", "transitions", "base"}:
+        raise not_a_map()
+    return document
 
 
 def read_rows(grid: Any) -> Rows:

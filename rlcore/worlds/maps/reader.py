@@ -1,8 +1,12 @@
-"""From a map file's bytes to a whole layout."""
+"""From the bytes of a map file, or of a table file, to a complete layout."""
 
 import re
+from collections.abc import Sequence
+from functools import partial
+from pathlib import PureWindowsPath
 from typing import Any
 
+import numpy as np
 from bs4 import UnicodeDammit
 from pydantic import ValidationError
 
@@ -13,59 +17,143 @@ from rlcore.worlds.maps.document import OPENS_AS_JSON, read_fields, read_rows
 from rlcore.worlds.maps.drawing import Drawing, check_size, read_drawing
 from rlcore.worlds.maps.options import MapOptions
 from rlcore.worlds.maps.symbols import Symbols
+from rlcore.worlds.tables.csv_file import read_csv_table
+from rlcore.worlds.tables.csv_header import Header, find_header
 from rlcore.worlds.tiles import DEFAULT_TILES, Kind
 
-_FENCE = re.compile(r"^```[a-z]*\r?$", re.MULTILINE)  # Around a map that was copied from Markdown.
+_BEGINNING = 20_000  # This many bytes or characters are enough to recognise a file's format.
+_FENCE = re.compile(r"^```[a-z]*\r?$", re.MULTILINE)  # A map copied from Markdown has these lines.
 _SEPARATORS = ",;\t \n\r\v\f\x1c\x1d\x1e\x85\xa0\u2028\u2029"
 _CELL = re.compile(r"[\[(]?\s*(\d{1,9})\s*,\s*(\d{1,9})\s*[\])]?")
 
 
-def read_map(data: bytes, options: MapOptions, base: Layout | None, max_cells: int) -> Layout:
-    """The layout that a file describes, with `base` filled in. Any fault is a `Refusal`."""
+def read_map(
+    data: bytes,
+    options: MapOptions,
+    base: Layout | None,
+    max_cells: int,
+    max_outcomes: int = 13_000_000,
+) -> Layout:
+    """The layout that a file describes, with `base` filled in. Invalid input raises `Refusal`."""
     if not data:
         raise Refusal("bad_map", "the body is empty; send the map file's bytes as the body")
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    _check_is_text(text, max_cells)
-    try:
-        return _read(_FENCE.sub("", text), options, base, max_cells)
-    except ValidationError as error:
-        raise _refusal(error) from None
-
-
-def _check_is_text(text: str, max_cells: int) -> None:
+    text = _decode(data)
     if "\0" in text:
         detail = (
             "the file is not plain text; save a workbook as CSV, and anything else as text in UTF-8"
         )
         raise Refusal("bad_map", detail)
-    # Each separator may become an object, so they are counted before anything is split.
-    if sum(map(text.count, _SEPARATORS)) > 4 * max_cells + 10_000:
-        detail = f"the file is too long for a map of {max_cells:,} cells, the limit"
-        raise Refusal("too_large", f"{detail}; use a smaller one")
+    try:
+        if header := _table_header(text, options):
+            fields = _table_fields(text, header, options, max_cells, max_outcomes)
+        else:
+            fields, base = _map_fields(text, options, base, max_cells, max_outcomes)
+        file_name = _as_name(PureWindowsPath(options.filename or "").stem)
+        fields["name"] = options.name or fields.get("name") or file_name
+        fields |= {} if options.gamma is None else {"gamma": options.gamma}
+        layout = Layout(**fields).over(base) if base else Layout(**fields | {"base": None})
+    except ValidationError as error:
+        raise _refusal(error) from None
+    check_size(layout.n_states, max_cells)
+    return layout
 
 
-def _read(text: str, options: MapOptions, base: Layout | None, max_cells: int) -> Layout:
-    is_json = options.format == "json" or (not options.format and OPENS_AS_JSON.match(text))
-    fields = read_fields(text) if is_json else {}
+def may_hold_table(data: bytes, options: MapOptions) -> bool:
+    """Whether a file is JSON or a CSV of transitions. Such a file may be far larger than a map."""
+    beginning = _decode(data[:_BEGINNING])
+    return _is_json(beginning, options) or _table_header(beginning, options) is not None
+
+
+def _decode(data: bytes) -> str:
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    return _FENCE.sub("", text) if "```" in text else text
+
+
+def _is_json(text: str, options: MapOptions) -> bool:
+    return options.format == "json" or bool(not options.format and OPENS_AS_JSON.match(text))
+
+
+def _table_header(text: str, options: MapOptions) -> Header | None:
+    required = options.format == "transitions" or options.columns is not None
+    if not required and (options.format not in (None, "csv") or _is_json(text, options)):
+        return None
+    header = find_header(text[:_BEGINNING], options.columns, required)
+    if header is None and required:
+        detail = "a table needs a header, such as state,action,next_state,probability,reward"
+        raise Refusal("bad_table", detail)
+    return header
+
+
+def _table_fields(
+    text: str, header: Header, options: MapOptions, max_cells: int, max_outcomes: int
+) -> dict[str, Any]:
+    """The fields of a layout that a CSV file of transitions gives."""
+    _refuse_options(options, ["legend"], "a table of transitions")
+    table = read_csv_table(text, header, options.columns, max_cells, max_outcomes)
+    fields = _labels(header.title, table.remarks) | {
+        "table": table.outcomes,
+        "state_names": table.states.names,
+        "action_names": table.actions.names,
+    }
+    if options.start:
+        fields["start"] = np.zeros(table.states.count)
+        fields["start"][table.state_number(options.start, "start")] = 1
+    if options.goal:
+        fields["goals"] = [table.state_number(options.goal, "goal")]
+    return fields
+
+
+def _map_fields(
+    text: str, options: MapOptions, base: Layout | None, max_cells: int, max_outcomes: int
+) -> tuple[dict[str, Any], Layout | None]:
+    """The fields of a layout that a map or a JSON file gives, and the layout's base."""
+    check_length = partial(_check_length, max_cells=max_cells)
+    is_json = _is_json(text, options)
+    fields = read_fields(text, check_length, max_outcomes) if is_json else {}
     grid = fields.pop("grid", None)
-    # A layout that names a base is not checked as a whole, so it can wait for its grid.
+    # A layout that names a base is not checked as a whole, so its grid can be added later.
     settings = Layout.model_validate(fields | {"base": fields.get("base") or "pending"})
     if base is None and fields.get("base"):
         base = _built_in(settings.base)
     symbols = Symbols(DEFAULT_TILES | (base.tiles if base else {}) | settings.tiles, options.legend)
 
-    fields = settings.given()
     if not is_json:
-        fields |= _drawn(read_drawing(text, options.format, symbols, max_cells), symbols, options)
+        check_length(text)
+        drawing = read_drawing(text, options.format, symbols, max_cells)
     elif grid is not None:
-        rows = read_rows(grid)
-        check_size(sum(map(len, rows)), max_cells)
-        fields |= _drawn(Drawing("json", rows), symbols, options)
-    if options.name:
-        fields["name"] = options.name
-    layout = Layout(**fields).over(base) if base else Layout(**fields | {"base": None})
-    check_size(layout.n_states, max_cells)
-    return layout
+        drawing = Drawing("json", read_rows(grid))
+        check_size(sum(map(len, drawing.rows)), max_cells)
+    else:
+        _refuse_options(options, ["legend", "start", "goal"], "a JSON file without a grid")
+        return settings.given(), base
+    rows = symbols.translate(drawing.rows, drawing.format)
+    _mark(rows, "start", options.start, symbols)
+    _mark(rows, "goal", options.goal, symbols)
+    drawn = {"grid": rows, "tiles": settings.tiles | symbols.new_tiles}
+    return settings.given() | _labels(drawing.title, drawing.remarks) | drawn, base
+
+
+def _check_length(text: str, max_cells: int) -> None:
+    # Each separator may become a Python object, so they are counted before the text is split.
+    most = 4 * max_cells + 10_000
+    if len(text) > most and sum(map(text.count, _SEPARATORS)) > most:
+        detail = f"the file is too long for a map of {max_cells:,} cells, the limit"
+        raise Refusal("too_large", f"{detail}; use a smaller one")
+
+
+def _refuse_options(options: MapOptions, names: list[str], kind_of_file: str) -> None:
+    for name in names:
+        if getattr(options, name):
+            raise Refusal("bad_map", f"`{name}` does not apply to {kind_of_file}; remove it", name)
+
+
+def _as_name(text: str) -> str | None:
+    return "".join(filter(str.isprintable, text[:100])).strip() or None
+
+
+def _labels(title: str | None, remarks: Sequence[str]) -> dict[str, Any]:
+    labels = {"name": _as_name(title or ""), "description": " ".join(remarks)}
+    return {field: value for field, value in labels.items() if value}
 
 
 def _built_in(name: str | None) -> Layout:
@@ -73,16 +161,6 @@ def _built_in(name: str | None) -> Layout:
         detail = f"the file's base {quoted(name)} is not built in; give its id as `base` as well"
         raise Refusal("bad_map", detail, "base")
     return catalogue()[name]
-
-
-def _drawn(drawing: Drawing, symbols: Symbols, options: MapOptions) -> dict[str, Any]:
-    """The fields of a layout that a drawing gives."""
-    grid = symbols.translate(drawing.rows, drawing.format)
-    _mark(grid, "start", options.start, symbols)
-    _mark(grid, "goal", options.goal, symbols)
-    name = "".join(filter(str.isprintable, (drawing.title or "")[:100])).strip()
-    fields = {"grid": grid, "name": name, "description": drawing.remark}
-    return {field: value for field, value in fields.items() if value}
 
 
 def _mark(grid: list[str], kind: Kind, place: str | None, symbols: Symbols) -> None:
@@ -96,10 +174,10 @@ def _mark(grid: list[str], kind: Kind, place: str | None, symbols: Symbols) -> N
     if row >= len(grid) or column >= len(grid[row]):
         detail = f"`{kind}` is outside the {len(grid)}×{len(grid[0])} map; count both from 0"
         raise Refusal("bad_map", detail, kind)
-    found = symbols.tiles[grid[row][column]].kind
+    found = symbols.kind_of(grid[row][column])
     if found == kind:
         return
-    if any(symbols.tiles[symbol].kind == kind for symbol in set("".join(grid))):
+    if any(symbols.kind_of(symbol) == kind for symbol in set("".join(grid))):
         raise Refusal("bad_map", f"the map marks another {kind}; leave `{kind}` out", kind)
     if found != "floor":
         detail = f"row {row}, column {column} is a {found}; choose a floor cell for `{kind}`"
@@ -108,7 +186,7 @@ def _mark(grid: list[str], kind: Kind, place: str | None, symbols: Symbols) -> N
 
 
 def _refusal(error: ValidationError) -> Refusal:
-    """The first fault that the layout's own checks found, in a map file's terms."""
+    """The first error that the layout's own checks found, reworded for a map file."""
     fault = error.errors(include_input=False)[0]
     cause = fault.get("ctx", {}).get("error")
     if not isinstance(cause, Refusal):

@@ -148,10 +148,10 @@ def test_a_legend_may_define_punctuation():
         (";;\n;;\n", {}, "blank"),
         (b"PK\x03\x04\x14\x00", {}, "save a workbook as CSV"),
         ("S.G".encode("utf-16-le"), {}, "UTF-8"),
-        ('["S.G",]', {}, "line 1, column"),
+        ('["S.G",]', {}, "line 1 column 8"),
         ('{"grid": ["SG"], "slip": 2}', {}, "`slip`"),
         ('{"grid": ["SG"], "base": "mine"}', {}, "not built in"),
-        ("S.G", {"format": "json"}, "JSON breaks"),
+        ("S.G", {"format": "json"}, "JSON is not valid"),
         (MOVING_AI, {}, "start=row,column"),
         (MOVING_AI[:-3], {}, "cut short"),
         (MOVING_AI, {"start": "0,2"}, "is a wall"),
@@ -213,8 +213,8 @@ DAMAGED = st.builds(
 )
 PLACES = st.sampled_from(["0,0", "1,2", "9,9", "x"])
 OPTIONS = {
-    "format": st.sampled_from(["text", "csv", "json", "pacman", "movingai"]),
-    "base": st.sampled_from(sorted(catalogue())),
+    "format": st.sampled_from(["text", "csv", "json", "pacman", "movingai", "transitions"]),
+    "base": st.sampled_from(["frozen-lake", "teleport-5x5", "windy-5x5", "gambler"]),
     "legend": st.just(NUMBERS) | st.text("01S:, ", max_size=6),
     "start": PLACES,
     "goal": PLACES,
