@@ -1,7 +1,7 @@
 """Every error, as an RFC 9457 problem document."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from http import HTTPStatus
 from typing import Any
 
@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 from starlette.responses import Response
 
-from rlcore.refusal import Refusal, quoted
+from rlcore.refusal import Refusal, UnknownSymbols, quoted
 from rlcore.view import View, to_json
 
 MEDIA_TYPE = "application/problem+json"
@@ -61,6 +61,8 @@ class Problem(View):
     """Advice for a program that calls the API, such as the route that lists what exists."""
     errors: list[FieldError]
     """The invalid fields, if any."""
+    symbols: list[str] | None = None
+    """When a map file is refused with `unknown_symbol`: the symbols that need a legend."""
 
 
 class HintedRefusal(Refusal):
@@ -82,7 +84,8 @@ def problem_of(error: Exception) -> Problem:
     if isinstance(error, Refusal):
         fields = [FieldError(error.field, error.detail)] if error.field else []
         hint = error.hint if isinstance(error, HintedRefusal) else None
-        return _problem(error.code, error.detail, fields, hint)
+        symbols = error.symbols if isinstance(error, UnknownSymbols) else None
+        return replace(_problem(error.code, error.detail, fields, hint), symbols=symbols)
     if isinstance(error, ValidationError):
         return _invalid(error.errors(include_url=False))
     if isinstance(error, RequestValidationError):

@@ -24,7 +24,7 @@ from rlcore.pictures.text import world_text
 from rlcore.view import to_json
 from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import Layout
-from rlcore.worlds.maps import MapOptions, read_map
+from rlcore.worlds.maps import MapOptions, may_hold_table, read_map
 from rlcore.worlds.tables.long_json import parse_layout_json
 
 router = APIRouter(prefix="/layouts", tags=["layouts"])
@@ -84,13 +84,22 @@ async def create_layout(context: Context) -> Response:
         return await _store(context, await posted_layout(context, body))
 
 
+def _read_file(body: bytes, options: MapOptions, base: Layout | None, settings: Settings) -> Layout:
+    if len(body) > settings.max_map_bytes and not may_hold_table(body, options):
+        settings.check("max_map_bytes", len(body), "the map file has {} bytes", "body_too_large")
+    return read_map(body, options, base, settings.max_cells, settings.max_outcomes)
+
+
 @router.post("/import", **schemas(LayoutView, bytes, 201))
 async def import_layout(context: Context, options: Annotated[MapOptions, Query()]) -> Response:
-    """Store a map file: text, CSV, JSON, Pacman or Moving AI. The answer shows how it was read."""
+    """Store a map (text, CSV, JSON, Pacman or Moving AI), or a table as a CSV of transitions.
+
+    The response shows how the file was read.
+    """
     base = None if options.base is None else (await find_layout(context, options.base)).layout
-    async with context.upload("max_map_bytes") as body:
-        cells = context.settings.max_cells
-        return await _store(context, await context.compute(read_map, body, options, base, cells))
+    async with context.upload() as body:
+        layout = await context.compute(_read_file, body, options, base, context.settings)
+        return await _store(context, layout)
 
 
 @router.get("/{id}", **schemas(LayoutView))

@@ -73,8 +73,8 @@ def to_columns(layout: Layout, n_outcomes: int) -> dict[str, Any]:
     """A layout's row, except for its id, its owner and its time."""
     fields = layout.model_dump_json(exclude={"table", "start"}, exclude_unset=True)
     arrays = None
-    if layout.table is not None:
-        arrays = pack_named(vars(layout.table) | {"start": layout.start_probabilities})
+    if (start := layout.start_probabilities) is not None:
+        arrays = pack_named(vars(layout.table) | {"start": start})
     height, width = layout.shape or (None, None)
     sizes = height, width, layout.n_states, len(layout.actions), n_outcomes
     return _columns(Outline(layout.name, layout.description, *sizes), fields, arrays)
