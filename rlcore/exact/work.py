@@ -3,13 +3,14 @@
 from typing import NoReturn
 
 from rlcore.refusal import Refusal
+from rlcore.stopping import raise_if_stopped
 
 WORK_LIMIT = 24_000_000_000
-_ROUND = 500_000  # What the Python around a round of kernels is counted as.
+_ROUND = 500_000  # The Python code around each round of kernels counts as this many operations.
 
 
 class OverLimit(Refusal):
-    """A computation was given up."""
+    """A computation was given up because it would exceed the work limit."""
 
 
 class Work:
@@ -19,6 +20,8 @@ class Work:
         self.left = WORK_LIMIT
 
     def spend(self, operations: int) -> None:
+        """Count some work that was done. This is also a place where the work can be stopped."""
+        raise_if_stopped()
         self.left -= operations + _ROUND
         if self.left < 0:
             self.give_up()

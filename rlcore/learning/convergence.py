@@ -3,14 +3,11 @@
 import numpy as np
 
 from rlcore.arrays import Bools, Floats, Ints, Longs
-from rlcore.exact.solver.backups import best_actions
 from rlcore.exact.solver.optimum import solve
 from rlcore.kernel import inlined, kernel
 from rlcore.learning.variants import Variant
 from rlcore.worlds.compiler import World
 from rlcore.worlds.table import Table
-
-_EQUALLY_GOOD = 1e-7  # Above the solver's error.
 
 
 def episodes_to_converge(
@@ -22,8 +19,7 @@ def episodes_to_converge(
     final policies. A run has NaN if that episode is in the last tenth, or if it is stuck with the
     poor policy that it began with.
     """
-    values = solve(world, variant.gamma).values
-    best = best_actions(world.table, values, variant.gamma, _EQUALLY_GOOD)[0]
+    best = solve(world, variant.gamma).best
     settled = settling_episodes(world.table, best, greedy, left, optimal.copy(), variant.episodes)
     converged = (10 * settled <= 9 * variant.episodes) & (optimal | (settled > 0))
     return np.where(converged, settled, np.nan)

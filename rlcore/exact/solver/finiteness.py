@@ -1,40 +1,38 @@
-"""Without discount, which states have a finite best value, and a policy that shows it.
+"""Which states have a finite optimal value without discount, and a policy that shows it.
 
 A state is worth +∞ if it can reach a cycle whose mean reward is above 0. Otherwise its value is
-finite if it can make sure of ending, or of coming to rest where it can go on for ever for nothing.
-From any other state, every policy risks a cycle whose rewards have no finite total.
+finite if the agent can make sure of ending, or of reaching a loop where every reward is 0. From
+any other state, every policy risks a cycle whose rewards have no finite total.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from rlcore.arrays import Bools, Ints
+from rlcore.arrays import Bools, Floats, Ints
 from rlcore.exact.chains.chain import REWARD, STEPS, Policy, whole_chain
 from rlcore.exact.chains.linear_solve import totals_of
+from rlcore.exact.solver.accuracy import TIE
 from rlcore.exact.solver.backups import action_values
-from rlcore.exact.solver.choices import Choices, Search, first_of, states_with
+from rlcore.exact.solver.choices import Choices, first_of, states_with
+from rlcore.exact.solver.search import Search
 from rlcore.exact.work import Work
+
+_BONUS = 1e-10  # Rewards cancel if they would pay after each was raised by this share of itself.
 
 
 @dataclass(frozen=True)
-class Prospects:
+class Finiteness:
     unbounded: Bools  # (states,) worth +∞
     safe: Bools  # (states, actions) those that keep a finite value finite
-    actions: Ints  # (states,) a policy that is worth +∞, or is finite, wherever any is
+    actions: Ints  # (states,) a policy that is worth +∞, or is finite, wherever any policy is
 
 
-def resting_actions(choices: Choices) -> Bools:
-    """The actions with which the agent can go on for ever, paying and earning nothing."""
-    free = choices.exists & ~choices.ends & (choices.reward == 0)
-    return choices.confined(free) if free.any() else free
-
-
-def prospects_of(choices: Choices, work: Work) -> Prospects:
-    """Sort the states by whether their best value is finite."""
-    actions = np.zeros(choices.table.n_states, np.int32)
+def finiteness_of(choices: Choices, work: Work) -> Finiteness:
+    """Sort the states by whether their optimal value is finite."""
+    actions = first_of(choices.exists)
     unbounded = _reach_paying_cycles(choices, actions, work)
-    resting = resting_actions(choices) & ~unbounded[:, None]
+    resting = choices.resting() & ~unbounded[:, None]
     safe = choices.exists & ~unbounded[:, None]
     while True:
         work.spend(10 * len(choices.table.probability))
@@ -45,63 +43,65 @@ def prospects_of(choices: Choices, work: Work) -> Prospects:
         if np.array_equal(hopeful, safe):
             break
         safe = choices.confined(hopeful)
-    search.steer(actions)
+    search.steer(actions, refine=False)
     actions[rests] = first_of(resting[rests])
-    return Prospects(unbounded, safe, actions)
+    return Finiteness(unbounded, safe, actions)
 
 
-def has_cancelling_cycle(choices: Choices, best: Bools) -> bool:
-    """Whether the best actions can go round for ever, with rewards that keep cancelling."""
-    endless = choices.confined(best & ~choices.ends) if choices.step_cost < 0 else None
-    if endless is None or not (endless & (choices.reward > 0)).any():
-        return False
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import connected_components
-
-    first, rows = choices.sources
-    size, rows = choices.table.n_states, rows[: first[-1]]
-    source, target = rows // choices.table.n_actions, np.repeat(np.arange(size), np.diff(first))
-    for _ in range(20):  # Drop the actions that leave their component, until none does.
-        live = endless.ravel()[rows]
-        graph = csr_array((np.ones(live.sum()), (source[live], target[live])), (size, size))
-        component = connected_components(graph, connection="strong")[1]
-        leaving = rows[live & (component[source] != component[target])]
-        if not len(leaving):
-            break
-        endless.flat[leaving] = False
-        endless = choices.confined(endless)
-    return bool((endless & (choices.reward > 0)).any())
+def has_cancelling_cycle(choices: Choices, best: Bools, work: Work) -> bool:
+    """Whether the best actions can go round for ever, with gains and losses that cancel."""
+    rewards = choices.reward * (1 + _BONUS * np.sign(choices.reward))
+    return bool(_paying_cycles(choices, best & ~choices.ends, rewards, work)[1].any())
 
 
 def _reach_paying_cycles(choices: Choices, actions: Ints, work: Work) -> Bools:
     """The states that can reach a cycle that pays. Writes the way there into `actions`."""
     search = Search(choices, choices.exists)
-    endless = choices.exists & ~choices.ends
-    while (endless & (choices.reward > 0)).any():
-        endless = choices.confined(endless & ~search.reached[:, None])
-        policy, paying = _paying_cycles(choices, endless, work)
+    while True:
+        endless = choices.exists & ~choices.ends & ~search.reached[:, None]
+        policy, paying = _paying_cycles(choices, endless, choices.reward, work)
         if not paying.any():
             break
         actions[paying] = policy[paying]
         search.reach(np.flatnonzero(paying))
-    search.steer(actions)  # Those that pay can get no nearer: they cannot reach earlier finds.
+    # This keeps the actions on the cycles, since they cannot reach the cycles found earlier.
+    search.steer(actions, refine=False)
     return search.reached
 
 
-def _paying_cycles(choices: Choices, endless: Bools, work: Work) -> tuple[Ints, Bools]:
-    """A policy, and states where it is worth +∞: some, if `endless` actions can be anywhere.
+def _paying_cycles(
+    choices: Choices, endless: Bools, rewards: Floats, work: Work
+) -> tuple[Ints, Bools]:
+    """A policy of `endless` actions, and states where it is worth +∞: some, if there are any.
 
-    This is policy iteration for an agent that may stop whenever it likes. Only a cycle that pays
-    can improve on stopping sooner or later.
+    Rounding in large rewards can hide a cycle of small ones. So each search that finds nothing is
+    repeated without the largest rewards.
+    """
+    sizes = np.abs(rewards)
+    actions, paying = np.empty(0, np.int32), np.zeros(len(endless), np.bool_)
+    while not paying.any() and (endless & (rewards > 0)).any():
+        endless = choices.confined(endless)
+        largest = float(sizes[endless].max(initial=0))
+        actions, paying = _best_with_stopping(choices, endless, rewards, largest, work)
+        endless &= sizes < largest / 100
+    return actions, paying
+
+
+def _best_with_stopping(
+    choices: Choices, endless: Bools, rewards: Floats, largest: float, work: Work
+) -> tuple[Ints, Bools]:
+    """Policy iteration for an agent that may stop at any time, until it takes a cycle that pays.
+
+    An action changes only for a better one. So a policy that loops has a cycle that pays.
     """
     table = choices.table
+    table = table._replace(reward=np.repeat(rewards, np.diff(table.offsets)))
     states = np.arange(table.n_states)
     actions, values = np.full(table.n_states, -1, np.int32), np.zeros(table.n_states)
-    largest = float(np.abs(choices.reward[endless]).max(initial=0))
     while True:
         q = np.where(endless, action_values(table, values, 1.0), -np.inf)
         greedy = q.argmax(axis=1)
-        better = q[states, greedy] > values + 1e-11 * (largest + values)
+        better = q[states, greedy] > values + TIE * (largest + values)
         if not better.any():
             return actions, better
         actions[better] = greedy[better]
@@ -112,6 +112,6 @@ def _paying_cycles(choices: Choices, endless: Bools, work: Work) -> tuple[Ints, 
             work.give_up()
         worth = np.zeros(table.n_states)
         worth[chain.states] = totals.sums[:, REWARD]
-        if (paying := worth == np.inf).any():
+        if (paying := ~(worth < np.inf)).any():
             return actions, paying
-        values = np.fmax(worth, np.where(better, q[states, greedy], values))
+        values = np.maximum(worth, np.where(better, q[states, greedy], values))

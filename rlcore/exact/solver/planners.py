@@ -5,9 +5,10 @@ import numpy as np
 from rlcore.arrays import Floats, Ints
 from rlcore.exact.chains.chain import REWARD, STEPS, Policy, whole_chain
 from rlcore.exact.chains.linear_solve import totals_of
-from rlcore.exact.solver.backups import backup, best_actions
+from rlcore.exact.solver.backups import backup
 from rlcore.exact.solver.choices import Choices, first_of, states_with
-from rlcore.exact.solver.finiteness import prospects_of, resting_actions
+from rlcore.exact.solver.finiteness import finiteness_of
+from rlcore.exact.solver.ties import best_actions
 from rlcore.exact.work import Work
 from rlcore.kernel import kernel
 from rlcore.worlds.compiler import World
@@ -74,11 +75,11 @@ def policy_iteration_step(
     if gamma == 1:
         # One step ahead shows no way out of −∞, nor that looping for nothing beats a loss.
         if (lost := ~(values > -np.inf)).any():
-            prospects = prospects_of(choices, Work())
-            saved = lost & (prospects.safe.any(axis=1) | prospects.unbounded)
-            improved[lost] = np.where(saved, prospects.actions, actions)[lost]
+            finiteness = finiteness_of(choices, Work())
+            saved = lost & (finiteness.safe.any(axis=1) | finiteness.unbounded)
+            improved[lost] = np.where(saved, finiteness.actions, actions)[lost]
         if np.array_equal(improved, actions):
-            resting = resting_actions(choices)
+            resting = choices.resting()
             rests = states_with(resting & (values < 0)[:, None])
             improved[rests] = first_of(resting[rests])
     stable = np.array_equal(improved[table.acts], actions[table.acts])

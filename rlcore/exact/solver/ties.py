@@ -1,21 +1,59 @@
-"""Choosing among actions that are equally good, so that the policy heads for a goal."""
+"""Which actions tie for best in each state, and which of them the policy takes."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from rlcore.arrays import Bools, Floats, Ints
-from rlcore.exact.solver.backups import best_actions
-from rlcore.exact.solver.choices import Choices, Search, first_of, states_with
-from rlcore.exact.solver.finiteness import resting_actions
+from rlcore.arrays import Bools, Floats, Ints, Longs
+from rlcore.exact.solver.accuracy import ROUNDING, TIE, UNDERFLOW, Accuracy, allowance
+from rlcore.exact.solver.backups import backup
+from rlcore.exact.solver.choices import Choices, Sources, first_of, states_with
+from rlcore.exact.solver.search import Search
+from rlcore.kernel import kernel
+from rlcore.stopping import raise_if_stopped
 from rlcore.worlds.table import Table
+
+_FEW_TIES = 0.05  # For each state. In a large world, so few ties hardly lengthen an episode.
+_MANY_STATES = 2000
+
+
+class Ties(NamedTuple):
+    """The actions that are as good as their state's best, by a wide and by a narrow standard."""
+
+    best: Bools  # (states, actions) within the margin, so they may be optimal
+    closest: Bools  # (states, actions) so close that always taking them loses almost nothing
+    margin: Floats  # (states,)
+    scale: Floats  # (states,) as accuracy.py defines it, or somewhat less
+    residual: Floats  # (states,) how much a backup would change the value, if that is finite
+
+
+def find_ties(
+    choices: Choices, table: Table, values: Floats, gamma: float, wide: Accuracy, narrow: Accuracy
+) -> Ties:
+    """The ties by these values. `table` may differ from that of `choices` in its rewards only."""
+    size = table.n_states
+    best, closest = np.empty((2, size, table.n_actions), np.bool_)
+    scale = np.where(np.isfinite(values), np.abs(values), 0.0)
+    ties = Ties(best, closest, np.empty(size), scale, np.zeros(size))
+    near = TIE * (choices.largest_reward + float(scale.max()))
+    pending = np.arange(size - 1, -1, -1), np.ones(size, np.bool_)
+    inputs = table, choices.sources, values, float(gamma), wide, narrow, near
+    raise_if_stopped()
+    _compare(*inputs, *pending, np.empty(table.n_actions), ties)
+    return ties
+
+
+def best_actions(table: Table, values: Floats, gamma: float) -> tuple[Bools, float]:
+    """(states, actions) the best actions by these values, and the Bellman residual."""
+    ties = find_ties(Choices(table), table, values, gamma, Accuracy(), Accuracy())
+    return ties.best, float(ties.residual.max())
 
 
 def greedy_policy(table: Table, values: Floats, gamma: float) -> Ints:
-    """(states,) the best action for these state values, or -1 where the agent never acts."""
-    values = np.ascontiguousarray(values, np.float64)
-    best = best_actions(table, values, gamma)[0]
-    actions = toward_goals(Choices(table), best, values, gamma)
-    actions[~table.acts] = -1
-    return actions
+    """(states,) a best action by these values, or -1 where the agent never acts."""
+    values, choices = np.ascontiguousarray(values, np.float64), Choices(table)
+    best = find_ties(choices, table, values, gamma, Accuracy(), Accuracy()).closest
+    return toward_goals(choices, best, values, gamma)
 
 
 def toward_goals(choices: Choices, best: Bools, values: Floats, gamma: float) -> Ints:
@@ -24,14 +62,66 @@ def toward_goals(choices: Choices, best: Bools, values: Floats, gamma: float) ->
     Without discount, the best actions can put off for ever the reward that makes them best. So
     where none leads to an end, take one toward a state that is worth 0 and can loop for free.
     """
-    actions = first_of(best)
-    if np.count_nonzero(best[choices.table.acts]) == np.count_nonzero(choices.table.acts):
-        return actions
-    search = Search(choices, best)
-    search.reach_ends()
-    if gamma == 1 and choices.step_cost <= 0:
-        resting = resting_actions(choices) & (values <= 0)[:, None]
-        rests = search.reach(states_with(resting))
-        actions[rests] = first_of(resting[rests])
-    search.steer(actions)
+    actions, acts = first_of(best), choices.table.acts
+    idle = np.flatnonzero(~acts)
+    spare = np.count_nonzero(best) - np.count_nonzero(best[idle]) - (len(acts) - len(idle))
+    if spare:
+        search = Search(choices, best)
+        search.reach_ends()
+        if gamma == 1 and choices.step_cost <= 0:
+            resting = choices.resting() & (values <= 0)[:, None]
+            rests = search.reach(states_with(resting))
+            actions[rests] = first_of(resting[rests])
+        search.steer(actions, len(acts) < _MANY_STATES or spare > _FEW_TIES * len(acts))
+    actions[idle] = -1
     return actions
+
+
+@kernel
+def _compare(
+    table: Table,
+    sources: Sources,
+    values: Floats,
+    gamma: float,
+    wide: Accuracy,
+    narrow: Accuracy,
+    near: float,
+    stack: Longs,
+    on_stack: Bools,
+    q: Floats,
+    ties: Ties,
+) -> None:
+    """Fill in `ties`. Rounding cannot explain a difference of more than `near` in any state."""
+    count = len(stack)
+    while count:
+        count -= 1
+        state = stack[count]
+        on_stack[state] = False
+        rows, greedy, most = state * table.n_actions, 0, -np.inf
+        for action in range(table.n_actions):
+            total = backup(table, rows + action, values, gamma)[0]
+            q[action] = total if total == total else -np.inf
+            greedy, most = action if total > most else greedy, max(most, q[action])
+        finite = abs(most) < np.inf
+        scale = backup(table, rows + greedy, ties.scale, gamma)[1] if finite else 0.0
+        margin, lowest = allowance(wide, scale), most - allowance(narrow, scale)
+        ties.margin[state] = margin
+        for action in range(table.n_actions):
+            row, loss = rows + action, most - q[action]
+            available, tied = table.offsets[row] < table.offsets[row + 1], not loss > margin
+            # An action whose large gains and losses cancel has a larger rounding error.
+            if (not tied) & (loss < near):
+                tied = loss <= 8 * ROUNDING * backup(table, row, ties.scale, gamma)[1]
+                ties.margin[state] = max(ties.margin[state], loss * tied)
+            ties.best[state, action] = available & tied
+            ties.closest[state, action] = available & (q[action] >= lowest)
+        if table.acts[state] and abs(values[state]) < np.inf:
+            ties.residual[state] = abs(most - values[state])
+        # If terms cancel here, the states that lead here have a larger scale than they assumed.
+        if scale > 4 * ties.scale[state] + UNDERFLOW:
+            for entry in range(sources.first[state], sources.first[state + 1]):
+                source = sources.state[entry]
+                if not on_stack[source]:
+                    stack[count], on_stack[source] = source, True
+                    count += 1
+        ties.scale[state] = max(scale, ties.scale[state])

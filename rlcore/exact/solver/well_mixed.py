@@ -8,17 +8,20 @@ import numpy as np
 
 from rlcore.arrays import Floats, Ints
 from rlcore.exact.chains.chain import ENDS, REWARD, Chain, sweep
-from rlcore.exact.solver.backups import ROUNDING, backup
+from rlcore.exact.solver.accuracy import ROUNDING
+from rlcore.exact.solver.backups import backup
 from rlcore.kernel import kernel
+from rlcore.stopping import raise_if_stopped
 from rlcore.worlds.table import Table
 
 _ROUNDS = 30
 _SWEEPS = 40
 _PATIENCE = 5  # Rounds in which the residual must halve.
+_WIDEST_RANGE = 1000  # Of the states' scales.
 
 
 def looks_well_mixed(table: Table) -> bool:
-    """Whether a step tends to jump across the states, as no step on a grid does."""
+    """Whether steps tend to jump far across the states, which steps on a grid never do."""
     if table.n_states < 32 or len(table.states) < table.n_states:
         return False
     states = np.arange(0, table.n_states, table.n_states // 32)
@@ -27,7 +30,11 @@ def looks_well_mixed(table: Table) -> bool:
 
 
 def shifted_iteration(table: Table, gamma: float, threshold: float) -> Floats | None:
-    """Values that no backup changes by more than `threshold`, or None if they are slow to come."""
+    """Values that no backup changes by more than `threshold`, or None if this method fails.
+
+    All states share one error here. So the threshold is scaled to the smallest state, and the
+    method fails if the rounding of the largest state is too much for that one.
+    """
     size, entries = table.n_states, len(table.probability)
     values, updated, actions = np.zeros(size), np.empty(size), np.full(size, -1, np.int32)
     offsets, gains = np.zeros(size + 1, np.int64), np.zeros((size, 4))
@@ -37,19 +44,22 @@ def shifted_iteration(table: Table, gamma: float, threshold: float) -> Floats | 
     for _ in range(_ROUNDS):
         changed = _improve(table, gamma, values, updated, actions, chain) / size
         residual = float(np.abs(updated - values).max())
-        enough = threshold + 4 * ROUNDING * float(np.abs(updated).max())
+        stays = gamma * (1 - gains[:, ENDS])
+        scales = (np.abs(updated) + np.abs(gains[:, REWARD]))[stays > 0]
+        smallest, largest = float(scales.min(initial=np.inf)), float(scales.max(initial=0))
+        enough = threshold * min(smallest, 1.0) + 4 * ROUNDING * largest
         if residual <= enough:
-            return values
+            return values if largest <= _WIDEST_RANGE * smallest else None
         if residual > residuals[-_PATIENCE] / 2:
             return None
         residuals.append(residual)
-        stays = gamma * (1 - gains[:, ENDS])
         inner = (stays > 0).astype(np.float64)
         leak = float(np.sum(inner * (1 - stays))) or 1.0
         # While the policy is still changing, its exact values are not worth having.
         aim = max(enough / 2, residual * min(changed, 0.1))
         values, updated = updated, values
         for _ in range(_SWEEPS):
+            raise_if_stopped()
             if (change := sweep(chain, gamma, values, updated)) <= aim:
                 break
             if change > residual / (1 - gamma):  # Where the table mixes badly, shifts overshoot.
