@@ -1,4 +1,4 @@
-"""The sentences that say why a figure is missing."""
+"""The sentences that say why a number is missing."""
 
 import numpy as np
 
@@ -22,7 +22,7 @@ def counted(states: int) -> str:
 
 
 def policy_notes(values: Floats, unknown: int) -> list[str]:
-    """Why some of a policy's values, none of them on a wall, are not finite."""
+    """Say why some of a policy's values are not finite. `values` must leave out the walls."""
     causes = {
         LOSES: int(np.sum(values == -np.inf)),
         GAINS: int(np.sum(values == np.inf)),

@@ -1,4 +1,4 @@
-"""The shapes of exact answers. A figure that is NaN or infinite here is `null` in JSON."""
+"""The schemas of exact answers. A number that is NaN or infinite here is `null` in JSON."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -28,7 +28,7 @@ class PolicyView(View):
     """The most probable route from the first start to an episode's end (to a goal, if the policy
     can reach one), both ends included; empty if it never ends."""
     notes: list[str]
-    """Why a figure is `null`, or less exact than was asked."""
+    """Why a number is `null`, or less exact than was asked."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,8 +40,19 @@ class SolutionView(PolicyView):
 
 
 @dataclass(frozen=True, kw_only=True)
+class OptimalQ(View):
+    """Q*: what each action is worth if the optimal policy is followed after it."""
+
+    gamma: float
+    q: FloatRows
+    """A row for each state, walls counted. It is `null` on walls, for an action that is not
+    available, and where `notes` says why."""
+    notes: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Evaluation(View):
-    """How good a policy is from the start, by solving and not by sampling."""
+    """How good a policy is from the start. All of it is computed, and none of it is sampled."""
 
     gamma: float
     """The discount of `value`, `optimal_value` and `gap`."""
@@ -54,7 +65,8 @@ class Evaluation(View):
     gap: float | None
     """`optimal_value` − `value`."""
     optimal: bool
-    """Whether the gap is nil. False for a policy that never ends where the solution's does."""
+    """Whether the gap is 0 and the policy makes no mistake in any state that it can reach. It is
+    false for a policy that may never end where the solution's does."""
     expected_return: float | None
     """The expected undiscounted return of one episode."""
     expected_length: float | None
@@ -62,7 +74,7 @@ class Evaluation(View):
     success_rate: float | None
     """The chance that an episode ends at a goal; `null` if the layout has none."""
     notes: list[str]
-    """Why a figure is `null`, or why a policy with no gap is not optimal."""
+    """Why a number is `null`, or why a policy with no gap is not optimal."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,7 +87,7 @@ class Mistake(View):
     action: int
     """The policy's action; of a stochastic policy, the one that costs it most."""
     best_actions: list[int]
-    """The best actions. In a loop of equally good ones, the one that leads out."""
+    """The best actions. In a loop of actions that all tie for best, the one that leaves it."""
     cost: float | None
     """The value lost by following the policy for one step from here, and the best one after.
     `null` if it is not finite."""
@@ -87,7 +99,7 @@ class Mistake(View):
 
 @dataclass(frozen=True, kw_only=True)
 class Samples(View):
-    """Episodes played by the policy, to set beside the exact figures."""
+    """Episodes played by the policy, to compare with the exact statistics."""
 
     seed: int
     max_steps: int

@@ -1,99 +1,206 @@
-"""The Markov chain that a policy makes of a table, on just the states that it reaches."""
+"""The Markov chain that a policy makes of a table, on only the states that the policy reaches."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from rlcore.arrays import Floats, Ints, Longs
 from rlcore.kernel import inlined, kernel
+from rlcore.stopping import raise_if_stopped
 from rlcore.worlds.table import Table
 
-REWARD, STEPS, WINS, ENDS = range(4)  # The columns of `Chain.gains`.
+# The columns of `Chain.gains`: one step's expected reward, the number 1, the step's chance to reach
+# a goal, and its chance to end the episode.
+REWARD, STEPS, WINS, ENDS = range(4)
 CANCELLED = 1e-14  # A sum this small beside its terms is 0, as 0.1 + 0.2 − 0.3 is meant to be.
 NO_WEIGHTS = np.empty((0, 0))
+SMALL_WORLD = 2048  # With more states than this, a batch holds only one chain.
+_BATCH_EDGES = 2**15  # A batch of this size stays in the processor's cache.
 
 
 class Policy(NamedTuple):
-    """Deterministic, unless it has `weights`. Action -1 where the agent acts means "stop"."""
+    """A deterministic policy, or a stochastic one if it has `weights`.
+
+    In a chain, an action that is not available, such as -1, ends the episode with no reward.
+    """
 
     actions: Ints  # (states,)
     weights: Floats = NO_WEIGHTS  # (states, actions) each action's probability
 
+    def as_batch(self) -> "Policies":
+        return Policies(self.actions[None], self.weights[None])
+
+
+class Policies(NamedTuple):
+    """Several policies, which are all deterministic or all stochastic."""
+
+    actions: Ints  # (n, states)
+    weights: Floats = NO_WEIGHTS[None]  # (n, states, actions), or empty
+
+    def take(self, which: slice | Longs) -> "Policies":
+        stochastic = self.weights.size > 0
+        return Policies(self.actions[which], self.weights[which] if stochastic else self.weights)
+
 
 class Chain(NamedTuple):
-    """Node i stands for `states[i]`. Its edges, `offsets[i]:offsets[i + 1]`, do not terminate."""
+    """Node i stands for `states[i]`, and its edges are `offsets[i]:offsets[i + 1]`.
 
-    states: Ints  # (nodes,) the roots first, in their order
+    An outcome that ends the episode has no edge.
+    """
+
+    states: Ints  # (nodes,) the roots come first, in their order
     offsets: Longs  # (nodes + 1,)
     target: Ints  # (edges,) a node; no node has two edges to the same one
     probability: Floats  # (edges,)
-    gains: Floats  # (nodes, 4) of one step: its reward, 1, and its chances to succeed and to end
+    gains: Floats  # (nodes, 4)
 
 
-@inlined
-def actions_taken(policy: Policy, state: int, acts: bool) -> tuple[int, int]:
-    """The range of actions that a policy may take. Where they make no difference, it takes 0."""
-    if not acts:
-        return 0, 1
-    if len(policy.weights):
-        return 0, policy.weights.shape[1]
-    action = policy.actions[state]
-    return max(action, 0), action + 1
+class Batch(NamedTuple):
+    """The chains of several policies, side by side in one `Chain`, so that one call solves all."""
+
+    chain: Chain
+    first: Longs  # (chains + 1,) chain k has the nodes `first[k]:first[k + 1]`
+    policies: Policies  # One for each chain.
+    repeats: Longs  # (chains,) how many policies in a row have this same chain
+
+    def part(self, k: int) -> Chain:
+        """Chain k by itself."""
+        chain, low, high = self.chain, self.first[k], self.first[k + 1]
+        edges = slice(chain.offsets[low], chain.offsets[high])
+        return Chain(
+            chain.states[low:high],
+            chain.offsets[low : high + 1] - chain.offsets[low],
+            chain.target[edges] - np.int32(low),
+            chain.probability[edges],
+            chain.gains[low:high],
+        )
 
 
-@kernel
 def chain_of(table: Table, policy: Policy, roots: Ints) -> Chain:
     """The chain on the states that the policy can reach from `roots`."""
-    node_of = np.empty(table.n_states, np.int32)
-    states = np.empty(table.n_states, np.int32)
-    edge_to = np.empty(table.n_states, np.int64)  # The latest edge into each node.
-    offsets = np.empty(table.n_states + 1, np.int64)
-    # Pages that are never written cost nothing.
-    target = np.empty(len(table.probability), np.int32)
-    probability = np.empty(len(table.probability), np.float64)
-    gains = np.empty((table.n_states, 4), np.float64)
-    for state in range(table.n_states):
-        node_of[state] = edge_to[state] = -1
-    for node in range(len(roots)):
-        states[node], node_of[roots[node]] = roots[node], node
-    node, nodes, edges = 0, len(roots), 0
-    while node < nodes:
-        state = states[node]
-        offsets[node] = edges
-        first, last = actions_taken(policy, state, table.acts[state])
-        reward = size = wins = 0.0
-        ends = 1.0 if first == last else 0.0
-        for action in range(first, last):
-            weight = policy.weights[state, action] if last - first > 1 else 1.0
-            row = state * table.n_actions + action
-            for outcome in range(table.offsets[row], table.offsets[row + 1]):
-                chance, after = weight * table.probability[outcome], table.next_state[outcome]
-                reward += chance * table.reward[outcome]
-                size += chance * abs(table.reward[outcome])
-                if table.terminated[outcome]:
-                    ends += chance
-                    wins += chance * table.goal[after]
-                elif chance > 0:
-                    if node_of[after] < 0:
-                        states[nodes], node_of[after] = after, nodes
-                        nodes += 1
-                    other = node_of[after]
-                    if edge_to[other] < offsets[node]:
-                        edge_to[other], target[edges], probability[edges] = edges, other, 0.0
-                        edges += 1
-                    probability[edge_to[other]] += chance
-        gains[node, REWARD] = reward if abs(reward) > CANCELLED * size else 0.0
-        gains[node, STEPS], gains[node, WINS], gains[node, ENDS] = 1.0, wins, ends
-        node += 1
-    offsets[nodes] = edges
-    return Chain(
-        states[:nodes], offsets[: nodes + 1], target[:edges], probability[:edges], gains[:nodes]
-    )
+    return next(batches_of(table, policy.as_batch(), roots)).chain
 
 
 def whole_chain(table: Table, policy: Policy) -> Chain:
     """The chain on every state that is not a wall, in their order."""
     return chain_of(table, policy, table.states.astype(np.int32))
+
+
+def batches_of(table: Table, policies: Policies, roots: Ints) -> Iterator[Batch]:
+    """The chains of the policies, in order.
+
+    A policy that agrees with the one before it on every state that it reaches shares its chain.
+    """
+    room = _BATCH_EDGES if table.n_states <= SMALL_WORLD and len(policies.actions) > 1 else 0
+    nodes, edges = room + table.n_states, room + len(table.probability)
+    while len(policies.actions):
+        # Memory pages that are never written cost nothing.
+        states, offsets = np.empty(nodes, np.int32), np.empty(nodes + 1, np.int64)
+        target, chance, gains = np.empty(edges, np.int32), np.empty(edges), np.empty((nodes, 4))
+        first, leaders = np.zeros(room + 2, np.int64), np.empty(room + 2, np.int64)
+        node_of, edge_to = np.full(table.n_states, -1), np.empty(nodes, np.int64)
+        chain = Chain(states, offsets, target, chance, gains)
+        count = _build(table, *policies, roots, room, chain, first, leaders, node_of, edge_to)
+        raise_if_stopped()
+        size, end = first[count], offsets[first[count]]
+        chain = Chain(states[:size], offsets[: size + 1], target[:end], chance[:end], gains[:size])
+        own = policies.take(leaders[:count] if count > 1 else slice(1))
+        yield Batch(chain, first[: count + 1], own, leaders[1 : count + 1] - leaders[:count])
+        policies = policies.take(slice(leaders[count], None))
+
+
+@inlined
+def actions_taken(
+    offsets: Longs, n_actions: int, state: int, action: int, acts: bool, stochastic: bool
+) -> tuple[int, int]:
+    """The range of actions that a policy may take in a state.
+
+    Where the agent never acts, all actions are alike, and the first available one is taken.
+    """
+    if not acts:
+        action = 0
+        while offsets[state * n_actions + action + 1] == offsets[state * n_actions]:
+            action += 1
+    elif stochastic:
+        return 0, n_actions
+    return action, action + (0 <= action < n_actions)
+
+
+@kernel
+def _build(
+    table: Table,
+    actions: Ints,
+    weights: Floats,
+    roots: Ints,
+    room: int,
+    chain: Chain,
+    first: Longs,
+    leaders: Longs,
+    node_of: Longs,
+    edge_to: Longs,
+) -> int:
+    """Add chains by breadth-first search until they fill `room`, and return their number.
+
+    `leaders[k]` is the first policy of chain k, and `edge_to` holds each node's latest edge in.
+    """
+    states, offsets, target, probability, gains = chain
+    stochastic, n_actions = weights.size > 0, table.n_actions
+    count = nodes = edges = node = low = policy = 0
+    while policy < len(actions):
+        if policy and not stochastic:
+            same = low
+            while (
+                same < nodes and actions[policy, states[same]] == actions[policy - 1, states[same]]
+            ):
+                same += 1
+            if same == nodes:
+                policy += 1
+                continue
+        if nodes + edges > room:
+            break
+        low, leaders[count] = nodes, policy
+        for root in roots:
+            states[nodes], node_of[root], edge_to[nodes] = root, nodes, -1
+            nodes += 1
+        while node < nodes:
+            state, offsets[node] = states[node], edges
+            reward = size = wins = ends = 0.0
+            lowest, stop = actions_taken(
+                table.offsets,
+                n_actions,
+                state,
+                actions[policy, state],
+                table.acts[state],
+                stochastic,
+            )
+            for action in range(lowest, stop):
+                weight = weights[policy, state, action] if stop - lowest > 1 else 1.0
+                row = state * n_actions + action
+                for outcome in range(table.offsets[row], table.offsets[row + 1]):
+                    chance, after = weight * table.probability[outcome], table.next_state[outcome]
+                    reward += chance * table.reward[outcome]
+                    size += chance * abs(table.reward[outcome])
+                    if table.terminated[outcome]:
+                        ends += chance
+                        wins += chance * table.goal[after]
+                    elif chance > 0:
+                        if node_of[after] < low:
+                            states[nodes], node_of[after], edge_to[nodes] = after, nodes, -1
+                            nodes += 1
+                        other = node_of[after]
+                        if edge_to[other] < offsets[node]:
+                            edge_to[other], target[edges], probability[edges] = edges, other, 0.0
+                            edges += 1
+                        probability[edge_to[other]] += chance
+            gains[node, REWARD] = reward if abs(reward) > CANCELLED * size else 0.0
+            gains[node, STEPS], gains[node, WINS] = 1.0, wins
+            gains[node, ENDS] = ends if edges > offsets[node] else 1.0
+            node += 1
+        count, policy = count + 1, policy + 1
+        first[count] = nodes
+    offsets[nodes], leaders[count] = edges, policy
+    return count
 
 
 @kernel

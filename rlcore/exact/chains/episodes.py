@@ -1,89 +1,196 @@
-"""The exact expected return, length and success rate of an episode under a step cap."""
+"""The expected return, length and success rate of one episode, with or without a step cap."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from rlcore.arrays import Floats
-from rlcore.exact.chains.chain import REWARD, STEPS, WINS, Chain
+from rlcore.arrays import Floats, Longs
+from rlcore.exact.chains.chain import ENDS, REWARD, STEPS, WINS, Batch, Chain
+from rlcore.exact.chains.linear_solve import linear_solve
+from rlcore.exact.chains.long_episodes import MOST_SQUARED, by_krylov, by_squaring
 from rlcore.kernel import kernel
+from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
 
 WORK_LIMIT = 4_000_000_000  # Edges followed, over all steps.
-# By Markov's inequality, an episode outlasts e times the longest expected length with a chance
-# of at most 1/e. So it outlasts this many times that length with a chance under 1e-16.
+# By Markov's inequality, an episode lasts more than e times the longest expected length with a
+# chance of at most 1/e. So it outlasts this many times that length with a chance under 1e-16.
 SURELY_OVER = 101
-_UNSEEN = 1e-22  # A flow this small cannot show in a figure, unless that is a tiny success rate.
+_FIRST_WORK = 30_000_000  # The most edges that are followed before another method is considered.
+_UNSEEN = 1e-22  # A probability this small, beside the smallest sum so far, is dropped.
 _NEGLIGIBLE = 1e-280  # Subnormal floats are very slow.
+_SIZE = 3  # The column of `_Progress.sums` that adds up the sizes of the rewards.
 
 
-@kernel
-def under_cap(chain: Chain, start: Floats, cap: int, lasts: float) -> tuple[float, float, float]:
-    """Carry the distribution of the agent forward from the roots, a step at a time.
+class _Progress(NamedTuple):
+    """How far the episodes of a batch have been followed."""
 
-    It stops early once the episode is all but surely over, and skips ahead once the distribution
-    repeats. `lasts` is a number of steps that this is sure to take. Past the work limit, all
-    three figures are NaN.
+    mass: Floats  # (nodes,) the probability of being in each node
+    sums: Floats  # (chains, 4) what has been collected so far
+    left: Longs  # (chains,) the number of steps that remain
+
+
+def from_start(batch: Batch, sums: Floats, start: Floats) -> Floats:
+    """(chains, columns) the sums of each chain's roots, weighted by their probabilities."""
+    roots = batch.first[:-1, None] + np.arange(len(start))
+    with np.errstate(invalid="ignore"):  # +∞ and −∞ have no mean.
+        return np.cumsum(sums[roots] * start[:, None], axis=1)[:, -1]
+
+
+def episode_statistics(batch: Batch, start: Floats, cap: int) -> Floats:
+    """(chains, 3) the expected sums of `REWARD`, `STEPS` and `WINS` over the first `cap` steps.
+
+    A cap of 0 means none. If the work limit is exceeded, all three are NaN.
     """
-    size = len(chain.states)
-    now, then = np.empty(size, np.float64), np.empty(size, np.float64)
-    live, born = np.empty(size, np.int32), np.empty(size, np.int32)
-    mark, marked = np.empty(size, np.float64), np.empty(size, np.int32)
-    can_win = False
-    for node in range(size):
-        now[node] = start[node] if node < len(start) else 0.0
-        then[node], live[node], marked[node] = 0.0, node, -1
-        can_win = can_win or chain.gains[node, WINS] > 0
-    reward = steps = wins = marked_reward = marked_steps = marked_wins = 0.0
-    count, step, marked_step, marked_count, work = len(start), 0, 0, -1, 0
-    while step < cap:
-        n_born, alive, edges = 0, 0.0, 0
-        least = max(_NEGLIGIBLE, _UNSEEN * wins) if can_win else _UNSEEN
-        for node in live[:count]:
-            mass, now[node] = now[node], 0.0
-            alive += mass
-            reward += mass * chain.gains[node, REWARD]
-            wins += mass * chain.gains[node, WINS]
-            edges += 1 + chain.offsets[node + 1] - chain.offsets[node]
-            for edge in range(np.uint64(chain.offsets[node]), np.uint64(chain.offsets[node + 1])):
-                other, flow = np.uint32(chain.target[edge]), mass * chain.probability[edge]
-                if flow > least:
-                    if then[other] == 0:
-                        born[n_born] = other
-                        n_born += 1
-                    then[other] += flow
-        now, then, live, born, count = then, now, born, live, n_born
-        steps, step, work = steps + alive, step + 1, work + edges
-        if count == 0 or (alive * (cap - step) < 1e-15 and (alive < 1e-14 * wins or not can_win)):
-            break
-        if work + edges * max(min(lasts, cap) - step, 0.0) > WORK_LIMIT:
-            return np.nan, np.nan, np.nan
+    if cap == 0:
+        return from_start(batch, linear_solve(batch.chain, 1.0).sums, start)
+    edges = np.diff(batch.chain.offsets[batch.first]) + np.diff(batch.first)
+    progress = _started(batch, start, cap)
+    _follow(batch.chain, batch.first, progress, np.minimum(100_000 + 150 * edges, _FIRST_WORK))
+    for k in np.flatnonzero(progress.left).tolist():
+        mass = progress.mass[batch.first[k] : batch.first[k + 1]]
+        _finish(batch.part(k), _Progress(mass, progress.sums[k : k + 1], progress.left[k : k + 1]))
+    return progress.sums[:, :3]
 
-        # Brent's cycle finding: compare with the distribution at the latest power of two.
-        period = step - marked_step
-        if count == marked_count and period <= cap - step:
-            repeats = (cap - step) // period
-            drift, same = max(1e-11 / repeats, 5e-16), 0
-            for node in live[:count]:
-                if marked[node] != marked_step or abs(now[node] - mark[node]) > drift * mark[node]:
-                    break
-                same += 1
-            if same == count:
-                reward += repeats * (reward - marked_reward)
-                steps += repeats * (steps - marked_steps)
-                wins += repeats * (wins - marked_wins)
-                step, marked_count = step + repeats * period, -1
-        if step & (step - 1) == 0:
-            for node in live[:count]:
-                mark[node], marked[node] = now[node], step
-            marked_step, marked_count = step, count
-            marked_reward, marked_steps, marked_wins = reward, steps, wins
-    return reward, steps, wins
+
+def discounted_value(batch: Batch, start: Floats, gamma: float, work: int) -> float | None:
+    """The value of a batch's only chain from its start, if following it takes less than `work`.
+
+    In a large chain, the discount hides most nodes from the start, and this never visits them.
+    """
+    chain, progress = batch.chain, _started(batch, start, int(800 / (1 - gamma)))
+    gains = chain.gains * (1, 1, 0, gamma) + (0, 0, 0, 1 - gamma)
+    discounted = chain._replace(probability=gamma * chain.probability, gains=gains)
+    _follow(discounted, batch.first, progress, np.array([work]))
+    return None if progress.left[0] else float(progress.sums[0, REWARD])
+
+
+def _started(batch: Batch, start: Floats, cap: int) -> _Progress:
+    mass, chains = np.zeros(len(batch.chain.states)), len(batch.repeats)
+    mass[batch.first[:-1, None] + np.arange(len(start))] = start
+    return _Progress(mass, np.zeros((chains, 4)), np.full(chains, cap, np.int64))
+
+
+def _finish(chain: Chain, progress: _Progress) -> None:
+    """Add the rest of a long episode, by whichever method is quickest."""
+    (mass, (sums,), left), size = progress, len(chain.states)
+    work, spent, shortcuts = _FIRST_WORK, 0, 2
+    while left[0]:
+        occupied = mass > 0
+        to_the_cap = int(left[0]) * int(np.diff(chain.offsets)[occupied].sum() + occupied.sum())
+        rest = None
+        if size <= MOST_SQUARED and to_the_cap > size**3 * int(left[0]).bit_length() // 8:
+            rest = by_squaring(chain, mass, int(left[0]))
+        elif shortcuts and to_the_cap > _FIRST_WORK:
+            if shortcuts == 2:
+                rest = _without_cap(chain, mass, int(left[0]))
+            if rest is None:
+                rest = by_krylov(chain, mass, int(left[0]), to_the_cap)
+            shortcuts -= 1
+        if rest is not None:
+            sums[:3] += rest
+            return
+        if spent + to_the_cap > WORK_LIMIT and spent > 4 * _FIRST_WORK:
+            sums[:] = np.nan
+            return
+        _follow(chain, np.array([0, size]), progress, np.array([work]))
+        spent, work = spent + work, min(4 * work, WORK_LIMIT // 8)
+
+
+def _without_cap(chain: Chain, mass: Floats, steps: int) -> Floats | None:
+    """The rest of the episode, if it is almost sure to end within this many steps."""
+    if steps < SURELY_OVER or not chain.gains[:, ENDS].any():
+        return None
+    solved = linear_solve(chain, 1.0, 400 * len(chain.target))
+    if not steps >= SURELY_OVER * solved.steps.max():
+        return None
+    rest: Floats = (mass[:, None] * solved.sums).sum(axis=0)
+    return rest
+
+
+def _follow(chain: Chain, first: Longs, progress: _Progress, work: Longs) -> None:
+    spare, marked = np.zeros((2, len(progress.mass)))
+    _carry_forward(chain, first, *progress, work, spare, marked, stop_flag())
+    raise_if_stopped()
 
 
 @kernel
-def from_start(sums: Floats, start: Floats) -> tuple[float, float, float]:
-    """The totals of the roots, weighed by their chances."""
-    reward = steps = wins = 0.0
-    for node in range(len(start)):
-        reward += start[node] * sums[node, REWARD]
-        steps += start[node] * sums[node, STEPS]
-        wins += start[node] * sums[node, WINS]
-    return reward, steps, wins
+def _carry_forward(
+    chain: Chain,
+    first: Longs,
+    mass: Floats,
+    sums: Floats,
+    left: Longs,
+    work: Longs,
+    following: Floats,
+    marked: Floats,
+    stop: StopFlag,
+) -> None:
+    """Move each chain's distribution forward a step at a time, until its work is used up.
+
+    Only the nodes `low:high` hold any probability. Once the distribution repeats, apart from a
+    common factor, the remaining repeats are added up at once. To find such a period, it is compared
+    with the one that was marked at the latest power of two (Brent's cycle finding).
+    """
+    _, offsets, target, probability, gains = chain
+    for k in range(len(left)):
+        low, high, largest, can_win = first[k], first[k + 1], 0.0, False
+        for node in range(low, high):
+            largest = max(largest, abs(gains[node, REWARD]))
+            can_win = can_win or gains[node, WINS] > 0
+        reward, steps, wins, size = sums[k, REWARD], sums[k, STEPS], sums[k, WINS], sums[k, _SIZE]
+        # These are added up since the mark.
+        new_reward = new_steps = new_wins = new_ends = marked_alive = 0.0
+        step = period = spent = marked_low = marked_high = 0
+        while left[k] and spent < work[k] and not is_set(stop):
+            scale = min(wins + new_wins if can_win else 1.0, size / largest if largest else 1.0)
+            least = max(_UNSEEN * min(scale, 1.0), _NEGLIGIBLE)
+            next_low, next_high, alive = high, low, 0.0
+            for node in range(np.uint64(low), np.uint64(high)):
+                here, mass[node] = mass[node], 0.0
+                if here > least:
+                    alive += here
+                    new_reward += here * gains[node, REWARD]
+                    size += here * abs(gains[node, REWARD])
+                    new_wins += here * gains[node, WINS]
+                    new_ends += here * gains[node, ENDS]
+                    begin, end = offsets[node], offsets[node + np.uint64(1)]
+                    for edge in range(np.uint64(begin), np.uint64(end)):
+                        other = target[edge]
+                        following[np.uint32(other)] += here * probability[edge]
+                        next_low, next_high = min(next_low, other), max(next_high, other + 1)
+                    spent += 1 + end - begin
+            spent += 4 + (high - low) // 4
+            low, high = next_low, next_high
+            for node in range(np.uint64(low), np.uint64(max(low, high))):
+                mass[node], following[node] = following[node], 0.0
+            marked_alive = alive if period == 0 else marked_alive
+            new_steps, step, period, left[k] = new_steps + alive, step + 1, period + 1, left[k] - 1
+            if alive * left[k] <= 1e7 * least or low >= high:
+                left[k] = 0
+
+            times = 1.0  # How often the steps since the mark count.
+            if low >= marked_low and high <= marked_high and period <= left[k]:
+                repeats, loss = left[k] // period, new_ends / marked_alive
+                drift, node = max(1e-11 / repeats, 1e-15), marked_low
+                while node < marked_high and loss < 0.5:
+                    if abs(mass[node] - (1 - loss) * marked[node]) > drift * mass[node] + least:
+                        break
+                    node += 1
+                if node == marked_high:
+                    left[k] -= repeats * period
+                    kept, series = 1 - loss, 1.0
+                    while repeats:  # Add up the geometric series by doubling.
+                        if repeats & 1:
+                            times, kept = times + kept * series, kept * (1 - loss)
+                        series, loss, repeats = series * (2 - loss), loss * (2 - loss), repeats >> 1
+                    for node in range(low, high):
+                        mass[node] *= kept * marked_alive / (marked_alive - new_ends)
+            if times > 1 or step & (step - 1) == 0:
+                reward, steps = reward + times * new_reward, steps + times * new_steps
+                wins += times * new_wins
+                new_reward = new_steps = new_wins = new_ends = 0.0
+                marked_low, marked_high, period = low, high, 0
+                for node in range(low, high):
+                    marked[node] = mass[node]
+        sums[k, REWARD], sums[k, STEPS] = reward + new_reward, steps + new_steps
+        sums[k, WINS], sums[k, _SIZE] = wins + new_wins, size

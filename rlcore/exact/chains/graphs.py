@@ -5,38 +5,54 @@ import numpy as np
 from rlcore.arrays import Ints, Longs
 from rlcore.exact.chains.priority_queue import wide
 from rlcore.kernel import kernel
+from rlcore.stopping import StopFlag, is_set
 
 _LEAF = 8  # A part this small is not worth dissecting.
 
 
-@kernel
-def components(offsets: Longs, target: Ints) -> tuple[Ints, Ints]:
+def components(offsets: Longs, target: Ints) -> tuple[Ints, Ints, Ints]:
     """The strongly connected components (Tarjan, 1972), each after all those that it leads to.
 
-    Returns `nodes` and `bounds`: component k is `nodes[bounds[k]:bounds[k + 1]]`.
+    Returns `nodes`, `bounds` and each node's index in `nodes`. Component k is
+    `nodes[bounds[k]:bounds[k + 1]]`.
     """
     size = len(offsets) - 1
-    nodes, bounds = np.empty(size, np.int32), np.empty(size + 1, np.int32)
-    found, low = np.empty(size, np.int32), np.empty(size, np.int32)
-    trail, waiting = np.empty(size, np.int32), np.empty(size, np.int32)
-    cursor = np.empty(size, np.int64)
-    for node in range(size):
-        found[node], cursor[node] = -1, offsets[node]
+    nodes, bounds, place_of = np.empty((3, size + 1), np.int32)
+    scratch = np.full((4, size), -1, np.int32)
+    count = _tarjan(offsets, target, nodes, bounds, place_of, offsets.copy(), *scratch)
+    return nodes[:size], bounds[: count + 1], place_of[:size]
+
+
+@kernel
+def _tarjan(
+    offsets: Longs,
+    target: Ints,
+    nodes: Ints,
+    bounds: Ints,
+    place_of: Ints,
+    cursor: Longs,
+    found: Ints,
+    low: Ints,
+    stack: Ints,
+    waiting: Ints,
+) -> int:
+    """A depth-first search without recursion. `cursor` holds each node's next edge."""
+    size = len(found)
     clock = n_waiting = placed = count = bounds[0] = 0
     for root in range(size):
         depth = 0 if found[root] < 0 else -1
-        trail[0] = root
+        stack[0] = root
         while depth >= 0:
-            node = trail[depth]
+            node = stack[depth]
             if found[node] < 0:
                 found[node] = low[node] = clock
                 waiting[n_waiting] = node
                 clock, n_waiting = clock + 1, n_waiting + 1
             if cursor[node] < offsets[node + 1]:
                 other = target[cursor[node]]
-                if found[other] < 0:  # The edge is met again on the way back.
+                if found[other] < 0:  # The search will look at this edge again on its way back.
                     depth += 1
-                    trail[depth] = other
+                    stack[depth] = other
                 else:
                     low[node] = min(low[node], low[other])
                     cursor[node] += 1
@@ -46,10 +62,11 @@ def components(offsets: Longs, target: Ints) -> tuple[Ints, Ints]:
                 while low[node] < size:
                     n_waiting -= 1
                     nodes[placed], low[waiting[n_waiting]] = waiting[n_waiting], size
+                    place_of[waiting[n_waiting]] = placed
                     placed += 1
                 count += 1
                 bounds[count] = placed
-    return nodes, bounds[: count + 1]
+    return count
 
 
 @kernel
@@ -75,7 +92,7 @@ def undirected(offsets: Longs, target: Ints) -> tuple[Longs, Ints]:
 
 
 @kernel
-def swap(order: Ints, rank: Ints, here: int, there: int) -> None:
+def _swap(order: Ints, rank: Ints, here: int, there: int) -> None:
     """Exchange two places of `order`, and keep `rank` its inverse."""
     order[here], order[there] = order[there], order[here]
     rank[order[here]], rank[order[there]] = here, there
@@ -98,22 +115,22 @@ def spread(
         for place in range(first, level_end):
             for edge in range(offsets[order[place]], offsets[order[place] + 1]):
                 if tail <= rank[neighbour[edge]] < last:
-                    swap(order, rank, tail, wide(rank[neighbour[edge]]))
+                    _swap(order, rank, tail, wide(rank[neighbour[edge]]))
                     tail += 1
         first = level_end
     return low, high, tail
 
 
 @kernel
-def dissect(offsets: Longs, neighbour: Ints, order: Ints, rank: Ints) -> None:
+def dissect(offsets: Longs, neighbour: Ints, order: Ints, rank: Ints, stop: StopFlag) -> None:
     """Nested dissection (George and Liu, 1978): put each separator after the parts that it splits.
 
     Eliminating a grid of n nodes in this order takes about n^1.5 operations, not n².
     """
-    part_end = np.empty(len(order) + 1, np.int64)  # A stack: the parts lie side by side.
+    part_end = np.empty(len(order) + 1, np.int64)  # The parts that wait lie side by side.
     first, parts = wide(0), 1
     part_end[0] = len(order)
-    while parts:
+    while parts and not is_set(stop):
         last = part_end[parts - 1]
         if last - first <= _LEAF:
             first, parts = last, parts - 1
@@ -123,12 +140,12 @@ def dissect(offsets: Longs, neighbour: Ints, order: Ints, rank: Ints) -> None:
             part_end[parts] = reached
             parts += 1
             continue
-        swap(order, rank, first, last - 1)  # Levels from a far corner are the narrowest.
+        _swap(order, rank, first, last - 1)  # Levels from a far corner are the narrowest.
         low, high, _ = spread(offsets, neighbour, order, rank, (first, first + 1, last))
         if 2 * (high - low) > last - first:
             first, parts = last, parts - 1
             continue
         for step in range(1, min(high - low, last - high) + 1):
-            swap(order, rank, low + step - 1, last - step)
+            _swap(order, rank, low + step - 1, last - step)
         part_end[parts], part_end[parts + 1] = last - (high - low), low
         parts += 1 if low == last - (high - low) else 2

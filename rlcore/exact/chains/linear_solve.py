@@ -1,137 +1,168 @@
-"""What a chain collects for ever after, from each node: the linear solve of policy evaluation.
+"""The linear solve of policy evaluation: all that a chain collects from each node onward.
 
-The chain is solved one strongly connected block at a time, last first. Without discount, a block
-that is never left is worth 0 if no step in it pays, +∞ or −∞ if its mean reward is above or
-below 0, and NaN if its rewards go on cancelling. Whatever can reach such a block inherits that.
+The chain is solved one strongly connected component at a time, each after those that it leads to.
+At γ = 1, a component that is never left is worth 0 if no step in it has a reward, +∞ or −∞ if its
+mean reward is above or below 0, and NaN if its rewards keep cancelling. Every node that can reach
+such a component inherits that value.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from rlcore.arrays import Bools, Floats
-from rlcore.exact.chains.chain import ENDS, REWARD, STEPS, WINS, Chain
-from rlcore.exact.chains.components import eliminate, iterate
-from rlcore.exact.chains.graphs import components, dissect, spread, swap, undirected
-from rlcore.exact.chains.priority_queue import wide
-from rlcore.kernel import inlined, kernel
+from rlcore.arrays import Bools, Floats, Ints, Longs
+from rlcore.exact.chains.chain import CANCELLED, ENDS, REWARD, STEPS, WINS, Chain
+from rlcore.exact.chains.components import solve_component
+from rlcore.exact.chains.elimination import eliminate_small
+from rlcore.exact.chains.graphs import components
+from rlcore.kernel import kernel
+from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
 
 WORK_LIMIT = 16_000_000_000  # Operations for one chain.
-_NIL_MEAN = 1e-12  # A loop's mean reward is 0 if it is this small beside its largest.
-_MAX_STEPS = 1e100  # Beyond this, the chances that `eliminate` neglects could matter.
+_SMALL = 128  # The most nodes in a component that is solved as a dense matrix.
+_MAX_STEPS = 1e100  # Beyond this, the probabilities that elimination drops could matter.
 
 
-class Totals(NamedTuple):
-    sums: Floats  # (nodes, 3) discounted, by the columns of `gains`; `STEPS` is NaN if unknown
+class ChainValues(NamedTuple):
+    """A node's error is relative to the sum of the sizes of the rewards that it collects."""
+
+    sums: Floats  # (nodes, 3) the discounted sums of the columns `REWARD`, `STEPS` and `WINS`
     looping: Bools  # (nodes,) whether the node is in a loop that is never left
     work: int
 
+    @property
+    def values(self) -> Floats:
+        return self.sums[:, REWARD]
+
+    @property
+    def steps(self) -> Floats:
+        """The discounted number of steps. It is NaN where the work limit was exceeded."""
+        return self.sums[:, STEPS]
+
+
+class _Components(NamedTuple):
+    nodes: Ints  # Component k is `nodes[bounds[k]:bounds[k + 1]]`.
+    bounds: Ints
+    place_of: Ints  # Each node's index in `nodes`.
+
+
+def linear_solve(chain: Chain, gamma: float, limit: int = WORK_LIMIT) -> ChainValues:
+    """Solve sums = gains + γ P sums. Successes are counted only at γ = 1."""
+    size, edges = len(chain.states), len(chain.target)
+    parts = _Components(*components(chain.offsets, chain.target))
+    sums, looping = np.empty((size, 3)), np.empty(size, np.bool_)
+    offsets, target, weight = (
+        np.zeros(size + 1, np.int64),
+        np.empty(edges, np.int32),
+        np.empty(edges),
+    )
+    system = Chain(parts.nodes, offsets, target, weight, np.empty((size, 4)))
+    solved, dense = np.empty((size, 4)), (np.empty((_SMALL, _SMALL)), np.empty(_SMALL, np.int64))
+    arguments = (chain, float(gamma), parts, system, solved, *dense, sums, looping, stop_flag())
+    work, large = size + edges, -1
+    while True:
+        large = _solve_components(*arguments, large)
+        raise_if_stopped()
+        if large < 0:
+            return ChainValues(sums, looping, work)
+        count = parts.bounds[large + 1] - parts.bounds[large]
+        end = offsets[count]
+        gains = system.gains[:count]
+        own = Chain(parts.nodes[:count], offsets[: count + 1], target[:end], weight[:end], gains)
+        done, spent = solve_component(own, solved[:count], limit - work)
+        work += spent
+        if not done:
+            solved[:count] = np.nan
+
+
+totals_of = linear_solve
+
 
 @kernel
-def totals_of(chain: Chain, gamma: float) -> Totals:
-    """Solve sums = gains + γ P sums. Successes are counted only at γ = 1."""
-    size = len(chain.states)
-    nodes, bounds = components(chain.offsets, chain.target)
-    sums, looping = np.empty((size, 3), np.float64), np.empty(size, np.bool_)
-    place_of, beyond = np.empty(size, np.int32), np.empty(3, np.float64)
-    offsets, target = np.empty(size + 1, np.int64), np.empty(len(chain.target), np.int32)
-    weight = np.empty(len(chain.target), np.float64)
-    gains, solved = np.empty((size, 4), np.float64), np.empty((size, 4), np.float64)
-    for place in range(size):
-        place_of[nodes[place]] = place
-    work = size + len(target)
-    for component in range(len(bounds) - 1):
+def _solve_components(
+    chain: Chain,
+    gamma: float,
+    parts: _Components,
+    system: Chain,
+    solved: Floats,
+    matrix: Floats,
+    ends_at: Longs,
+    sums: Floats,
+    looping: Bools,
+    stop: StopFlag,
+    resumed: int,
+) -> int:
+    """Solve components until a large one is met. Return its number, or -1 at the end.
+
+    The large one is left in `system`. The caller puts its solution into `solved`, and calls again
+    with its number as `resumed`.
+    """
+    nodes, bounds, place_of = parts
+    _, offsets, target, weight, gains = system
+    for component in range(max(resumed, 0), len(bounds) - 1):
         first, count = bounds[component], bounds[component + 1] - bounds[component]
-        edges = offsets[0] = 0
-        beyond[REWARD] = beyond[STEPS] = beyond[WINS] = 0.0  # What is not finite, further on.
-        closed, lowest, highest, wins = True, 0.0, 0.0, 0.0
+        # The sums that are not finite in the components that this one leads to.
+        far_reward = far_steps = far_wins = 0.0
+        closed, lowest, highest, can_win, edges = True, 0.0, 0.0, False, 0
         for member in range(count):
             node = nodes[first + member]
-            for column in range(3):
-                gains[member, column] = chain.gains[node, column]
-            leaves = chain.gains[node, ENDS]
+            reward, steps = chain.gains[node, REWARD], chain.gains[node, STEPS]
+            wins, leaves = chain.gains[node, WINS], chain.gains[node, ENDS]
             for edge in range(chain.offsets[node], chain.offsets[node + 1]):
                 other, chance = chain.target[edge], chain.probability[edge]
                 if place_of[other] < first:
                     leaves += chance
-                    for column in range(3):
-                        if abs(sums[other, column]) < np.inf:
-                            gains[member, column] += gamma * chance * sums[other, column]
-                        else:
-                            beyond[column] += sums[other, column]
+                    wins += chance * sums[other, WINS]
+                    if abs(sums[other, REWARD]) < np.inf:
+                        reward += gamma * chance * sums[other, REWARD]
+                    else:
+                        far_reward += sums[other, REWARD]
+                    if sums[other, STEPS] < np.inf:
+                        steps += gamma * chance * sums[other, STEPS]
+                    else:
+                        far_steps += sums[other, STEPS]
                 elif other != node:
                     target[edges], weight[edges] = place_of[other] - first, gamma * chance
                     edges += 1
-            offsets[member + 1] = edges
-            gains[member, WINS] *= gamma == 1
-            gains[member, ENDS] = 1 - gamma + gamma * leaves
-            closed, wins = closed and leaves == 0, wins + gains[member, WINS]
-            lowest = min(lowest, gains[member, REWARD])
-            highest = max(highest, gains[member, REWARD])
+            if wins != wins:
+                far_wins, wins = wins, 0.0
+            wins = wins if gamma == 1 else 0.0
+            gains[member, REWARD], gains[member, STEPS], gains[member, WINS] = reward, steps, wins
+            offsets[member + 1], gains[member, ENDS] = edges, 1 - gamma + gamma * leaves
+            closed, can_win = closed and leaves == 0, can_win or wins > 0
+            lowest, highest = min(lowest, reward), max(highest, reward)
 
         endless, known = closed and gamma == 1, True
         if endless:
-            beyond[STEPS] = np.inf
-            beyond[REWARD] = (np.inf if highest else 0.0) - (np.inf if lowest else 0.0)
+            far_steps = np.inf
+            far_reward = (np.inf if highest else 0.0) - (np.inf if lowest else 0.0)
             needed = lowest < 0 < highest
         else:
-            needed = wins > 0 or beyond[STEPS] == 0 or (beyond[REWARD] == 0 and lowest < highest)
+            needed = can_win or far_steps == 0 or (far_reward == 0 and lowest < highest)
         if needed and count > 1:
-            # A loop's mean reward is that of a round trip: end on coming back to its first node.
+            # A loop's mean reward has the sign of a round trip's, which ends on coming back to the
+            # first node. The `WINS` column is free there, and adds up the rewards' sizes.
             for member in range(count if endless else 0):
+                gains[member, WINS] = abs(gains[member, REWARD])
                 for edge in range(offsets[member], offsets[member + 1]):
                     if target[edge] == 0:
                         gains[member, ENDS], weight[edge] = weight[edge], 0.0
-            block = Chain(nodes[:count], offsets, target, weight, gains)
-            known, spent = _solve(block, solved[:count], WORK_LIMIT - work)
-            work += spent
-            known = known and solved[0, STEPS] < _MAX_STEPS
-            if endless:
-                mean = solved[0, REWARD] / solved[0, STEPS]
-                if abs(mean) > _NIL_MEAN * max(highest, -lowest):
-                    beyond[REWARD] = mean * np.inf
+            if is_set(stop):
+                break
+            if count <= _SMALL:
+                eliminate_small(system, count, matrix, ends_at, solved)
+            elif component != resumed:
+                return component
+            known = solved[0, STEPS] < _MAX_STEPS
+            rounding = CANCELLED if count <= _SMALL else 100 * CANCELLED
+            if endless and abs(solved[0, REWARD]) > rounding * solved[0, WINS]:
+                far_reward = solved[0, REWARD] * np.inf
         for member in range(count):
             node = nodes[first + member]
             looping[node] = closed
-            for column in range(3):
+            for column, far in enumerate((far_reward, far_steps, far_wins)):
                 total = 0.0
                 if needed and not endless:
                     total = solved[member, column] if count > 1 else gains[0, column] / gains[0, 3]
-                sums[node, column] = total + beyond[column] if known else np.nan
-    return Totals(sums, looping, work)
-
-
-@inlined
-def _solve(block: Chain, totals: Floats, work: int) -> tuple[bool, int]:
-    """Try each method in turn, for about as long as the next would take."""
-    size = len(totals)
-    offsets, entries = block.offsets[: size + 1], size + block.offsets[size]
-    order, rank = np.empty(size, np.int32), np.empty(size, np.int32)
-    for node in range(size):
-        order[node] = rank[node] = node
-    # Small blocks, corridors and trees fill in little as they stand.
-    done, spent = eliminate(block, order, rank, totals, 200_000 + 20 * entries)
-    if done or work <= 0:
-        return done, spent
-
-    # Sweeps suit a chain that drifts toward its exits, or mixes fast.
-    first, neighbour = undirected(offsets, block.target)
-    least, exits = np.inf, wide(0)
-    for node in range(size):
-        least = min(least, block.gains[node, ENDS])
-    for node in range(size):
-        if block.gains[node, ENDS] > least:
-            swap(order, rank, exits, wide(rank[node]))
-            exits += 1
-    spread(first, neighbour, order, rank, (wide(0), exits, size))
-    sweeps = 100 + int(np.sqrt(size)) // 4
-    done, more = iterate(block, order, totals, min(work // 4, 4 * entries * sweeps))
-    spent += more
-    if not done:  # Elimination suits one that wanders on a plane.
-        dissect(first, neighbour, order, rank)
-        done, more = eliminate(block, order, rank, totals, (work - spent) * 3 // 4)
-        spent += more
-    if not done:
-        done, more = iterate(block, order, totals, work - spent)
-        spent += more
-    return done, spent
+                sums[node, column] = total + far if known else np.nan
+    return -1

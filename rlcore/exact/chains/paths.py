@@ -1,68 +1,106 @@
-"""A policy's most probable route to an episode's end."""
+"""A policy's most probable path to the end of an episode."""
 
 import numpy as np
 
-from rlcore.arrays import Ints
-from rlcore.exact.chains.chain import Policy, actions_taken
+from rlcore.arrays import Floats, Ints, Longs
+from rlcore.exact.chains.chain import Policies, Policy, actions_taken
 from rlcore.exact.chains.priority_queue import pop, push, wide
 from rlcore.kernel import kernel
+from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
 from rlcore.worlds.table import Table
 
-# Costs are whole numbers, so that equally probable routes tie whatever the order of their steps.
+# Costs are whole numbers, so that equally probable paths tie whatever the order of their steps.
 _UNITS = 2.0**28
 _UNREACHED = 2**62
 
 
-@kernel
 def likeliest_path(table: Table, policy: Policy) -> Ints:
-    """Its states from the first start, to a goal if there is a way; empty if it never ends.
+    """The states from the first start to a goal, or else to another end. Empty if there is none."""
+    lengths, backward = _search(table, policy.as_batch())
+    return backward[: lengths[0] + 1][::-1].copy()
 
-    Dijkstra's algorithm on −log probability, with the shorter of equals. Node 2s is being in
-    state s, and node 2s + 1 is having ended there.
-    """
-    size = 2 * table.n_states
-    cost, chance = np.empty(size, np.int64), np.empty(size, np.float64)
-    previous, touched = np.empty(size, np.int32), np.empty(size, np.int32)
+
+def path_lengths(table: Table, policies: Policies) -> Floats:
+    """(n,) the number of steps in each policy's path; NaN if it has none."""
+    lengths = _search(table, policies)[0]
+    return np.where(lengths < 0, np.nan, lengths)
+
+
+def _search(table: Table, policies: Policies) -> tuple[Longs, Ints]:
+    """The length of each path, and the last policy's path from its end to its start."""
+    size, lengths = 2 * table.n_states, np.empty(len(policies.actions), np.int64)
+    cost, chance = np.empty(size, np.int64), np.zeros(size)
+    previous, touched = np.empty((2, size), np.int32)
     heap = np.empty((len(table.probability) + 1, 2), np.int64)
-    for node in range(size):
-        cost[node], chance[node] = _UNREACHED, 0.0
-    origin, end = 2 * wide(table.starts[0]), -1
-    cost[origin], previous[origin] = 0, -1
-    waiting = push(heap, wide(0), cost[origin], origin)
-    while waiting:
-        so_far, node = heap[0, 0], heap[0, 1]
-        waiting = pop(heap, waiting)
-        state, count = node >> 1, 0
-        if so_far > cost[node]:
-            continue
-        if node & 1:
-            if end < 0 or table.goal[state]:
-                end = node
-            if table.goal[state]:
-                break
-            continue
-        first, last = actions_taken(policy, state, table.acts[state])
-        for action in range(first, last):
-            weight = policy.weights[state, action] if last - first > 1 else 1.0
-            row = state * table.n_actions + action
-            for outcome in range(table.offsets[row], table.offsets[row + 1]):
-                other = 2 * table.next_state[outcome] + table.terminated[outcome]
-                share = weight * table.probability[outcome]
-                if chance[other] == 0 and share > 0:
-                    touched[count] = other
-                    count += 1
-                chance[other] += share
-        for other in touched[:count]:
-            further = so_far + 1 + max(int(-np.log(chance[other]) * _UNITS), 0)
-            chance[other] = 0.0
-            if further < cost[other]:
-                cost[other], previous[other] = further, node
-                waiting = push(heap, waiting, further, wide(other))
-    count = 0
-    while end >= 0:
-        touched[count], end = end >> 1, previous[end]
-        count += 1
-    path = np.empty(count, np.int32)
-    for step in range(count):
-        path[step] = touched[count - 1 - step]
-    return path
+    _dijkstra(table, *policies, lengths, cost, chance, previous, touched, heap, stop_flag())
+    raise_if_stopped()
+    return lengths, touched
+
+
+@kernel
+def _dijkstra(
+    table: Table,
+    actions: Ints,
+    weights: Floats,
+    lengths: Longs,
+    cost: Longs,
+    chance: Floats,
+    previous: Ints,
+    touched: Ints,
+    heap: Longs,
+    stop: StopFlag,
+) -> None:
+    """Dijkstra's algorithm on −log probability. Of equally probable paths, it takes the shorter.
+
+    Node 2s means being in state s, and node 2s + 1 means that the episode has ended there.
+    """
+    n_actions, stochastic = table.n_actions, weights.size > 0
+    for policy in range(len(actions)):
+        for node in range(len(cost)):
+            cost[node] = _UNREACHED
+        origin, end = 2 * wide(table.starts[0]), -1
+        cost[origin], previous[origin] = 0, -1
+        waiting = push(heap, wide(0), cost[origin], origin)
+        while waiting and not is_set(stop):
+            so_far, node = heap[0, 0], heap[0, 1]
+            waiting = pop(heap, waiting)
+            state, count = node >> 1, 0
+            if so_far > cost[node]:
+                continue
+            if node & 1:
+                if end < 0 or table.goal[state]:
+                    end = node
+                if table.goal[state]:
+                    break
+                continue
+            first, last = actions_taken(
+                table.offsets,
+                n_actions,
+                state,
+                actions[policy, state],
+                table.acts[state],
+                stochastic,
+            )
+            for action in range(first, last):
+                weight = weights[policy, state, action] if last - first > 1 else 1.0
+                row = state * n_actions + action
+                for outcome in range(table.offsets[row], table.offsets[row + 1]):
+                    other = 2 * table.next_state[outcome] + table.terminated[outcome]
+                    share = weight * table.probability[outcome]
+                    if chance[other] == 0 and share > 0:
+                        touched[count] = other
+                        count += 1
+                    chance[other] += share
+            for entry in range(count):
+                other = wide(touched[entry])
+                share, chance[other] = chance[other], 0.0
+                if so_far + 1 < cost[other]:
+                    further = so_far + 1 + max(int(-np.log(share) * _UNITS), 0)
+                    if further < cost[other]:
+                        cost[other], previous[other] = further, node
+                        waiting = push(heap, waiting, further, other)
+        count = 0
+        while end >= 0:
+            touched[count], end = end >> 1, previous[end]
+            count += 1
+        lengths[policy] = count - 1

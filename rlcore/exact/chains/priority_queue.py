@@ -8,7 +8,8 @@ import numpy as np
 from rlcore.arrays import Longs
 from rlcore.kernel import kernel
 
-# numba compiles a kernel again for each kind of whole number that it is given, literals included.
+# numba compiles a kernel again for each integer type that it is given, and each literal counts as
+# a type. Converting the arguments with this avoids that.
 wide = cast(Callable[[Any], int], np.int64)
 
 

@@ -7,21 +7,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rlcore.arrays import Ints
+from rlcore.arrays import Floats, Ints
 from rlcore.exact import notes
-from rlcore.exact.chains.chain import chain_of
-from rlcore.exact.chains.episodes import SURELY_OVER
-from rlcore.exact.evaluation.grading import grade_actions, start_value
+from rlcore.exact.chains.chain import ENDS, REWARD, Policy, batches_of, chain_of
+from rlcore.exact.chains.episodes import SURELY_OVER, episode_statistics
+from rlcore.exact.evaluation.gaps import optimum_from_start, start_value
 from rlcore.exact.evaluation.policies import random_policy
+from rlcore.exact.solver.backups import backup
 from rlcore.exact.solver.choices import Choices
 from rlcore.exact.solver.optimum import solve
-from rlcore.exact.solver.planners import sweep_states
+from rlcore.kernel import kernel
 from rlcore.memory import remember
+from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
 from rlcore.worlds.compiler import World
+from rlcore.worlds.table import Table
 
 WORK_LIMIT = 4_000_000_000  # Outcomes backed up, over all sweeps.
-_QUICK = 20_000_000  # Below this, sweeping is quicker than showing that the cap does not matter.
-_MAX_SWEEPS = 10_000_000
+_QUICK = 5_000_000  # Below this, sweeping is quicker than showing that the cap does not matter.
+_SWEEP_OVERHEAD = 50
+_TOO_COSTLY = "`best_return` is null: it would take more than the work limit. Lower `max_steps`."
 
 
 @dataclass(frozen=True)
@@ -32,54 +36,113 @@ class BestReturn:
 
 
 def best_return(world: World, max_steps: int) -> BestReturn:
-    """From the start. With no cap, it is the optimal value at γ = 1."""
+    """The best return from the start. With no cap, it is the optimal value at γ = 1."""
     key = ("best return", world.layout.digest, max_steps)
     return remember(key, lambda: _capped(world, max_steps) if max_steps else _uncapped(world))
 
 
 def _uncapped(world: World) -> BestReturn:
-    solution = solve(world, 1.0)
-    value = start_value(world.table, solution.values)
+    value = optimum_from_start(world, 1.0).value
     if np.isfinite(value):
         return BestReturn(value)
     cause = f"with no step cap, {notes.NO_WAY_OUT if value < 0 else f'a policy {notes.GAINS}'}"
-    if solution.error == np.inf:
+    if np.isnan(value):
         cause = f"it {notes.TOO_COSTLY}"
     return BestReturn(None, (f"`best_return` is null: {cause}.",))
 
 
 def _capped(world: World, cap: int) -> BestReturn:
-    table = world.table
-    cost = len(table.probability) + table.n_states
-    reachable = chain_of(table, random_policy(table), table.starts).states
-    if cap * cost > _QUICK and _cap_is_idle(world, reachable, cap):
+    table, chance = world.table, random_policy(world.table)
+    cost = len(table.probability) + table.n_states + _SWEEP_OVERHEAD
+    chain = chain_of(table, chance, table.starts)
+    reachable, can_end = chain.states, bool(chain.gains[:, ENDS].any())
+    if chance.weights[reachable[table.acts[reachable]]].max(axis=1).min(initial=1) == 1:
+        value = _capped_return(table, chance, cap)  # There is never a choice to make.
+    elif cap * cost > _QUICK and _cap_is_idle(world, reachable, cap):
         return _uncapped(world)
-    # If not all the sweeps can be afforded, the only hope is that the values settle early.
-    sweeps = cap if cap * cost <= WORK_LIMIT else WORK_LIMIT // 4 // cost
-    values, residuals = np.zeros(table.n_states), np.empty(min(sweeps, _MAX_SWEEPS))
-    theta = 1e-13 * float(np.abs(table.reward).max()) / cap or 1.0
-    done = sweep_states(table, np.sort(reachable), 1.0, theta, values, residuals)
-    if done == cap or (done and residuals[done - 1] < theta):
-        return BestReturn(start_value(table, values))
-    note = "`best_return` is null: it would take more than the work limit. Lower `max_steps`."
-    return BestReturn(None, (note,))
+    else:
+        # If not all the sweeps can be afforded, the only hope is that the values soon repeat.
+        sweeps = cap if cap * cost <= WORK_LIMIT else WORK_LIMIT // 8 // cost
+        values, states = np.zeros((3, table.n_states)), np.sort(reachable[table.acts[reachable]])
+        done = _induct(table, states, can_end, cap, sweeps, *values, stop_flag())
+        raise_if_stopped()
+        value = start_value(table, values[0]) if done else np.nan
+    return BestReturn(None, (_TOO_COSTLY,)) if np.isnan(value) else BestReturn(value)
+
+
+def _capped_return(table: Table, policy: Policy, cap: int) -> float:
+    batch = next(batches_of(table, policy.as_batch(), table.starts))
+    return float(episode_statistics(batch, table.start_probability, cap)[0, REWARD])
 
 
 def _cap_is_idle(world: World, reachable: Ints, cap: int) -> bool:
-    """Whether the best return is sure to be the same with the cap as without."""
+    """Whether the best return is sure to be the same with the cap as without it."""
     table, solution = world.table, solve(world, 1.0)
     values = solution.values[reachable]
     if not np.isfinite(values).all():
         return False
     choices, lowest = Choices(table), float(values.min())
-    # If every step costs, a good policy's episode is short, whether it counts the steps or not.
+    # If every step has a cost, a good policy's episode is short, even if it counts the steps.
     if cap >= SURELY_OVER * choices.steps_to_end(lowest - max(choices.last_reward, 0)):
         return True
-    # Otherwise the solution must end in time, and being cut off must never be a gain.
-    value = start_value(table, solution.values)
-    certain = len(table.probability) == np.count_nonzero(choices.exists)
-    dawdling_loses = certain and -choices.step_cost * cap <= values[: len(table.starts)].min()
-    if lowest < 0 and not dawdling_loses:
+    # Otherwise, no policy may gain by letting the cap end its episode, and the solution must end
+    # its own episodes before the cap.
+    certain = len(table.probability) == np.count_nonzero(table.available)
+    waiting_loses = certain and -choices.step_cost * cap <= values[: len(table.starts)].min()
+    if lowest < 0 and not waiting_loses:
         return False
-    capped = grade_actions(world, solution.actions[None], 1.0, cap)["expected_return"][0]
-    return bool(abs(capped - value) <= 1e-9 + solution.error)
+    optimum, capped = (
+        optimum_from_start(world, 1.0),
+        _capped_return(table, Policy(solution.actions), cap),
+    )
+    return abs(capped - optimum.value) <= optimum.margin + 1e-9 * abs(optimum.value)
+
+
+@kernel
+def _induct(
+    table: Table,
+    states: Ints,
+    can_end: bool,
+    cap: int,
+    most: int,
+    values: Floats,
+    before: Floats,
+    marked: Floats,
+    stop: StopFlag,
+) -> bool:
+    """Find the values of `cap` steps in at most `most` sweeps, and return whether that succeeded.
+
+    If some number of sweeps adds the same amount to every state, twice in a row, then it always
+    will, and the remaining repeats are added at once. That is not true of a loss, if the agent can
+    choose to end the episode. The values are compared with the ones that were marked at the latest
+    power of two (Brent's cycle finding).
+    """
+    left, period, confirmed, confirmed_gain = cap, 0, 0, 0.0
+    for step in range(1, most + 1):
+        if left == 0 or is_set(stop):
+            return True
+        for state in states:
+            before[state] = values[state]
+        for state in states:
+            best = -np.inf
+            for row in range(state * table.n_actions, (state + 1) * table.n_actions):
+                best = max(best, backup(table, row, before, 1.0)[0])
+            values[state] = best
+        left, period = left - 1, period + 1
+
+        gain, same = values[states[0]] - marked[states[0]], 0
+        for state in states:
+            if abs(values[state] - marked[state] - gain) > 2e-15 * abs(values[state]):
+                break
+            same += 1
+        rounding = 4e-15 * abs(values[states[0]])
+        repeats = same == len(states) and (gain >= -rounding or not can_end)
+        if repeats and period == confirmed and abs(gain - confirmed_gain) <= rounding:
+            for state in states:
+                values[state] += (left // period) * gain if abs(gain) > rounding else 0.0
+            left %= period
+        if repeats or step & (step - 1) == 0:
+            confirmed, confirmed_gain, period = period if repeats else 0, gain, 0
+            for state in states:
+                marked[state] = values[state]
+    return left == 0

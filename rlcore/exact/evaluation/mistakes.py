@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlcore.arrays import Bools, Floats, Ints, Longs
+from rlcore.arrays import Floats, Ints, Longs
 from rlcore.exact.chains.chain import Policy
-from rlcore.exact.evaluation.grading import nil_gap
 from rlcore.exact.evaluation.policies import exact_values
-from rlcore.exact.solver.backups import action_values
+from rlcore.exact.evaluation.regrets import regret_table
 from rlcore.exact.solver.optimum import solve
 from rlcore.exact.views import Mistake, PolicyView
 from rlcore.worlds.compiler import World
@@ -18,57 +17,54 @@ MAX_MISTAKES = 1000
 
 
 class _Shortfalls(NamedTuple):
-    states: Longs  # Those with a mistake.
-    regret: Floats  # (states, actions) against the best action
-    taken: Ints  # (states,) the action that costs most
-    cost: Floats  # (states,) the policy's regret
-    loss: Floats  # (states,) against the optimal value
+    states: Longs  # The states that have a mistake.
+    taken: Ints  # (states,) the policy's action that costs most
+    cost: Floats  # (states,) the policy's expected regret
+    loss: Floats  # (states,) the optimal value minus the policy's
 
 
-def _shortfalls(
-    world: World, policy: Policy, values: Floats, looping: Bools, gamma: float
-) -> _Shortfalls:
-    table, solution = world.table, solve(world, gamma)
-    nil = nil_gap(solution.values, solution.error)
-    q = action_values(table, solution.values, gamma)
+def _shortfalls(world: World, policy: Policy, gamma: float) -> _Shortfalls:
+    solution, regrets = solve(world, gamma), regret_table(world, gamma)
+    values, looping, _ = exact_values(world, policy, gamma)
+    if len(policy.weights):
+        shares = policy.weights * np.where(policy.weights > 0, regrets, 0.0)
+        cost = shares.sum(axis=1)
+        taken = np.where(cost > 0, shares.argmax(axis=1), policy.actions)
+    else:
+        cost, taken = regrets[np.arange(len(regrets)), policy.actions], policy.actions
     with np.errstate(invalid="ignore"):  # Between equal infinities, nothing is lost.
-        regret = np.fmax.reduce(q, axis=1)[:, None] - q  # (states, actions)
-        regret = np.where(regret > nil, regret, 0.0)
         loss = solution.values - values
-        if len(policy.weights):
-            shares = np.where(policy.weights > 0, policy.weights * regret, 0.0)
-            cost = shares.sum(axis=1)
-            taken = np.where(cost > 0, shares.argmax(axis=1), policy.actions)
-        else:
-            cost, taken = regret[np.arange(table.n_states), policy.actions], policy.actions
-    # A loop with no total is worth less than any optimum that there is.
+    # A loop whose rewards have no total is worth less than any optimum that exists.
     loss[np.isnan(values) & (solution.values > -np.inf) & looping & (gamma == 1)] = np.inf
-    states = np.flatnonzero(table.acts & ((cost > 0) | (looping & (loss > nil))))
-    return _Shortfalls(states, regret, taken, cost, loss)
+    wrong = (cost > 0) | (looping & (loss > solution.margin))
+    # The loss includes the cost, but subtracting two values can round a tiny one away.
+    return _Shortfalls(
+        np.flatnonzero(world.table.acts & wrong), taken, cost, np.maximum(loss, cost)
+    )
 
 
 def wrong_states(world: World, view: PolicyView) -> list[int]:
-    """Every state where a deterministic policy makes a mistake."""
+    """Every state where the policy of a view makes a mistake."""
     policy = Policy(view.actions)
-    values, looping, _ = exact_values(world.table, policy, view.gamma)
-    states: list[int] = _shortfalls(world, policy, values, looping, view.gamma).states.tolist()
+    if view.probabilities is not None:
+        policy = Policy(view.actions, view.probabilities)
+    states: list[int] = _shortfalls(world, policy, view.gamma).states.tolist()
     return states
 
 
-def mistakes_of(
-    world: World, policy: Policy, values: Floats, looping: Bools, gamma: float
-) -> tuple[list[Mistake], int]:
-    """The costliest mistakes of a policy with these exact values, and how many there are in all."""
-    states, regret, taken, cost, loss = _shortfalls(world, policy, values, looping, gamma)
-    optimal = solve(world, gamma).actions
+def mistakes_of(world: World, policy: Policy, gamma: float) -> tuple[list[Mistake], int]:
+    """A policy's costliest mistakes, and how many mistakes there are in all."""
+    states, taken, cost, loss = _shortfalls(world, policy, gamma)
+    optimal, regrets = solve(world, gamma).actions, regret_table(world, gamma)
     worst = states[np.lexsort((-loss[states], -cost[states]))[:MAX_MISTAKES]]
+    looping = exact_values(world, policy, gamma).looping
     listed = [
         Mistake(
             state=state,
             cell=world.cell(state),
             action=int(taken[state]),
             best_actions=(
-                np.flatnonzero(regret[state] == 0).tolist()
+                np.flatnonzero(regrets[state] == 0).tolist()
                 if cost[state] > 0
                 else [int(optimal[state])]
             ),
@@ -81,5 +77,5 @@ def mistakes_of(
     return listed, len(states)
 
 
-def _finite(figure: float) -> float | None:
-    return float(figure) if math.isfinite(figure) else None
+def _finite(number: float) -> float | None:
+    return float(number) if math.isfinite(number) else None

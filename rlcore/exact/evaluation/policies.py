@@ -1,22 +1,41 @@
-"""Policy views: a policy with its exact values, its arrows and its path."""
+"""Policies in their several forms, and their views: exact values, arrows and a path."""
+
+import hashlib
+from typing import NamedTuple
 
 import numpy as np
 
 from rlcore.arrays import Bools, Floats, Ints
-from rlcore.exact.chains.chain import REWARD, STEPS, Policy, whole_chain
-from rlcore.exact.chains.linear_solve import totals_of
+from rlcore.exact.chains.chain import Policies, Policy, whole_chain
+from rlcore.exact.chains.linear_solve import linear_solve
 from rlcore.exact.chains.paths import likeliest_path
+from rlcore.exact.evaluation.regrets import row_maxima
 from rlcore.exact.notes import policy_notes
 from rlcore.exact.solver.optimum import DEFAULT_TOLERANCE, solve
 from rlcore.exact.views import PolicyView, SolutionView
+from rlcore.memory import remember
 from rlcore.pictures.text import arrows
 from rlcore.refusal import Refusal
 from rlcore.worlds.compiler import World
 from rlcore.worlds.table import Table
 
+_LOWEST = np.finfo(np.float64).min
+
+
+class ExactValues(NamedTuple):
+    """A policy's values. They are cached and shared, so never change them."""
+
+    values: Floats  # (states,) NaN on walls
+    looping: Bools  # (states,) whether the state is in a loop that the policy never leaves
+    notes: list[str]
+
+    @property
+    def nbytes(self) -> int:
+        return self.values.nbytes + self.looping.nbytes
+
 
 def solution_view(world: World, gamma: float, tolerance: float = DEFAULT_TOLERANCE) -> SolutionView:
-    """The optimum, with its arrows and its path."""
+    """The optimal policy, with all the actions that tie."""
     solution = solve(world, gamma, tolerance)
     view = view_of(world, Policy(solution.actions), gamma, solution.values, solution.notes)
     return SolutionView(**vars(view), best_actions=_listed(solution.best, world.table.acts))
@@ -38,9 +57,8 @@ def _listed(chosen: Bools, acts: Bools) -> list[list[int]]:
 
 def greedy_view(world: World, q: Floats, gamma: float) -> PolicyView:
     """The greedy policy of a (states, actions) Q-table."""
-    policy = Policy(checked_actions(world.table, greedy_actions(q)))
-    values, _, notes = exact_values(world.table, policy, gamma)
-    return view_of(world, policy, gamma, values, notes, estimates_of(world.table, q))
+    policy = Policy(checked_actions(world.table, greedy_actions(q, world.table)))
+    return _exact_view(world, policy, gamma, estimates_of(world.table, q))
 
 
 def actions_view(world: World, actions: Ints, gamma: float) -> PolicyView:
@@ -48,63 +66,99 @@ def actions_view(world: World, actions: Ints, gamma: float) -> PolicyView:
     return _exact_view(world, Policy(checked_actions(world.table, actions)), gamma)
 
 
+def probabilities_view(world: World, probabilities: Floats, gamma: float) -> PolicyView:
+    """The stochastic policy with these (states, actions) probabilities."""
+    return _exact_view(world, stochastic_policy(world.table, probabilities), gamma)
+
+
 def random_view(world: World, gamma: float) -> PolicyView:
-    """The policy that takes every action with the same probability."""
+    """The policy that takes every available action with the same probability."""
     return _exact_view(world, random_policy(world.table), gamma)
 
 
-def probabilities_view(world: World, probabilities: Floats, gamma: float) -> PolicyView:
-    """The stochastic policy with these (states, actions) probabilities."""
-    return _exact_view(world, stochastic_policy(probabilities), gamma)
+def _exact_view(
+    world: World, policy: Policy, gamma: float, estimates: Floats | None = None
+) -> PolicyView:
+    exact = exact_values(world, policy, gamma)
+    return view_of(world, policy, gamma, exact.values, exact.notes, estimates)
 
 
-def stochastic_policy(probabilities: Floats) -> Policy:
-    weights = np.ascontiguousarray(probabilities, np.float64)
-    return Policy(weights.argmax(axis=1).astype(np.int32), weights)
+def greedy_actions(q: Floats, table: Table | None = None) -> Ints:
+    """The lowest-numbered best action along the last axis. NaN is worse than any finite number.
 
-
-def _exact_view(world: World, policy: Policy, gamma: float) -> PolicyView:
-    values, _, notes = exact_values(world.table, policy, gamma)
-    return view_of(world, policy, gamma, values, notes)
-
-
-def greedy_actions(q: Floats) -> Ints:
-    """The lowest-numbered best action along the last axis. NaN is worse than any number."""
-    actions: Ints = np.argmax(np.fmax(q, -np.inf), axis=-1).astype(np.int32)
+    Given a table, it never chooses an action that is not available, whatever its Q-value.
+    """
+    if table is not None and not (available := table.available)[table.acts].all():
+        q = np.where(available, np.fmax(q, _LOWEST), -np.inf)
+    elif np.isnan(q).any():
+        q = np.where(np.isnan(q), _LOWEST, q)
+    actions: Ints = np.argmax(q, axis=-1).astype(np.int32)
     return actions
 
 
 def estimates_of(table: Table, q: Floats) -> Floats:
     """Each state's largest Q-value; NaN on walls."""
-    estimates = np.full(table.n_states, np.nan)
-    estimates[table.states] = np.fmax.reduce(q, axis=1)[table.states]
+    estimates, states = np.full(table.n_states, np.nan), table.states
+    estimates[states] = row_maxima(q)[states]
     return estimates
 
 
 def random_policy(table: Table) -> Policy:
-    weights = np.full((table.n_states, table.n_actions), 1 / table.n_actions)
-    return Policy(np.zeros(table.n_states, np.int32), weights)
+    available = table.available
+    return stochastic_policy(table, available / np.maximum(available.sum(axis=1), 1)[:, None])
+
+
+def stochastic_policy(table: Table, probabilities: Floats) -> Policy:
+    actions, weights = stochastic_policies(table, probabilities[None])
+    return Policy(actions[0], weights[0])
+
+
+def stochastic_policies(table: Table, probabilities: Floats) -> Policies:
+    """The policies with these (n, states, actions) probabilities, whose rows must sum to 1."""
+    if probabilities.shape[1:] != (table.n_states, table.n_actions):
+        detail = f"give {table.n_actions} probabilities for each of the {table.n_states} states"
+        raise Refusal("bad_policy", detail, "probabilities")
+    weights = np.ascontiguousarray(probabilities, np.float64)
+    if (missing := ~table.available & table.acts[:, None]).any():
+        for _, state, action in np.argwhere(missing & (weights > 0))[:1]:
+            raise _not_available(table, state, action, "probabilities")
+    return Policies(weights.argmax(axis=2).astype(np.int32), weights)
 
 
 def checked_actions(table: Table, actions: Ints) -> Ints:
-    """(..., states) actions as kernels take them: -1 just where the agent never acts."""
+    """(..., states) actions as kernels take them, with -1 exactly where the agent never acts."""
     if actions.shape[-1] != table.n_states:
         detail = f"there are {actions.shape[-1]} actions for {table.n_states} states"
         raise Refusal("bad_policy", f"{detail}; give one for each", "actions")
     if (wrong := table.acts & ((actions < 0) | (actions >= table.n_actions))).any():
         detail = f"state {np.argwhere(wrong)[0, -1]} needs an action from 0 to "
         raise Refusal("bad_policy", f"{detail}{table.n_actions - 1}", "actions")
-    return np.ascontiguousarray(np.where(table.acts, actions, -1), np.int32)
+    actions = np.ascontiguousarray(np.where(table.acts, actions, -1), np.int32)
+    if (missing := ~table.available & table.acts[:, None]).any():
+        for place in np.argwhere(missing[np.arange(table.n_states), actions])[:1]:
+            raise _not_available(table, place[-1], actions[tuple(place)], "actions")
+    return actions
 
 
-def exact_values(table: Table, policy: Policy, gamma: float) -> tuple[Floats, Bools, list[str]]:
-    """Each state's value, whether it is in a loop that the policy never leaves, and notes."""
-    chain = whole_chain(table, policy)
-    totals = totals_of(chain, float(gamma))
-    values, looping = np.full(table.n_states, np.nan), np.zeros(table.n_states, np.bool_)
-    values[chain.states], looping[chain.states] = totals.sums[:, REWARD], totals.looping
-    unknown = np.isnan(totals.sums[:, STEPS]) & np.isnan(totals.sums[:, REWARD])
-    return values, looping, policy_notes(totals.sums[:, REWARD], int(unknown.sum()))
+def _not_available(table: Table, state: int, action: int, field: str) -> Refusal:
+    others = np.flatnonzero(table.available[state]).tolist()
+    listed = ", ".join(map(str, others[:12])) + ", …" * (len(others) > 12)
+    detail = f"action {action} is not available in state {state}; the available ones are {listed}"
+    return Refusal("bad_policy", detail, field)
+
+
+def exact_values(world: World, policy: Policy, gamma: float) -> ExactValues:
+    def find() -> ExactValues:
+        n_states, chain = world.table.n_states, whole_chain(world.table, policy)
+        solved = linear_solve(chain, gamma)
+        values, looping = np.full(n_states, np.nan), np.zeros(n_states, np.bool_)
+        values[chain.states], looping[chain.states] = solved.values, solved.looping
+        unknown = np.isnan(solved.steps) & np.isnan(solved.values)
+        return ExactValues(values, looping, policy_notes(solved.values, int(unknown.sum())))
+
+    defining = policy.weights if len(policy.weights) else policy.actions
+    digest = hashlib.sha256(defining.tobytes()).digest()
+    return remember(("values", world.layout.digest, gamma, digest), find)
 
 
 def view_of(

@@ -1,10 +1,13 @@
 """What each action is worth if the best policy follows it, and how much it loses."""
 
+from functools import reduce
+
 import numpy as np
 
 from rlcore.arrays import Floats
 from rlcore.exact.solver.backups import action_values
 from rlcore.exact.solver.optimum import DEFAULT_TOLERANCE, solve
+from rlcore.exact.views import OptimalQ
 from rlcore.memory import remember
 from rlcore.worlds.compiler import World
 
@@ -16,6 +19,11 @@ def optimal_q(world: World, gamma: float, tolerance: float = DEFAULT_TOLERANCE) 
     return q
 
 
+def optimal_q_view(world: World, gamma: float, tolerance: float = DEFAULT_TOLERANCE) -> OptimalQ:
+    notes = solve(world, gamma, tolerance).notes
+    return OptimalQ(gamma=gamma, q=optimal_q(world, gamma, tolerance), notes=notes)
+
+
 def regret_table(world: World, gamma: float) -> Floats:
     """(states, actions) V*(s) − Q*(s, a). The array is cached and shared, so never change it.
 
@@ -25,12 +33,20 @@ def regret_table(world: World, gamma: float) -> Floats:
     return remember(("regrets", world.layout.digest, gamma), lambda: _regrets(world, gamma))
 
 
+def row_maxima(q: Floats) -> Floats:
+    """Each row's largest number, ignoring NaN. numpy reduces short rows slowly, so go by column."""
+    maxima: Floats = reduce(np.fmax, q.T) if q.shape[1] < 16 else np.fmax.reduce(q, axis=1)
+    return maxima
+
+
 def _regrets(world: World, gamma: float) -> Floats:
-    table, q = world.table, optimal_q(world, gamma)
-    best = np.fmax.reduce(q, axis=1)[:, None]
+    table, solution, q = world.table, solve(world, gamma), optimal_q(world, gamma)
+    best = row_maxima(q)[:, None]
     with np.errstate(invalid="ignore"):  # Equal infinities give NaN here, but they tie.
         regrets: Floats = best - q
-    regrets[solve(world, gamma).best | (q == best)] = 0.0
+    if solution.error < np.inf:
+        np.copyto(regrets, 0.0, where=solution.best | (q == best))
+        regrets[np.arange(table.n_states), solution.actions] = 0.0
     regrets[~table.available] = np.inf
     regrets[~table.acts] = 0.0
     return regrets

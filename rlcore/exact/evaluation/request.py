@@ -1,4 +1,4 @@
-"""A request to evaluate a policy, and the reading of that policy against a world."""
+"""A request to evaluate a policy, and the checks that the policy fits its world."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field, PlainValidator, WithJsonSchema, model_va
 
 from rlcore.arrays import Bools, Floats, Ints
 from rlcore.exact.chains.chain import Policy
+from rlcore.exact.evaluation.policies import checked_actions, stochastic_policy
 from rlcore.refusal import Refusal, quoted
 from rlcore.spec import (
     SUM_TOLERANCE,
@@ -31,7 +32,7 @@ _FORMS = ("policy", "actions", "probabilities", "q")
 
 
 def _actions(value: Any) -> list[int | float | str | None]:
-    """Check a list of actions without a validator call for each."""
+    """Check a list of actions at once, because a validator call for each entry would be slow."""
     plain = {int, float, str, type(None)}
     entries = list(several(value))
     if not set(map(type, entries)) <= plain:
@@ -69,7 +70,8 @@ class EvaluationSpec(Spec):
     probabilities: Matrix | None = None
     """A row of the actions' probabilities for each state, or one row for all."""
     q: Matrix | None = None
-    """A row of Q-values for each state. The policy takes the lowest-numbered best action."""
+    """A row of Q-values for each state. The policy takes the lowest-numbered best action.
+    The Q-value of an action that is not available is ignored, and may be `null`."""
     gamma: Share | None = None
     """By default, the layout's."""
     max_steps: StepCap | None = None
@@ -118,7 +120,7 @@ def read_actions(world: World, given: list[int | float | str | None]) -> Ints:
     actions = np.broadcast_to(listed, table.n_states) if len(given) == 1 else listed
     actions = _by_state(table, actions, "actions")
     _refuse_first(table, actions < 0, "has no action, but the agent acts there", "actions")
-    return np.where(table.acts, actions, -1).astype(np.int32)
+    return checked_actions(table, np.where(table.acts, actions, -1).astype(np.int32))
 
 
 def read_probabilities(table: Table, given: Floats) -> Policy:
@@ -126,22 +128,22 @@ def read_probabilities(table: Table, given: Floats) -> Policy:
     if given.shape in ((table.n_actions,), (1, table.n_actions)):
         given = np.broadcast_to(given, (table.n_states, table.n_actions))
     weights = np.where(table.acts[:, None], _rows(table, given, "probabilities"), 1.0)
+    weights[np.isnan(weights) & ~table.available] = 0.0
     outside = np.sum((weights >= 0) & (weights <= 1 + SUM_TOLERANCE), axis=1) < table.n_actions
     _refuse_first(table, outside, "has a probability that is not from 0 to 1", "probabilities")
     sums = weights.sum(axis=1)
     off = np.abs(sums - 1) > SUM_TOLERANCE
     fault = f"has probabilities that sum to {sums[np.argmax(off & table.acts)]:g}, not 1"
     _refuse_first(table, off, fault, "probabilities")
-    weights = np.ascontiguousarray(weights / sums[:, None])
-    return Policy(weights.argmax(axis=1).astype(np.int32), weights)
+    return stochastic_policy(table, weights / sums[:, None])
 
 
 def read_q(table: Table, given: Floats) -> Floats:
-    """(states, actions) Q-values."""
-    q = _rows(table, given, "q")
+    """(states, actions) Q-values. An action that is not available gets −∞, whatever was given."""
+    q, available = _rows(table, given, "q"), table.available
     fault = "has a Q-value that is null or not finite, but the agent acts there"
-    _refuse_first(table, ~np.isfinite(q).all(axis=1), fault, "q")
-    return q
+    _refuse_first(table, (available & ~np.isfinite(q)).any(axis=1), fault, "q")
+    return np.where(available, q, -np.inf)
 
 
 def _number(action: float | str | None, names: list[str]) -> int:

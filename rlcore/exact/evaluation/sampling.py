@@ -1,4 +1,4 @@
-"""Seeded episodes of a policy, to set beside the exact figures."""
+"""Seeded episodes of a policy, to compare with the exact statistics."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from rlcore.arrays import Bools, Floats, Ints
 from rlcore.exact.chains.chain import Policy, actions_taken
 from rlcore.exact.views import Samples
 from rlcore.kernel import kernel
+from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
 from rlcore.worlds.table import Table, draw_outcome, draw_start
 
 STEP_LIMIT = 200_000_000  # Over all episodes, for a deterministic policy.
@@ -13,7 +14,7 @@ MAX_PATH = 1_000_000
 
 
 def step_limit(policy: Policy) -> int:
-    """Drawing an action costs more, the more there are."""
+    """A stochastic policy with many actions gets fewer steps, since each draw takes longer."""
     return STEP_LIMIT // (1 + int(policy.weights.shape[1]) // 16)
 
 
@@ -23,7 +24,10 @@ def sample(table: Table, policy: Policy, episodes: int, cap: int, seed: int) -> 
     successes = np.zeros(episodes, np.bool_)
     path, visits = np.empty(MAX_PATH, np.int32), np.zeros(table.n_states, np.int32)
     rng, limit = np.random.default_rng(seed), step_limit(policy)
-    if not _play(table, policy, rng, cap, limit, returns, lengths, successes, path, visits):
+    results = (returns, lengths, successes, path, visits)
+    finished = _play(table, policy, rng, cap, limit, *results, stop_flag())
+    raise_if_stopped()
+    if not finished:
         return None
     return Samples(
         seed=seed,
@@ -51,7 +55,9 @@ def _play(
     successes: Bools,
     path: Ints,
     visits: Ints,
+    stop: StopFlag,
 ) -> bool:
+    n_actions, stochastic = table.n_actions, policy.weights.size > 0
     for episode in range(len(returns)):
         state = draw_start(table.starts, table.start_cumulative, rng.random())
         steps, ended = 0, False
@@ -62,16 +68,23 @@ def _play(
                     path[steps] = state
             if ended or 0 < cap == steps:
                 break
-            if steps == limit:
+            if steps == limit or is_set(stop):
                 return False
-            action, last = actions_taken(policy, state, table.acts[state])
+            action, last = actions_taken(
+                table.offsets,
+                n_actions,
+                state,
+                policy.actions[state],
+                table.acts[state],
+                stochastic,
+            )
             if last - action > 1:
                 uniform = rng.random()
                 for candidate in range(last):
                     if policy.weights[state, candidate] > 0 and uniform >= 0:
                         action = candidate
                         uniform -= policy.weights[state, candidate]
-            row = state * table.n_actions + action
+            row = state * n_actions + action
             outcome = draw_outcome(table.offsets, table.probability, row, rng.random())
             state, ended = table.next_state[outcome], table.terminated[outcome]
             returns[episode] += table.reward[outcome]

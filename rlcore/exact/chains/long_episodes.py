@@ -1,0 +1,163 @@
+"""Two ways to add up very many steps of a chain without taking them one by one.
+
+Each is given the probability `mass` of being in each node, and returns the expected sums of the
+columns `REWARD`, `STEPS` and `WINS` over the next `steps` steps.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from rlcore.arrays import Floats, Ints
+from rlcore.exact.chains.chain import ENDS, REWARD, STEPS, WINS, Chain
+from rlcore.exact.chains.components import DISSECTION_WORK
+from rlcore.exact.chains.elimination import NEGLIGIBLE, eliminate, solve_transposed
+from rlcore.exact.chains.graphs import dissect, undirected
+from rlcore.kernel import kernel
+from rlcore.stopping import raise_if_stopped, stop_flag
+
+MOST_SQUARED = 400  # Nodes.
+ACCURACY = 1e-10  # Of the Krylov method, relative to each sum.
+MOST_KRYLOV_WORK = 2_000_000_000  # Operations for one elimination.
+_MOST_VECTORS = 72
+_SHIFT = 12  # The Krylov method looks ahead by about this fraction, 1/12, of the steps at a time.
+
+
+def by_squaring(chain: Chain, mass: Floats, steps: int) -> Floats:
+    """Repeated squaring: the matrix and the sums of 2k steps follow from those of k steps."""
+    size = len(mass)
+    # One more node stands for the end. Then each row sums to 1, and rounding can be corrected.
+    matrix, sums = np.zeros((size + 1, size + 1)), np.zeros((size + 1, 3))
+    matrix[_sources(chain), chain.target] = chain.probability
+    matrix[:, size], sums[:size] = np.append(chain.gains[:, ENDS], 1), chain.gains[:, :3]
+    now, total = np.append(mass, 0)[None], np.zeros(3)
+    while steps:
+        if steps & 1:
+            total, now = total + _product(now, sums)[0], _product(now, matrix)
+        sums, matrix, steps = sums + _product(matrix, sums), _product(matrix, matrix), steps >> 1
+        matrix /= np.cumsum(matrix, axis=1)[:, -1:]
+        raise_if_stopped()
+    return total
+
+
+@kernel
+def _product(left: Floats, right: Floats) -> Floats:
+    """A matrix product that gives the same bits on every machine, unlike the BLAS library's."""
+    result = np.zeros((len(left), right.shape[1]))
+    for row in range(len(left)):
+        for middle in range(len(right)):
+            share = left[row, middle]
+            if share > NEGLIGIBLE:
+                for column in range(right.shape[1]):
+                    result[row, column] += share * right[middle, column]
+    return result
+
+
+def by_krylov(chain: Chain, mass: Floats, steps: int, work: int) -> Floats | None:
+    """Arnoldi's method with shift and invert. Returns None if it fails, or would exceed `work`.
+
+    After many steps only the chain's slow modes are left, and a few dozen vectors span them. Steps
+    are taken in pairs, Q = P², because on a grid the agent alternates between black and white
+    cells, and such a mode is slow only for Q.
+    """
+    size, sources = len(mass), _sources(chain)
+    if DISSECTION_WORK * size**1.5 > min(work // 4, MOST_KRYLOV_WORK):
+        return None
+
+    def step(now: Floats) -> Floats:
+        return np.bincount(chain.target, now[sources] * chain.probability, size).astype(np.float64)
+
+    gains = chain.gains.copy()
+    gains[:, ENDS] = np.abs(gains[:, REWARD])  # The scale of the return.
+    total = np.zeros(4)
+    if steps & 1:
+        total, mass = mass @ gains, step(mass)
+    if np.abs(step(step(mass)) - mass).sum() > 0.1 * mass.sum():
+        return None  # The distribution still travels, or it has a longer period.
+    ahead = [np.bincount(sources, chain.probability * g[chain.target], size) for g in gains.T]
+    leak = min(_SHIFT / steps, 0.5)
+    if inverse := _shifted_inverse(chain, leak, min(work, 2 * MOST_KRYLOV_WORK)):
+        order, apply = inverse
+        pair_gains = (gains + np.transpose(ahead))[order]
+        rest = _arnoldi(apply, mass[order], pair_gains, steps // 2, leak * (2 - leak))
+        if rest is not None:
+            rest[WINS] = np.clip(rest[WINS], 0, mass.sum())
+            rest[STEPS] = min(rest[STEPS], mass.sum() * (steps - steps % 2))
+            return (total + rest)[:3]
+    return None
+
+
+def _shifted_inverse(
+    chain: Chain, leak: float, work: int
+) -> tuple[Ints, Callable[[Floats], Floats]] | None:
+    """An order of the nodes, and the map v → (1 − β²) v (I − β² P²)⁻¹ in it, for β = 1 − leak."""
+    size, beta = len(chain.states), 1 - leak
+    order, rank = np.arange(size, dtype=np.int32), np.arange(size, dtype=np.int32)
+    dissect(*undirected(chain.offsets, chain.target), order, rank, stop_flag())
+    ends, both = chain.gains[:, ENDS], []
+    # I − β² P² is the product of I − β P and I + β P.
+    for weight, leaves in ((beta, leak + beta * ends), (-beta, 1 + beta * (1 - ends))):
+        gains = np.zeros((size, 4))
+        gains[:, ENDS] = leaves
+        system = chain._replace(probability=weight * chain.probability, gains=gains)
+        factors, _ = eliminate(system, order, rank, np.empty((size, 4)), work, keep_lower=True)
+        if factors is None:
+            return None
+        both.append(factors)
+
+    def apply(vector: Floats) -> Floats:
+        result = vector * (leak * (2 - leak))
+        for factors in both:
+            solve_transposed(factors, result)
+            raise_if_stopped()
+        return result
+
+    return order, apply
+
+
+def _arnoldi(
+    apply: Callable[[Floats], Floats], mass: Floats, gains: Floats, pairs: int, leak: float
+) -> Floats | None:
+    """Add vectors to an orthonormal basis until three estimates in a row agree."""
+    norm = math.sqrt(mass @ mass)
+    basis, small = np.empty((_MOST_VECTORS + 1, len(mass))), np.zeros((_MOST_VECTORS + 1,) * 2)
+    basis[0], seen, estimates = mass / norm, np.empty((_MOST_VECTORS, 4)), []
+    for count in range(1, _MOST_VECTORS + 1):
+        vector, seen[count - 1] = apply(basis[count - 1]), basis[count - 1] @ gains
+        for _ in range(2):  # The second pass removes what rounding left.
+            overlap = basis[:count] @ vector
+            vector -= overlap @ basis[:count]
+            small[:count, count - 1] += overlap
+        small[count, count - 1] = length = math.sqrt(vector @ vector)
+        if length < 1e-15 or (count >= 12 and count % 2 == 0):
+            with np.errstate(all="ignore"):  # An early estimate may overflow.
+                change = (np.eye(count) - np.linalg.inv(small[:count, :count])) * leak / (1 - leak)
+                estimates.append(norm * _sum_of_powers(change, pairs) @ seen[:count])
+                scale = np.abs(estimates[-1][[ENDS, STEPS, WINS]])
+                if count >= _MOST_VECTORS // 2:  # A tiny sum may never settle in relative terms.
+                    scale += 1e-5 * np.abs(gains[:, [ENDS, STEPS, WINS]]).max(axis=0)
+                agree = (np.ptp(estimates[-3:], axis=0)[:3] <= ACCURACY * scale).all()
+            if length < 1e-15 or (len(estimates) >= 3 and agree):
+                return estimates[-1] if np.isfinite(estimates[-1]).all() else None
+        basis[count] = vector / length
+    return None
+
+
+def _sum_of_powers(change: Floats, count: int) -> Floats:
+    """The first column of the sum of (I + change)^k for k below `count`, by doubling."""
+    total, now, series = np.zeros(len(change)), np.eye(len(change))[0], np.eye(len(change))
+    while count:
+        if count & 1:
+            total, now = total + series @ now, now + change @ now
+        series, change, count = (
+            2 * series + change @ series,
+            2 * change + change @ change,
+            count >> 1,
+        )
+    return total
+
+
+def _sources(chain: Chain) -> Ints:
+    """The node that each edge leaves."""
+    return np.repeat(np.arange(len(chain.states), dtype=np.int32), np.diff(chain.offsets))

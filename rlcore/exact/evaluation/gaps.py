@@ -1,0 +1,107 @@
+"""The values of policies from the start, and how far each falls short of the optimum.
+
+A policy's gap equals the expected discounted sum of its regrets. So a policy that can reach a
+mistake has a gap above 0, even when the gap is too small to find by subtracting two values.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from rlcore.arrays import Bools, Floats
+from rlcore.exact.chains.chain import REWARD, STEPS, Batch
+from rlcore.exact.chains.episodes import discounted_value, from_start
+from rlcore.exact.chains.linear_solve import linear_solve
+from rlcore.exact.evaluation.regrets import regret_table
+from rlcore.exact.solver.optimum import solve
+from rlcore.memory import remember
+from rlcore.worlds.compiler import World
+from rlcore.worlds.table import Table
+
+_LARGE_CHAIN = 50_000  # Nodes.
+
+
+@dataclass(frozen=True)
+class Optimum:
+    """The best value from the start, and the largest difference that its error could explain."""
+
+    value: float
+    margin: float
+    nbytes: int = 0
+
+
+class Gaps(NamedTuple):
+    """Each field has one entry for each chain of a batch."""
+
+    value: Floats  # At γ = 1 it may be ±∞ or NaN.
+    known: Bools  # False if the value exceeded the work limit.
+    gap: Floats
+    errs: Bools  # Whether the policy can reach a state where it makes a mistake.
+    loops: Bools  # Whether it can enter a loop that it never leaves. Only known if it never errs.
+
+
+def start_value(table: Table, values: Floats) -> float:
+    """The expected value of the first state."""
+    with np.errstate(invalid="ignore"):  # +∞ and −∞ have no mean.
+        return float(np.cumsum(table.start_probability * values[table.starts])[-1])
+
+
+def optimum_from_start(world: World, gamma: float) -> Optimum:
+    def find() -> Optimum:
+        solution = solve(world, gamma)
+        value = start_value(world.table, solution.values)
+        if np.isnan(value) and solution.error < np.inf:
+            value = np.inf
+        return Optimum(value, start_value(world.table, solution.margin))
+
+    return remember(("optimum from the start", world.layout.digest, gamma), find)
+
+
+def gaps_of(world: World, batch: Batch, gamma: float) -> Gaps:
+    """Compare each policy of a batch with the optimum."""
+    chain, start = batch.chain, world.table.start_probability
+    optimum, regrets = optimum_from_start(world, gamma), _regrets_at_nodes(world, batch, gamma)
+    errs = any_node(batch, regrets > 0) if gamma else from_start(batch, regrets[:, None], start) > 0
+    errs, large = errs.ravel(), len(chain.states) > _LARGE_CHAIN
+
+    near = None
+    if large and gamma < 1 and errs[0]:
+        near = discounted_value(batch, start, gamma, 60 * len(chain.target))
+    if near is not None:
+        value, known, loops = np.array([near]), np.array([True]), np.array([False])
+    else:
+        solved = linear_solve(chain, gamma)
+        sums = from_start(batch, solved.sums, start)
+        value, loops = sums[:, REWARD], any_node(batch, solved.looping)
+        known = ~(np.isnan(value) & np.isnan(sums[:, STEPS]))
+        if gamma == 1 and loops.any():  # Best actions can put off their reward for ever.
+            solution = solve(world, gamma)
+            worth_more = solution.values[chain.states] > solution.margin[chain.states]
+            errs |= any_node(batch, solved.looping & worth_more)
+
+    with np.errstate(invalid="ignore"):
+        gap = optimum.value - value
+    small = np.isfinite(gap) & (gap <= optimum.margin)
+    gap[small] = 0.0
+    if (small & errs).any() and not large:
+        gains = chain.gains.copy()
+        gains[:, REWARD] = np.where(np.isfinite(regrets), regrets, 0.0)
+        lost = from_start(batch, linear_solve(chain._replace(gains=gains), gamma).sums, start)
+        gap = np.where(small & np.isfinite(lost[:, REWARD]), lost[:, REWARD], gap)
+    return Gaps(value, known, gap, errs, loops)
+
+
+def any_node(batch: Batch, holds: Bools) -> Bools:
+    """(chains,) whether something holds for any node of each chain."""
+    return np.logical_or.reduceat(holds, batch.first[:-1])
+
+
+def _regrets_at_nodes(world: World, batch: Batch, gamma: float) -> Floats:
+    """(nodes,) the expected regret of the policy's action."""
+    regrets, states = regret_table(world, gamma), batch.chain.states
+    owner = np.repeat(np.arange(len(batch.repeats)), np.diff(batch.first))
+    if not batch.policies.weights.size:
+        return regrets[states, batch.policies.actions[owner, states]]
+    weights = batch.policies.weights[owner, states]
+    return np.cumsum(weights * np.where(weights > 0, regrets[states], 0.0), axis=1)[:, -1]
