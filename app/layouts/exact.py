@@ -15,9 +15,10 @@ from app.layouts.routes import LayoutId, posted_layout
 from app.layouts.store import StoredLayout, check_size, find_layout
 from app.settings import Settings
 from rlcore.exact.evaluation.policies import solution_view
+from rlcore.exact.evaluation.regrets import optimal_q_view
 from rlcore.exact.evaluation.report import EvaluationSpec, evaluate
 from rlcore.exact.mdp import dense_mdp, sparse_mdp
-from rlcore.exact.views import DenseMdp, Mdp, Report, SolutionView
+from rlcore.exact.views import DenseMdp, Mdp, OptimalQ, Report, SolutionView
 from rlcore.view import to_json
 from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import Layout
@@ -104,6 +105,20 @@ async def export_solution(
     return await _solve(context, id, gamma, tolerance, format)
 
 
+def _optimal_q(layout: Layout, gamma: float | None, tolerance: float) -> bytes:
+    gamma = layout.gamma if gamma is None else gamma
+    return to_json(optimal_q_view(compile_layout(layout), gamma, tolerance))
+
+
+@router.get("/layouts/{id}/solution/q", **schemas(OptimalQ))
+async def get_optimal_q(
+    context: Context, id: LayoutId, gamma: Gamma = None, tolerance: Tolerance = TOLERANCE
+) -> Response:
+    """Q*: the value of each action in each state, if the optimal policy follows it."""
+    stored = await find_layout(context, id)
+    return await context.respond(_optimal_q, stored.layout, gamma, tolerance)
+
+
 async def _previewed(context: RequestContext) -> Layout:
     """The posted layout, if it is small enough to preview."""
     async with context.upload() as body:
@@ -136,7 +151,7 @@ def _report(
     """The answer and, for a policy of the caller's own, its result for the class view."""
     spec = bodies.parse(EvaluationSpec, body, settings)
     world = compile_layout(stored.layout)
-    report = evaluate(world, spec)
+    report = evaluate(world, spec, episodes=format == "json")
     graded = report.evaluation
     whose = f"the {spec.policy}" if spec.policy else "your"
     title = f"{stored.title}: {whose} policy, γ = {report.gamma:g}"

@@ -22,10 +22,10 @@ def graded(layout, **fields):
 @pytest.mark.parametrize(
     ("layout", "poor"), [(CORRIDOR, {"policy": "random"}), (LONG_LAKE, {"actions": "left"})]
 )
-def test_a_policy_that_misses_a_goal_beyond_the_discounts_sight_is_not_optimal(layout, poor):
+def test_a_policy_that_misses_a_goal_that_the_discount_almost_hides_has_a_gap(layout, poor):
     evaluation = graded(layout, **poor)
     assert not evaluation.optimal
-    assert "discount hides" in " ".join(evaluation.notes)
+    assert 0 < evaluation.gap < 1e-12
     assert graded(layout, actions="right").optimal
 
 
