@@ -10,7 +10,7 @@ import numpy as np
 
 from rlcore.arrays import Bools, Floats, Ints, Longs
 from rlcore.exact.chains.chain import CANCELLED
-from rlcore.kernel import kernel
+from rlcore.kernel import bare_kernel
 from rlcore.stopping import raise_if_stopped
 from rlcore.worlds.table import Table
 
@@ -79,7 +79,7 @@ def states_with(actions: Bools) -> Longs:
     return np.flatnonzero(first_of(actions) >= 0)
 
 
-@kernel
+@bare_kernel
 def _first_of(actions: Bools, lowest: Ints) -> None:
     """numpy is ten times slower along so short an axis."""
     for state in range(len(actions)):
@@ -89,7 +89,7 @@ def _first_of(actions: Bools, lowest: Ints) -> None:
         lowest[state] = found
 
 
-@kernel
+@bare_kernel
 def _survey(
     table: Table, reward: Floats, best_reward: Floats, ends: Bools, wins: Bools
 ) -> tuple[float, float, float]:
@@ -117,7 +117,7 @@ def _survey(
     return step_cost, last_reward, largest
 
 
-@kernel
+@bare_kernel
 def _reverse(table: Table, sources: Sources) -> None:
     """A counting sort of the outcomes by their next state."""
     first = sources.first
@@ -136,7 +136,7 @@ def _reverse(table: Table, sources: Sources) -> None:
                     sources.state[entry], sources.action[entry] = state, action
 
 
-@kernel
+@bare_kernel
 def _confine(sources: Sources, allowed: Bools, left: Ints, lost: Ints) -> None:
     """Remove each action that can lead to a state with no action `left`, until there is none."""
     count = 0

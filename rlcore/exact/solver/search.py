@@ -4,7 +4,7 @@ import numpy as np
 
 from rlcore.arrays import Bools, Floats, Ints, Longs
 from rlcore.exact.solver.choices import Choices, Sources, states_with
-from rlcore.kernel import kernel
+from rlcore.kernel import bare_kernel
 from rlcore.stopping import raise_if_stopped
 from rlcore.worlds.table import Table
 
@@ -72,7 +72,7 @@ class Search:
                     break
 
 
-@kernel
+@bare_kernel
 def _reach(
     sources: Sources, allowed: Bools, distance: Ints, order: Ints, head: int, tail: int
 ) -> int:
@@ -87,7 +87,7 @@ def _reach(
     return tail
 
 
-@kernel
+@bare_kernel
 def _steer(
     table: Table,
     allowed: Bools,

@@ -9,7 +9,7 @@ from rlcore.exact.solver.accuracy import ROUNDING, TIE, UNDERFLOW, Accuracy, all
 from rlcore.exact.solver.backups import backup
 from rlcore.exact.solver.choices import Choices, Sources, first_of, states_with
 from rlcore.exact.solver.search import Search
-from rlcore.kernel import kernel
+from rlcore.kernel import bare_kernel
 from rlcore.stopping import raise_if_stopped
 from rlcore.worlds.table import Table
 
@@ -77,7 +77,7 @@ def toward_goals(choices: Choices, best: Bools, values: Floats, gamma: float) ->
     return actions
 
 
-@kernel
+@bare_kernel
 def _compare(
     table: Table,
     sources: Sources,
