@@ -1,4 +1,4 @@
-"""The parts of a running server, and their life from start to stop."""
+"""Making the server's parts, starting them, checking their health and stopping them."""
 
 import asyncio
 import contextlib
@@ -32,7 +32,6 @@ class Lifecycle:
         self.sessions = services.add(Sessions(settings, self.database, self.layouts, self.workers))
         self.runner = services.add(Runner(settings, self.database, self.layouts, self.workers))
         self.people.on_revoke += [self.runner.cancel_all, self.sessions.drop_all]
-        self.workers.processes.warm_up = warm.worker
         services.add(self)
         self._broken: str | None = None
 
@@ -71,20 +70,12 @@ class Lifecycle:
             raise Refusal("unhealthy", failure)
 
     async def _warm_up(self) -> None:
-        # Loading cached kernels is quick. If this is a first start, let a worker compile some.
-        helping = asyncio.get_running_loop().call_later(2, self.workers.processes.start)
         try:
-            await warm.in_background(warm.stepping)
-            self.sessions.memory.kernels_ready.set()
-            await warm.in_background(warm.jobs)
-            self.runner.kernels_ready.set()
-            await asyncio.sleep(1)  # Jobs that were waiting come first.
+            await warm.at_start()
             self.workers.processes.start()
         except Exception as error:
             log.exception("Cannot compile the kernels")
             self._broken = f"the kernels cannot be compiled: {error}"
-        finally:
-            helping.cancel()
 
     async def _do_chores(self) -> None:
         while True:

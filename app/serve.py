@@ -7,7 +7,7 @@ import sys
 
 import uvicorn
 
-from app.compute import allocator
+from app.compute import allocator, warm
 from app.errors import StartError, log
 from app.lifecycle import Lifecycle
 from app.main import create_app
@@ -54,11 +54,17 @@ def serve(settings: Settings) -> None:
     logging.getLogger("uvicorn.access").setLevel(logging.INFO)
     _tune_process()
     lifecycle = Lifecycle(settings)
+    lifecycle.workers.processes.warm_up = _warm_up_process
     listener = _listen(settings.host, settings.port)
     for stop in (signal.SIGINT, signal.SIGTERM):
         # uvicorn handles these while it runs, and raises them again once it has stopped cleanly.
         signal.signal(stop, lambda *_: sys.exit(0))
     _Server(lifecycle).run([listener])
+
+
+def _warm_up_process() -> None:
+    """To run this, a new process imports this module, and with it the work of every route."""
+    warm.figures()
 
 
 def _tune_process() -> None:

@@ -1,11 +1,14 @@
 """Compiling the kernels, or loading them from numba's cache, before a request needs them."""
 
 import asyncio
-import importlib
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from concurrent.futures.process import BrokenProcessPool
 
+from app.compute.compiling import is_compiling
+from app.compute.processes import Process
+from app.errors import log
 from rlcore.exact import warm as exact
 from rlcore.learning import train
 from rlcore.worlds import vector
@@ -15,7 +18,7 @@ from rlcore.worlds.environment import Environment
 
 
 async def in_background(compile_: Callable[[], None]) -> None:
-    """Use a daemon thread, so that a stop during the first start need not wait for the compiler."""
+    """Compile on a daemon thread, so that the server can exit without waiting for it."""
     done = Future[None]()
 
     def run() -> None:
@@ -31,7 +34,7 @@ async def in_background(compile_: Callable[[], None]) -> None:
 
 
 def stepping() -> None:
-    """These run on the event loop, which must never wait for the compiler."""
+    """Sessions step on the event loop, which must never wait for the compiler."""
     world = compile_layout(catalogue()["trap-4x3"])
     single, many = Environment(world), vector.VectorEnvironment(world, 1)
     single.reset()
@@ -40,20 +43,43 @@ def stepping() -> None:
     many.step([0])
 
 
-def jobs() -> None:
-    """On a first start, a worker compiles the exact kernels while this compiles the learners."""
-    train.warm_up()
+def first_job() -> None:
+    train.train("cliff-walking", episodes=10, seed=0)
+
+
+def everything() -> None:
+    """The exact kernels come first, because a first job needs them to grade its policy."""
     exact.warm_up()
-
-
-def worker() -> None:
-    from rlcore.pictures.grids import layout_figure  # Only workers load matplotlib.
-
-    exact.warm_up()
-    importlib.import_module("app.main")  # The work that it is sent is defined beside the routes.
-    layout_figure(compile_layout(catalogue()["trap-4x3"]), title="warm", format="png")
-
-
-if __name__ == "__main__":  # Fills the cache ahead of time, for the image and the tests.
     stepping()
-    jobs()
+    train.warm_up()
+
+
+def figures() -> None:
+    from rlcore.pictures.grids import layout_figure  # Only worker processes load matplotlib.
+
+    layout_figure(compile_layout(catalogue()["trap-4x3"]), title="warm", format="png")
+    exact.warm_up()
+
+
+async def at_start() -> None:
+    """Load the kernels. If they must be compiled, use a second process, and so a second core.
+
+    This process compiles the default learner while the other one compiles the rest into the cache.
+    """
+    first = asyncio.create_task(in_background(first_job))
+    while not first.done() and not is_compiling():
+        await asyncio.wait([first], timeout=0.02)
+    if is_compiling():
+        helper = Process()
+        try:
+            await helper.run(everything)
+        except BrokenProcessPool:
+            log.warning("The process that was compiling the kernels has died")
+        finally:
+            helper.kill()
+    await first
+    await in_background(everything)
+
+
+if __name__ == "__main__":  # This fills the cache ahead of time, for the image and the tests.
+    everything()

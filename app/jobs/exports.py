@@ -114,7 +114,7 @@ def _episodes_file(
         wanted = [
             (each, 0, variant.runs * variant.episodes) for each, variant in enumerate(job.variants)
         ]
-    # A running job goes on adding rows, and a .npy file states their number first.
+    # A .npy file starts with its number of rows, so choose them now, while the job adds more.
     spans = [
         (each, *span)
         for each, start, stop in wanted
@@ -176,7 +176,7 @@ def _runs_file(job: Results, format: TableFormat) -> Iterator[bytes]:
 
 @router.get("/runs.{format}", **schemas(("csv", "npy")))
 async def export_runs(context: Context, job: Job, format: TableFormat) -> Response:
-    """A row for each finished run of each variant: what the summaries are means of."""
+    """A row for each finished run of each variant. The summaries are means of these rows."""
     return streamed(context.chunks(await context.compute(_runs_file, job, format)), format)
 
 

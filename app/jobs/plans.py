@@ -1,4 +1,4 @@
-"""Plans: held to the server's limits when a job is posted, and remade from its spec later."""
+"""Checking a new job's plan against the server's limits, and remaking a stored job's plan."""
 
 import sys
 import threading
@@ -32,7 +32,7 @@ def _weight(plan: Plan) -> int:
     return 2000 * len(plan.variants) + 100 * len(plan.batches)
 
 
-# A new plan drives out the expired ones: each job has its own, and a class posts thousands an hour.
+# Plans expire, because each job has its own and a class posts thousands of jobs an hour.
 @cached(
     TTLCache[str, Plan](64 * 2**20, ttl=20, getsizeof=_weight),
     key=lambda spec, _layout: spec,

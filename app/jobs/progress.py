@@ -1,4 +1,4 @@
-"""A job's work in the database: checkpoints, blocks and summaries, saved together or not at all."""
+"""Saving a task's checkpoints, chunks of results and summaries, all in one transaction."""
 
 import numpy as np
 from sqlalchemy import Connection, bindparam, select
@@ -17,10 +17,10 @@ from rlcore.statistics.summaries import summarize
 from rlcore.view import to_json
 from rlcore.worlds.layout import Layout
 
-# Built once: these run for every batch, and building a statement costs more than running it.
+# These are built once, because building a statement costs more than running it.
 _THIS_BATCH = [column == bindparam(column.name) for column in batches.primary_key]
 _CHECKPOINT = select(batches.c.checkpoint).where(*_THIS_BATCH)
-_STANDING = select(batches.c.steps, batches.c.progress).where(*_THIS_BATCH)
+_STATE = select(batches.c.steps, batches.c.progress).where(*_THIS_BATCH)
 _PUT_BATCH = insert(batches).prefix_with("OR REPLACE")
 _PUT_CHUNK = job_blocks.insert()
 _PUT_VARIANT = insert(variants).prefix_with("OR REPLACE")
@@ -53,20 +53,20 @@ def save(connection: Connection, id: str, plan: Plan, layout: Layout, task: list
     if job is None or job.status not in ACTIVE:
         return
     steps, progress = job.steps, job.progress
-    standings, blocks = [], []
+    states, chunks = [], []
     for advanced in task:
-        batch, standing = advanced.batch, advanced._asdict()
-        before = connection.execute(_STANDING, _key(id, batch)).one_or_none() or (0, 0.0)
+        batch, state = advanced.batch, advanced._asdict()
+        before = connection.execute(_STATE, _key(id, batch)).one_or_none() or (0, 0.0)
         steps += advanced.steps - before[0]
         progress += (advanced.progress - before[1]) * batch.runs / plan.runs
-        del standing["batch"], standing["chunks"]
-        standings.append(standing | {"job": id} | batch._asdict())
-        blocks += [
+        del state["batch"], state["chunks"]
+        states.append(state | {"job": id} | batch._asdict())
+        chunks += [
             {"job": id, "variant": batch.variant} | each._asdict() for each in advanced.chunks
         ]
-    connection.execute(_PUT_BATCH, standings)
-    if blocks:
-        connection.execute(_PUT_CHUNK, blocks)
+    connection.execute(_PUT_BATCH, states)
+    if chunks:
+        connection.execute(_PUT_CHUNK, chunks)
     change = {"job": id, "steps": steps, "progress": min(progress, 1.0), "crashes": 0}
     connection.execute(_ADVANCE_JOB, change)
 
@@ -86,5 +86,5 @@ def save(connection: Connection, id: str, plan: Plan, layout: Layout, task: list
 def _best(variant: Variant, results: Records) -> Best:
     grades = results["grade"]
     best = grades[np.lexsort((~grades["optimal"], grades["gap"]))[0]]
-    figures = float(best["value"]), float(best["gap"]), bool(best["optimal"])
-    return Best(variant.algorithm, variant.gamma, *figures)
+    statistics = float(best["value"]), float(best["gap"]), bool(best["optimal"])
+    return Best(variant.algorithm, variant.gamma, *statistics)

@@ -39,7 +39,7 @@ class Results:
         return stored_plan(self.spec, self.stored.layout).variants
 
     def variant(self, number: int, run: int | None = None, field: str = "variant") -> Variant:
-        """A variant, once it and the run are known to exist."""
+        """A variant. If it or the run does not exist, the request is refused."""
         variants = self.variants
         if number >= len(variants):
             detail = f"there is no variant {number}; this job's are 0 to {len(variants) - 1}"
@@ -76,7 +76,7 @@ class Results:
         return read
 
     def moment(self, number: int, run: int, at: int | None) -> int | None:
-        """The snapshot to show: the one asked for or, while the first run goes on, its latest."""
+        """The snapshot to show. While the first run is unfinished, the default is its latest."""
         variant, read = self.variant(number, run), self.reader(number)
         if at is not None or run > 0 or self.complete or next(read("results", 0, 1), None):
             return at
@@ -107,7 +107,7 @@ class Results:
         )
 
     def curve(self, number: int, run: int | None, points: int | None, window: int | None) -> Curve:
-        """Over all of a variant's runs, or of one."""
+        """The curve of one run, or of all the variant's runs if `run` is `None`."""
         variant, read = self.variant(number, run), self.reader(number)
         draw = partial(variant_curve, variant, read=read, points=points, window=window)
         has_goals = self.stored.layout.has_goals

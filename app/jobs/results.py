@@ -36,7 +36,7 @@ async def _results(context: Context, id: str) -> AsyncIterator[Results]:
         yield Results(
             context.database.path, id, row.spec, stored, row.bytes, row.status == "succeeded"
         )
-    finally:  # What was read while the job was being deleted is only a part.
+    finally:  # If the job was deleted meanwhile, the result is incomplete, so this raises a 404.
         await context.database.read(store.read, id, context.person)
 
 
@@ -57,7 +57,9 @@ def _policy(
     title, scale = f"{job.stored.title}: {job.label(number)}", None
     if at is not None and format in PICTURES:
         title += f", after {'iteration' if variant.planner else 'episode'} {at:,}"
-        optimum = solve(world, variant.gamma).values[world.table.acts]  # One scale for them all.
+        optimum = solve(world, variant.gamma).values[
+            world.table.acts
+        ]  # All snapshots share a scale.
         scale = np.append(optimum[np.isfinite(optimum)], variant.initial_q)
     return write_policy(world, view, format, title, heat, view.wrong_states, scale)
 
@@ -108,7 +110,7 @@ def _snapshots(job: Results, number: int) -> bytes:
 
 @router.get("/snapshots", **schemas(JobSnapshots))
 async def get_snapshots(context: Context, job: Job, variant: Index = 0) -> Response:
-    """The moments of a variant's first run that `/q` and `/policy` can show."""
+    """The points in a variant's first run that `/q` and `/policy` can show."""
     return await context.respond(_snapshots, job, variant)
 
 
@@ -157,7 +159,7 @@ async def get_curve(
 def _comparison(job: Results, a: int, b: int) -> bytes:
     planned = job.variant(a, field="a").planner | job.variant(b, field="b").planner
     (runs_a, results_a), (runs_b, results_b) = job.runs(a), job.runs(b)
-    if not planned:  # A planner's one result pairs with every run.
+    if not planned:  # A planner has one result, which is paired with every run.
         results_a, results_b = (
             results_a[np.isin(runs_a, runs_b)],
             results_b[np.isin(runs_b, runs_a)],
@@ -171,5 +173,5 @@ def _comparison(job: Results, a: int, b: int) -> bytes:
 
 @router.get("/compare", **schemas(JobComparison))
 async def compare_variants(context: Context, job: Job, a: Index = 0, b: Index = 1) -> Response:
-    """Variant `a` less variant `b`, paired by seed, with 95% intervals."""
+    """Variant `a` minus variant `b`, paired by seed, with 95% intervals."""
     return await context.respond(_comparison, job, a, b)

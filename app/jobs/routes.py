@@ -35,11 +35,11 @@ Wait = Annotated[float, Query(ge=0, le=86_400, description="Seconds to wait for 
 Shown = TypeVar("Shown", bound=JobProgress)
 
 _EVENT_SECONDS = 0.25
-_QUIET_EVENTS = 40  # After this many with no news, one is sent anyway, or a proxy would hang up.
+_QUIET_EVENTS = 40  # An event is sent after this many checks with no change, so proxies stay open.
 
 
 def _current(context: RequestContext, shown: Shown) -> Shown:
-    """A job can fail at a time when the disk has no room to record it."""
+    """Show a failure that could not be stored because the disk was full."""
     job = context.service(Runner).jobs.get(shown.id)
     return replace(shown, status="failed", error=job.error) if job and job.error else shown
 
@@ -68,7 +68,7 @@ async def list_algorithms(context: Context) -> Response:
 
 @router.post("/jobs", **schemas(JobView, JobSpec, 202))
 async def create_job(context: Context, wait: Wait = 0) -> Response:
-    """Train or plan in the background. Once accepted, a job outlasts any restart of the server."""
+    """Train or plan in the background. Once accepted, a job survives any restart of the server."""
     spec = await context.spec(JobSpec)
     stored = await context.service(Layouts).get(spec.layout, context.person)
     plan = await context.compute(checked_plan, spec, stored.layout, context.settings)
@@ -102,7 +102,7 @@ async def get_job(context: Context, id: str, wait: Wait = 0) -> Response:
 
 @router.get("/jobs/{id}/events", **schemas(("events",)))
 async def follow_job(context: Context, id: str) -> Response:
-    """Server-sent events, each with `id`, `status`, `progress`, `steps` and `error`, to the end."""
+    """Send events with `id`, `status`, `progress`, `steps` and `error`, until the job ends."""
     runner, token_hash = context.service(Runner), context.person.token_hash
 
     async def read() -> JobProgress:
@@ -120,7 +120,7 @@ async def follow_job(context: Context, id: str) -> Response:
                 await runner.wait(id, _EVENT_SECONDS)
                 try:
                     latest = await read()
-                except Refusal:  # It was deleted.
+                except Refusal:  # The job was deleted.
                     latest = replace(sent, status="cancelled")
                 if latest != sent:
                     break

@@ -76,7 +76,6 @@ class Runner:
         self._suspects = asyncio.Lock()
         self._coroutines: set[asyncio.Task[None]] = set()
         self.jobs: dict[str, Job] = {}
-        self.kernels_ready = asyncio.Event()
         self.closing = False
 
     @property
@@ -164,7 +163,6 @@ class Runner:
         job.ended.set()
 
     async def _run(self, work: Work) -> None:
-        await self.kernels_ready.wait()
         batches = self._take(work)
         if work.job.crashes and batches:
             # This job was running when the server crashed. Such jobs start one at a time, so that

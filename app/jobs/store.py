@@ -21,7 +21,7 @@ from rlcore.view import to_json
 MOST_CRASHES = 3
 _PURGE_BYTES = 4 * 2**20
 
-# Built once: every job runs these, and building a statement costs more than running it.
+# These are built once, because building a statement costs more than running it.
 _ID = bindparam("job_id", type_=jobs.c.id.type)
 _IS_ACTIVE = or_(*(jobs.c.status == status for status in ACTIVE))
 _ACTIVE_COUNT = select(func.count(), func.total(jobs.c.owner == bindparam("owner"))).where(
@@ -120,7 +120,7 @@ def mark_running(connection: Connection, id: str) -> None:
 
 
 def end(connection: Connection, id: str, status: Status, error: str | None = None) -> None:
-    """The first ending stands. Results so far are kept, and checkpoints are not."""
+    """End a job, unless it has already ended. Its results are kept, and its checkpoints are not."""
     ending = {"job_id": id, "status": status, "error": error, "ended_at": time.time()}
     if status == "succeeded":
         ending["progress"] = 1
@@ -134,31 +134,31 @@ def hide(connection: Connection, id: str) -> None:
 
 
 def purge(connection: Connection) -> bool:
-    """Remove a little of a hidden job, so that other writes need not wait. False if none is."""
+    """Remove a small part of a deleted job, so other writes need not wait. False when done."""
     id = connection.scalar(select(jobs.c.id).filter_by(status=DELETED).limit(1))
     if id is None:
         return False
     row_id = literal_column("rowid", Integer)
     sized = select(row_id, func.length(job_blocks.c.data)).where(job_blocks.c.job == id).limit(1000)
-    blocks, size = [], 0
+    chunks, size = [], 0
     for number, length in connection.execute(sized).all():
         if size < _PURGE_BYTES:
-            blocks.append(number)
+            chunks.append(number)
             size += length
-    connection.execute(job_blocks.delete().where(row_id.in_(blocks)))
-    if not blocks:
+    connection.execute(job_blocks.delete().where(row_id.in_(chunks)))
+    if not chunks:
         connection.execute(jobs.delete().filter_by(id=id))
     return True
 
 
 def requeue(connection: Connection, crashed: bool) -> None:
-    """Put the running jobs back in the queue. After a crash, each of them is a suspect."""
+    """Put the running jobs back in the queue. After a crash, count it against each of them."""
     running = jobs.update().filter_by(status="running")
     connection.execute(running.values(status="queued", crashes=jobs.c.crashes + int(crashed)))
 
 
 def recover(connection: Connection) -> Sequence[AnyRow]:
-    """The jobs to go on with, at start-up."""
+    """Tidy up at start-up, and return the jobs that should go on."""
     connection.execute(jobs.delete().filter_by(status=DELETED))
     requeue(connection, crashed=True)
     hopeless = select(jobs.c.id).where(_IS_ACTIVE, jobs.c.crashes >= MOST_CRASHES)

@@ -18,7 +18,7 @@ from rlcore.view import FloatRows, View, described_as
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 ACTIVE = ("queued", "running")
 
-# JSON that was stored as text goes out as it is.
+# JSON that was stored as text is sent as it is.
 StoredObject = Annotated[orjson.Fragment, described_as(dict[str, Any])]
 
 
@@ -50,7 +50,7 @@ class VariantView(View):
     label: str
     """The variant in words, such as "sarsa, α 0.5"."""
     summary: Annotated[orjson.Fragment | None, described_as(Summary | None)]
-    """Of the runs so far; `null` until some have finished."""
+    """The summary of the finished runs, or `null` until some have finished."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,7 +78,7 @@ class Origin(View):
     run: int | None
     """`null` where the result is of all the variant's runs."""
     seed: int
-    """This run's, or else the first run's."""
+    """This run's seed, or the first run's if `run` is `null`."""
     complete: bool
     """False until the whole job has succeeded."""
 
@@ -86,7 +86,7 @@ class Origin(View):
 @dataclass(frozen=True, kw_only=True)
 class JobPolicy(Origin, RunPolicy):
     at: int | None
-    """The snapshot shown. While the first run is unfinished, that is its latest."""
+    """The snapshot shown. While the first run is unfinished, the default is its latest one."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,19 +1,20 @@
-"""The memory that live sessions hold: shared between sessions on one layout, and limited."""
+"""Limiting the memory of live sessions. Sessions on one layout share its compiled table."""
 
-import asyncio
 import contextlib
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from weakref import WeakValueDictionary
 
+from app.compute import warm
 from app.compute.workers import Workers, working_bytes
 from app.layouts.store import StoredLayout
 from app.person import Person
 from app.settings import Settings
 from rlcore.worlds.compiler import World, compile_layout
 
-# Bytes. Large sessions that fill the server must not shut out others' small ones.
-_ALWAYS_FITS, _TINY = 3_000_000, 50_000
+# When large sessions have filled the server's memory, small ones are still allowed.
+_ALWAYS_FITS = 3_000_000  # Bytes for each person.
+_TINY = 50_000  # Bytes for one session.
 
 
 class Memory:
@@ -23,14 +24,16 @@ class Memory:
         self._worlds = WeakValueDictionary[str, World]()
         self._holds = Counter[tuple[Person | None, Hashable]]()  # `None` stands for the server.
         self._bytes = Counter[Person | None]()
-        self.kernels_ready = asyncio.Event()
+        self._can_step = False
 
     async def world(
         self, person: Person, stored: StoredLayout, holds: contextlib.ExitStack
     ) -> World:
         """A compiled layout, counted against the limits until `holds` is closed."""
         holds.enter_context(self.hold(person, stored.id, stored.table_bytes))
-        await self.kernels_ready.wait()
+        if not self._can_step:
+            await warm.in_background(warm.stepping)
+            self._can_step = True
         if (world := self._worlds.get(stored.id)) is None:
             memory = working_bytes(stored.n_outcomes)
             world = await self._workers.run(person, compile_layout, stored.layout, memory=memory)
@@ -38,13 +41,15 @@ class Memory:
 
     @contextlib.contextmanager
     def hold(self, person: Person, key: Hashable, size: int) -> Iterator[None]:
-        """Count `size` bytes once for each key, however many hold it."""
+        """Count `size` bytes once for each key, however many sessions hold that key."""
         own = self._bytes[person] + size
         if not person.teacher and not self._holds[person, key]:
-            what = "delete sessions that are done with: yours would take {} bytes of memory"
+            what = (
+                "delete the sessions that you no longer need: yours would take {} bytes of memory"
+            )
             self._settings.check("student_session_memory", own, what, "over_quota")
         if own > _ALWAYS_FITS and size > _TINY and not self._holds[None, key]:
-            what = "the server is short of room: its open sessions would take {} bytes of memory"
+            what = "the server is short of memory: its open sessions would take {} bytes"
             self._settings.check("max_session_memory", self._bytes[None] + size, what, "busy")
         for holder in (person, None):
             self._bytes[holder] += 0 if self._holds[holder, key] else size
