@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rlcore.arrays import Bools, Floats, Ints
-from rlcore.exact.chains.chain import REWARD, STEPS, Policy, whole_chain
-from rlcore.exact.chains.linear_solve import totals_of
+from rlcore.exact.chains.chain import Policy, whole_chain
+from rlcore.exact.chains.linear_solve import linear_solve
 from rlcore.exact.solver.accuracy import TIE
 from rlcore.exact.solver.backups import action_values
 from rlcore.exact.solver.choices import Choices, first_of, states_with
@@ -106,12 +106,12 @@ def _best_with_stopping(
             return actions, better
         actions[better] = greedy[better]
         chain = whole_chain(table, Policy(actions))
-        totals = totals_of(chain, 1.0)
-        work.spend(totals.work + 20 * len(table.probability))
-        if np.isnan(totals.sums[:, STEPS]).any():
+        solved = linear_solve(chain, 1.0)
+        work.spend(solved.work + 20 * len(table.probability))
+        if np.isnan(solved.steps).any():
             work.give_up()
         worth = np.zeros(table.n_states)
-        worth[chain.states] = totals.sums[:, REWARD]
+        worth[chain.states] = solved.values
         if (paying := ~(worth < np.inf)).any():
             return actions, paying
         values = np.maximum(worth, np.where(better, q[states, greedy], values))

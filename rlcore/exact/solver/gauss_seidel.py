@@ -10,7 +10,7 @@ import numpy as np
 from rlcore.arrays import Bools, Floats, Longs
 from rlcore.exact.solver.accuracy import Accuracy, allowance
 from rlcore.exact.solver.choices import Choices, states_with
-from rlcore.exact.solver.packing import WIDTH, Packed, best_value, mark_sources, packed_table
+from rlcore.exact.solver.packing import Packed, best_value, mark_sources, packed_table
 from rlcore.exact.solver.search import Search
 from rlcore.kernel import bare_kernel
 from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
@@ -36,7 +36,7 @@ class GaussSeidel:
     @property
     def sweep_cost(self) -> int:
         """The operations of one sweep over all the states."""
-        return int(WIDTH * self._packed.offsets[-1] + 16 * len(self.states) + 200)
+        return int(2 * self._packed.offsets[-1] + 8 * len(self.states) + 200)
 
     @property
     def rewards(self) -> Floats:
@@ -80,13 +80,13 @@ def _sweep(
             level += 1
         front = level_ends[level]
         first, low = low, front
-        spent += 8 + (front - first) // 2
+        spent += 8 + (front - first) // 4
         for node in range(np.uint64(first), np.uint64(front)):
             if not stale[node]:
                 continue
             stale[node] = False
             best, entries = best_value(packed, groups, node, values)
-            spent += WIDTH * entries + 16
+            spent += 2 * entries + 8
             if best - values[node] > allowance(threshold, abs(best)):
                 values[node] = best
                 low = min(low, mark_sources(packed, node, stale))

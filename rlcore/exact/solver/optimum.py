@@ -6,8 +6,8 @@ import numpy as np
 
 from rlcore.arrays import Bools, Floats, Ints, Longs
 from rlcore.exact import notes
-from rlcore.exact.chains.chain import REWARD, STEPS, Policy, chain_of
-from rlcore.exact.chains.linear_solve import totals_of
+from rlcore.exact.chains.chain import Policy, chain_of
+from rlcore.exact.chains.linear_solve import linear_solve
 from rlcore.exact.solver.accuracy import ROUNDING, TIE, UNDERFLOW, Accuracy
 from rlcore.exact.solver.choices import Choices, first_of, states_with
 from rlcore.exact.solver.finiteness import finiteness_of, has_cancelling_cycle
@@ -186,9 +186,9 @@ class _Solver:
     def _evaluate(self, actions: Ints, states: Longs) -> tuple[Floats, float]:
         """The exact values of the actions in these states, and their longest finite horizon."""
         chain = chain_of(self.table, Policy(actions), states.astype(np.int32))
-        totals = totals_of(chain, self.gamma)
-        self.work.spend(totals.work + 30 * len(self.table.probability))
-        worth, steps = totals.sums[: len(states), REWARD], totals.sums[: len(states), STEPS]
+        solved = linear_solve(chain, self.gamma)
+        self.work.spend(solved.work + 30 * len(self.table.probability))
+        worth, steps = solved.values[: len(states)], solved.steps[: len(states)]
         if not np.isfinite(worth).all():
             self.work.give_up()
         return worth, float(steps[np.isfinite(steps)].max(initial=1))
