@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from rlcore.arrays import Floats
+from rlcore.arrays import Floats, Ints
 from rlcore.exact.chains.chain import ENDS, REWARD, Chain
 from rlcore.exact.chains.elimination import eliminate
 from rlcore.exact.chains.graphs import dissect, spread, undirected
@@ -40,6 +40,8 @@ def solve_component(system: Chain, sums: Floats, work: int) -> tuple[bool, int]:
     budget = min(work // 4, max(elimination_work, 400 * edges))
     if 8 * (high - low) > size:  # So wide a level means that the chain mixes fast.
         done, more = sweep_with_bounds(system, order, sums, budget, stop_flag())
+    elif ends.min() == 0 and 1000 * exits < size and not _drifts(system, rank):
+        done, more = False, 0  # Sweeps would take about as many steps as the episode does.
     else:
         _guess(system, sums)
         active = np.ones(size, np.bool_)
@@ -56,6 +58,12 @@ def solve_component(system: Chain, sums: Floats, work: int) -> tuple[bool, int]:
         raise_if_stopped()
         spent += more
     return done, spent
+
+
+def _drifts(system: Chain, rank: Ints) -> bool:
+    """Whether clearly more probability moves to nodes of a lower rank than to higher ones."""
+    nearer = rank[system.target] < np.repeat(rank, np.diff(system.offsets))
+    return bool(system.probability[nearer].sum() > 0.53 * system.probability.sum())
 
 
 def _guess(system: Chain, sums: Floats) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from rlcore.arrays import Floats, Longs
 from rlcore.exact.chains.chain import ENDS, REWARD, STEPS, WINS, Batch, Chain
 from rlcore.exact.chains.linear_solve import linear_solve
-from rlcore.exact.chains.long_episodes import MOST_SQUARED, by_krylov, by_squaring
+from rlcore.exact.chains.long_episodes import MOST_SQUARED, by_krylov, by_squaring, step
 from rlcore.kernel import kernel
 from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
 
@@ -48,7 +48,8 @@ def episode_statistics(batch: Batch, start: Floats, cap: int) -> Floats:
     _follow(batch.chain, batch.first, progress, np.minimum(100_000 + 150 * edges, _FIRST_WORK))
     for k in np.flatnonzero(progress.left).tolist():
         mass = progress.mass[batch.first[k] : batch.first[k + 1]]
-        _finish(batch.part(k), _Progress(mass, progress.sums[k : k + 1], progress.left[k : k + 1]))
+        own = _Progress(mass, progress.sums[k : k + 1], progress.left[k : k + 1])
+        _finish(batch.part(k), own, cap)
     return progress.sums[:, :3]
 
 
@@ -70,26 +71,30 @@ def _started(batch: Batch, start: Floats, cap: int) -> _Progress:
     return _Progress(mass, np.zeros((chains, 4)), np.full(chains, cap, np.int64))
 
 
-def _finish(chain: Chain, progress: _Progress) -> None:
+def _finish(chain: Chain, progress: _Progress, cap: int) -> None:
     """Add the rest of a long episode, by whichever method is quickest."""
     (mass, (sums,), left), size = progress, len(chain.states)
-    work, spent, shortcuts = _FIRST_WORK, 0, 2
-    while left[0]:
-        occupied = mass > 0
-        to_the_cap = int(left[0]) * int(np.diff(chain.offsets)[occupied].sum() + occupied.sum())
-        rest = None
-        if size <= MOST_SQUARED and to_the_cap > size**3 * int(left[0]).bit_length() // 8:
-            rest = by_squaring(chain, mass, int(left[0]))
-        elif shortcuts and to_the_cap > _FIRST_WORK:
-            if shortcuts == 2:
-                rest = _without_cap(chain, mass, int(left[0]))
-            if rest is None:
-                rest = by_krylov(chain, mass, int(left[0]), to_the_cap)
-            shortcuts -= 1
+    many_ends = 10_000 * np.count_nonzero(chain.gains[:, ENDS]) > max(size, 20_000)
+    work, spent, may_drop_cap, krylov_tries = _FIRST_WORK // 4, 0, True, 2
+    while steps := int(left[0]):
+        occupied, rest = mass > 0, None
+        to_the_cap = steps * int(np.diff(chain.offsets)[occupied].sum() + occupied.sum())
+        # In two steps, a distribution that only spreads changes by about 1/t of itself. One that
+        # travels changes by about 1/√t, and it may arrive long before the cap.
+        change = np.abs(step(chain, step(chain, mass)) - mass).sum() / max(mass.sum(), _NEGLIGIBLE)
+        travels = change**2 * (cap - steps) > 0.1
+        if size <= MOST_SQUARED and to_the_cap > size**3 * steps.bit_length() // 8:
+            rest = by_squaring(chain, mass, steps)
+        elif to_the_cap > _FIRST_WORK:
+            if may_drop_cap and (travels or many_ends):
+                rest, may_drop_cap = _without_cap(chain, mass, steps), False
+            if rest is None and krylov_tries and change < 0.05:
+                rest, krylov_tries = by_krylov(chain, mass, steps, to_the_cap), krylov_tries - 1
         if rest is not None:
             sums[:3] += rest
             return
-        if spent + to_the_cap > WORK_LIMIT and spent > 4 * _FIRST_WORK:
+        hopeless = not travels and cap - steps > 300 and spent + to_the_cap > WORK_LIMIT
+        if hopeless or spent > WORK_LIMIT:
             sums[:] = np.nan
             return
         _follow(chain, np.array([0, size]), progress, np.array([work]))
@@ -140,7 +145,7 @@ def _carry_forward(
         reward, steps, wins, size = sums[k, REWARD], sums[k, STEPS], sums[k, WINS], sums[k, _SIZE]
         # These are added up since the mark.
         new_reward = new_steps = new_wins = new_ends = marked_alive = 0.0
-        step = period = spent = marked_low = marked_high = 0
+        taken = period = spent = marked_low = marked_high = 0
         while left[k] and spent < work[k] and not is_set(stop):
             scale = min(wins + new_wins if can_win else 1.0, size / largest if largest else 1.0)
             least = max(_UNSEEN * min(scale, 1.0), _NEGLIGIBLE)
@@ -164,7 +169,12 @@ def _carry_forward(
             for node in range(np.uint64(low), np.uint64(max(low, high))):
                 mass[node], following[node] = following[node], 0.0
             marked_alive = alive if period == 0 else marked_alive
-            new_steps, step, period, left[k] = new_steps + alive, step + 1, period + 1, left[k] - 1
+            new_steps, taken, period, left[k] = (
+                new_steps + alive,
+                taken + 1,
+                period + 1,
+                left[k] - 1,
+            )
             if alive * left[k] <= 1e7 * least or low >= high:
                 left[k] = 0
 
@@ -185,7 +195,7 @@ def _carry_forward(
                         series, loss, repeats = series * (2 - loss), loss * (2 - loss), repeats >> 1
                     for node in range(low, high):
                         mass[node] *= kept * marked_alive / (marked_alive - new_ends)
-            if times > 1 or step & (step - 1) == 0:
+            if times > 1 or taken & (taken - 1) == 0:
                 reward, steps = reward + times * new_reward, steps + times * new_steps
                 wins += times * new_wins
                 new_reward = new_steps = new_wins = new_ends = 0.0

@@ -59,22 +59,16 @@ def by_krylov(chain: Chain, mass: Floats, steps: int, work: int) -> Floats | Non
 
     After many steps only the chain's slow modes are left, and a few dozen vectors span them. Steps
     are taken in pairs, Q = P², because on a grid the agent alternates between black and white
-    cells, and such a mode is slow only for Q.
+    cells, and such a mode is slow only for Q. The distribution must change little in two steps.
     """
     size, sources = len(mass), _sources(chain)
     if DISSECTION_WORK * size**1.5 > min(work // 4, MOST_KRYLOV_WORK):
         return None
-
-    def step(now: Floats) -> Floats:
-        return np.bincount(chain.target, now[sources] * chain.probability, size).astype(np.float64)
-
     gains = chain.gains.copy()
     gains[:, ENDS] = np.abs(gains[:, REWARD])  # The scale of the return.
     total = np.zeros(4)
     if steps & 1:
-        total, mass = mass @ gains, step(mass)
-    if np.abs(step(step(mass)) - mass).sum() > 0.1 * mass.sum():
-        return None  # The distribution still travels, or it has a longer period.
+        total, mass = mass @ gains, step(chain, mass)
     ahead = [np.bincount(sources, chain.probability * g[chain.target], size) for g in gains.T]
     leak = min(_SHIFT / steps, 0.5)
     if inverse := _shifted_inverse(chain, leak, min(work, 2 * MOST_KRYLOV_WORK)):
@@ -156,6 +150,12 @@ def _sum_of_powers(change: Floats, count: int) -> Floats:
             count >> 1,
         )
     return total
+
+
+def step(chain: Chain, mass: Floats) -> Floats:
+    """The probability of being in each node one step later."""
+    flows = np.repeat(mass, np.diff(chain.offsets)) * chain.probability
+    return np.bincount(chain.target, flows, len(mass)).astype(np.float64, copy=False)
 
 
 def _sources(chain: Chain) -> Ints:

@@ -63,10 +63,11 @@ def _capped(world: World, cap: int) -> BestReturn:
     else:
         # If not all the sweeps can be afforded, the only hope is that the values soon repeat.
         sweeps = cap if cap * cost <= WORK_LIMIT else WORK_LIMIT // 8 // cost
-        values, states = np.zeros((3, table.n_states)), np.sort(reachable[table.acts[reachable]])
-        done = _induct(table, states, can_end, cap, sweeps, *values, stop_flag())
+        states = np.sort(reachable[table.acts[reachable]])
+        values, before, marked = np.zeros((3, table.n_states))
+        done = _induct(table, states, can_end, cap, sweeps, values, before, marked, stop_flag())
         raise_if_stopped()
-        value = start_value(table, values[0]) if done else np.nan
+        value = start_value(table, values) if done else np.nan
     return BestReturn(None, (_TOO_COSTLY,)) if np.isnan(value) else BestReturn(value)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from rlcore.arrays import Floats, Ints, Longs
 from rlcore.exact.chains.chain import Policy
 from rlcore.exact.evaluation.policies import exact_values
-from rlcore.exact.evaluation.regrets import regret_table
+from rlcore.exact.evaluation.regrets import UNDERFLOW, regret_table
 from rlcore.exact.solver.optimum import solve
 from rlcore.exact.views import Mistake, PolicyView
 from rlcore.worlds.compiler import World
@@ -68,8 +68,8 @@ def mistakes_of(world: World, policy: Policy, gamma: float) -> tuple[list[Mistak
                 if cost[state] > 0
                 else [int(optimal[state])]
             ),
-            cost=_finite(cost[state]),
-            loss=_finite(loss[state]),
+            cost=_shown(cost[state]),
+            loss=_shown(loss[state]),
             in_loop=bool(looping[state]),
         )
         for state in worst.tolist()
@@ -77,5 +77,6 @@ def mistakes_of(world: World, policy: Policy, gamma: float) -> tuple[list[Mistak
     return listed, len(states)
 
 
-def _finite(number: float) -> float | None:
+def _shown(number: float) -> float | None:
+    number = 0.0 if 0 < number <= UNDERFLOW else number
     return float(number) if math.isfinite(number) else None
