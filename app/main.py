@@ -49,7 +49,7 @@ class Health(View):
 
 @router.get("/health", **schemas(Health))
 async def health(context: Context) -> Response:
-    """Answers 503 when storage or the job runner has failed."""
+    """Respond with 503 if storage or the job runner has failed."""
     await context.service(Lifecycle).check_health()
     return json_response(Health("healthy"))
 
@@ -69,7 +69,7 @@ def create_app(lifecycle: Lifecycle) -> FastAPI:
     document = cache(lambda: to_json(build_document(app)))
     app.router.routes[:0] = [
         *stepping.lean_routes,
-        # In place of FastAPI's own, which would build the document on the event loop.
+        # This replaces FastAPI's own route, which would build the document on the event loop.
         Route("/openapi.json", lambda _: Response(document(), media_type="application/json")),
     ]
     for feature in _FEATURES:

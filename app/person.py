@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-TEACHER = "teacher"  # The teacher's id. Alone on loopback, everyone is the teacher.
+TEACHER = "teacher"  # The teacher's id. On a server with no sign-in, everyone is the teacher.
 
 
 @dataclass(eq=False, slots=True)
@@ -11,7 +11,7 @@ class Person:
     name: str
     token_hash: str | None = None
     connections: int = 0
-    unread_bytes: int = 0  # Of large answers.
+    unread_bytes: int = 0  # The size of the large responses that are still being sent.
 
     @property
     def teacher(self) -> bool:

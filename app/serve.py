@@ -14,7 +14,7 @@ from app.main import create_app
 from app.sessions.shortcut import ShortcutProtocol
 from app.settings import Settings
 
-_OPEN_FILES = 10_240  # macOS allows no more, and by default too few for a class.
+_OPEN_FILES = 10_240  # The most that macOS allows. Its default is too low for a class.
 
 
 class _Server(uvicorn.Server):
@@ -29,7 +29,7 @@ class _Server(uvicorn.Server):
             ws=ShortcutProtocol,
             ws_max_size=settings.max_message_bytes,
             ws_per_message_deflate=False,
-            ws_ping_timeout=None,  # A student at a breakpoint answers no pings.
+            ws_ping_timeout=None,  # A program that is paused in a debugger cannot answer pings.
             timeout_keep_alive=75,
             timeout_graceful_shutdown=3,
         )
@@ -68,7 +68,7 @@ def _warm_up_process() -> None:
 
 
 def _tune_process() -> None:
-    # The event loop gets the GIL back from a busy thread this soon. Python's default is 5 ms.
+    # A busy thread must hand the GIL to the event loop after this long. The default is 5 ms.
     sys.setswitchinterval(0.0005)
     allocator.share_between_threads()
     if sys.platform != "win32":
@@ -87,7 +87,7 @@ def _listen(host: str, port: int) -> socket.socket:
         raise StartError(
             f"cannot listen on {host}:{port}: {error}; choose another --port"
         ) from None
-    # Without uvloop, as on Windows, nothing else sets this, and each answer would wait 40 ms.
+    # uvloop sets this itself, but Windows has no uvloop. Without it, each response waits 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
@@ -100,6 +100,8 @@ def _greet(lifecycle: Lifecycle, port: int) -> None:
     if settings.needs_tokens:
         token = people.new_teacher_token or "as before (`gridlab teacher-token` makes a new one)"
         lines += [f"  Join code:       {people.join_code}", f"  Teacher's token: {token}"]
-        if settings.address and "//localhost" in address:  # As in a container, which cannot know.
-            lines.append("  Students put this computer's name or IP address for `localhost`.")
+        if settings.address and "//localhost" in address:  # A container cannot know its address.
+            lines.append(
+                "  Students must replace `localhost` with this computer's name or address."
+            )
     print(*lines, sep="\n", flush=True)

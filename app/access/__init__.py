@@ -1,1 +1,1 @@
-"""Who may do what: people, tokens, the gate before every request, and the class."""
+"""Who may do what: people, tokens, authentication, and the class."""

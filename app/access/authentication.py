@@ -1,4 +1,4 @@
-"""The middleware that every request and socket passes: other sites out, then who is asking."""
+"""The middleware that refuses requests from other sites, and finds out who is asking."""
 
 from collections.abc import Awaitable
 from functools import lru_cache, partial
@@ -53,7 +53,7 @@ class Authentication:
         try:
             await self._app(scope, receive, send)
         except ClientDisconnect:
-            pass  # There is nobody left to answer.
+            pass  # The client has left, so no response is needed.
         finally:
             if person is not None:
                 person.connections -= 1
@@ -80,18 +80,18 @@ class Authentication:
     def _check_site(self, headers: dict[bytes, bytes], in_api: bool) -> None:
         """Keep a page on another site from using the browser's access to this server."""
         host = headers.get(b"host", b"localhost").decode("latin-1").lower()
-        # A rebound DNS name is same-origin to the browser. In a lab, it has no token to send.
+        # Another site can point its own DNS name at this server. In a lab, it has no token.
         if not self._needs_tokens and not _names_loopback(host):
             raise Refusal(
                 "foreign_site",
-                f"this server has no sign-in, so it answers as localhost, not as {quoted(host)}; "
-                "to share it, start it with --lab",
+                "this server has no sign-in, so it can only be reached as localhost, "
+                f"not as {quoted(host)}; to share it, start it with --lab",
             )
         if b"origin" in headers:
             origin = headers[b"origin"].decode("latin-1").lower()
             if origin.partition("://")[2] == host or origin in self._settings.allowed_origins:
                 return
-        elif (  # An image or a frame on another site sends no origin. A followed link is welcome.
+        elif (  # Images and frames on other sites send no origin. Following a link is allowed.
             not in_api
             or headers.get(b"sec-fetch-site", b"none") in (b"none", b"same-origin")
             or headers.get(b"sec-fetch-dest") == b"document"

@@ -42,7 +42,7 @@ class Activity(View):
     layout_name: str | None
     sessions: int = 0
     episodes: int = 0
-    """Finished in those sessions."""
+    """The finished episodes of those sessions."""
     jobs: int = 0
     bests: list[Best] = field(default_factory=list)
     """The best from each source, the smallest gap first. Results at the layout's γ come first."""
@@ -117,4 +117,4 @@ def class_csv(students: list[Student]) -> bytes:
             start += [done.sessions, done.episodes, done.jobs]
             rows += [[*start, *vars(best).values()] for best in done.bests] or [start]
     padded = (row + [None] * (len(header) - len(row)) for row in rows)
-    return codecs.BOM_UTF8 + csv_rows([header, *padded])  # Excel needs the mark to read names.
+    return codecs.BOM_UTF8 + csv_rows([header, *padded])  # Excel needs the BOM to read UTF-8.

@@ -8,7 +8,7 @@ from cachetools import TTLCache
 from app.access.tokens import codes_match
 from rlcore.refusal import Refusal
 
-_FREE_MISTAKES = 10  # For each address, until it has made none for `_FORGET_SECONDS`.
+_FREE_MISTAKES = 10  # For each address. The count restarts after a minute with no mistake.
 _FORGET_SECONDS = 60
 _HOLD_SECONDS = 0.25
 _MOST_HELD = 64
@@ -21,9 +21,9 @@ class _Address:
 
 
 class Guesses:
-    """After a few mistakes, each try from an address is held for a moment before it is judged.
+    """After a few mistakes, each try from an address waits a moment before it is checked.
 
-    Right and wrong codes wait alike, so timing tells nothing, and the right code still gets in.
+    Right and wrong codes wait equally long, so the delay reveals nothing.
     An address can try 256 codes a second at the most; a generated code is one of 850 billion.
     """
 

@@ -25,12 +25,14 @@ class People:
         self._settings = settings
         self._database = database
         self._by_token: dict[str, Person] = {}
-        self.on_revoke: list[Callable[[Person], Awaitable[None]]] = []  # Other features add these.
+        self.on_revoke: list[
+            Callable[[Person], Awaitable[None]]
+        ] = []  # Other features clean up here.
         self.guesses = Guesses()
         self.teacher = Person(TEACHER, "Teacher")
         self.by_id = {TEACHER: self.teacher}
         self.join_code: str | None = None
-        self.new_teacher_token: str | None = None  # To show once, on a lab's first start.
+        self.new_teacher_token: str | None = None  # This is shown once, on a lab's first start.
 
     async def load(self) -> None:
         await self._database.write(_insert, self.teacher)
@@ -57,7 +59,7 @@ class People:
         return self._by_token.get(token_hash)
 
     def read_teacher_token(self) -> None:
-        """Notice when `gridlab teacher-token` has replaced it."""
+        """Read the teacher's token again, in case `gridlab teacher-token` has replaced it."""
         file = self._settings.data / tokens.TEACHER_FILE
         if self._settings.needs_tokens and file.exists():
             self._assign(self.teacher, file.read_text())
@@ -70,7 +72,7 @@ class People:
     async def join(
         self, code: str, name: str, address: str, retry_key: str | None = None
     ) -> tuple[Person, str]:
-        """A new student and their token or, for a repeated request, the same ones again."""
+        """Add a student and return their token. A repeated request gets the same token."""
         if self.join_code is None:
             raise Refusal("forbidden", "this server is not a lab; use it without a token")
         await self.guesses.check(address, code, self.join_code)

@@ -6,7 +6,7 @@ from app.person import Person
 from app.settings import Settings
 from app.storage.schema import jobs, layouts, sessions
 
-RECORD_BYTES = 1000  # Charged for each record beyond its arrays, so that none is free.
+RECORD_BYTES = 1000  # Each record counts as this many bytes, on top of its arrays.
 
 _TOTALS = select(
     *(
@@ -21,7 +21,7 @@ def stored_bytes(connection: Connection, owner: str) -> int:
 
 
 def check_room(connection: Connection, settings: Settings, person: Person, more: int) -> None:
-    """Call this in the transaction that stores the bytes."""
+    """Refuse to exceed a student's quota. Call this in the transaction that stores the bytes."""
     if not person.teacher:
         what = "delete some of your jobs, sessions or layouts: with this you would store {} bytes"
         total = stored_bytes(connection, person.id) + more

@@ -97,7 +97,7 @@ def _with_cookie(response: Response, context: RequestContext, token: str) -> Res
 
 @router.post("/join", **schemas(Token, JoinSpec))
 async def join(context: Context) -> Response:
-    """Trade the join code and a name for a student's token. This also signs the page in."""
+    """Exchange the join code and a name for a student's token. This also signs the page in."""
     spec = await context.spec(JoinSpec)
     address = context.request.client.host if context.request.client else ""
     person, token = await context.service(People).join(
@@ -108,7 +108,7 @@ async def join(context: Context) -> Response:
 
 @router.get("/me", **schemas(Me))
 async def get_me(context: Context) -> Response:
-    """Who the token stands for."""
+    """The person whose token was sent."""
     person = context.person
     used = await context.database.read(stored_bytes, person.id)
     return json_response(
@@ -172,7 +172,7 @@ async def reissue_token(context: TeacherContext, id: str) -> Response:
 
 @router.delete("/class/students/{id}/token", **schemas(None, status=204))
 async def revoke_token(context: TeacherContext, id: str) -> Response:
-    """Shut a student out and cancel their jobs. Their name and their results stay."""
+    """Revoke a student's token and stop their work. Their name and their results stay."""
     student = context.service(People).student(id)
     await context.service(People).set_token(student, None)
     context.interrupt(student.id, *REVOKED)

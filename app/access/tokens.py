@@ -11,7 +11,7 @@ from pathlib import Path
 # server, SQLite's one writer, is running.
 TEACHER_FILE = "teacher-token.sha256"
 
-_CODE_SYMBOLS = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"  # None is mistaken for another on a board.
+_CODE_SYMBOLS = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"  # No two of these look alike on a board.
 
 
 def new_token() -> str:

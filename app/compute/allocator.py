@@ -1,4 +1,4 @@
-"""Keeping glibc's allocator from holding memory that is not in use. Elsewhere these do nothing."""
+"""Making glibc's allocator give back unused memory. On other systems, this does nothing."""
 
 import ctypes
 import platform

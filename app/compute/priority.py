@@ -1,4 +1,4 @@
-"""Making background threads and processes yield the CPU to stepping."""
+"""Giving background threads and processes a low priority, so that stepping comes first."""
 
 import contextlib
 import multiprocessing
@@ -13,12 +13,12 @@ _NICENESS = 10
 def lower_thread() -> None:
     """Only Linux gives each thread a priority of its own."""
     if sys.platform == "linux":
-        with contextlib.suppress(PermissionError):  # The server is already nicer than that.
+        with contextlib.suppress(PermissionError):  # The priority is already lower.
             os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), _NICENESS)
 
 
 def lower_process() -> None:
-    """Also tie this process's life to the server's, however that ends."""
+    """Lower this process's priority, and make it exit when the server does, even after a crash."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     if sys.platform != "win32":

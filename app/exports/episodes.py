@@ -1,4 +1,4 @@
-"""Episodes as answers. Sessions and jobs give them in the same shapes."""
+"""Episodes as responses. Sessions and jobs use the same schemas."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ LIMIT = 10_000
 @dataclass(frozen=True, kw_only=True)
 class Episodes(View):
     returns: FloatColumn
-    """Undiscounted."""
+    """The sum of each episode's rewards, with no discount."""
     lengths: IntColumn
     successes: BoolColumn | None
     """`null` where the layout has no goal."""

@@ -1,4 +1,4 @@
-"""Reading request bodies and socket messages: bounded, and JSON whatever the content type says."""
+"""Reading request bodies and socket messages as JSON, within the limits on their size."""
 
 import codecs
 import re
@@ -21,7 +21,7 @@ _DEPTH_CHANGE = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 
 
 async def chunks(request: Request, settings: Settings, limit: str) -> AsyncIterator[bytes]:
-    """The body as it arrives, refused as soon as it is known to be past the limit."""
+    """Yield the body as it arrives. Refuse it as soon as it is known to exceed the limit."""
     size, more = 0, True
     while more:
         message = await request.receive()
@@ -35,12 +35,12 @@ async def chunks(request: Request, settings: Settings, limit: str) -> AsyncItera
 
 
 async def receive(request: Request, settings: Settings) -> bytes:
-    """A small body."""
+    """Read a small body."""
     return b"".join([chunk async for chunk in chunks(request, settings, "max_message_bytes")])
 
 
 def decode(body: bytes, settings: Settings) -> Any:
-    """JSON, or `None` for an empty body. NaN gets through, for the spec to refuse by its field."""
+    """Parse JSON. No body gives `None`. NaN is let through, so the spec can name its field."""
     if len(body) > settings.max_depth:
         _check_shape(body, settings)
     try:
@@ -55,7 +55,7 @@ def parse(spec: type[Asked], body: bytes, settings: Settings) -> Asked:
 
 
 def _check_shape(body: bytes, settings: Settings) -> None:
-    """Refuse what would be too deep, or take too much memory, before parsing any of it."""
+    """Before parsing, refuse a body that is nested too deeply or has too many values."""
     if (
         len(body) <= settings.max_values
         and body.count(b"[") + body.count(b"{") <= settings.max_depth

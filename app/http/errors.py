@@ -54,7 +54,7 @@ class Problem(View):
     title: str
     status: int
     code: str
-    """Stable: programs may rely on it."""
+    """This does not change between releases, so programs may rely on it."""
     detail: str
     """The cause, and how to fix it, in words that suit the page and the command too."""
     hint: str | None
@@ -89,7 +89,7 @@ def problem_of(error: Exception) -> Problem:
     if isinstance(error, ValidationError):
         return _invalid(error.errors(include_url=False))
     if isinstance(error, RequestValidationError):
-        return _invalid([{**fault, "loc": fault["loc"][1:]} for fault in error.errors()])
+        return _invalid([{**each, "loc": each["loc"][1:]} for each in error.errors()])
     if isinstance(error, HTTPException):
         status = HTTPStatus(error.status_code)
         hint = "/docs lists the routes and their methods"
@@ -117,32 +117,32 @@ def _problem(
     )
 
 
-def _invalid(faults: Sequence[Mapping[str, Any]]) -> Problem:
-    codes, fields = zip(*map(_explain, faults[:10]), strict=True)
+def _invalid(errors: Sequence[Mapping[str, Any]]) -> Problem:
+    codes, fields = zip(*map(_explain, errors[:10]), strict=True)
     detail = "; ".join(dict.fromkeys(field.detail for field in fields))
     hint = "/docs lists the fields" if "unknown_field" in codes else None
     return _problem(codes[0], detail, [field for field in fields if field.field], hint)
 
 
-def _explain(fault: Mapping[str, Any]) -> tuple[str, FieldError]:
+def _explain(error: Mapping[str, Any]) -> tuple[str, FieldError]:
     """Turn one of pydantic's errors into a code, and a sentence that names the field."""
-    field = ".".join(str(part)[:60] for part in fault["loc"])
-    cause = fault.get("ctx", {}).get("error")
+    field = ".".join(str(part)[:60] for part in error["loc"])
+    cause = error.get("ctx", {}).get("error")
     if isinstance(cause, Refusal):
         return cause.code, FieldError(cause.field or field, cause.detail)
     code, subject = "invalid_field", f"`{field}`" if field else "the body"
-    if fault["type"] == "extra_forbidden":
+    if error["type"] == "extra_forbidden":
         code, detail = "unknown_field", f"unknown field {subject}"
-    elif fault["type"] == "missing":
+    elif error["type"] == "missing":
         detail = f"{subject} is required"
-    elif fault["type"] == "model_type":
+    elif error["type"] == "model_type":
         detail = f"{subject} should be a JSON object"
-    elif fault["type"] == "string_pattern_mismatch":  # Pydantic would show the pattern itself.
-        detail = f"{subject} cannot be {quoted(fault['input'])}"
+    elif error["type"] == "string_pattern_mismatch":  # Pydantic would show the pattern itself.
+        detail = f"{subject} cannot be {quoted(error['input'])}"
     elif cause is not None:
         detail = f"{subject}: {cause}" if field else str(cause)
     else:
-        value = fault["input"]
+        value = error["input"]
         shown = "" if isinstance(value, list | dict) else f", not {quoted(value)}"
-        detail = f"{subject}: {fault['msg'][0].lower()}{fault['msg'][1:]}{shown}"
+        detail = f"{subject}: {error['msg'][0].lower()}{error['msg'][1:]}{shown}"
     return code, FieldError(field, detail)

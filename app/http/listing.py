@@ -88,7 +88,7 @@ def read_page(
     limit: int,
     newest_first: bool = True,
 ) -> tuple[Sequence[AnyRow], str | None]:
-    """Some rows of a query that selects `number`, and the cursor of the next ones."""
+    """One page of a query's rows, and the next page's cursor. The query must select `number`."""
     number = query.selected_columns.number
     if cursor is not None:
         query = query.where(number < int(cursor) if newest_first else number > int(cursor))

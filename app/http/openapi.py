@@ -18,21 +18,21 @@ _REFERENCE = "#/components/schemas/{model}"
 _named: dict[type, JsonSchemaMode] = {errors.Problem: "serialization"}
 
 
-def _json(shape: type, mode: JsonSchemaMode, media_type: str = "application/json") -> Any:
-    _named[shape] = mode
-    return {media_type: {"schema": {"$ref": _REFERENCE.format(model=shape.__name__)}}}
+def _json(kind: type, mode: JsonSchemaMode, media_type: str = "application/json") -> Any:
+    _named[kind] = mode
+    return {media_type: {"schema": {"$ref": _REFERENCE.format(model=kind.__name__)}}}
 
 
 def schemas(
     gives: type | tuple[str, ...] | None, takes: type | None = None, status: int = 200
 ) -> dict[str, Any]:
-    """A route's options: the view or the formats that it answers with, and its body's spec."""
-    answer: dict[str, Any] = {}
+    """Options for a route's decorator: its response's view or formats, and its body's spec."""
+    response: dict[str, Any] = {}
     if isinstance(gives, tuple):
-        answer["content"] = {MEDIA_TYPES[format]: {} for format in gives}
+        response["content"] = {MEDIA_TYPES[format]: {} for format in gives}
     elif gives is not None:
-        answer["content"] = _json(gives, "serialization")
-    extra: dict[str, Any] = {"responses": {str(status): answer}}
+        response["content"] = _json(gives, "serialization")
+    extra: dict[str, Any] = {"responses": {str(status): response}}
     if takes is bytes:
         file = {"schema": {"type": "string"}, "example": "...G\n.#.X\nS...\n"}
         extra["requestBody"] = {"content": {"text/plain": file}}
@@ -46,11 +46,11 @@ def build_document(app: FastAPI) -> dict[str, Any]:
         title=app.title, version=app.version, description=app.description, routes=app.routes
     )
     adapters: list[tuple[type, JsonSchemaMode, TypeAdapter[Any]]] = [
-        (shape, mode, TypeAdapter(shape)) for shape, mode in _named.items()
+        (kind, mode, TypeAdapter(kind)) for kind, mode in _named.items()
     ]
-    schemas = TypeAdapter.json_schemas(adapters, ref_template=_REFERENCE)[1]["$defs"]
+    definitions = TypeAdapter.json_schemas(adapters, ref_template=_REFERENCE)[1]["$defs"]
     token = {"type": "http", "scheme": "bearer", "description": "Needed only in a lab."}
-    document["components"] = {"schemas": schemas, "securitySchemes": {"token": token}}
+    document["components"] = {"schemas": definitions, "securitySchemes": {"token": token}}
     document["security"] = [{"token": []}, {}]
     problem = _json(errors.Problem, "serialization", errors.MEDIA_TYPE)
     for path in document["paths"].values():

@@ -32,7 +32,10 @@ MEDIA_TYPES = {
 
 
 class _PacedResponse(Response):
-    """A large one goes out no faster than it is read, and few can wait for one student."""
+    """Send a large response only as fast as the client reads it.
+
+    A student may have only a limited number of unread bytes waiting.
+    """
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if len(self.body) <= _CHUNK_BYTES:
@@ -52,7 +55,7 @@ class _PacedResponse(Response):
                     chunk = {"body": self.body[start:stop], "more_body": stop < size}
                     await send({"type": "http.response.body", **chunk})
         except TimeoutError:
-            pass  # uvicorn closes a connection whose answer is unfinished.
+            pass  # uvicorn closes a connection whose response is unfinished.
         finally:
             person.unread_bytes -= size
 
@@ -66,7 +69,7 @@ def no_content() -> Response:
 
 
 def encoded(content: bytes | str, format: str = "json", status: int = 200) -> Response:
-    """An answer that a worker has already written."""
+    """A response whose body is already written in this format."""
     return _PacedResponse(content, status, media_type=MEDIA_TYPES[format])
 
 
@@ -100,7 +103,7 @@ def csv_rows(rows: Iterable[Sequence[object]]) -> bytes:
 
     file = io.StringIO()
     for row in rows:
-        # Where the list separator is a semicolon, one in bare text would start a cell.
+        # Some spreadsheets split cells at semicolons, so text that has one is quoted.
         splits = any(isinstance(cell, str) and ";" in cell for cell in row)
         quoting: Any = csv.QUOTE_NONNUMERIC if splits else csv.QUOTE_MINIMAL
         csv.writer(file, lineterminator="\n", quoting=quoting).writerow(map(inert, row))

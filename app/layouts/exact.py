@@ -148,7 +148,7 @@ async def preview_mdp(context: Context) -> Response:
 def _report(
     stored: StoredLayout, body: bytes, settings: Settings, format: Format, heat: Heat
 ) -> tuple[bytes, Best | None]:
-    """The answer and, for a policy of the caller's own, its result for the class view."""
+    """The response's body. For the caller's own policy, also its result for the class view."""
     spec = bodies.parse(EvaluationSpec, body, settings)
     world = compile_layout(stored.layout)
     report = evaluate(world, spec, episodes=format == "json")

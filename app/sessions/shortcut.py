@@ -10,11 +10,11 @@ from websockets.frames import Frame
 from websockets.protocol import State
 
 # A route puts a `Shortcut` in `scope["extensions"]` under this key while it waits for a message.
-# One that gives `None` has changed nothing, and the message goes to the route as usual.
+# If it returns `None`, it has changed nothing, and the message goes to the route as usual.
 SHORTCUT = "gridlab.shortcut"
 Shortcut = Callable[[bytes], bytes | None]
 
-_MOST_BYTES = 64  # In one read, so that a client that sends ahead cannot hold the event loop.
+_MOST_BYTES = 64  # For each read, so a client that sends many messages cannot block the loop.
 
 
 class ShortcutProtocol(WebSocketsSansIOProtocol):
@@ -34,9 +34,9 @@ class ShortcutProtocol(WebSocketsSansIOProtocol):
             and self.queue.empty()
             and self.writable.is_set()
             and self.conn.state is State.OPEN
-            and (answer := shortcut(bytes(event.data))) is not None
+            and (response := shortcut(bytes(event.data))) is not None
         ):
-            self.conn.send_text(answer)
+            self.conn.send_text(response)
             self.transport.write(b"".join(self.conn.data_to_send()))
         else:
             super().handle_text(event)

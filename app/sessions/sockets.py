@@ -1,4 +1,4 @@
-"""The loop of a WebSocket on which each message gets one answer."""
+"""The loop of a WebSocket on which each message gets one response."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -23,23 +23,23 @@ async def converse(
     refuse: Callable[[Problem], bytes],
     shortcut: Shortcut,
 ) -> None:
-    """Answer until the client leaves or `reply` gives `None`. An error leaves the socket open."""
+    """Reply until the client leaves or `reply` gives `None`. An error leaves the socket open."""
     settings, person = socket.scope["services"].settings, socket.scope["person"]
     token_hash = person.token_hash
     extensions = socket.scope["extensions"]
 
-    def answer_at_once(data: bytes) -> bytes | None:
+    def reply_at_once(data: bytes) -> bytes | None:
         try:
             return shortcut(data) if person.token_hash == token_hash else None
         except (Refusal, ValidationError):
-            return None  # `reply` will say why.
+            return None  # The message goes on to `reply`, which reports the error.
 
     try:
         await socket.accept()
         for number in count(1):
-            extensions[SHORTCUT] = answer_at_once
+            extensions[SHORTCUT] = reply_at_once
             message = await socket.receive()
-            del extensions[SHORTCUT]  # Answers must keep the order of their messages.
+            del extensions[SHORTCUT]  # Responses must keep the order of their messages.
             if message["type"] == "websocket.disconnect":
                 return
             if person.token_hash != token_hash:
@@ -47,14 +47,14 @@ async def converse(
                 return
             data = message.get("bytes") or (message.get("text") or "").encode()
             try:
-                answer = await reply(bodies.decode(data, settings))
+                response = await reply(bodies.decode(data, settings))
             except (Refusal, ValidationError) as error:
-                answer = refuse(problem_of(error))
-            if answer is None:
+                response = refuse(problem_of(error))
+            if response is None:
                 await socket.close()
                 return
-            await socket.send_text(answer.decode())
+            await socket.send_text(response.decode())
             if number % _MESSAGES_IN_A_ROW == 0:
-                await asyncio.sleep(0)  # A client that sends ahead would never let the loop go.
+                await asyncio.sleep(0)  # A client that never pauses must not block the event loop.
     except WebSocketDisconnect:
         pass

@@ -21,7 +21,7 @@ router = APIRouter(tags=["sessions"])
 
 
 async def _act(request: Request) -> Response:
-    """All four routes. Starlette calls this directly, which is far faster than FastAPI would."""
+    """Serve all four routes. Starlette calls this directly, which is much faster than FastAPI."""
     context, scope = RequestContext(request), request.scope
     if scope["query_string"]:
         refuse_unknown_query(request, [])
@@ -33,7 +33,7 @@ async def _act(request: Request) -> Response:
 
 
 async def _documented(request: Request, id: str) -> Response:
-    """The same, in the form from which FastAPI writes the OpenAPI document."""
+    """FastAPI writes the OpenAPI document from this form of the route."""
     return await _act(request)
 
 
@@ -60,7 +60,7 @@ for path, name, description, options in [
 
 @lru_cache(maxsize=256)
 def _action_in(message: bytes) -> int | str:
-    """An agent sends the same few messages over and over."""
+    """The result is cached, because an agent sends the same few messages again and again."""
     return StepSpec.model_validate_json(message).action
 
 

@@ -9,7 +9,7 @@ from app.storage.database import existing_file, open_engine
 
 
 def back_up(folder: Path, target: Path) -> None:
-    """Copy one consistent moment of the database. It takes no lock: the server may be running."""
+    """Copy a consistent snapshot of the database. The server may be running meanwhile."""
     source = existing_file(folder)
     try:
         target.touch(mode=0o600, exist_ok=False)

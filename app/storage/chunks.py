@@ -1,4 +1,4 @@
-"""Reading a range of rows from an array that is stored as blocks."""
+"""Reading a range of rows from an array that is stored in chunks."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -15,7 +15,7 @@ _BYTES_AT_ONCE = 2**20
 
 @cache
 def _query(table: Table) -> Select[int, int, bytes]:
-    """The blocks that overlap `start:end`, in the stream that the rest of the table's key names."""
+    """Select the chunks that overlap `start:end`. The other key columns name the stream."""
     stream = (column == bindparam(column.name) for column in list(table.primary_key)[:-1])
     overlaps = table.c.stop > bindparam("start"), table.c.first < bindparam("end")
     columns = select(table.c.first, table.c.stop, table.c.data)

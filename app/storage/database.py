@@ -19,12 +19,12 @@ from rlcore.refusal import Refusal
 FILE_NAME = "gridlab.sqlite"
 
 _WRITER_PRAGMAS = (
-    "auto_vacuum=FULL",  # Deleting gives space back to the disk. It must be set first.
+    "auto_vacuum=FULL",  # Deleting then frees disk space. This pragma must come first.
     "journal_mode=WAL",
     "journal_size_limit=67108864",
     "synchronous=FULL",
     "foreign_keys=ON",
-    "secure_delete=OFF",  # Some builds would write every freed page again.
+    "secure_delete=OFF",  # Some builds of SQLite would otherwise overwrite every freed page.
 )
 
 Arguments = TypeVarTuple("Arguments")
@@ -32,7 +32,7 @@ Result = TypeVar("Result")
 
 
 def open_engine(path: Path, mode: str, *pragmas: str) -> Engine:
-    """Transactions are begun by hand, since sqlite3 begins none for reads or schema changes."""
+    """The caller must execute BEGIN, because sqlite3 does not for reads or schema changes."""
 
     def connect() -> sqlite3.Connection:
         uri = f"{path.resolve().as_uri()}?mode={mode}"
@@ -46,7 +46,7 @@ def open_engine(path: Path, mode: str, *pragmas: str) -> Engine:
 
 @cache
 def reader(path: Path) -> Engine:
-    """This process's read-only engine. Each connection sees one snapshot, so keep it short."""
+    """This process's read-only engine. A connection holds a snapshot, so close it soon."""
     engine = open_engine(path, "ro")
     event.listen(engine, "begin", lambda connection: _execute(connection, "BEGIN"))
     return engine
@@ -58,7 +58,7 @@ def _execute(connection: Connection, sql: str) -> None:
 
 
 class Database:
-    """A data folder, held by this process alone."""
+    """The database in a data folder. The folder is locked against other servers."""
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / FILE_NAME
@@ -100,7 +100,7 @@ class Database:
         *arguments: *Arguments,
         durable: bool = True,
     ) -> Result:
-        """Make a change, whole or not at all. A power cut can undo one that is not durable."""
+        """Make a change in one transaction. If it is not `durable`, a power cut can undo it."""
         loop = asyncio.get_running_loop()
         return await loop.run_in_executor(self._writer, self._transact, change, arguments, durable)
 
@@ -143,7 +143,7 @@ class Database:
 
 
 def _check_release(path: Path) -> None:
-    """Refuse, without writing to it, a file that this release cannot read whole."""
+    """Refuse a file that is damaged or comes from a newer release, and leave it unchanged."""
     try:
         with reader(path).connect() as connection:
             revision = migrations.revision_of(connection)
