@@ -21,12 +21,12 @@ from rlcore.worlds.compiler import World
 ROOM_FOR_ARROWS, ROOM_FOR_SYMBOLS, ROOM_FOR_NUMBERS = 7.0, 10.0, 28.0
 _MOST_CELLS_WITH_ARROWS = 100 * 100
 _THINNEST = 24.0  # The cells of a long, thin grid are stretched until it is this thick.
-_PANEL_GAP = 140.0  # Between two boards, there is room for a colour bar and the row numbers.
+_PANEL_GAP = 210.0  # Between two boards, there is room for a colour bar and the rows' names.
 _BLUES = ListedColormap(colormaps["Blues"](np.linspace(0.1, 0.85, 256)))
 
 
 def has_cells(world: World) -> bool:
-    return world.grid is not None or any(getattr(world.layout, "cells", None) or [])
+    return world.grid is not None or world.layout.cells is not None
 
 
 def ink_on(colours: Floats) -> Floats:
@@ -48,7 +48,7 @@ class Board:
             kinds = [TILE_COLOURS[tile.kind] for tile in world.grid.tiles.values()]
             self.colours = to_rgba_array(kinds)[world.grid.index.ravel()]  # (states, 4)
         else:
-            cells = [cell or (-1, -1) for cell in getattr(world.layout, "cells", None) or []]
+            cells = [cell or (-1, -1) for cell in world.layout.cells or []]
             self.y, self.x = np.array(cells).T
             kinds = [TILE_COLOURS["floor"], TILE_COLOURS["goal"]]
             self.colours = to_rgba_array(kinds)[world.table.goal.astype(int)]

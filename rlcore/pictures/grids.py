@@ -98,6 +98,7 @@ def policy_figure(
     board = policy = Board(world, title)
     if not _are_moves(world.layout):  # The actions need colours, so the values go beside them.
         marks.colour_by_action(policy, weights)
+        marks.draw_state_names(policy)
         board = Board(world, "", beside=policy)
     board.shade(acts & np.isfinite(values), values, label, scale)
     if len(unknown := board.states(acts & ~np.isfinite(values))):

@@ -1,6 +1,7 @@
 """What is drawn over a board's cells: tiles, wind, teleports, actions, paths and mistakes."""
 
 from collections.abc import Sequence
+from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,7 @@ def swatch(colour: str) -> Patch:
 
 def draw_world(board: Board, busy: Bools) -> None:
     """The world's own features. In `busy` cells, which hold other marks, they keep to a corner."""
-    layout, grid = board.world.layout, board.world.grid
+    grid = board.world.grid
     if grid is not None:
         _draw_teleports(board, grid)
         _draw_tiles(board, grid, busy)
@@ -41,10 +42,28 @@ def draw_world(board: Board, busy: Bools) -> None:
         return
     if len(board.states(board.world.table.goal & ~busy)):
         board.legend.append((swatch(TILE_COLOURS["goal"]), "goal"))
-    names = getattr(layout, "state_names", None)
-    if names and board.cell >= ROOM_FOR_NUMBERS:
-        states = board.states(board.shown)
+    draw_state_names(board)
+
+
+def draw_state_names(board: Board) -> None:
+    """A name in each cell. Without room, the first state of a row or column names its ruler."""
+    names, states = board.world.layout.state_names, board.states(board.shown)
+    if not names:
+        return
+    if board.cell >= ROOM_FOR_NUMBERS:
         board.write(states, [shortened(names[state], 12) for state in states], -0.37, size=7)
+        return
+    for axis, along, across in (
+        (board.axes.xaxis, board.x, board.y),
+        (board.axes.yaxis, board.y, board.x),
+    ):
+        ordered = states[np.argsort(across[states], kind="stable")]
+        first = ordered[np.unique(along[ordered], return_index=True)[1]][
+            :: int(12 / board.cell) + 1
+        ]
+        axis.set_ticks(along[first], [shortened(names[state], 32) for state in first], size=7)
+        axis.set_label_text("")
+    board.axes.tick_params("x", labelrotation=90)
 
 
 def draw_arrows(board: Board, shares: Floats) -> None:
@@ -82,7 +101,8 @@ def colour_by_action(board: Board, shares: Floats) -> None:
     bar = board.colour_bar(shades, "action")
     bar.set_ticks(ticks, labels=[shortened(names[action], 12) for action in ticks])
     if board.cell >= 18 and len(states) <= 500:
-        texts = ["/".join(names[action] for action in np.flatnonzero(row)[:9]) for row in weights]
+        shared = commonprefix(names).rfind(" ") + 1  # A cell shows "move 3" as "3".
+        texts = ["/".join(names[a][shared:] for a in np.flatnonzero(row)[:9]) for row in weights]
         board.write(states, [shortened(text, 11) for text in texts], 0, size=12)
 
 

@@ -60,6 +60,10 @@ def places(png, colour):
     return np.nonzero(np.abs(pixels - np.float32(to_rgb(colour))).max(axis=2) < 0.01)
 
 
+def ink(png):
+    return set(zip(*places(png, INK), strict=True))
+
+
 def test_users_text_stays_text_in_every_figure():
     world = built_in("trap-4x3")
     assert HOSTILE in texts(layout_figure(world, title=HOSTILE, format="svg"))
@@ -142,12 +146,10 @@ def test_an_episode_shows_its_visits_path_and_agent():
 def test_a_stochastic_policy_has_an_arrow_for_each_action_and_the_likelier_is_larger():
     world = room(1, 2)
 
-    def ink(left, right):
-        shares = np.tile([0, 0, left, right], (2, 1))
-        png = policy(world, action=2, shares=shares, format="png")
-        return set(zip(*places(png, INK), strict=True))
-
-    leftward, even, rightward = ink(0.9, 0.1), ink(0.5, 0.5), ink(0.1, 0.9)
+    leftward, even, rightward = (
+        ink(policy(world, action=2, shares=np.tile([0, 0, left, 1 - left], (2, 1)), format="png"))
+        for left in (0.9, 0.5, 0.1)
+    )
     assert len(even) > len(leftward) == pytest.approx(len(rightward), rel=0.03)
     lost_on_the_right, lost_on_the_left = even - leftward, even - rightward
     assert min(x for _, x in lost_on_the_right) >= max(x for _, x in lost_on_the_left)
@@ -160,6 +162,21 @@ def test_a_table_without_cells_is_drawn_against_the_states_number():
     assert {"state", "action", "max Q", "hit", HOSTILE[:12], "mistake (1)"} <= said
     assert "start probability" in texts(layout_figure(world, title="", format="svg"))
     assert "agent" in texts(episode_figure(world, None, [0], 0, title="", format="svg"))
+
+
+def test_a_table_with_cells_names_its_states_and_its_actions():
+    table = [[[[1, 1, 1, True]], [[1, 1, 2, True]]], []]
+    names = {"state_names": ["$low$", "high"], "action_names": ["bet 1", "bet 2"]}
+    world = compile_layout(Layout(table=table, cells=[[0, 1], [1, 0]], **names))
+    assert {"$low$", "high", "bet 1", "bet 2", "action", "max Q"} <= set(texts(policy(world)))
+    assert "not available" in texts(policy(built_in("gambler")))
+
+
+def test_a_diagonal_arrow_lies_along_its_diagonal():
+    world = compile_layout(Layout(grid=["SG"], action_names=["up_right", "down_right", "stay"]))
+    up, down, stay = (ink(policy(world, action=action, format="png")) for action in range(3))
+    slopes = [np.corrcoef(np.transpose(list(each - stay)))[0, 1] for each in (up, down)]
+    assert slopes[0] < -0.5 < 0.5 < slopes[1]
 
 
 def test_early_losses_and_a_far_baseline_do_not_flatten_a_curve():

@@ -25,6 +25,14 @@ def test_a_character_has_an_arm_for_each_action_that_ties():
     assert arrows(ROOM, ACTIONS, ties) == ["┌↔↓", "┤#G"]
 
 
+def test_diagonal_moves_that_tie_are_written_out_in_full():
+    world = compile_layout(Layout(grid=["S..G"], action_names=["stay", "up_right", "right"]))
+    actions, ties = np.array([1, 0, 1, -1]), np.array([[0, 1, 1], [1, 0, 0], [0, 1, 0], [0, 0, 0]])
+    assert arrows(world, actions) == ["↗○↗G"]
+    assert arrows(world, actions, ties > 0) == ["*○↗G"]
+    assert policy_text(world, actions, ties > 0) == "→↗  ○  ↗  G\n"
+
+
 def test_a_table_lists_each_action_with_its_probability():
     table = [[[[1, 0, 1, True]], [[1, 0, 2, True]]]]
     world = compile_layout(Layout(table=table, start=[1], action_names=["hit", "stick"]))
