@@ -5,11 +5,12 @@ import platform
 import sys
 from importlib.metadata import version
 
-from benchmarks import classroom, footprint, limits, solving, stepping, timings, training
+from benchmarks import classroom, footprint, limits, local, solving, stepping, timings, training
 from benchmarks.harness import print_table, subject
 
 BESIDE_PEERS = {"training": training, "stepping": stepping}
 ALONE = {
+    "local": local,
     "solving": solving,
     "timings": timings,
     "footprint": footprint,

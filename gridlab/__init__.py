@@ -1,10 +1,12 @@
-"""The gridlab client. `Client` is the way in; `gymnasium.make("gridlab:Remote-v0")` is another."""
+"""The gridlab client. Start with `Client`, or with `gymnasium.make("gridlab:Local-v0", ...)`."""
 
+import sys
 from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gridlab.errors import Error, JobFailed, Refused, Unreachable
-from gridlab.registration import register_with_gymnasium
 
 if TYPE_CHECKING:
     from gridlab.client import Client
@@ -37,4 +39,29 @@ def __dir__() -> list[str]:
     return __all__
 
 
-register_with_gymnasium()
+def _register_with_gymnasium() -> None:
+    import gymnasium
+
+    for name in ("Local", "Remote"):
+        module = f"gridlab.gym.{name.lower()}"
+        if f"{name}-v0" not in gymnasium.registry:
+            # `Local-v0` checks its own calls, and Gymnasium's wrappers would only slow it down.
+            wrapped = name == "Remote"
+            gymnasium.register(
+                f"{name}-v0",
+                f"{module}:{name}Env",
+                order_enforce=wrapped,
+                disable_env_checker=not wrapped,
+            )
+            # Older versions of `register` refuse this as an argument.
+            gymnasium.registry[f"{name}-v0"].vector_entry_point = f"{module}:{name}VectorEnv"
+
+
+def _is_the_command() -> bool:
+    """The command makes no environments, and `serve` must set up numpy before it is loaded."""
+    program = Path(sys.argv[0] if sys.argv else "").stem
+    return program == "gridlab" or (program == "-m" and "gridlab" in sys.orig_argv)
+
+
+if not _is_the_command() and find_spec("gymnasium"):
+    _register_with_gymnasium()

@@ -1,4 +1,4 @@
-"""`python -m gridlab`, for where the `gridlab` command is not on the path."""
+"""`python -m gridlab`, which works even if the `gridlab` command is not on the path."""
 
 import sys
 from pathlib import Path

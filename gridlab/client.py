@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from numpy.typing import ArrayLike
 
-from gridlab.answers import File
 from gridlab.connection import TIMEOUT, Connection, path_of
 from gridlab.jobs import Job, Status
 from gridlab.layouts import Layout, layout_id
-from gridlab.results import Me, Policy, Report, Verdict
+from gridlab.responses import File, Policy, Response, Verdict
 from gridlab.sessions import Session, VectorSession
 
 if TYPE_CHECKING:
@@ -22,7 +21,7 @@ _SMALL_JOB_SECONDS = 0.2  # A job that ends this soon needs one request, and no 
 class Client:
     """`url` defaults to `GRIDLAB_URL` or http://localhost:8000, and `token` to `GRIDLAB_TOKEN`.
 
-    `timeout` is the longest silence from the server, in seconds.
+    `timeout` is how many seconds to wait for the server to send something.
     """
 
     def __init__(
@@ -52,8 +51,8 @@ class Client:
         self._connection.token = token
         return token
 
-    def me(self) -> Me:
-        return Me(self._connection.json("GET", "/me"))
+    def me(self) -> Response:
+        return Response(self._connection.json("GET", "/me"))
 
     def layouts(self, limit: int | None = None) -> list[Layout]:
         """The built-in layouts, then the others, oldest first."""
@@ -86,7 +85,7 @@ class Client:
 
     def upload(self, env: "gymnasium.Env[Any, Any]", **fields: Any) -> Layout:
         """Store a Gymnasium toy-text environment, with any more fields of a layout."""
-        from gridlab.toy_text import layout_fields
+        from gridlab.gym.toy_text import layout_fields
 
         return self.add_layout(**layout_fields(env) | fields)
 
@@ -106,11 +105,11 @@ class Client:
         actions: ArrayLike | None = None,
         probabilities: ArrayLike | None = None,
         **options: Any,
-    ) -> Report:
-        """Grade one of the four exactly. `options` are `gamma`, `max_steps` and the like."""
+    ) -> Policy:
+        """Grade a policy, given in one of four ways. `options` are fields such as `gamma`."""
         path = f"{path_of('layouts', layout_id(layout))}/evaluate"
         given = {"policy": policy, "q": q, "actions": actions, "probabilities": probabilities}
-        return Report.fetch(self._connection, path, given | options)
+        return Policy.fetch(self._connection, path, given | options)
 
     def check_updates(
         self, transitions: Iterable[Mapping[str, Any]], *, alpha: float, gamma: float, **more: Any
@@ -138,29 +137,31 @@ class Client:
             raise
 
     def jobs(self, status: Status | None = None, limit: int | None = None) -> list[Job]:
-        """Newest first."""
+        """The jobs, newest first."""
         return Job.listed(self._connection, limit, status=status)
 
     def job(self, id: str) -> Job:
         return Job.get(self._connection, id)
 
-    def start_session(self, layout: str | Layout, max_steps: int | None = None) -> Session:
+    def start_session(
+        self, layout: str | Layout, max_steps: int | None = None, **fields: Any
+    ) -> Session:
         """`max_steps` is the step cap, or 0 for none. By default, it is the layout's."""
-        fields = {"layout": layout_id(layout), "max_steps": max_steps}
+        fields |= {"layout": layout_id(layout), "max_steps": max_steps}
         return Session.create(self._connection, fields)
 
     def start_vector_session(
-        self, layout: str | Layout, num_envs: int, max_steps: int | None = None
+        self, layout: str | Layout, num_envs: int, max_steps: int | None = None, **fields: Any
     ) -> VectorSession:
-        fields = {"layout": layout_id(layout), "num_envs": num_envs, "max_steps": max_steps}
+        fields |= {"layout": layout_id(layout), "num_envs": num_envs, "max_steps": max_steps}
         return VectorSession.create(self._connection, fields)
 
     def sessions(self, limit: int | None = None) -> list[Session]:
-        """Newest first."""
+        """The sessions, newest first."""
         return Session.listed(self._connection, limit)
 
     def vector_sessions(self, limit: int | None = None) -> list[VectorSession]:
-        """Newest first."""
+        """The vector sessions, newest first."""
         return VectorSession.listed(self._connection, limit)
 
     def session(self, id: str) -> Session:

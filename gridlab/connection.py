@@ -1,4 +1,4 @@
-"""HTTP to one server: its address, the token, JSON both ways, and errors. Nothing is retried."""
+"""HTTP to one server: its address, the token, JSON and errors. Nothing is retried."""
 
 import math
 import os
@@ -14,9 +14,9 @@ import orjson
 from gridlab.errors import Error, Refused, Unreachable
 
 DEFAULT_URL = "http://localhost:8000"
-TIMEOUT = 180.0  # Longer than the server lets a computation run.
+TIMEOUT = 180.0  # This is longer than the server lets a computation run.
 _CONNECT_SECONDS = 10.0
-_TOKEN_MEND = (
+_HOW_TO_GET_A_TOKEN = (
     "this server is a lab, and needs a token: get one with `gridlab join CODE NAME` "
     "or `Client.join`, and set GRIDLAB_TOKEN to it"
 )
@@ -25,7 +25,7 @@ Fields = Mapping[str, Any]
 
 
 def encode(fields: Fields) -> bytes:
-    """JSON. NaN would become `null`, which means "not given", so it goes as text to be refused."""
+    """The fields as JSON. NaN is sent as text and refused, since `null` would mean "not given"."""
     sent = {
         name: str(value) if isinstance(value, float) and not math.isfinite(value) else value
         for name, value in fields.items()
@@ -34,17 +34,17 @@ def encode(fields: Fields) -> bytes:
 
 
 def _plain(value: Any) -> Any:
-    """Strided arrays, tensors, ranges and the like."""
+    """Convert what orjson cannot write, such as strided arrays, tensors and ranges."""
     return value.tolist() if hasattr(value, "tolist") else list(value)
 
 
 def refusal(problem: Fields) -> Refused:
-    fields = tuple(fault["field"] for fault in problem["errors"])
+    fields = tuple(error["field"] for error in problem["errors"])
     return Refused(problem["detail"], problem["code"], problem["status"], fields)
 
 
 def path_of(collection: str, id: str) -> str:
-    if "/" in id or not id.strip("."):  # Even quoted, these would lead to another route.
+    if "/" in id or not id.strip("."):  # Even when quoted, these would lead to another route.
         raise Error(f"{id!r} is not the id of one of the server's {collection}")
     return f"/{collection}/{quote(id)}"
 
@@ -103,7 +103,7 @@ class Connection:
         query: Fields | None = None,
         headers: Mapping[str, str] | None = None,
     ) -> Iterator[httpx.Response]:
-        """An answer that is no error, with its body still to be read."""
+        """Send a request. Yield its response with the body unread, or raise its error."""
         if self._http.is_closed:
             raise Error("this client is closed; make a new one")
         bearer = {"Authorization": f"Bearer {self.token}"} if self.token else {}
@@ -119,7 +119,7 @@ class Connection:
                     raise self._error(response)
                 yield response
         except httpx.TransportError as error:
-            raise Unreachable(self._silence(error)) from None
+            raise Unreachable(self._why_no_response(error)) from None
 
     def read(
         self, method: str, path: str, body: Fields | bytes | None = None, /, **query: Any
@@ -133,7 +133,7 @@ class Connection:
         try:
             return orjson.loads(self.read(method, path, body, **query))
         except orjson.JSONDecodeError:
-            raise self._stranger("with something that is not JSON") from None
+            raise self._not_gridlab("with something that is not JSON") from None
 
     def items(self, path: str, limit: int | None, **query: Any) -> list[Any]:
         """A list's items, across its pages."""
@@ -150,20 +150,20 @@ class Connection:
     def _error(self, response: httpx.Response) -> Error:
         if response.headers.get("content-type") != "application/problem+json":
             moved = f", to {response.headers['location']}" if response.has_redirect_location else ""
-            return self._stranger(f"{response.status_code} {response.reason_phrase}{moved}")
+            return self._not_gridlab(f"{response.status_code} {response.reason_phrase}{moved}")
         problem = orjson.loads(response.read())
         if problem["code"] == "token_required" and not self.token:
-            problem["detail"] = _TOKEN_MEND
+            problem["detail"] = _HOW_TO_GET_A_TOKEN
         return refusal(problem)
 
-    def _stranger(self, how: str) -> Unreachable:
+    def _not_gridlab(self, how: str) -> Unreachable:
         return Unreachable(f"{self.url} answered {how}; is a gridlab server running there?")
 
-    def _silence(self, error: httpx.TransportError) -> str:
+    def _why_no_response(self, error: httpx.TransportError) -> str:
         if not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
-            return f"{self.url} did not finish its answer ({error}); nothing was retried"
-        mend = "start one with `gridlab serve`" if self._loopback else "check that it is running"
+            return f"{self.url} did not finish its response ({error}); nothing was retried"
+        fix = "start one with `gridlab serve`" if self._loopback else "check that it is running"
         return (
             f"no gridlab server answers at {self.url} ({error}); "
-            f"{mend}, or set GRIDLAB_URL to another address"
+            f"{fix}, or set GRIDLAB_URL to another address"
         )

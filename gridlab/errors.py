@@ -1,8 +1,8 @@
-"""What the client raises."""
+"""The errors that the client raises."""
 
 
 class Error(Exception):
-    """The base of all the client's errors. `detail` names the cause and the mend."""
+    """The base of all the client's errors. `detail` says what went wrong and how to fix it."""
 
     def __init__(self, detail: str) -> None:
         super().__init__(detail)
@@ -10,7 +10,7 @@ class Error(Exception):
 
 
 class Refused(Error):
-    """The server said no. `code` is stable, and `fields` names those at fault."""
+    """A request was refused. `code` never changes, and `fields` names the invalid fields."""
 
     def __init__(
         self, detail: str, code: str = "", status: int = 0, fields: tuple[str, ...] = ()
@@ -22,8 +22,8 @@ class Refused(Error):
 
 
 class Unreachable(Error):
-    """No answer came from a gridlab server. A request that was sent may have taken effect."""
+    """No response came from a gridlab server. A request that was sent may have taken effect."""
 
 
 class JobFailed(Error):
-    """A job that was waited for failed, or was cancelled."""
+    """The job that you waited for failed or was cancelled."""

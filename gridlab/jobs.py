@@ -1,36 +1,24 @@
 """A job: waiting for it, and reading its results."""
 
 import io
-from datetime import datetime
-from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from gridlab.answers import Floats, Record
-from gridlab.episodes import all_pages
 from gridlab.errors import JobFailed
 from gridlab.progress import progress_bar
-from gridlab.results import JobComparison, JobCurve, JobEpisodes, JobPolicy, JobSnapshots, Variant
+from gridlab.records import Record
+from gridlab.responses import Drawable, Floats, Policy, Response
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
 
 class Job(Record):
-    """Its fields are as of the last `refresh`, `wait` or `cancel`. Results are read afresh."""
+    """Only `refresh`, `wait` and `cancel` update its fields. Its methods always ask the server."""
 
     _collection = "jobs"
-
-    status: Status
-    progress: float
-    steps: int
-    error: str | None
-    owner: str
-    ended_at: datetime | None
-    spec: dict[str, Any]
-    variants: list[Variant]
 
     def __repr__(self) -> str:
         return f"Job({self.id!r}, layout={self.spec['layout']!r}, status={self.status!r})"
@@ -46,8 +34,8 @@ class Job(Record):
                             draw(event["status"], event["progress"], event["steps"])
                 self.refresh()
         if self.status != "succeeded":
-            fate = f"failed: {self.error}" if self.status == "failed" else "was cancelled"
-            raise JobFailed(f"job {self.id} {fate}")
+            outcome = f"failed: {self.error}" if self.status == "failed" else "was cancelled"
+            raise JobFailed(f"job {self.id} {outcome}")
         return self
 
     def cancel(self) -> Self:
@@ -55,21 +43,25 @@ class Job(Record):
         self._take(self._connection.json("POST", f"{self._path}/cancel"))
         return self
 
-    def policy(self, variant: int = 0, run: int = 0, at: int | None = None) -> JobPolicy:
+    def policy(self, variant: int = 0, run: int = 0, at: int | None = None) -> Policy:
         """A run's greedy policy, with its exact evaluation. `at` is one of the `snapshots`."""
         path = f"{self._path}/policy"
-        return JobPolicy.fetch(self._connection, path, variant=variant, run=run, at=at)
+        return Policy.fetch(self._connection, path, variant=variant, run=run, at=at)
 
     def q(self, variant: int = 0, run: int = 0, at: int | None = None) -> Floats:
-        """(states, actions) a run's Q-table or, while it runs, its latest snapshot."""
+        """A run's (states, actions) Q-table or, while it runs, its latest snapshot."""
         return self._array("q.npy", variant=variant, run=run, at=at)
 
-    def snapshots(self, variant: int = 0) -> JobSnapshots:
-        return JobSnapshots(self._json("snapshots", variant=variant))
+    def q_tables(self) -> Floats:
+        """Every run's final Q-table, as (runs, states, actions), in the order of `runs()`."""
+        return self._array("q.npy", all=True)
 
-    def episodes(self, variant: int = 0, run: int = 0) -> JobEpisodes:
+    def snapshots(self, variant: int = 0) -> Response:
+        return Response(self._json("snapshots", variant=variant))
+
+    def episodes(self, variant: int = 0, run: int = 0) -> Response:
         """All of one run's episodes so far."""
-        return JobEpisodes(all_pages(partial(self._json, "episodes", variant=variant, run=run)))
+        return self._episodes(variant=variant, run=run)
 
     def curve(
         self,
@@ -77,17 +69,26 @@ class Job(Record):
         run: int | None = None,
         points: int | None = None,
         window: int | None = None,
-    ) -> JobCurve:
-        """Without `variant`, the numbers are the first one's, and the picture shows them all."""
+    ) -> Drawable:
+        """Without `variant`, the numbers are the first variant's, and the picture shows all."""
         query = {"variant": variant, "run": run, "points": points, "window": window}
-        return JobCurve.fetch(self._connection, f"{self._path}/curve", None, **query)
+        return Drawable.fetch(self._connection, f"{self._path}/curve", None, **query)
 
-    def compare(self, a: int = 0, b: int = 1) -> JobComparison:
-        """Variant `a` less variant `b`, paired by seed."""
-        return JobComparison(self._json("compare", a=a, b=b))
+    def curve_axes(self, variant: int | None = None, **query: Any) -> Response:
+        """The labels, limits and reference lines of the curve's picture, to draw your own."""
+        return Response(self._json("curve/axes", variant=variant, **query))
+
+    def sweep(self, x: str | None = None, y: str | None = None) -> Drawable:
+        """Summary statistic `y` against swept parameter `x`. Call its `picture` or `save`."""
+        query = {"x": x, "y": y}
+        return Drawable(query, lambda format, **more: self._read(f"sweep.{format}", **query | more))
+
+    def compare(self, a: int = 0, b: int = 1) -> Response:
+        """Variant `a` minus variant `b`, paired by seed."""
+        return Response(self._json("compare", a=a, b=b))
 
     def runs(self) -> NDArray[np.void]:
-        """A record for each finished run of each variant. `pandas.DataFrame` takes it as it is."""
+        """A record for each finished run, with its swept values. `pandas.DataFrame` accepts it."""
         return self._array("runs.npy")
 
     def _array(self, name: str, **query: Any) -> NDArray[Any]:

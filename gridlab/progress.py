@@ -12,7 +12,7 @@ _BAR = 24
 
 @contextmanager
 def progress_bar(wanted: bool | None) -> Iterator[Callable[[str, float, int], None]]:
-    """Gives a function of status, share done and steps. By default it draws only for a person."""
+    """Yield `draw(status, share, steps)`. By default it draws only in a terminal or a notebook."""
     notebook = "ipykernel" in sys.modules
     file = sys.stdout if notebook else sys.stderr  # A notebook paints stderr red.
     shown = notebook or file.isatty() if wanted is None else wanted
@@ -32,4 +32,4 @@ def progress_bar(wanted: bool | None) -> Iterator[Callable[[str, float, int], No
         yield draw
     finally:
         if width:
-            print(f"\r{'':{width + 2}}\r", end="", file=file, flush=True)  # With any ^C.
+            print(f"\r{'':{width + 2}}\r", end="", file=file, flush=True)  # Also erase a ^C.

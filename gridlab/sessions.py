@@ -1,51 +1,26 @@
 """Sessions, stepped over their sockets."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any, Self, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gridlab.answers import Answer, Bools, Floats, Format, Ints, Picture, Record
 from gridlab.connection import encode
-from gridlab.episodes import all_pages
 from gridlab.errors import Refused, Unreachable
-from gridlab.results import Curve, Episodes
+from gridlab.records import Record
+from gridlab.responses import Bools, Drawable, Floats, Format, Ints, Picture, Response
 from gridlab.sockets import Socket
 
 Info = dict[str, Any]
 
-
-class ObservationSpace(Answer):
-    n: int
-
-
-class ActionSpace(Answer):
-    n: int
-    names: list[str]
+_LARGEST_JSON_INTEGER = 2**53 - 1
 
 
 class _Stepped(Record):
-    """Its fields are as of the last `refresh`: stepping does not change them."""
+    """Only `refresh` updates its fields. Stepping does not."""
 
     _socket: Socket | None = None
-
-    layout: str
-    owner: str
-    max_steps: int
-    num_envs: int | None
-    reset_required: bool
-    observation: int | None
-    episode_steps: int | None
-    episode_return: float | None
-    episodes: int
-    successes: int
-    mean_return: float | None
-    steps: int
-    observation_space: ObservationSpace
-    action_space: ActionSpace
-    path: Ints
 
     def close(self) -> None:
         """Close the socket. The session stays on the server."""
@@ -63,7 +38,7 @@ class _Stepped(Record):
         self.close()
 
     def _ask(self, message: dict[str, Any]) -> Any:
-        """Only a reset replaces a lost socket: nobody knows whether the last step was taken."""
+        """Only a reset replaces a lost socket, because the last step may not have been taken."""
         if self._socket is None or (not self._socket.open and "reset" in message):
             self._socket = self._connect()
         elif not self._socket.open:
@@ -76,7 +51,7 @@ class _Stepped(Record):
         except Refused as refusal:
             if refusal.code != "not_found":
                 raise
-        self.refresh()  # If the session is there, the handshake came to it as a plain request.
+        self.refresh()  # If the session exists, a proxy turned the handshake into a plain request.
         raise Unreachable(
             f"a proxy on the way to {self._connection.url} does not pass WebSockets on; "
             "let it forward the Upgrade header, or add the server to NO_PROXY"
@@ -84,18 +59,19 @@ class _Stepped(Record):
 
 
 class Session(_Stepped):
-    """One environment, by Gymnasium's contract."""
+    """One environment. `reset` and `step` work as in Gymnasium."""
 
     _collection = "sessions"
 
     def reset(self, seed: int | None = None) -> tuple[int, Info]:
-        answer = self._ask({"reset": {"seed": seed}})
-        return answer["observation"], answer["info"]
+        got = self._ask({"reset": {"seed": _exact(seed)}})
+        return got["observation"], _single_info(got["info"])
 
     def step(self, action: SupportsIndex | str) -> tuple[int, float, bool, bool, Info]:
-        """Gives the observation, reward, terminated, truncated and info."""
+        """Return the observation, reward, terminated, truncated and info."""
         got = self._ask({"action": action})
-        return got["observation"], got["reward"], got["terminated"], got["truncated"], got["info"]
+        info = _single_info(got["info"])
+        return got["observation"], got["reward"], got["terminated"], got["truncated"], info
 
     def render(self, visits: bool = False) -> str:
         """The grid with `@` for the agent, or this episode's visit counts."""
@@ -104,39 +80,39 @@ class Session(_Stepped):
     def picture(self, format: Format = "png", visits: bool = False) -> Picture:
         return Picture(self._read(f"render.{format}", visits=visits), format)
 
-    def history(self) -> Episodes:
+    def history(self) -> Response:
         """All the finished episodes."""
-        return Episodes(all_pages(partial(self._json, "episodes")))
+        return self._episodes()
 
-    def curve(self, points: int | None = None, window: int | None = None) -> Curve:
-        return Curve.fetch(self._connection, f"{self._path}/curve", points=points, window=window)
+    def curve(self, points: int | None = None, window: int | None = None) -> Drawable:
+        return Drawable.fetch(self._connection, f"{self._path}/curve", points=points, window=window)
 
 
 class VectorSession(_Stepped):
-    """Many environments, by the contract of Gymnasium's `SyncVectorEnv`."""
+    """Many environments. `reset` and `step` work as in Gymnasium's `SyncVectorEnv`."""
 
     _collection = "vector-sessions"
 
     def reset(self, seed: int | None = None, info: bool = False) -> tuple[Ints, Info]:
         """Environment `i` is seeded with `seed + i`."""
-        answer = self._ask({"reset": {"seed": seed, "info": info}})
-        return _column(answer["observations"], np.int64), _info(answer["info"])
+        got = self._ask({"reset": {"seed": _exact(seed), "info": info}})
+        return _column(got["observations"], np.int64), vector_info(got["info"])
 
     def step(
         self, actions: ArrayLike | Sequence[str], info: bool = False
     ) -> tuple[Ints, Floats, Bools, Bools, Info]:
         """An environment whose episode has ended is reset instead, and ignores its action."""
-        answer = self._ask({"actions": actions, "info": info})
+        got = self._ask({"actions": actions, "info": info})
         return (
-            _column(answer["observations"], np.int64),
-            _column(answer["rewards"], np.float64),
-            _flags(answer["terminated"]),
-            _flags(answer["truncated"]),
-            _info(answer["info"]),
+            _column(got["observations"], np.int64),
+            _column(got["rewards"], np.float64),
+            _flags(got["terminated"]),
+            _flags(got["truncated"]),
+            vector_info(got["info"]),
         )
 
     def __exit__(self, *_: object) -> None:
-        """It holds memory on the server, and has no episodes to read later."""
+        """Delete the session, which uses memory on the server and stores no episodes."""
         self.delete()
 
 
@@ -145,10 +121,28 @@ def _column(values: list[Any], dtype: type[np.generic]) -> Any:
 
 
 def _flags(values: list[bool]) -> Bools:
-    return np.frombuffer(bytearray(values), np.bool_)  # Far quicker than numpy's own way.
+    return np.frombuffer(bytearray(values), np.bool_)  # This is far quicker than np.array.
 
 
-def _info(info: Info | None) -> Info:
+def _exact(seed: int | None) -> int | str | None:
+    """JSON cannot carry a very large whole number exactly, so such a seed is sent as text."""
+    return (
+        str(seed) if isinstance(seed, int | np.integer) and seed > _LARGEST_JSON_INTEGER else seed
+    )
+
+
+def _single_info(info: Info) -> Info:
+    """Gymnasium's `sample(mask=...)` needs an action mask to be an array of int8."""
+    if (mask := info.pop("action_mask", None)) is not None:
+        info["action_mask"] = np.array(mask, np.int8)
+    return info
+
+
+def vector_info(info: Info | None) -> Info:
     """Gymnasium pairs each column with a mask of the environments that have it."""
-    columns = {name: np.array(column) for name, column in (info or {}).items()}
+    columns = {
+        name: np.array(column, np.int8 if name == "action_mask" else None)
+        for name, column in (info or {}).items()
+        if column is not None
+    }
     return columns | {f"_{name}": np.ones(len(each), np.bool_) for name, each in columns.items()}

@@ -1,4 +1,4 @@
-"""A WebSocket on which each message gets one answer.
+"""A WebSocket on which each message gets one response.
 
 httpx makes the handshake, so the address, token, certificates and errors are those of any request.
 After that the calling thread reads and writes the socket itself: the usual clients pass each
@@ -37,17 +37,17 @@ class Socket:
         try:
             self._protocol.send_text(message)
             self._flush()
-            answer = orjson.loads(self._receive())
+            response = orjson.loads(self._receive())
         except BaseException as error:
-            # After Ctrl-C too: the answer still to come would be taken for the next message's.
+            # Close after Ctrl-C too, or the next message would get this message's response.
             self.close()
             if isinstance(error, OSError):
                 detail = f"the session's socket was lost ({error}); reset to start a new episode"
                 raise Unreachable(detail) from None
             raise
-        if "code" in answer:
-            raise refusal(answer)
-        return answer
+        if "code" in response:
+            raise refusal(response)
+        return response
 
     def close(self) -> None:
         if self.open and self._protocol.state is State.OPEN:
@@ -71,4 +71,4 @@ class Socket:
                     parts.append(frame.data)
                     if frame.fin and protocol.state is State.OPEN:
                         return b"".join(parts)
-        raise ConnectionError(protocol.close_rcvd or "the server hung up")
+        raise ConnectionError(protocol.close_rcvd or "the server closed the connection")

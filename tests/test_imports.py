@@ -63,8 +63,9 @@ def cycle_in(graph):
     ids=lambda names: names[0],
 )
 def test_a_package_imports_only_what_lies_below_it(packages, barred):
-    # The `serve` command is the one place where the client's package starts the server.
-    modules = [each for each in IMPORTS if within(each, packages) and each != "gridlab.cli.server"]
+    # The client's package needs the rest only to serve, to step `Local-v0` and to draw frames.
+    exempt = ["gridlab.cli.server", "gridlab.gym.local", "gridlab.gym.base"]
+    modules = [each for each in IMPORTS if within(each, packages) and each not in exempt]
     assert [(a, b) for a in modules for b in IMPORTS[a] if within(b, barred)] == []
 
 

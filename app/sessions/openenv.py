@@ -29,6 +29,11 @@ class OpenEnvReset(ResetSpec):
     episode_id: Name | None = None
 
 
+class OpenEnvStep(StepSpec):
+    metadata: Any = None
+    """OpenEnv's typed actions all have this field. It is ignored."""
+
+
 def _observation(step: Step, reward: float | None) -> bytes:
     seen = {"state": step.observation, "terminated": step.terminated, "truncated": step.truncated}
     data = {"observation": seen, "reward": reward, "done": step.terminated or step.truncated}
@@ -49,7 +54,7 @@ async def openenv_socket(socket: WebSocket, layout: str) -> None:
         nonlocal episode_id
         message = Message.model_validate(fields)
         if message.type == "step":
-            step = environment.step(StepSpec.model_validate(message.data).action)
+            step = environment.step(OpenEnvStep.model_validate(message.data).action)
             return _observation(step, step.reward)
         if message.type == "reset":
             spec = OpenEnvReset.model_validate(message.data)

@@ -2,10 +2,10 @@
 
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field, ValidatorFunctionWrapHandler, WrapValidator
 
 from rlcore.refusal import quoted
-from rlcore.spec import Flag, Integral, Name, Seed, Spec, StepCap, several, whole
+from rlcore.spec import MAX_SEED, Flag, Integral, Name, Seed, Spec, StepCap, several, whole
 
 
 def _action(value: Any) -> Any:
@@ -18,6 +18,12 @@ def _action(value: Any) -> Any:
 def _actions(values: Any) -> Any:
     values = several(values)
     return values if set(map(type, values)) <= {int} else list(map(_action, values))
+
+
+def _large_seed(value: Any, read_number: ValidatorFunctionWrapHandler) -> Any:
+    """Gymnasium takes seeds that are too large for a JSON number, so those may come as text."""
+    is_digits = isinstance(value, str) and value.isdecimal() and len(value) <= 200
+    return int(value) if is_digits and int(value) > MAX_SEED else read_number(value)
 
 
 def _example(**fields: Any) -> ConfigDict:
@@ -44,8 +50,8 @@ class VectorSessionSpec(SessionSpec):
 class ResetSpec(Spec):
     model_config = _example(seed=0)
 
-    seed: Seed | None = None
-    """Without one, the stream of random numbers goes on."""
+    seed: Annotated[Seed, WrapValidator(_large_seed)] | None = None
+    """Without one, the random numbers continue. Give a seed of 2⁵³ or more as a string."""
 
 
 class StepSpec(Spec):

@@ -43,7 +43,7 @@ def learn(session: gridlab.Session, episodes: int, gamma: float) -> tuple[Tables
 
 @cache
 def is_optimal(*actions: int) -> bool:
-    return client.evaluate(LAYOUT, actions=actions).evaluation.optimal
+    return bool(client.evaluate(LAYOUT, actions=actions).evaluation.optimal)
 
 
 def study(layout: str | gridlab.Layout, **spec: Any) -> None:

@@ -1,8 +1,7 @@
 """Jobs and their curves, as lines for a terminal."""
 
-import json
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from gridlab.cli.terminal import columns, table
 from gridlab.cli.wording import number, paragraphs, policy_lines, share
@@ -10,11 +9,11 @@ from gridlab.errors import Error
 
 if TYPE_CHECKING:
     from gridlab.jobs import Job
-    from gridlab.results import Estimate, JobCurve, Summary
+    from gridlab.responses import Response
 
 _HEIGHT = 8
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
-_FIGURES = {
+_STATISTICS = {
     "final_return": "final return",
     "final_length": "final length",
     "final_success_rate": "final success",
@@ -23,12 +22,12 @@ _FIGURES = {
     "optimal_share": "optimal runs",
     "episodes_to_converge": "converged at",
 }
-_SWEEP_FIGURES = ("final_return", "expected_return", "gap", "optimal_share")
+_SWEEP_STATISTICS = ("final_return", "expected_return", "gap", "optimal_share")
 
 
 def status(job: "Job") -> str:
     unfinished = job.status in ("running", "cancelled")
-    return f"{job.status} at {int(100 * job.progress)}%" if unfinished else job.status
+    return f"{job.status} at {int(100 * job.progress)}%" if unfinished else str(job.status)
 
 
 def _about(job: "Job") -> str:
@@ -57,54 +56,46 @@ def job_lines(job: "Job", variant: int | None) -> list[str]:
 
 
 def _variant_lines(job: "Job", variant: int) -> list[str]:
-    params, summary = job.variants[variant].params, job.variants[variant].summary
-    lines = [", ".join(f"{name} {_word(value)}" for name, value in params.items())] * bool(params)
+    chosen = job.variants[variant]
+    summary, lines = chosen.summary, [chosen.label] if chosen.params else []
     if summary is None or not summary.runs:
         waiting = job.status in ("queued", "running")
         return [*lines, *["", f"To follow it: gridlab job {job.id} --wait"] * waiting]
     if job.status == "succeeded":  # Until then, the first run may not be among the finished.
-        random = (job.spec | params)["algorithm"] == "random"
         lines += ["", f"The first of {summary.runs:,} runs:"] * (summary.runs > 1)
-        lines += ["", *policy_lines(job.policy(variant), random)]
+        lines += ["", *policy_lines(job.policy(variant))]
     lines += _summary_lines(summary)
-    lines += _chart(job.curve(variant, points=max(min(columns() - 14, 64), 8)))
+    lines += _chart(job, variant)
     return lines + paragraphs(summary.notes)
 
 
-def _word(value: Any) -> str:
-    if isinstance(value, dict):
-        kind = "" if value["kind"] == "linear" else f" {value['kind']}"
-        return f"{value['start']:g}:{value['end']:g}:{value['fraction']:g}{kind}"
-    return value if isinstance(value, str) else json.dumps(value)
-
-
-def _figure(name: str, value: float | None) -> str:
+def _statistic(name: str, value: float | None) -> str:
     return share(value) if name.endswith(("_rate", "_share")) else number(value, 4)
 
 
-def _summary_lines(summary: "Summary") -> list[str]:
+def _summary_lines(summary: "Response") -> list[str]:
     if summary.iterations is not None:
         return ["", f"{summary.iterations:,} iterations"]
     rows = []
-    for name, label in _FIGURES.items():
-        estimate: Estimate | None = getattr(summary, name)
+    for name, label in _STATISTICS.items():
+        estimate = getattr(summary, name)
         if estimate and summary.runs > 1:
-            interval = f"{_figure(name, estimate.low)} to {_figure(name, estimate.high)}"
+            interval = f"{_statistic(name, estimate.low)} to {_statistic(name, estimate.high)}"
             rows.append(
-                (label, _figure(name, estimate.mean), interval * (estimate.low is not None))
+                (label, _statistic(name, estimate.mean), interval * (estimate.low is not None))
             )
-        elif estimate and name.startswith(("final_", "episodes_")):  # The rest is in the grade.
-            rows.append((label, _figure(name, estimate.mean), ""))
+        elif estimate and name.startswith(("final_", "episodes_")):  # The grade shows the others.
+            rows.append((label, _statistic(name, estimate.mean), ""))
     many = summary.runs > 1
     heading = (f"{summary.runs:,} runs", "mean", "95% interval") if many else ("training", "", "")
     return ["", *table([heading, *rows], heading=True)]
 
 
 def _sweep_lines(job: "Job") -> list[str]:
-    rows = [["variant", *job.variants[0].params, *(_FIGURES[name] for name in _SWEEP_FIGURES)]]
+    rows = [["variant", "settings", *(_STATISTICS[name] for name in _SWEEP_STATISTICS)]]
     for index, variant in enumerate(job.variants):
-        cells = (_mean(name, getattr(variant.summary, name, None)) for name in _SWEEP_FIGURES)
-        rows.append([str(index), *map(_word, variant.params.values()), *cells])
+        cells = (_mean(name, getattr(variant.summary, name, None)) for name in _SWEEP_STATISTICS)
+        rows.append([str(index), variant.label, *cells])
     noted = sum(bool(each.summary and each.summary.notes) for each in job.variants)
     notes = f" ({noted:,} of them have notes)" if noted else ""
     return [
@@ -115,35 +106,32 @@ def _sweep_lines(job: "Job") -> list[str]:
     ]
 
 
-def _mean(name: str, estimate: "Estimate | None") -> str:
+def _mean(name: str, estimate: "Response | None") -> str:
     if estimate is None:
         return "-"
-    mean = _figure(name, estimate.mean)
+    mean = _statistic(name, estimate.mean)
     if estimate.low is None or estimate.high is None or name == "optimal_share":
         return mean
     return f"{mean} ± {number(max(estimate.high - estimate.mean, estimate.mean - estimate.low), 2)}"
 
 
-def _chart(curve: "JobCurve") -> list[str]:
-    """The curve as bars. A planner's residuals fall by ratios, so their scale is logarithmic."""
-    band = curve.returns or curve.residuals
-    values = [] if band is None else band.mean.tolist()
+def _chart(job: "Job", variant: int) -> list[str]:
+    """The curve as bars, on the axes that the server chose. A bar that is off the scale is cut."""
+    points = max(min(columns() - 14, 64), 8)
+    curve, axes = job.curve(variant, points=points), job.curve_axes(variant, points=points)
+    values = getattr(curve, axes.column).mean.tolist()
     if len(values) < 2 or not all(map(math.isfinite, values)):
         return []
-    if curve.returns:
-        title, unit, heights = f"return, mean of the last {curve.window:,}", "episode", values
-    else:
-        least = min(filter(None, values), default=1.0)
-        title, unit = "largest change, log scale", "iteration"
-        heights = [math.log(max(value, least / 10)) for value in values]
-    low, span = min(heights), (max(heights) - min(heights)) or 1.0
-    eighths = [1 + round((height - low) / span * (8 * _HEIGHT - 1)) for height in heights]
-    rows = math.ceil(max(eighths) / 8)
-    labels = {rows - 1: number(max(values), 3), 0: number(min(values), 3)}
+    scale = math.log if axes.log else float
+    low, high = scale(axes.ymin), scale(axes.ymax)
+    heights = (scale(min(max(value, axes.ymin), axes.ymax)) for value in values)
+    eighths = [1 + round((height - low) / (high - low) * (8 * _HEIGHT - 1)) for height in heights]
+    labels = {_HEIGHT - 1: number(axes.ymax, 3), 0: number(axes.ymin, 3)}
     margin = max(map(len, labels.values()))
-    lines = ["", title]
-    for row in reversed(range(rows)):
+    optimum = "" if axes.optimum is None else f"; the optimum is {number(axes.optimum, 4)}"
+    lines = ["", axes.y_label + ", log scale" * axes.log + optimum]
+    for row in reversed(range(_HEIGHT)):
         bars = "".join(_EIGHTHS[min(max(each - 8 * row, 0), 8)] for each in eighths)
         lines.append(f"{labels.get(row, ''):>{margin}} │{bars}".rstrip())
-    first, last = f"{unit} {curve.episodes[0]:,}", f" to {curve.episodes[-1]:,}"
-    return [*lines, f"{'':{margin}}  {first}{last}"]
+    xs = curve.episodes
+    return [*lines, f"{'':{margin}}  {axes.x_label} {xs[0]:,} to {xs[-1]:,}"]

@@ -20,6 +20,7 @@ Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 _FILES = {
     "policy": ("png", "svg", "csv", "txt"),
     "curve": ("png", "svg", "csv"),
+    "sweep": ("png", "svg", "csv"),
     "q": ("csv", "npy"),
     "episodes": ("csv", "npy"),
     "runs": ("csv", "npy"),
@@ -40,7 +41,7 @@ def _found(terminal: Terminal, id: str) -> "Job":
 
 
 def _show(terminal: Terminal, job: "Job", variant: int | None = None) -> None:
-    if not terminal.answered(job.json):
+    if not terminal.printed_json(job.json):
         terminal.say(*job_wording.job_lines(job, variant))
 
 
@@ -90,7 +91,7 @@ def jobs(
 ) -> None:
     """List jobs, newest first."""
     found = terminal.client.jobs(status, limit or None)
-    if not terminal.answered([each.json for each in found]):
+    if not terminal.printed_json([each.json for each in found]):
         heading = ("id", "status", "started", "layout", "about")
         terminal.say(*table([heading, *map(job_wording.job_row, found)], heading=True, prose=True))
 
@@ -109,7 +110,7 @@ def job(
 def cancel(terminal: Terminal, job: JobId) -> None:
     """Stop a job, and keep its results so far."""
     found = _found(terminal, job).cancel()
-    if not terminal.answered(found.json):
+    if not terminal.printed_json(found.json):
         terminal.say(f"Job {found.id}: {job_wording.status(found)}.")
 
 
@@ -118,24 +119,31 @@ def export(
     job: JobId,
     result: Annotated[str, typer.Argument(help=f"One of {_FILE_LIST}.")],
     to: Annotated[Path | None, typer.Option(help="A file or folder. By default, here.")] = None,
-    variant: Annotated[int | None, typer.Option(help="Of a sweep, from 0.")] = None,
-    run: Annotated[int | None, typer.Option(help="From 0.")] = None,
+    variant: Annotated[int | None, typer.Option(help="A sweep's variant, counted from 0.")] = None,
+    run: Annotated[int | None, typer.Option(help="A run, counted from 0.")] = None,
     at: Annotated[int | None, typer.Option(help="The episode of a snapshot.")] = None,
-    everything: Annotated[bool, typer.Option("--all", help="Episodes of every run.")] = False,
+    everything: Annotated[
+        bool, typer.Option("--all", help="The episodes or Q-tables of every run.")
+    ] = False,
+    x: Annotated[str | None, typer.Option("--x", help="For a sweep, the parameter.")] = None,
+    y: Annotated[str | None, typer.Option("--y", help="For a sweep, the statistic.")] = None,
     settings: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="Such as window=50. Repeatable."),
+        typer.Option(
+            "--set", metavar="NAME=VALUE", help="Such as window=50 or ymin=-100. Repeatable."
+        ),
     ] = None,
 ) -> None:
     """Write one of a job's results to a file."""
     name, _, format = result.partition(".")
     if format not in _FILES.get(name, ()):
         raise Error(f"a job has no result {result!r}; choose from {_FILE_LIST}")
-    query = merged({"variant": variant, "run": run, "at": at, "all": everything or None}, settings)
+    given = {"variant": variant, "run": run, "at": at, "all": everything or None, "x": x, "y": y}
+    query = merged(given, settings)
     found = _found(terminal, job)
     file = found.export(result, to, **query)
     complete = found.status == "succeeded"
-    if not terminal.answered({"file": str(file), "complete": complete}):
+    if not terminal.printed_json({"file": str(file), "complete": complete}):
         partial = "" if complete else f" It is partial: the job is {job_wording.status(found)}."
         terminal.say(f"Wrote {file}.{partial}")
 
@@ -145,7 +153,7 @@ def delete(
     kind: Annotated[Literal["job", "layout", "session"], typer.Argument()],
     id: Annotated[str, typer.Argument(help="Its id.")],
 ) -> None:
-    """Delete a job, a layout or a session, for good."""
+    """Delete a job, a layout or a session. This cannot be undone."""
     getattr(terminal.client, kind)(id).delete()
-    if not terminal.answered({"deleted": id}):
+    if not terminal.printed_json({"deleted": id}):
         terminal.say(f"Deleted {kind} {id}.")

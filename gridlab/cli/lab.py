@@ -15,7 +15,7 @@ def join(
 ) -> None:
     """Join a lab, and print your token."""
     url, token = terminal.client.url, terminal.client.join(code, name)
-    if not terminal.answered({"url": url, "token": token}):
+    if not terminal.printed_json({"url": url, "token": token}):
         quoted = [text.replace("'", "''") for text in (url, token)]
         terminal.say(
             "You have joined. Keep this token: it is shown only once.",

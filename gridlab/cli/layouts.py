@@ -10,13 +10,15 @@ from gridlab.cli.options import Gamma, LayoutId, MaxSteps, Save
 from gridlab.cli.terminal import Terminal, table
 from gridlab.errors import Error
 
-Cell = Annotated[str | None, typer.Option(metavar="ROW,COLUMN", help="For a map that marks none.")]
+Cell = Annotated[
+    str | None, typer.Option(metavar="ROW,COLUMN", help="For a map that does not mark it.")
+]
 
 
 def layouts(terminal: Terminal) -> None:
     """List the layouts."""
     found = terminal.client.layouts()
-    if not terminal.answered([layout.json for layout in found]):
+    if not terminal.printed_json([layout.json for layout in found]):
         rows = [(each.id, wording.size(each), wording.caption(each)) for each in found]
         terminal.say(*table([("id", "size", "about"), *rows], heading=True, prose=True))
 
@@ -24,7 +26,7 @@ def layouts(terminal: Terminal) -> None:
 def show(terminal: Terminal, layout: LayoutId) -> None:
     """Show a layout's grid and rules."""
     found = terminal.client.layout(layout)
-    if not terminal.answered(found.json):
+    if not terminal.printed_json(found.json):
         terminal.say(*wording.layout_lines(found))
 
 
@@ -38,24 +40,26 @@ def add(
     goal: Cell = None,
     format: Annotated[
         Literal["text", "csv", "json", "pacman", "movingai"] | None,
-        typer.Option(help="Where the content does not tell."),
+        typer.Option(help="Needed only if the content is ambiguous."),
     ] = None,
 ) -> None:
     """Store a map file as a layout, and show how it was read."""
     added = terminal.client.import_map(
         file, format=format, name=name, base=base, legend=legend, start=start, goal=goal
     )
-    if not terminal.answered(added.json):
+    if not terminal.printed_json(added.json):
         terminal.say(*wording.layout_lines(added))
 
 
 def solve(terminal: Terminal, layout: LayoutId, gamma: Gamma = None, save: Save = None) -> None:
     """Show a layout's optimal policy, and what it is worth."""
     report = terminal.client.evaluate(layout, "optimal", gamma=gamma)
+    solution = terminal.client.solve(layout, gamma)  # Unlike the report, it shows ties.
     if save:
-        report.save(save)
-    if not terminal.answered(report.json):
-        terminal.say(*wording.report_lines(report))
+        solution.save(save)
+    if not terminal.printed_json(report.json):
+        rows = solution.text().splitlines() if report.arrows else []
+        terminal.say(*wording.report_lines(report, rows))
 
 
 def evaluate(
@@ -70,7 +74,7 @@ def evaluate(
     ],
     form: Annotated[
         Literal["q", "probabilities", "actions"] | None,
-        typer.Option("--as", help="What the file holds, where that is not plain."),
+        typer.Option("--as", help="What the file holds, if that is ambiguous."),
     ] = None,
     gamma: Gamma = None,
     max_steps: MaxSteps = None,
@@ -93,6 +97,7 @@ def evaluate(
     report = terminal.client.evaluate(found, gamma=gamma, max_steps=max_steps, **given)
     if save:
         report.save(save)
-    if not terminal.answered(report.json):
-        lines = wording.report_lines(report, random=policy == "random")
-        terminal.say(*lines, *wording.mistake_lines(report, found.action_names))
+    if not terminal.printed_json(report.json):
+        terminal.say(
+            *wording.report_lines(report), *wording.mistake_lines(report, found.action_names)
+        )

@@ -17,7 +17,7 @@ Save = Annotated[
 
 
 def value_of(text: str) -> Any:
-    """JSON where it is that, a schedule for `START:END` or `START:END:FRACTION`, or else a word."""
+    """Read the text as JSON, or as a schedule `START:END[:FRACTION]`, or else as a word."""
     try:
         return json.loads(text)
     except ValueError:

@@ -28,17 +28,17 @@ _DIRECTION_MARKS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI
 
 
 class Styled(str):
-    """A line whose escapes are our own."""
+    """A line whose escape codes come from gridlab, and may reach the terminal."""
 
 
 def inert(text: str) -> str:
-    """Text that a terminal can only display."""
+    """The text with its control characters escaped, so that a terminal only displays it."""
     if isinstance(text, Styled) or text.isprintable():
         return text
-    return "".join(ascii(mark)[1:-1] if _acts(mark) else mark for mark in text)
+    return "".join(ascii(mark)[1:-1] if _is_control(mark) else mark for mark in text)
 
 
-def _acts(mark: str) -> bool:
+def _is_control(mark: str) -> bool:
     return (
         unicodedata.category(mark) in _CONTROLS
         or unicodedata.bidirectional(mark) in _DIRECTION_MARKS
@@ -50,7 +50,7 @@ def columns() -> int:
 
 
 def table(rows: Iterable[Sequence[str]], heading: bool = False, prose: bool = False) -> list[str]:
-    """Rows as lines in aligned columns. Only a last column of `prose` is ever cut to fit."""
+    """Rows as lines in aligned columns. With `prose`, the last column is cut to fit."""
     from rich.cells import cell_len, set_cell_size
 
     cells = [[inert(cell) for cell in row] for row in rows]
@@ -70,10 +70,10 @@ class Terminal:
     client: "Client"
     json: bool
 
-    def answered(self, answer: Any) -> bool:
-        """Print the answer if JSON was asked for, and say whether it was."""
+    def printed_json(self, response: Any) -> bool:
+        """Print the response if `--json` was given, and return whether it was."""
         if self.json:
-            typer.echo(json.dumps(answer))
+            typer.echo(json.dumps(response))
         return self.json
 
     def say(self, *lines: str) -> None:
@@ -81,7 +81,7 @@ class Terminal:
 
 
 def with_terminal(function: Callable[..., None]) -> Callable[..., None]:
-    """A command in which the shared options stand for the first parameter, a `Terminal`."""
+    """Make a command that takes the shared options, and passes them on as a `Terminal`."""
 
     @wraps(function)
     def run(url: str | None, token: str | None, json: bool, **options: Any) -> None:

@@ -11,7 +11,7 @@ from gridlab.cli.terminal import Styled, columns, inert, table
 
 if TYPE_CHECKING:
     from gridlab.layouts import Layout
-    from gridlab.results import JobPolicy, Report
+    from gridlab.responses import Policy
 
 _MOST_MISTAKES = 5
 _MOST_ROWS = 100
@@ -24,7 +24,7 @@ def number(value: float | None, digits: int = 6) -> str:
 
 
 def share(value: float | None) -> str:
-    """A percentage. One that is not quite 0 or 100 does not look it."""
+    """A percentage, with enough digits that a value near 0 or 100 is not rounded to it."""
     if value is None:
         return "-"
     return f"{100 * value:.{7 if value > 0.999 else 3}g}%"
@@ -79,8 +79,8 @@ def layout_lines(layout: "Layout") -> list[str]:
     return [*lines, "", *table([*rules, ("step cap", cap), ("γ", number(layout.gamma))])]
 
 
-def policy_lines(policy: "Report | JobPolicy", random: bool = False) -> list[str]:
-    """The arrows and the grade. The random policy has no arrows or route worth showing."""
+def policy_lines(policy: "Policy", arrows: list[str] | None = None) -> list[str]:
+    """The policy's arrows, or else the given ones, and its grade."""
     graded = policy.evaluation
     cap = f", at most {graded.max_steps:,} steps" if graded.max_steps else ""
     rows = [
@@ -95,18 +95,18 @@ def policy_lines(policy: "Report | JobPolicy", random: bool = False) -> list[str
     ]
     if graded.success_rate is not None:
         rows.append(("success", share(graded.success_rate), ""))
-    if random:
-        return table(rows)
     steps = f"{len(policy.path) - 1:,} steps" if len(policy.path) else "never ends"
-    arrows = [*grid_lines(policy.arrows, set(policy.path.tolist())), ""] if policy.arrows else []
-    return arrows + table([*rows, ("route", steps, "")])
+    arrows = arrows or policy.arrows
+    if arrows and len(arrows[0]) == len(policy.arrows[0]):  # Otherwise they are spaced already.
+        arrows = grid_lines(arrows, set(policy.path.tolist()))
+    return [*arrows, ""] * bool(arrows) + table([*rows, ("route", steps, "")])
 
 
-def report_lines(report: "Report", random: bool = False) -> list[str]:
-    return policy_lines(report, random) + paragraphs([*report.notes, *report.evaluation.notes])
+def report_lines(report: "Policy", arrows: list[str] | None = None) -> list[str]:
+    return policy_lines(report, arrows) + paragraphs([*report.notes, *report.evaluation.notes])
 
 
-def mistake_lines(report: "Report", names: list[str]) -> list[str]:
+def mistake_lines(report: "Policy", names: list[str]) -> list[str]:
     if not report.mistakes:
         return []
     rows = [

@@ -1,9 +1,12 @@
+from datetime import datetime
+
 import numpy as np
 import pytest
 
 import gridlab
-from gridlab import episodes, results
+from gridlab import records
 from gridlab.progress import progress_bar
+from gridlab.responses import Response
 
 ENDLESS = {"episodes": 1_000_000, "runs": 50, "algorithm": "random"}
 
@@ -14,16 +17,18 @@ def job(client):
     return client.train("trap-4x3", episodes=np.int64(2000), seed=0, runs=3, sweep=sweep)
 
 
-def test_the_declared_fields_are_those_of_the_openapi_document(server, api):
-    schemas = api.get(f"{server.url}/openapi.json").json()["components"]["schemas"]
-    kinds = {name: kind for name, kind in vars(results).items() if name in schemas}
-    kinds |= {"LayoutView": gridlab.Layout, "JobView": gridlab.Job, "SessionView": gridlab.Session}
-    kinds |= {"PolicyView": results.Policy, "VariantView": results.Variant}
-    everything = {kind for kind in vars(results).values() if hasattr(kind, "_declared")}
-    unchecked = {kind.__name__ for kind in everything - set(kinds.values())}
-    assert unchecked == {"Drawable", "_Figures", "_Process"}
-    for name, kind in kinds.items():
-        assert kind._declared.keys() == schemas[name]["properties"].keys(), name
+def test_a_field_that_the_client_has_never_heard_of_arrives_in_its_natural_type():
+    new = Response(
+        {"counts": [[1, 2]], "regrets": [None, 0.5], "rows": [[1], []], "notes": [], "path": []}
+        | {"found": [{"cell": [0, 1]}], "seen_at": "2026-01-02T03:04:05", "words": ["1"]}
+    )
+    np.testing.assert_array_equal(new.counts, np.array([[1, 2]]), strict=True)
+    np.testing.assert_array_equal(new.regrets, [np.nan, 0.5])
+    assert (new.rows, new.notes, new.words, new.path.shape) == ([[1], []], [], ["1"], (0,))
+    assert (new.found[0].cell, new.seen_at) == ([0, 1], datetime(2026, 1, 2, 3, 4, 5))
+    assert "regrets" in dir(new)
+    with pytest.raises(AttributeError, match="there are counts, regrets"):
+        _ = new.regret
 
 
 def test_a_solution_is_arrays_with_nan_on_walls(client):
@@ -82,9 +87,17 @@ def test_a_jobs_results(client, job):
     assert "sarsa" in str(client.algorithms())
 
 
+def test_a_sweep_is_drawn_and_its_runs_carry_their_parameters(job, tmp_path):
+    assert job.runs()["algorithm"].tolist() == ["q_learning"] * 3 + ["sarsa"] * 3
+    np.testing.assert_array_equal(job.q_tables()[4], job.q(variant=1, run=1))
+    assert "sarsa" in job.sweep(y="gap").picture("svg", ymin=0)._repr_svg_()
+    job.sweep().save(tmp_path / "sweep.csv")
+    assert (tmp_path / "sweep.csv").read_text().startswith("variant,algorithm,final_return_mean")
+
+
 def test_episodes_are_joined_across_pages(job, monkeypatch):
     whole = job.episodes().json
-    monkeypatch.setattr(episodes, "_PAGE", 700)
+    monkeypatch.setattr(records, "EPISODES_PER_PAGE", 700)
     assert job.episodes().json == whole
 
 

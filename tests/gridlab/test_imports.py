@@ -21,20 +21,35 @@ def test_the_public_names():
     assert not hasattr(gridlab, "Clint")
 
 
-def test_help_loads_nothing_slow_and_the_client_nothing_of_the_server():
-    loaded = python(
-        "import sys, contextlib, io\n"
-        "from gridlab.cli import command\n"
-        "with contextlib.suppress(SystemExit), contextlib.redirect_stdout(io.StringIO()):\n"
-        "    command(['--help'])\n"
-        "print(*sys.modules, '|')\n"
-        "from gridlab import Client\n"
-        "print(*sys.modules)"
+def test_help_loads_nothing_slow():
+    command = [sys.executable, "-X", "importtime", "-m", "gridlab", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=True)
+    loaded = {line.split()[-1] for line in done.stderr.splitlines()}
+    assert "typer" in loaded
+    assert not loaded & {"numpy", "httpx", "rich", "pydantic", "gymnasium"}
+
+
+def test_the_client_loads_nothing_of_the_server():
+    loaded = set(python("import sys, gridlab.gym.remote\nprint(*sys.modules)"))
+    assert {"numpy", "httpx"} <= loaded
+    assert not loaded & {"fastapi", "numba", "rlcore", "app"}
+
+
+def test_the_client_works_without_gymnasium():
+    code = (
+        "import sys\nsys.modules['gymnasium'] = None\nimport gridlab\nprint(gridlab.Client().url)"
     )
-    for_help, for_client = set(loaded[: loaded.index("|")]), set(loaded)
-    assert not for_help & {"numpy", "httpx", "rich", "pydantic"}
-    assert {"numpy", "httpx"} <= for_client
-    assert not for_client & {"fastapi", "numba", "rlcore", "app", "gymnasium"}
+    assert python(code) == ["http://localhost:8000"]
+
+
+def test_an_old_gymnasium_gets_a_plain_message():
+    said = python(
+        "import gymnasium, gridlab\n"
+        "del gymnasium.vector.AutoresetMode  # It came with Gymnasium 1.1.\n"
+        "try: gymnasium.make('gridlab:Local-v0', layout='trap-4x3')\n"
+        "except gridlab.Error as error: print(error)"
+    )
+    assert "pip install --upgrade" in " ".join(said)
 
 
 def test_the_command_tells_its_version():

@@ -87,7 +87,9 @@ def test_openenv_messages_play_a_layout(server):
             "type": "observation",
             "data": {"observation": seen, "reward": -0.04, "done": False},
         }
-        assert ask(socket, {"type": "state"})["data"]["step_count"] == 1
+        typed = {"action": 0, "metadata": {"from": "an Action of OpenEnv"}}
+        assert ask(socket, {"type": "step", "data": typed})["data"]["observation"]["state"] == 0
+        assert ask(socket, {"type": "state"})["data"]["step_count"] == 2
         with pytest.raises(ConnectionClosed):
             ask(socket, {"type": "close"})
 

@@ -24,8 +24,9 @@ def test_layouts_are_added_shown_listed_and_deleted(run):
     assert "absent.txt" in run("add", "absent.txt", status=1)
 
 
-def test_solve_and_evaluate_show_arrows_and_exact_figures(run):
+def test_solve_and_evaluate_show_arrows_and_exact_values(run):
     solved = run("solve", "cliff-walking", "--gamma", 1, "--save", "best.csv")
+    assert "  ┌ ┌ ┌ ┌ ┌ ┌ ┌ ┌ ┌ ┌ ┌ ↓\n" in solved  # Down and right tie.
     assert "  ↑ C C C C C C C C C C G\n" in solved
     assert re.search(r"value +-13 ", solved)
     assert re.search("optimal +yes", run("evaluate", "cliff-walking", "best.csv"))
@@ -55,8 +56,12 @@ def test_options_become_the_spec(run):
     job = json.loads(run("train", "trap-4x3", *options.split(), "--json"))
     assert job["spec"]["epsilon"] == {"kind": "linear", "start": 0.3, "end": 0.05, "fraction": 1}
     assert job["spec"]["initial_q"] == 1
-    assert re.search(r"\n0 +0\.1 +0.*\n1 +0\.5:0\.1:0\.5 +0", run("job", job["id"]))
+    assert re.search(
+        r"\n0 +α 0\.1, slip 0 .*\n1 +α 0\.5 → 0\.1 over 50%, slip 0 ", run("job", job["id"])
+    )
     assert "→ → → G" in run("job", job["id"], "--variant", 1)
+    run("export", job["id"], "sweep.svg", "--x", "slip", "--y", "gap", "--set", "ymax=1")
+    assert "α 0.1" in Path("sweep.svg").read_text("utf-8")
     assert "twice" in run("train", "trap-4x3", "--seed=1", "--set", "seed=2", status=1)
     assert "NAME=VALUE" in run("train", "trap-4x3", "--sweep", "alpha", status=1)
     assert "`alpah`" in run("train", "trap-4x3", "--set", "alpah=1", status=1)

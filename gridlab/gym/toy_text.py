@@ -1,4 +1,4 @@
-"""A Gymnasium toy-text environment as a layout, if its table `P` tells the whole truth."""
+"""A Gymnasium toy-text environment as a layout, provided that its table `P` has all its rules."""
 
 import copy
 from typing import Any
@@ -6,11 +6,13 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium import wrappers
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
 
 from gridlab.errors import Error
 
-_ONLY_WATCHING = (
+# These wrappers only watch the environment, and change none of its steps.
+_HARMLESS_WRAPPERS = (
     wrappers.PassiveEnvChecker,
     wrappers.OrderEnforcing,
     wrappers.RecordEpisodeStatistics,
@@ -46,14 +48,23 @@ def _step_cap(env: gymnasium.Env[Any, Any]) -> int:
     caps = []
     while isinstance(env, gymnasium.Wrapper):
         if isinstance(env, wrappers.TimeLimit):
-            caps.append(env._max_episode_steps)
-        elif not isinstance(env, _ONLY_WATCHING):
+            caps.append(_time_limit(env))
+        elif not isinstance(env, _HARMLESS_WRAPPERS):
             raise Error(
-                f"what the wrapper {type(env).__name__} does is not in `P`; "
+                f"the wrapper {type(env).__name__} may do something that `P` does not show; "
                 "upload the environment without it"
             )
         env = env.env
     return min(caps, default=0)
+
+
+def _time_limit(wrapper: "wrappers.TimeLimit[Any, Any]") -> int:
+    """The wrapper shows its limit in its spec, but only if what it wraps has a spec."""
+    probe = copy.copy(wrapper)
+    probe.env = gymnasium.Env()
+    probe.env.spec = EnvSpec("Probe-v0")
+    assert probe.spec is not None
+    return probe.spec.max_episode_steps or 0
 
 
 def _try_against_table(core: Any, name: str) -> None:

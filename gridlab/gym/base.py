@@ -1,0 +1,145 @@
+"""What the local and the remote environments share: spaces, rendering and the table `P`."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import Discrete
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike, NDArray
+
+from gridlab.errors import Error
+from gridlab.responses import Floats, Ints
+
+if TYPE_CHECKING:
+    from rlcore.pictures.frames import Painter
+
+Outcome = tuple[float, int, float, bool]
+Outcomes = dict[int, dict[int, list[Outcome]]]
+Frame = NDArray[np.uint8]
+
+
+class _Rendered:
+    metadata: dict[str, Any]
+    render_mode: str | None
+
+    def _set_render_mode(self, mode: str | None) -> None:
+        if mode not in (None, *(modes := self.metadata["render_modes"])):
+            raise Error(f"render_mode is {mode!r}; use None or one of {', '.join(modes)}")
+        self.render_mode = mode
+
+    @cached_property
+    def _painter(self) -> "Painter":
+        from rlcore.pictures.frames import Painter  # This import is slow, and only frames need it.
+
+        layout, kinds = self._layout_and_kinds()
+        return Painter(layout.n_states, layout.grid, kinds, layout.cells, layout.goals)
+
+    def _layout_and_kinds(self) -> tuple[Any, dict[str, Any]]:
+        """The layout to draw, and the kind of tile that each of its symbols stands for."""
+        raise NotImplementedError
+
+
+class SingleEnv(_Rendered, gymnasium.Env[Any, Any]):
+    """One copy of a layout. A subclass adds `reset`, `step` and the methods that are missing."""
+
+    metadata = {"render_modes": ["ansi", "human", "rgb_array"], "render_fps": 4}  # noqa: RUF012
+
+    def _set_spaces(self, n_states: int, n_actions: int) -> None:
+        self.observation_space, self.action_space = Discrete(n_states), Discrete(n_actions)
+        self._shape = n_states, n_actions
+
+    def render(self) -> Any:
+        """A frame for `rgb_array`. Otherwise text, which `human` prints and does not return."""
+        if self.render_mode == "rgb_array":
+            return self._painter.frame(self.s)
+        return print(self._text()) if self.render_mode == "human" else self._text()
+
+    @cached_property
+    def P(self) -> Outcomes:
+        """`P[state][action]` lists `(probability, next state, reward, terminated)`.
+
+        The list is empty for an action that is not available. A wall leads to itself, so that a
+        loop over all the states works.
+        """
+        table = outcomes_by_state(*self._shape, self._mdp.transitions)
+        for state, row in table.items():
+            if not any(row.values()):
+                table[state] = {action: [(1.0, state, 0.0, True)] for action in row}
+        return table
+
+    @property
+    def initial_state_distrib(self) -> Floats:
+        start: Floats = self._mdp.start
+        return start
+
+    @property
+    def s(self) -> int | None:
+        """The agent's state, or `None` before the first reset."""
+        raise NotImplementedError
+
+    @property
+    def _mdp(self) -> Any:
+        raise NotImplementedError
+
+    def _text(self) -> str:
+        raise NotImplementedError
+
+
+class ManyEnvs(_Rendered, VectorEnv[Ints, ArrayLike, NDArray[Any]]):
+    """Many copies of a layout. A subclass adds `reset` and `step`, which set `_observations`."""
+
+    metadata = {  # noqa: RUF012
+        "autoreset_mode": AutoresetMode.NEXT_STEP,
+        "render_modes": ["rgb_array"],
+        "render_fps": 4,
+    }
+    _observations: Ints | None = None
+
+    def _set_spaces(self, num_envs: int, n_states: int, n_actions: int) -> None:
+        self.num_envs = num_envs
+        self.single_observation_space = Discrete(n_states)
+        self.single_action_space = Discrete(n_actions)
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+
+    def _first_seed(self, seed: int | list[int] | None) -> int | None:
+        if not isinstance(seed, list):
+            return seed
+        if not seed or seed != [seed[0] + i for i in range(self.num_envs)]:
+            raise Error("give one seed: environment i is then seeded with seed + i")
+        return seed[0]
+
+    def render(self) -> tuple[Frame, ...] | None:
+        """A frame of each copy."""
+        if self.render_mode is None:
+            return None
+        states = [None] * self.num_envs if self._observations is None else self._observations
+        return tuple(map(self._painter.frame, states))
+
+
+def step_cap(max_steps: int | None, max_episode_steps: int | None) -> int | None:
+    """`max_episode_steps` is Gymnasium's name for the step cap, with -1 for none."""
+    if max_episode_steps is None:
+        return max_steps
+    if max_steps is not None:
+        raise Error("`max_steps` and `max_episode_steps` mean the same; give one of them")
+    return max(max_episode_steps, 0)
+
+
+def refuse_options(options: Mapping[str, Any] | None) -> None:
+    if options:
+        raise Error(f"a gridlab environment has no reset option {next(iter(options))!r}; remove it")
+
+
+def outcomes_by_state(n_states: int, n_actions: int, transitions: Any) -> Outcomes:
+    """An MDP's columns, in the form of Gymnasium's `P`."""
+    table: Outcomes = {s: {action: [] for action in range(n_actions)} for s in range(n_states)}
+    names = ("state", "action", "probability", "next_state", "reward", "terminated")
+    columns = (getattr(transitions, name).tolist() for name in names)
+    for state, action, probability, next_state, reward, terminated in zip(*columns, strict=True):
+        table[state][action].append((probability, next_state, reward, terminated))
+    return table

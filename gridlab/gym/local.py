@@ -1,0 +1,206 @@
+"""`Local-v0`: the environments of `Remote-v0`, stepped in this process with no server."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from numbers import Integral
+from operator import index
+from typing import Any, SupportsIndex
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import ValidationError
+
+from gridlab import layouts
+from gridlab.errors import Error, Refused
+from gridlab.gym.base import ManyEnvs, SingleEnv, outcomes_by_state, refuse_options, step_cap
+from gridlab.responses import Bools, Floats, Ints
+from gridlab.sessions import Info, vector_info
+from rlcore.exact.mdp import sparse_mdp
+from rlcore.exact.views import Mdp
+from rlcore.pictures.text import world_text
+from rlcore.refusal import Refusal, quoted
+from rlcore.spec import whole
+from rlcore.worlds.catalogue import catalogue
+from rlcore.worlds.compiler import World, compile_layout
+from rlcore.worlds.environment import Environment
+from rlcore.worlds.layout import Layout
+from rlcore.worlds.vector import Steps, Uniforms, VectorEnvironment
+
+# A built-in layout's id, a grid's rows, a layout's fields, or a layout.
+AnyLayout = str | Sequence[str] | Mapping[str, Any] | Layout | layouts.Layout
+_INTEGERS = {int, np.int64}  # Nearly every action is one of these, which need no checks.
+
+
+class LocalEnv(SingleEnv):
+    """A layout in this process. It can be copied and pickled, even in the middle of an episode."""
+
+    def __init__(
+        self, layout: AnyLayout, max_steps: int | None = None, render_mode: str | None = None
+    ) -> None:
+        self._set_render_mode(render_mode)
+        self._world = _compiled(layout)
+        self._environment = Environment(self._world, _checked_cap(max_steps))
+        self._set_spaces(self._world.table.n_states, self._world.table.n_actions)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[int, Info]:
+        refuse_options(options)
+        super().reset(seed=seed)
+        state = self._environment.reset(seed)
+        return state, self._arrive(state, 1.0)
+
+    def step(self, action: SupportsIndex | str) -> tuple[int, float, bool, bool, Info]:
+        try:
+            state, reward, terminated, truncated, probability = self._environment.step(
+                index(action) if type(action) in _INTEGERS else _plain_action(action)  # type: ignore[arg-type]
+            )
+        except Refusal as refusal:
+            raise _refused(refusal) from None
+        return state, reward, terminated, truncated, self._arrive(state, probability)
+
+    def _arrive(self, state: int, probability: float) -> Info:
+        """Return the step's `info` and, for `human`, print the grid."""
+        cell, masks = self._world.cell(state), self._world.action_masks
+        info: Info = {
+            "cell": cell and [*cell],
+            "steps": self._environment.steps,
+            "prob": probability,
+        }
+        if masks is not None:
+            info["action_mask"] = masks[state].copy()
+        if self.render_mode == "human":
+            self.render()
+        return info
+
+    @property
+    def s(self) -> int | None:
+        """The agent's state. Set it after a reset to start from a state of your choice."""
+        return None if self._environment.state < 0 else self._environment.state
+
+    @s.setter
+    def s(self, state: int) -> None:
+        if not isinstance(state, Integral) or state not in self._world.table.states:
+            raise Error(f"{quoted(state)} is not a state that the agent can be in")
+        self._environment.state = int(state)
+
+    @cached_property
+    def _mdp(self) -> Mdp:
+        return sparse_mdp(self._world)
+
+    def _text(self) -> str:
+        return world_text(self._world, self.s)
+
+    def _layout_and_kinds(self) -> tuple[Layout, dict[str, Any]]:
+        return _with_kinds(self._world.layout)
+
+
+class LocalVectorEnv(ManyEnvs):
+    """Many copies of a layout, stepped by one kernel. `info=True` adds `prob` and `steps`."""
+
+    def __init__(
+        self,
+        layout: AnyLayout,
+        num_envs: int,
+        max_steps: int | None = None,
+        max_episode_steps: int | None = None,
+        info: bool = False,
+        render_mode: str | None = None,
+    ) -> None:
+        self._set_render_mode(render_mode)
+        self._world, self._info = _compiled(layout), info
+        self._set_spaces(num_envs, self._world.table.n_states, self._world.table.n_actions)
+        cap = _checked_cap(step_cap(max_steps, max_episode_steps))
+        self._environments = VectorEnvironment(self._world, num_envs, cap)
+
+    def reset(
+        self, *, seed: int | list[int] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Ints, Info]:
+        refuse_options(options)
+        seed = self._first_seed(seed)
+        super().reset(seed=seed)
+        uniforms = None if seed is None else Uniforms(self.num_envs, seed)
+        return self._arrive(self._environments.reset(uniforms))
+
+    def step(self, actions: ArrayLike) -> tuple[Ints, Floats, Bools, Bools, Info]:
+        given = np.atleast_1d(actions)
+        numbers = given.ndim == 1 and given.dtype.kind in "iu"
+        try:
+            steps = self._environments.step(
+                given.tolist() if numbers else list(map(_plain_action, given))
+            )
+        except Refusal as refusal:
+            raise _refused(refusal) from None
+        observations, info = self._arrive(steps)
+        ends = steps.terminated.copy(), steps.truncated.copy()
+        return observations, steps.rewards.copy(), *ends, info
+
+    def _arrive(self, steps: Steps) -> tuple[Ints, Info]:
+        self._observations = steps.observations.astype(np.int64)
+        info: Info = {"steps": steps.steps, "prob": steps.probability} if self._info else {}
+        if self._world.action_masks is not None:
+            info["action_mask"] = self._world.action_masks[self._observations]
+        return self._observations, vector_info(info)
+
+    def _layout_and_kinds(self) -> tuple[Layout, dict[str, Any]]:
+        return _with_kinds(self._world.layout)
+
+
+def _compiled(layout: AnyLayout) -> World:
+    try:
+        if isinstance(layout, str):
+            layout = _built_in(layout)
+        elif isinstance(layout, layouts.Layout):
+            layout = Layout(**_downloaded(layout))
+        elif not isinstance(layout, Layout):
+            layout = Layout.model_validate(
+                layout if isinstance(layout, Mapping) else {"grid": layout}
+            )
+        return compile_layout(layout.over(_built_in(layout.base)) if layout.base else layout)
+    except ValidationError as error:
+        first = error.errors()[0]
+        field, detail = ".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")
+        raise Error(f"`{field}`: {detail}" if field else detail) from None
+
+
+def _built_in(id: str) -> Layout:
+    if id not in catalogue():
+        raise Error(
+            f"there is no built-in layout {quoted(id)}; choose from {', '.join(catalogue())}, or "
+            "give a layout itself, such as `client.layout(id)`"
+        )
+    return catalogue()[id]
+
+
+def _downloaded(layout: layouts.Layout) -> dict[str, Any]:
+    """The fields of a layout that is stored on a server."""
+    stored = layout.refresh().json
+    fields = {name: stored[name] for name in stored.keys() & Layout.model_fields.keys()}
+    if layout.grid is None:
+        table = outcomes_by_state(layout.n_states, layout.n_actions, layout.mdp().transitions)
+        fields["table"] = [list(row.values()) for row in table.values()]
+    return fields
+
+
+def _checked_cap(max_steps: int | None) -> int | None:
+    if max_steps is not None and not (isinstance(max_steps, Integral) and max_steps >= 0):
+        raise Error(f"`max_steps` is {quoted(max_steps)}; give a whole number, or 0 for no cap")
+    return max_steps and int(max_steps)
+
+
+def _plain_action(action: Any) -> int | str:
+    """An action that was given as a numpy value or a tensor, as a Python number or name."""
+    plain: int | str = action.tolist() if hasattr(action, "tolist") else action
+    if type(plain) is not int and type(plain := whole(plain)) not in (int, str):
+        detail = f"{quoted(plain)} is not an action; give a whole number or a name"
+        raise Refusal("invalid_field", detail, "action")
+    return plain
+
+
+def _refused(refusal: Refusal) -> Refused:
+    """The error that `Remote-v0` would raise."""
+    return Refused(refusal.detail, refusal.code, fields=(refusal.field,) if refusal.field else ())
+
+
+def _with_kinds(layout: Layout) -> tuple[Layout, dict[str, Any]]:
+    return layout, {symbol: tile.kind for symbol, tile in layout.all_tiles.items()}

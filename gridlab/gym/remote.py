@@ -1,0 +1,125 @@
+"""`Remote-v0`: Gymnasium's `Env` and `VectorEnv`, over a session's socket."""
+
+import weakref
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, SupportsIndex
+
+from numpy.typing import ArrayLike
+
+from gridlab.client import Client
+from gridlab.errors import Error
+from gridlab.gym.base import ManyEnvs, SingleEnv, refuse_options, step_cap
+from gridlab.layouts import Layout
+from gridlab.responses import Bools, Floats, Ints, Response
+from gridlab.sessions import Info, VectorSession
+
+
+class RemoteEnv(SingleEnv):
+    """A layout on a gridlab server. After `close`, `session` can still read its episodes.
+
+    Any other `fields`, such as `name`, are those of a new session.
+    """
+
+    def __init__(
+        self,
+        layout: str | Layout,
+        url: str | None = None,
+        token: str | None = None,
+        max_steps: int | None = None,
+        render_mode: str | None = None,
+        **fields: Any,
+    ) -> None:
+        self._set_render_mode(render_mode)
+        self.client = Client(url, token)
+        self.session = self.client.start_session(layout, max_steps, **fields)
+        self._set_spaces(self.session.observation_space.n, self.session.action_space.n)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[int, Info]:
+        refuse_options(options)
+        super().reset(seed=seed)
+        first = self.session.reset(seed)
+        if self.render_mode == "human":
+            self.render()
+        return first
+
+    def step(self, action: SupportsIndex | str) -> tuple[int, float, bool, bool, Info]:
+        step = self.session.step(action)
+        if self.render_mode == "human":
+            self.render()
+        return step
+
+    def close(self) -> None:
+        self.session.close()
+
+    @property
+    def s(self) -> int | None:
+        """The agent's state. The server holds it, so it cannot be set."""
+        state: int | None = self.session.refresh().observation
+        return state
+
+    @cached_property
+    def _mdp(self) -> Response:
+        return self.client.layout(self.session.layout).mdp()
+
+    def _text(self) -> str:
+        return self.session.render()
+
+    def _layout_and_kinds(self) -> tuple[Layout, dict[str, Any]]:
+        return _with_kinds(self.client.layout(self.session.layout))
+
+
+class RemoteVectorEnv(ManyEnvs):
+    """Many copies of a layout, stepped by one message. `info=True` adds `prob` and `steps`."""
+
+    def __init__(
+        self,
+        layout: str | Layout,
+        num_envs: int,
+        url: str | None = None,
+        token: str | None = None,
+        max_steps: int | None = None,
+        max_episode_steps: int | None = None,
+        info: bool = False,
+        render_mode: str | None = None,
+        **fields: Any,
+    ) -> None:
+        self._set_render_mode(render_mode)
+        cap = step_cap(max_steps, max_episode_steps)
+        self.client = Client(url, token)
+        self.session = self.client.start_vector_session(layout, num_envs, cap, **fields)
+        self._release = weakref.finalize(self, _release, self.client, self.session)
+        self._info = info
+        self._set_spaces(num_envs, self.session.observation_space.n, self.session.action_space.n)
+
+    def reset(
+        self, *, seed: int | list[int] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Ints, Info]:
+        refuse_options(options)
+        seed = self._first_seed(seed)
+        super().reset(seed=seed)
+        self._observations, info = self.session.reset(seed, self._info)
+        return self._observations, info
+
+    def step(self, actions: ArrayLike) -> tuple[Ints, Floats, Bools, Bools, Info]:
+        step = self.session.step(actions, self._info)
+        self._observations = step[0]
+        return step
+
+    def close_extras(self, **_: Any) -> None:
+        self._release()
+
+    def _layout_and_kinds(self) -> tuple[Layout, dict[str, Any]]:
+        return _with_kinds(self.client.layout(self.session.layout))
+
+
+def _release(client: Client, session: VectorSession) -> None:
+    """A vector session uses memory on the server, so delete it even if `close` is forgotten."""
+    with client, suppress(Error):
+        session.delete()
+
+
+def _with_kinds(layout: Layout) -> tuple[Layout, dict[str, Any]]:
+    return layout, {symbol: tile["kind"] for symbol, tile in (layout.tiles or {}).items()}
