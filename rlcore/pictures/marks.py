@@ -1,7 +1,6 @@
 """What is drawn over a board's cells: tiles, wind, teleports, actions, paths and mistakes."""
 
 from collections.abc import Sequence
-from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -101,7 +100,8 @@ def colour_by_action(board: Board, shares: Floats) -> None:
     bar = board.colour_bar(shades, "action")
     bar.set_ticks(ticks, labels=[shortened(names[action], 12) for action in ticks])
     if board.cell >= 18 and len(states) <= 500:
-        shared = commonprefix(names).rfind(" ") + 1  # A cell shows "move 3" as "3".
+        word = names[0].partition(" ")[0] + " "  # If all names share it, "move 3" becomes "3".
+        shared = len(word) if all(name.startswith(word) for name in names) else 0
         texts = ["/".join(names[a][shared:] for a in np.flatnonzero(row)[:9]) for row in weights]
         board.write(states, [shortened(text, 11) for text in texts], 0, size=12)
 
