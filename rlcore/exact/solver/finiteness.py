@@ -43,7 +43,7 @@ def finiteness_of(choices: Choices, work: Work) -> Finiteness:
         if np.array_equal(hopeful, safe):
             break
         safe = choices.confined(hopeful)
-    search.steer(actions, refine=False)
+    search.steer(actions)
     actions[rests] = first_of(resting[rests])
     return Finiteness(unbounded, safe, actions)
 
@@ -65,7 +65,7 @@ def _reach_paying_cycles(choices: Choices, actions: Ints, work: Work) -> Bools:
         actions[paying] = policy[paying]
         search.reach(np.flatnonzero(paying))
     # This keeps the actions on the cycles, since they cannot reach the cycles found earlier.
-    search.steer(actions, refine=False)
+    search.steer(actions)
     return search.reached
 
 

@@ -19,19 +19,19 @@ _LEVELS_A_SWEEP = 2  # How fast the front moves.
 
 
 class GaussSeidel:
-    """Sweeps over the states that have an allowed action."""
+    """Sweeps over the states that have an allowed action. `rewards` is like `Choices.reward`."""
 
-    def __init__(self, choices: Choices, allowed: Bools, gamma: float) -> None:
+    def __init__(self, choices: Choices, allowed: Bools, gamma: float, rewards: Floats) -> None:
         table, search = choices.table, Search(choices, allowed)
         search.reach_ends()
         if len(cut_off := np.flatnonzero(~search.reached & table.acts)):
             # With no end in reach, value flows from the best rewards.
-            rewards = choices.best_reward[cut_off]
-            search.reach(cut_off[(rewards == rewards.max()) & allowed[cut_off].any(axis=1)])
+            at_hand = choices.best_reward[cut_off]
+            search.reach(cut_off[(at_hand == at_hand.max()) & allowed[cut_off].any(axis=1)])
             search.reach(states_with(allowed))
         self.states, self.depth = search.order.astype(np.int64), search.depth
         self._level_ends = np.cumsum(np.bincount(search.distance[self.states]), dtype=np.int64)
-        self._packed = packed_table(choices, allowed, gamma, self.states)
+        self._packed = packed_table(table, rewards, allowed, gamma, self.states)
 
     @property
     def sweep_cost(self) -> int:

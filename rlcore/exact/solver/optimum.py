@@ -99,7 +99,7 @@ class _Solver:
                 self.values = values
                 return self.choose() * self.horizon
         self.values = _lower_bound(self.choices, self.gamma)
-        sweeps = GaussSeidel(self.choices, self.choices.exists, self.gamma)
+        sweeps = GaussSeidel(self.choices, self.choices.exists, self.gamma, self.choices.reward)
         self.depth = sweeps.depth
         return self._refine(sweeps, self._sweep(sweeps, _FIRST_SWEEPS))
 
@@ -107,7 +107,7 @@ class _Solver:
         """The same at γ = 1, where only some states may have a finite value."""
         choices = self.choices
         finiteness = finiteness_of(choices, self.work)
-        sweeps = GaussSeidel(choices, finiteness.safe, 1.0)
+        sweeps = GaussSeidel(choices, finiteness.safe, 1.0, choices.reward)
         finite, self.depth = sweeps.states, sweeps.depth
 
         # No lower bound is known, so guess one. It holds if every state rises above it.

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from rlcore.arrays import Bools, Floats, Ints, Longs
-from rlcore.exact.solver.choices import Choices
 from rlcore.kernel import bare, bare_kernel
 from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
 from rlcore.worlds.table import Table
@@ -34,9 +33,11 @@ class Packed(NamedTuple):
     source: Ints  # the nodes that lead to each node, lowest first; padding is `nodes`
 
 
-def packed_table(choices: Choices, allowed: Bools, gamma: float, states: Longs) -> Packed:
+def packed_table(
+    table: Table, rewards: Floats, allowed: Bools, gamma: float, states: Longs
+) -> Packed:
     """The allowed actions of these states. They must not lead to any other state."""
-    table, size = choices.table, len(states)
+    size = len(states)
     groups = size * -(-table.n_actions // WIDTH)
     room = len(table.probability) + WIDTH * groups  # Memory that is never written costs nothing.
     packed = Packed(
@@ -49,7 +50,7 @@ def packed_table(choices: Choices, allowed: Bools, gamma: float, states: Longs) 
     )
     node_of, entry_of = np.full((2, table.n_states), -1, np.int32)
     node_of[states] = np.arange(size)
-    _pack(table, choices.reward, allowed, gamma, states, node_of, entry_of, packed, stop_flag())
+    _pack(table, rewards, allowed, gamma, states, node_of, entry_of, packed, stop_flag())
     raise_if_stopped()
     _add_sources(packed)
     return packed

@@ -9,8 +9,6 @@ from rlcore.stopping import raise_if_stopped
 from rlcore.worlds.table import Table
 
 _FAR = 2**30  # The distance of a state that has not been reached.
-_STEADY_PROGRESS = 0.4  # Where the average move gets less near than this, the agent may wander.
-_MOST_SWEEPS, _SWEEP_WORK = 1000, 300_000_000
 
 
 class Search:
@@ -55,21 +53,20 @@ class Search:
         self._ends = (0, self.depth + 1)
         self.reach(states_with(self.choices.ends & self.allowed))
 
-    def steer(self, actions: Ints, refine: bool = True) -> None:
-        """Wherever an allowed action can get nearer, take the one that gets nearest on average.
+    def steer(
+        self, actions: Ints, costs: Floats | None = None, end_costs: tuple[float, float] = (0, 0)
+    ) -> float:
+        """Of the allowed actions that can get nearer, take the one with the least expected cost.
 
-        Where moves slip so much that the agent may wander, `refine` first improves the distances
-        by sweeps, until they are close to the expected numbers of steps.
+        A state's cost is its distance, unless there are `costs`, with `end_costs` for a goal and
+        for another end. Returns how much the cost falls in a step, on average over the states.
         """
-        table = self.choices.table
-        arguments = (table, self.allowed, self.order, self.distance, self._ends, actions)
-        steps = self.distance.astype(np.float64)
         raise_if_stopped()
-        if _steer(*arguments, steps, False) > 1 - _STEADY_PROGRESS and refine:
-            for _ in range(min(_MOST_SWEEPS, _SWEEP_WORK // len(table.probability))):
-                raise_if_stopped()
-                if _steer(*arguments, steps, True) < 0.001:
-                    break
+        if costs is None:
+            costs, end_costs = self.distance.astype(np.float64), self._ends
+        ends = np.array([self._ends, end_costs], np.float64)
+        fall = _steer(self.choices.table, self.allowed, self.distance, costs, ends, actions)
+        return fall / max(self._count, 1)
 
 
 @bare_kernel
@@ -89,35 +86,26 @@ def _reach(
 
 @bare_kernel
 def _steer(
-    table: Table,
-    allowed: Bools,
-    order: Ints,
-    distance: Ints,
-    ends: tuple[int, int],
-    actions: Ints,
-    steps: Floats,
-    refine: bool,
+    table: Table, allowed: Bools, distance: Ints, costs: Floats, ends: Floats, actions: Ints
 ) -> float:
-    """Choose the actions by `steps`. Returns the mean of what a backup adds to `steps`."""
-    added = 0.0
-    for place in range(len(order) if refine else table.n_states):  # The order in memory is faster.
-        state, least = order[place] if refine else place, np.inf
+    """`ends` has the distances and then the costs, each for a goal and then for another end."""
+    fall = 0.0
+    for state in range(table.n_states):
+        least = np.inf
         for action in range(table.n_actions if distance[state] < _FAR else 0):
             if not allowed[state, action]:
                 continue
             row = state * table.n_actions + action
-            mean, nearer = 1.0, False
+            change, nearer = 0.0, False
             for outcome in range(np.uint64(table.offsets[row]), np.uint64(table.offsets[row + 1])):
                 after = np.uint32(table.next_state[outcome])
-                there, left = distance[after], steps[after]
+                there, cost = np.float64(distance[after]), costs[after]
                 if table.terminated[outcome]:
-                    there = ends[0] if table.goal[after] else ends[1]
-                    left = float(there)
-                mean += table.probability[outcome] * (left - steps[state])
+                    kind = 0 if table.goal[after] else 1
+                    there, cost = ends[0, kind], ends[1, kind]
+                change += table.probability[outcome] * (cost - costs[state])
                 nearer |= there < distance[state]
-            if nearer and mean < least - 1e-9:
-                least, actions[state] = mean, action
-        if least < np.inf:
-            added += least
-            steps[state] += least * refine
-    return added / max(len(order), 1)
+            if nearer and change < least - 1e-9:
+                least, actions[state] = change, action
+        fall -= least if least < np.inf else 0.0
+    return fall

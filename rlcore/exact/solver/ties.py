@@ -6,8 +6,9 @@ import numpy as np
 
 from rlcore.arrays import Bools, Floats, Ints, Longs
 from rlcore.exact.solver.accuracy import ROUNDING, TIE, UNDERFLOW, Accuracy, allowance
-from rlcore.exact.solver.backups import backup
+from rlcore.exact.solver.backups import action_values, backup
 from rlcore.exact.solver.choices import Choices, Sources, first_of, states_with
+from rlcore.exact.solver.gauss_seidel import GaussSeidel
 from rlcore.exact.solver.search import Search
 from rlcore.kernel import bare_kernel
 from rlcore.stopping import raise_if_stopped
@@ -15,6 +16,9 @@ from rlcore.worlds.table import Table
 
 _FEW_TIES = 0.05  # For each state. In a large world, so few ties hardly lengthen an episode.
 _MANY_STATES = 2000
+_STEADY_PROGRESS = 0.4  # If the average step gets less near than this, the agent may wander.
+_OTHER_END = 0.01  # What another end is worth beside a goal, when choosing among ties.
+_QUICKEST_WORK = 10_000_000_000
 
 
 class Ties(NamedTuple):
@@ -72,9 +76,27 @@ def toward_goals(choices: Choices, best: Bools, values: Floats, gamma: float) ->
             resting = choices.resting() & (values <= 0)[:, None]
             rests = search.reach(states_with(resting))
             actions[rests] = first_of(resting[rests])
-        search.steer(actions, len(acts) < _MANY_STATES or spare > _FEW_TIES * len(acts))
+        wanders = search.steer(actions) < _STEADY_PROGRESS
+        if wanders and search.depth and (len(acts) < _MANY_STATES or spare > _FEW_TIES * len(acts)):
+            _take_quickest(search, actions)
     actions[idle] = -1
     return actions
+
+
+def _take_quickest(search: Search, actions: Ints) -> None:
+    """Where moves slip a lot, distance is a poor guide to how soon the episode ends.
+
+    So solve a second problem with the allowed actions alone. Only the end pays, and a mild discount
+    makes each step cost about 1.
+    """
+    choices, table, horizon = search.choices, search.choices.table, 10.0 * search.depth
+    prizes = np.where(table.goal, horizon, _OTHER_END * horizon)
+    paying = table._replace(reward=prizes[table.next_state] * table.terminated)
+    values = np.zeros(table.n_states)
+    sweeps = GaussSeidel(choices, search.allowed, 1 - 1 / horizon, action_values(paying, values, 0))
+    sweeps.run(values, Accuracy(0.1, 0.001), min(1000 * sweeps.sweep_cost, _QUICKEST_WORK))
+    costs = 1e-6 * np.minimum(search.distance, search.depth + 1) - values
+    search.steer(actions, costs, (-horizon, -_OTHER_END * horizon))
 
 
 @bare_kernel
