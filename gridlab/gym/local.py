@@ -20,9 +20,9 @@ from rlcore.exact.views import Mdp
 from rlcore.pictures.text import world_text
 from rlcore.refusal import Refusal, quoted
 from rlcore.spec import whole
+from rlcore.worlds.caching import CachingEnvironment
 from rlcore.worlds.catalogue import catalogue
 from rlcore.worlds.compiler import World, compile_layout
-from rlcore.worlds.environment import Environment
 from rlcore.worlds.layout import Layout
 from rlcore.worlds.vector import Steps, Uniforms, VectorEnvironment
 
@@ -39,7 +39,7 @@ class LocalEnv(SingleEnv):
     ) -> None:
         self._set_render_mode(render_mode)
         self._world = _compiled(layout)
-        self._environment = Environment(self._world, _checked_cap(max_steps))
+        self._environment = CachingEnvironment(self._world, _checked_cap(max_steps))
         self._set_spaces(self._world.table.n_states, self._world.table.n_actions)
 
     def reset(
