@@ -5,14 +5,14 @@ There is one way to stop any of them. Cancel the coroutine that waits for it, an
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import TypeVar, TypeVarTuple
 
-from app.compute import priority
+from app.compute import allocator, priority
 from app.compute.fair_semaphore import FairSemaphore
 from app.compute.processes import Processes
 from app.errors import log
@@ -29,13 +29,13 @@ _THREAD_SECONDS = 0.1  # After this long, a request gives its slot to the next o
 _PROCESS_SECONDS = 5
 _PROCESS_BYTES = 150 * MB  # What a worker process takes before it has done any work.
 _LONG_BODY = 100_000  # Parsing more bytes than this would hold the GIL for too long.
-_LITTLE_MEMORY = 16 * MB  # Work that needs less than this never waits for memory.
-_BYTES_PER_OUTCOME = 64  # A compiled table, with the arrays that solving or grading it needs.
+_LITTLE_MEMORY = 32 * MB  # Work that needs less than this never waits for memory.
+_MUCH_MEMORY = 300 * MB  # After work that needs more, the freed memory goes back to the system.
 
 
-def working_bytes(n_outcomes: int) -> int:
-    """An estimate of the memory that work on a world with this many outcomes needs."""
-    return _BYTES_PER_OUTCOME * n_outcomes
+def working_bytes(n_outcomes: int, n_states: int = 0) -> int:
+    """About how much memory it takes to compile a world, and solve it or grade a policy on it."""
+    return 40 * n_outcomes + 700 * n_states
 
 
 class Workers:
@@ -86,13 +86,19 @@ class Workers:
             detail = "this takes more memory than the server has; ask for something smaller"
             raise Refusal("too_large", detail) from None
 
-    def reserve(
-        self, person: Person, size: int, rank: float = 0
-    ) -> AbstractAsyncContextManager[None]:
+    @asynccontextmanager
+    async def reserve(self, person: Person, size: int, rank: float = 0) -> AsyncIterator[None]:
         """Wait until this many bytes fit in the memory that all computations share."""
-        return (
-            nullcontext() if size < _LITTLE_MEMORY else self._memory.take(person, rank, size=size)
-        )
+        if size < _LITTLE_MEMORY:
+            yield
+            return
+        async with self._memory.take(person, rank, size=size):
+            try:
+                yield
+            finally:
+                if size > _MUCH_MEMORY:
+                    with suppress(RuntimeError):  # The server is stopping.
+                        self._threads.submit(allocator.trim)
 
     async def on_thread(self, work: Callable[[], Result]) -> Result:
         """Run work on a thread, for a caller who already holds a slot."""

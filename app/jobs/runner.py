@@ -29,7 +29,7 @@ from rlcore.refusal import Refusal
 _MOST_PARTS = 32
 _TASK_SECONDS = 0.25
 _CHECKPOINT_BYTES_A_SECOND = 16e6  # A large checkpoint is slow to save, so its tasks are longer.
-_OVERDUE = 2  # A task gives up its slot once it has run for this many times its seconds.
+_OVERDUE = 2  # A task gives up its slot once it has run for this many times its usual length.
 
 # A job's first task is shorter and has its own slots, so a small job never queues behind sweeps.
 _FIRST_SECONDS = 0.1
@@ -195,8 +195,7 @@ class Runner:
         slots, seconds = (
             (self._first_slots, _FIRST_SECONDS) if first else (self._slots, _TASK_SECONDS)
         )
-        seconds += plan.working_bytes / _CHECKPOINT_BYTES_A_SECOND
-        memory = working_bytes(plan.most_outcomes) + plan.working_bytes
+        memory = working_bytes(plan.most_outcomes, work.stored.layout.n_states) + plan.working_bytes
         async with (
             slots.take(job.person, work.seconds, seconds=_OVERDUE * seconds),
             self._workers.reserve(job.person, memory, work.seconds),
@@ -216,6 +215,7 @@ class Runner:
         if not work.running:
             work.running = True
             await self._write(store.mark_running, work.job.id, durable=False)
+        seconds += work.plan.working_bytes / _CHECKPOINT_BYTES_A_SECOND
         task = Task(work.stored.layout, [await self._part(work, each) for each in batches], seconds)
         began = time.monotonic()
         advanced = await self._workers.on_thread(partial(self._engine.run, task))

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator
 from weakref import WeakValueDictionary
 
 from app.compute import warm
-from app.compute.workers import Workers, working_bytes
+from app.compute.workers import Workers
 from app.layouts.store import StoredLayout
 from app.person import Person
 from app.settings import Settings
@@ -35,7 +35,7 @@ class Memory:
             await warm.in_background(warm.stepping)
             self._can_step = True
         if (world := self._worlds.get(stored.id)) is None:
-            memory = working_bytes(stored.n_outcomes)
+            memory = stored.table_bytes
             world = await self._workers.run(person, compile_layout, stored.layout, memory=memory)
         return self._worlds.setdefault(stored.id, world)
 
