@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from gridlab.connection import TIMEOUT, Connection, path_of
 from gridlab.jobs import Job, Status
 from gridlab.layouts import Layout, layout_id
+from gridlab.policy_bodies import policy_request
 from gridlab.responses import File, Policy, Response, Verdict
 from gridlab.sessions import Session, VectorSession
 
@@ -101,21 +102,27 @@ class Client:
         layout: str | Layout,
         policy: Literal["random", "optimal"] | None = None,
         *,
-        q: ArrayLike | None = None,
+        q: ArrayLike | Mapping[Any, Any] | None = None,
         actions: ArrayLike | None = None,
         probabilities: ArrayLike | None = None,
+        file: File | None = None,
+        form: str | None = None,
         **options: Any,
     ) -> Policy:
-        """Grade a policy, given in one of four ways. `options` are fields such as `gamma`."""
+        """Grade a policy, given in one of five ways. `options` are fields such as `gamma`.
+
+        `form` says what a `file` holds, if that is ambiguous: q, probabilities or actions.
+        """
         path = f"{path_of('layouts', layout_id(layout))}/evaluate"
         given = {"policy": policy, "q": q, "actions": actions, "probabilities": probabilities}
-        return Policy.fetch(self._connection, path, given | options)
+        body, query = policy_request(given | options, file, form)
+        return Policy.fetch(self._connection, path, body, **query)
 
     def check_updates(
-        self, transitions: Iterable[Mapping[str, Any]], *, alpha: float, gamma: float, **more: Any
+        self, transitions: Iterable[Mapping[str, Any]], *, gamma: float, **more: Any
     ) -> Verdict:
         """Find the first wrong update in a log of your own Q-learning or SARSA, and its cause."""
-        log = {"transitions": transitions, "alpha": alpha, "gamma": gamma, **more}
+        log = {"transitions": transitions, "gamma": gamma, **more}
         return Verdict(self._connection.json("POST", "/check-updates", log))
 
     def algorithms(self) -> list[dict[str, Any]]:

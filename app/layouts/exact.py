@@ -7,16 +7,16 @@ from fastapi import APIRouter, Query, Response
 from app.access.classroom import OWN_POLICY, Best, record_best
 from app.compute.workers import working_bytes
 from app.exports.policies import POLICY_FORMATS, Heat, PolicyFormat, write_policy
-from app.http import bodies
 from app.http.context import Context, RequestContext
 from app.http.openapi import schemas
 from app.http.responses import csv_columns, encoded
+from app.layouts.posted_policies import As, Gamma, MaxSteps, PolicyQuery, graded, posted_policy
 from app.layouts.routes import LayoutId, posted_layout
 from app.layouts.store import StoredLayout, check_size, find_layout
 from app.settings import Settings
 from rlcore.exact.evaluation.policies import solution_view
 from rlcore.exact.evaluation.regrets import optimal_q_view
-from rlcore.exact.evaluation.report import EvaluationSpec, evaluate
+from rlcore.exact.evaluation.request import EvaluationSpec
 from rlcore.exact.mdp import dense_mdp, sparse_mdp
 from rlcore.exact.views import DenseMdp, Mdp, OptimalQ, Report, SolutionView
 from rlcore.view import to_json
@@ -26,7 +26,6 @@ from rlcore.worlds.layout import Layout
 router = APIRouter(tags=["exact answers"])
 
 Format = PolicyFormat | Literal["json"]
-Gamma = Annotated[float | None, Query(ge=0, le=1, description="By default, the layout's.")]
 Tolerance = Annotated[float, Query(gt=0, le=1e6, description="Bounds the error in `values`.")]
 TOLERANCE = 1e-8
 
@@ -146,27 +145,34 @@ async def preview_mdp(context: Context) -> Response:
 
 
 def _report(
-    stored: StoredLayout, body: bytes, settings: Settings, format: Format, heat: Heat
+    stored: StoredLayout,
+    body: bytes,
+    query: PolicyQuery,
+    settings: Settings,
+    format: Format,
+    heat: Heat,
 ) -> tuple[bytes, Best | None]:
     """The response's body. For the caller's own policy, also its result for the class view."""
-    spec = bodies.parse(EvaluationSpec, body, settings)
     world = compile_layout(stored.layout)
-    report = evaluate(world, spec, episodes=format == "json")
-    graded = report.evaluation
+    posted = posted_policy(body, query, world, settings)
+    spec, report = posted.spec, graded(world, posted, episodes=format == "json")
+    grade = report.evaluation
     whose = f"the {spec.policy}" if spec.policy else "your"
     title = f"{stored.title}: {whose} policy, γ = {report.gamma:g}"
     content = write_policy(
         world, report, format, title, heat, [each.state for each in report.mistakes]
     )
-    if spec.policy is not None or graded.value is None or graded.gap is None:
+    if spec.policy is not None or grade.value is None or grade.gap is None:
         return content, None
-    return content, Best(OWN_POLICY, report.gamma, graded.value, graded.gap, bool(graded.optimal))
+    return content, Best(OWN_POLICY, report.gamma, grade.value, grade.gap, bool(grade.optimal))
 
 
-async def _evaluate(context: RequestContext, id: str, format: Format, heat: Heat) -> Response:
+async def _evaluate(
+    context: RequestContext, id: str, query: PolicyQuery, format: Format, heat: Heat
+) -> Response:
     stored = await find_layout(context, id)
     async with context.upload() as body:
-        arguments = (stored, body, context.settings, format, heat)
+        arguments = (stored, body, query, context.settings, format, heat)
         content, best = await context.compute(_report, *arguments, format=format)
     if best is not None and not context.person.teacher:
         await context.database.write(record_best, context.person.id, id, stored.layout.gamma, best)
@@ -174,13 +180,28 @@ async def _evaluate(context: RequestContext, id: str, format: Format, heat: Heat
 
 
 @router.post("/layouts/{id}/evaluate", **schemas(Report, EvaluationSpec))
-async def evaluate_policy(context: Context, id: LayoutId) -> Response:
-    """Grade a policy or a Q-table exactly, and list its mistakes."""
-    return await _evaluate(context, id, "json", "values")
+async def evaluate_policy(
+    context: Context,
+    id: LayoutId,
+    stated: As = None,
+    gamma: Gamma = None,
+    max_steps: MaxSteps = None,
+) -> Response:
+    """Grade a policy or a Q-table exactly, and list its mistakes.
+
+    The body may also be a file as it was saved: JSON, CSV, other text or `.npy`.
+    """
+    return await _evaluate(context, id, PolicyQuery(stated, gamma, max_steps), "json", "values")
 
 
 @router.post("/layouts/{id}/evaluate.{format}", **schemas(POLICY_FORMATS, EvaluationSpec))
 async def export_evaluated_policy(
-    context: Context, id: LayoutId, format: PolicyFormat, heat: Heat = "values"
+    context: Context,
+    id: LayoutId,
+    format: PolicyFormat,
+    heat: Heat = "values",
+    stated: As = None,
+    gamma: Gamma = None,
+    max_steps: MaxSteps = None,
 ) -> Response:
-    return await _evaluate(context, id, format, heat)
+    return await _evaluate(context, id, PolicyQuery(stated, gamma, max_steps), format, heat)

@@ -81,8 +81,6 @@ def evaluate(
     save: Save = None,
 ) -> None:
     """Grade a policy or a Q-table exactly, and list its mistakes."""
-    from gridlab.cli.policy_files import read_policy
-
     found = terminal.client.layout(layout)
     given: dict[str, Any]
     if policy in ("random", "optimal"):
@@ -90,7 +88,7 @@ def evaluate(
     elif policy in found.action_names:
         given = {"actions": policy}
     elif Path(policy).exists():
-        given = read_policy(Path(policy), found, form)
+        given = {"file": policy, "form": form}
     else:
         words = ", ".join(["random", "optimal", *found.action_names[:10]])
         raise Error(f"there is no file {policy}; give a file, or one of: {words}")

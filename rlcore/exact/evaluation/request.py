@@ -142,8 +142,10 @@ def read_q(table: Table, given: Floats) -> Floats:
     """(states, actions) Q-values. An action that is not available gets −∞, whatever was given."""
     q, available = _rows(table, given, "q"), table.available
     fault = "has a Q-value that is null or not finite, but the agent acts there"
-    _refuse_first(table, (available & ~np.isfinite(q)).any(axis=1), fault, "q")
-    return np.where(available, q, -np.inf)
+    q = np.where(available, q, -np.inf)
+    # A program may mark a blocked move with −∞, as long as the state has a finite value too.
+    _refuse_first(table, ~np.isfinite(q.max(axis=1)), fault, "q")
+    return q
 
 
 def _number(action: float | str | None, names: list[str]) -> int:

@@ -1,0 +1,50 @@
+"""A policy in a request's body: the JSON of `/evaluate`, or a file as its author saved it."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Annotated
+
+from fastapi import Query
+
+from app.http import bodies
+from app.settings import Settings
+from rlcore.exact.evaluation.report import evaluate
+from rlcore.exact.views import Report
+from rlcore.policy_files.reader import PostedPolicy, Stated, read_policy
+from rlcore.refusal import Refusal
+from rlcore.worlds.compiler import World
+
+As = Annotated[
+    Stated | None,
+    Query(alias="as", description="The body is a file that holds this. With `auto`, it must show."),
+]
+Gamma = Annotated[float | None, Query(ge=0, le=1, description="By default, the layout's.")]
+MaxSteps = Annotated[int | None, Query(ge=0, lt=2**31, description="By default, the layout's.")]
+
+
+@dataclass(frozen=True)
+class PolicyQuery:
+    """The options of an evaluation that a file cannot carry."""
+
+    stated: Stated | None = None
+    gamma: float | None = None
+    max_steps: int | None = None
+
+
+def posted_policy(
+    body: bytes, query: PolicyQuery, world: World, settings: Settings
+) -> PostedPolicy:
+    spec, notes = read_policy(body, world, query.stated, partial(bodies.decode, settings=settings))
+    for name in ("gamma", "max_steps"):
+        if (value := getattr(query, name)) is not None:
+            if getattr(spec, name) not in (None, value):
+                detail = f"the query and the body give different values of `{name}`; remove one"
+                raise Refusal("invalid_field", detail, name)
+            spec = spec.model_copy(update={name: value})
+    return PostedPolicy(spec, notes)
+
+
+def graded(world: World, posted: PostedPolicy, episodes: bool = True) -> Report:
+    """The policy's report, with the notes on how its file was read."""
+    report = evaluate(world, posted.spec, episodes)
+    return replace(report, notes=posted.notes + report.notes)

@@ -1,0 +1,176 @@
+"""Files for the layout `S.#` over `..G`: six states, of which 2 is a wall and 5 the goal."""
+
+import io
+import json
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pydantic import ValidationError
+
+from rlcore.exact.evaluation.report import evaluate
+from rlcore.policy_files.reader import read_policy
+from rlcore.refusal import Refusal
+from rlcore.worlds.compiler import compile_layout
+from rlcore.worlds.layout import Layout
+
+ACTIONS = [3, 1, -1, 0, 3, -1]  # Right, down, none; up, right, none.
+Q = np.array([[0, 1, 2, 3], [1, 8, 2, 3], [0] * 4, [4, 1, 2, 3], [-4, -3, -2, -1], [0] * 4]) / 8
+NAMES = ["up", "down", "left", "right"]
+MET = [4, 0, 3, 1]
+CELLS = {state: f"{state // 3},{state % 3}" for state in MET}
+PAIRS = [(state, action) for state in MET for action in range(4)]
+WORLD = compile_layout(Layout(grid=["S.#", "..G"]))
+
+
+def rows(q=Q, separator=",", labels=None):
+    lines = [separator.join(map(str, row)) for row in q.tolist()]
+    if labels is not None:
+        lines = [f"{label}{separator}{line}" for label, line in zip(labels, lines, strict=True)]
+    return "\n".join(lines) + "\n"
+
+
+def saved(write, array):
+    write(file := io.BytesIO(), array)
+    return file.getvalue()
+
+
+FILES = {
+    "npy": saved(np.save, Q),
+    "npy by cell, big-endian": saved(np.save, Q.reshape(2, 3, 4).astype(">f4")),
+    "npy of actions": saved(np.save, np.reshape(ACTIONS, (2, 3))),
+    "savetxt": saved(np.savetxt, Q),
+    "json rows": json.dumps(Q.tolist()),
+    "json of the server's": json.dumps({"variant": 0, "q": Q.tolist()}),
+    "json by state": json.dumps({state: Q[state].tolist() for state in (4, 0, 3, 1)}),
+    "json names": '["right", "down", null, "up", "right", null]',
+    "json from PowerShell": json.dumps({"actions": ACTIONS}).encode("utf-16"),
+    "csv": rows(),
+    "csv without walls": rows(Q[[0, 1, 3, 4, 5]]),
+    "csv with named columns and no walls": "up,down,left,right\n" + rows(Q[[0, 1, 3, 4, 5]]),
+    "csv sorted both ways": "State,Right,Left,Down,Up\n" + rows(Q[::-1, ::-1], ",", range(6)[::-1]),
+    "pandas": ",0,1,2,3\n" + rows(labels=range(6)),
+    "pandas without its index": "0,1,2,3\n" + rows(),
+    "write.csv": '"","V1","V2","V3","V4"\n' + rows(labels=[f'"{i}"' for i in range(1, 7)]),
+    "write.table": '"V1" "V2" "V3" "V4"\n' + rows(Q, " ", range(1, 7)),
+    "a spreadsheet": "\ufeffMy table;;;\r\n;;;\r\n" + rows(Q, ";").replace(".", ",") + ";;;\r\n",
+    "one action a line": "3\n1\n-1\n0\n3\n-1\n",
+    "states and actions": "state,action\n4,right\n0,right\n1,down\n3,up\n",
+    "a map of actions": "Right,Down,\nUp,Right,\n",
+    "arrows": "→ ↓ #\n↑ → G\n",
+    "typed arrows": ">v#\n^>G\n",
+    "one line": "3 1 0 0 3 0",
+    "numbered columns in another order": "q3,q2,q1,q0\n" + rows(Q[:, ::-1]),
+    "pandas from a dict": ",0,1,2,3\n" + rows(Q[MET], labels=MET),
+    "pandas by cell": ",,up,down,left,right\n" + rows(Q[MET], labels=map(CELLS.get, MET)),
+    "cells in one column": "state;0;1;2;3\n" + rows(Q[MET], ";", [divmod(s, 3) for s in MET]),
+    "long form by cell": "Row,Col,Action,Q value\n"
+    + "".join(f"{CELLS[s]},{NAMES[a]},{Q[s, a]}\n" for s, a in PAIRS),
+    "json by numpy's cell": json.dumps(
+        {f"(np.int64({s // 3}), np.int64({s % 3}))": Q[s].tolist() for s in MET}
+    ),
+    "json by state and action": json.dumps({str((s, a)): Q[s, a] for s, a in PAIRS}),
+    "json by cell and action": json.dumps(
+        {str((divmod(s, 3), NAMES[a])): Q[s, a] for s, a in PAIRS}
+    ),
+    "json of actions by cell": json.dumps({CELLS[s]: NAMES[ACTIONS[s]] for s in MET}),
+    "json by column, from pandas": json.dumps({a: dict(enumerate(Q[:, a])) for a in range(4)}),
+    "json records": json.dumps([{"state": s, "action": a, "value": Q[s, a]} for s, a in PAIRS]),
+    "json with minus infinity": json.dumps(np.where(Q == 0, -np.inf, Q).tolist()),
+    "json of a grid of rows": json.dumps({"q": Q.reshape(2, 3, 4).tolist()}),
+}
+REFUSED = {
+    "no rows": "",
+    "line 2: '#DIV/0!'": rows().replace("1.0", "#DIV/0!"),
+    "line 2: '1,000'": rows(Q, ";").replace("1.0", "1,000"),
+    "line 2 has 3 cells": rows().replace("1.0,", ""),
+    "name them up, down, left, right": "L,D,R,U\n" + rows(),
+    "state 1 twice": "state,action\n1,up\n1,down\n",
+    "--as probabilities": rows(np.full((6, 4), 0.25)),
+    "line 1 column 3": "[1,",
+    "exactly one": '{"table": []}',
+    "a list of 4 numbers": "[[1, 2], [3]]",
+    "holds objects": saved(np.save, np.array({})),
+    "cut short": saved(np.save, Q)[:-9],
+    "not text": saved(np.savez, Q),
+    "could be pandas' header": "0,1,2,3\n" + rows(Q[[0, 1, 3, 4, 5]]),
+    "could be cells": json.dumps({"(0, 0)": 3, "(0, 1)": 1, "(1, 0)": 0, "(1, 1)": 3}),
+    "is no state's": json.dumps({"(2, 1)": [0, 0, 0, 1]}),
+    "where the origin is": "x,y,up,down,left,right\n0,0,1,2,3,4\n",
+    "state 0 with action 3 twice": "state,action,q\n0,right,1\n0,right,2\n",
+    "lists action 'north'": json.dumps({"0": {"north": 1}}),
+    "not finite": json.dumps([[-np.inf] * 4] * 6),
+    "null or not finite": json.dumps(np.where(Q == 1, np.nan, Q).tolist()),
+    "limit for this layout": rows() * 2000,
+    "each of the 6 states": rows(Q[:4]),
+}
+
+
+def read(content, world=WORLD, stated="auto"):
+    return read_policy(content.encode() if isinstance(content, str) else content, world, stated)
+
+
+@pytest.mark.parametrize("kind", FILES)
+def test_a_file_as_a_tool_writes_it_gives_its_policy(kind):
+    assert evaluate(WORLD, read(FILES[kind]).spec).actions.tolist() == ACTIONS
+
+
+@pytest.mark.parametrize("cause", REFUSED)
+def test_a_refusal_names_its_cause(cause):
+    with pytest.raises(Refusal) as refusal:
+        evaluate(WORLD, read(REFUSED[cause]).spec)
+    assert cause in refusal.value.detail
+
+
+def test_states_that_a_keyed_table_never_met_are_zeros_with_a_note():
+    spec, [note] = read(json.dumps({"0": [-1, -2, -3, -4], "4": [1, 2, 3, 4]}))
+    assert spec.q[[1, 3]].tolist() == [[0] * 4] * 2
+    assert "leaves out 2 of the states" in note
+
+
+def test_a_table_of_only_the_possible_moves_never_chooses_a_blocked_one():
+    moves = {0: {"right": -1, "down": -2}, 1: {"down": -1, "left": -2}, 3: {"up": -1, "right": -2}}
+    moves[4] = {"right": -1, "up": -2, "left": -2}
+    assert evaluate(WORLD, read(json.dumps(moves)).spec).actions.tolist() == ACTIONS
+
+
+def test_a_cell_with_several_arrows_takes_each_equally_often():
+    for text in ("┌↓#\n→→G\n", "↓→ ↓ #\n → → G\n"):
+        assert read(text).spec.probabilities[:2].tolist() == [[0, 0.5, 0, 0.5], [0, 1, 0, 0]]
+
+
+def test_states_may_go_by_the_names_that_the_layout_gives_them():
+    table = [[[[1, 1, 0, False]], [[1, 0, 0, False]]]] * 2
+    names = {"state_names": ["Low", "High"], "action_names": ["search", "wait"]}
+    world = compile_layout(Layout(table=table, start=[1, 0], **names))
+    assert read("state,wait,search\nhigh,1,2\nlow,3,4\n", world).spec.q.tolist() == [[4, 3], [2, 1]]
+    assert read('{"High": "wait", "Low": "search"}', world, None).spec.actions == ["search", "wait"]
+
+
+def test_a_request_keeps_its_options_and_a_file_does_not():
+    body = json.dumps({"q": Q.tolist(), "gamma": 0.5})
+    assert (read(body, stated=None).spec.gamma, read(body).spec.gamma) == (0.5, None)
+    with pytest.raises(ValidationError, match="gama"):
+        read(body.replace("gamma", "gama"), stated=None)
+
+
+PIECES = [
+    *'01,;.\t\n\n "[]{}:→#',
+    "state",
+    "action",
+    "up",
+    "1e999",
+    "nan",
+    '"q"',
+    '"0"',
+    "0,1,2,3",
+    "row,col,",
+]
+
+
+@given(text=st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
+def test_any_text_gives_a_policy_or_a_refusal(text):
+    with suppress(Refusal, ValidationError):
+        assert len(evaluate(WORLD, read(text).spec).actions) == 6
