@@ -19,7 +19,7 @@ from app.person import TEACHER, Person
 from app.settings import Settings
 from app.storage.blobs import pack_named, unpack_named
 from app.storage.database import Database
-from app.storage.schema import bests, layouts, new_id
+from app.storage.schema import bests, layouts, new_id, sessions
 from rlcore.refusal import Refusal
 from rlcore.worlds.catalogue import LARGE_LAYOUTS, Outline, catalogue
 from rlcore.worlds.compiler import count_outcomes
@@ -195,6 +195,9 @@ def _rename(connection: Connection, id: str, name: str | None) -> None:
 def _delete(connection: Connection, id: str, owner: str) -> None:
     if connection.scalar(select(bests.c.owner).filter_by(layout=id).where(bests.c.owner != owner)):
         raise Refusal("in_use", "students' results in the class view depend on this layout")
+    # A foreign key protects a session's first layout, but not the ones that its changes name.
+    if connection.scalar(select(sessions.c.id).where(func.instr(sessions.c.changes, f'"{id}"') > 0)):
+        raise Refusal("in_use", "a session's `changes` name this layout; delete that session first")
     try:
         connection.execute(layouts.delete().filter_by(id=id))
     except IntegrityError:

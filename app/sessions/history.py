@@ -186,7 +186,8 @@ async def render_session_as(
 ) -> Response:
     """The grid with the agent on it. A picture shows this episode's path too."""
     row = await context.service(Sessions).row(id, context.person, vector=False)
-    stored, live = await find_layout(context, row.layout), context.service(Sessions).live.get(id)
+    stored = await find_layout(context, context.service(Sessions).current_layout(row))
+    live = context.service(Sessions).live.get(id)
     path, counts = (list(live.path), dict(live.visits)) if isinstance(live, Single) else ([], {})
     return await context.respond(
         _draw, stored, path, counts if visits else None, format, format=format

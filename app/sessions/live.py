@@ -11,6 +11,8 @@ from typing import NamedTuple
 from app.sessions.specs import VectorStepSpec
 from app.sessions.views import (
     Info,
+    MaskedInfo,
+    MaskedVectorInfo,
     ResetResponse,
     StepResponse,
     VectorInfo,
@@ -18,7 +20,7 @@ from app.sessions.views import (
     VectorStepResponse,
 )
 from rlcore.worlds.environment import Environment
-from rlcore.worlds.vector import Steps, Uniforms, VectorEnvironment
+from rlcore.worlds.vector import Uniforms, VectorEnvironment
 
 _PATH_LENGTH = 1000
 
@@ -52,7 +54,7 @@ class Single:
         return Totals(self._steps, self.episodes, self._successes, self._return_sum)
 
     def reset(self, seed: int | None) -> ResetResponse:
-        """An episode that was under way is dropped: it never finished."""
+        """An episode that was still running is not recorded, because it never finished."""
         state = self.environment.reset(seed)
         self.episode_return = 0.0
         self.path.clear()
@@ -75,7 +77,10 @@ class Single:
     def _arrive(self, state: int, probability: float) -> Info:
         self.path.append(state)
         self.visits[state] = self.visits.get(state, 0) + 1
-        return Info(self.environment.world.cell(state), self.environment.steps, probability)
+        world, steps = self.environment.world, self.environment.steps
+        if world.action_masks is None:
+            return Info(world.cell(state), steps, probability)
+        return MaskedInfo(world.cell(state), steps, probability, world.action_masks[state])
 
 
 class Vector:
@@ -93,12 +98,14 @@ class Vector:
 
     def reset(self, uniforms: Uniforms | None, info: bool) -> VectorResetResponse:
         latest = self.environment.reset(uniforms)
-        return VectorResetResponse(latest.observations, _info(latest) if info else None)
+        return VectorResetResponse(latest.observations, self._info(info))
 
     def step(self, spec: VectorStepSpec) -> VectorStepResponse:
         latest = self.environment.step(spec.actions)
-        return VectorStepResponse(*latest[:4], _info(latest) if spec.info else None)
+        return VectorStepResponse(*latest[:4], self._info(spec.info))
 
-
-def _info(latest: Steps) -> VectorInfo:
-    return VectorInfo(latest.steps, latest.probability)
+    def _info(self, wanted: bool) -> VectorInfo | None:
+        latest, masks = self.environment.latest, self.environment.world.action_masks
+        if masks is not None:
+            return MaskedVectorInfo(latest.steps, latest.probability, masks[latest.observations])
+        return VectorInfo(latest.steps, latest.probability) if wanted else None

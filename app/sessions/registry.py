@@ -19,7 +19,9 @@ from app.sessions.specs import ResetSpec, StepSpec, VectorResetSpec, VectorStepS
 from app.settings import Settings
 from app.storage.database import Database
 from rlcore.view import to_json
-from rlcore.worlds.environment import Environment
+from rlcore.worlds.changes import layout_in_force
+from rlcore.worlds.compiler import World
+from rlcore.worlds.environment import ChangingEnvironment, Environment
 from rlcore.worlds.vector import BYTES_EACH, Uniforms, VectorEnvironment
 
 _QUOTA_EPISODES = 1000  # A session's owner is held to their stored bytes this often.
@@ -51,6 +53,11 @@ class Sessions:
         if row is None or not person.controls(row.owner) or (row.num_envs is not None) != vector:
             raise not_found("vector session" if vector else "session", id)
         return row
+
+    def current_layout(self, row: AnyRow) -> str:
+        """The id of the layout in force, after the changes that have happened so far."""
+        steps = self.live[row.id].totals.steps if row.id in self.live else row.steps
+        return layout_in_force(row.layout, store.changes_of(row), steps // (row.num_envs or 1))
 
     async def reset(self, id: str, person: Person, vector: bool, fields: Any) -> bytes:
         session = await self._open(id, person, vector)
@@ -123,21 +130,39 @@ class Sessions:
 
     async def _load(self, row: AnyRow, person: Person) -> Single | Vector:
         with ExitStack() as holds:
-            stored = await self._layouts.get(row.layout, person)
-            world = await self.memory.world(person, stored, holds)
+            worlds = await self._worlds(row, person, holds)
             row = await self.row(row.id, person, row.num_envs is not None)  # It may be gone by now.
             if row.id in self.live:
                 return self.live[row.id]
+            world, steps = worlds[self.current_layout(row)], row.steps // (row.num_envs or 1)
+            changes = [
+                (change.after_steps, worlds[change.layout])
+                for change in store.changes_of(row)
+                if change.after_steps > steps
+            ]
             session: Single | Vector
             if row.num_envs is None:
-                session = Single(row.owner, Environment(world, row.max_steps), stored_totals(row))
+                environment = (
+                    ChangingEnvironment(world, row.max_steps, changes, steps)
+                    if changes
+                    else Environment(world, row.max_steps)
+                )
+                session = Single(row.owner, environment, stored_totals(row))
             else:
                 size = row.num_envs * BYTES_EACH
                 holds.enter_context(self.memory.hold(person, row.id, size))
-                copies = VectorEnvironment(world, row.num_envs, row.max_steps)
+                copies = VectorEnvironment(world, row.num_envs, row.max_steps, changes)
                 session = Vector(row.owner, copies, stored_totals(row))
             self.live[row.id], self._holds[row.id] = session, holds.pop_all()
             return session
+
+    async def _worlds(self, row: AnyRow, person: Person, holds: ExitStack) -> dict[str, World]:
+        """Every world that the session uses, by the id of its layout."""
+        ids = dict.fromkeys([row.layout, *(change.layout for change in store.changes_of(row))])
+        return {
+            id: await self.memory.world(person, await self._layouts.get(id, person), holds)
+            for id in ids
+        }
 
     def _drop(self, id: str) -> None:
         self._changed.discard(id)

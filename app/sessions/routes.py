@@ -13,12 +13,14 @@ from app.sessions.registry import Sessions, stored_totals
 from app.sessions.specs import SessionSpec, VectorSessionSpec
 from app.sessions.views import (
     ActionSpace,
+    ChangeView,
     ObservationSpace,
     SessionList,
     SessionSummary,
     SessionView,
 )
 from app.storage.schema import moment
+from rlcore.worlds.changes import check_layouts_match
 
 router = APIRouter(tags=["sessions"])
 
@@ -53,6 +55,8 @@ async def _shown(context: RequestContext, row: AnyRow, status: int = 200) -> Res
         **vars(_summary(context, row)),
         observation_space=ObservationSpace(layout.n_states),
         action_space=ActionSpace(len(layout.actions), layout.actions),
+        changes=[ChangeView(**change) for change in row.changes or []],
+        current_layout=context.service(Sessions).current_layout(row),
         path=list(live.path) if isinstance(live, Single) else [],
     )
     return json_response(view, status)
@@ -60,9 +64,11 @@ async def _shown(context: RequestContext, row: AnyRow, status: int = 200) -> Res
 
 async def _create(context: RequestContext, spec: SessionSpec, num_envs: int | None) -> Response:
     layout = (await find_layout(context, spec.layout)).layout
+    for id in dict.fromkeys(change.layout for change in spec.changes):
+        check_layouts_match(layout, (await find_layout(context, id)).layout, id)
     cap = layout.step_cap if spec.max_steps is None else spec.max_steps
     row = await context.database.write(
-        store.create, context.settings, context.person, spec.layout, cap, num_envs, spec.name
+        store.create, context.settings, context.person, spec, cap, num_envs
     )
     return await _shown(context, row, 201)
 

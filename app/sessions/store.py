@@ -15,12 +15,14 @@ from app.http.listing import AnyRow, Filter, read_page
 from app.layouts.store import check_exists
 from app.person import Person
 from app.sessions.live import Totals
+from app.sessions.specs import SessionSpec
 from app.settings import Settings
 from app.storage.blobs import pack, unpack
 from app.storage.chunks import read_chunks
 from app.storage.schema import new_id, session_blocks, sessions
 from rlcore.arrays import Records
 from rlcore.learning.records import EPISODE, Block
+from rlcore.worlds.changes import Change
 
 _BLOCK_EPISODES = 4096  # A shorter last block takes in the next episodes too.
 
@@ -46,12 +48,12 @@ def create(
     connection: Connection,
     settings: Settings,
     person: Person,
-    layout: str,
+    spec: SessionSpec,
     max_steps: int,
     num_envs: int | None,
-    name: str | None,
 ) -> AnyRow:
-    check_exists(connection, layout)
+    for layout in {spec.layout, *(change.layout for change in spec.changes)}:
+        check_exists(connection, layout)
     check_room(connection, settings, person, RECORD_BYTES)
     if not person.teacher:
         count = connection.execute(select(func.count()).where(sessions.c.owner == person.id))
@@ -62,16 +64,21 @@ def create(
         "owner": person.id,
         "created_at": time.time(),
         "bytes": RECORD_BYTES,
-        "layout": layout,
+        "layout": spec.layout,
         "max_steps": max_steps,
         "num_envs": num_envs,
-        "name": name,
+        "name": spec.name,
+        "changes": [change.model_dump() for change in spec.changes] or None,
     }
     return connection.execute(sessions.insert().returning(sessions), row).one()
 
 
 def read(connection: Connection, id: str) -> AnyRow | None:
     return connection.execute(select(sessions).filter_by(id=id)).one_or_none()
+
+
+def changes_of(row: AnyRow) -> list[Change]:
+    return [Change(**change) for change in row.changes or []]
 
 
 def page(

@@ -1,8 +1,11 @@
-"""Sessions, and their answers to reset and step, as the API shows them."""
+"""Sessions, and their responses to reset and step, as the API shows them."""
 
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
 
 from app.http.listing import Page
 from rlcore.arrays import Longs
@@ -12,17 +15,25 @@ from rlcore.view import BoolColumn, FloatColumn, IntColumn, View, described_as
 @dataclass
 class Info(View):
     cell: tuple[int, int] | None
-    """`[row, column]`, or `null` on a layout given as a table."""
+    """`[row, column]`, or `null` on a table that has no cell for this state."""
     steps: int
-    """In this episode so far."""
+    """The number of steps in this episode so far."""
     prob: float
     """The probability of the outcome that happened; 1 after a reset."""
 
 
 @dataclass
+class MaskedInfo(Info):
+    """`info` on a layout whose actions differ by state."""
+
+    action_mask: Annotated[NDArray[np.int8], described_as(list[int])]
+    """1 for each action that is available in the new state, and 0 for the others."""
+
+
+@dataclass
 class ResetResponse(View):
     observation: int
-    info: Info
+    info: MaskedInfo | Info
 
 
 @dataclass
@@ -31,7 +42,7 @@ class StepResponse(View):
     reward: float
     terminated: bool
     truncated: bool
-    info: Info
+    info: MaskedInfo | Info
 
 
 @dataclass
@@ -41,9 +52,16 @@ class VectorInfo(View):
 
 
 @dataclass
+class MaskedVectorInfo(VectorInfo):
+    """`info` on a layout whose actions differ by state. It is sent even if not asked for."""
+
+    action_mask: Annotated[NDArray[np.int8], described_as(list[list[int]])]
+
+
+@dataclass
 class VectorResetResponse(View):
     observations: IntColumn
-    info: VectorInfo | None
+    info: MaskedVectorInfo | VectorInfo | None
 
 
 @dataclass
@@ -52,7 +70,7 @@ class VectorStepResponse(View):
     rewards: FloatColumn
     terminated: BoolColumn
     truncated: BoolColumn
-    info: VectorInfo | None
+    info: MaskedVectorInfo | VectorInfo | None
 
 
 @dataclass(frozen=True)
@@ -64,6 +82,12 @@ class ObservationSpace(View):
 class ActionSpace(View):
     n: int
     names: list[str]
+
+
+@dataclass(frozen=True)
+class ChangeView(View):
+    after_steps: int
+    layout: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,15 +110,18 @@ class SessionSummary(View):
     successes: int
     mean_return: float | None
     steps: int
-    """In all."""
+    """The number of steps in all episodes."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class SessionView(SessionSummary):
     observation_space: ObservationSpace
     action_space: ActionSpace
+    changes: list[ChangeView]
+    current_layout: str
+    """The layout in force. It differs from `layout` once one of `changes` has happened."""
     path: list[int]
-    """The states of this episode so far: its last 1,000 at the most."""
+    """The states of this episode so far, or the last 1,000 of them."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,6 +4,7 @@ import secrets
 from datetime import UTC, datetime
 
 from sqlalchemy import (
+    JSON,
     Boolean,
     Column,
     Float,
@@ -78,6 +79,7 @@ sessions = Table(
     Column("successes", Integer, nullable=False),
     Column("return_sum", Float, nullable=False),
     Column("name", Text),
+    Column("changes", JSON(none_as_null=True)),  # None unless the session's world changes.
     Index("sessions_by_owner", "owner", "bytes"),
 )
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import AfterValidator, Field
 
 from rlcore.arrays import Bools, Longs
-from rlcore.kernel import inlined
+from rlcore.kernel import bare
 from rlcore.refusal import Refusal, quoted
 from rlcore.spec import Integral, Name, Several, Spec
 from rlcore.worlds.layout import Layout
@@ -73,10 +73,11 @@ def _available(outcomes: Outcomes) -> Bools:
     return (outcomes.counts > 0) | ~outcomes.has_actions[:, None]
 
 
-@inlined
-def must_restart(offsets: Longs, n_actions: int, state: int) -> bool:
+@bare
+def must_restart(offsets: Longs, n_actions: int, state: Any) -> Any:
     """Whether a change has left the agent inside a wall. `offsets` is that of the new table.
 
-    The agent then moves to a start of the new layout, and its episode continues.
+    The agent then moves to a start of the new layout, and its episode continues. Given an
+    array of states, this returns an array.
     """
-    return bool(offsets[state * n_actions] == offsets[(state + 1) * n_actions])
+    return offsets[state * n_actions] == offsets[(state + 1) * n_actions]

@@ -99,8 +99,8 @@ class Environment:
 class ChangingEnvironment(Environment):
     """An environment whose world is replaced after given numbers of steps.
 
-    `changes` holds each number of steps with its world, in order. `total_steps` have been taken
-    already, and `world` is the one in force after them.
+    `total_steps` have been taken already. `changes` holds each later number of steps with the world
+    that follows it, in order.
     """
 
     __slots__ = ("_changes", "_total_steps")
@@ -113,7 +113,7 @@ class ChangingEnvironment(Environment):
         total_steps: int = 0,
     ) -> None:
         super().__init__(world, max_steps)
-        self._changes = deque(change for change in changes if change[0] > total_steps)
+        self._changes = deque(changes)
         self._total_steps = total_steps
 
     def step(self, action: int | str) -> Step:

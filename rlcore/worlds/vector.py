@@ -94,8 +94,14 @@ class VectorEnvironment:
         _step_all(self.world.table, self.max_steps, numbers, uniforms, self.latest, self.totals)
         while self._changes and self.totals[0] >= self._changes[0][0] * self.num_envs:
             _, self.world = self._changes.popleft()
-            _leave_walls(self.world.table, self._uniforms.draw(), self.latest)
+            self._leave_walls(self._uniforms.draw())
         return self.latest
+
+    def _leave_walls(self, uniforms: Floats) -> None:
+        table, states = self.world.table, self.latest.observations
+        running = ~(self.latest.terminated | self.latest.truncated)
+        for copy in np.flatnonzero(running & must_restart(table.offsets, table.n_actions, states)):
+            states[copy] = draw_start(table.starts, table.start_cumulative, uniforms[copy])
 
     def _check_available(self, actions: Longs) -> None:
         if (masks := self.world.action_masks) is None:
@@ -114,15 +120,6 @@ class VectorEnvironment:
         names = self.world.layout.actions
         numbered = {action: action_number(action, names) for action in set(actions)}
         return np.fromiter(map(numbered.__getitem__, actions), np.int64, len(actions))
-
-
-@kernel
-def _leave_walls(table: Table, uniforms: Floats, latest: Steps) -> None:
-    states = latest.observations
-    for i in range(len(states)):
-        ended = latest.terminated[i] or latest.truncated[i]
-        if not ended and must_restart(table.offsets, table.n_actions, states[i]):
-            states[i] = draw_start(table.starts, table.start_cumulative, uniforms[i])
 
 
 @kernel

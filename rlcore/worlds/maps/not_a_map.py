@@ -6,6 +6,7 @@ from rlcore.refusal import Refusal
 from rlcore.worlds.maps.symbols import KINDS_BY_NAME, Symbols
 
 _WORD = re.compile(r"[^\W\d_]{3,}")
+_FEWEST_LETTERS = 6  # Ordinary text has at least this many letters that are not symbols.
 
 
 def not_a_map() -> Refusal:
@@ -21,16 +22,19 @@ def not_a_map() -> Refusal:
 def is_mostly_words(text: str, symbols: Symbols) -> bool:
     """Whether most lines hold words, as in a program or a report, and do not form a rectangle."""
 
-    def is_unknown_word(word: str) -> bool:
+    def unknown_letters(word: str) -> set[str]:
         if symbols.meaning(word) or word.lower() in KINDS_BY_NAME:
-            return False
-        return sum(symbols.meaning(letter) is None for letter in set(word)) >= 3
+            return set()
+        return {letter for letter in word.lower() if symbols.meaning(letter) is None}
 
     lines = [line.strip() for line in text[:20_000].splitlines() if line.strip()][:100]
-    if any(symbols.exact_kind(cell) == "start" for cell in re.split("[,;\t\n]", "\n".join(lines))):
+    cells = {cell for line in lines for cell in re.split("[,;\t]", line)}
+    is_rectangle = len(lines) > 2 and len(set(map(len, lines))) == 1
+    if is_rectangle or "start" in map(symbols.exact_kind, cells):
         return False
-    words = [set(filter(is_unknown_word, _WORD.findall(line[:200]))) for line in lines]
-    if 2 * sum(map(bool, words)) <= len(lines) or len(set().union(*words)) < 2:
+    words = [set(filter(unknown_letters, _WORD.findall(line[:200]))) for line in lines]
+    letters = {letter for word in set().union(*words) for letter in unknown_letters(word)}
+    if 2 * sum(map(bool, words)) <= len(lines) or len(letters) < _FEWEST_LETTERS:
         return False
-    repeated = len(words) > 1 and set.intersection(*words)  # A map's cells may be words.
-    return not repeated and (len(lines) == 1 or len(set(map(len, lines))) > 1)
+    # A word that every line repeats is probably a cell, such as "empty".
+    return len(lines) == 1 or not set.intersection(*words)

@@ -19,6 +19,7 @@ from rlcore.worlds.maps.options import MapOptions
 from rlcore.worlds.maps.symbols import Symbols
 from rlcore.worlds.tables.csv_file import read_csv_table
 from rlcore.worlds.tables.csv_header import Header, find_header
+from rlcore.worlds.tables.long_json import PIECE_BYTES
 from rlcore.worlds.tiles import DEFAULT_TILES, Kind
 
 _BEGINNING = 20_000  # This many bytes or characters are enough to recognise a file's format.
@@ -107,9 +108,9 @@ def _map_fields(
     text: str, options: MapOptions, base: Layout | None, max_cells: int, max_outcomes: int
 ) -> tuple[dict[str, Any], Layout | None]:
     """The fields of a layout that a map or a JSON file gives, and the layout's base."""
-    check_length = partial(_check_length, max_cells=max_cells)
+    check_part = partial(_check_length, max_cells=max(max_cells, PIECE_BYTES))
     is_json = _is_json(text, options)
-    fields = read_fields(text, check_length, max_outcomes) if is_json else {}
+    fields = read_fields(text, check_part, max_outcomes) if is_json else {}
     grid = fields.pop("grid", None)
     # A layout that names a base is not checked as a whole, so its grid can be added later.
     settings = Layout.model_validate(fields | {"base": fields.get("base") or "pending"})
@@ -118,7 +119,7 @@ def _map_fields(
     symbols = Symbols(DEFAULT_TILES | (base.tiles if base else {}) | settings.tiles, options.legend)
 
     if not is_json:
-        check_length(text)
+        _check_length(text, max_cells)
         drawing = read_drawing(text, options.format, symbols, max_cells)
     elif grid is not None:
         drawing = Drawing("json", read_rows(grid))

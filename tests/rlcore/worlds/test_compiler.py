@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,7 +7,7 @@ from hypothesis import strategies as st
 
 from rlcore.worlds.catalogue import catalogue
 from rlcore.worlds.compiler import compile_layout, count_outcomes
-from rlcore.worlds.layout import Layout
+from rlcore.worlds.layout import DIRECTIONS, Layout
 
 
 def outcomes(layout, cell, action):
@@ -13,7 +15,7 @@ def outcomes(layout, cell, action):
     layout = Layout(**layout) if isinstance(layout, dict) else catalogue()[layout]
     world = compile_layout(layout)
     table = world.table
-    row = (cell[0] * world.grid.width + cell[1]) * 4 + layout.actions.index(action)
+    row = (cell[0] * world.grid.width + cell[1]) * table.n_actions + layout.actions.index(action)
     return [
         (
             round(table.probability[i], 9),
@@ -107,7 +109,7 @@ def layouts(draw):
         slip=draw(st.sampled_from([0, 0.2, 1])),
         wind=draw(st.lists(st.integers(-2, 2), min_size=width, max_size=width)),
         gust=draw(st.sampled_from([0, 0.5, 1])),
-        action_names=draw(st.permutations(["up", "down", "left", "right"])),
+        action_names=draw(st.lists(st.sampled_from(list(DIRECTIONS)), min_size=2, unique=True)),
     )
 
 
@@ -115,12 +117,57 @@ def layouts(draw):
 def test_every_row_is_a_distribution_over_cells_where_the_agent_can_be(layout):
     table = compile_layout(layout).table
     cells = np.array(list("".join(layout.grid)))
-    rows = np.repeat(np.arange(4 * len(cells)), np.diff(table.offsets))
-    sums = np.bincount(rows, table.probability, 4 * len(cells))
-    assert np.allclose(sums, np.repeat(cells != "#", 4))
+    rows = np.repeat(np.arange(table.n_actions * len(cells)), np.diff(table.offsets))
+    sums = np.bincount(rows, table.probability, table.n_actions * len(cells))
+    assert np.allclose(sums, np.repeat(cells != "#", table.n_actions))
     assert (table.probability > 0).all()
-    moving = table.acts[rows // 4]
+    moving = table.acts[rows // table.n_actions]
     assert not np.isin(cells[table.next_state[moving]], ["#", "C"]).any()
     assert (table.terminated == np.isin(cells[table.next_state], ["G", "X", "C"])).all()
     assert count_outcomes(layout) >= len(rows)
     assert layout.has_goals == table.has_goals == ("G" in cells)
+
+
+KINGS = ["up", "down", "left", "right", "up_left", "up_right", "down_left", "down_right"]
+
+
+def test_a_diagonal_move_looks_only_at_the_cell_that_it_aims_for():
+    layout = {"grid": ["#.#", "S#."], "action_names": ["up_right", "down_right"], "bump_reward": -5}
+    assert outcomes(layout, (1, 0), "up_right") == [(1, (0, 1), -0.04, False)]
+    layout["grid"] = [".#.", "S.."]
+    assert outcomes(layout, (1, 0), "up_right") == [(1, (1, 0), -5, False)]
+    assert outcomes(layout, (1, 0), "down_right") == [(1, (1, 0), -5, False)]
+
+
+@pytest.mark.parametrize("action", KINGS)
+def test_in_the_wind_a_kings_move_is_the_sum_cut_to_the_grid(action):
+    down = ("down" in action) - ("up" in action)
+    right = ("right" in action) - ("left" in action)
+    for row, (column, wind) in product(range(7), [(3, 1), (6, 2), (8, 1)]):
+        expected = (min(max(row + down - wind, 0), 6), column + right)
+        assert outcomes("windy-kings-moves", (row, column), action)[0][1] == expected
+
+
+def test_a_move_slips_at_right_angles_even_where_those_are_not_actions():
+    layout = {"grid": ["...", ".S.", "..."], "action_names": ["up_right", "left"], "slip": 0.2}
+    found = [
+        outcome[:2] for name in ("up_right", "left") for outcome in outcomes(layout, (1, 1), name)
+    ]
+    assert found[:3] == [(0.1, (0, 0)), (0.8, (0, 2)), (0.1, (2, 2))]
+    assert found[3:] == [(0.1, (0, 1)), (0.8, (1, 0)), (0.1, (2, 1))]
+
+
+def test_staying_never_slips_or_bumps_but_the_wind_still_pushes():
+    layout = {"grid": ["..", "S."], "action_names": ["up", "stay"], "slip": 0.5, "wind": [0, 1]}
+    assert outcomes(layout | {"bump_reward": -5}, (1, 0), "stay") == [(1, (1, 0), -0.04, False)]
+    assert outcomes(layout, (1, 1), "stay") == [(1, (0, 1), -0.04, False)]
+
+
+def test_an_exit_is_entered_like_floor_and_pays_for_any_action_on_it():
+    tiles = {"T": {"kind": "teleport", "reward": 2, "to": [0, 2]}}
+    layout = {"grid": ["XSGT"], "tile_reward": "exit", "tiles": tiles}
+    assert outcomes(layout, (0, 1), "right") == [(1, (0, 2), -0.04, False)]
+    assert outcomes(layout, (0, 3), "up") == [(1, (0, 2), 2, False)]
+    assert outcomes(layout, (0, 2), "left") == [(1, (0, 2), 1, True)]
+    assert outcomes(layout, (0, 0), "up") == [(1, (0, 0), -1, True)]
+    assert compile_layout(Layout(**layout)).table.acts.all()

@@ -1,5 +1,6 @@
 """Map files, as Windows, spreadsheets and people save them."""
 
+import pickle
 import tracemalloc
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rlcore.exact.solver.optimum import solve
 from rlcore.refusal import Refusal
 from rlcore.worlds.catalogue import catalogue
 from rlcore.worlds.compiler import compile_layout
@@ -95,6 +97,77 @@ def test_the_name_given_replaces_the_title():
     assert read("notepad.txt", name="Mine").name == "Mine"
 
 
+def test_the_files_name_is_used_only_for_a_map_without_a_title():
+    assert read("notepad.txt", filename="notepad.txt").name == "Week 2: the trap"
+    assert read('{"name": "Mine", "grid": ["SG"]}', filename="a.json").name == "Mine"
+    assert read("plain.txt", filename="C:\\maps\\plain.txt").name == "plain"
+
+
+@pytest.mark.parametrize(
+    ("content", "grid", "remark"),
+    [
+        ("map-blank-last-row.txt", ["S..#...", "...#..G", "......."], "read as floor"),
+        ("map-blank-or-spaced.txt", ["S.#.G", "..#..", "....."], "read as floor"),
+        ("   \nS#G\n", ["...", "S#G"], "read as floor"),
+        (" S#G \n  #  \n", [".S#G.", "..#.."], "read as floor"),
+        ("S  #\n   #G\n\n", ["S..#.", "...#G"], "left out"),
+        ("S.#G\n    \n", ["S.#G"], "left out"),
+        ("S #\n\n#  \n\n#G#", ["S.#", "#..", "#G#"], "empty lines between rows"),
+        ("S # G\n# # #", ["S#G", "###"], "gaps between cells"),
+        ("G\n\n #S", ["G..", "...", ".#S"], None),
+        ("  ####  \n  #SG#\n  ####\n   \n", ["####", "#SG#", "####"], None),
+    ],
+)
+def test_a_text_map_never_loses_a_row_or_column_in_silence(content, grid, remark):
+    layout = read(content)
+    assert layout.grid == grid
+    assert remark in layout.description if remark else layout.description is None
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["map-size-line.txt", "5 3\r\n#####\r\n#S.G#\r\n#####", "3x5\n\n#####\n#S.G#\n#####"],
+)
+def test_a_first_line_may_give_the_size(content):
+    assert read(content).grid == ["#####", "#S.G#", "#####"]
+
+
+def test_a_first_row_of_two_numbers_is_not_a_size():
+    assert read("2 2\n0 1\n0 3\n", legend=NUMBERS).grid == ["SS", ".#", ".G"]
+
+
+def test_a_legend_gives_rewards():
+    layout = read("map-payoffs.txt", legend="_:floor,5:goal=5,20:goal=20")
+    assert [layout.all_tiles[symbol].reward for symbol in layout.grid[0][::5]] == [5, 20]
+    assert layout.actions[solve(compile_layout(layout), 0.95).actions[2]] == "right"
+    traps = read("-10 . S G", legend="-10:trap=-10,G:goal=2.5")
+    assert [traps.all_tiles[symbol].reward for symbol in traps.grid[0][::3]] == [-10, 2.5]
+
+
+def test_a_symbol_that_a_legend_adds_gives_no_meaning_to_the_same_symbol_in_the_file():
+    assert refusal("20 . S b 30", legend="20:goal=20,30:goal=30").symbols == ["b"]
+
+
+def test_a_refusal_lists_the_symbols_that_need_a_legend():
+    assert pickle.loads(pickle.dumps(refusal("map-payoffs.txt"))).symbols == ["5", "_", "20"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "other-format.mdp",
+        "import numpy as np\n\nprint(np.zeros(3))\n",
+        "name,mark\nfirst student,7\nsecond pupil,10\n",
+        '{"cells": [], "metadata": {}}',
+    ],
+)
+def test_a_file_that_is_no_map_is_told_the_forms_and_offered_no_legend(content):
+    detail = refusal(content).detail
+    assert "not a map or a table" in detail
+    assert "`P` and `R`" in detail
+    assert "legend" not in detail
+
+
 def test_a_row_that_an_editor_cut_short_is_filled_with_floor():
     layout = read("spaces.txt", legend="B:goal")
     assert (layout.grid[2], steps_to_goal(layout)) == ("#.###..", 6)
@@ -158,6 +231,9 @@ def test_a_legend_may_define_punctuation():
         (MOVING_AI, {"start": "2,0"}, "outside the 2×4 map"),
         (MOVING_AI, {"start": "-1,0"}, "`row,column`"),
         ("S.G", {"goal": "0,1"}, "marks another goal"),
+        ("4,5\n#####\n#S.G#\n#####", {}, "gives the size 4×5, but the map below it is 3×5"),
+        ("S1G", {"legend": "1:wall=3"}, "a wall has none"),
+        ("S1G", {"legend": "1:goal=much"}, "a reward is a number"),
         ("S1G", {"legend": "1=wall"}, "`1:wall,2:start`"),
         ("S1G", {"legend": "1:lava"}, "'lava' is not a meaning"),
         ("S1G", {"legend": "1:wall,1:floor"}, "two meanings"),
@@ -193,6 +269,7 @@ def test_a_map_at_the_limit_is_read():
 
 
 PIECES = [*'SG.#XAP%01 ,;\t\r"[]{}:é\ufeff', "\n", "\n\n", "sep=", "null", '"grid"', MOVING_AI]
+PIECES += ["s,a,to,p,r\n", "0,0,1,1,2\n", "2,2\n"]
 JSON = st.recursive(
     st.sampled_from(["null", "1", "-0.5", "true", '"SG"', '"S"', '""', '"frozen-lake"', "1e400"]),
     lambda inner: (
