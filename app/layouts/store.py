@@ -196,7 +196,9 @@ def _delete(connection: Connection, id: str, owner: str) -> None:
     if connection.scalar(select(bests.c.owner).filter_by(layout=id).where(bests.c.owner != owner)):
         raise Refusal("in_use", "students' results in the class view depend on this layout")
     # A foreign key protects a session's first layout, but not the ones that its changes name.
-    if connection.scalar(select(sessions.c.id).where(func.instr(sessions.c.changes, f'"{id}"') > 0)):
+    if connection.scalar(
+        select(sessions.c.id).where(func.instr(sessions.c.changes, f'"{id}"') > 0)
+    ):
         raise Refusal("in_use", "a session's `changes` name this layout; delete that session first")
     try:
         connection.execute(layouts.delete().filter_by(id=id))

@@ -17,7 +17,10 @@ DELIMITERS = ";\t,"  # The first wins a tie, because a file with semicolons may 
 _MOVING_AI = re.compile(
     r"\s*type +\w+\s+height +(\d{1,9})\s+width +(\d{1,9})\s+map\s", re.IGNORECASE
 )
-_SIZE_LINE = re.compile(r"\s*(\d{1,6}) *[,;x×\t ] *(\d{1,6})[,;\t ]*(?:\r\n|\r|\n)")
+_SIZE_LINE = re.compile(
+    r"(?P<above>\s*|[^\n]+\n[,; \r]*\n)"  # Blank lines, or a title.
+    r'"?(\d{1,6})"? *[,;x×\t ] *"?(\d{1,6})"?[,;\t ]*(?:\r\n|\r|\n)'
+)
 _ODD_SPACES = str.maketrans(dict.fromkeys("\xa0\u2007\u202f\u3000", BLANK))
 
 
@@ -41,9 +44,10 @@ def read_drawing(text: str, format: Format | None, symbols: Symbols, max_cells: 
     if is_mostly_words(text, symbols):
         raise not_a_map()
     text = text.translate(_ODD_SPACES).replace("\r\r\n", "\n")
-    if size_line := _SIZE_LINE.match(text):
+    if size_line := _SIZE_LINE.match(text, endpos=1000):
         below = text[size_line.end() :]
-        drawing = _read_lines(below, format, symbols, max_cells) if below.strip() else None
+        others = size_line["above"] + below
+        drawing = _read_lines(others, format, symbols, max_cells) if below.strip() else None
         if drawing and _has_stated_size(drawing.rows, size_line, symbols):
             return drawing
     return _read_lines(text, format, symbols, max_cells)
@@ -51,7 +55,7 @@ def read_drawing(text: str, format: Format | None, symbols: Symbols, max_cells: 
 
 def _has_stated_size(rows: Rows, size_line: re.Match[str], symbols: Symbols) -> bool:
     """Whether a first line of two numbers gives the size of the rows below it."""
-    stated, height, width = size_line.groups(), len(rows), max(map(len, rows))
+    stated, height, width = size_line.groups()[1:], len(rows), max(map(len, rows))
     if width == 2 and any(cell[-1].isdigit() for row in rows for cell in row):
         return False  # The line is a row like the others.
     if sorted(map(int, stated)) == sorted((height, width)):

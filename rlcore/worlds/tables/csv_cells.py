@@ -1,6 +1,7 @@
 """Turning the text of a CSV file's columns into arrays, many cells at a time."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -18,7 +19,7 @@ _FLAGS = {
 }
 # A comma in such a number cannot be a separator of thousands.
 _DECIMAL_COMMA = re.compile(r"\W?(?:0,\d+|\d+,\d\d?|\d+,\d{4,})(?:[eE][-+]?\d+)?\s*%?")
-_WHOLE = re.compile(r"([-+]?\d{1,15})(?:[.,]0{0,2}|\.0{4,})?")
+_NUMBER = re.compile(r"[-+]?[0-9]{1,15}(?:\.[0-9]{0,20}|,00?)?(?:[eE][-+]?[0-9]{1,2})?")
 
 
 class Labels:
@@ -37,8 +38,10 @@ class Labels:
 
 def plain_label(cell: str) -> str:
     """A state's or action's name without extra spaces, or its number in the simplest form."""
-    text = " ".join(cell.split())
-    return str(int(whole[1])) if (whole := _WHOLE.fullmatch(text)) else text
+    text = " ".join(unicodedata.normalize("NFC", cell).split())
+    if _NUMBER.fullmatch(text) and (number := float(text.replace(",", "."))).is_integer():
+        return str(int(number))
+    return text
 
 
 def has_decimal_commas(cells: Sequence[str]) -> bool:

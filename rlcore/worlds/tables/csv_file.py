@@ -28,6 +28,8 @@ from rlcore.worlds.tables.transitions import Transitions, bad_table, checked_out
 
 _CHUNK_ROWS = 500  # Larger chunks are slower, because the garbage collector visits every row.
 _TEXT_PIECE = 2**20
+_WHOLE_NUMBER = re.compile(r"-?[0-9]{1,15}")
+_NO_VALUE = re.compile(r"nan|n/?a|null|-?inf(inity)?|#.+[!?]|#n/a", re.IGNORECASE)
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
@@ -42,7 +44,7 @@ class Numbering:
     def of(cls, labels: list[str], limit: int) -> "Numbering":
         """Keep the file's numbers if they are below the limit. Otherwise, they are names too."""
         names = list(dict.fromkeys(labels))
-        if not all(re.fullmatch(r"-?[0-9]{1,15}", name) for name in names):
+        if not all(map(_WHOLE_NUMBER.fullmatch, names)):
             return cls(len(names), names)
         names.sort(key=int)
         if int(names[0]) >= 0 and int(names[-1]) < limit:
@@ -82,12 +84,13 @@ def read_csv_table(
     found = _read_columns(text, header, positions, labels, max_states, max_outcomes)
     rows = found["row"]
     names = {meaning: each.names() for meaning, each in labels.items()}
+    has_numbers = any(map(_WHOLE_NUMBER.fullmatch, chain.from_iterable(names.values())))
     for meaning, listed in names.items():
         for code, name in enumerate(listed):
-            if not 0 < len(name) <= 100:
-                fault = "longer than 100 characters" if name else "empty"
+            if not 0 < len(name) <= 100 or (has_numbers and _NO_VALUE.fullmatch(name)):
                 row = rows[np.argmax(found[meaning] == code)]
-                raise bad_table(f"row {row:,}: `{meaning}` is {fault}", None)
+                detail = f"row {row:,}: `{meaning}` is {quoted(name) if name else 'empty'}"
+                raise bad_table(f"{detail}; give a number, or a name of up to 100 characters", None)
     _check_spelling(names["state"], names["next_state"])
 
     states = Numbering.of(names["state"] + names["next_state"], max_states)
@@ -107,7 +110,11 @@ def read_csv_table(
         lambda at: f"row {rows[at]:,}",
         lambda state, action: f"state {states.shown(state)}, action {actions.shown(action)}",
     )
-    remarks = []
+    remarks = [
+        f"The {kind}s were numbered from 0, in the order of `{kind}_names`."
+        for kind, numbering in (("state", states), ("action", actions))
+        if any(map(_WHOLE_NUMBER.fullmatch, numbering.names or []))
+    ]
     if terminal := sorted(set(names["next_state"]) - set(names["state"])):
         remarks.append(f"These states have no actions, and end the episode: {_listed(terminal)}.")
     if unused := unused_columns(header, positions):

@@ -95,8 +95,8 @@ def unused_columns(header: Header, positions: dict[str, int]) -> list[str]:
 def _candidates(lines: list[str]) -> Iterator[Header]:
     title = None
     for number, line in enumerate(lines):
-        for delimiter in _DELIMITERS:
-            if len(names := _split(line, delimiter)) >= 3:
+        for delimiter in _DELIMITERS:  # numpy writes "# " before a header.
+            if len(names := _split(line.removeprefix("# "), delimiter)) >= 3:
                 yield Header(number, delimiter, names, title)
         if not line.lower().startswith("sep="):  # Excel writes that line to name the delimiter.
             title = title or line.strip(_DELIMITERS + '"#') or None

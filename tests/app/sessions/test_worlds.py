@@ -28,7 +28,10 @@ def test_only_a_layout_with_unavailable_actions_gives_a_mask(api):
 
 @pytest.mark.parametrize(
     ("fields", "wrong", "right"),
-    [({}, {"action": 1}, {"action": 0}), ({"num_envs": 2}, {"actions": [0, 1]}, {"actions": [0, 0]})],
+    [
+        ({}, {"action": 1}, {"action": 0}),
+        ({"num_envs": 2}, {"actions": [0, 1]}, {"actions": [0, 0]}),
+    ],
 )
 def test_an_unavailable_action_is_refused_and_changes_nothing(api, fields, wrong, right):
     layout = new_layout(api, **FEWER)
@@ -55,12 +58,16 @@ def test_both_sockets_give_the_mask_and_refuse_an_unavailable_action(api):
     layout = new_layout(api, **FEWER)
 
     def talk(path, *messages):
-        with connect(f"{str(api.base_url).replace('http', 'ws', 1)}{path}/ws", proxy=None) as socket:
+        with connect(
+            f"{str(api.base_url).replace('http', 'ws', 1)}{path}/ws", proxy=None
+        ) as socket:
             return [json.loads(socket.send(json.dumps(each)) or socket.recv()) for each in messages]
 
     reset, step = talk(new_session(api, layout)[1:], {"reset": {}}, {"action": 1})
     assert (reset["info"]["action_mask"], step["code"]) == ([1, 0], "unavailable_action")
-    reset, step = talk(f"openenv/{layout}", {"type": "reset"}, {"type": "step", "data": {"action": 1}})
+    reset, step = talk(
+        f"openenv/{layout}", {"type": "reset"}, {"type": "step", "data": {"action": 1}}
+    )
     assert reset["data"]["observation"]["action_mask"] == [1, 0]
     assert step["data"]["code"] == "unavailable_action"
 
@@ -75,7 +82,11 @@ def test_the_world_changes_after_exactly_that_many_steps(api):
 
 def test_an_agent_left_inside_a_wall_goes_to_a_start_and_its_episode_continues(api):
     steps = play(api, changing(api, "..#SG"), *["right"] * 3)
-    assert [(step["observation"], step["info"]["steps"]) for step in steps] == [(1, 1), (3, 2), (4, 3)]
+    assert [(step["observation"], step["info"]["steps"]) for step in steps] == [
+        (1, 1),
+        (3, 2),
+        (4, 3),
+    ]
 
 
 def test_all_copies_of_a_vector_session_change_at_once(api):
@@ -105,7 +116,11 @@ def test_a_layout_that_a_change_names_cannot_be_deleted(api):
 @pytest.mark.parametrize(
     ("first", "other", "words"),
     [
-        ({"grid": ["S..G"]}, {"grid": ["S.", ".G"]}, "is a 2×2 grid, and the first layout is a 1×4"),
+        (
+            {"grid": ["S..G"]},
+            {"grid": ["S.", ".G"]},
+            "is a 2×2 grid, and the first layout is a 1×4",
+        ),
         ({"grid": ["SG"]}, {"grid": ["SG"], "action_names": ["left", "right"]}, "has the actions"),
         (FEWER, {"table": [[COIN, COIN]] * 2}, "whether action 1 is available in state 1"),
     ],

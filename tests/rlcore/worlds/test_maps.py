@@ -126,7 +126,12 @@ def test_a_text_map_never_loses_a_row_or_column_in_silence(content, grid, remark
 
 @pytest.mark.parametrize(
     "content",
-    ["map-size-line.txt", "5 3\r\n#####\r\n#S.G#\r\n#####", "3x5\n\n#####\n#S.G#\n#####"],
+    [
+        "map-size-line.txt",
+        'Mine\n\n"3","5"\n#####\n#S.G#\n#####',
+        "5 3\r\n#####\r\n#S.G#\r\n#####",
+        "3x5\n\n#####\n#S.G#\n#####",
+    ],
 )
 def test_a_first_line_may_give_the_size(content):
     assert read(content).grid == ["#####", "#S.G#", "#####"]

@@ -188,6 +188,17 @@ def test_a_csv_keeps_its_own_numbers_where_they_can_number_states():
     named = read(HEADER + "10,0,-2,1,0\n9,0,10,1,0\n", start="10", goal="-2")
     assert (named.state_names, named.goals) == (["-2", "9", "10"], [0])
     assert named.start.tolist() == [0, 0, 1]
+    assert "numbered from 0" in named.description
+
+
+def test_a_table_that_numpy_saved_keeps_its_numbers(tmp_path):
+    np.savetxt(tmp_path / "table", [[1, 0, 0, 1, 2]], header="state action next_state p reward")
+    layout = read((tmp_path / "table").read_text())
+    assert (layout.state_names, values(layout).tolist()) == (None, [0, 2])
+
+
+def test_both_unicode_spellings_of_a_name_are_one_state():
+    assert read(HEADER + "caf\u00e9,stay,cafe\u0301,1,1\n").state_names == ["café"]
 
 
 def test_columns_with_unusual_names_can_be_named():
@@ -213,6 +224,7 @@ def test_columns_with_unusual_names_can_be_named():
         (COMMUTE + "work,bus,home,1,0,5\n", "row 5 has 6 cells, and the header has 5"),
         (COMMUTE + "work,bus,,1,0\n", "row 5: `next_state` is empty"),
         (COMMUTE + "work,bus,Home,1,0\n", "only in upper and lower case"),
+        (HEADER + "0,0,1,1,0\nNaN,0,1,1,0\n", "row 3: `state` is 'NaN'"),
         (HEADER, "no rows"),
         ("state,from,action,to,p,r\n0,0,0,1,1,0\n", "could both be `state`"),
         ("state,action,next_state,probability,cost\n0,0,1,1,2\n", "`columns=reward:NAME`"),
