@@ -15,6 +15,7 @@ from app.sessions.specs import ResetSpec, StepSpec
 from app.storage.schema import new_id
 from rlcore.spec import Name, Scalar, Spec
 from rlcore.view import to_json
+from rlcore.worlds.compiler import World
 from rlcore.worlds.environment import Environment, Step
 
 router = APIRouter()
@@ -34,8 +35,15 @@ class OpenEnvStep(StepSpec):
     """OpenEnv's typed actions all have this field. It is ignored."""
 
 
-def _observation(step: Step, reward: float | None) -> bytes:
-    seen = {"state": step.observation, "terminated": step.terminated, "truncated": step.truncated}
+def _observation(world: World, step: Step, reward: float | None) -> bytes:
+    state = step.observation
+    seen: dict[str, Any] = {
+        "state": state,
+        "terminated": step.terminated,
+        "truncated": step.truncated,
+    }
+    if world.action_masks is not None:
+        seen["action_mask"] = world.action_masks[state]
     data = {"observation": seen, "reward": reward, "done": step.terminated or step.truncated}
     return to_json({"type": "observation", "data": data})
 
@@ -55,11 +63,12 @@ async def openenv_socket(socket: WebSocket, layout: str) -> None:
         message = Message.model_validate(fields)
         if message.type == "step":
             step = environment.step(OpenEnvStep.model_validate(message.data).action)
-            return _observation(step, step.reward)
+            return _observation(environment.world, step, step.reward)
         if message.type == "reset":
             spec = OpenEnvReset.model_validate(message.data)
             episode_id = spec.episode_id or new_id("episode")
-            return _observation(Step(environment.reset(spec.seed), 0.0, False, False, 1.0), None)
+            start = Step(environment.reset(spec.seed), 0.0, False, False, 1.0)
+            return _observation(environment.world, start, None)
         if message.type == "state":
             state = {"episode_id": episode_id, "step_count": environment.steps}
             return to_json({"type": "state", "data": state})

@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, ValidatorFunctionWrapHa
 
 from rlcore.refusal import quoted
 from rlcore.spec import MAX_SEED, Flag, Integral, Name, Seed, Spec, StepCap, several, whole
+from rlcore.worlds.changes import Changes
 
 
 def _action(value: Any) -> Any:
@@ -39,6 +40,8 @@ class SessionSpec(Spec):
     """A label of your own."""
     max_steps: StepCap | None = None
     """An episode's step cap, or 0 for none. By default, the layout's."""
+    changes: Changes = Field([])
+    """Other layouts that take the first one's place after some number of steps."""
 
 
 class VectorSessionSpec(SessionSpec):
