@@ -30,7 +30,7 @@ Points = Annotated[int | None, Query(ge=1, le=10_000, description="At most this 
 Window = Annotated[int | None, Query(ge=1, le=2**31 - 1, description="Episodes in each mean.")]
 Column = Annotated[
     str | None,
-    Query(description="By default, the curve's first.", json_schema_extra={"examples": COLUMNS}),
+    Query(description="By default, the curve's first.", json_schema_extra={"enum": COLUMNS}),
 ]
 
 # Any other column's axis has the column's name in the singular.

@@ -37,7 +37,7 @@ public class Agent {
                 String step = post(path + "/step", "{\"action\": " + action + "}");
                 state = Integer.parseInt(field(step, "observation"));
                 boolean terminated = field(step, "terminated").equals("true");
-                // Nothing follows termination. Truncation only stops the clock, so it bootstraps.
+                // After termination there is no future value. After truncation there still is.
                 double future = terminated ? 0 : max(q[state]);
                 row[action] += ALPHA * (Double.parseDouble(field(step, "reward")) + GAMMA * future - row[action]);
                 ended = terminated || field(step, "truncated").equals("true");

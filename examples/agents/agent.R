@@ -45,7 +45,7 @@ for (episode in seq_len(episodes)) {
     choices <- which(runif(1) < epsilon | q[state, ] == max(q[state, ]))
     action <- choices[sample.int(length(choices), 1)]
     step <- post(paste0(path, "/step"), list(action = action - 1))
-    # Nothing follows termination. Truncation only stops the clock, so it bootstraps.
+    # After termination there is no future value. After truncation there still is.
     future <- if (step$terminated) 0 else max(q[step$observation + 1, ])
     q[state, action] <- q[state, action] + alpha * (step$reward + gamma * future - q[state, action])
     state <- step$observation + 1

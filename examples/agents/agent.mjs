@@ -32,7 +32,7 @@ for (let episode = 0; episode < episodes; episode++) {
     const best = actions.filter((action) => q[state][action] === Math.max(...q[state]));
     const action = pick(random() < epsilon ? actions : best);
     const step = await post(`${path}/step`, { action });
-    // Nothing follows termination. Truncation only stops the clock, so it bootstraps.
+    // After termination there is no future value. After truncation there still is.
     const future = step.terminated ? 0 : Math.max(...q[step.observation]);
     q[state][action] += alpha * (step.reward + gamma * future - q[state][action]);
     state = step.observation;

@@ -40,7 +40,7 @@ for episode in range(EPISODES):
         best = [action for action in actions if q[state][action] == max(q[state])]
         action = random.choice(actions if random.random() < EPSILON else best)
         step = post(f"{path}/step", {"action": action})
-        # Nothing follows termination. Truncation only stops the clock, so it bootstraps.
+        # After termination there is no future value. After truncation there still is.
         future = 0 if step["terminated"] else max(q[step["observation"]])
         q[state][action] += ALPHA * (step["reward"] + GAMMA * future - q[state][action])
         state, ended = step["observation"], step["terminated"] or step["truncated"]

@@ -1,5 +1,5 @@
 #!/bin/sh
-# The same walk by hand: make a session, step to the goal, have the policy graded. Run: sh walk.sh
+# Make a session, step to the goal, and ask for the policy's grade. Run: sh walk.sh
 set -eu
 url=${GRIDLAB_URL:-http://127.0.0.1:8000}
 

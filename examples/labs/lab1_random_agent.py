@@ -1,4 +1,4 @@
-"""Lab 1: step by hand, then measure agents that learn nothing."""
+"""Lesson 1: step by hand, then measure agents that learn nothing."""
 
 from collections.abc import Iterator
 from itertools import count, cycle, repeat

@@ -1,4 +1,4 @@
-"""Lab 2: write Q-learning yourself, and have its updates and its policy checked."""
+"""Lesson 2: write Q-learning yourself, and have its updates and its policy checked."""
 
 from functools import cache
 from io import BytesIO
@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageOps
 
 import gridlab
 
@@ -111,8 +111,11 @@ study(client.add_layout(larger, name="Obstacles, 10x10", base=LAYOUT))
 
 # An animation, from the snapshots that a job keeps.
 job = client.train(LAYOUT, seed=0)
-first, *rest = (
+pictures = [
     Image.open(BytesIO(job.policy(at=episode).picture(heat="estimates").content))
     for episode in (5, 10, 20, 30, 50, 100, 500)
-)
+]
+# Their legends differ in height, and the frames of an animation must have one size.
+size = max(each.width for each in pictures), max(each.height for each in pictures)
+first, *rest = (ImageOps.pad(each, size, color="white", centering=(0, 0)) for each in pictures)
 first.save("2-values.gif", save_all=True, append_images=rest, duration=700, loop=0)

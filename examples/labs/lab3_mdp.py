@@ -1,4 +1,4 @@
-"""Lab 3: an MDP is S, A, P, R and gamma. Check them, then solve it with numpy alone."""
+"""Lesson 3: an MDP is S, A, P, R and gamma. Check them, then solve it with numpy alone."""
 
 from collections.abc import Callable
 
@@ -24,7 +24,7 @@ def fixed_point(backup: Callable[[Values], Values]) -> tuple[Values, int]:
         old, values = values, backup(values)
         if np.abs(values - old).max() < 1e-10:
             return values, sweeps
-    raise ArithmeticError("the values do not settle")
+    raise ArithmeticError("the values do not converge")
 
 
 print("Five objects")

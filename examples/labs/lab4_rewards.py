@@ -1,4 +1,4 @@
-"""Lab 4: the reward defines the task. Change one thing at a time, and see what is best then."""
+"""Lesson 4: the reward defines the task. Change one thing at a time, and see what is best then."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ trap, maze = client.layout("trap-4x3"), client.layout("dyna-maze")
 
 
 def experiment(name: str, layout: gridlab.Layout, epsilon: Any = EXPLORING, runs: int = 40) -> None:
-    """Train from many seeds, and set what they learn beside what is best."""
+    """Train from many seeds, and compare what they learn with what is best."""
     best = client.evaluate(layout, "optimal").evaluation
     job = client.train(layout, episodes=2000, alpha=0.1, epsilon=epsilon, runs=runs, seed=0)
     print(

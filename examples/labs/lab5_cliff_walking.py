@@ -1,4 +1,4 @@
-"""Lab 5: a baseline, Q-learning and SARSA on the edge of a cliff."""
+"""Lesson 5: a baseline, Q-learning and SARSA on the edge of a cliff."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Each lab's script, run by a student, prints the known figures and what its lesson shows."""
+"""Each lesson's script, run by a student, prints the known values and what its lesson shows."""
 
 import re
 import subprocess
@@ -20,7 +20,7 @@ class Run(NamedTuple):
     output: str
     pictures: list
 
-    def figures(self, section, label):
+    def numbers(self, section, label):
         """The numbers after `label`, on the first line that has it below the heading `section`."""
         (text,) = (each for each in self.output.split("\n\n") if each.startswith(f"{section}\n"))
         rest = re.search(rf"\n.*?{re.escape(label)}(.*)", text)[1]
@@ -56,7 +56,7 @@ def test_a_lesson_shows_all_that_its_script_prints(runs, number):
 
 
 @pytest.mark.parametrize("number", [1, 2, 3])
-def test_a_lesson_quotes_its_script_truly(number):
+def test_a_lesson_quotes_its_script_exactly(number):
     script, quotes = SCRIPTS[number].read_text("utf-8"), blocks(number, "py")
     assert quotes
     for quote in quotes:
@@ -73,38 +73,38 @@ def test_a_script_draws_the_pictures_that_its_lesson_names(runs, number):
             assert picture.is_animated == (file.suffix == ".gif")
 
 
-def test_lab_1_measures_the_random_agent_and_two_fixed_policies(runs):
-    figures = runs[1].figures
+def test_lesson_1_measures_the_random_agent_and_two_fixed_policies(runs):
+    numbers = runs[1].numbers
     assert re.findall(r"pays (\S+)", runs[1].output) == ["-1", "-1", "-1", "-5"]
-    assert figures("A random agent", "exact") == [-69.05, 37.14, 0.558]
-    assert figures("A random agent", "100 episodes")[2] == pytest.approx(0.558442, abs=3 * 0.05)
-    assert figures("Two fixed policies", "always right") == [-238, 50, 0]
-    assert figures("Two fixed policies", "down, right") == [5, 6, 1]
-    assert figures("Walls and lava", "exact") == [-65.05, 21.94, 0.048]
-    assert figures("Walls and lava", "best possible") == [3]
+    assert numbers("A random agent", "exact") == [-69.05, 37.14, 0.558]
+    assert numbers("A random agent", "100 episodes")[2] == pytest.approx(0.558442, abs=3 * 0.05)
+    assert numbers("Two fixed policies", "always right") == [-238, 50, 0]
+    assert numbers("Two fixed policies", "down, right") == [5, 6, 1]
+    assert numbers("Walls and lava", "exact") == [-65.05, 21.94, 0.048]
+    assert numbers("Walls and lava", "best possible") == [3]
 
 
-def test_lab_2_learns_the_8_step_path_by_updates_that_the_checker_accepts(runs):
-    figures = runs[2].figures
+def test_lesson_2_learns_the_8_step_path_by_updates_that_the_checker_accepts(runs):
+    numbers = runs[2].numbers
     assert "Your updates\nEvery update is right." in runs[2].output
     assert "Likely cause: the code leaves out γ." in runs[2].output
-    assert figures("After 5 episodes", "gap")[0] > 0
-    assert figures("After 500 episodes", "value") == [0.638005, 0, 8]
-    assert figures("Episodes to converge", "200 seeds")[:3] == [100, 0, 8]
+    assert numbers("After 5 episodes", "gap")[0] > 0
+    assert numbers("After 500 episodes", "value") == [0.638005, 0, 8]
+    assert numbers("Episodes to converge", "200 seeds")[:3] == [100, 0, 8]
     for swept in ("gamma 0.5", "gamma 0.99", "step_reward 0.0", "step_reward -1.0"):
-        assert figures("Gamma and the step cost", swept)[:3] == [100, 0, 8]
-    assert figures("A 10x10 grid", "path")[0] == 9 + 9
+        assert numbers("Gamma and the step cost", swept)[:3] == [100, 0, 8]
+    assert numbers("A 10x10 grid", "path")[0] == 9 + 9
 
 
-def test_lab_3_checks_and_solves_the_mdp(runs):
-    output, figures = runs[3].output, runs[3].figures
+def test_lesson_3_checks_and_solves_the_mdp(runs):
+    output, numbers = runs[3].output, runs[3].numbers
     assert "22 states" in output
     assert "P (22, 4, 22), R (22, 4)" in output
     assert "{(0, 3): 0.1, (0, 4): 0.8, (1, 3): 0.1}, R 0.76" in output
     assert re.findall(r"True|False", output) == ["True"] * 4
     assert "43 sweeps: V*(0, 3) 0.911017, V*(start) 0.113876" in output
     assert "←←\n\nAlways right" in output
-    ways = [figures("Always right", way) for way in ("solve:", "sweeps:", "server:")]
+    ways = [numbers("Always right", way) for way in ("solve:", "sweeps:", "server:")]
     assert ways[0] == ways[1] == ways[2]
 
 
@@ -121,25 +121,25 @@ def test_lab_3_checks_and_solves_the_mdp(runs):
         ("Short sight", "gamma 0.5", -0.0125, 5, 1),
     ],
 )
-def test_lab_4_finds_what_is_best_after_a_change(runs, section, change, value, steps, goal_rate):
+def test_lesson_4_finds_what_is_best_after_a_change(runs, section, change, value, steps, goal_rate):
     expected = [value, steps, goal_rate, 40, 40]
-    assert runs[4].figures(section, change) == pytest.approx(expected, abs=1e-6)
+    assert runs[4].numbers(section, change) == pytest.approx(expected, abs=1e-6)
 
 
-def test_lab_4_shows_the_ties_and_where_a_greedy_agent_sticks(runs):
-    up, _, _, right = runs[4].figures("As given", "up")
+def test_lesson_4_shows_the_ties_and_where_a_greedy_agent_sticks(runs):
+    up, _, _, right = runs[4].numbers("As given", "up")
     assert up == right == 0.666111
-    assert runs[4].figures("Free steps", "always left") == [1]
-    assert runs[4].figures("No exploring", "maze, epsilon 0")[3] == pytest.approx(33, abs=3 * 4.7)
+    assert runs[4].numbers("Free steps", "always left") == [1]
+    assert runs[4].numbers("No exploring", "maze, epsilon 0")[3] == pytest.approx(33, abs=3 * 4.7)
 
 
-def test_lab_5_gives_the_exact_baselines_and_optima(runs):
-    figures = runs[5].figures
-    assert figures("The random baseline", "cap none") == [-65375, 6453, 1]
-    assert figures("The random baseline", "cap 10000")[0] == -51673
-    assert figures("The random baseline", "cap 200") == [-2079, 198, 0.023]
-    assert figures("Q-learning", "value") == [-12.247898, 13]
-    assert figures("Wind", "V*(start)") == [-5.814815]
+def test_lesson_5_gives_the_exact_baselines_and_optima(runs):
+    numbers = runs[5].numbers
+    assert numbers("The random baseline", "cap none") == [-65375, 6453, 1]
+    assert numbers("The random baseline", "cap 10000")[0] == -51673
+    assert numbers("The random baseline", "cap 200") == [-2079, 198, 0.023]
+    assert numbers("Q-learning", "value") == [-12.247898, 13]
+    assert numbers("Wind", "V*(start)") == [-5.814815]
 
 
 @pytest.mark.parametrize(
@@ -152,8 +152,8 @@ def test_lab_5_gives_the_exact_baselines_and_optima(runs):
         ("SARSA", "algorithm expected_sarsa", -21.0, 1.8, 0),
     ],
 )
-def test_lab_5s_learners_match_a_separate_implementation(runs, section, learner, mean, sd, optimal):
-    final_return, _, optimal_share, _ = runs[5].figures(section, learner)
+def test_lesson_5s_learners_match_a_separate_implementation(runs, section, learner, mean, sd, optimal):
+    final_return, _, optimal_share, _ = runs[5].numbers(section, learner)
     error = sd * (2 / 100) ** 0.5  # Of the difference between two means of 100 seeds.
     assert final_return == pytest.approx(mean, abs=3 * error)
     assert optimal_share == optimal
