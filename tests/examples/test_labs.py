@@ -152,7 +152,9 @@ def test_lesson_5_gives_the_exact_baselines_and_optima(runs):
         ("SARSA", "algorithm expected_sarsa", -21.0, 1.8, 0),
     ],
 )
-def test_lesson_5s_learners_match_a_separate_implementation(runs, section, learner, mean, sd, optimal):
+def test_lesson_5s_learners_match_a_separate_implementation(
+    runs, section, learner, mean, sd, optimal
+):
     final_return, _, optimal_share, _ = runs[5].numbers(section, learner)
     error = sd * (2 / 100) ** 0.5  # Of the difference between two means of 100 seeds.
     assert final_return == pytest.approx(mean, abs=3 * error)
