@@ -52,7 +52,17 @@ class YAxis:
     log: Annotated[bool | None, Query(description="Use a logarithmic scale.")] = None
 
 
+@dataclass(frozen=True)
+class CurveFields(YAxis):
+    """The query fields of a curve's figure."""
+
+    points: Points = None
+    window: Window = None
+    column: Column = None
+
+
 YAxisQuery = Annotated[YAxis, Depends()]
+CurveQuery = Annotated[CurveFields, Depends()]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,8 +110,7 @@ def curves_csv(curves: Mapping[int, Curve], variants: Sequence[Params] = ({},)) 
 def draw_curves(
     curves: Sequence[tuple[str, Curve]],
     format: Picture | Literal["json"],
-    column: str | None,
-    y_axis: YAxis,
+    query: CurveFields,
     title: str,
     rules: tuple[Layout, int] | None,
 ) -> bytes:
@@ -110,7 +119,7 @@ def draw_curves(
     `rules` is the layout and the step cap that all the curves share. It gives the reference lines.
     """
     columns = _columns_of([curve for _, curve in curves])
-    column = _chosen(column, columns)
+    column = _chosen(query.column, columns)
     shown = [(label, curve) for label, curve in curves if getattr(curve, column)]
     series = [Series(label, _x_axis(c)[1], **vars(getattr(c, column))) for label, c in shown]
     windows = {curve.window for _, curve in shown}
@@ -120,14 +129,14 @@ def draw_curves(
     planned = column == "residuals"
     lines = _references(*rules, column) if rules and shown else _References(None, None)
     axes: dict[str, Any] = {"baseline": lines.baseline, "optimum": lines.optimum}
-    axes["log"] = planned if y_axis.log is None else y_axis.log
-    axes["ymin"], axes["ymax"] = y_range(series, ymin=y_axis.ymin, ymax=y_axis.ymax, **axes)
+    axes["log"] = planned if query.log is None else query.log
+    axes["ymin"], axes["ymax"] = y_range(series, ymin=query.ymin, ymax=query.ymax, **axes)
     axes |= {"x_label": "iteration" if planned else _x_axis(curves[0][1])[0], "y_label": y_label}
     if format == "json":
         return to_json(CurveAxes(column=column, columns=columns, **axes))
     from rlcore.pictures.curves import curve_figure
 
-    axes |= {"ymin": y_axis.ymin, "ymax": y_axis.ymax, "max_steps": rules[1] if rules else 0}
+    axes |= {"ymin": query.ymin, "ymax": query.ymax, "max_steps": rules[1] if rules else 0}
     return curve_figure(series, title=title, format=format, **axes)
 
 

@@ -8,11 +8,10 @@ from fastapi import APIRouter, Query, Response
 
 from app.exports.curves import (
     CURVE_FORMATS,
-    Column,
     CurveAxes,
+    CurveFields,
     CurveFormat,
-    Points,
-    Window,
+    CurveQuery,
     YAxis,
     YAxisQuery,
     curves_csv,
@@ -44,11 +43,8 @@ def _curves(
     job: Results,
     chosen: list[int] | None,
     run: int | None,
-    points: int | None,
-    window: int | None,
     format: CurveFormat | Literal["json"],
-    column: str | None,
-    y_axis: YAxis,
+    query: CurveFields,
 ) -> bytes:
     variants = {number: job.variant(number) for number in chosen or range(len(job.variants))}
     if format != "csv" and len(variants) > MOST_LINES:
@@ -57,9 +53,9 @@ def _curves(
     # Beside learners, a planner ignores `run` and `window`. Alone, it refuses them.
     has_learners = not all(variant.planner for variant in variants.values())
     curves = {
-        number: job.curve(number, None, points, None)
+        number: job.curve(number, None, query.points, None)
         if has_learners and variant.planner
-        else job.curve(number, run, points, window)
+        else job.curve(number, run, query.points, query.window)
         for number, variant in variants.items()
     }
     if format == "csv":
@@ -72,7 +68,7 @@ def _curves(
     if all(alike) and not job.stored.large:
         rules = (job.world(number).layout, first.max_steps)
     labelled = [(job.label(number), curve) for number, curve in curves.items()]
-    return draw_curves(labelled, format, column, y_axis, _title(job), rules)
+    return draw_curves(labelled, format, query, _title(job), rules)
 
 
 @router.get("/curve.{format}", **schemas(CURVE_FORMATS))
@@ -80,31 +76,20 @@ async def export_curve(
     context: Context,
     job: Job,
     format: CurveFormat,
-    y_axis: YAxisQuery,
+    query: CurveQuery,
     variant: Variants = None,
     run: AnyIndex = None,
-    points: Points = None,
-    window: Window = None,
-    column: Column = None,
 ) -> Response:
     """The curves of all variants, or of the chosen ones."""
-    arguments = (job, variant, run, points, window, format, column, y_axis)
-    return await context.respond(_curves, *arguments, format=format)
+    return await context.respond(_curves, job, variant, run, format, query, format=format)
 
 
 @router.get("/curve/axes", **schemas(CurveAxes))
 async def get_curve_axes(
-    context: Context,
-    job: Job,
-    y_axis: YAxisQuery,
-    variant: Variants = None,
-    run: AnyIndex = None,
-    points: Points = None,
-    window: Window = None,
-    column: Column = None,
+    context: Context, job: Job, query: CurveQuery, variant: Variants = None, run: AnyIndex = None
 ) -> Response:
     """The labels, limits and reference lines of `curve.png`, for drawing the curves yourself."""
-    return await context.respond(_curves, job, variant, run, points, window, "json", column, y_axis)
+    return await context.respond(_curves, job, variant, run, "json", query)
 
 
 def _sweep(

@@ -11,13 +11,12 @@ from numpy.typing import ArrayLike
 
 from app.exports.curves import (
     CURVE_FORMATS,
-    Column,
     CurveAxes,
+    CurveFields,
     CurveFormat,
+    CurveQuery,
     Points,
     Window,
-    YAxis,
-    YAxisQuery,
     curves_csv,
     draw_curves,
 )
@@ -85,19 +84,12 @@ class History:
     def curve_json(self, points: int | None, window: int | None) -> bytes:
         return to_json(self.curve(points, window))
 
-    def curve_file(
-        self,
-        points: int | None,
-        window: int | None,
-        format: CurveFormat | Literal["json"],
-        column: str | None,
-        y_axis: YAxis,
-    ) -> bytes:
-        curve, stored = self.curve(points, window), self.stored
+    def curve_file(self, format: CurveFormat | Literal["json"], query: CurveFields) -> bytes:
+        curve, stored = self.curve(query.points, query.window), self.stored
         if format == "csv":
             return curves_csv({0: curve})
         rules = None if stored.large else (stored.layout, self.max_steps)
-        return draw_curves([("your agent", curve)], format, column, y_axis, stored.title, rules)
+        return draw_curves([("your agent", curve)], format, query, stored.title, rules)
 
 
 async def _history(context: RequestContext, id: str) -> History:
@@ -136,30 +128,17 @@ async def get_session_curve(
 
 @router.get("/curve.{format}", **schemas(CURVE_FORMATS))
 async def export_session_curve(
-    context: Context,
-    id: str,
-    format: CurveFormat,
-    y_axis: YAxisQuery,
-    points: Points = None,
-    window: Window = None,
-    column: Column = None,
+    context: Context, id: str, format: CurveFormat, query: CurveQuery
 ) -> Response:
-    history, arguments = await _history(context, id), (points, window, format, column, y_axis)
-    return await context.respond(history.curve_file, *arguments, format=format)
+    history = await _history(context, id)
+    return await context.respond(history.curve_file, format, query, format=format)
 
 
 @router.get("/curve/axes", **schemas(CurveAxes))
-async def get_session_curve_axes(
-    context: Context,
-    id: str,
-    y_axis: YAxisQuery,
-    points: Points = None,
-    window: Window = None,
-    column: Column = None,
-) -> Response:
+async def get_session_curve_axes(context: Context, id: str, query: CurveQuery) -> Response:
     """The labels, limits and reference lines of `curve.png`, for drawing the curve yourself."""
     history = await _history(context, id)
-    return await context.respond(history.curve_file, points, window, "json", column, y_axis)
+    return await context.respond(history.curve_file, "json", query)
 
 
 def _draw(

@@ -137,9 +137,11 @@ class LocalVectorEnv(ManyEnvs):
 
     def _arrive(self, steps: Steps) -> tuple[Ints, Info]:
         self._observations = steps.observations.astype(np.int64)
-        info: Info = {"steps": steps.steps, "prob": steps.probability} if self._info else {}
-        if self._world.action_masks is not None:
-            info["action_mask"] = self._world.action_masks[self._observations]
+        masks, info = self._world.action_masks, Info()
+        if self._info or masks is not None:
+            info = {"steps": steps.steps, "prob": steps.probability}
+        if masks is not None:
+            info["action_mask"] = masks[self._observations]
         return self._observations, vector_info(info)
 
     def _layout_and_kinds(self) -> tuple[Layout, dict[str, Any]]:

@@ -95,7 +95,7 @@ def test_a_huge_seed_gives_gymnasiums_trajectory_too(make, seed):
     np.testing.assert_array_equal(ours.step([1] * 9)[0], theirs.step(np.full(9, 1))[0])
 
 
-@pytest.mark.parametrize("layout", ["windy-5x5", "teleport-5x5", "blackjack"])
+@pytest.mark.parametrize("layout", ["windy-5x5", "teleport-5x5", "gambler", "blackjack"])
 def test_local_and_remote_give_the_same_steps_and_info(local, remote, client, layout):
     here, there = local(client.layout(layout), max_steps=9), remote(layout, max_steps=9)
     np.testing.assert_equal(step := here.reset(seed=3), there.reset(seed=3))
@@ -107,8 +107,8 @@ def test_local_and_remote_give_the_same_steps_and_info(local, remote, client, la
             np.testing.assert_equal(step := here.reset(), there.reset())
 
 
-def test_the_action_mask_shows_the_gamblers_stakes(local):
-    env, envs = local("gambler"), local("gambler", 3)
+def test_the_action_mask_shows_the_gamblers_stakes(make):
+    env, envs = make("gambler"), make("gambler", 3)
     capital, info = env.reset(seed=0)
     assert (info["action_mask"].dtype, info["action_mask"].sum()) == (
         np.int8,

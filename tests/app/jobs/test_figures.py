@@ -102,6 +102,22 @@ def test_the_axes_of_a_curve_hold_the_exact_reference_lines(get):
     assert "less than" in get("curve.png", 422, ymin=1, ymax=0).json()["detail"]
 
 
+def test_a_sessions_curve_has_the_same_axes(api):
+    session = api.post("/sessions", json={"layout": "bootcamp-4x4"}).json()
+    axes = api.get(f"/sessions/{session['id']}/curve/axes").json()
+    assert (axes["optimum"], axes["baseline"]) == pytest.approx((5, -69.054992))
+
+
+def test_runs_without_a_q_table_keep_their_rows(server):
+    sweep = {"algorithm": ["random", "value_iteration", "sarsa"]}
+    with Client(server.url) as client:
+        mixed = client.train("trap-4x3", episodes=5, runs=2, sweep=sweep)
+        tables, names = mixed.q_tables(), mixed.runs()["algorithm"]
+        assert mixed.sweep().picture().content.startswith(b"\x89PNG")
+    assert np.isnan(tables[:, 8]).all(axis=1).tolist() == (names == "random").tolist()
+    assert tables[names == "value_iteration"][0, 8].max() == pytest.approx(0.666111, abs=1e-6)
+
+
 def test_a_solution_shows_its_ties_and_a_picture_after_sweeps_says_so(api):
     # Sutton and Barto, figure 4.1.
     assert api.get("/layouts/corners-4x4/solution.txt").text == "G←←┐\n↑┘┼↓\n↑┼┌↓\n└→→G\n"
