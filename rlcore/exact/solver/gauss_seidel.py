@@ -15,7 +15,9 @@ from rlcore.exact.solver.search import Search
 from rlcore.kernel import bare_kernel
 from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
 
-_LEVELS_A_SWEEP = 2  # How fast the front moves.
+# The front's speed, in levels of the search for each sweep. A front that runs ahead of the flow of
+# value leaves ever more states unfinished, so it slows down when many levels are active.
+_SLOWEST, _FASTEST, _ACTIVE_LEVELS = 0.3, 3.0, 30.0
 
 
 class GaussSeidel:
@@ -69,24 +71,24 @@ def _sweep(
 ) -> tuple[bool, int]:
     size = len(values)
     groups = np.uint64((len(packed.offsets) - 1) // size)
-    low = front = level = spent = 0
+    low = front = level = spent = active = 0
     while low < size:
         if spent > work or is_set(stop):
             return False, spent
-        # Passing over finished states is cheap, but must not outweigh the progress of the front.
-        least = min(front + (front - low) // 256 + 1, size)
-        level = min(level + _LEVELS_A_SWEEP, len(level_ends) - 1)
-        while level_ends[level] < least:
+        while level_ends[level] <= min(front, size - 1):
             level += 1
-        front = level_ends[level]
-        first, low = low, front
+        width = level_ends[level] - level_ends[level - 1]
+        speed = min(max(_ACTIVE_LEVELS * width / (active + 1), _SLOWEST), _FASTEST)
+        # Passing over finished states is cheap, but must not outweigh the progress of the front.
+        front = min(front + np.int64(speed * width) + (front - low) // 256 + 1, size)
+        first, low, active = low, front, 0
         spent += 8 + (front - first) // 4
         for node in range(np.uint64(first), np.uint64(front)):
             if not stale[node]:
                 continue
             stale[node] = False
             best, entries = best_value(packed, groups, node, values)
-            spent += 2 * entries + 8
+            spent, active = spent + 2 * entries + 8, active + 1
             if best - values[node] > allowance(threshold, abs(best)):
                 values[node] = best
                 low = min(low, mark_sources(packed, node, stale))

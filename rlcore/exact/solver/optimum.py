@@ -186,7 +186,7 @@ class _Solver:
     def _evaluate(self, actions: Ints, states: Longs) -> tuple[Floats, float]:
         """The exact values of the actions in these states, and their longest finite horizon."""
         chain = chain_of(self.table, Policy(actions), states.astype(np.int32))
-        solved = linear_solve(chain, self.gamma)
+        solved = linear_solve(chain, self.gamma, self.work.left)
         self.work.spend(solved.work + 30 * len(self.table.probability))
         worth, steps = solved.values[: len(states)], solved.steps[: len(states)]
         if not np.isfinite(worth).all():
