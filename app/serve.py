@@ -1,5 +1,6 @@
 """Running the service under uvicorn."""
 
+import gc
 import logging
 import signal
 import socket
@@ -70,6 +71,7 @@ def _warm_up_process() -> None:
 def _tune_process() -> None:
     # A busy thread must hand the GIL to the event loop after this long. The default is 5 ms.
     sys.setswitchinterval(0.0005)
+    gc.freeze()  # Garbage collections then skip all that was imported, so their pauses are short.
     allocator.share_between_threads()
     if sys.platform != "win32":
         import resource

@@ -18,11 +18,14 @@ def lower_thread() -> None:
 
 
 def lower_process() -> None:
-    """Lower this process's priority, and make it exit when the server does, even after a crash."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
     if sys.platform != "win32":
         os.nice(_NICENESS)
+
+
+def tie_to_server() -> None:
+    """Make this process ignore Ctrl+C, and exit when the server does, even after a crash."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 
 def _exit_with_parent() -> None:

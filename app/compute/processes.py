@@ -22,10 +22,12 @@ _STOP_SECONDS = 0.5  # A process that has not stopped by then is killed.
 _own_flag = new_stop_flag()  # In a worker process, this is memory that the server shares.
 
 
-def _set_up(shared_flag: Any) -> None:
+def _set_up(shared_flag: Any, urgent: bool) -> None:
     global _own_flag
     _own_flag = np.frombuffer(shared_flag, np.uint8)
-    priority.lower_process()
+    priority.tie_to_server()
+    if not urgent:
+        priority.lower_process()
 
 
 def _run_watching(work: Callable[[], Result]) -> Result:
@@ -36,9 +38,9 @@ def _run_watching(work: Callable[[], Result]) -> Result:
 class Process:
     """One worker. It has a pool of its own, so that killing it harms no other work."""
 
-    def __init__(self) -> None:
+    def __init__(self, urgent: bool = False) -> None:
         self._flag = _SPAWN.RawArray("B", 1)
-        self._pool = ProcessPoolExecutor(1, _SPAWN, _set_up, (self._flag,))
+        self._pool = ProcessPoolExecutor(1, _SPAWN, _set_up, (self._flag, urgent))
         others = set(multiprocessing.active_children())
         self._pool.submit(os.getpid)  # A pool starts its process when it is first given work.
         self._children = set(multiprocessing.active_children()) - others

@@ -1,6 +1,7 @@
 """Compiling the kernels, or loading them from numba's cache, before a request needs them."""
 
 import asyncio
+import gc
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -48,10 +49,17 @@ def first_job() -> None:
 
 
 def everything() -> None:
-    """The exact kernels come first, because a first job needs them to grade its policy."""
-    exact.warm_up()
+    first_job()
     stepping()
+    exact.warm_up()
     train.warm_up()
+
+
+def _help_to_compile() -> None:
+    gc.disable()  # Collecting garbage takes a sixth of numba's time, and this process ends soon.
+    exact.warm_up_grading()
+    stepping()
+    exact.warm_up()
 
 
 def figures() -> None:
@@ -64,15 +72,15 @@ def figures() -> None:
 async def at_start() -> None:
     """Load the kernels. If they must be compiled, use a second process, and so a second core.
 
-    This process compiles the default learner while the other one compiles the rest into the cache.
+    This process compiles the default learner while the other one compiles grading into the cache.
     """
     first = asyncio.create_task(in_background(first_job))
     while not first.done() and not is_compiling():
         await asyncio.wait([first], timeout=0.02)
     if is_compiling():
-        helper = Process()
+        helper = Process(urgent=True)
         try:
-            await helper.run(everything)
+            await helper.run(_help_to_compile)
         except BrokenProcessPool:
             log.warning("The process that was compiling the kernels has died")
         finally:

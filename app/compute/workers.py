@@ -5,6 +5,7 @@ There is one way to stop any of them. Cancel the coroutine that waits for it, an
 """
 
 import asyncio
+import traceback
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -105,8 +106,12 @@ class Workers:
         flag = new_stop_flag()
 
         def run() -> Result:
-            with watching(flag):
-                return work()
+            try:
+                with watching(flag):
+                    return work()
+            except Exception as error:
+                traceback.clear_frames(error.__traceback__)  # This frees the work's arrays at once.
+                raise
 
         running = asyncio.wrap_future(self._threads.submit(run))
         try:

@@ -124,7 +124,8 @@ async def _previewed(context: RequestContext) -> Layout:
         layout = await posted_layout(context, body)
     what = "store this layout and ask for its solution: it has {} cells to preview"
     context.settings.check("max_preview_cells", layout.n_states, what)
-    context.memory = working_bytes(await context.compute(check_size, layout, context.settings))
+    n_outcomes = await context.compute(check_size, layout, context.settings)
+    context.memory = working_bytes(n_outcomes, layout.n_states)
     return layout
 
 

@@ -177,7 +177,7 @@ async def find_layout(context: RequestContext, id: str) -> StoredLayout:
     From then on, the request reserves enough memory for this layout whenever it computes.
     """
     stored = await context.service(Layouts).get(id, context.person)
-    context.memory = max(context.memory, working_bytes(stored.n_outcomes))
+    context.memory = max(context.memory, working_bytes(stored.n_outcomes, stored.layout.n_states))
     return stored
 
 

@@ -66,7 +66,7 @@ class StepSpec(Spec):
 
 class VectorResetSpec(ResetSpec):
     info: Flag = False
-    """Whether to answer with `info` too."""
+    """Whether the response should include `info`."""
 
 
 class VectorStepSpec(Spec):
@@ -75,4 +75,4 @@ class VectorStepSpec(Spec):
     actions: Annotated[list[int | str], BeforeValidator(_actions)]
     """A number or a name for each environment."""
     info: Flag = False
-    """Whether to answer with `info` too."""
+    """Whether the response should include `info`."""

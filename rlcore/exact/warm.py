@@ -2,12 +2,31 @@
 
 import numpy as np
 
+from rlcore.exact.chains.chain import Policy, batches_of
+from rlcore.exact.chains.episodes import episode_statistics
+from rlcore.exact.chains.linear_solve import linear_solve
+from rlcore.exact.chains.paths import path_lengths
 from rlcore.exact.evaluation.policies import solution_view
 from rlcore.exact.evaluation.report import EvaluationSpec, evaluate
+from rlcore.exact.solver.optimum import solve
 from rlcore.exact.solver.planners import policy_iteration_step, value_iteration
 from rlcore.exact.solver.well_mixed import shifted_iteration
+from rlcore.worlds.catalogue import catalogue
 from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import Layout
+
+
+def warm_up_grading() -> None:
+    """Run the kernels that grade a job's policy: the solver's, then the others from last to first.
+
+    A job that compiles them in another process goes from first to last, so each does about half.
+    """
+    world = compile_layout(catalogue()["cliff-walking"])
+    table, policies = world.table, Policy(solve(world, 0.9).actions).as_batch()
+    path_lengths(table, policies)
+    batch = next(batches_of(table, policies, table.starts))
+    episode_statistics(batch, table.start_probability, 100)
+    linear_solve(batch.chain, 0.9)
 
 
 def warm_up() -> None:
