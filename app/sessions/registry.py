@@ -24,7 +24,7 @@ from rlcore.worlds.compiler import World
 from rlcore.worlds.environment import ChangingEnvironment, Environment
 from rlcore.worlds.vector import BYTES_EACH, Uniforms, VectorEnvironment
 
-_QUOTA_EPISODES = 1000  # A session's owner is held to their stored bytes this often.
+_QUOTA_EPISODES = 1000  # The owner's storage quota is checked once in this many episodes.
 
 
 def stored_totals(row: AnyRow) -> Totals:
@@ -32,7 +32,7 @@ def stored_totals(row: AnyRow) -> Totals:
 
 
 class Sessions:
-    """A session comes into memory at its first reset or step, and leaves after long idleness."""
+    """A session is loaded at its first reset or step, and dropped when it has long been idle."""
 
     def __init__(
         self, settings: Settings, database: Database, layouts: Layouts, workers: Workers
@@ -42,7 +42,7 @@ class Sessions:
         self._layouts = layouts
         self._workers = workers
         self.memory = Memory(settings, workers)
-        self.live = OrderedDict[str, Single | Vector]()  # The one used longest ago comes first.
+        self.live = OrderedDict[str, Single | Vector]()  # The least recently used comes first.
         self._holds: dict[str, ExitStack] = {}
         self._changed: set[str] = set()
         self._saving = asyncio.Lock()
@@ -94,7 +94,7 @@ class Sessions:
         self._drop(id)
 
     async def save(self) -> None:
-        """Put on disk what sessions have done. Once begun, a save is never abandoned."""
+        """Save what the sessions have done. Cancelling the caller does not interrupt the save."""
         await asyncio.shield(self._save())
 
     async def drop_all(self, person: Person) -> None:
@@ -131,7 +131,7 @@ class Sessions:
     async def _load(self, row: AnyRow, person: Person) -> Single | Vector:
         with ExitStack() as holds:
             worlds = await self._worlds(row, person, holds)
-            row = await self.row(row.id, person, row.num_envs is not None)  # It may be gone by now.
+            row = await self.row(row.id, person, row.num_envs is not None)  # It may be deleted.
             if row.id in self.live:
                 return self.live[row.id]
             world, steps = worlds[self.current_layout(row)], row.steps // (row.num_envs or 1)
