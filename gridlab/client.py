@@ -12,6 +12,7 @@ from gridlab.layouts import Layout, layout_id
 from gridlab.policy_bodies import policy_request
 from gridlab.responses import File, Policy, Response, Verdict
 from gridlab.sessions import Session, VectorSession
+from gridlab.tables import sendable_table
 
 if TYPE_CHECKING:
     import gymnasium
@@ -63,8 +64,11 @@ class Client:
         return Layout.get(self._connection, id)
 
     def add_layout(self, grid: Sequence[str] | None = None, **fields: Any) -> Layout:
-        """Store a layout, from a `grid`, a `table` and `start`, or a `base` to change."""
-        return Layout.create(self._connection, {"grid": grid, **fields})
+        """Store a layout, from a `grid`, a `table`, `P` and `R`, `transitions`, or a `base`.
+
+        Arrays may be numpy's. In `R`, -inf marks an action that is not available.
+        """
+        return Layout.create(self._connection, {"grid": grid, **sendable_table(fields)})
 
     def import_map(
         self,
@@ -74,13 +78,20 @@ class Client:
         name: str | None = None,
         base: str | None = None,
         legend: str | None = None,
-        start: tuple[int, int] | str | None = None,
-        goal: tuple[int, int] | str | None = None,
+        start: tuple[int, int] | int | str | None = None,
+        goal: tuple[int, int] | int | str | None = None,
+        columns: str | None = None,
+        gamma: float | None = None,
     ) -> Layout:
-        """Store a map file: text, CSV, JSON, Pacman or Moving AI. A `legend` is like `1:wall`."""
-        query = {"format": format, "name": name, "base": base, "legend": legend}
+        """Store a map (text, CSV, JSON, Pacman or Moving AI), or a CSV file of transitions.
+
+        A map's `legend` is like `1:wall,5:goal=5`, and its `start` and `goal` are cells. A table's
+        `columns` is like `state:before,reward:profit`, and its `start` and `goal` are states.
+        """
+        query: dict[str, Any] = {"format": format, "name": name, "base": base, "legend": legend}
+        query |= {"columns": columns, "gamma": gamma}
         for kind, cell in (("start", start), ("goal", goal)):
-            query[kind] = cell if isinstance(cell, str | None) else ",".join(map(str, cell))
+            query[kind] = cell if isinstance(cell, int | str | None) else ",".join(map(str, cell))
         stored = self._connection.json("POST", "/layouts/import", Path(file).read_bytes(), **query)
         return Layout(self._connection, stored)
 

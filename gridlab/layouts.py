@@ -1,5 +1,7 @@
 """A stored layout."""
 
+import numpy as np
+
 from gridlab.records import Record
 from gridlab.responses import Format, Picture, Response
 
@@ -17,8 +19,13 @@ class Layout(Record):
         return Response(self._json("mdp"))
 
     def dense_mdp(self) -> Response:
-        """The arrays `P` and `R`, such that `R + gamma * P @ V` gives the action values."""
-        return Response(self._json("mdp/dense"))
+        """The arrays `P` and `R`, such that `R + gamma * P @ V` gives the action values.
+
+        `R` is -inf for an action that is not available.
+        """
+        mdp = Response(self._json("mdp/dense"))
+        mdp.R[np.isnan(mdp.R)] = -np.inf
+        return mdp
 
     def picture(self, format: Format = "png") -> Picture:
         return Picture(self._read(f"render.{format}"), format)

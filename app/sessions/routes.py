@@ -65,7 +65,8 @@ async def _shown(context: RequestContext, row: AnyRow, status: int = 200) -> Res
 async def _create(context: RequestContext, spec: SessionSpec, num_envs: int | None) -> Response:
     layout = (await find_layout(context, spec.layout)).layout
     for id in dict.fromkeys(change.layout for change in spec.changes):
-        check_layouts_match(layout, (await find_layout(context, id)).layout, id)
+        other = (await find_layout(context, id)).layout
+        await context.compute(check_layouts_match, layout, other, id)
     cap = layout.step_cap if spec.max_steps is None else spec.max_steps
     row = await context.database.write(
         store.create, context.settings, context.person, spec, cap, num_envs

@@ -32,20 +32,32 @@ def show(terminal: Terminal, layout: LayoutId) -> None:
 
 def add(
     terminal: Terminal,
-    file: Annotated[Path, typer.Argument(help="Text, CSV, JSON, Pacman or Moving AI.")],
+    file: Annotated[Path, typer.Argument(help="A map, or a table in CSV or JSON.")],
     name: Annotated[str | None, typer.Option(help="By default, the map's title.")] = None,
     base: Annotated[str | None, typer.Option(help="A layout that supplies the rules.")] = None,
-    legend: Annotated[str | None, typer.Option(help="Symbols, as in 1:wall,2:start.")] = None,
+    legend: Annotated[str | None, typer.Option(help="Symbols, as in 1:wall,5:goal=5.")] = None,
     start: Cell = None,
     goal: Cell = None,
+    columns: Annotated[
+        str | None, typer.Option(help="A table's columns, as in state:before,reward:profit.")
+    ] = None,
+    gamma: Annotated[float | None, typer.Option(help="The layout's discount.")] = None,
     format: Annotated[
-        Literal["text", "csv", "json", "pacman", "movingai"] | None,
+        Literal["text", "csv", "json", "pacman", "movingai", "transitions"] | None,
         typer.Option(help="Needed only if the content is ambiguous."),
     ] = None,
 ) -> None:
-    """Store a map file as a layout, and show how it was read."""
+    """Store a map file or a table file as a layout, and show how it was read."""
     added = terminal.client.import_map(
-        file, format=format, name=name, base=base, legend=legend, start=start, goal=goal
+        file,
+        format=format,
+        name=name,
+        base=base,
+        legend=legend,
+        start=start,
+        goal=goal,
+        columns=columns,
+        gamma=gamma,
     )
     if not terminal.printed_json(added.json):
         terminal.say(*wording.layout_lines(added))

@@ -36,7 +36,11 @@ def paragraphs(texts: Iterable[str]) -> list[str]:
 
 
 def size(layout: "Layout") -> str:
-    return f"{layout.height}×{layout.width}" if layout.height else f"{layout.n_states:,} states"
+    return (
+        f"{layout.height}×{layout.width}"
+        if layout.height and layout.height * layout.width == layout.n_states
+        else f"{layout.n_states:,} states"
+    )
 
 
 def caption(layout: "Layout") -> str:
@@ -59,10 +63,17 @@ def grid_lines(rows: list[str], route: Collection[int] = ()) -> list[str]:
     return lines
 
 
+def _numbered(names: list[str]) -> str:
+    """The first few names, each after its number."""
+    more = f", … ({len(names):,} in all)" if len(names) > 12 else ""
+    return ", ".join(f"{at} {name}" for at, name in enumerate(names[:12])) + more
+
+
 def layout_lines(layout: "Layout") -> list[str]:
     name = "" if layout.name in (None, layout.id) else f"  {layout.name}"
     lines = [f"{layout.id}{name}  ({size(layout)})", *paragraphs([layout.description or ""])[1:]]
-    rules = [("actions", ", ".join(f"{i} {each}" for i, each in enumerate(layout.action_names)))]
+    rules = [("actions", _numbered(layout.action_names))]
+    rules += [("states", _numbered(layout.state_names))] if layout.state_names else []
     if layout.grid and layout.tiles:
         lines += ["", *grid_lines(layout.grid)]
         present = set().union(*layout.grid)
@@ -71,6 +82,8 @@ def layout_lines(layout: "Layout") -> list[str]:
             pays = "" if tile["reward"] is None else f", {adds} {number(tile['reward'])}"
             leads = f", leads to {tile['to']}" if tile["to"] else ""
             rules += [(symbol, tile["kind"] + pays + leads)] * (symbol in present)
+        if layout.tile_reward == "exit":
+            rules += [("exit", "a goal or a trap pays for any action in it, and then ends")]
         rules += [("step", number(layout.step_reward)), ("bump", number(layout.bump_reward))]
         forces = {"slip": layout.slip, "gust": layout.gust}
         rules += [(force, number(value)) for force, value in forces.items() if value]

@@ -179,4 +179,5 @@ class DenseMdp(View):
     P: Annotated[Floats, described_as(list[list[list[float]]])]
     """`P[i][a][j]` is the chance that action `a` leads from `states[i]` to `states[j]`."""
     R: FloatRows
-    """`R[i][a]` is the expected reward of action `a` in `states[i]`."""
+    """`R[i][a]` is the expected reward of action `a` in `states[i]`, or `null` if it is not
+    available there."""

@@ -1,11 +1,13 @@
 """Reading the long arrays of a posted table in pieces.
 
 As Python objects, the numbers of a large table take many times the memory of their arrays. So each
-long array stays as text, and its reader parses and converts about a megabyte at a time.
+long array stays as text, and its reader parses and converts one small piece at a time.
 """
 
+import gc
 import re
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,14 +46,29 @@ class LongValue:
         while at < self.end:
             raise_if_stopped()
             stop = _next_boundary(np.frombuffer(self.text, np.uint8), at, PIECE_BYTES)
-            entries = self.text[at:stop]
+            # Nothing follows a comma at the end of the array, and that must stay a syntax error.
+            entries = self.text[at:stop].strip() or b","
             try:
-                # `entries` is blank after a comma at the end, which must stay a syntax error.
-                yield self.parse(opening + (entries.strip() or b",") + closing)
+                with _garbage_collector_paused():
+                    piece = self.parse(opening + entries + closing)
             except Refusal as error:
                 where = f"in the part of the body that begins at byte {at - 1:,}"
                 raise Refusal(error.code, f"{where}: {error.detail}", error.field) from None
+            yield piece
             at = stop + 1
+
+
+@contextmanager
+def _garbage_collector_paused() -> Iterator[None]:
+    """Parsing makes many lists but no cycles, and collecting would take most of its time."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def pieces_of(value: Any) -> Iterator[Any]:
