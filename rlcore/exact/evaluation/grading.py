@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rlcore.arrays import Bools, Floats, Ints, Records
-from rlcore.exact.chains.chain import ENDS, REWARD, Batch, Policies, Policy, batches_of
+from rlcore.exact.chains.chain import ENDS, REWARD, SMALL_WORLD, Batch, Policies, Policy, batches_of
 from rlcore.exact.chains.episodes import episode_statistics, from_start
 from rlcore.exact.chains.linear_solve import linear_solve
 from rlcore.exact.chains.paths import path_lengths
@@ -17,6 +17,7 @@ from rlcore.exact.evaluation.grades import GRADE, Flag, evaluation_of
 from rlcore.exact.evaluation.policies import (
     checked_actions,
     greedy_actions,
+    path_of,
     random_policy,
     stochastic_policies,
 )
@@ -110,7 +111,7 @@ def _grade_batch(world: World, batch: Batch, gamma: float, max_steps: int | None
     if max_steps is not None:
         reward, length, wins = episode_statistics(batch, table.start_probability, max_steps).T
         if len(ends := np.flatnonzero(ending != _NEVER)):
-            path_length[ends] = path_lengths(table, batch.policies.take(ends))
+            path_length[ends] = _path_lengths(world, batch.policies.take(ends))
 
     flawless = (gap == 0) & ~errs
     fails_to_end = returns_less = np.zeros(len(value), np.bool_)
@@ -145,6 +146,13 @@ def _grade_batch(world: World, batch: Batch, gamma: float, max_steps: int | None
     grades["success_rate"] = np.minimum(wins, 1.0) if table.has_goals else np.nan
     grades["path_length"] = path_length
     return grades
+
+
+def _path_lengths(world: World, policies: Policies) -> Floats:
+    if world.table.n_states <= SMALL_WORLD:
+        return path_lengths(world.table, policies)
+    path = path_of(world, Policy(policies.actions[0], policies.weights[0]))
+    return np.array([len(path) - 1 if len(path) else np.nan])
 
 
 def _finite(numbers: Floats) -> Floats:

@@ -156,9 +156,18 @@ def exact_values(world: World, policy: Policy, gamma: float) -> ExactValues:
         unknown = np.isnan(solved.steps) & np.isnan(solved.values)
         return ExactValues(values, looping, policy_notes(solved.values, int(unknown.sum())))
 
+    return remember(("values", world.layout.digest, gamma, _digest(policy)), find)
+
+
+def path_of(world: World, policy: Policy) -> Ints:
+    """The most probable path. It is cached, because a policy's grade and its view both need it."""
+    key = ("path", world.layout.digest, _digest(policy))
+    return remember(key, lambda: likeliest_path(world.table, policy))
+
+
+def _digest(policy: Policy) -> bytes:
     defining = policy.weights if len(policy.weights) else policy.actions
-    digest = hashlib.sha256(defining.tobytes()).digest()
-    return remember(("values", world.layout.digest, gamma, digest), find)
+    return hashlib.sha256(defining.tobytes()).digest()
 
 
 def view_of(
@@ -179,6 +188,6 @@ def view_of(
         values=np.where(np.isfinite(values), values, np.nan),
         estimates=estimates,
         arrows=arrows(world, actions, probabilities),
-        path=likeliest_path(world.table, policy),
+        path=path_of(world, policy).copy(),
         notes=list(notes),
     )
