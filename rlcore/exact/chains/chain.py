@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rlcore.arrays import Floats, Ints, Longs
-from rlcore.kernel import inlined, kernel
+from rlcore.kernel import bare, bare_kernel, kernel
 from rlcore.stopping import raise_if_stopped
 from rlcore.worlds.table import Table
 
@@ -110,7 +110,7 @@ def batches_of(table: Table, policies: Policies, roots: Ints) -> Iterator[Batch]
         policies = policies.take(slice(leaders[count], None))
 
 
-@inlined
+@bare
 def actions_taken(
     offsets: Longs, n_actions: int, state: int, action: int, acts: bool, stochastic: bool
 ) -> tuple[int, int]:
@@ -127,7 +127,7 @@ def actions_taken(
     return action, action + (0 <= action < n_actions)
 
 
-@kernel
+@bare_kernel
 def _build(
     table: Table,
     actions: Ints,

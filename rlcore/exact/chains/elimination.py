@@ -13,7 +13,7 @@ import numpy as np
 from rlcore.arrays import Floats, Ints, Longs
 from rlcore.exact.chains.chain import ENDS, Chain
 from rlcore.exact.chains.priority_queue import pop, push, wide
-from rlcore.kernel import kernel
+from rlcore.kernel import bare, bare_kernel
 from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
 
 MAX_FILL = 40_000_000  # Entries of the eliminated rows, at 12 bytes each.
@@ -57,7 +57,7 @@ def eliminate(
     return factors if done else None, spent
 
 
-@kernel
+@bare_kernel
 def _eliminate(
     system: Chain,
     order: Ints,
@@ -128,7 +128,7 @@ def _eliminate(
     return True, spent
 
 
-@kernel
+@bare_kernel
 def solve_transposed(factors: Factors, vector: Floats) -> None:
     """Replace a row vector v, given in the order of elimination, by v (I − W)⁻¹."""
     lower, pivots, upper = factors
@@ -142,7 +142,7 @@ def solve_transposed(factors: Factors, vector: Floats) -> None:
             vector[np.uint32(lower.column[entry])] += share * lower.entry[entry]
 
 
-@kernel
+@bare
 def eliminate_small(system: Chain, size: int, matrix: Floats, ends_at: Longs, sums: Floats) -> None:
     """The same in a dense `matrix`, which is quicker for a small system, and quick to compile.
 

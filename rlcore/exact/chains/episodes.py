@@ -8,7 +8,7 @@ from rlcore.arrays import Floats, Longs
 from rlcore.exact.chains.chain import ENDS, REWARD, STEPS, WINS, Batch, Chain
 from rlcore.exact.chains.linear_solve import linear_solve
 from rlcore.exact.chains.long_episodes import MOST_SQUARED, by_krylov, by_squaring, step
-from rlcore.kernel import kernel
+from rlcore.kernel import bare_kernel
 from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
 
 WORK_LIMIT = 4_000_000_000  # Edges followed, over all steps.
@@ -118,7 +118,7 @@ def _follow(chain: Chain, first: Longs, progress: _Progress, work: Longs) -> Non
     raise_if_stopped()
 
 
-@kernel
+@bare_kernel
 def _carry_forward(
     chain: Chain,
     first: Longs,

@@ -4,7 +4,7 @@ import numpy as np
 
 from rlcore.arrays import Ints, Longs
 from rlcore.exact.chains.priority_queue import wide
-from rlcore.kernel import kernel
+from rlcore.kernel import bare, bare_kernel, kernel
 from rlcore.stopping import StopFlag, is_set
 
 _LEAF = 8  # A part this small is not worth dissecting.
@@ -23,7 +23,7 @@ def components(offsets: Longs, target: Ints) -> tuple[Ints, Ints, Ints]:
     return nodes[:size], bounds[: count + 1], place_of[:size]
 
 
-@kernel
+@bare_kernel
 def _tarjan(
     offsets: Longs,
     target: Ints,
@@ -91,14 +91,14 @@ def undirected(offsets: Longs, target: Ints) -> tuple[Longs, Ints]:
     return first, neighbour
 
 
-@kernel
+@bare
 def _swap(order: Ints, rank: Ints, here: int, there: int) -> None:
     """Exchange two places of `order`, and keep `rank` its inverse."""
     order[here], order[there] = order[there], order[here]
     rank[order[here]], rank[order[there]] = here, there
 
 
-@kernel
+@bare_kernel
 def spread(
     offsets: Longs, neighbour: Ints, order: Ints, rank: Ints, span: tuple[int, int, int]
 ) -> tuple[int, int, int]:
@@ -121,7 +121,7 @@ def spread(
     return low, high, tail
 
 
-@kernel
+@bare_kernel
 def dissect(offsets: Longs, neighbour: Ints, order: Ints, rank: Ints, stop: StopFlag) -> None:
     """Nested dissection (George and Liu, 1978): put each separator after the parts that it splits.
 

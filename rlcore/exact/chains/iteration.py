@@ -10,7 +10,7 @@ import numpy as np
 from rlcore.arrays import Bools, Floats, Ints, Longs
 from rlcore.exact.chains.chain import ENDS, REWARD, STEPS, WINS, Chain
 from rlcore.exact.chains.elimination import NEGLIGIBLE
-from rlcore.kernel import kernel
+from rlcore.kernel import bare_kernel, kernel
 from rlcore.stopping import StopFlag, is_set
 
 _UNCHANGED = 2e-15  # A change this small beside a node's scale is rounding.
@@ -19,7 +19,7 @@ _SIZE = 3  # The column of `sums` that holds each node's scale.
 _LEFT, _STAYS = 4, 5
 
 
-@kernel
+@bare_kernel
 def sweep_changes(
     system: Chain,
     graph: tuple[Longs, Ints],

@@ -15,7 +15,7 @@ from rlcore.exact.chains.chain import CANCELLED, ENDS, REWARD, STEPS, WINS, Chai
 from rlcore.exact.chains.components import solve_component
 from rlcore.exact.chains.elimination import eliminate_small
 from rlcore.exact.chains.graphs import components
-from rlcore.kernel import kernel
+from rlcore.kernel import bare_kernel
 from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
 
 WORK_LIMIT = 16_000_000_000  # Operations for one chain.
@@ -78,7 +78,7 @@ def linear_solve(chain: Chain, gamma: float, limit: int = WORK_LIMIT) -> ChainVa
 totals_of = linear_solve
 
 
-@kernel
+@bare_kernel
 def _solve_components(
     chain: Chain,
     gamma: float,

@@ -1,11 +1,13 @@
 """A policy's most probable path to the end of an episode."""
 
+import math
+
 import numpy as np
 
 from rlcore.arrays import Floats, Ints, Longs
 from rlcore.exact.chains.chain import Policies, Policy, actions_taken
 from rlcore.exact.chains.priority_queue import pop, push, wide
-from rlcore.kernel import kernel
+from rlcore.kernel import bare_kernel
 from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
 from rlcore.worlds.table import Table
 
@@ -37,7 +39,7 @@ def _search(table: Table, policies: Policies) -> tuple[Longs, Ints]:
     return lengths, touched
 
 
-@kernel
+@bare_kernel
 def _dijkstra(
     table: Table,
     actions: Ints,
@@ -95,7 +97,7 @@ def _dijkstra(
                 other = wide(touched[entry])
                 share, chance[other] = chance[other], 0.0
                 if so_far + 1 < cost[other]:
-                    further = so_far + 1 + max(int(-np.log(share) * _UNITS), 0)
+                    further = so_far + 1 + max(int(-math.log(share) * _UNITS), 0)
                     if further < cost[other]:
                         cost[other], previous[other] = further, node
                         waiting = push(heap, waiting, further, other)

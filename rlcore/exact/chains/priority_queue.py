@@ -6,14 +6,14 @@ from typing import Any, cast
 import numpy as np
 
 from rlcore.arrays import Longs
-from rlcore.kernel import kernel
+from rlcore.kernel import bare
 
 # numba compiles a kernel again for each integer type that it is given, and each literal counts as
 # a type. Converting the arguments with this avoids that.
 wide = cast(Callable[[Any], int], np.int64)
 
 
-@kernel
+@bare
 def push(heap: Longs, size: int, key: int, item: int) -> int:
     """Add a pair, and return the new size."""
     place = size
@@ -25,7 +25,7 @@ def push(heap: Longs, size: int, key: int, item: int) -> int:
     return size + 1
 
 
-@kernel
+@bare
 def pop(heap: Longs, size: int) -> int:
     """Remove `heap[0]`, and return the new size."""
     size -= 1
