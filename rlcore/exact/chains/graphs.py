@@ -121,7 +121,7 @@ def spread(
     return low, high, tail
 
 
-@bare_kernel
+@kernel
 def dissect(offsets: Longs, neighbour: Ints, order: Ints, rank: Ints, stop: StopFlag) -> None:
     """Nested dissection (George and Liu, 1978): put each separator after the parts that it splits.
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rlcore.arrays import Floats, Ints, Longs
-from rlcore.exact.chains.chain import Policy
+from rlcore.exact.chains.chain import Policy, chain_of
+from rlcore.exact.evaluation.gaps import start_value
 from rlcore.exact.evaluation.policies import exact_values
 from rlcore.exact.evaluation.regrets import UNDERFLOW, regret_table
 from rlcore.exact.solver.optimum import solve
@@ -24,12 +25,12 @@ class _Shortfalls(NamedTuple):
 
 
 def _shortfalls(world: World, policy: Policy, gamma: float) -> _Shortfalls:
-    solution, regrets = solve(world, gamma), regret_table(world, gamma)
+    table, solution, regrets = world.table, solve(world, gamma), regret_table(world, gamma)
     values, looping, _ = exact_values(world, policy, gamma)
     if len(policy.weights):
         shares = policy.weights * np.where(policy.weights > 0, regrets, 0.0)
         cost = shares.sum(axis=1)
-        taken = np.where(cost > 0, shares.argmax(axis=1), policy.actions)
+        taken = np.where(cost > 0, shares.argmax(axis=1), policy.actions).astype(np.int32)
     else:
         cost, taken = regrets[np.arange(len(regrets)), policy.actions], policy.actions
     with np.errstate(invalid="ignore"):  # Between equal infinities, nothing is lost.
@@ -37,10 +38,14 @@ def _shortfalls(world: World, policy: Policy, gamma: float) -> _Shortfalls:
     # A loop whose rewards have no total is worth less than any optimum that exists.
     loss[np.isnan(values) & (solution.values > -np.inf) & looping & (gamma == 1)] = np.inf
     wrong = (cost > 0) | (looping & (loss > solution.margin))
+    if start_value(table, loss) > start_value(table, solution.margin):
+        reached = chain_of(table, policy, table.starts).states
+        # Each step may cost less than rounding, and yet very many such steps add up to a gap.
+        if not wrong[reached].any():
+            differs = (taken != solution.actions) | (len(policy.weights) > 0)
+            wrong[reached] = (differs & (loss > solution.margin))[reached]
     # The loss includes the cost, but subtracting two values can round a tiny one away.
-    return _Shortfalls(
-        np.flatnonzero(world.table.acts & wrong), taken, cost, np.maximum(loss, cost)
-    )
+    return _Shortfalls(np.flatnonzero(table.acts & wrong), taken, cost, np.maximum(loss, cost))
 
 
 def wrong_states(world: World, view: PolicyView) -> list[int]:

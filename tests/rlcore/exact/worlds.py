@@ -19,6 +19,12 @@ def grid(*rows, **fields):
     return compile_layout(Layout(grid=list(rows), **fields))
 
 
+def room(size, **fields):
+    """An open, slippery square with the start and the goal in opposite corners."""
+    rows = ["S" + "." * (size - 1), *["." * size] * (size - 2), "." * (size - 1) + "G"]
+    return grid(*rows, slip=0.2, **fields)
+
+
 def every_move_costs_one(*rows):
     return grid(*rows, step_reward=-1, tiles={"G": {"kind": "goal", "reward": -1}})
 
