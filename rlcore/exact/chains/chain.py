@@ -7,7 +7,7 @@ import numpy as np
 
 from rlcore.arrays import Floats, Ints, Longs
 from rlcore.kernel import bare, bare_kernel, kernel
-from rlcore.stopping import raise_if_stopped
+from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
 from rlcore.worlds.table import Table
 
 # The columns of `Chain.gains`: one step's expected reward, the number 1, the step's chance to reach
@@ -37,6 +37,9 @@ class Policies(NamedTuple):
 
     actions: Ints  # (n, states)
     weights: Floats = NO_WEIGHTS[None]  # (n, states, actions), or empty
+
+    def first(self) -> Policy:
+        return Policy(self.actions[0], self.weights[0])
 
     def take(self, which: slice | Longs) -> "Policies":
         stochastic = self.weights.size > 0
@@ -101,7 +104,8 @@ def batches_of(table: Table, policies: Policies, roots: Ints) -> Iterator[Batch]
         first, leaders = np.zeros(room + 2, np.int64), np.empty(room + 2, np.int64)
         node_of, edge_to = np.full(table.n_states, -1), np.empty(nodes, np.int64)
         chain = Chain(states, offsets, target, chance, gains)
-        count = _build(table, *policies, roots, room, chain, first, leaders, node_of, edge_to)
+        scratch = (node_of, edge_to, stop_flag())
+        count = _build(table, *policies, roots, room, chain, first, leaders, *scratch)
         raise_if_stopped()
         size, end = first[count], offsets[first[count]]
         chain = Chain(states[:size], offsets[: size + 1], target[:end], chance[:end], gains[:size])
@@ -139,6 +143,7 @@ def _build(
     leaders: Longs,
     node_of: Longs,
     edge_to: Longs,
+    stop: StopFlag,
 ) -> int:
     """Add chains by breadth-first search until they fill `room`, and return their number.
 
@@ -164,9 +169,11 @@ def _build(
             states[nodes], node_of[root], edge_to[nodes] = root, nodes, -1
             nodes += 1
         while node < nodes:
+            if is_set(stop):
+                return 0
             state, offsets[node] = states[node], edges
             reward = size = wins = ends = 0.0
-            lowest, stop = actions_taken(
+            lowest, end = actions_taken(
                 table.offsets,
                 n_actions,
                 state,
@@ -174,8 +181,8 @@ def _build(
                 table.acts[state],
                 stochastic,
             )
-            for action in range(lowest, stop):
-                weight = weights[policy, state, action] if stop - lowest > 1 else 1.0
+            for action in range(lowest, end):
+                weight = weights[policy, state, action] if end - lowest > 1 else 1.0
                 row = state * n_actions + action
                 for outcome in range(table.offsets[row], table.offsets[row + 1]):
                     chance, after = weight * table.probability[outcome], table.next_state[outcome]

@@ -35,7 +35,9 @@ def solve_component(system: Chain, sums: Floats, work: int) -> tuple[bool, int]:
     order = np.argsort(ends == ends.min(), kind="stable").astype(np.int32)
     rank[order] = np.arange(size, dtype=np.int32)
     exits = max(int(np.count_nonzero(ends > ends.min())), 1)
+    raise_if_stopped()
     low, high, _ = spread(*graph, order, rank, (0, exits, size))
+    raise_if_stopped()
     elimination_work = int(DISSECTION_WORK * size * math.sqrt(size))
     budget = min(work // 4, max(elimination_work, 400 * edges))
     if 8 * (high - low) > size:  # So wide a level means that the chain mixes fast.

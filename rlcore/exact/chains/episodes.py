@@ -50,6 +50,7 @@ def episode_statistics(batch: Batch, start: Floats, cap: int) -> Floats:
         mass = progress.mass[batch.first[k] : batch.first[k + 1]]
         own = _Progress(mass, progress.sums[k : k + 1], progress.left[k : k + 1])
         _finish(batch.part(k), own, cap)
+    np.minimum(progress.sums[:, STEPS], cap, out=progress.sums[:, STEPS])  # Rounding can exceed it.
     return progress.sums[:, :3]
 
 
@@ -105,7 +106,7 @@ def _without_cap(chain: Chain, mass: Floats, steps: int) -> Floats | None:
     """The rest of the episode, if it is almost sure to end within this many steps."""
     if steps < SURELY_OVER or not chain.gains[:, ENDS].any():
         return None
-    solved = linear_solve(chain, 1.0, 400 * len(chain.target))
+    solved = linear_solve(chain, 1.0, 1600 * len(chain.target))
     if not steps >= SURELY_OVER * solved.steps.max():
         return None
     rest: Floats = (mass[:, None] * solved.sums).sum(axis=0)

@@ -51,7 +51,7 @@ def sweep_changes(
                 steps += chance * sums[other, STEPS]
                 wins += chance * sums[other, WINS]
                 size += chance * sums[other, _SIZE]
-                spent += 4
+                spent += 8
             reward, steps, wins, size = (
                 reward / leaves,
                 steps / leaves,

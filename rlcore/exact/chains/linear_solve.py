@@ -39,6 +39,11 @@ class ChainValues(NamedTuple):
         """The discounted number of steps. It is NaN where the work limit was exceeded."""
         return self.sums[:, STEPS]
 
+    @property
+    def unknown(self) -> Bools:
+        """Whether the value is NaN because of the work limit, and not because rewards cancel."""
+        return np.isnan(self.steps) & np.isnan(self.values)
+
 
 class _Components(NamedTuple):
     nodes: Ints  # Component k is `nodes[bounds[k]:bounds[k + 1]]`.

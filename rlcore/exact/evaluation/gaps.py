@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rlcore.arrays import Bools, Floats
-from rlcore.exact.chains.chain import REWARD, STEPS, Batch
+from rlcore.exact.chains.chain import REWARD, Batch
 from rlcore.exact.chains.episodes import discounted_value, from_start
 from rlcore.exact.chains.linear_solve import linear_solve
+from rlcore.exact.evaluation.policies import exact_values
 from rlcore.exact.evaluation.regrets import UNDERFLOW, regret_table
 from rlcore.exact.solver.optimum import solve
 from rlcore.memory import remember
@@ -71,14 +72,13 @@ def gaps_of(world: World, batch: Batch, gamma: float) -> Gaps:
     if near is not None:
         value, known, loops = np.array([near]), np.array([True]), np.array([False])
     else:
-        solved = linear_solve(chain, gamma)
-        sums = from_start(batch, solved.sums, start)
-        value, loops = sums[:, REWARD], any_node(batch, solved.looping)
-        known = ~(np.isnan(value) & np.isnan(sums[:, STEPS]))
+        values, looping, unknown = _solved(world, batch, gamma)
+        value, known = from_start(batch, values[:, None], start)[:, 0], ~any_node(batch, unknown)
+        loops = any_node(batch, looping)
         if gamma == 1 and loops.any():  # Best actions can put off their reward for ever.
             solution = solve(world, gamma)
             worth_more = solution.values[chain.states] > solution.margin[chain.states]
-            errs |= any_node(batch, solved.looping & worth_more)
+            errs |= any_node(batch, looping & worth_more)
 
     with np.errstate(invalid="ignore"):
         gap = optimum.value - value
@@ -90,6 +90,17 @@ def gaps_of(world: World, batch: Batch, gamma: float) -> Gaps:
         lost = from_start(batch, linear_solve(chain._replace(gains=gains), gamma).sums, start)
         gap = np.where(small & np.isfinite(lost[:, REWARD]), lost[:, REWARD], gap)
     return Gaps(value, known, gap, errs, loops)
+
+
+def _solved(world: World, batch: Batch, gamma: float) -> tuple[Floats, Bools, Bools]:
+    """Each node's value, whether it is in an endless loop, and whether its value is unknown."""
+    states = batch.chain.states
+    if len(states) > max(_LARGE_CHAIN, world.table.n_states // 2):
+        # Solving for all states costs little more, and the policy's view will need them.
+        exact = exact_values(world, batch.policies.first(), gamma)
+        return exact.values[states], exact.looping[states], exact.unknown[states]
+    solved = linear_solve(batch.chain, gamma)
+    return solved.values, solved.looping, solved.unknown
 
 
 def any_node(batch: Batch, holds: Bools) -> Bools:

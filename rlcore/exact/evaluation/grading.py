@@ -151,7 +151,7 @@ def _grade_batch(world: World, batch: Batch, gamma: float, max_steps: int | None
 def _path_lengths(world: World, policies: Policies) -> Floats:
     if world.table.n_states <= SMALL_WORLD:
         return path_lengths(world.table, policies)
-    path = path_of(world, Policy(policies.actions[0], policies.weights[0]))
+    path = path_of(world, policies.first())
     return np.array([len(path) - 1 if len(path) else np.nan])
 
 

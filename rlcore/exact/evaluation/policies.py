@@ -27,11 +27,12 @@ class ExactValues(NamedTuple):
 
     values: Floats  # (states,) NaN on walls
     looping: Bools  # (states,) whether the state is in a loop that the policy never leaves
+    unknown: Bools  # (states,) whether the value exceeded the work limit
     notes: list[str]
 
     @property
     def nbytes(self) -> int:
-        return self.values.nbytes + self.looping.nbytes
+        return self.values.nbytes + self.looping.nbytes + self.unknown.nbytes
 
 
 def solution_view(world: World, gamma: float, tolerance: float = DEFAULT_TOLERANCE) -> SolutionView:
@@ -109,8 +110,7 @@ def random_policy(table: Table) -> Policy:
 
 
 def stochastic_policy(table: Table, probabilities: Floats) -> Policy:
-    actions, weights = stochastic_policies(table, probabilities[None])
-    return Policy(actions[0], weights[0])
+    return stochastic_policies(table, probabilities[None]).first()
 
 
 def stochastic_policies(table: Table, probabilities: Floats) -> Policies:
@@ -151,10 +151,11 @@ def exact_values(world: World, policy: Policy, gamma: float) -> ExactValues:
     def find() -> ExactValues:
         n_states, chain = world.table.n_states, whole_chain(world.table, policy)
         solved = linear_solve(chain, gamma)
-        values, looping = np.full(n_states, np.nan), np.zeros(n_states, np.bool_)
+        values, (looping, unknown) = np.full(n_states, np.nan), np.zeros((2, n_states), np.bool_)
         values[chain.states], looping[chain.states] = solved.values, solved.looping
-        unknown = np.isnan(solved.steps) & np.isnan(solved.values)
-        return ExactValues(values, looping, policy_notes(solved.values, int(unknown.sum())))
+        unknown[chain.states] = solved.unknown
+        notes = policy_notes(solved.values, int(unknown.sum()))
+        return ExactValues(values, looping, unknown, notes)
 
     return remember(("values", world.layout.digest, gamma, _digest(policy)), find)
 

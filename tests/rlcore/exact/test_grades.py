@@ -62,12 +62,12 @@ def test_optimal_gap_and_mistakes_never_contradict_each_other(seed, gamma):
 
 def test_on_a_large_lake_always_down_and_the_random_policy_are_not_optimal():
     world = lake(48)
-    best = report(world, policy="optimal")
+    best = report(world, policy="optimal", gamma=0.9)
     assert (best.evaluation.optimal, best.mistake_count) == (True, 0)
     assert best.evaluation.value == pytest.approx(3.659389e-12, rel=1e-6, abs=0)
     assert best.evaluation.expected_length == pytest.approx(346.92, abs=0.005)
     for poor in ({"actions": "down"}, {"policy": "random"}):
-        grade = report(world, **poor).evaluation
+        grade = report(world, gamma=0.9, **poor).evaluation
         assert not grade.optimal
         assert 0.9 * 3.659389e-12 < grade.gap <= 3.66e-12
 
