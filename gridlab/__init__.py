@@ -40,21 +40,21 @@ def __dir__() -> list[str]:
 
 
 def _register_with_gymnasium() -> None:
-    import gymnasium
+    from gymnasium.envs.registration import register, registry
 
     for name in ("Local", "Remote"):
         module = f"gridlab.gym.{name.lower()}"
-        if f"{name}-v0" not in gymnasium.registry:
+        if f"{name}-v0" not in registry:
             # `Local-v0` checks its own calls, and Gymnasium's wrappers would only slow it down.
             wrapped = name == "Remote"
-            gymnasium.register(
+            register(
                 f"{name}-v0",
                 f"{module}:{name}Env",
                 order_enforce=wrapped,
                 disable_env_checker=not wrapped,
             )
             # Older versions of `register` refuse this as an argument.
-            gymnasium.registry[f"{name}-v0"].vector_entry_point = f"{module}:{name}VectorEnv"
+            registry[f"{name}-v0"].vector_entry_point = f"{module}:{name}VectorEnv"
 
 
 def _is_the_command() -> bool:

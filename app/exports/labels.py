@@ -37,7 +37,9 @@ def value_label(value: Any) -> str:
         return " ".join(f"{name} {value_label(each)}" for name, each in value.items()).removeprefix(
             "kind "
         )
-    return _text(value).removesuffix(".0")
+    if isinstance(value, float):  # A typed value is shown in full, and a computed one is rounded.
+        return full if len(full := f"{value:.14g}") <= 14 or 0.999 < value < 1 else f"{value:.6g}"
+    return _text(value)
 
 
 def swept_columns(

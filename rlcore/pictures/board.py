@@ -20,6 +20,7 @@ from rlcore.worlds.compiler import World
 # The smallest cell, in points, that has room for each thing.
 ROOM_FOR_ARROWS, ROOM_FOR_SYMBOLS, ROOM_FOR_NUMBERS = 7.0, 10.0, 28.0
 _MOST_CELLS_WITH_ARROWS = 100 * 100
+_MOST_TABLE_PIXELS = 256  # Along one side.
 _THINNEST = 24.0  # The cells of a long, thin grid are stretched until it is this thick.
 _PANEL_GAP = 210.0  # Between two boards, there is room for a colour bar and the rows' names.
 _BLUES = ListedColormap(colormaps["Blues"](np.linspace(0.1, 0.85, 256)))
@@ -67,8 +68,9 @@ class Board:
 
     def states(self, chosen: ArrayLike) -> Longs:
         """The numbers of the chosen states that have a cell. `chosen` is a mask or numbers."""
-        numbers = np.arange(len(self.shown))[np.asarray(chosen)] if np.size(chosen) else []
-        return np.array(numbers, np.int64)[self.shown[numbers]]
+        given = np.asarray(chosen)
+        numbers = np.flatnonzero(given) if given.dtype == np.bool_ else given.astype(np.int64)
+        return np.extract(self.shown[numbers], numbers)
 
     def shade(
         self, chosen: Bools, values: Floats, label: str, scale: Floats | None = None
@@ -119,11 +121,16 @@ class Board:
         return save(first.axes, format, legend, notes, gap=24 if windy else 8)
 
     def _paint(self) -> None:
-        pixels = np.full((*self.shape, 4), np.multiply(to_rgba(ABSENT_COLOUR), 255), np.uint8)
-        pixels[self.y[self.shown], self.x[self.shown]] = self.colours[self.shown] * 255
+        # A table's few cells may lie far apart, so several of its cells may share one pixel.
+        step = 1 if self.world.grid else max(self.shape) // _MOST_TABLE_PIXELS + 1
+        rows, columns = (-(-count // step) for count in self.shape)
+        pixels = np.full((rows, columns, 4), np.multiply(to_rgba(ABSENT_COLOUR), 255), np.uint8)
+        shown = self.shown
+        pixels[self.y[shown] // step, self.x[shown] // step] = self.colours[shown] * 255
         # Cells smaller than a point are averaged, so that thin walls do not vanish.
-        smoothing = "auto" if self.cell < 1 else "nearest"
-        self.axes.imshow(pixels, aspect="auto", interpolation=smoothing)
+        smoothing = "auto" if self.cell * step < 1 else "nearest"
+        extent = (-0.5, columns * step - 0.5, rows * step - 0.5, -0.5)
+        self.axes.imshow(pixels, aspect="auto", interpolation=smoothing, extent=extent)
 
 
 def _cell_size(rows: int, columns: int) -> float:

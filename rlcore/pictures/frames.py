@@ -32,6 +32,7 @@ class Painter:
         self._cells = np.column_stack(np.divmod(np.arange(n_states), width))  # (states, 2)
         if cells:
             self._cells = np.array([cell or (-1, -1) for cell in cells])
+            self._cells //= self._cells.max() // _LONGEST_SIDE + 1  # They may lie far apart.
         colours = np.tile(_rgb(TILE_COLOURS["floor"]), (n_states, 1))
         colours[list(goals or [])] = _rgb(TILE_COLOURS["goal"])
         if grid:

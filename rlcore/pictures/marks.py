@@ -11,7 +11,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.path import Path
-from matplotlib.textpath import TextPath
+from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D
 
 from rlcore.arrays import Bools, Floats, Longs
@@ -96,7 +96,7 @@ def colour_by_action(board: Board, shares: Floats) -> None:
     shades = ScalarMappable(Normalize(-0.5, len(names) - 0.5), colours)
     weights = shares[states] / shares[states].sum(axis=1, keepdims=True)
     board.colours[states] = (weights @ shades.to_rgba(np.arange(len(names)))).clip(0, 1)
-    ticks = range(0, len(names), len(names) // 16 + 1)
+    ticks = range(0, len(names), len(names) // (16 if board.height >= 200 else 8) + 1)
     bar = board.colour_bar(shades, "action")
     bar.set_ticks(ticks, labels=[shortened(names[action], 12) for action in ticks])
     if board.cell >= 18 and len(states) <= 500:
@@ -196,12 +196,14 @@ def _draw_tiles(board: Board, grid: Grid, busy: Bools) -> None:
 
 def _draw_tile(board: Board, symbol: str, tile: Tile, free: Longs, busy: Longs) -> None:
     cell, fill = board.cell, TILE_COLOURS[tile.kind]
-    outline = TextPath(
-        (0, 0), symbol, prop=FontProperties(family=font_families(symbol)[:-1]), size=1
-    )
-    box = outline.get_extents()
-    letter = outline.transformed(Affine2D().translate(*-box.get_points().mean(axis=0)))
-    height = max(box.width, box.height)  # As a share of the font's size.
+    font = FontProperties(family=font_families(symbol)[:-1])
+    vertices, codes = text_to_path.get_text_path(font, symbol)
+    if not len(vertices):  # The symbol is blank.
+        return
+    corners = np.asarray(vertices)[np.asarray(codes) != Path.CLOSEPOLY]
+    low, high = corners.min(axis=0), corners.max(axis=0)
+    letter = Path(vertices - (low + high) / 2, codes)
+    height = (high - low).max() / text_to_path.FONT_SCALE  # As a share of the font's size.
 
     def pins(states: Longs, size: float, shift: float) -> None:
         _stamp(board, states, "o", size, shift, shift, c=fill, edgecolors=INK, linewidths=0.5)

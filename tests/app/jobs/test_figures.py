@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
+from app.exports.labels import variant_label
 from gridlab import Client
 
 FALLING = {"start": 0.5, "end": 0.1}
@@ -51,6 +52,11 @@ def test_a_variant_has_one_label_everywhere(job, get):
         label,
         job["variants"][7]["label"],
     }
+
+
+def test_a_label_rounds_a_computed_value_and_never_a_typed_one():
+    params = {"alpha": 1 / 3, "epsilon": 0.1 + 0.2, "gamma": 0.999999999, "n_steps": 4}
+    assert variant_label(params) == "α 0.333333, ε 0.3, γ 0.999999999, n_steps 4"
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Figures, read back from their pixels and from their SVG's text."""
 
 import io
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
@@ -14,6 +15,7 @@ from matplotlib.image import imread
 
 from rlcore.pictures.curves import Series, curve_figure, sweep_figure
 from rlcore.pictures.figure import INK, number
+from rlcore.pictures.frames import Painter
 from rlcore.pictures.grids import episode_figure, layout_figure, policy_figure
 from rlcore.pictures.palette import COLOURS, MISTAKE_COLOUR, PATH_COLOUR, TILE_COLOURS
 from rlcore.pictures.scale import colour_range, y_range
@@ -79,6 +81,15 @@ def test_a_title_may_be_in_any_script_and_of_any_length():
     assert first.startswith("迷路 лабиринт متاهة")
     assert second.endswith("…")
     assert curve(title=title, format="png").startswith(b"\x89PNG")
+
+
+def test_any_symbol_can_be_a_tile():
+    symbols = "$\\_迷\u2800\u200b\u0301"  # The last three are blank or have no width.
+    tiles = {symbol: {"kind": "trap", "reward": -2} for symbol in symbols}
+    world = compile_layout(Layout(grid=[f"S{symbols}"], tiles=tiles))
+    assert {"$: trap, −2", "_: trap, −2"} <= set(
+        texts(layout_figure(world, title="", format="svg"))
+    )
 
 
 def test_numbers_are_written_as_people_write_them():
@@ -170,6 +181,19 @@ def test_a_table_with_cells_names_its_states_and_its_actions():
     world = compile_layout(Layout(table=table, cells=[[0, 1], [1, 0]], **names))
     assert {"$low$", "high", "bet 1", "bet 2", "action", "max Q"} <= set(texts(policy(world)))
     assert "not available" in texts(policy(built_in("gambler")))
+
+
+def test_cells_that_lie_far_apart_need_little_memory():
+    cells = [[0, 0], [9999, 9999]]
+    world = compile_layout(Layout(table=[[[[1, 1, 1, True]]], []], cells=cells))
+    tracemalloc.start()
+    png = layout_figure(world, title="", format="png")
+    frame = Painter(2, None, {}, cells, None).frame(1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert png.startswith(b"\x89PNG")
+    assert frame.shape == (1000, 1000, 3)
+    assert peak < 200e6
 
 
 def test_a_diagonal_arrow_lies_along_its_diagonal():
