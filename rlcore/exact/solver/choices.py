@@ -76,7 +76,8 @@ def first_of(actions: Bools) -> Ints:
 
 def states_with(actions: Bools) -> Longs:
     """The states that have an action in the set."""
-    return np.flatnonzero(first_of(actions) >= 0)
+    states: Longs = np.flatnonzero(actions) // actions.shape[1]
+    return np.concatenate((states[:1], states[1:][states[1:] > states[:-1]]))
 
 
 @bare_kernel

@@ -200,7 +200,8 @@ def _lower_bound(choices: Choices, gamma: float) -> Floats:
     lowest = min(at_hand.min(), 0.0 if choices.ends.any() else np.inf)
     rewards = np.full(choices.table.n_states, lowest)
     # Most states of a grid can collect its usual step reward for ever.
-    usual = np.median(at_hand[:: len(at_hand) // 64 + 1])
+    sample = np.sort(at_hand[:: len(at_hand) // 64 + 1])
+    usual = sample[len(sample) // 2]
     usual -= 8 * ROUNDING * abs(usual)
     if usual > lowest:
         lasting = (choices.reward >= usual) & (~choices.ends | (usual <= 0))

@@ -108,31 +108,32 @@ def _pack(
         state = np.uint32(states[node])
         for action in range(table.n_actions):
             row, lane = np.uint64(state * table.n_actions + action), action % WIDTH
-            outcomes = range(np.uint64(table.offsets[row]), np.uint64(table.offsets[row + _1]))
-            leaves = 0.0
-            for outcome in outcomes:
-                moves = table.terminated[outcome] | (table.next_state[outcome] != state)
-                leaves += table.probability[outcome] * moves
-            leaves = 1 - gamma + gamma * leaves
+            begin, end = np.uint64(table.offsets[row]), np.uint64(table.offsets[row + _1])
+            leaves, stays = 1 - gamma, False
+            for outcome in range(begin, end if allowed[state, action] else begin):
+                after, chance = np.uint32(table.next_state[outcome]), table.probability[outcome]
+                if (after == state) & (not table.terminated[outcome]):
+                    stays = True
+                    continue
+                leaves += gamma * chance
+                if table.terminated[outcome]:
+                    continue
+                if entry_of[after] < first:
+                    if entries == padded:
+                        for step in range(WIDTH):
+                            packed.target[np.uint64(padded + step)] = node
+                        for step in range(WIDTH * WIDTH):
+                            packed.weight[np.uint64(padded * WIDTH + step)] = 0.0
+                        padded += WIDTH
+                    entry_of[after], packed.target[np.uint64(entries)] = entries, node_of[after]
+                    packed.first_source[np.uint32(node_of[after])] += 1
+                    entries += 1
+                packed.weight[np.uint64(entry_of[after] * WIDTH + lane)] += gamma * chance
             if allowed[state, action] and leaves > 0:
-                packed.reward[np.uint64(group * WIDTH + lane)] = reward[state, action] / leaves
-                discount = gamma / leaves
-                for outcome in outcomes:
-                    after = np.uint32(table.next_state[outcome])
-                    if table.terminated[outcome] | (after == state):
-                        continue
-                    if entry_of[after] < first:
-                        if entries == padded:
-                            for step in range(WIDTH):
-                                packed.target[np.uint64(padded + step)] = node
-                            for step in range(WIDTH * WIDTH):
-                                packed.weight[np.uint64(padded * WIDTH + step)] = 0.0
-                            padded += WIDTH
-                        entry_of[after], packed.target[np.uint64(entries)] = entries, node_of[after]
-                        packed.first_source[np.uint32(node_of[after])] += 1
-                        entries += 1
-                    at = np.uint64(entry_of[after] * WIDTH + lane)
-                    packed.weight[at] += discount * table.probability[outcome]
+                divisor = leaves if stays else 1.0
+                packed.reward[np.uint64(group * WIDTH + lane)] = reward[state, action] / divisor
+                for entry in range(first, entries if stays else first):
+                    packed.weight[np.uint64(entry * WIDTH + lane)] /= divisor
             if lane == WIDTH - 1 or action == table.n_actions - 1:
                 group += 1
                 packed.offsets[np.uint64(group)] = entries = first = padded

@@ -140,7 +140,7 @@ def _compare(
         if table.acts[state] and abs(values[state]) < np.inf:
             ties.residual[state] = abs(most - values[state])
         # If terms cancel here, the states that lead here have a larger scale than they assumed.
-        if scale > 4 * ties.scale[state] + UNDERFLOW:
+        if scale > 16 * ties.scale[state] + UNDERFLOW:
             for entry in range(sources.first[state], sources.first[state + 1]):
                 source = sources.state[entry]
                 if not on_stack[source]:

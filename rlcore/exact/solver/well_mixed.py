@@ -14,6 +14,7 @@ from rlcore.kernel import kernel
 from rlcore.stopping import raise_if_stopped
 from rlcore.worlds.table import Table
 
+_FEWEST_STATES = 256  # Smaller tables are quick to solve by any method.
 _ROUNDS = 30
 _SWEEPS = 40
 _PATIENCE = 5  # Rounds in which the residual must halve.
@@ -22,7 +23,7 @@ _WIDEST_RANGE = 1000  # Of the states' scales.
 
 def looks_well_mixed(table: Table) -> bool:
     """Whether steps tend to jump far across the states, which steps on a grid never do."""
-    if table.n_states < 32 or len(table.states) < table.n_states:
+    if table.n_states < _FEWEST_STATES or len(table.states) < table.n_states:
         return False
     states = np.arange(0, table.n_states, table.n_states // 32)
     after = table.next_state[table.offsets[states * table.n_actions]]
