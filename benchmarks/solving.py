@@ -41,12 +41,12 @@ class Result(NamedTuple):
     peer: float
     peer_finished: bool  # If not, its time and both ratios are lower bounds.
     solver: float
-    first_get: float  # NaN without a server.
+    first_get: float  # 0 if it was not measured.
 
     def cells(self) -> list[str]:
         bound = "" if self.peer_finished else "over "
         ours = [
-            f"{duration(seconds)} ({bound}{self.peer / seconds:,.1f}×)"
+            f"{duration(seconds)} ({bound}{self.peer / seconds:,.1f}×)" if seconds else "–"
             for seconds in (self.solver, self.first_get)
         ]
         return [self.world, f"{self.gamma:g}", bound + duration(self.peer), *ours]
@@ -82,6 +82,9 @@ def _quantecon(peer: "subprocess.Popen[str]", table: Table, gamma: float) -> tup
         assert peer.stdout is not None
         answer, theirs = json.loads(peer.stdout.readline()), dict(np.load(f"{file}.npz"))
     np.testing.assert_allclose(values, theirs["values"], rtol=0, atol=2 * TOLERANCE)
+    if answer["finished"] and values.min() >= 0:  # Tiny values need a relative check.
+        seen = theirs["values"] > 1e4 * answer["tolerance"]
+        np.testing.assert_allclose(values[seen], theirs["values"][seen], rtol=2e-4)
     each = np.arange(len(states))
     assert right[each, solution.actions[states]].all()
     assert right[each, theirs["policy"]].all() or not answer["finished"]
@@ -110,7 +113,7 @@ def _results(
             for gamma in gammas:
                 theirs = _quantecon(peer, table, gamma)
                 ours = min(timed(partial(optimum, table, gamma, TOLERANCE)) for _ in range(3))
-                get = np.nan
+                get = 0.0
                 if server and is_grid:
                     get = min(_first_get(server, fields, gamma) for _ in range(3))
                 yield Result(f"{kind}, {extent}", gamma, is_grid, *theirs, ours, get)
@@ -134,7 +137,7 @@ def report(
         print_table(header, (result.cells() for result in shown))
     named = {f"{result.world}, γ {result.gamma:g}": result for result in results}
     solves = {name: result.peer / result.solver for name, result in named.items()}
-    gets = {name: each.peer / each.first_get for name, each in named.items() if each.first_get > 0}
+    gets = {name: each.peer / each.first_get for name, each in named.items() if each.first_get}
     rows = [_summary("The solver", solves, "10× in the mean")]
     if gets:
         rows.append(_summary("First GET of a grid", gets, "4× in the mean, 2× at worst"))

@@ -51,7 +51,7 @@ def measure(file: str) -> dict[str, float]:
     if not finished:  # It can still check the values, by going on from them.
         result = problem.solve("mpi", given["values"], epsilon=tolerance, max_iter=10**6)
     np.savez(f"{file}.npz", values=result.v, policy=result.sigma)
-    return {"seconds": min(seconds), "finished": finished}
+    return {"seconds": min(seconds), "finished": finished, "tolerance": needed}
 
 
 for line in sys.stdin:

@@ -6,7 +6,7 @@ The scale equals |V|, unless gains and losses cancel.
 
 from typing import NamedTuple
 
-from rlcore.kernel import inlined
+from rlcore.kernel import bare
 
 ROUNDING = 1e-15  # The error of one backup, relative to its scale.
 TIE = 1e-12  # The rounding error of a whole solve, relative to the scale.
@@ -21,7 +21,7 @@ class Accuracy(NamedTuple):
     rounding: float = TIE
 
 
-@inlined
+@bare
 def allowance(accuracy: Accuracy, scale: float) -> float:
     """The largest difference that may be ignored at this scale."""
     return min(accuracy.absolute, accuracy.relative * scale) + accuracy.rounding * scale + UNDERFLOW

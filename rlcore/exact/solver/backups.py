@@ -3,11 +3,11 @@
 import numpy as np
 
 from rlcore.arrays import Floats
-from rlcore.kernel import inlined, kernel
+from rlcore.kernel import bare, kernel
 from rlcore.worlds.table import Table
 
 
-@inlined
+@bare
 def backup(table: Table, row: int, values: Floats, gamma: float) -> tuple[float, float]:
     """Σ p (r + γ V(s′)) for one state and action, and the same sum over absolute values.
 

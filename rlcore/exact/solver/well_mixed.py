@@ -1,7 +1,7 @@
 """Modified policy iteration, for tables in which any state is a few steps from any other.
 
-There, the error of a sweep soon becomes the same in every state. Sweeps alone would shrink it by
-only γ each, but a common shift of all values removes it at once.
+In such a table the error soon becomes the same in every state. Each sweep would shrink that error
+only by the factor γ, but shifting all values by the same amount removes it at once.
 """
 
 import numpy as np
@@ -56,7 +56,7 @@ def shifted_iteration(table: Table, gamma: float, threshold: float) -> Floats | 
         residuals.append(residual)
         inner = (stays > 0).astype(np.float64)
         leak = float(np.sum(inner * (1 - stays))) or 1.0
-        # While the policy is still changing, its exact values are not worth having.
+        # While the policy is still changing, rough values are good enough.
         aim = max(enough / 2, residual * min(changed, 0.1))
         values, updated = updated, values
         for _ in range(_SWEEPS):
@@ -78,7 +78,7 @@ def _improve(
 ) -> int:
     """Back up `values` into `best`, and lay out the greedy `actions` in `chain`, for `sweep`.
 
-    Returns how many actions changed. Skipping the search of `chain_of` halves the cost.
+    Returns how many actions changed. This takes half as long as calling `chain_of` would.
     """
     changed = edges = 0
     for state in range(table.n_states):
