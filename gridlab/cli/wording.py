@@ -47,8 +47,8 @@ def caption(layout: "Layout") -> str:
     return (layout.description if layout.name in (None, layout.id) else layout.name) or ""
 
 
-def grid_lines(rows: list[str], route: Collection[int] = ()) -> list[str]:
-    """The cells, spaced out if there is room, with the route in colour."""
+def grid_lines(rows: list[str], path: Collection[int] = ()) -> list[str]:
+    """The cells, spaced out if there is room, with the path in colour."""
     height, width = len(rows), len(rows[0])
     if sys.stdout.isatty() and (width + 2 > columns() or height > _MOST_ROWS):
         return [f"({height}×{width} cells do not fit here; send the output to a file)"]
@@ -56,7 +56,7 @@ def grid_lines(rows: list[str], route: Collection[int] = ()) -> list[str]:
     lines: list[str] = []
     for r, row in enumerate(rows):
         cells = (
-            typer.style(mark, fg="green", bold=True) if r * width + c in route else mark
+            typer.style(mark, fg="green", bold=True) if r * width + c in path else mark
             for c, mark in enumerate(map(inert, row))
         )
         lines.append(Styled("  " + gap.join(cells)))
@@ -112,7 +112,7 @@ def policy_lines(policy: "Policy", arrows: list[str] | None = None) -> list[str]
     arrows = arrows or policy.arrows
     if arrows and len(arrows[0]) == len(policy.arrows[0]):  # Otherwise they are spaced already.
         arrows = grid_lines(arrows, set(policy.path.tolist()))
-    return [*arrows, ""] * bool(arrows) + table([*rows, ("route", steps, "")])
+    return [*arrows, ""] * bool(arrows) + table([*rows, ("path", steps, "")])
 
 
 def report_lines(report: "Policy", arrows: list[str] | None = None) -> list[str]:
