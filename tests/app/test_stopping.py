@@ -30,6 +30,7 @@ def room(tmp_path_factory):
         teacher = server.client("token")
         run_job(teacher, layout="trap-4x3")
         ok(teacher.post("/layouts/trap-4x3/evaluate", json={"policy": "random", "sample": True}))
+        eventually(lambda: not ok(teacher.get("/me"))["compiling"])
         yield server
 
 
@@ -100,6 +101,43 @@ def test_a_job_stops_when_it_is_cancelled_or_deleted(room, method, path):
         lambda: start_job(student.api, **HUGE),
         lambda job: ok(student.api.request(method, job + path)),
     )
+
+
+def test_a_job_on_the_largest_grid_stops_when_it_is_deleted(room):
+    student = Student(room, "Desk 5")
+    grid = ["S" + "." * 1023] + ["." * 1024] * 1022 + ["." * 1023 + "G"]
+    layout = new_layout(student.api, grid=grid, slip=0.2)
+    student.stopped_by(
+        lambda: start_job(student.api, layout=layout, episodes=1),
+        lambda job: ok(student.api.delete(job)),
+    )
+
+
+def test_deleted_planner_jobs_on_a_table_with_a_huge_step_cap_leave_nothing_running(room):
+    student = Student(room, "Desk 6")
+    table = [[[[0.999999999, 0, -1, False], [1e-9, 1, -1, False]]], [[[1, 1, -1, False]]]]
+    layout = new_layout(student.api, table=table, start=[1, 0], max_steps=2**31 - 1)
+    run_job(student.api, layout=layout, algorithm="value_iteration")  # This compiles the kernels.
+    before = wait_until_idle(student.process)
+    for job in [start_job(student.api, layout=layout, algorithm="value_iteration") for _ in "ab"]:
+        ok(student.api.delete(job))
+    assert wait_until_idle(student.process) - before < 1
+
+
+def test_a_small_job_and_a_solution_do_not_wait_for_four_students_long_work(room):
+    *busy, fifth = (Student(room, f"Desk 7{number}") for number in range(5))
+    idle = wait_until_idle(fifth.process)
+    with ThreadPoolExecutor() as pool:
+        responses = [pool.submit(student.evaluate) for student in busy]
+        for student in busy:
+            start_job(student.api, **HUGE)
+        eventually(lambda: cpu_seconds(fifth.process) > idle + 0.3)
+        run_job(fifth.api, layout="trap-4x3")
+        ok(fifth.api.get(f"{fifth.layout}/solution"))
+        waiting = [not response.done() for response in responses]
+        for student in busy:
+            ok(room.client("token").delete(f"/class/students/{student.id}/token"))
+    assert all(waiting)
 
 
 def test_sigterm_stops_a_request_and_tells_its_client(room):
