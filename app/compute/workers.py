@@ -34,7 +34,7 @@ _LITTLE_MEMORY = 32 * MB  # Work that needs less than this never waits for memor
 _MUCH_MEMORY = 300 * MB  # After work that needs more, the freed memory goes back to the system.
 
 
-def working_bytes(n_outcomes: int, n_states: int = 0) -> int:
+def working_bytes(n_outcomes: int, n_states: int) -> int:
     """About how much memory it takes to compile a world, and solve it or grade a policy on it."""
     return 40 * n_outcomes + 700 * n_states
 
