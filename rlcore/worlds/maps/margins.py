@@ -21,10 +21,12 @@ _NUMBER = re.compile(r"-?(?!0\d)\d+(?:\.\d+)?")
 
 def reach(row: Sequence[str]) -> int:
     """The length of a row without its trailing blanks."""
-    return len(row) - indent(row[::-1])
+    return len(row.rstrip()) if isinstance(row, str) else len(row) - indent(row[::-1])
 
 
 def indent(row: Sequence[str]) -> int:
+    if isinstance(row, str):
+        return len(row) - len(row.lstrip())
     return next((at for at, cell in enumerate(row) if not cell.isspace()), len(row))
 
 

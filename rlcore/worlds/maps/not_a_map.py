@@ -20,7 +20,7 @@ def not_a_map() -> Refusal:
 
 
 def is_mostly_words(text: str, symbols: Symbols) -> bool:
-    """Whether most lines hold words, as in a program or a report, and do not form a rectangle."""
+    """Whether most lines hold words, as in a program or a report, and nothing suggests a map."""
 
     def unknown_letters(word: str) -> set[str]:
         if symbols.meaning(word) or word.lower() in KINDS_BY_NAME:
@@ -28,13 +28,11 @@ def is_mostly_words(text: str, symbols: Symbols) -> bool:
         return {letter for letter in word.lower() if symbols.meaning(letter) is None}
 
     lines = [line.strip() for line in text[:20_000].splitlines() if line.strip()][:100]
-    cells = {cell for line in lines for cell in re.split("[,;\t]", line)}
+    cells = [cell.strip() for line in lines for cell in re.split("[,;\t]", line) if cell.strip()]
     is_rectangle = len(lines) > 2 and len(set(map(len, lines))) == 1
-    if is_rectangle or "start" in map(symbols.exact_kind, cells):
+    repeats_cells = 2 * len(set(cells)) <= len(cells)  # A map's cells may be words.
+    if is_rectangle or repeats_cells or "start" in (*cells, *map(symbols.exact_kind, cells)):
         return False
     words = [set(filter(unknown_letters, _WORD.findall(line[:200]))) for line in lines]
     letters = {letter for word in set().union(*words) for letter in unknown_letters(word)}
-    if 2 * sum(map(bool, words)) <= len(lines) or len(letters) < _FEWEST_LETTERS:
-        return False
-    # A word that every line repeats is probably a cell, such as "empty".
-    return len(lines) == 1 or not set.intersection(*words)
+    return 2 * sum(map(bool, words)) > len(lines) and len(letters) >= _FEWEST_LETTERS

@@ -76,7 +76,8 @@ def _is_json(text: str, options: MapOptions) -> bool:
 
 def _table_header(text: str, options: MapOptions) -> Header | None:
     required = options.format == "transitions" or options.columns is not None
-    if not required and (options.format not in (None, "csv") or _is_json(text, options)):
+    is_map = options.legend or options.format not in (None, "csv")
+    if not required and (is_map or _is_json(text, options)):
         return None
     header = find_header(text[:_BEGINNING], options.columns, required)
     if header is None and required:
@@ -91,7 +92,7 @@ def _table_fields(
     """The fields of a layout that a CSV file of transitions gives."""
     _refuse_options(options, ["legend"], "a table of transitions")
     table = read_csv_table(text, header, options.columns, max_cells, max_outcomes)
-    fields = _labels(header.title, table.remarks) | {
+    fields: dict[str, Any] = _labels(header.title, table.remarks) | {
         "table": table.outcomes,
         "state_names": table.states.names,
         "action_names": table.actions.names,

@@ -30,6 +30,7 @@ _CHUNK_ROWS = 500  # Larger chunks are slower, because the garbage collector vis
 _TEXT_PIECE = 2**20
 _WHOLE_NUMBER = re.compile(r"-?[0-9]{1,15}")
 _NO_VALUE = re.compile(r"nan|n/?a|null|-?inf(inity)?|#.+[!?]|#n/a", re.IGNORECASE)
+_NAME = re.compile(r"[^\x00-\x1f\x7f]{1,100}")
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
@@ -87,10 +88,11 @@ def read_csv_table(
     has_numbers = any(map(_WHOLE_NUMBER.fullmatch, chain.from_iterable(names.values())))
     for meaning, listed in names.items():
         for code, name in enumerate(listed):
-            if not 0 < len(name) <= 100 or (has_numbers and _NO_VALUE.fullmatch(name)):
+            if not _NAME.fullmatch(name) or (has_numbers and _NO_VALUE.fullmatch(name)):
                 row = rows[np.argmax(found[meaning] == code)]
                 detail = f"row {row:,}: `{meaning}` is {quoted(name) if name else 'empty'}"
-                raise bad_table(f"{detail}; give a number, or a name of up to 100 characters", None)
+                fix = "give a number, or a name of up to 100 printable characters"
+                raise bad_table(f"{detail}; {fix}", None)
     _check_spelling(names["state"], names["next_state"])
 
     states = Numbering.of(names["state"] + names["next_state"], max_states)

@@ -38,7 +38,7 @@ def find_header(beginning: str, columns: str | None, required: bool) -> Header |
     """
     chosen = _read_columns(columns)
     lines = re.split(r"\r\n|\r|\n", beginning, maxsplit=_LINES_SEARCHED)[:_LINES_SEARCHED]
-    candidates = list(_candidates(lines))
+    candidates = [each for each in _candidates(lines) if required or _is_above_cells(each, lines)]
     if not candidates:
         return None
 
@@ -105,6 +105,12 @@ def _candidates(lines: list[str]) -> Iterator[Header]:
 def _split(line: str, delimiter: str) -> list[str]:
     cells = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), [])
     return [cell.strip() for cell in cells]
+
+
+def _is_above_cells(header: Header, lines: list[str]) -> bool:
+    """A map's title may look like a header, but the lines below it have no cells."""
+    below = [line for line in lines[header.line + 1 :] if line.strip()]
+    return not below or any(header.delimiter in line for line in below)
 
 
 def _is_above_numbers(header: Header, lines: list[str]) -> bool:

@@ -141,6 +141,15 @@ def test_a_first_row_of_two_numbers_is_not_a_size():
     assert read("2 2\n0 1\n0 3\n", legend=NUMBERS).grid == ["SS", ".#", ".G"]
 
 
+def test_a_map_whose_cells_are_words_is_offered_a_legend():
+    content = "wall,wall,wall,wall\nwall,robot,empty,gold\nwall,empty,lava,wall\n"
+    assert refusal(content).symbols == ["wall", "robot", "empty", "gold", "lava"]
+
+
+def test_a_title_that_looks_like_a_tables_header_is_still_a_title():
+    assert read("State, action, reward\n\nS.G\n").grid == ["S.G"]
+
+
 def test_a_legend_gives_rewards():
     layout = read("map-payoffs.txt", legend="_:floor,5:goal=5,20:goal=20")
     assert [layout.all_tiles[symbol].reward for symbol in layout.grid[0][::5]] == [5, 20]
