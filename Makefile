@@ -1,20 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+NODE_TOOLS := node_modules/.package-lock.json
 
 .PHONY: serve test lint bench lock
 
 serve: .venv/.run  ## Start the server. Pass options as ARGS="--port 8001".
 	$(BIN)/gridlab serve $(ARGS)
 
-test: .venv/.dev
+test: .venv/.dev $(if $(shell command -v npm),$(NODE_TOOLS))
 	$(BIN)/python -m app.compute.warm
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
-lint: .venv/.dev
+lint: .venv/.dev $(NODE_TOOLS)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	npm run --silent lint
 
 bench: .venv/.dev .venv-peers/.installed  ## ARGS names the parts to run.
 	$(BIN)/python -m app.compute.warm
@@ -35,6 +37,9 @@ $(BIN)/python:
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(PIP) --editable '.[dev]'
 	touch $@ .venv/.run
+
+$(NODE_TOOLS): package-lock.json
+	npm ci --silent --ignore-scripts --no-audit --no-fund
 
 .venv-peers/.installed: benchmarks/peers/requirements.txt
 	$(PYTHON) -m venv .venv-peers

@@ -8,7 +8,7 @@ from numba.core import event
 _PAUSE_SECONDS = 1.0  # A shorter pause between two functions is part of the same wait.
 
 
-class _Compilations(event.Listener):  # type: ignore[misc]
+class _Compilations(event.Listener):
     """Loading a function from numba's cache is not a compilation. Only one thread compiles."""
 
     running = 0

@@ -43,7 +43,7 @@ def _fields(model: type[BaseModel]) -> Fields:
 
 @cache
 def _field_schemas(max_preview_cells: int) -> bytes:
-    layout, tile, job = map(_fields, (Layout, Tile, JobSpec))
+    layout, tile, job = _fields(Layout), _fields(Tile), _fields(JobSpec)
     return to_json(FieldSchemas(layout, tile, job, list(GRID_NUMBERS), max_preview_cells))
 
 

@@ -9,13 +9,16 @@ from playwright.sync_api import expect
 
 from tests.server import ROOT, environment
 
+LOST = "no response"  # It can be one of the expected statuses.
+DESKTOP, PHONE = {"width": 1280, "height": 720}, {"width": 390, "height": 700}
+
 
 class Tab:
     def __init__(self, context, server):
         self.server = server
         self.page = page = context.new_page()
-        self.errors, self.requests = [], []
-        self.expected_statuses = set()  # Chromium logs every refusal as an error.
+        self.errors, self.requests, self.questions = [], [], []
+        self.expected_statuses = set()  # Chromium logs every failed request as an error.
         context.grant_permissions(["clipboard-read"])
         page.set_default_timeout(60_000)
         page.on("console", self._note)
@@ -24,13 +27,15 @@ class Tab:
         page.on("dialog", self._answer)
 
     def _note(self, message):
-        refusal = re.search(r"responded with a status of (\d+)", message.text)
-        if message.type == "error" and not (refusal and int(refusal[1]) in self.expected_statuses):
+        failure = re.search(r"responded with a status of (\d+)|(net::ERR)", message.text)
+        status = failure and (int(failure[1]) if failure[1] else LOST)
+        if message.type == "error" and status not in self.expected_statuses:
             self.errors.append(f"{message.text} at {message.location}")
 
     def _answer(self, dialog):
         if dialog.type != "confirm":
             self.errors.append(f"a script opened a dialog: {dialog.message}")
+        self.questions.append(dialog.message)
         dialog.accept()
 
     def check_clean(self):
@@ -38,11 +43,38 @@ class Tab:
         errors, requests = self.errors, self.requests
         self.errors, self.requests, self.expected_statuses = [], [], set()
         assert errors == [], errors
-        assert all(url.startswith(f"{self.server.url}/") for _, url in requests), requests
+        assert all(
+            url.removeprefix("blob:").startswith("http://127.0.0.1:") for _, url in requests
+        ), requests
 
     def visit(self, view):
         self.page.goto(f"{self.server.url}/#/{view}")
         expect(self.page.locator("main:not([inert]) h1")).to_be_visible()
+
+    def join(self, name):
+        """Join the lab from its first screen, and return the token."""
+        self.type("code", self.server.settings["join_code"])
+        self.type("name", name)
+        self.press("Join")
+        token = self.page.locator(".token").inner_text()
+        self.press("I have saved it")
+        expect(self.page.locator("#account")).to_contain_text(name)
+        return token
+
+    def sign_in(self, token):
+        self.page.locator("details").evaluate("details => details.open = true")
+        self.type("token", token)
+        self.press("Sign in")
+        expect(self.page.locator("#account")).to_contain_text("Sign out")
+
+    def back(self):
+        """Press Back within the page, and wait until the view has changed."""
+        self.page.evaluate("new Promise(done => { onpopstate = done; history.back(); })")
+        expect(self.page.locator("main:not([inert]) h1")).to_be_visible()
+
+    def comes_back(self):
+        """The person returns from another window, which makes the page refresh what it shows."""
+        self.page.evaluate("dispatchEvent(new Event('focus'))")
 
     def reload(self, once_address_has="#"):
         expect(self.page).to_have_url(re.compile(once_address_has))
@@ -57,11 +89,22 @@ class Tab:
     def field(self, name):
         return self.page.locator(f'[data-field="{name}"]')
 
-    def type(self, name, text):
-        self.field(name).locator("input").first.fill(text)
+    def box(self, name):
+        return self.field(name).locator("input").first
 
-    def figure(self, name):
+    def type(self, name, text):
+        self.box(name).fill(text)
+
+    def error(self, name):
+        return self.field(name).locator("> .error")
+
+    def statistic(self, name):
         return self.page.locator(f'dt:text-is("{name}") + dd')
+
+    def download(self, name):
+        with self.page.expect_download() as download:
+            self.press(name)
+        return download.value.path().read_bytes()
 
     def point_at(self, row, column):
         """Move the mouse to a cell of the view's grid."""
@@ -73,7 +116,7 @@ class Tab:
 
     def paint(self, brush, *cells):
         """One stroke through these cells."""
-        self.press(brush)
+        self.page.locator(".brushes").get_by_role("button", name=brush).first.click()
         self.point_at(*cells[0])
         self.page.mouse.down()
         for cell in cells[1:]:

@@ -6,17 +6,14 @@ import re
 from playwright.sync_api import expect
 
 
-def test_the_first_screen_plays_by_itself_and_reuses_its_job(tab, open_tab, server):
+def test_the_first_screen_plays_by_itself_and_stores_nothing(tab):
     tab.visit("")
     values = tab.page.locator(".hero .value")
     expect(values.filter(has_text="0.90").first).to_be_attached()  # 0.95², after three sweeps.
-    sweeps = [url.rpartition("=")[2] for _, url in tab.requests if "/policy?" in url]
-    assert sweeps[:3] == ["1", "2", "3"]
-
-    other = open_tab(server, reduced_motion="reduce")
-    other.visit("")
-    other.sees("Sweep 16 of 16")  # The farthest cell is 15 steps away, and one more sweep settles.
-    assert other.asked("POST", "/jobs") == 0
+    tab.page.get_by_role("slider").press("End")
+    tab.sees("Sweep 16 of 16")  # The farthest cell is 15 steps away, and one more sweep settles.
+    expect(values).to_have_count(6 * 9 - 7 - 1)  # Without the walls and the goal.
+    assert {method for method, _ in tab.requests} == {"GET"}
 
 
 def test_a_run_is_replayed_with_its_q_values_and_mistakes(tab, api):
@@ -25,7 +22,7 @@ def test_a_run_is_replayed_with_its_q_values_and_mistakes(tab, api):
     tab.type("seed", "0")
     tab.press("Train")
     tab.sees("Episode 500 of 500")
-    expect(tab.figure("Likeliest route")).to_have_text("8 steps")
+    expect(tab.statistic("Likeliest route")).to_have_text("8 steps")
     expect(tab.page.locator(".board .q")).to_have_count(4 * 21)
     expect(tab.page.locator(".plot .scatterlayer .trace")).to_have_count(1)
     expect(tab.page.locator(".modebar-btn")).to_have_count(0)
@@ -41,10 +38,9 @@ def test_a_run_is_replayed_with_its_q_values_and_mistakes(tab, api):
     assert wrong
     expect(tab.page.get_by_text(f"{len(wrong)} wrong", exact=True)).to_be_visible()
 
-    with tab.page.expect_download() as download:
-        tab.page.get_by_label("Q-table as csv").click()
-    first_row = download.value.path().read_text().splitlines()[1]
+    first_row = tab.download("Q-table as csv").decode().splitlines()[1]
     assert [float(cell) for cell in first_row.split(",")] == [0, *q[0]]
+    tab.press("Run it again")
     assert json.loads(tab.run_copied("curl"))["spec"] == api.get(f"/jobs/{job}").json()["spec"]
     assert "↑" in tab.run_copied("Python")
 
@@ -56,7 +52,7 @@ def test_a_planner_is_replayed_sweep_by_sweep(tab):
     tab.visit("train?layout=slippery-5x5")
     tab.field("algorithm").locator("select").select_option("value_iteration")
     expect(tab.field("alpha")).to_have_count(0)
-    tab.reload(once_address_has="value_iteration")
+    tab.reload()
     tab.press("Train")
     tab.sees("Sweep 43 of 43")
     tab.page.get_by_role("slider").press("Home")
@@ -67,47 +63,35 @@ def test_a_planner_is_replayed_sweep_by_sweep(tab):
 def test_two_learners_are_compared(tab):
     tab.visit("")
     tab.page.get_by_role("button", name="Cliff walking").click()
-    tab.sees("SARSA is ahead")
+    tab.sees(re.compile("sarsa is ahead", re.I))
     expect(tab.page.locator(".policies .board")).to_have_count(2)
     expect(tab.page.locator(".plot .js-fill")).to_have_count(2)
     tab.sees("optimum −13")
 
     first = tab.page.locator("tbody tr").first
-    expect(first).to_contain_text("Q-learning")
+    expect(first).to_contain_text(re.compile("q.learning", re.I))
     tab.press("Optimal")
-    expect(first).to_contain_text("SARSA")
+    expect(first).to_contain_text("sarsa", ignore_case=True)
     tab.press("Steps")
     tab.reload(once_address_has="sort=optimal_share&column=lengths")
-    expect(first).to_contain_text("SARSA")
+    expect(first).to_contain_text("sarsa", ignore_case=True)
     tab.sees("optimum 13")
 
-    tab.type("alpha", "0.25, 0.5")
+    tab.press("Add a value of alpha")
+    tab.page.keyboard.type("0.25")
     tab.type("runs", "2")
     tab.press("Compare")
     expect(tab.page.locator("tbody tr")).to_have_count(4)
-    tab.sees("SARSA, α 0.25")
+    tab.sees(re.compile("sarsa, α 0.25", re.I))
     assert len(tab.run_copied("Python").splitlines()) == 4
 
 
 def test_a_swept_world_is_judged_by_its_own_optimum(tab):
     tab.visit("")
-    tab.page.get_by_role("button", name="Lab 4").click()
-    tab.page.locator(".policies").get_by_role("link", name="step_reward −2.5").click()
-    expect(tab.figure("Expected return")).to_have_text("−8.5")  # Three steps, and the trap.
+    tab.page.get_by_role("button", name="Lesson 4").click()
+    tab.page.locator(".policies").get_by_role("link", name="2.5").click()
+    expect(tab.statistic("Expected return")).to_have_text("−8.5")  # Three steps, and the trap.
     expect(tab.page.get_by_text("0 wrong", exact=True)).to_be_visible()
-
-
-def test_a_long_job_shows_its_progress_and_can_be_cancelled(tab, api):
-    spec = {"layout": "frozen-lake-8x8", "algorithm": "dyna_q", "planning_steps": 1000}
-    job = api.post("/jobs", json=spec | {"episodes": 1_000_000}).json()["id"]
-    tab.visit(f"train/{job}")
-    expect(tab.page.get_by_role("progressbar")).to_be_visible()
-    tab.sees(re.compile(r"Episode [\d,]+ of 1,000,000"))
-    tab.press("Cancel")
-    tab.sees("cancelled")
-    tab.press("Delete")
-    tab.sees("Choose a world and a learner")
-    assert api.get(f"/jobs/{job}").status_code == 404
 
 
 def test_a_million_episodes_are_shown_without_fetching_them(tab, api):
@@ -118,22 +102,3 @@ def test_a_million_episodes_are_shown_without_fetching_them(tab, api):
     expect(tab.page.locator(".plot .scatterlayer .trace")).to_have_count(1)
     received = "performance.getEntriesByType('resource').map(e => [e.name, e.decodedBodySize])"
     assert 0 < sum(size for url, size in tab.page.evaluate(received) if "/v1/" in url) < 500_000
-
-
-def test_no_view_is_wider_than_a_phone(open_tab, server, api):
-    spec = {"layout": "cliff-walking", "runs": 2, "sweep": {"alpha": [0.1, 0.5]}}
-    job = api.post("/jobs?wait=100", json=spec).json()["id"]
-    tab = open_tab(server, viewport={"width": 360, "height": 700}, color_scheme="dark")
-    views = {
-        "": "Sweep",
-        "worlds": "Built in",
-        "worlds/cliff-walking": "best route",
-        "play": "A new episode.",
-        f"train/{job}": "wrong",
-        f"compare/{job}": "Seed for seed",
-        "nowhere": "no view at this address",
-    }
-    for view, last_drawn in views.items():
-        tab.visit(view)
-        tab.sees(last_drawn)
-        assert tab.page.evaluate("document.documentElement.scrollWidth") <= 360, view

@@ -2,20 +2,9 @@
 
 import json
 
-import pytest
 from playwright.sync_api import expect
 
-from tests.server import Server
-
 TEACHER = "the-teachers-token"
-
-
-@pytest.fixture(scope="module")
-def own_lab(browser, tmp_path_factory):
-    """Not the shared one, since the join code changes here."""
-    given = {"lab": True, "teacher_token": TEACHER, "join_code": "ROOM-101"}
-    with Server(tmp_path_factory.mktemp("page"), processes=1, **given) as running:
-        yield running
 
 
 def test_a_student_joins_and_the_teacher_runs_the_class(open_tab, own_lab):
@@ -27,7 +16,7 @@ def test_a_student_joins_and_the_teacher_runs_the_class(open_tab, own_lab):
     student.type("code", "WRONG")
     student.type("name", name)
     student.press("Join")
-    expect(student.page.locator(".fault")).to_contain_text("code")
+    expect(student.error("code")).to_contain_text("code")
     student.type("code", "ROOM-101")
     student.press("Join")
     token = student.page.locator(".token").inner_text()
@@ -36,6 +25,7 @@ def test_a_student_joins_and_the_teacher_runs_the_class(open_tab, own_lab):
     student.sees("Episode 500 of 500")
     student.reload()
     student.sees("wrong")
+    student.press("Run it again")
     assert json.loads(student.run_copied("curl", token=token))["status"] == "succeeded"
     assert "→" in student.run_copied("Python", token=token)
     readable = "JSON.stringify([localStorage, sessionStorage, document.cookie])"
@@ -53,16 +43,17 @@ def test_a_student_joins_and_the_teacher_runs_the_class(open_tab, own_lab):
     teacher.type("code", "ROOM-202")
     teacher.press("Change the code")
     teacher.sees("ROOM-202")
+    own_lab.settings["join_code"] = "ROOM-202"
     teacher.reload()
 
-    teacher.press("New token")
+    row.get_by_role("button", name="New token").click()
     reissued = teacher.page.locator(".token").inner_text()
-    teacher.press("Done")
+    teacher.press("Close")
     assert own_lab.client(reissued).get("/me").json()["name"] == name
     student.page.get_by_role("link", name="Worlds").click()
-    student.sees("Join the lab")
+    student.sees("your token is no longer valid")
 
-    teacher.press("Revoke")
+    row.get_by_role("button", name="Revoke").click()
     expect(row).to_contain_text("revoked")
     assert own_lab.client(reissued).get("/me").status_code == 401
     teacher.press("Sign out")

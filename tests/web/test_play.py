@@ -11,13 +11,13 @@ def test_play_shows_each_request_and_outlasts_a_reload(tab):
     tab.sees("Reward −5")
     expect(tab.page.locator(".exchange")).to_contain_text('/step\n{"action":"up"}')
     tab.reload()
-    expect(tab.figure("Return")).to_have_text("−5")
+    expect(tab.statistic("Return")).to_have_text("−5")
 
     tab.press("New episode")
     for steps, key in enumerate(["ArrowDown", "ArrowRight"] * 3, 1):
         tab.page.keyboard.press(key)
-        expect(tab.figure("Steps")).to_have_text(str(steps))
-    expect(tab.figure("Return")).to_have_text("5")
+        expect(tab.statistic("Steps")).to_have_text(str(steps))
+    expect(tab.statistic("Return")).to_have_text("5")
     expect(tab.page.locator(".flag")).to_have_text("terminated")
     tab.sees("random −69.05")
     assert tab.asked("POST", "/sessions") == 1
@@ -35,9 +35,9 @@ def test_a_program_is_followed_until_the_view_is_left(open_tab, server, api):
     api.post(f"{session}/reset")
     for action in ["up", "up", "right", "right", "right"]:
         api.post(f"{session}/step", json={"action": action})
-    expect(tab.figure("Mean return")).to_have_text("0.84")
+    expect(tab.statistic("Mean return")).to_have_text("0.84")
     tab.reload()
-    expect(tab.figure("Reached a goal")).to_have_text("100%")
+    expect(tab.statistic("Reached a goal")).to_have_text("100%")
 
     tab.visit("worlds")
     tab.sees("Built in")

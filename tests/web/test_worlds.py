@@ -10,17 +10,17 @@ HOSTILE = "<img src=x onerror=alert(1)> $\\frac{"
 
 def test_a_painted_world_is_solved_kept_played_and_trained_on(tab, api):
     tab.visit("worlds/trap-4x3")
-    tab.sees("The start is worth 0.666111, and the best route takes 5 steps.")
+    tab.sees("The start is worth 0.666111. The best route takes 5 steps.")
     assert tab.asked("GET", ".*/mdp") == 0
     tab.paint("floor", (1, 1))
     tab.paint("goal", (2, 2))
-    tab.sees("The start is worth 0.91, and the best route takes 2 steps.")  # −0.04 + 0.95 × 1
+    tab.sees("The start is worth 0.91. The best route takes 2 steps.")  # −0.04 + 0.95 × 1
     tab.type("step_reward", "-0.1")
-    tab.sees("The start is worth 0.85,")
+    tab.sees("The start is worth 0.85.")
     tab.point_at(2, 0)
     tab.sees("100% to (2, 0), pays −0.1")  # A bump follows the step reward.
-    tab.reload(once_address_has="step_reward")
-    tab.sees("The start is worth 0.85,")
+    tab.reload()
+    tab.sees("The start is worth 0.85.")
     assert tab.asked("POST", "/layouts") == 0
 
     tab.press("Play it")
@@ -29,16 +29,16 @@ def test_a_painted_world_is_solved_kept_played_and_trained_on(tab, api):
     assert api.get(f"/layouts/{id}").json()["grid"] == ["...G", "...X", "S.G."]
     tab.page.keyboard.press("ArrowRight")
     tab.page.keyboard.press("ArrowRight")
-    expect(tab.figure("Return")).to_have_text("0.9")
+    expect(tab.statistic("Return")).to_have_text("0.9")
 
     tab.visit(f"worlds/{id}")
     tab.press("Train on it")
     tab.press("Train")
-    expect(tab.figure("Expected return")).to_have_text("0.9")
+    expect(tab.statistic("Expected return")).to_have_text("0.9")
 
 
 def test_the_keyboard_points_paints_and_undoes(tab):
-    tab.visit("worlds/slippery-5x5")
+    tab.visit("worlds/slippery-5x5?brush=%23")
     tab.sees("The start is worth 0.113876")
     tab.page.get_by_role("application").focus()
     for _ in range(4):
@@ -51,20 +51,20 @@ def test_the_keyboard_points_paints_and_undoes(tab):
     tab.sees("The start is worth 0.113876")
 
 
-def test_a_refusal_stands_beside_its_field_until_it_is_mended(tab):
+def test_an_error_stays_beside_its_field_until_it_is_fixed(tab):
     tab.expected_statuses = {422}
     tab.visit("worlds/trap-4x3")
     tab.type("slip", "2")
-    expect(tab.field("slip")).to_contain_text("less than or equal to 1")
+    expect(tab.field("slip")).to_contain_text("Give a number from 0 to 1.")
     tab.type("slip", "0")
-    expect(tab.page.locator(".fault")).to_have_count(0)
+    expect(tab.page.locator(".error")).to_have_count(0)
     tab.paint("wall", (2, 0))
     tab.sees("the grid has no start")
 
     tab.visit("train")
     tab.type("episodes", "many")
     tab.press("Train")
-    expect(tab.field("episodes")).to_contain_text("not 'many'")
+    expect(tab.field("episodes")).to_contain_text("“many” is not a number.")
 
 
 def test_a_dropped_map_is_imported_once_its_start_is_given(tab):
@@ -80,11 +80,11 @@ def test_a_dropped_map_is_imported_once_its_start_is_given(tab):
         }"""
     )
     tab.page.dispatch_event("main", "drop", {"dataTransfer": files})
-    expect(tab.page.locator("dialog .fault")).to_contain_text("start")
+    expect(tab.page.locator("dialog .error")).to_contain_text("start")
     tab.type("start", "1,0")
     tab.press("Import")
-    tab.sees("the best route takes 3 steps")
-    expect(tab.page.locator("h1")).to_have_text("room.txt")
+    tab.sees("The best route takes 3 steps")
+    expect(tab.page.locator("h1")).to_have_text("room")
 
 
 def test_a_hostile_name_is_plain_text_in_every_view(tab, api):
@@ -95,11 +95,12 @@ def test_a_hostile_name_is_plain_text_in_every_view(tab, api):
     session = api.post("/sessions", json={"layout": id}).json()["id"]
     views = {
         "worlds": "Built in",
+        "library": "Rename",
         f"worlds/{id}": "best route",
         f"play?layout={id}": "A new episode.",
         f"sessions/{session}": "So far",
         f"train/{job}": "optimum 0.96",
-        f"compare/{job}": "First run's estimate",
+        f"compare/{job}": "Estimate",
     }
     for view, last_drawn in views.items():
         tab.visit(view)
@@ -113,7 +114,7 @@ def test_copied_calls_run_and_keep_a_name_as_text(tab, api):
     tab.visit("worlds/trap-4x3")
     tab.type("name", name)
     tab.paint("goal", (2, 1))
-    tab.sees("the best route takes 1 step.")
+    tab.sees("The best route takes 1 step.")
     assert json.loads(tab.run_copied("curl"))["path"] == [8, 9]
     assert "→" in tab.run_copied("Python")
     assert name in [each["name"] for each in api.get("/layouts?limit=1000").json()["items"]]
@@ -124,18 +125,18 @@ def test_a_layout_given_as_a_table_works_in_every_view(tab, api):
     layout = {"table": table, "start": [1, 0], "action_names": ["wait", HOSTILE]}
     id = api.post("/layouts", json=layout).json()["id"]
     tab.visit(f"worlds/{id}")
-    tab.sees("The start is worth 5,")
+    tab.sees("The start is worth 5.")
     tab.type("state", "0")
     tab.sees("100% to state 1, pays 5, ends")
     tab.press("Play it")
     tab.press(HOSTILE)
-    expect(tab.figure("Return")).to_have_text("5")
+    expect(tab.statistic("Return")).to_have_text("5")
 
     tab.visit(f"compare?layout={id}")
     tab.press("Compare")
     expect(tab.page.locator(".policies table")).to_have_count(2)
     tab.page.locator(".policies a").first.click()
-    expect(tab.figure("Expected return")).to_have_text("5")
+    expect(tab.statistic("Expected return")).to_have_text("5")
 
 
 def test_large_grids_are_drawn_with_few_elements(tab, api):
@@ -145,9 +146,9 @@ def test_large_grids_are_drawn_with_few_elements(tab, api):
         return api.post("/layouts", json={"grid": grid, "gamma": 1}).json()["id"]
 
     tab.visit(f"worlds/{room(100)}")
-    tab.sees("the best route takes 99 steps")
+    tab.sees("The best route takes 99 steps")
     tab.paint("wall", (0, 49), (1, 49))
-    tab.sees("the best route takes 103 steps")
+    tab.sees("The best route takes 103 steps")
     assert tab.page.locator("figure svg *").count() < 100
 
     huge = room(1024)

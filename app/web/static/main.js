@@ -1,14 +1,18 @@
-// The page's start: who is here, which view each address shows, and failures that no view took.
+// Starting the page: find out who is here, then show the view that the address names.
 
 import { Problem, post } from "./base/api.js";
 import { button, fill, h } from "./base/dom.js";
-import { identify, me } from "./base/me.js";
+import { identify, startHeartbeat } from "./base/heartbeat.js";
+import { showAlert } from "./base/notices.js";
+import { refreshAll } from "./base/pace.js";
+import { become, me, restart, theme, watchPerson } from "./base/person.js";
 import { route } from "./base/router.js";
 import { classroom } from "./views/classroom.js";
 import { compare } from "./views/compare.js";
 import { follow } from "./views/follow.js";
 import { gallery } from "./views/gallery.js";
 import { join } from "./views/join.js";
+import { library } from "./views/library.js";
 import { play } from "./views/play.js";
 import { start } from "./views/start.js";
 import { train } from "./views/train.js";
@@ -21,49 +25,43 @@ const VIEWS = {
   sessions: follow,
   train,
   compare,
+  library,
   class: classroom,
 };
 
 function offerThemes() {
   const { dataset } = document.documentElement;
-  dataset.theme = localStorage.getItem("theme") ?? "system";
+  dataset.theme = theme.get();
   document.querySelector("#theme").addEventListener("click", () => {
     const systemIsDark = matchMedia("(prefers-color-scheme: dark)").matches;
     const other = systemIsDark ? "light" : "dark";
     dataset.theme = dataset.theme === other ? "system" : other;
-    localStorage.setItem("theme", dataset.theme);
+    theme.set(dataset.theme);
   });
 }
 
-function reportFailures() {
-  const alert = document.querySelector("#alert");
-  addEventListener("hashchange", () => fill(alert));
+function showUnhandledErrors() {
+  addEventListener("hashchange", () => showAlert(null));
   addEventListener("unhandledrejection", (event) => {
-    const { reason } = event;
-    const expected = reason instanceof Problem || reason.name === "AbortError";
-    if (expected) event.preventDefault();
-    if (reason.name === "AbortError") return;
-    if (reason.code === "token_required") location.reload();
-    else
-      fill(
-        alert,
-        h("p", reason.message),
-        button("Dismiss", () => fill(alert), ".quiet"),
-      );
+    const aborted = event.reason.name === "AbortError";
+    if (aborted || event.reason instanceof Problem) event.preventDefault();
+    if (!aborted) showAlert(event.reason);
   });
 }
 
 async function signOut() {
   await post("/sign-out");
-  location.reload();
+  become(null);
+  history.replaceState(null, "", "#/");
+  restart();
 }
 
 offerThemes();
-reportFailures();
-if (!(await identify())) {
-  await join(document.querySelector("main"));
-  await identify();
-}
+showUnhandledErrors();
+watchPerson();
+let person;
+while (!(person = await identify())) await join(document.querySelector("main"));
+become(person);
 document.querySelector("nav").hidden = false;
 if (me.lab) {
   document.querySelector('nav [href="#/class"]').hidden = !me.teacher;
@@ -73,4 +71,6 @@ if (me.lab) {
     button("Sign out", signOut, ".quiet"),
   );
 }
+addEventListener("focus", refreshAll); // The person may have been working in another window.
+startHeartbeat();
 route(VIEWS);

@@ -38,15 +38,30 @@ export function svg(selector, ...parts) {
 }
 
 /**
- * Replace an element's children.
+ * Replace an element's children. If one of them had the keyboard focus, its successor gets it.
  * @template {Element} E
  * @param {E} element
  * @param {...Child} children
  * @returns {E}
  */
 export function fill(element, ...children) {
+  const restoreFocus = rememberFocus(element);
   element.replaceChildren(...children.flat(Infinity).filter(isGiven));
+  restoreFocus?.();
   return element;
+}
+
+function rememberFocus(parent) {
+  const focused = document.activeElement;
+  if (focused === parent || !parent.contains(focused)) return null;
+  const nameOf = (each) => each.getAttribute("href") ?? each.ariaLabel ?? each.textContent;
+  const controls = () => [...parent.querySelectorAll("a[href], button, input, select, [tabindex]")];
+  const namesakes = () => controls().filter((each) => nameOf(each) === nameOf(focused));
+  const [rank, position] = [namesakes().indexOf(focused), controls().indexOf(focused)];
+  return () => {
+    const successor = namesakes()[rank] ?? controls()[position] ?? controls().at(-1);
+    (focused.isConnected ? focused : successor)?.focus({ preventScroll: true });
+  };
 }
 
 /**
@@ -63,7 +78,7 @@ export function button(label, work, classes = "") {
 }
 
 /**
- * Do some work, unless this element is still busy with the last.
+ * Do some work, unless this element is still busy with earlier work.
  * @param {Element} element
  * @param {() => unknown} work
  * @returns {Promise<void>}

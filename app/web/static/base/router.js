@@ -1,17 +1,27 @@
-// Views at hash addresses, such as #/train/ID?at=20, and the end of a view's work when it is left.
+// Views at hash addresses, such as #/train/ID?at=20. A view's work ends when the view is left.
 
 import { Problem, query } from "./api.js";
 import { fill, h } from "./dom.js";
+import { poll } from "./pace.js";
+import { me } from "./person.js";
 
 /**
- * @typedef {Object} Visit
+ * @typedef {Object} Visit one entry of the browser's history, while its view is shown
  * @property {string} id what follows the view's name, ready to be put in an API path
- * @property {Object<string, string>} params
+ * @property {Object<string, string>} params the choices in the address
+ * @property {(changes: Object) => void} remember puts choices in the address; null removes one
+ * @property {(listener: () => void) => void} onRemember
+ * @property {Object} kept what `keep` was given, also before a reload or a Back
+ * @property {(changes: Object) => void} keep keeps unsaved work for this person, out of the address
+ * @property {(work: () => Promise<number | null>) => void} poll keeps something up to date. If it
+ *   turns out to have been deleted, a message takes the place of the view
  * @property {AbortSignal} signal aborted when the view is left
- * @property {(changes: Object) => void} remember keep settings in the address; null removes one
  */
 
-const SETTLE_MS = 150; // Safari refuses a page that rewrites its address many times a second.
+const WRITE_MS = 300; // Safari limits how often a page may rewrite its history.
+
+/** Writes the current visit's pending changes to its history entry. */
+let flush = () => {};
 
 /**
  * @param {string} view
@@ -23,50 +33,109 @@ export const address = (view, id, params = {}) => `#/${view}${id ? `/${id}` : ""
 
 /** @param {Parameters<address>} place */
 export function go(...place) {
+  flush();
   location.hash = address(...place);
 }
 
+/**
+ * Go somewhere in place of the current view, so that Back skips it.
+ * @param {Parameters<address>} place
+ */
+export const goInstead = (...place) => location.replace(address(...place));
+
+/**
+ * Make Back lead somewhere else than the current view. Call `go` straight afterwards.
+ * @param {Parameters<address>} place
+ */
+export function leaveBehind(...place) {
+  history.replaceState({ person: me.id, kept: {} }, "", address(...place));
+}
+
 /** @returns {Visit & {name: string}} */
-function visitHere(signal) {
+function currentVisit(signal, onGone) {
+  // Each history entry records whose it is. Somebody else's leads to the first screen.
+  if (history.state && history.state.person !== me.id) history.replaceState(null, "", "#/");
   const hash = location.hash.replace(/^#\/?/, "");
   const [, name, rest, search] = hash.match(/^([^/?]*)\/?([^?]*)\??(.*)$/);
-  const id = encodeURIComponent(rest);
   const params = Object.fromEntries(new URLSearchParams(search));
+  const [kept, listeners] = [history.state?.kept ?? {}, []];
   let written = location.hash;
-  let timer;
+  let timer = null;
 
   function write() {
+    clearTimeout(timer);
+    timer = null;
     if (signal.aborted || location.hash !== written) return;
-    history.replaceState(null, "", address(name, id, params));
+    history.replaceState({ person: me?.id, kept }, "", address(name, rest, params));
     written = location.hash;
   }
 
-  function remember(changes) {
-    Object.assign(params, changes);
-    clearTimeout(timer);
-    timer = setTimeout(write, SETTLE_MS);
+  function change(target, changes) {
+    Object.assign(target, changes);
+    timer ??= setTimeout(write, WRITE_MS);
   }
 
-  return { name, id, params, signal, remember };
+  flush = () => timer !== null && write();
+  write();
+  addEventListener("popstate", write, { signal }); // A link to the same address empties the entry.
+  return {
+    name,
+    id: encodeURIComponent(rest),
+    params,
+    kept,
+    signal,
+    keep: (changes) => change(kept, changes),
+    onRemember: (listener) => listeners.push(listener),
+    remember(changes) {
+      change(params, changes);
+      for (const listener of listeners) listener();
+    },
+    poll: (work) =>
+      poll(work, signal).catch((error) => {
+        if (error.code !== "not_found") throw error;
+        if (!signal.aborted) onGone();
+      }),
+  };
 }
 
 function failure(detail) {
   const back = h("a.button", { href: "#/" }, "Back to the start");
-  return h("section.card.lone", h("h1", "Nothing to show here"), h("p.fault", detail), back);
+  return h("section.card.lone", h("h1", "Nothing to show here"), h("p.sentence", detail), back);
+}
+
+function explain(error) {
+  if (error.code === "not_found")
+    return failure("What this address names does not exist, or is not yours. It may be deleted.");
+  const damaged = `This address may be damaged or incomplete. (${error.message})`;
+  return failure(error instanceof Problem ? error.message : damaged);
 }
 
 /**
- * Show the view that the address names, now and whenever it changes.
+ * Show the view that the address names, now and whenever the address changes.
  * @param {Object<string, (visit: Visit) => Promise<Node>>} views
  */
 export function route(views) {
   const main = document.querySelector("main");
   let leaving = new AbortController();
 
+  function display(content) {
+    main.inert = false;
+    fill(main, content);
+    // Titles stay in the browser's history, so in a lab they name nobody's work.
+    document.title = me.lab ? "gridlab" : `${main.querySelector("h1").textContent} · gridlab`;
+    scrollTo(0, 0);
+    main.focus({ preventScroll: true });
+  }
+
+  function onGone() {
+    leaving.abort();
+    display(failure("This has been deleted."));
+  }
+
   async function show() {
     leaving.abort();
     leaving = new AbortController();
-    const visit = visitHere(leaving.signal);
+    const visit = currentVisit(leaving.signal, onGone);
     for (const link of document.querySelectorAll("nav a")) {
       link.ariaCurrent = link.hash === address(visit.name) ? "page" : null;
     }
@@ -74,20 +143,10 @@ export function route(views) {
     const content = Object.hasOwn(views, visit.name)
       ? await views[visit.name](visit).catch(explain)
       : failure("The page has no view at this address.");
-    if (visit.signal.aborted) return;
-    main.inert = false;
-    fill(main, content);
-    document.title = `${main.querySelector("h1").textContent} · gridlab`;
-    scrollTo(0, 0);
-    main.focus({ preventScroll: true });
+    if (!visit.signal.aborted) display(content);
   }
 
-  function explain(error) {
-    if (error.code === "token_required") throw error;
-    const damaged = `This address may be damaged or cut short. (${error.message})`;
-    return failure(error instanceof Problem ? error.message : damaged);
-  }
-
+  for (const type of ["click", "beforeunload"]) addEventListener(type, () => flush());
   addEventListener("hashchange", show);
   show();
 }

@@ -34,9 +34,18 @@ export function brief(value) {
 
 /**
  * @param {number | null} share
- * @returns {string}
+ * @returns {string} never "100%" for a share that is clearly less than 1
  */
-export const percent = (share) => (Number.isFinite(share) ? `${number(100 * share, 3)}%` : "–");
+export function percent(share) {
+  if (!Number.isFinite(share)) return "–";
+  return share >= 0.9995 && share < 1 - 1e-9 ? ">99.9%" : `${number(100 * share, 3)}%`;
+}
+
+/**
+ * @param {number} value one that somebody chose, such as a discount
+ * @returns {string} all of its digits
+ */
+export const exactly = (value) => String(value).replaceAll("-", "−");
 
 /**
  * @param {number} amount
@@ -52,23 +61,13 @@ export const count = (amount, noun) => `${number(amount, 1)} ${noun}${amount ===
 export const symbolOf = (name) => GREEK[name] ?? name;
 
 /**
- * @param {unknown} value a parameter's: a number, a word or a schedule
- * @returns {string}
- */
-export function setting(value) {
-  if (typeof value !== "object") return typeof value === "number" ? number(value) : String(value);
-  const kind = value.kind === "exponential" ? " exponential" : "";
-  const share = value.fraction < 1 ? ` over ${percent(value.fraction)}` : "";
-  return `${number(value.start)} → ${number(value.end)}${kind}${share}`;
-}
-
-/**
- * @param {{width: number | null}} layout
+ * @param {Object} layout
  * @param {number} state
- * @returns {string} its cell as "(row, column)", or its number where there is no grid
+ * @returns {string} its cell as "(row, column)" or, where there is no grid, its name or number
  */
-export function place({ width }, state) {
-  return width ? `(${Math.floor(state / width)}, ${state % width})` : `state ${state}`;
+export function place({ grid, width, state_names }, state) {
+  if (grid) return `(${Math.floor(state / width)}, ${state % width})`;
+  return `state ${state_names?.[state] ?? state}`;
 }
 
 /**

@@ -3,10 +3,10 @@
 import { fill, h, svg } from "../base/dom.js";
 import { sizeOf } from "../base/words.js";
 import { DIRECTIONS, UNIT, centre } from "./cells.js";
-import { hasRoom } from "./marks.js";
+import { hasRoom } from "./overlays.js";
 import { terrain, windStrip } from "./terrain.js";
 
-// A cell's least side, in pixels, for each kind of mark.
+// The smallest cell, in pixels, in which each kind of overlay can still be read.
 const LEGIBLE = { "no-q": 58, "no-values": 44, "no-arrows": 7 };
 
 /**
@@ -19,7 +19,9 @@ export function arrowOf({ key, altKey, ctrlKey, metaKey }) {
 
 export class Board {
   #floor = svg("rect.floor");
-  #layers = Object.fromEntries(["heat", "terrain", "marks", "top"].map((name) => [name, svg("g")]));
+  #layers = Object.fromEntries(
+    ["heat", "terrain", "overlays", "top"].map((name) => [name, svg("g")]),
+  );
   #cursor = svg("rect.cursor", { width: UNIT, height: UNIT, rx: 6, visibility: "hidden" });
   #svg = svg("svg", { role: "img" }, this.#floor, Object.values(this.#layers), this.#cursor);
   #pointed = null;
@@ -47,7 +49,7 @@ export class Board {
     this.#fit();
   }
 
-  /** @param {{heat?: any, terrain?: any, marks?: any, top?: any}} layers their new content */
+  /** @param {{heat?: any, terrain?: any, overlays?: any, top?: any}} layers their new content */
   draw(layers) {
     for (const [name, content] of Object.entries(layers)) fill(this.#layers[name], content);
   }
@@ -81,20 +83,23 @@ export class Board {
 
   /**
    * Let cells be painted, by dragging or with the space bar.
-   * @param {(states: number[], begins: boolean) => void} onPaint `begins` at a stroke's first cell
+   * @param {(states: number[], begins: boolean) => void} onPaint `begins` is true for the first
+   *   cell of a stroke
    */
   paint(onPaint) {
-    let last = null;
+    let [last, toBoard] = [null, null];
     this.element.ariaLabel = "Grid. The arrow keys choose a cell, and the space bar paints it.";
     this.element.addEventListener("pointerdown", (event) => {
       if (event.button !== 0) return;
       this.element.setPointerCapture(event.pointerId);
-      last = this.#under(event);
+      // If the page shifts during a stroke, the stroke still follows the row that it began on.
+      toBoard = this.#svg.getScreenCTM().inverse();
+      last = this.#under(event, toBoard);
       onPaint([this.#stateAt(...last)], true);
     });
     this.element.addEventListener("pointermove", (event) => {
       if (!last) return;
-      const here = this.#under(event);
+      const here = this.#under(event, toBoard);
       onPaint(this.#statesBetween(last, here), false);
       last = here;
     });
@@ -106,17 +111,15 @@ export class Board {
     });
   }
 
-  /** Tell the style sheet which marks would be too small to read. */
+  /** Tell the style sheet which overlays would be too small to read. */
   #fit() {
     const pixels = this.element.clientWidth / this.layout.width;
     for (const [name, least] of Object.entries(LEGIBLE))
       this.element.classList.toggle(name, pixels < least);
   }
 
-  #under({ clientX, clientY }) {
-    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(
-      this.#svg.getScreenCTM().inverse(),
-    );
+  #under({ clientX, clientY }, toBoard = this.#svg.getScreenCTM().inverse()) {
+    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(toBoard);
     return [x, y];
   }
 

@@ -1,13 +1,23 @@
 // Where cells lie in a board's SVG, and colouring any number of them with few elements.
 
-import { SMALL_CELLS } from "../base/catalogue.js";
+import { SMALL_CELLS } from "../data/catalogue.js";
 import { h, svg } from "../base/dom.js";
 
 /** A cell's side, in the SVG's units. */
 export const UNIT = 100;
 
 /** Each action's [x, y] on the screen. */
-export const DIRECTIONS = { up: [0, -1], down: [0, 1], left: [-1, 0], right: [1, 0] };
+export const DIRECTIONS = {
+  up: [0, -1],
+  down: [0, 1],
+  left: [-1, 0],
+  right: [1, 0],
+  up_left: [-1, -1],
+  up_right: [1, -1],
+  down_left: [-1, 1],
+  down_right: [1, 1],
+  stay: [0, 0],
+};
 
 /** @typedef {[number, number, number, number]} Colour red, green and blue to 255, and opacity */
 
@@ -28,7 +38,7 @@ export function centre({ width }, state) {
 
 /**
  * @param {{height: number, width: number}} layout
- * @returns {number} about how many cells must share a wide board's width
+ * @returns {number} the grid's size in cells, as if it had the shape of a wide screen
  */
 export const span = ({ height, width }) => Math.max(width, 1.3 * height);
 

@@ -4,7 +4,7 @@ import { fill, h } from "../base/dom.js";
 import { Board } from "./board.js";
 import { patches } from "./cells.js";
 import { shade } from "./heat.js";
-import { agent, hasRoom, route, tallies } from "./marks.js";
+import { agent, hasRoom, route, visitCounts } from "./overlays.js";
 
 const MOST_NAMED = 12;
 
@@ -14,7 +14,7 @@ const MOST_NAMED = 12;
  */
 export function episodeFigure(layout) {
   if (!layout.grid) {
-    const element = h("p.trail");
+    const element = h("p.trajectory");
     const earlier = (path) => path.slice(-MOST_NAMED, -1).map((state) => `${state} → `);
     return { element, show: (path) => fill(element, earlier(path), h("b", path.at(-1))) };
   }
@@ -27,7 +27,7 @@ export function episodeFigure(layout) {
     const scale = { low: 0, high: Math.max(4, ...visits.values()) };
     board.draw({
       heat: patches(layout, (state) => shade(scale, visits.get(state) ?? null)),
-      marks: [route(layout, path), hasRoom(layout) && tallies(layout, visits)],
+      overlays: [route(layout, path), hasRoom(layout) && visitCounts(layout, visits)],
     });
     marker.moveTo(path.at(-1) ?? null);
   }

@@ -1,4 +1,4 @@
-// Values as shades, and the key to them.
+// Values as shades, and their legend.
 
 import { h } from "../base/dom.js";
 import { number } from "../base/words.js";
@@ -6,7 +6,7 @@ import { css } from "./cells.js";
 
 /** @typedef {{low: number, high: number}} Scale */
 
-// Opacity carries the value, so one ramp serves both themes and reads the same in grey.
+// The value sets the opacity, so the same colours suit both themes and can be read in grey.
 const [FAINTEST, STRONGEST] = [
   [96, 205, 180, 0.04],
   [28, 134, 226, 0.8],
@@ -53,7 +53,7 @@ export function shade({ low, high }, value) {
  * @param {Scale} scale
  * @returns {HTMLElement | null}
  */
-export function heatKey(name, { low, high }) {
+export function heatLegend(name, { low, high }) {
   if (low > high) return null;
   const ramp = h("i.ramp");
   ramp.style.backgroundImage = `linear-gradient(90deg, ${SHADES.map(css)})`;

@@ -1,12 +1,13 @@
-// A policy, shown on its grid with a key or, for a layout that has no grid, as a table.
+// A policy, shown on its grid with a legend or, for a layout that has no grid, as a table.
 
 import { fill, h } from "../base/dom.js";
-import { number } from "../base/words.js";
+import { number, percent } from "../base/words.js";
+import { choicesOf } from "../data/exact.js";
 import { table } from "../parts/table.js";
 import { Board } from "./board.js";
 import { patches } from "./cells.js";
-import { heatKey, scaleOf, shade, whereActing } from "./heat.js";
-import { arrows, flags, hasRoom, numbers, quarters, route, steppingStones } from "./marks.js";
+import { heatLegend, scaleOf, shade, whereActing } from "./heat.js";
+import { arrows, flags, hasRoom, numbers, quarters, route, steppingStones } from "./overlays.js";
 
 const MOST_LISTED = 500;
 
@@ -15,7 +16,7 @@ const MOST_LISTED = 500;
  * @property {number[]} actions
  * @property {(number | null)[]} values what to shade by
  * @property {string} name what those values are
- * @property {number[]} [shown] the actions to draw, if not all
+ * @property {(state: number) => import("../data/exact.js").Choice[]} choices the actions to draw
  * @property {number[]} [path]
  * @property {number[] | false} [wrong]
  * @property {number[][]} [q] to draw four values in each cell
@@ -24,66 +25,82 @@ const MOST_LISTED = 500;
 
 /**
  * @param {Object} layout
- * @returns {{element: HTMLElement, board: Board | null, show: (frame: Frame) => void}}
+ * @returns {{element: HTMLElement, board: Board | null, show: (frame: Frame) => void,
+ *   clear: () => void}}
  */
 export function policyFigure(layout) {
   if (!layout.grid) {
     const element = h("div.states");
-    return { element, board: null, show: (frame) => fill(element, listing(layout, frame)) };
+    const show = (frame) => fill(element, listing(layout, frame));
+    return { element, board: null, show, clear: () => fill(element) };
   }
-  const [board, key] = [new Board(layout), h("figcaption.key")];
-  const show = (frame) => fill(key, draw(board, frame));
-  return { element: h("figure", board.element, key), board, show };
+  const [board, legend] = [new Board(layout), h("figcaption.legend")];
+
+  function clear() {
+    board.draw({ heat: null, overlays: null });
+    fill(legend);
+  }
+
+  const show = (frame) => fill(legend, draw(board, frame));
+  return { element: h("figure", board.element, legend), board, show, clear };
 }
 
 /**
- * @param {Object} policy the random policy's view
- * @returns {Frame} its exact values, with no arrows: it prefers no action
+ * @param {Object} policy a policy view
+ * @param {string} name what to call its values
+ * @returns {Frame} its exact values and all its actions. A stochastic policy has no one route
  */
-export function chanceFrame({ actions, values }) {
-  return { actions, values, name: "Value", shown: actions.map(() => -1) };
+export function exactFrame(policy, name) {
+  const { actions, values, probabilities, path } = policy;
+  return { actions, values, name, choices: choicesOf(policy), path: probabilities ? [] : path };
 }
 
-/** Draws a frame, and gives the entries of its key. */
-function draw(board, { actions, shown = actions, name, path = [], wrong, q, ...frame }) {
+/** Draws a frame, and returns the entries of its legend. */
+function draw(board, { actions, choices, name, path = [], wrong, q, ...frame }) {
   const { layout } = board;
   const values = whereActing({ actions }, frame.values);
   const scale = frame.scale ?? scaleOf(values);
   const flagged = wrong && flags(layout, wrong);
   if (q) {
-    const { shades, labels } = quarters(layout, { actions, shown, q }, scale);
-    const pointers = [arrows(layout, shown, 16, ".amid"), arrows(layout, shown, 44, ".instead")];
-    board.draw({ heat: shades, marks: [flagged, pointers, labels] });
+    const { shades, labels } = quarters(layout, { actions, choices, q }, scale);
+    const pointers = [
+      arrows(layout, choices, 16, ".amid"),
+      arrows(layout, choices, 44, ".instead"),
+    ];
+    board.draw({ heat: shades, overlays: [flagged, pointers, labels] });
   } else {
-    const marks = hasRoom(layout)
+    const overlays = hasRoom(layout)
       ? [
           steppingStones(layout, path),
-          arrows(layout, shown, 27, ".raised"),
+          arrows(layout, choices, 27, ".raised"),
           numbers(layout, values),
         ]
-      : [route(layout, path), arrows(layout, shown, 62, ".fine")];
+      : [route(layout, path), arrows(layout, choices, 62, ".fine")];
     board.draw({
       heat: patches(layout, (state) => shade(scale, values[state])),
-      marks: [flagged, marks],
+      overlays: [flagged, overlays],
     });
   }
   return [
-    heatKey(name, scale),
+    heatLegend(name, scale),
     !q && path.length > 0 && h("span", h("i.sample-route"), "likeliest route"),
     wrong && h("span", h("i.sample-wrong"), `${number(wrong.length, 1)} wrong`),
   ];
 }
 
-function listing(layout, { actions, shown = actions, values, name, wrong }) {
+function listing(layout, { actions, choices, values, name, wrong }) {
   const mistakes = new Set(wrong || []);
   const states = [...actions.slice(0, MOST_LISTED).keys()];
+  const describe = ({ action, probability }) =>
+    layout.action_names[action] + (probability < 1 ? ` (${percent(probability)})` : "");
   const columns = [
-    { title: "State", cell: (state) => state },
-    { title: "Action", cell: (state) => layout.action_names[shown[state]] ?? "–" },
+    { title: "State", cell: (state) => layout.state_names?.[state] ?? state },
+    { title: "Action", cell: (state) => choices(state).map(describe).join(", ") || "–" },
     { title: name, cell: (state) => number(values[state]), numeric: true },
     wrong && {
       title: "Wrong",
-      cell: (state) => mistakes.has(state) && h("i.sample-wrong", { title: "wrong" }),
+      cell: (state) =>
+        mistakes.has(state) && h("i.sample-wrong", { role: "img", "aria-label": "wrong" }),
     },
   ];
   const more = actions.length > MOST_LISTED && `These are the first ${MOST_LISTED} states.`;

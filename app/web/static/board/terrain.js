@@ -21,7 +21,7 @@ const SHAPES = {
 };
 const MOST_LINED = 48;
 const MOST_LABELLED = 20;
-const MOST_BEACONS = 20;
+const MOST_MARKERS = 20;
 
 /**
  * @param {Object} layout
@@ -42,7 +42,7 @@ export function terrain(layout) {
   ground.querySelector(`[fill="${css(COLOURS.wall)}"]`)?.classList.add("walls"); // For the themes.
   const where = (test) =>
     tiles.reduce((found, tile, s) => (test(tile) && found.push(s), found), []);
-  if (span(layout) > MOST_LINED) return [ground, beacons(layout, where)];
+  if (span(layout) > MOST_LINED) return [ground, markers(layout, where)];
 
   const shapes = Object.entries(SHAPES).map(([kind, shape]) =>
     stamps(
@@ -92,12 +92,12 @@ function wind(layout) {
 }
 
 /** Discs on the starts and goals, where a cell alone would be too small to find. */
-function beacons(layout, where) {
+function markers(layout, where) {
   return ["start", "goal"].map((kind) => {
     const states = where((tile) => tile.kind === kind);
-    return (states.length > MOST_BEACONS ? [] : states).map((state) => {
+    return (states.length > MOST_MARKERS ? [] : states).map((state) => {
       const [cx, cy] = centre(layout, state);
-      return svg(`circle.beacon.${kind}`, { cx, cy, r: 1.6 * span(layout) });
+      return svg(`circle.marker.${kind}`, { cx, cy, r: 1.6 * span(layout) });
     });
   });
 }

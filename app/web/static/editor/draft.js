@@ -1,49 +1,48 @@
-// A layout being edited: the stored one with some fields changed, and the way back.
+// A layout that is being edited, with the history that Undo and Redo go through.
 
-const FIELDS = [
-  "name",
-  "grid",
-  "tiles",
-  "step_reward",
-  "bump_reward",
-  "tile_reward",
-  "slip",
-  "wind",
-  "gust",
-  "action_names",
-  "max_steps",
-  "gamma",
-];
-
-// Brushes beyond a layout's own.
+// Brushes that are offered beside a layout's own tiles.
 const SPARE_TILES = {
   M: { kind: "floor", reward: -0.5 },
   T: { kind: "teleport", to: [0, 0] },
 };
+const MOST_UNDONE = 100;
+const EDITED = " (edited)";
 
-const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
+const same = (one, other) => JSON.stringify(one ?? null) === JSON.stringify(other ?? null);
+const withoutNulls = (fields) =>
+  Object.fromEntries(Object.entries(fields).filter(([, value]) => (value ?? null) !== null));
 
-/** A layout's view as a spec, without the values that the server worked out from others. */
-function specOf(layout) {
-  const fields = Object.fromEntries(FIELDS.map((name) => [name, layout[name]]));
-  if (layout.bump_reward === layout.step_reward) fields.bump_reward = null;
-  if (layout.max_steps === Math.max(100, 4 * layout.n_states)) fields.max_steps = null;
-  const spare = Object.entries(SPARE_TILES).filter(([symbol]) => !(symbol in layout.tiles));
-  return { ...fields, tiles: { ...layout.tiles, ...Object.fromEntries(spare) } };
-}
+/**
+ * @typedef {Object} Version
+ * @property {Object} fields the layout's, as the API takes them
+ * @property {Object<string, string>} typed the text of each box that has been typed in
+ */
 
 export class Draft {
+  #layout;
   #original;
-  #past = [];
+  #lastAction = null;
+
+  /** @type {{past: Version[], now: Version, future: Version[]}} plain data, which can be kept */
+  history;
 
   /**
-   * @param {Object} layout
-   * @param {Object} edits
+   * @param {Object} layout the stored one
+   * @param {Object} spec its fields, as they were given
+   * @param {Object} edits changes to start with
+   * @param {Object} [history] of an earlier draft of the same layout, to continue from
    */
-  constructor(layout, edits) {
-    this.#original = specOf(layout);
-    const known = Object.entries(edits).filter(([name]) => FIELDS.includes(name));
-    this.fields = { ...this.#original, ...Object.fromEntries(known) };
+  constructor(layout, spec, edits, history) {
+    const spare = Object.entries(SPARE_TILES).filter(([symbol]) => !(symbol in layout.tiles));
+    const tiles = { ...layout.tiles, ...Object.fromEntries(spare) };
+    this.#layout = layout;
+    this.#original = { ...spec, description: null, tiles };
+    const now = { fields: { ...this.#original, ...edits }, typed: {} };
+    this.history = history ?? { past: [], now, future: [] };
+  }
+
+  get fields() {
+    return this.history.now.fields;
   }
 
   /** @returns {Object | null} the fields that differ from the stored layout's, if any do */
@@ -57,53 +56,63 @@ export class Draft {
   /** @returns {Object} the draft with its size, as a board draws it */
   get layout() {
     const [height, width] = [this.fields.grid.length, [...this.fields.grid[0]].length];
-    return { ...this.fields, height, width };
+    return { action_names: this.#layout.action_names, ...this.fields, height, width };
   }
 
   /** @returns {Object} the draft as the API takes it */
   get spec() {
-    const withoutNulls = (fields) =>
-      Object.fromEntries(Object.entries(fields).filter(([, v]) => v !== null));
     const used = new Set(this.fields.grid.join(""));
     const tiles = Object.entries(this.fields.tiles).filter(([symbol]) => used.has(symbol));
     const spec = withoutNulls(this.fields);
-    if (!this.edits?.name && spec.name) spec.name = `${spec.name.slice(0, 80)} (edited)`;
+    if (!this.edits?.name && spec.name && !spec.name.endsWith(EDITED))
+      spec.name = [...spec.name].slice(0, 80).join("") + EDITED;
     return {
       ...spec,
       tiles: Object.fromEntries(tiles.map(([symbol, tile]) => [symbol, withoutNulls(tile)])),
     };
   }
 
-  /** Mark the point that `undo` goes back to. */
-  checkpoint() {
-    if (this.#past.at(-1) !== this.fields) this.#past.push(this.fields);
+  /**
+   * Changes that follow one another with the same `action` are undone together.
+   * @param {unknown} action such as the name of a box, or a symbol for one stroke of the brush
+   * @param {(before: Object) => Object} change gives the changed fields. `before` holds the fields
+   *   as they were when the action began
+   * @param {Object<string, string | undefined>} [typed]
+   */
+  change(action, change, typed = {}) {
+    const { now } = this.history;
+    const past = action === this.#lastAction ? this.history.past : [...this.history.past, now];
+    const fields = { ...now.fields, ...change(past.at(-1).fields) };
+    this.#lastAction = action;
+    this.history = {
+      past: past.slice(-MOST_UNDONE),
+      now: { fields, typed: { ...now.typed, ...typed } },
+      future: [],
+    };
   }
 
   undo() {
-    if (this.#past.at(-1) === this.fields) this.#past.pop();
-    this.fields = this.#past.pop() ?? this.#original;
+    const { past, now, future } = this.history;
+    if (past.length) this.#moveTo(past.slice(0, -1), past.at(-1), [now, ...future]);
   }
 
-  /** @param {Object} changes */
-  set(changes) {
-    this.fields = { ...this.fields, ...changes };
+  redo() {
+    const { past, now, future } = this.history;
+    if (future.length) this.#moveTo([...past, now], future[0], future.slice(1));
   }
 
-  /**
-   * @param {string} symbol
-   * @param {Object} changes to its tile
-   */
-  setTile(symbol, changes) {
-    const { tiles } = this.fields;
-    this.set({ tiles: { ...tiles, [symbol]: { ...tiles[symbol], ...changes } } });
+  #moveTo(past, now, future) {
+    this.history = { past, now, future };
+    this.#lastAction = null;
   }
 
   /**
+   * @param {unknown} stroke
    * @param {number[]} states
    * @param {string} symbol
    * @returns {boolean} whether any cell changed
    */
-  paint(states, symbol) {
+  paint(stroke, states, symbol) {
     const { width } = this.layout;
     const grid = [...this.fields.grid];
     for (const state of states) {
@@ -111,20 +120,21 @@ export class Draft {
       grid[row] = [...grid[row]].with(state % width, symbol).join("");
     }
     const changed = !same(grid, this.fields.grid);
-    if (changed) this.set({ grid });
+    if (changed) this.change(stroke, () => ({ grid }));
     return changed;
   }
+}
 
-  /**
-   * Cut, or pad with floor, at the bottom and the right.
-   * @param {{height?: number, width?: number}} size
-   */
-  resize(size) {
-    const { height, width, grid, wind } = { ...this.layout, ...size };
-    const fitted = (items, length, filler) => Array.from({ length }, (_, i) => items[i] ?? filler);
-    this.set({
-      grid: fitted(grid, height, "").map((row) => fitted([...row], width, ".").join("")),
-      wind: wind.length ? fitted(wind, width, 0) : [],
-    });
-  }
+/**
+ * Cut a grid, or pad it with floor, at the bottom and the right.
+ * @param {{grid: string[], wind?: number[]}} fields
+ * @param {{height?: number, width?: number}} size
+ * @returns {{grid: string[], wind?: number[]}}
+ */
+export function resized({ grid, wind }, { height = grid.length, width = [...grid[0]].length }) {
+  const fitted = (items, length, filler) => Array.from({ length }, (_, i) => items[i] ?? filler);
+  return {
+    grid: fitted(grid, height, "").map((row) => fitted([...row], width, ".").join("")),
+    wind: wind?.length ? fitted(wind, width, 0) : wind,
+  };
 }

@@ -1,106 +1,142 @@
 // The editor: paint a grid and set its rules, while its optimal policy redraws.
 
-import { post } from "../base/api.js";
-import { draftCalls } from "../base/calls.js";
+import { compute, post } from "../base/api.js";
 import { button, fill, h } from "../base/dom.js";
 import { oneAtATime, pause } from "../base/pace.js";
-import { go } from "../base/router.js";
-import { attempt } from "../parts/fields.js";
+import { address, goInstead, leaveBehind } from "../base/router.js";
+import { draftCalls } from "../data/calls.js";
+import { attempt } from "../forms/errors.js";
 import { card } from "../parts/page.js";
+import { copyButton } from "../parts/takeaway.js";
+import { connector } from "./boxes.js";
 import { Draft } from "./draft.js";
 import { palette } from "./palette.js";
-import { ruleFields } from "./rules.js";
+import { ruleBoxes } from "./rules.js";
 
 const SETTLE_MS = 80; // Strokes and keys within this time share one preview.
 
 /**
- * @param {import("../base/router.js").Visit} visit the edits are kept in its address
- * @param {Object} layout the stored one
- * @param {import("../views/world.js").Stage} stage
- * @param {(name: string | null, edited: boolean) => void} onChange
+ * @param {import("../base/router.js").Visit} visit it keeps the draft
+ * @param {Object} world
+ * @param {Object} world.layout the stored one
+ * @param {Object} world.spec its fields, as they were given
+ * @param {Object} world.schemas
+ * @param {import("../views/world.js").Stage} world.stage
+ * @param {HTMLElement} world.root will hold both the stage and the editor's cards
  * @returns {{side: HTMLElement, saveButton: HTMLElement, save: () => Promise<string | null>}}
- *   `save` gives the id of a stored layout like the draft, or null if it is refused
+ *   `save` returns the id of a stored layout like the draft, or null if the draft is invalid
  */
-export function editor(visit, layout, stage, onChange) {
+export function editor(visit, { layout, spec, schemas, stage, root }) {
   const { signal } = visit;
-  const draft = new Draft(layout, JSON.parse(visit.params.edits ?? "{}"));
-  const brushes = palette(draft, edit, stage.board);
-  const rules = h("div.stack.tight", ruleFields(draft, edit));
-  const [undoButton, saveButton] = [
-    button("Undo", undo, ".quiet"),
-    button("Save as new", saveAndOpen),
-  ];
-  const paint = h(
-    "section.card.early",
-    h("div.spread", h("h2", "Paint"), undoButton),
-    brushes.element,
-    h("div.faults"),
+  const linked = JSON.parse(visit.params.edits ?? "{}");
+  const draft = new Draft(layout, spec, linked, visit.kept.draft);
+  const connect = connector(draft, changed);
+  const onChoose = () => solve();
+  const brushes = palette(visit, { draft, schemas, board: stage.board, connect, onChoose });
+  const rules = h("div.stack.tight");
+  const undo = button("Undo", () => travel(() => draft.undo()), ".quiet");
+  const redo = button("Redo", () => travel(() => draft.redo()), ".quiet");
+  const saveButton = button("Save as new", saveAndOpen);
+  const unsaved = h(
+    "div.spread.unsaved",
+    h("p.note", "Your changes are not saved yet."),
+    copyButton(link, "Copy a link"),
   );
-  const side = h("div.stack", paint, card("Rules", rules));
+  const top = h("div.spread", h("h2", "Paint"), h("div.row", undo, redo));
+  const side = h(
+    "div.stack",
+    h("section.card.early", top, brushes.element),
+    card("Rules", rules, unsaved),
+  );
+  let [boxes, stroke] = [[], null];
+
+  function link() {
+    const place = address("worlds", layout.id, { edits: JSON.stringify(draft.edits) });
+    return new URL(place, location.href).href;
+  }
+
+  /** Throws the error of the first box whose text is invalid. */
+  function checkBoxes() {
+    for (const box of [...brushes.boxes(), ...boxes]) box.read();
+  }
 
   async function solveDraft() {
+    checkBoxes();
+    if (!draft.edits) return stage.solveStored();
     const { spec, layout: drawn } = draft;
-    const file = () => `data:application/json,${encodeURIComponent(JSON.stringify(spec))}`;
-    stage.offer(draftCalls(spec), [{ title: "This world", formats: ["json"], href: file }]);
-    const solution = await post("/layouts/preview", spec, signal);
-    const resized = drawn.width !== draft.layout.width || drawn.height !== draft.layout.height;
-    if (!resized) stage.show(drawn, solution, () => post("/layouts/preview/mdp", spec, signal));
+    const solution = await compute("/layouts/preview", spec, signal);
+    if (drawn.width !== draft.layout.width || drawn.height !== draft.layout.height) return;
+    stage.show(drawn, solution, () => compute("/layouts/preview/mdp", spec, signal));
+    const file = new Blob([JSON.stringify(spec, null, 2)], { type: "application/json" });
+    const downloads = [{ title: "World with its rules", files: { json: file } }];
+    stage.offer({ calls: { "Solve it": draftCalls(spec) }, downloads });
   }
 
   const solve = oneAtATime(async () => {
-    if (!(await attempt(side, draft.edits ? solveDraft : stage.solveStored))) stage.clear();
+    if (!(await attempt(root, solveDraft, { reveal: false }))) stage.clear();
     await pause(SETTLE_MS, signal);
   });
 
   function changed() {
-    const { edits, layout: drawn } = draft;
-    visit.remember({ edits: edits && JSON.stringify(edits) });
-    onChange(drawn.name, edits !== null);
-    undoButton.disabled = saveButton.disabled = !edits;
+    const { edits, layout: drawn, history } = draft;
+    visit.keep({ draft: history });
+    undo.ariaDisabled = String(!history.past.length);
+    redo.ariaDisabled = String(!history.future.length);
+    saveButton.disabled = unsaved.hidden = !edits;
     if (drawn.width !== stage.board.layout.width || drawn.height !== stage.board.layout.height)
       stage.clear();
     stage.board.setLayout(drawn);
     solve();
   }
 
-  function edit(change) {
-    draft.checkpoint();
-    change();
-    changed();
-  }
-
-  function undo() {
-    draft.undo();
+  function showDraft() {
+    const made = ruleBoxes(draft, schemas, connect);
+    boxes = made.boxes;
+    fill(rules, made.elements);
     brushes.refresh();
-    fill(rules, ruleFields(draft, edit));
     changed();
   }
 
-  async function save() {
-    if (!draft.edits) return layout.id;
+  function travel(move) {
+    move();
+    showDraft();
+  }
+
+  async function store() {
     let id = null;
-    await attempt(side, async () => ({ id } = await post("/layouts", draft.spec)));
+    await attempt(root, async () => {
+      checkBoxes();
+      ({ id } = draft.edits ? await post("/layouts", draft.spec) : layout);
+    });
+    return id;
+  }
+
+  /** Back then leads to the stored copy, so that the same draft is never stored twice. */
+  async function save() {
+    const id = await store();
+    if (id && id !== layout.id) leaveBehind("worlds", id);
     return id;
   }
 
   async function saveAndOpen() {
-    const id = await save();
-    if (id) go("worlds", id);
+    const id = await store();
+    if (id) goInstead("worlds", id);
   }
 
   function onKey(event) {
-    if (event.key !== "z" || !(event.ctrlKey || event.metaKey) || event.target.matches("input"))
-      return;
+    const key = event.key?.toLowerCase();
+    if (!["z", "y"].includes(key) || !(event.ctrlKey || event.metaKey)) return;
+    if (event.target.matches("input")) return; // A box has its own undo.
     event.preventDefault();
-    undo();
+    (key === "y" || event.shiftKey ? redo : undo).click();
   }
 
   stage.board.paint((states, begins) => {
-    if (brushes.brush() === null) return;
-    if (begins) draft.checkpoint();
-    if (draft.paint(states, brushes.brush())) changed();
+    if (begins) stroke = Symbol();
+    if (brushes.brush() !== null && draft.paint(stroke, states, brushes.brush())) changed();
   });
   addEventListener("keydown", onKey, { signal });
-  changed();
+  visit.remember({ edits: null }); // Addresses stay in the browser's history after signing out.
+  showDraft();
   return { side, saveButton, save };
 }

@@ -1,49 +1,61 @@
-// Storing a map file that was dropped on the page, or chosen.
+// Storing a map file that was dropped on the page or chosen. If the server needs to know more
+// about the file, a dialog asks for it.
 
-import { query, request } from "../base/api.js";
+import { Problem, query, request } from "../base/api.js";
 import { button, h } from "../base/dom.js";
 import { go } from "../base/router.js";
-import { field, form, input } from "../parts/fields.js";
+import { fieldSchemas } from "../data/catalogue.js";
+import { attempt, invalid } from "../forms/errors.js";
+import { field, form, input, openDialog, select } from "../forms/fields.js";
 
-const OPTIONS = [
-  ["legend", "What its symbols mean", "1:wall,2:start,3:goal"],
-  ["start", "Start, if it marks none", "row,column"],
-  ["goal", "Goal, if it marks none", "row,column"],
-];
+// Each of these boxes appears once the server has asked for it.
+const OPTIONS = {
+  start: ["Start", "row, column"],
+  goal: ["Goal", "row, column"],
+  format: ["Format"],
+  columns: ["Columns", "state:NAME,action:NAME"],
+  gamma: ["Discount γ"],
+};
 
 /**
- * @param {AbortSignal} signal until when files may be dropped anywhere on the page
- * @returns {HTMLElement} a button, and a dialog for a file that needs more said about it
+ * @param {AbortSignal} signal until it is aborted, files may be dropped anywhere on the page
+ * @returns {HTMLElement} a button that opens the file chooser
  */
 export function importer(signal) {
-  const options = OPTIONS.map(([name, , placeholder]) => input("", { name, placeholder }));
   const picker = h("input", { type: "file", hidden: true, onchange: () => take(picker.files[0]) });
-  let file = null;
+  let [file, questions, dialog] = [null, null, null];
 
   async function store() {
-    const said = Object.fromEntries(options.map(({ name, value }) => [name, value || null]));
+    const body = await file.arrayBuffer().catch(() => {
+      // A browser does not read a file that has changed since it was chosen.
+      throw new Problem({
+        detail: "The file has changed. Press “Choose the file again” to use it.",
+      });
+    });
+    const options = { filename: file.name, ...questions.read() };
     try {
-      const path = `/layouts/import${query({ name: file.name.slice(0, 80), ...said })}`;
-      go("worlds", (await request("POST", path, { body: file, signal })).id);
+      go(
+        "worlds",
+        (await request("POST", `/layouts/import${query(options)}`, { body, signal })).id,
+      );
     } catch (error) {
-      if (!signal.aborted && !dialog.open) dialog.showModal();
-      throw error;
+      throw error instanceof Problem ? await questions.learnFrom(error) : error;
     }
   }
 
-  const retry = form(
-    "Import",
-    store,
-    OPTIONS.map(([name, label], i) => field(name, label, options[i])),
-  );
-  const close = button("Close", () => dialog.close(), ".quiet");
-  const dialog = h("dialog.card", h("div.spread", h("h2", "This map needs a hand"), close), retry);
-
-  function take(given) {
-    file = given;
+  async function take(chosen) {
+    if (!chosen) return;
+    if (!dialog?.open || chosen.name !== file.name) {
+      dialog?.close();
+      questions = questionsAbout(store, () => picker.click());
+    }
+    file = chosen;
     picker.value = "";
-    for (const option of options) option.value = "";
-    if (file) retry.requestSubmit();
+    if (!(await attempt(questions.element, store)) && !dialog?.open) {
+      dialog = openDialog(signal, `Importing ${file.name}`, questions.element);
+      dialog.append(picker); // While a dialog is open, everything outside it is disabled.
+      dialog.addEventListener("close", () => element.append(picker));
+    }
   }
 
   function onDrag(event) {
@@ -54,10 +66,57 @@ export function importer(signal) {
   }
 
   for (const type of ["dragover", "dragleave", "drop"]) addEventListener(type, onDrag, { signal });
-  return h(
+  const element = h(
     "div",
     button("Import a map", () => picker.click()),
     picker,
-    dialog,
   );
+  return element;
+}
+
+/** A form that grows a box for each thing that the server could not tell from the file. */
+function questionsAbout(submit, chooseAgain) {
+  const [meanings, options] = [new Map(), new Map()];
+  const symbols = h("div.fields");
+  const legend = h(
+    "fieldset.field",
+    { "data-field": "legend", hidden: true },
+    h("legend", "What each symbol means"),
+    symbols,
+  );
+  const others = h("div.fields");
+  const element = form("Import", submit, legend, others);
+  element.append(button("Choose the file again", chooseAgain));
+
+  function read() {
+    const entries = [...meanings]
+      .filter(([, { value }]) => value)
+      .map(([symbol, { value }]) => `${symbol}:${value}`);
+    const given = [...options].map(([name, { value }]) => [name, value.trim() || null]);
+    return { legend: entries.join(",") || null, ...Object.fromEntries(given) };
+  }
+
+  /** Add the boxes that a problem calls for, and return the error to show. */
+  async function learnFrom(problem) {
+    if (problem.symbols?.length) {
+      // A teleport needs a target, which a legend cannot give.
+      const kinds = (await fieldSchemas()).tile.kind.enum.filter((kind) => kind !== "teleport");
+      for (const symbol of problem.symbols.filter((each) => !meanings.has(each))) {
+        meanings.set(symbol, select([["", "choose…"], ...kinds.map((kind) => [kind, kind])], ""));
+        symbols.append(field(`symbol ${symbol}`, h("code", symbol), meanings.get(symbol)));
+      }
+      legend.hidden = false;
+      return invalid("legend", "Choose a meaning for each symbol.");
+    }
+    for (const [name, [label, placeholder]] of Object.entries(OPTIONS)) {
+      const named =
+        problem.errors.some((error) => error.field === name) || problem.message.includes(name);
+      if (!named || options.has(name)) continue;
+      options.set(name, input("", { placeholder }));
+      others.append(field(name, label, options.get(name)));
+    }
+    return problem;
+  }
+
+  return { element, read, learnFrom };
 }

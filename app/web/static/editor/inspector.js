@@ -1,7 +1,7 @@
-// What each action does in one state: its outcomes, with their chances and rewards.
+// What each action does in one state: its outcomes, with their probabilities and rewards.
 
 import { fill, h } from "../base/dom.js";
-import { outcomesFrom } from "../base/exact.js";
+import { outcomesFrom } from "../data/exact.js";
 import { oneAtATime, pause } from "../base/pace.js";
 import { number, percent, place } from "../base/words.js";
 import { table } from "../parts/table.js";
@@ -16,11 +16,8 @@ const SETTLE_MS = 300;
  */
 export function inspector({ grid }, signal) {
   const how = grid ? "Point at a cell" : "Choose a state";
-  const body = h(
-    "div.stack.tight",
-    { "aria-live": "polite" },
-    h("p.note", `${how} to see where each action leads from it, and what it pays.`),
-  );
+  const advice = h("p.note", `${how} to see where each action leads from it, and what it pays.`);
+  const body = h("div.stack.tight", { "aria-live": "polite" }, advice);
   let world = null;
   let pointed = null;
 
@@ -31,7 +28,7 @@ export function inspector({ grid }, signal) {
     if (!known.mdp) await pause(known.since + SETTLE_MS - Date.now(), signal);
     if (known !== world) return;
     known.mdp ??= await known.fetchMdp();
-    fill(body, describe(known, pointed));
+    if (known === world) fill(body, describe(known, pointed));
   });
 
   function point(state) {
@@ -41,6 +38,7 @@ export function inspector({ grid }, signal) {
 
   function setWorld(layout, solution, fetchMdp) {
     world = solution && { layout, solution, fetchMdp, since: Date.now() };
+    if (!world) fill(body, advice);
     show();
   }
 
@@ -48,7 +46,9 @@ export function inspector({ grid }, signal) {
 }
 
 function describe({ layout, solution, mdp }, state) {
-  const where = layout.width ? `Cell ${place(layout, state)}, state ${state}` : `State ${state}`;
+  const where = layout.grid
+    ? `Cell ${place(layout, state)}, state ${state}`
+    : `In ${place(layout, state)}`;
   if (!mdp.states.includes(state)) return h("p", `${where}: the agent is never here.`);
   if (solution.actions[state] < 0) return h("p", `${where}: the episode ends on entering it.`);
 
@@ -61,13 +61,19 @@ function describe({ layout, solution, mdp }, state) {
     );
   const outcomes = outcomesFrom(mdp, state);
   const name = (action) =>
-    h(action === solution.actions[state] ? "b.chosen" : "span", mdp.action_names[action]);
+    h(
+      solution.best_actions[state].includes(action) ? "b.chosen" : "span",
+      mdp.action_names[action],
+    );
   const columns = [
     { title: "Action", cell: name },
     { title: "Outcomes", cell: (action) => outcomes[action].map(outcome) },
   ];
   return [
     h("p", `${where}. Its optimal value is ${number(solution.values[state], 6)}.`),
-    table(columns, [...outcomes.keys()]),
+    table(
+      columns,
+      [...outcomes.keys()].filter((action) => outcomes[action].length),
+    ),
   ];
 }

@@ -1,59 +1,107 @@
-// The brushes: one for each of a draft's tiles, with the chosen one's reward and destination.
+// The brushes: one for each of a draft's tiles, with boxes for the chosen tile's reward and target.
 
 import { fill, h } from "../base/dom.js";
+import { number } from "../base/words.js";
 import { Board } from "../board/board.js";
-import { field, input, typed } from "../parts/fields.js";
+import { numberField, parsedField } from "../forms/fields.js";
+import { Unreadable, readNumber } from "../forms/numbers.js";
 import { switcher } from "../parts/page.js";
 
-const NO_BRUSH = "look"; // No symbol is this long.
+const NO_BRUSH = "look"; // A symbol is one character, so it cannot be this.
 
-function sample(symbol, { kind, reward }) {
-  const paying = kind === "floor" && reward !== null;
-  const tiles = { [symbol]: { kind, reward: paying ? reward : null } };
-  const { element } = new Board({ height: 1, width: 1, grid: [symbol], tiles });
+/** Several tiles can be of one kind, so each brush also shows its symbol and its reward. */
+function brushLabel(symbol, { kind, reward }) {
+  const { element } = new Board({
+    height: 1,
+    width: 1,
+    grid: [symbol],
+    tiles: { [symbol]: { kind, reward } },
+  });
   element.ariaHidden = "true";
-  return [element, paying ? "reward" : kind];
+  const pays = Number.isFinite(reward);
+  const amount = pays && ` ${reward > 0 ? "+" : ""}${number(reward, 3)}`;
+  return [
+    element,
+    h("span", kind === "floor" && pays ? "reward" : kind),
+    " ",
+    h("small", h("code", symbol), amount),
+  ];
+}
+
+function readCell(text) {
+  const parts = text.match(/[^\s,()[\]]+/g) ?? [];
+  if (parts.length !== 2) throw new Unreadable("Give a row and a column, such as 0, 3.");
+  return parts.map((part) => readNumber(part, { type: "integer", minimum: 0 }));
 }
 
 /**
- * @param {import("./draft.js").Draft} draft
- * @param {(change: () => void) => void} edit makes a change to the draft
- * @param {Board} board where the brushes paint
- * @returns {{element: HTMLElement, brush: () => string | null, refresh: () => void}}
+ * @param {import("../base/router.js").Visit} visit the chosen brush is kept in its address
+ * @param {Object} options
+ * @param {import("./draft.js").Draft} options.draft
+ * @param {Object} options.schemas
+ * @param {Board} options.board where the brushes paint
+ * @param {ReturnType<import("./boxes.js").connector>} options.connect
+ * @param {() => void} options.onChoose
+ * @returns {{element: HTMLElement, brush: () => string | null, refresh: () => void,
+ *   boxes: () => import("../forms/fields.js").Box[]}}
  */
-export function palette(draft, edit, board) {
-  const settings = h("div.fields");
-  let brush = matchMedia("(pointer: coarse)").matches ? NO_BRUSH : "#"; // A finger scrolls, too.
+export function palette(visit, { draft, schemas, board, connect, onChoose }) {
+  const [brushes, settings] = [h("div"), h("div.fields")];
+  const brush = () =>
+    Object.hasOwn(draft.fields.tiles, visit.params.brush) ? visit.params.brush : null;
+  let boxes = [];
 
-  function tileField(name, label, shown, placeholder, read) {
-    const oninput = ({ target }) =>
-      edit(() => draft.setTile(brush, { [name]: read(target.value) }));
-    return field(`tiles.${brush}.${name}`, label, input(shown, { oninput, placeholder }));
+  function tileBoxes(symbol) {
+    const { kind, reward, to } = draft.fields.tiles[symbol];
+    const label = ["Reward of ", h("code", symbol)];
+    const change =
+      (name) =>
+      (value, { tiles }) => ({
+        tiles: { ...tiles, [symbol]: { ...tiles[symbol], [name]: value ?? null } },
+      });
+    const amount = numberField(`tiles.${symbol}.reward`, label, schemas.tile.reward, {
+      text: reward,
+      placeholder: "as a step",
+    });
+    const target = parsedField(`tiles.${symbol}.to`, "Leads to", readCell, {
+      text: to?.join(", "),
+      placeholder: "row, column",
+    });
+    return [
+      kind !== "wall" && connect(amount, change("reward")),
+      kind === "teleport" && connect(target, change("to")),
+    ].filter(Boolean);
   }
 
-  function tileFields({ kind, reward, to }) {
-    const label = ["Reward of ", h("code", brush)];
-    const [amount, cell] = [(text) => typed(text) ?? null, (text) => text.split(",").map(typed)];
-    return [
-      kind !== "wall" && tileField("reward", label, reward, "as a step", amount),
-      kind === "teleport" && tileField("to", "Leads to", to?.join(", "), "row, column", cell),
-    ];
+  function showBrushes() {
+    const tiles = Object.entries(draft.fields.tiles).map(([symbol, tile]) => [
+      symbol,
+      brushLabel(symbol, tile),
+    ]);
+    const choices = { [NO_BRUSH]: [h("i.lens"), h("span", "look")], ...Object.fromEntries(tiles) };
+    const buttons = switcher("Brush", choices, brush() ?? NO_BRUSH, (symbol) => {
+      visit.remember({ brush: symbol === NO_BRUSH ? null : symbol });
+      showSettings();
+      onChoose();
+    });
+    buttons.className = "brushes";
+    fill(brushes, buttons);
+  }
+
+  function showSettings() {
+    board.element.classList.toggle("paintable", brush() !== null);
+    boxes = brush() === null ? [] : tileBoxes(brush());
+    fill(
+      settings,
+      boxes.map(({ element }) => element),
+    );
   }
 
   function refresh() {
-    board.element.classList.toggle("paintable", brush !== NO_BRUSH);
-    fill(settings, brush !== NO_BRUSH && tileFields(draft.fields.tiles[brush]));
+    showBrushes();
+    showSettings();
   }
 
-  const choices = { [NO_BRUSH]: [h("i.lens"), "look"] };
-  for (const [symbol, tile] of Object.entries(draft.fields.tiles))
-    choices[symbol] = sample(symbol, tile);
-  const brushes = switcher("Brush", choices, brush, (symbol) => {
-    brush = symbol;
-    refresh();
-  });
-  brushes.className = "brushes";
-  refresh();
-  const element = h("div.stack.tight", brushes, settings);
-  return { element, brush: () => (brush === NO_BRUSH ? null : brush), refresh };
+  settings.addEventListener("input", showBrushes);
+  return { element: h("div.stack.tight", brushes, settings), brush, refresh, boxes: () => boxes };
 }

@@ -1,75 +1,88 @@
-// The fields for a draft's name, size, rewards, slip and wind.
+// The boxes for a draft's name, size, rewards, slip and wind. The API gives defaults and bounds.
 
-import { SMALL_CELLS } from "../base/catalogue.js";
 import { h } from "../base/dom.js";
-import { field, input, select, typed } from "../parts/fields.js";
+import { SMALL_CELLS } from "../data/catalogue.js";
+import { field, numberField, parsedField, select } from "../forms/fields.js";
+import { readNumber } from "../forms/numbers.js";
+import { resized } from "./draft.js";
 
-const NUMBERS = [
-  ["step_reward", "Step reward", "−0.04", "Paid by a move that nothing else pays for."],
-  [
-    "bump_reward",
-    "Bump reward",
-    "as a step",
-    "Paid when a wall or edge leaves the agent in place.",
-  ],
-  ["slip", "Slip", "0", "The chance of moving at a right angle instead, half to each side."],
-  ["gamma", "Discount γ", "0.95", "What a reward is worth for each step that it lies ahead."],
-];
-const RARER_NUMBERS = [
-  ["gust", "Gust", "0", "The chance that a wind is one stronger or weaker, half each."],
-  ["max_steps", "Step cap", "automatic", "An episode's most steps, or 0 for no cap."],
-];
+const NUMBERS = {
+  step_reward: "Step reward",
+  bump_reward: "Bump reward",
+  slip: "Slip",
+  gamma: "Discount γ",
+};
+const RARER_NUMBERS = { gust: "Gust", max_steps: "Step cap" };
+const TILE_REWARDS = {
+  replace: "replace the step reward",
+  add: "add to the step reward",
+  exit: "are paid on leaving",
+};
 
 /**
  * @param {import("./draft.js").Draft} draft
- * @param {(change: () => void) => void} edit makes a change to the draft
- * @returns {HTMLElement[]}
+ * @param {Object} schemas
+ * @param {ReturnType<import("./boxes.js").connector>} connect
+ * @returns {{elements: HTMLElement[], boxes: import("../forms/fields.js").Box[]}}
  */
-export function ruleFields(draft, edit) {
+export function ruleBoxes(draft, { layout: schemas, max_preview_cells }, connect) {
   const { fields } = draft;
-  const setter = (name, read) => (event) =>
-    edit(() => draft.set({ [name]: read(event.target.value) }));
+  const boxes = [];
 
-  function numberField([name, label, placeholder, hint]) {
-    const oninput = setter(name, (text) => typed(text) ?? null);
-    return field(name, label, input(fields[name], { oninput, placeholder }), hint);
+  function add(box, change = (value) => ({ [box.element.dataset.field]: value ?? null }), typed) {
+    boxes.push(connect(box, change, typed));
+    return box.element;
   }
 
-  function sideField(side, label, otherSide) {
-    function onchange({ target }) {
-      const most = Math.floor(SMALL_CELLS / draft.layout[otherSide]);
-      target.value = Math.min(most, Math.max(1, Math.round(target.value)));
-      edit(() => draft.resize({ [side]: Number(target.value) }));
-      wind.value = draft.fields.wind.join(" ");
-    }
-    return field(side, label, input(draft.layout[side], { type: "number", min: 1, onchange }));
+  function numberBox([name, label]) {
+    const options = name === "bump_reward" ? { placeholder: "as a step" } : {};
+    return add(numberField(name, label, schemas[name], { text: fields[name], ...options }));
   }
 
-  const wind = input(fields.wind.join(" "), {
-    oninput: setter("wind", (text) => (text.match(/[^\s,]+/g) ?? []).map(typed)),
+  /** The grid is resized from what it was before the typing began, so "1" of "12" cuts nothing. */
+  function sideBox(side, label, otherSide) {
+    const schema = {
+      type: "integer",
+      minimum: 1,
+      get maximum() {
+        return Math.floor(Math.min(SMALL_CELLS, max_preview_cells) / draft.layout[otherSide]);
+      },
+    };
+    const box = numberField(side, label, schema, { text: draft.layout[side], required: true });
+    const element = add(box, (length, before) => resized(before, { [side]: length }), {
+      wind: undefined,
+    });
+    box.control.addEventListener("input", () => (wind.control.value = windText()));
+    return element;
+  }
+
+  const windText = () => draft.fields.wind?.join(" ") ?? "";
+  const readWind = (text) =>
+    text.match(/[^\s,]+/g)?.map((push) => readNumber(push, schemas.wind.items));
+  const wind = parsedField("wind", "Wind: upward push, by column", readWind, {
+    text: windText(),
     placeholder: "such as 0 1 1 0",
   });
-  const name = input(fields.name, { oninput: setter("name", (text) => text || null) });
-  const stacking = select(
-    [
-      ["replace", "replace a step's"],
-      ["add", "add to a step's"],
-    ],
-    fields.tile_reward,
-    {
-      onchange: setter("tile_reward", String),
-    },
+  const name = parsedField("name", "Name", (text) => text.trim() || null, { text: fields.name });
+  const rule = select(
+    schemas.tile_reward.enum.map((value) => [value, TILE_REWARDS[value] ?? value]),
+    fields.tile_reward ?? schemas.tile_reward.default,
   );
-  return [
-    field("name", "Name", name),
+  const elements = [
+    add(name),
     h(
       "div.fields",
-      sideField("height", "Rows", "width"),
-      sideField("width", "Columns", "height"),
-      NUMBERS.map(numberField),
+      sideBox("height", "Rows", "width"),
+      sideBox("width", "Columns", "height"),
+      Object.entries(NUMBERS).map(numberBox),
     ),
-    field("wind", "Wind: upward push, by column", wind),
-    h("div.fields", RARER_NUMBERS.map(numberField)),
-    field("tile_reward", "Tiles' rewards", stacking),
+    add(wind),
+    h("div.fields", Object.entries(RARER_NUMBERS).map(numberBox)),
+    add({
+      element: field("tile_reward", "Rewards of tiles", rule),
+      control: rule,
+      read: () => rule.value,
+    }),
   ];
+  return { elements, boxes };
 }

@@ -1,83 +1,78 @@
-// The card of learning curves, with lines for the exact results of chance and of the optimum.
+// The card of learning curves. The API gives its columns, labels, limits and reference lines.
 
-import { post } from "../base/api.js";
-import { SMALL_CELLS } from "../base/catalogue.js";
-import { h } from "../base/dom.js";
+import { get, query } from "../base/api.js";
+import { fill, h } from "../base/dom.js";
 import { oneAtATime } from "../base/pace.js";
-import { number } from "../base/words.js";
 import { switcher } from "./page.js";
 import { Plot } from "./plot.js";
+import { download } from "./takeaway.js";
 
 const TITLES = { returns: "Return", lengths: "Steps", successes: "Success rate" };
-const EXACT = { returns: "expected_return", lengths: "expected_length", successes: "success_rate" };
+
+const titleOf = (column) =>
+  TITLES[column] ?? column[0].toUpperCase() + column.slice(1).replaceAll("_", " ");
+const positionsOf = (curve) => curve.episodes ?? curve.steps;
 
 /**
  * @param {import("../base/router.js").Visit} visit the chosen column is kept in its address
- * @param {{layout: Object, max_steps: number} | null} rules what every curve was played under
+ * @param {string} path of the job or session
+ * @param {() => void} onDraw called when `download` has changed
  * @returns {{element: HTMLElement, mark: (x: number) => void,
- *   show: (curves: {label: string, colour: string, curve: Object}[]) => Promise<void>}}
+ *   download: () => import("./takeaway.js").Download | false,
+ *   show: (curves: {label: string, colour: string, curve: Object, variant?: number}[]) =>
+ *     Promise<void>}}
  */
-export function curvesCard(visit, rules) {
-  const plot = new Plot(visit.signal);
-  const chosen = () =>
-    Object.hasOwn(TITLES, visit.params.column) ? visit.params.column : "returns";
-  const reports = {};
-  let curves = [];
-
-  async function levelsOf(column) {
-    if (!rules || rules.layout.n_states > SMALL_CELLS) return {};
-    const { layout, max_steps } = rules;
-    const report = async (policy) =>
-      (reports[policy] ??= await post(
-        `/layouts/${layout.id}/evaluate`,
-        { policy, max_steps },
-        visit.signal,
-      ));
-    const chance = await report("random");
-    const optimum =
-      column === "returns"
-        ? chance.best_return
-        : (await report("optimal")).evaluation[EXACT[column]];
-    return { optimum, random: chance.evaluation[EXACT[column]] };
-  }
-
-  const draw = oneAtATime(async () => {
-    const planned = curves.every(({ curve }) => curve.residuals);
-    const column = planned ? "residuals" : chosen();
-    const shown = curves.filter(({ curve }) => curve[column]);
-    const lines = shown.map(({ curve, ...style }) => ({
-      ...style,
-      x: curve.episodes,
-      band: curve[column],
-    }));
-    columns.hidden = planned;
-    title.textContent = planned ? "Convergence" : "Learning curve";
-    if (planned)
-      return plot.show(lines, { x: "iteration", y: "largest change", log: true, levels: {} });
-    const windows = [...new Set(shown.map(({ curve }) => curve.window))];
-    const smoothed =
-      windows.length === 1 && windows[0] > 1 ? `, mean of ${number(windows[0], 1)}` : "";
-    const y = TITLES[column].toLowerCase() + smoothed;
-    return plot.show(lines, { x: "episode", y, log: false, levels: await levelsOf(column) });
-  });
-
-  const title = h("h2");
-  const columns = switcher("Figure to plot", TITLES, chosen(), (column) => {
-    visit.remember({ column });
-    draw();
-  });
+export function curvesCard(visit, path, onDraw) {
+  const [plot, title, columns] = [new Plot(visit.signal), h("h2"), h("div")];
   const element = h(
     "section.card",
     { hidden: true },
     h("div.spread", title, columns),
     plot.element,
   );
+  let curves = [];
+  let drawn = null; // The query that gives the curves on screen.
 
-  async function show(latest) {
-    curves = latest.filter(({ curve }) => curve.episodes.length);
-    element.hidden = !curves.length;
-    if (curves.length) await draw();
+  const draw = oneAtATime(async () => {
+    const [shown, wanted] = [curves, visit.params.column];
+    const variant = shown.flatMap((each) => each.variant ?? []);
+    const column = shown.some(({ curve }) => curve[wanted]?.mean) ? wanted : null;
+    const axes = await get(`${path}/curve/axes${query({ variant, column })}`, visit.signal);
+    const lines = shown
+      .filter(({ curve }) => curve[axes.column])
+      .map(({ curve, ...style }) => ({
+        ...style,
+        x: positionsOf(curve),
+        band: curve[axes.column],
+      }));
+    const choices = Object.fromEntries(axes.columns.map((name) => [name, titleOf(name)]));
+    const chooser = switcher("Statistic to plot", choices, axes.column, choose);
+    if (!chooser.isEqualNode(columns.firstChild)) fill(columns, axes.columns.length > 1 && chooser);
+    fill(title, axes.column === "residuals" ? "Convergence" : "Learning curve");
+    element.hidden = false;
+    drawn = { variant, column: axes.column };
+    onDraw();
+    await plot.show(lines, axes);
+  });
+
+  function choose(column) {
+    visit.remember({ column });
+    draw();
   }
 
-  return { element, show, mark: (x) => plot.mark(x) };
+  async function show(latest) {
+    curves = latest.filter(({ curve }) => curve && positionsOf(curve).length);
+    if (curves.length) return draw();
+    element.hidden = true;
+    drawn = null;
+    onDraw();
+  }
+
+  return {
+    element,
+    show,
+    mark: (x) => plot.mark(x),
+    download: () =>
+      drawn !== null && download("Curve", `${path}/curve`, ["png", "svg", "csv"], drawn),
+  };
 }

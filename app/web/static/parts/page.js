@@ -21,7 +21,7 @@ export function heading(title, about, ...actions) {
  * @returns {HTMLElement}
  */
 export function workspace(top, stage, side) {
-  return h("div", top, h("div.workspace", h("div.stack", stage), h("aside.stack", side)));
+  return h("div", top, h("div.workspace", h("div.stack", stage), h("div.stack.side", side)));
 }
 
 /**
@@ -32,14 +32,14 @@ export function workspace(top, stage, side) {
 export const card = (title, ...content) => h("section.card", title && h("h2", title), content);
 
 /**
- * @param {Object<string, Child>} figures by their names
+ * @param {Object<string, Child>} values by their names. One that is `false` is left out
  * @returns {HTMLElement}
  */
-export function figures(figures) {
-  const entries = Object.entries(figures).map(([name, value]) =>
-    h("div", h("dt", name), h("dd", value)),
+export function statistics(values) {
+  const entries = Object.entries(values).map(
+    ([name, value]) => value !== false && h("div", h("dt", name), h("dd", value)),
   );
-  return h("dl.figures", entries);
+  return h("dl.statistics", entries);
 }
 
 /**
@@ -72,14 +72,4 @@ export function switcher(label, choices, chosen, onChoose) {
     return h("button", { type: "button", "aria-pressed": String(value === chosen), onclick }, text);
   });
   return h("div.switcher", { role: "group", "aria-label": label }, buttons);
-}
-
-/**
- * @param {{href: string, title: string, details: (string | false | undefined)[]}[]} entries
- * @returns {HTMLElement}
- */
-export function links(entries) {
-  const item = ({ href, title, details }) =>
-    h("li", h("a", { href }, h("b", title), h("span", details.filter(Boolean).join(" · "))));
-  return h("ul.links", entries.map(item));
 }

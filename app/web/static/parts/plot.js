@@ -1,6 +1,7 @@
-// Lines with bands, drawn by plotly.js. It reads labels as markup, so no user's text is given to it.
+// Lines with bands, drawn by plotly.js. It reads labels as markup, so they are escaped.
 
 import { fill, h } from "../base/dom.js";
+import { pauseUntilRefresh } from "../base/pace.js";
 import { number } from "../base/words.js";
 
 /**
@@ -23,9 +24,9 @@ export const COLOURS = [
   "#8a909c",
 ];
 
+const RETRY_MS = 2000;
 const GREY = "#8a909c";
 const LEVELS = { optimum: "dash", random: "dot" };
-const EARLY_SHARE = 0.5; // Of a curve: the part that may run off the scale.
 const OPTIONS = {
   displayModeBar: false,
   showSendToCloud: false,
@@ -36,11 +37,12 @@ const OPTIONS = {
 let loading = null;
 
 function plotly() {
-  loading ??= new Promise((resolve, reject) => {
+  loading ??= new Promise((resolve) => {
     const onload = () => resolve(window.Plotly);
-    function onerror() {
+    function onerror({ target }) {
+      target.remove();
       loading = null;
-      reject(new Error("The charts' script did not load."));
+      resolve(pauseUntilRefresh(RETRY_MS).then(plotly));
     }
     document.head.append(h("script", { src: "/static/plotly.js", onload, onerror }));
   });
@@ -49,7 +51,7 @@ function plotly() {
 
 /**
  * @param {string} colour
- * @returns {HTMLElement} a sample of a line, for a key
+ * @returns {HTMLElement} a sample of a line, for a legend
  */
 export function swatch(colour) {
   const sample = h("i.sample-line");
@@ -57,22 +59,7 @@ export function swatch(colour) {
   return sample;
 }
 
-/** A vertical range that the huge losses of early episodes do not stretch. */
-function tellingRange(lines, { optimum, random }) {
-  const later = lines.flatMap(({ band: { mean } }) =>
-    mean.slice(Math.floor(EARLY_SHARE * mean.length)),
-  );
-  const core = [...later, optimum].filter(Number.isFinite);
-  const [least, most] = [Math.min(...core), Math.max(...core)];
-  const reach = 2 * Math.max(most - least, Math.abs(least), Math.abs(most)) || Infinity;
-  const all = [...core, ...lines.flatMap(({ band }) => [band.mean, band.low, band.high].flat())];
-  if (Math.abs(random - least) < reach || Math.abs(random - most) < reach) all.push(random);
-  const known = all.filter(Number.isFinite);
-  const low = Math.max(least - reach, Math.min(...known));
-  const high = Math.min(most + reach, Math.max(...known));
-  const margin = 0.06 * (high - low) || 0.5;
-  return [low - margin, high + margin];
-}
+const escaped = (text) => text.replaceAll(/[&<>%]/g, (symbol) => `&#${symbol.charCodeAt(0)};`);
 
 function traces({ label, colour, x, band: { mean, low, high } }) {
   const edge = { x, mode: "lines", line: { width: 0 }, hoverinfo: "skip" };
@@ -82,7 +69,7 @@ function traces({ label, colour, x, band: { mean, low, high } }) {
         { ...edge, y: high, fill: "tonexty", fillcolor: `${colour}30` },
       ]
     : [];
-  const hovertemplate = `%{y:.4~g} at %{x:,}<br>${label}<extra></extra>`;
+  const hovertemplate = `%{y:.4~g} at %{x:,}<br>${escaped(label)}<extra></extra>`;
   const mode = x.length > 1 ? "lines" : "markers";
   return [...band, { x, y: mean, mode, line: { color: colour, width: 2 }, hovertemplate }];
 }
@@ -103,12 +90,12 @@ const rule = (dash, ends) => ({ type: "line", line: { color: GREY, width: 1.5, d
 
 export class Plot {
   #canvas = h("div.plot", { role: "img" });
-  #key = h("figcaption.key");
+  #legend = h("figcaption.legend");
   #levels = [];
   #marked = [];
   #signal;
 
-  element = h("figure", this.#canvas, this.#key);
+  element = h("figure", this.#canvas, this.#legend);
 
   /** @param {AbortSignal} signal */
   constructor(signal) {
@@ -118,17 +105,20 @@ export class Plot {
 
   /**
    * @param {Line[]} lines
-   * @param {{x: string, y: string, log: boolean, levels: {optimum?: number, random?: number}}} axes
+   * @param {Object} axes the labels, limits and reference lines, as the API gives them
    */
-  async show(lines, { x, y, log, levels }) {
+  async show(lines, { x_label: x, y_label: y, log, ymin, ymax, optimum, baseline }) {
     const Plotly = await plotly();
     this.#signal.throwIfAborted();
-    const known = Object.entries(levels).filter(([, level]) => Number.isFinite(level));
+    const known = Object.entries({ optimum, random: baseline }).filter(([, level]) =>
+      Number.isFinite(level),
+    );
     const across = { xref: "paper", x0: 0, x1: 1 };
     this.#levels = known.map(([name, level]) =>
       rule(LEVELS[name], { ...across, y0: level, y1: level }),
     );
-    const scale = log ? { type: "log" } : lines.length && { range: tellingRange(lines, levels) };
+    const limits = [ymin, ymax];
+    const scale = log ? { type: "log", range: limits.map(Math.log10) } : { range: limits };
     const layout = {
       xaxis: { ...axis(x), showgrid: false, exponentformat: "SI" },
       yaxis: { ...axis(y), ...scale },
@@ -138,12 +128,12 @@ export class Plot {
       paper_bgcolor: "transparent",
       plot_bgcolor: "transparent",
       showlegend: false,
-      dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom", // A finger scrolls.
+      dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom", // Keep touch for scrolling.
       uirevision: y,
     };
     this.#canvas.ariaLabel = `A chart of ${y}, by ${x}`;
     fill(
-      this.#key,
+      this.#legend,
       lines.map(({ label, colour }) => h("span", swatch(colour), label)),
       known.map(([name, level]) =>
         h("span", h(`i.sample-line.${name}`), `${name} ${number(level)}`),

@@ -1,23 +1,22 @@
 // One run, snapshot by snapshot: its values, arrows and mistakes, under a time slider.
 
 import { get, query } from "../base/api.js";
-import { SMALL_CELLS } from "../base/catalogue.js";
+import { SMALL_CELLS } from "../data/catalogue.js";
+import { choicesOf } from "../data/exact.js";
 import { scaleOf, whereActing } from "../board/heat.js";
 import { policyFigure } from "../board/policy.js";
 import { Timeline } from "./timeline.js";
 
-const PLANNERS_UNITS = { value_iteration: "Sweep", policy_iteration: "Iteration" };
-const MOST_KEPT_STATES = 400_000; // Over all the snapshots that are kept for playing again.
+const MOST_CACHED_STATES = 400_000; // The total over all the snapshots that are cached.
 
 /**
  * @typedef {Object} Snapshot
  * @property {Object} policy
  * @property {number[][] | null} q
- * @property {number[]} shown its actions, with -1 where all are valued alike so far
  */
 
 export class Replay {
-  #kept = new Map();
+  #cache = new Map();
   #options;
 
   /** Whether to draw four Q-values in each cell, in place of the largest. */
@@ -25,7 +24,6 @@ export class Replay {
 
   /** Whether to mark the cells whose action is worse than the best. */
   marksWrong = false;
-
 
   /** @type {import("../board/heat.js").Scale | undefined} by default, each snapshot's own range */
   scale = undefined;
@@ -35,28 +33,27 @@ export class Replay {
 
   /**
    * @param {Object} options
-   * @param {string} options.job its id
-   * @param {number} options.variant
+   * @param {string} options.path of the record that has `/snapshots`, `/policy` and `/q`
+   * @param {Object} [options.which] their query, such as the variant
    * @param {Object} options.layout
-   * @param {Object} options.settings the variant's
+   * @param {string} options.unit what the slider counts, such as "Episode"
+   * @param {number} [options.last] where the slider will end, if that is known
    * @param {AbortSignal} options.signal
    * @param {(snapshot: Snapshot) => void} [options.onDraw]
    * @param {(moment: number) => void} [options.onRest]
    */
   constructor(options) {
-    const { layout, settings, signal, onRest = () => {} } = (this.#options = options);
+    const { layout, unit, last, signal, onRest } = (this.#options = options);
     this.figure = policyFigure(layout);
     const draw = async (at) => {
       this.snapshot = await this.#fetch(at);
       this.redraw();
     };
-    const unit = PLANNERS_UNITS[settings.algorithm];
-    const time = unit ? { unit } : { unit: "Episode", last: settings.episodes };
-    this.timeline = new Timeline({ ...time, draw, onRest, signal });
+    this.timeline = new Timeline({ unit, last, draw, onRest, signal });
   }
 
   /**
-   * Shade every snapshot alike, from the first value to those of the optimum.
+   * Use one colour scale for all snapshots. It spans the first value and the optimal values.
    * @param {Object} solution
    * @param {number} first
    */
@@ -73,11 +70,15 @@ export class Replay {
 
   redraw() {
     if (!this.snapshot) return;
-    const { policy, q, shown } = this.snapshot;
-    const decided = (state) => shown[state] >= 0;
+    const { policy, q } = this.snapshot;
+    const available = (state) => q[state].filter((value) => value !== null);
+    // Where all actions still have the same value, the greedy action means nothing.
+    const decided = (state) =>
+      !q || available(state).length < 2 || new Set(available(state)).size > 1;
+    const choices = choicesOf(policy);
     this.figure.show({
       actions: policy.actions,
-      shown,
+      choices: (state) => (policy.probabilities || decided(state) ? choices(state) : []),
       values: policy.estimates,
       name: this.showsQ ? "Q" : policy.iterations ? "Value" : "Max Q",
       path: policy.path.slice(0, -1).every(decided) ? policy.path : [],
@@ -89,27 +90,20 @@ export class Replay {
   }
 
   #result(name, at) {
-    const { job, variant, signal } = this.#options;
-    return get(`/jobs/${job}/${name}${query({ variant, at })}`, signal);
+    const { path, which, signal } = this.#options;
+    return get(`${path}/${name}${query({ ...which, at })}`, signal);
   }
 
   async #fetch(at) {
-    if (this.#kept.has(at)) return this.#kept.get(at);
+    if (this.#cache.has(at)) return this.#cache.get(at);
     const { n_states } = this.#options.layout;
     const [policy, table] = await Promise.all([
       this.#result("policy", at),
       n_states <= SMALL_CELLS ? this.#result("q", at) : null,
     ]);
-    const q = table?.q ?? null;
-    const undecided = (state) =>
-      q?.[state].length > 1 && q[state].every((value) => value === q[state][0]);
-    const snapshot = {
-      policy,
-      q,
-      shown: policy.actions.map((action, s) => (undecided(s) ? -1 : action)),
-    };
-    if (this.#kept.size * n_states > MOST_KEPT_STATES) this.#kept.clear();
-    this.#kept.set(at, snapshot);
+    const snapshot = { policy, q: table?.q ?? null };
+    if (this.#cache.size * n_states > MOST_CACHED_STATES) this.#cache.clear();
+    this.#cache.set(at, snapshot);
     return snapshot;
   }
 }

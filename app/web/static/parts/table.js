@@ -7,20 +7,19 @@ import { fill, h } from "../base/dom.js";
  * @property {string} title
  * @property {(row: any) => import("../base/dom.js").Child} cell
  * @property {boolean} [numeric]
- * @property {string} [hint] what the figure means
+ * @property {string} [hint] what the statistic means
  * @property {string} [name] in a sortable table: the column's name in an order
  * @property {(row: any) => number | string | null | undefined} [value] and what it sorts by
  */
 
 const numeric = (column) => (column.numeric ? ".numeric" : "");
-const bodyRows = (columns, rows) =>
-  rows.map((row) =>
-    h(
-      "tr",
-      columns.map((column) => h(`td${numeric(column)}`, column.cell(row))),
-    ),
-  );
-const framed = (heads, body) => h("div.scrolling", h("table", h("thead", h("tr", heads)), body));
+const cellsOf = (columns, row) =>
+  columns.map((column) => h(`td${numeric(column)}`, column.cell(row)));
+const bodyRows = (columns, rows) => rows.map((row) => h("tr", cellsOf(columns, row)));
+
+/** The frame takes the keyboard focus, so that a wide table can be scrolled with the arrow keys. */
+const framed = (heads, body) =>
+  h("div.scrolling", { tabindex: 0 }, h("table", h("thead", h("tr", heads)), body));
 
 /**
  * @param {Column[]} columns
@@ -33,15 +32,16 @@ export function table(columns, rows) {
 }
 
 /**
- * A table whose order is kept in the address, as `sort=NAME` or, descending, `sort=-NAME`.
+ * A table whose rows change. Each row needs an `id`. The order is kept in the address, as
+ * `sort=NAME` or, descending, `sort=-NAME`.
  * @param {Column[]} columns
  * @param {import("../base/router.js").Visit} visit
  * @param {() => void} [onSort]
  * @returns {{element: HTMLElement, show: (rows: any[]) => void, sorted: () => any[]}}
  */
-export function sortableTable(columns, visit, onSort = () => {}) {
+export function liveTable(columns, visit, onSort = () => {}) {
   const body = h("tbody");
-  let rows = [];
+  let [rows, drawnIds] = [[], null];
 
   const heads = columns.map((column) => {
     const label = column.value
@@ -74,7 +74,18 @@ export function sortableTable(columns, visit, onSort = () => {}) {
   function show(latest) {
     rows = latest;
     heads.forEach((head, index) => (head.ariaSort = directionOf(columns[index]) ?? null));
-    fill(body, bodyRows(columns, sorted()));
+    const ids = String(sorted().map(({ id }) => id));
+    if (ids === drawnIds) sorted().forEach(updateRow);
+    else fill(body, bodyRows(columns, sorted()));
+    drawnIds = ids;
+  }
+
+  /** Cells that have not changed are left alone, so that a click on one of them is not lost. */
+  function updateRow(row, index) {
+    cellsOf(columns, row).forEach((cell, column) => {
+      const old = body.rows[index].cells[column];
+      if (!old.isEqualNode(cell)) fill(old, [...cell.childNodes]);
+    });
   }
 
   return { element: framed(heads, body), show, sorted };

@@ -1,21 +1,31 @@
 // What can be taken from a view: its files, and the calls that do the same from a program.
 
-import { button, fill, h } from "../base/dom.js";
+import { getFile, query } from "../base/api.js";
+import { button, fill, h, whileBusy } from "../base/dom.js";
+import { attempt } from "../forms/errors.js";
 import { switcher } from "./page.js";
 
+const LANGUAGES = { curl: "curl", python: "Python" };
+const SAVING_MS = 60_000; // How long the browser may take to read a finished download.
+
 /**
- * A button that copies an element's text.
- * @param {HTMLElement} source
- * @returns {HTMLButtonElement}
+ * @param {() => string} text
+ * @param {string} [label]
+ * @returns {HTMLButtonElement} a button that copies the text
  */
-export function copyButton(source) {
+export function copyButton(text, label = "Copy") {
+  function write(event) {
+    event.clipboardData.setData("text/plain", text());
+    event.preventDefault();
+  }
+
   // `navigator.clipboard` is missing on a plain http:// address, which is how most labs are served.
-  const element = button("Copy", () => {
-    getSelection().selectAllChildren(source);
-    if (!document.execCommand("copy")) return;
-    getSelection().removeAllRanges();
-    element.textContent = "Copied";
-    setTimeout(() => (element.textContent = "Copy"), 1500);
+  const element = button(label, () => {
+    addEventListener("copy", write);
+    getSelection().selectAllChildren(element); // Safari copies only if something is selected.
+    element.textContent = document.execCommand("copy") ? "Copied" : "Not copied";
+    removeEventListener("copy", write);
+    setTimeout(() => (element.textContent = label), 1500);
   });
   return element;
 }
@@ -23,55 +33,110 @@ export function copyButton(source) {
 /**
  * @typedef {Object} Download
  * @property {string} title
- * @property {string[]} formats
- * @property {(format: string) => string} href
+ * @property {Object<string, string | Blob>} files by format: a path below /v1, or the content
  */
 
 /**
  * @param {string} title
  * @param {string} path a result's, below /v1
  * @param {string[]} formats the suffixes that it takes
- * @param {string} [search] a query string
+ * @param {Object} [fields] its query
  * @returns {Download}
  */
-export function download(title, path, formats, search = "") {
-  return { title, formats, href: (format) => `/v1${path}.${format}${search}` };
+export function download(title, path, formats, fields = {}) {
+  const entries = formats.map((format) => [format, `${path}.${format}${query(fields)}`]);
+  return { title, files: Object.fromEntries(entries) };
 }
 
-function downloadRow({ title, formats, href }) {
-  const name = title.toLowerCase().replaceAll(" ", "-");
-  const link = (format) =>
-    h(
-      "a",
-      { href: href(format), download: `${name}.${format}`, "aria-label": `${title} as ${format}` },
-      format,
-    );
-  return h("li", h("span", title), formats.map(link));
+/** A plain link would fail without a word, so the page fetches the file and then saves it. */
+async function save(file, name) {
+  const href = URL.createObjectURL(file instanceof Blob ? file : await getFile(file));
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), SAVING_MS);
+}
+
+/** @param {() => Download} current the files change while the row stays, as during a replay */
+function downloadRow(current) {
+  const { title, files } = current();
+  const name = title.toLowerCase().replaceAll(/\W+/g, "-");
+
+  function link(format) {
+    const work = () => attempt(row, () => save(current().files[format], `${name}.${format}`));
+    const onclick = () => whileBusy(element, work);
+    const element = h("button", { "aria-label": `${title} as ${format}`, onclick }, format);
+    return element;
+  }
+
+  const row = h("li", h("span", title), Object.keys(files).map(link), h("div.errors"));
+  return row;
 }
 
 /**
- * @returns {{element: HTMLElement,
- *   show: (calls: import("../base/calls.js").Calls, downloads: Download[]) => void}}
+ * @typedef {Object} Offer
+ * @property {(Download | false)[]} [downloads]
+ * @property {Object<string, import("../data/calls.js").Calls>} [calls] by what each does
  */
-export function takeaway() {
-  const [files, code] = [h("ul.downloads"), h("pre", { tabindex: 0, "aria-label": "The call" })];
-  let calls = null;
-  let language = "curl";
 
-  const languages = switcher("Language", { curl: "curl", python: "Python" }, language, (chosen) => {
-    language = chosen;
-    fill(code, calls[language]);
-  });
+/**
+ * The card "Take it with you". It refreshes itself when a choice in the address changes.
+ * @param {import("../base/router.js").Visit} visit
+ * @param {() => Offer} offer describes what is on screen now
+ * @returns {{element: HTMLElement, refresh: () => void}}
+ */
+export function takeaway(visit, offer) {
+  const [files, purposes, code] = [h("ul.downloads"), h("div"), h("pre", { tabindex: 0 })];
+  let [downloads, calls, outline] = [[], {}, null];
+  let [language, purpose] = ["curl", null];
 
-  function show(latest, downloads) {
-    calls = latest;
-    fill(code, calls[language]);
-    fill(files, downloads.filter(Boolean).map(downloadRow));
+  function showCall() {
+    const text = calls[purpose]?.[language] ?? "";
+    if (code.textContent !== text) fill(code, text);
+    call.hidden = !text;
   }
 
-  const call = h("div.stack.tight", h("div.spread", languages, copyButton(code)), code);
-  return {
-    element: h("section.card.late", h("h2", "Take it with you"), h("div.takeaway", files, call)),
-    show,
-  };
+  function refresh() {
+    const latest = offer();
+    [downloads, calls] = [(latest.downloads ?? []).filter(Boolean), latest.calls ?? {}];
+    const names = Object.keys(calls);
+    const before = outline;
+    outline = JSON.stringify([
+      downloads.map(({ title, files }) => [title, Object.keys(files)]),
+      names,
+    ]);
+    if (outline !== before) {
+      purpose = names[0];
+      const choices = Object.fromEntries(names.map((name) => [name, name]));
+      fill(
+        files,
+        downloads.map((_, index) => downloadRow(() => downloads[index])),
+      );
+      fill(purposes, names.length > 1 && switcher("Call", choices, purpose, choosePurpose));
+    }
+    element.hidden = !downloads.length && !names.length;
+    showCall();
+  }
+
+  function choosePurpose(chosen) {
+    purpose = chosen;
+    showCall();
+  }
+
+  const languages = switcher("Language", LANGUAGES, language, (chosen) => {
+    language = chosen;
+    showCall();
+  });
+  const top = h(
+    "div.spread",
+    h("div.row", purposes, languages),
+    copyButton(() => code.textContent),
+  );
+  const call = h("div.stack.tight", top, code);
+  const element = h(
+    "section.card.late",
+    h("h2", "Take it with you"),
+    h("div.takeaway", files, call),
+  );
+  visit.onRemember(refresh);
+  refresh();
+  return { element, refresh };
 }

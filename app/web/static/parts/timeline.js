@@ -4,9 +4,9 @@ import { h } from "../base/dom.js";
 import { oneAtATime, pause } from "../base/pace.js";
 import { number } from "../base/words.js";
 
-const WHOLE_MS = 7000; // About how long playing takes,
-const [SLOWEST_MS, FASTEST_MS] = [420, 120]; // within these times for each snapshot.
-const MOST_PLAYED = 200; // Of more snapshots than this, playing skips some.
+const WHOLE_MS = 7000; // Playing all the snapshots takes about this long.
+const [SLOWEST_MS, FASTEST_MS] = [420, 120]; // The limits on the time for one snapshot.
+const MOST_PLAYED = 200; // If there are more snapshots than this, playing skips some.
 
 export class Timeline {
   #moments = [];
@@ -33,10 +33,10 @@ export class Timeline {
    * @param {string} options.unit such as "Episode"
    * @param {number} [options.last] the moment that the run will end at, if that is known
    * @param {(moment: number) => Promise<void>} options.draw
-   * @param {(moment: number) => void} options.onRest called where the user leaves the slider
+   * @param {(moment: number) => void} [options.onRest] called when the slider stops
    * @param {AbortSignal} options.signal
    */
-  constructor({ unit, last, draw, onRest, signal }) {
+  constructor({ unit, last, draw, onRest = () => {}, signal }) {
     [this.#onRest, this.#signal] = [onRest, signal];
     this.#show = oneAtATime(async () => {
       const { moment } = this;
@@ -74,7 +74,7 @@ export class Timeline {
     await this.#show();
   }
 
-  /** Play to the last snapshot: from here or, if this is it, from the first. */
+  /** Play to the last snapshot: from the current one or, at the end, from the first. */
   async play() {
     const turn = Symbol();
     const ms = Math.min(SLOWEST_MS, Math.max(FASTEST_MS, WHOLE_MS / this.#moments.length));

@@ -1,15 +1,14 @@
 // The teacher's view: the join code, each student's best results, and their tokens.
 
-import { get, post, request } from "../base/api.js";
-import { classCalls } from "../base/calls.js";
-import { allAlgorithms } from "../base/catalogue.js";
+import { get, post, remove } from "../base/api.js";
 import { button, fill, h } from "../base/dom.js";
-import { poll } from "../base/pace.js";
 import { address } from "../base/router.js";
-import { count, number } from "../base/words.js";
-import { field, form, input } from "../parts/fields.js";
+import { count, exactly, number } from "../base/words.js";
+import { classCalls } from "../data/calls.js";
+import { allAlgorithms } from "../data/catalogue.js";
+import { field, form, input, keepTyped, openDialog } from "../forms/fields.js";
 import { card, heading, workspace } from "../parts/page.js";
-import { sortableTable } from "../parts/table.js";
+import { liveTable } from "../parts/table.js";
 import { download, takeaway } from "../parts/takeaway.js";
 import { tokenBox } from "./join.js";
 
@@ -20,14 +19,11 @@ const REFRESH_MS = 10_000;
  * @returns {Promise<HTMLElement>}
  */
 export async function classroom(visit) {
-  const [code, size, dialog] = [h("p.join-code"), h("h2"), h("dialog.card")];
-  const students = sortableTable(columns(await allAlgorithms(), controls), visit);
-  let shown = null;
+  const [code, size] = [h("p.join-code"), h("h2")];
+  const students = liveTable(columns(await allAlgorithms(), controls), visit);
 
   async function refresh() {
     const latest = await get("/class", visit.signal);
-    if (JSON.stringify(latest) === shown) return; // Drawing again would lose the keyboard's place.
-    shown = JSON.stringify(latest);
     fill(code, latest.join_code ?? "none");
     fill(size, count(latest.students.length, "student"));
     students.show(latest.students);
@@ -39,14 +35,14 @@ export async function classroom(visit) {
     async function reissue() {
       if (!confirm(`Give ${name} a new token? Their old one will stop working.`)) return;
       const { token } = await post(path);
-      const done = button("Done", () => dialog.close(), ".primary");
-      fill(dialog, h("h2", `A new token for ${name}`), tokenBox(token), done).showModal();
+      openDialog(visit.signal, `A new token for ${name}`, tokenBox(token));
       await refresh();
     }
 
     async function revoke() {
-      if (!confirm(`Shut ${name} out and cancel their jobs? Their results will stay.`)) return;
-      await request("DELETE", path);
+      if (!confirm(`Revoke the token of ${name} and cancel their jobs? Their results will stay.`))
+        return;
+      await remove(path);
       await refresh();
     }
 
@@ -60,27 +56,29 @@ export async function classroom(visit) {
   const wanted = input("", { placeholder: "a random one" });
   async function changeCode() {
     await post("/class/code", { code: wanted.value || null });
-    wanted.value = "";
+    changing.reset();
     await refresh();
   }
 
   await refresh();
-  dialog.addEventListener("close", () => fill(dialog));
-  poll(() => refresh().then(() => REFRESH_MS), visit.signal);
-  const extras = takeaway();
-  extras.show(classCalls(), [download("Class", "/class", ["csv"])]);
+  visit.poll(() => refresh().then(() => REFRESH_MS));
+  const extras = takeaway(visit, () => ({
+    calls: { "The class": classCalls() },
+    downloads: [download("Class", "/class", ["csv"])],
+  }));
   const changing = form("Change the code", changeCode, field("code", "New code", wanted));
-  const door = h(
+  keepTyped(visit, "code", changing);
+  const joining = h(
     "section.card.early",
     h("h2", `Join at ${location.host}`),
     code,
-    h("p.note", "Students who have joined stay in when it changes."),
+    h("p.note", "Students who have joined stay signed in when the code changes."),
     changing,
   );
   return workspace(
     heading("Class", "Who ran what, and their best exact result on each world."),
-    [card(null, size, students.element, dialog)],
-    [door, extras.element],
+    [card(null, size, students.element)],
+    [joining, extras.element],
   );
 }
 
@@ -101,7 +99,7 @@ function columns(algorithms, controls) {
       world,
       " ",
       grade,
-      h("span.note", ` · ${source}, γ ${number(best.gamma)}`),
+      h("span.note", ` · ${source}, γ ${exactly(best.gamma)}`),
     );
   }
 

@@ -1,21 +1,20 @@
 // Comparing a sweep's variants: their curves, their summaries and their policies.
 
 import { get, nullIf, query } from "../base/api.js";
-import { jobCalls } from "../base/calls.js";
-import { SMALL_CELLS } from "../base/catalogue.js";
 import { fill, h } from "../base/dom.js";
-import { changesOf, followJob, isActive, sweepTitle, variantLabel } from "../base/jobs.js";
 import { oneAtATime } from "../base/pace.js";
 import { address } from "../base/router.js";
 import { count, number, percent } from "../base/words.js";
-import { chanceFrame, policyFigure } from "../board/policy.js";
+import { exactFrame, policyFigure } from "../board/policy.js";
+import { jobCalls, summaryCalls } from "../data/calls.js";
+import { SMALL_CELLS, hasGoals } from "../data/catalogue.js";
+import { describeJob, isActive } from "../data/jobs.js";
 import { curvesCard } from "../parts/curves.js";
-import { jobStatus } from "../parts/job-status.js";
 import { card, notes } from "../parts/page.js";
 import { COLOURS, swatch } from "../parts/plot.js";
-import { sortableTable } from "../parts/table.js";
+import { liveTable } from "../parts/table.js";
 import { download, takeaway } from "../parts/takeaway.js";
-import { bench } from "./bench.js";
+import { jobPage } from "./job-page.js";
 
 const USUAL = {
   layout: "cliff-walking",
@@ -25,23 +24,35 @@ const USUAL = {
   sweep: { algorithm: ["q_learning", "sarsa"] },
 };
 
-const FIGURES = [
-  [
-    "final_return",
-    "Final return",
-    number,
-    "The mean return of the last episodes, exploring included.",
-  ],
-  ["expected_return", "Greedy return", number, "Exact, for one episode of the greedy policy."],
-  ["success_rate", "Success", percent, "The exact chance that the greedy policy reaches a goal."],
-  ["gap", "Gap", number, "The optimal value less the greedy policy's."],
-  ["optimal_share", "Optimal", percent, "The share of runs whose greedy policy is optimal."],
-  [
-    "episodes_to_converge",
-    "Settles at",
-    number,
-    "The last episode that changed the greedy policy.",
-  ],
+const STATISTICS = [
+  {
+    name: "final_return",
+    title: "Final return",
+    hint: "The mean return of a run's last episodes, in which it still explores.",
+  },
+  {
+    name: "expected_return",
+    title: "Greedy return",
+    hint: "The exact expected return of one episode of the greedy policy.",
+  },
+  {
+    name: "success_rate",
+    title: "Success",
+    write: percent,
+    hint: "The exact probability that the greedy policy reaches a goal.",
+  },
+  { name: "gap", title: "Gap", hint: "The optimal value minus the value of the greedy policy." },
+  {
+    name: "optimal_share",
+    title: "Optimal",
+    write: percent,
+    hint: "The share of runs whose greedy policy is optimal.",
+  },
+  {
+    name: "episodes_to_converge",
+    title: "Converges at",
+    hint: "The episode from which the greedy policy stayed the same, or stayed optimal, in the states that it reaches. Runs that did not converge are left out.",
+  },
 ];
 
 /**
@@ -50,31 +61,35 @@ const FIGURES = [
  */
 export function compare(visit) {
   const about = "Run several learners, or several settings of one, on the same seeds.";
-  return bench(visit, { title: "Compare", about, spec: USUAL, results });
+  return jobPage(visit, { title: "Compare", about, spec: USUAL, results });
 }
 
+/** @returns {import("./job-page.js").Results} */
 function results(visit, { job, layout, algorithms }) {
   const path = `/jobs/${job.id}`;
-  const sameRules = !changesOf(job.spec.sweep) && !job.spec.sweep.max_steps;
-  const curves = curvesCard(visit, sameRules ? { layout, max_steps: job.spec.max_steps } : null);
-  const [status, extras, policies, difference] = [
-    jobStatus(job.id, "compare"),
-    takeaway(),
-    h("div.policies"),
-    h("p"),
-  ];
-  const summaries = sortableTable(columns(), visit, () => draw());
-  const kept = new Map();
+  const shown = STATISTICS.filter(({ name }) => name !== "success_rate" || hasGoals(layout));
+  const summaries = liveTable(columns(shown, job.spec.runs), visit, () => draw());
+  const [policies, difference, cache] = [h("div.policies"), h("p"), new Map()];
+  const curves = curvesCard(visit, path, () => extras.refresh());
+  const extras = takeaway(visit, () => ({
+    calls: { "These summaries": summaryCalls(job.id), "Run it again": jobCalls(job.spec) },
+    downloads: [
+      curves.download(),
+      download("Summaries", `${path}/summary`, ["csv"]),
+      download("Runs", `${path}/runs`, ["csv", "npy"]),
+      download("Episodes", `${path}/episodes`, ["csv", "npy"], { all: true }),
+    ],
+  }));
 
-  /** Results stand still once the job has ended, so sorting again need not fetch them again. */
+  /** Results do not change once the job has ended, so sorting need not fetch them again. */
   async function result(name, variant) {
-    const url = `${path}/${name}${query({ variant })}`;
-    const answer = kept.get(url) ?? (await get(url, visit.signal).catch(nullIf("not_ready")));
-    if (!isActive(job)) kept.set(url, answer);
-    return answer;
+    const [url, ended] = [`${path}/${name}${query({ variant })}`, !isActive(job)];
+    const response = cache.get(url) ?? (await get(url, visit.signal).catch(nullIf("not_ready")));
+    if (ended) cache.set(url, response);
+    return response;
   }
 
-  // There are only so many colours that can be told apart: the table's first rows get them.
+  // People can tell only a few colours apart, so only the table's first rows are drawn.
   const draw = oneAtATime(async () => {
     const rows = summaries.sorted();
     const first = rows.slice(0, COLOURS.length);
@@ -100,10 +115,9 @@ function results(visit, { job, layout, algorithms }) {
 
   async function show(latest) {
     job = latest;
-    status.show(job);
-    const rows = job.variants.map(({ summary }, variant) => {
+    const rows = job.variants.map(({ summary, label }, variant) => {
       const href = address("train", job.id, { variant });
-      return { variant, summary, href, label: variantLabel(job, variant, algorithms) };
+      return { id: variant, variant, summary, href, label };
     });
     summaries.show(rows);
     await draw();
@@ -111,77 +125,71 @@ function results(visit, { job, layout, algorithms }) {
       fill(difference, pairedSentence(rows, await result("compare")));
   }
 
-  status.show(job);
-  extras.show(jobCalls(job.spec), [
-    download("Curves", `${path}/curve`, ["png", "svg", "csv"]),
-    download("Summaries", `${path}/summary`, ["csv"]),
-    download("Runs", `${path}/runs`, ["csv", "npy"]),
-    download("Episodes", `${path}/episodes`, ["csv", "npy"], "?all=true"),
-  ]);
-  followJob(job, show, visit.signal);
-  const only =
-    job.variants.length > COLOURS.length &&
-    ` The first ${COLOURS.length} rows are drawn: sort to choose them.`;
-  const key = h(
+  const explanation = h(
     "p.note",
-    `Means over ${count(job.spec.runs, "run")}`,
-    job.spec.runs > 1 && ", with 95% intervals",
-    ".",
-    only,
+    job.spec.runs > 1 && "Each number is a mean over the finished runs, with its 95% interval. ",
+    job.variants.length > COLOURS.length &&
+      `Only the first ${COLOURS.length} rows are drawn. Sort the table to choose them.`,
   );
+  const meanings = shown.map(({ title, hint }) => h("p.note", h("b", `${title}. `), hint));
+  const glossary = h("details", h("summary", "What the columns mean"), meanings);
   return {
-    title: sweepTitle(job.spec, algorithms),
-    actions: status.element,
+    title: describeJob(job.spec, algorithms),
     stage: [
       curves.element,
-      card("Summaries", summaries.element, difference, key),
+      card("Summaries", summaries.element, difference, explanation, glossary),
       policies,
       extras.element,
     ],
+    show,
   };
 }
 
 const variantLink = ({ href, colour, label }) =>
   h("a.variant", { href }, colour && swatch(colour), label);
 
-function columns() {
-  function figure([name, title, write, hint]) {
+function columns(shown, plannedRuns) {
+  function statistic({ name, title, write = number, hint }) {
     function cell({ summary }) {
-      const { mean, low, high } = summary?.[name] ?? {};
-      return [write(mean, 3), low !== high && h("small", `${write(low, 3)} to ${write(high, 3)}`)];
+      const { mean, low, high, runs } = summary?.[name] ?? {};
+      return [
+        write(mean, 3),
+        low !== high && h("small", `${write(low, 3)} to ${write(high, 3)}`),
+        runs < summary?.runs && h("small", `of ${count(runs, "run")}`),
+      ];
     }
-    return {
-      name,
-      title,
-      hint,
-      cell,
-      numeric: true,
-      value: ({ summary }) => summary?.[name]?.mean,
-    };
+    const value = ({ summary }) => summary?.[name]?.mean;
+    return { name, title, hint, cell, value, numeric: true };
   }
+
+  function finished({ summary }) {
+    const [runs, isPlanner] = [summary?.runs ?? 0, Number.isFinite(summary?.iterations)];
+    return [
+      number(runs, 1),
+      !isPlanner && runs < plannedRuns && h("small", `of ${number(plannedRuns, 1)}`),
+    ];
+  }
+
   return [
     { name: "variant", title: "Variant", cell: variantLink, value: ({ variant }) => variant },
-    ...FIGURES.map(figure),
+    { title: "Runs", hint: "The runs that have finished.", cell: finished, numeric: true },
+    ...shown.map(statistic),
   ];
 }
 
-function pairedSentence([a, b], { final_return: difference }) {
-  if (!difference || difference.low === null) return null;
-  const { mean, low, high } = difference;
+function pairedSentence([a, b], comparison) {
+  const { mean, low = null, high } = comparison?.final_return ?? {};
+  if (low === null) return null;
   const verdict =
-    low <= 0 && high >= 0 ? "that could be chance" : `${(mean > 0 ? a : b).label} is ahead`;
+    low <= 0 && high >= 0 ? "That could be chance" : `So ${(mean > 0 ? a : b).label} is ahead`;
   const interval = `${number(low, 3)} to ${number(high, 3)}`;
-  return `Seed for seed, ${a.label} less ${b.label} is ${number(mean, 3)} in final return (${interval}): ${verdict}.`;
+  return `On the same seeds, the final return of ${a.label} minus that of ${b.label} is ${number(mean, 3)} (${interval}). ${verdict}.`;
 }
 
 function policyCard(row, layout) {
   const { policy, summary } = row;
-  const figure = policyFigure(layout);
-  const { estimates } = policy;
-  figure.show(
-    estimates
-      ? { ...policy, values: estimates, name: "First run's estimate" }
-      : chanceFrame(policy),
-  );
+  const [figure, frame] = [policyFigure(layout), exactFrame(policy, "Value")];
+  const name = summary.runs > 1 ? "First run's estimate" : "Estimate";
+  figure.show(policy.estimates ? { ...frame, values: policy.estimates, name } : frame);
   return card(null, h("h3", variantLink(row)), figure.element, notes(summary.notes));
 }

@@ -1,9 +1,20 @@
-// The door of a lab: joining with the code on the board, or signing in with a token.
+// Entering a lab: joining with the code on the board, or signing in with a token.
 
-import { Problem, post, request } from "../base/api.js";
+import { post, request } from "../base/api.js";
 import { button, fill, h } from "../base/dom.js";
-import { field, form, input } from "../parts/fields.js";
+import { become, wasSignedIn } from "../base/person.js";
+import { invalid } from "../forms/errors.js";
+import { field, form, input } from "../forms/fields.js";
 import { copyButton } from "../parts/takeaway.js";
+
+const RETRY_KEY = "join";
+
+/** The same secret goes with every try, so a try whose response was lost can be repeated. */
+function retryKey() {
+  const fresh = crypto.getRandomValues(new Uint32Array(8)).join("");
+  sessionStorage.setItem(RETRY_KEY, sessionStorage.getItem(RETRY_KEY) ?? fresh);
+  return sessionStorage.getItem(RETRY_KEY);
+}
 
 /**
  * A token, to be copied. The server shows each only once.
@@ -11,8 +22,11 @@ import { copyButton } from "../parts/takeaway.js";
  * @returns {HTMLElement}
  */
 export function tokenBox(token) {
-  const text = h("pre.token", token);
-  return h("div.spread", text, copyButton(text));
+  return h(
+    "div.spread",
+    h("pre.token", token),
+    copyButton(() => token),
+  );
 }
 
 /**
@@ -25,17 +39,21 @@ export function join(main) {
 
   return new Promise((enter) => {
     async function joinClass() {
-      const joined = await post("/join", { code: code.value, name: name.value });
+      if (!code.value.trim()) throw invalid("code", "Type the code that your teacher gave you.");
+      if (!name.value.trim()) throw invalid("name", "Type your name.");
+      const asked = { code: code.value, name: name.value, retry_key: retryKey() };
+      const joined = await post("/join", asked).catch(blame("wrong_code", "code"));
+      sessionStorage.removeItem(RETRY_KEY);
+      become({ id: joined.id, lab: true });
       fill(main, welcome(joined, enter)).querySelector(".primary").focus();
     }
 
     async function signIn() {
-      // No token has other characters, and a header cannot carry them.
+      // A header can carry only these characters, and no token has others.
       if (!/^[ -~]+$/.test(token.value))
-        throw new Problem({ detail: "Paste the token that you were given." });
-      await request("POST", "/sign-in", {
-        headers: { Authorization: `Bearer ${token.value.trim()}` },
-      });
+        throw invalid("token", "Paste the token that you were given.");
+      const headers = { Authorization: `Bearer ${token.value.trim()}` };
+      await request("POST", "/sign-in", { headers }).catch(blame("token_required", "token"));
       enter();
     }
 
@@ -46,12 +64,23 @@ export function join(main) {
       field("name", "Your name", name),
     );
     const signing = form("Sign in", signIn, field("token", "Token", token));
-    const about = h("p.note", "Your teacher has the code.");
-    const other = h("details", h("summary", "I have a token, or I am the teacher"), signing);
+    const about = wasSignedIn()
+      ? h(
+          "p.warning",
+          "You have been signed out, because your token is no longer valid. Your teacher may have replaced or revoked it. Ask for a new token, and sign in with it below: your work is still there.",
+        )
+      : h("p.note", "Your teacher has the code.");
+    const summary = h("summary", "I have a token, or I am the teacher");
+    const other = h("details", { open: wasSignedIn() }, summary, signing);
     fill(main, h("section.card.lone", h("h1", "Join the lab"), about, joining, other));
-    code.focus();
+    (wasSignedIn() ? token : code).focus();
   });
 }
+
+/** A handler for `catch` that puts one kind of problem beside a field. */
+const blame = (code, name) => (error) => {
+  throw error.code === code ? invalid(name, error.message) : error;
+};
 
 function welcome({ name, token }, enter) {
   return h(

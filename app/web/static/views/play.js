@@ -1,33 +1,41 @@
-// Playing a world by hand, with each request and its answer in sight.
+// Playing a world by hand, with each request and its response on screen.
 
 import { get, nullIf, post } from "../base/api.js";
-import { playCalls } from "../base/calls.js";
-import { allLayouts, layoutOf } from "../base/catalogue.js";
 import { button, fill, h } from "../base/dom.js";
-import { me, studentNames } from "../base/me.js";
-import { address, go } from "../base/router.js";
-import { count, number, titleOf, when } from "../base/words.js";
+import { oneAtATime, refreshAll } from "../base/pace.js";
+import { store, stored } from "../base/person.js";
+import { go } from "../base/router.js";
+import { number } from "../base/words.js";
 import { arrowOf } from "../board/board.js";
-import { field, layoutSelect } from "../parts/fields.js";
-import { card, heading, links, workspace } from "../parts/page.js";
+import { playCalls } from "../data/calls.js";
+import { allLayouts, layoutOf } from "../data/catalogue.js";
+import { field, layoutSelect } from "../forms/fields.js";
+import { recentCard } from "../parts/lists.js";
+import { card, heading, workspace } from "../parts/page.js";
 import { sessionPanels } from "../parts/session.js";
-import { takeaway } from "../parts/takeaway.js";
 
-const ARROWS = { up: "↑", left: "←", down: "↓", right: "→" };
-const MOST_WAITING = 3; // Moves behind a slow answer. A held key must not run on after its release.
-const MOST_COPIED = 30;
-const MOST_LISTED = 8;
+// In the order of a pad of three rows and three columns.
+const ARROWS = {
+  up_left: "↖",
+  up: "↑",
+  up_right: "↗",
+  left: "←",
+  stay: "•",
+  right: "→",
+  down_left: "↙",
+  down: "↓",
+  down_right: "↘",
+};
+const CHECK_MS = 10_000;
 
-const storageKey = (layoutId) => `session ${me.id} ${layoutId}`;
+/** The browser stores the page's session for each layout, with its episode's seed and moves. */
+const storageKey = (layoutId) => `play ${layoutId}`;
 
-/** The page's own session for a layout. It never takes one that a program may be driving. */
+/** The page never takes over a session that a program may be driving. */
 async function ownSession(layout, signal) {
-  const key = storageKey(layout.id);
-  const id = localStorage.getItem(key);
-  const kept = id && (await get(`/sessions/${id}`, signal).catch(nullIf("not_found")));
-  const session = kept || (await post("/sessions", { layout: layout.id }));
-  localStorage.setItem(key, session.id);
-  return session;
+  const id = stored(storageKey(layout.id))?.id;
+  const earlier = id && (await get(`/sessions/${id}`, signal).catch(nullIf("not_found")));
+  return earlier || post("/sessions", { layout: layout.id, name: "Played by hand" });
 }
 
 /**
@@ -37,110 +45,110 @@ async function ownSession(layout, signal) {
 export async function play(visit) {
   const { signal } = visit;
   const layoutId = encodeURIComponent(visit.params.layout ?? "bootcamp-lava-5x5");
-  const [layout, layouts] = await Promise.all([layoutOf(layoutId), allLayouts(signal)]);
-  let session = await ownSession(layout, signal);
-  const path = `/sessions/${session.id}`;
-  const [panels, extras] = [sessionPanels(visit, layout, session), takeaway()];
+  const [layout, layouts] = await Promise.all([layoutOf(layoutId, signal), allLayouts(signal)]);
+  const session = await ownSession(layout, signal);
+  const [path, key] = [`/sessions/${session.id}`, storageKey(layout.id)];
+  const episode = () => stored(key) ?? { seed: 0, moves: [] };
+  const panels = sessionPanels(visit, layout, session, () => playCalls(session, episode()));
   const [exchange, news] = [h("div.exchange"), h("p.news", { role: "status" })];
-  let moves = [];
+  const inTurn = new Queue();
+  let ended = session.reset_required;
 
-  function show() {
-    panels.show(session);
-    panels.showCurve(session);
-    extras.show(
-      playCalls(session, moves.length ? moves : [layout.action_names[0]]),
-      panels.downloads,
-    );
+  const refresh = oneAtATime(async () => {
+    panels.show(await get(path, signal));
+    panels.showCurve();
+  });
+
+  async function send(verb, body, changes) {
+    const response = await post(`${path}/${verb}`, body, signal);
+    store(key, { ...episode(), ...changes, id: session.id });
+    ended = Boolean(response.terminated || response.truncated);
+    fill(exchange, exchangeOf(`${path}/${verb}`, body, response));
+    fill(news, newsOf(response));
+    refresh();
   }
 
-  async function send(verb, body) {
-    const answer = await post(`${path}/${verb}`, body, signal);
-    session = await get(path, signal);
-    fill(exchange, exchangeOf(`${path}/${verb}`, body, answer));
-    fill(news, newsOf(answer));
-    show();
-  }
-
+  /** With a seed, the copied calls meet the same slips as this episode. */
   function reset() {
-    moves = [];
-    return send("reset", {});
+    const seed = Math.floor(Math.random() * 1e6);
+    return send("reset", { seed }, { seed, moves: [] });
   }
 
-  async function step(action) {
-    if (session.reset_required) return reset();
-    if (moves.length < MOST_COPIED) moves.push(action);
-    return send("step", { action }).catch((error) => {
+  function step(action) {
+    if (ended) return reset();
+    return send("step", { action }, { moves: [...episode().moves, action] }).catch((error) => {
+      if (error.code === "not_found") refreshAll();
       if (error.code !== "reset_required") throw error;
-      return reset(); // The server has restarted, or the session lay idle for hours.
+      return reset(); // The server has restarted, or the session was idle for hours.
     });
   }
 
-  const inTurn = queue();
-  const move = (action) => inTurn(() => step(action));
+  const move = (action) => inTurn.add(() => step(action));
 
   function onKey(event) {
     const action = layout.grid && arrowOf(event);
-    if (!action || event.target.matches("input, select, pre")) return;
+    if (!layout.action_names.includes(action) || event.target.matches("input, select, pre")) return;
     event.preventDefault();
-    if (!(event.repeat && session.reset_required)) move(action);
+    // Every press counts. A held key does not run ahead of the server, or into the next episode.
+    if (!event.repeat || !(ended || inTurn.waiting)) move(action);
   }
 
-  addEventListener("keydown", onKey, { signal });
-  if (session.reset_required) {
+  if (ended) {
     await reset();
   } else {
-    fill(exchange, h("p.note", "Your next move's request will show here."));
-    show();
+    fill(exchange, h("p.note", "The request for your next move will appear here."));
   }
+  await refresh();
+  addEventListener("keydown", onKey, { signal });
+  visit.poll(() => refresh().then(() => CHECK_MS));
 
   const chooser = layoutSelect(layouts, layout.id, {
     onchange: () => go("play", null, { layout: chooser.value }),
   });
-  const controls = h(
-    "div.spread",
-    pad(layout, move),
-    news,
-    button("New episode", () => inTurn(reset)),
-  );
+  const newEpisode = button("New episode", () => inTurn.add(reset));
+  const controls = h("div.spread", pad(layout, move), news, newEpisode);
   return workspace(
     heading(
       "Play",
       "Move with the arrow keys or the buttons. Each move is one request to the API.",
     ),
-    [card(null, panels.figure, controls, panels.totals), panels.curves, extras.element],
+    [card(null, panels.figure, controls, panels.totals), panels.curves, panels.extras],
     [
       h("section.card.early", field("layout", "World", chooser)),
       card("The last request", exchange),
-      await others(layouts, signal),
+      recentCard(visit, "sessions", {
+        title: "Follow a program",
+        empty: "A session that your program starts is listed here, so that you can watch it live.",
+        skips: ({ id, layout }) => id === stored(storageKey(layout))?.id,
+      }),
     ],
   );
 }
 
-/** Runs work in the order given, and drops what comes while too much waits. */
-function queue() {
-  let last = Promise.resolve();
-  let waiting = 0;
-  return async (work) => {
-    if (waiting > MOST_WAITING) return;
-    waiting++;
-    const turn = last.then(work);
-    last = Promise.allSettled([turn]);
-    await turn.finally(() => waiting--);
-  };
+/** Runs work in the order given. After a failure, the work that was waiting is not done. */
+class Queue {
+  #last = null;
+  waiting = 0;
+
+  async add(work) {
+    const turn = this.waiting++ ? this.#last.then(work) : work();
+    this.#last = turn;
+    await turn.finally(() => this.waiting--);
+  }
 }
 
-function pad(layout, move) {
+function pad({ grid, action_names }, move) {
   const key = (action, label) =>
     h("button", { onclick: () => move(action), "aria-label": action }, label);
-  if (!layout.grid)
+  if (!grid)
     return h(
       "div.row",
-      layout.action_names.map((action) => key(action, action)),
+      action_names.map((action) => key(action, action)),
     );
-  return h(
-    "div.pad",
-    Object.entries(ARROWS).map(([action, arrow]) => key(action, arrow)),
+  const keys = Object.entries(ARROWS).map(([action, arrow]) =>
+    action_names.includes(action) ? key(action, arrow) : h("span"),
   );
+  return h("div.pad", keys);
 }
 
 function newsOf({ reward, terminated, truncated }) {
@@ -150,47 +158,12 @@ function newsOf({ reward, terminated, truncated }) {
   return [h("b", `Reward ${number(reward)}`), flags, flags.length > 0 && "Move to start again."];
 }
 
-function exchangeOf(path, body, answer) {
-  const lines = Object.entries(answer).map(
+function exchangeOf(path, body, response) {
+  const lines = Object.entries(response).map(
     ([name, value]) => `  "${name}": ${JSON.stringify(value)}`,
   );
   return [
     h("pre", h("b", "POST"), ` /v1${path}\n${JSON.stringify(body)}`),
     h("pre", `{\n${lines.join(",\n")}\n}`),
   ];
-}
-
-/** The other sessions, which programs may be driving. */
-async function others(layouts, signal) {
-  const [list, names] = [h("div"), await studentNames(signal)];
-
-  async function refresh() {
-    const { items } = await get("/sessions", signal);
-    const driven = items.filter(
-      ({ id, layout }) => id !== localStorage.getItem(storageKey(layout)),
-    );
-    const entries = driven.slice(0, MOST_LISTED).map((session) => ({
-      href: address("sessions", session.id),
-      title: titleOf(layouts.find(({ id }) => id === session.layout) ?? {}),
-      details: [
-        names.get(session.owner),
-        count(session.episodes, "episode"),
-        when(session.created_at),
-      ],
-    }));
-    fill(
-      list,
-      entries.length
-        ? links(entries)
-        : h("p.note", "A session that your program starts is listed here, to watch live."),
-    );
-  }
-
-  addEventListener("focus", refresh, { signal }); // The student is back from starting a program.
-  await refresh();
-  return card(
-    null,
-    h("div.spread", h("h2", "Follow a program"), button("Refresh", refresh, ".quiet")),
-    list,
-  );
 }

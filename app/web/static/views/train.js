@@ -1,21 +1,22 @@
 // Training one learner or planner, and replaying how it learned.
 
-import { get, query } from "../base/api.js";
-import { jobCalls } from "../base/calls.js";
+import { get, nullIf, query } from "../base/api.js";
 import { fill, h } from "../base/dom.js";
-import { changesOf, followJob, isActive, settingsOf, variantLabel } from "../base/jobs.js";
-import { solutionOf } from "../base/exact.js";
 import { address } from "../base/router.js";
 import { count, number, percent, place } from "../base/words.js";
-import { hasRoom } from "../board/marks.js";
-import { chanceFrame } from "../board/policy.js";
+import { hasQuarters } from "../board/overlays.js";
+import { exactFrame } from "../board/policy.js";
+import { jobCalls, policyCalls } from "../data/calls.js";
+import { solutionOf } from "../data/exact.js";
+import { describeJob, isActive, settingsOf } from "../data/jobs.js";
 import { curvesCard } from "../parts/curves.js";
-import { jobStatus } from "../parts/job-status.js";
-import { card, figures, notes, switcher } from "../parts/page.js";
+import { card, notes, statistics, switcher } from "../parts/page.js";
 import { COLOURS } from "../parts/plot.js";
 import { Replay } from "../parts/replay.js";
 import { download, takeaway } from "../parts/takeaway.js";
-import { bench } from "./bench.js";
+import { jobPage } from "./job-page.js";
+
+const PLANNERS_UNITS = { value_iteration: "Sweep", policy_iteration: "Iteration" };
 
 /**
  * @param {import("../base/router.js").Visit} visit
@@ -23,66 +24,89 @@ import { bench } from "./bench.js";
  */
 export function train(visit) {
   const about = "Choose a world and a learner, then replay how it learned.";
-  return bench(visit, { title: "Train", about, spec: { layout: "obstacles-5x5" }, results });
+  return jobPage(visit, { title: "Train", about, spec: { layout: "obstacles-5x5" }, results });
 }
 
+/** @returns {import("./job-page.js").Results} */
 function results(visit, { job, layout, algorithms }) {
   const { params, signal } = visit;
   const variant = Number(params.variant) in job.variants ? Number(params.variant) : 0;
-  const settings = settingsOf(job, variant);
-  const { kind } = algorithms.find(({ name }) => name === settings.algorithm);
-  const label = variantLabel(job, variant, algorithms);
-  const [status, extras] = [jobStatus(job.id, "train"), takeaway()];
-  const curves = curvesCard(
-    visit,
-    changesOf(settings) ? null : { layout, max_steps: settings.max_steps },
-  );
+  const [path, settings] = [`/jobs/${job.id}`, settingsOf(job, variant)];
+  const kind = algorithms.find(({ name }) => name === settings.algorithm)?.kind ?? "learner";
+  const runs = kind === "planner" ? 1 : settings.runs;
+  const { label } = job.variants[variant];
   const [grade, remarks] = [h("div"), h("div")];
-  const offer = (at) =>
-    extras.show(jobCalls(job.spec), downloads(job.id, layout, kind, { variant, at }));
+  const result = (name) =>
+    get(`${path}/${name}${query({ variant })}`, signal).catch(nullIf("not_ready"));
+  let policy = null; // The one on screen.
+  let wanted = params.autoplay ? 1 : Number(params.at);
 
-  function onDraw({ policy }) {
-    fill(grade, gradeOf(policy));
+  const curves = curvesCard(visit, path, () => extras.refresh());
+  const extras = takeaway(visit, () => {
+    const which = { variant, at: policy?.at ?? undefined };
+    return {
+      calls: {
+        ...(policy && { "This policy": policyCalls(job.id, which) }),
+        "Run it again": jobCalls(job.spec),
+      },
+      downloads: [
+        ...(policy ? policyDownloads(path, layout, kind, which) : []),
+        curves.download(),
+        curves.download() &&
+          kind !== "planner" &&
+          download("Episodes", `${path}/episodes`, ["csv", "npy"], { variant }),
+      ],
+    };
+  });
+
+  function showGrade(latest) {
+    policy = latest;
+    const whose =
+      runs > 1 && kind === "learner" ? `The first of ${count(runs, "run")}` : "This policy";
+    fill(grade, h("p.note", `${whose}, graded exactly`), gradeOf(policy));
+    extras.refresh();
+  }
+
+  function onDraw(snapshot) {
+    showGrade(snapshot.policy);
     curves.mark(policy.at);
-    offer(policy.at);
     pointed.show();
   }
 
+  const time =
+    kind === "planner"
+      ? { unit: PLANNERS_UNITS[settings.algorithm] }
+      : { unit: "Episode", last: settings.episodes };
   const onRest = (at) => visit.remember({ at });
-  const replay = new Replay({
-    job: job.id,
-    variant,
-    layout,
-    settings,
-    signal,
-    onDraw,
-    onRest,
-  });
-  const [pointed, contents] = [
-    pointedCell(replay, layout),
+  const replay = new Replay({ path, which: { variant }, layout, ...time, signal, onDraw, onRest });
+  const pointed = pointedCell(replay, layout);
+  const options = h(
+    "div.row",
+    wrongToggle(visit, replay),
     cellContents(visit, replay, layout, kind),
-  ];
-  let wanted = params.autoplay ? 1 : Number(params.at);
+  );
+
+  /** The random baseline has no snapshots, and its policy never changes. */
+  async function showBaseline() {
+    const random = await result("policy");
+    if (!random) return;
+    replay.figure.show(exactFrame(random, "Value"));
+    showGrade(random);
+  }
 
   async function show(latest) {
-    status.show(latest);
-    const sentences = latest.variants[variant].summary?.notes ?? [];
-    fill(remarks, sentences.length > 0 && h("b.note", "In the end"), notes(sentences));
+    job = latest;
     const [curve] = await Promise.all([
-      get(`/jobs/${job.id}/curve${query({ variant })}`, signal),
-      replay.refresh(wanted),
+      result("curve"),
+      kind === "baseline" ? showBaseline() : replay.refresh(wanted),
     ]);
     if (replay.snapshot) wanted = undefined;
-    if (kind === "baseline" && latest.status === "succeeded") {
-      const policy = await get(`/jobs/${job.id}/policy${query({ variant })}`, signal);
-      replay.figure.show(chanceFrame(policy));
-      fill(grade, gradeOf(policy));
-    }
-    if (params.autoplay && !isActive(latest)) {
+    fill(remarks, remarksOn(job, variant, policy));
+    if (params.autoplay && !isActive(job)) {
       visit.remember({ autoplay: null });
-      replay.timeline.play();
+      if (replay.snapshot) replay.timeline.play();
     }
-    await curves.show([{ label, colour: COLOURS[0], curve }]);
+    await curves.show([{ label, variant, colour: COLOURS[0], curve }]);
   }
 
   async function fixScale() {
@@ -91,26 +115,32 @@ function results(visit, { job, layout, algorithms }) {
     replay.redraw();
   }
 
-  status.show(job);
-  offer();
-  followJob(job, show, signal);
   if (kind !== "baseline") fixScale();
-  const all =
-    job.variants.length > 1 && h("a.button", { href: address("compare", job.id) }, "All variants");
-  const top =
-    kind !== "baseline" &&
-    h("div.spread", pointed.element, h("div.row", wrongToggle(visit, replay), contents));
+  const top = kind !== "baseline" && h("div.spread", pointed.element, options);
   const stage = card(null, top, replay.figure.element, replay.timeline.element, grade, remarks);
   return {
-    title: label,
-    actions: [status.element, all],
+    title: describeJob(job.spec, algorithms) + (job.variants.length > 1 ? `: ${label}` : ""),
+    actions:
+      job.variants.length > 1 &&
+      h("a.button", { href: address("compare", job.id) }, "All variants"),
     stage: [stage, curves.element, extras.element],
+    show,
   };
+}
+
+/** The notes are about all the finished runs, whereas the grid shows only the first run. */
+function remarksOn(job, variant, policy) {
+  const { summary } = job.variants[variant];
+  if (!policy && !isActive(job))
+    return h("p.note", "There is no policy to show, because the job ended before it had one.");
+  if (!summary?.notes.length) return null;
+  const about = summary.runs > 1 ? `At the end of ${count(summary.runs, "run")}` : "At the end";
+  return [h("b.note", about), notes(summary.notes)];
 }
 
 /** The choice between four Q-values in each cell and one value, where there is room for both. */
 function cellContents(visit, replay, layout, kind) {
-  if (!hasRoom(layout)) return null;
+  if (!hasQuarters(layout)) return null;
   const chosen = visit.params.cells ?? (kind === "learner" && layout.width <= 12 ? "q" : "values");
   replay.showsQ = chosen === "q";
   return switcher("In each cell", { q: "Q-values", values: "Values" }, chosen, (cells) => {
@@ -143,7 +173,7 @@ function pointedCell(replay, layout) {
     const { q, policy } = replay.snapshot ?? {};
     if (!q || !layout.grid) return;
     const entry = (value, action) =>
-      h("span", `${layout.action_names[action]} `, h("b", number(value, 3)));
+      value !== null && h("span", `${layout.action_names[action]} `, h("b", number(value, 3)));
     const values =
       policy.actions[pointed] >= 0 ? q[pointed].map(entry) : "No action is taken here.";
     fill(
@@ -162,21 +192,22 @@ function pointedCell(replay, layout) {
 }
 
 function gradeOf({ evaluation, path }) {
-  return figures({
+  return statistics({
     "From the start": evaluation.optimal ? h("span.good", "optimal") : "not optimal",
     "Gap to optimum": number(evaluation.gap, 3),
     "Expected return": number(evaluation.expected_return),
-    "Reaches a goal": percent(evaluation.success_rate),
+    "Reaches a goal": evaluation.success_rate !== null && percent(evaluation.success_rate),
     "Likeliest route": path.length ? count(path.length - 1, "step") : "never ends",
   });
 }
 
-function downloads(id, layout, kind, { variant, at }) {
-  const [path, whole, moment] = [`/jobs/${id}`, query({ variant }), query({ variant, at })];
+function policyDownloads(path, layout, kind, which) {
+  const formats = [...(layout.grid ? ["png", "svg"] : []), "csv"];
+  if (kind === "baseline") return [download("Policy", `${path}/policy`, formats, which)];
+  // The grid shows the run's own estimates, so the picture does too.
+  const title = kind === "planner" ? "Policy and values" : "Policy and max Q";
   return [
-    download("Policy", `${path}/policy`, [...(layout.grid ? ["png", "svg"] : []), "csv"], moment),
-    kind !== "baseline" && download("Q-table", `${path}/q`, ["csv", "npy"], moment),
-    download("Curve", `${path}/curve`, ["png", "svg", "csv"], whole),
-    kind !== "planner" && download("Episodes", `${path}/episodes`, ["csv", "npy"], whole),
+    download(title, `${path}/policy`, formats, { ...which, heat: "estimates" }),
+    download("Q-table", `${path}/q`, ["csv", "npy"], which),
   ];
 }

@@ -1,18 +1,19 @@
 // One world: its optimal policy and its transitions, with the editor if it is a small grid.
 
-import { get, request } from "../base/api.js";
-import { solutionCalls } from "../base/calls.js";
-import { SMALL_CELLS, layoutOf } from "../base/catalogue.js";
+import { get } from "../base/api.js";
 import { button, fill, h } from "../base/dom.js";
-import { me } from "../base/me.js";
-import { go } from "../base/router.js";
-import { count, number, sizeOf, titleOf } from "../base/words.js";
-import { policyFigure } from "../board/policy.js";
+import { me } from "../base/person.js";
+import { go, goInstead } from "../base/router.js";
+import { count, exactly, number, place, sizeOf, titleOf } from "../base/words.js";
+import { exactFrame, policyFigure } from "../board/policy.js";
+import { solutionCalls } from "../data/calls.js";
+import { SMALL_CELLS, cellsOfKind, fieldSchemas, layoutOf } from "../data/catalogue.js";
+import { deleteLayout } from "../data/records.js";
 import { editor } from "../editor/editor.js";
 import { importer } from "../editor/importer.js";
 import { inspector } from "../editor/inspector.js";
-import { field, input } from "../parts/fields.js";
-import { card, figures, heading, notes, workspace } from "../parts/page.js";
+import { field, input } from "../forms/fields.js";
+import { card, heading, notes, statistics, workspace } from "../parts/page.js";
 import { download, takeaway } from "../parts/takeaway.js";
 
 /**
@@ -21,7 +22,7 @@ import { download, takeaway } from "../parts/takeaway.js";
  * @property {(layout: Object, solution: Object, fetchMdp: () => Promise<Object>) => void} show
  * @property {() => void} clear
  * @property {() => Promise<void>} solveStored
- * @property {ReturnType<takeaway>["show"]} offer
+ * @property {(offer: import("../parts/takeaway.js").Offer) => void} offer
  */
 
 /**
@@ -29,76 +30,73 @@ import { download, takeaway } from "../parts/takeaway.js";
  * @returns {Promise<HTMLElement>}
  */
 export async function world(visit) {
-  const layout = await layoutOf(visit.id);
+  const { id, signal } = visit;
+  const [layout, schemas] = await Promise.all([layoutOf(id, signal), fieldSchemas()]);
   const small = layout.n_states <= SMALL_CELLS;
-  const { stage, elements, point } = stageFor(layout, visit.signal);
-  const description = layout.description ?? sizeOf(layout);
-  const [title, about] = [h("span", titleOf(layout)), h("span", description)];
-  const editing = small && layout.grid ? editor(visit, layout, stage, retitle) : null;
+  const editable = small && layout.grid && layout.n_states <= schemas.max_preview_cells;
+  const spec = editable && (await get(`/layouts/${id}/spec`, signal));
+  const [root, { stage, elements, point }] = [h("div"), stageFor(visit, layout)];
+  const editing = editable ? editor(visit, { layout, spec, schemas, stage, root }) : null;
   if (small) stage.board?.point(point);
   if (small && !editing) stage.solveStored();
 
-  function retitle(name, edited) {
-    fill(title, titleOf({ name }));
-    fill(about, edited ? "Not saved yet. Until it is, this page's address keeps it." : description);
-  }
-
   async function open(view) {
-    const id = editing ? await editing.save() : layout.id;
-    if (id) go(view, null, { layout: id });
+    const saved = editing ? await editing.save() : layout.id;
+    if (saved) go(view, null, { layout: saved });
   }
 
-  async function remove() {
-    if (!confirm("Delete this world?")) return;
-    await request("DELETE", `/layouts/${layout.id}`);
-    go("worlds");
-  }
-
+  // The heading never changes its height, or the grid would move under the brush.
   const top = heading(
-    title,
-    about,
+    titleOf(layout),
+    layout.description ?? sizeOf(layout),
     editing?.saveButton,
     button("Play it", () => open("play")),
     button("Train on it", () => open("train"), ".primary"),
   );
   const mine = layout.owner !== null && (me.teacher || layout.owner === me.id);
-  const upkeep = h("div.row", importer(visit.signal), mine && button("Delete", remove, ".quiet"));
-  return workspace(top, elements, [editing?.side ?? fixedRules(layout, stage, point), upkeep]);
+  const remove = async () => (await deleteLayout(layout)) && goInstead("worlds");
+  const actions = h("div.row", importer(signal), mine && button("Delete", remove, ".quiet"));
+  const side = editing?.side ?? fixedRules(layout, stage, point);
+  return fill(root, workspace(top, elements, [side, actions]));
 }
 
 /** @returns {{stage: Stage, elements: HTMLElement[], point: (state: number) => void}} */
-function stageFor(layout, signal) {
-  const [figure, cells, extras, verdict] = [
-    policyFigure(layout),
-    inspector(layout, signal),
-    takeaway(),
-    h("div.verdict"),
-  ];
-  const path = `/layouts/${layout.id}`;
+function stageFor(visit, layout) {
+  const [path, { signal }] = [`/layouts/${layout.id}`, visit];
+  const [figure, cells, verdict] = [policyFigure(layout), inspector(layout, signal), h("div")];
+  const pictures = layout.grid ? ["png", "svg"] : [];
+  const stored = {
+    calls: { "Solve it": solutionCalls(layout.id) },
+    downloads: [
+      { title: "World with its rules", files: { json: `${path}/spec` } },
+      layout.grid && download("Map without rules", `${path}/render`, [...pictures, "txt"]),
+      download("Optimal policy", `${path}/solution`, [...pictures, "csv"]),
+      download("Transitions", `${path}/mdp`, ["csv"]),
+    ],
+  };
+  let offered = stored;
+  const extras = takeaway(visit, () => offered);
+
+  function offer(latest) {
+    offered = latest;
+    extras.refresh();
+  }
 
   function show(drawn, solution, fetchMdp) {
-    figure.show({ ...solution, name: "Optimal value" });
+    figure.show(exactFrame(solution, "Optimal value"));
     cells.setWorld(drawn, solution, fetchMdp);
-    fill(verdict, routeSentence(solution), notes(solution.notes));
+    fill(verdict, summaryOf(drawn, solution), notes(solution.notes));
   }
 
   function clear() {
-    figure.board.draw({ heat: null, marks: null });
+    figure.clear();
     cells.setWorld(layout, null);
     fill(verdict);
-  }
-
-  function offerStored() {
-    const pictures = layout.grid ? ["png", "svg"] : [];
-    extras.show(solutionCalls(layout.id), [
-      layout.grid && download("World", `${path}/render`, [...pictures, "txt"]),
-      download("Optimal policy", `${path}/solution`, [...pictures, "csv"]),
-      download("Transitions", `${path}/mdp`, ["csv"]),
-    ]);
+    offer({});
   }
 
   async function solveStored() {
-    offerStored();
+    offer(stored);
     const solution = await get(`${path}/solution`, signal);
     const { board } = figure;
     if (!board || (board.layout.width === layout.width && board.layout.height === layout.height)) {
@@ -106,10 +104,9 @@ function stageFor(layout, signal) {
     }
   }
 
-  offerStored();
-  const solved = h("div.stack.tight", figure.element, verdict);
+  const solved = h("div.stack.tight", figure.element, h("div.verdict", h("div.errors"), verdict));
   return {
-    stage: { board: figure.board, show, clear, solveStored, offer: extras.show },
+    stage: { board: figure.board, show, clear, solveStored, offer },
     elements: [
       card(null, h("div.beside", solved, layout.n_states <= SMALL_CELLS && cells.element)),
       extras.element,
@@ -118,30 +115,51 @@ function stageFor(layout, signal) {
   };
 }
 
-function routeSentence({ path, values }) {
-  if (!path.length) return h("p", "The optimal policy never ends an episode.");
+/** @returns {[number, number][]} each state in which an episode can start, and its probability */
+function startsOf(layout) {
+  if (!layout.grid) return [...layout.start.entries()].filter(([, probability]) => probability > 0);
+  const states = cellsOfKind(layout, "start");
+  return states.map((state) => [state, 1 / states.length]);
+}
+
+function summaryOf(layout, { path, values }) {
+  const starts = startsOf(layout);
+  const mean = starts.reduce((sum, [state, share]) => sum + share * (values[state] ?? NaN), 0);
+  const several = starts.length > 1;
+  const subject = several ? `On average, the ${count(starts.length, "start")} are` : "The start is";
+  const from = several ? ` from ${place(layout, path[0])}` : "";
+  const random = !layout.grid || layout.slip > 0 || layout.gust > 0;
   const steps = count(path.length - 1, "step");
+  const route = random
+    ? `The likeliest route${from} takes ${steps}, but other routes can happen.`
+    : `The best route${from} takes ${steps}.`;
   return h(
     "p",
-    `The start is worth ${number(values[path[0]], 6)}, and the best route takes ${steps}.`,
+    Number.isFinite(mean) && `${subject} worth ${number(mean, 6)}. `,
+    path.length
+      ? route
+      : `The optimal policy never ends an episode${several ? " from the first start" : ""}.`,
   );
 }
 
 /** The side of a world that cannot be edited: a table, or a huge grid. */
 function fixedRules(layout, stage, point) {
   const rules = {
-    "Discount γ": number(layout.gamma),
-    "Step cap": number(layout.max_steps || null, 1),
+    "Discount γ": exactly(layout.gamma),
+    "Step cap": layout.max_steps ? number(layout.max_steps, 1) : "none",
   };
   if (layout.grid)
-    Object.assign(rules, { "Step reward": number(layout.step_reward), Slip: number(layout.slip) });
+    Object.assign(rules, {
+      "Step reward": exactly(layout.step_reward),
+      Slip: exactly(layout.slip),
+    });
   if (layout.n_states > SMALL_CELLS) {
     const why = h(
       "p.note",
       "This world is too large to edit here, and its solution is a large download.",
     );
-    return card("Rules", figures(rules), why, button("Solve it", stage.solveStored));
+    return card("Rules", statistics(rules), why, button("Solve it", stage.solveStored));
   }
   const state = input("", { type: "number", min: 0, oninput: () => point(Number(state.value)) });
-  return card("Rules", figures(rules), field("state", "Show the transitions of state", state));
+  return card("Rules", statistics(rules), field("state", "Show the transitions of state", state));
 }

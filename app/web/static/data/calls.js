@@ -1,6 +1,7 @@
 // What a view shows, as calls for a shell or for Python. Users' text in them is always quoted.
 
-import { me } from "./me.js";
+import { query } from "../base/api.js";
+import { me } from "../base/person.js";
 
 /** @typedef {{curl: string, python: string}} Calls */
 
@@ -8,15 +9,23 @@ const PYTHON_WORDS = { true: "True", false: "False", null: "None" };
 
 const shellQuoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 
-function curl(path, body) {
+/**
+ * @param {string} path below /v1
+ * @param {Object} [body]
+ * @returns {string} a shell command
+ */
+export function curl(path, body) {
   const parts = [`curl ${shellQuoted(`${location.origin}/v1${path}`)}`];
   if (me.lab) parts.push('-H "Authorization: Bearer $GRIDLAB_TOKEN"');
   if (body) parts.push(`-d ${shellQuoted(JSON.stringify(body))}`);
   return parts.join(" \\\n  ");
 }
 
-/** JSON's strings and numbers are Python's too. */
-function literal(value) {
+/**
+ * @param {unknown} value
+ * @returns {string} the value in Python, which writes strings and numbers as JSON does
+ */
+export function literal(value) {
   if (Array.isArray(value)) return `[${value.map(literal).join(", ")}]`;
   if (value === null || typeof value === "boolean") return PYTHON_WORDS[value];
   if (typeof value !== "object") return JSON.stringify(value);
@@ -32,7 +41,12 @@ const keywords = (fields) =>
     .map(([name, value]) => `    ${name}=${literal(value)},\n`)
     .join("")}`;
 
-function calls(commands, statements) {
+/**
+ * @param {string[]} commands for a shell
+ * @param {string[]} statements in Python, which may use `client`
+ * @returns {Calls}
+ */
+export function calls(commands, statements) {
   const token = me.lab ? "  # It reads GRIDLAB_TOKEN." : "";
   const opening = [
     "import gridlab",
@@ -72,21 +86,19 @@ export function draftCalls(spec) {
 
 /**
  * @param {Object} session
- * @param {string[]} moves the names of actions, none but the last of which ended the episode
- * @returns {Calls} to start an episode and make these moves
+ * @param {{seed: number, moves: string[]}} episode the seed of its reset, and its actions' names
+ * @returns {Calls} to play the same episode
  */
-export function playCalls({ id, layout }, moves) {
+export function playCalls({ id, layout }, { seed, moves }) {
   const steps = moves.map((action) => curl(`/sessions/${id}/step`, { action }));
   return calls(
-    [curl(`/sessions/${id}/reset`, {}), ...steps],
+    [curl(`/sessions/${id}/reset`, { seed }), ...steps],
     [
       `with client.start_session(${literal(layout)}) as session:`,
-      "    observation, info = session.reset()",
+      `    observation, info = session.reset(seed=${seed})`,
       `    for action in ${literal(moves)}:`,
       "        observation, reward, terminated, truncated, info = session.step(action)",
       "        print(observation, reward, terminated, truncated)",
-      "        if terminated or truncated:",
-      "            break",
     ],
   );
 }
@@ -103,6 +115,11 @@ export function sessionCalls(id) {
   return calls([curl(`/sessions/${id}/episodes`)], statements);
 }
 
+const PRINT_VARIANTS = [
+  "for variant in job.variants:",
+  "    print(variant.params, variant.summary and variant.summary.expected_return)",
+];
+
 /**
  * @param {Object} spec
  * @returns {Calls} to run this job
@@ -110,12 +127,37 @@ export function sessionCalls(id) {
 export function jobCalls({ sweep = {}, ...fixed }) {
   const swept = Object.keys(sweep).length > 0;
   const spec = swept ? { ...fixed, sweep } : fixed;
-  const report = swept
-    ? ["for variant in job.variants:", "    print(variant.params, variant.summary.expected_return)"]
-    : ["print(job.policy())"];
   return calls(
     [curl("/jobs?wait=600", spec)],
-    [`job = client.train(${keywords(spec)})`, ...report],
+    [
+      `job = client.train(${keywords(spec)})`,
+      ...(swept ? PRINT_VARIANTS : ["print(job.policy())"]),
+    ],
+  );
+}
+
+/**
+ * @param {string} id a job's
+ * @returns {Calls} to read the summary of each variant
+ */
+export function summaryCalls(id) {
+  return calls([curl(`/jobs/${id}`)], [`job = client.job(${literal(id)})`, ...PRINT_VARIANTS]);
+}
+
+/**
+ * @param {string} id a job's
+ * @param {{variant: number, at?: number}} which
+ * @returns {Calls} to read one variant's policy at one snapshot
+ */
+export function policyCalls(id, which) {
+  const options = given(which).map(([name, value]) => `${name}=${literal(value)}`);
+  return calls(
+    [curl(`/jobs/${id}/policy${query(which)}`)],
+    [
+      `policy = client.job(${literal(id)}).policy(${options.join(", ")})`,
+      "print(policy)",
+      "print(policy.estimates)  # The largest Q-value of each state.",
+    ],
   );
 }
 

@@ -1,6 +1,6 @@
 // What is drawn over a grid: arrows, numbers, Q-values, mistakes, a route and the agent.
 
-import { SMALL_CELLS } from "../base/catalogue.js";
+import { SMALL_CELLS } from "../data/catalogue.js";
 import { svg } from "../base/dom.js";
 import { brief } from "../base/words.js";
 import { DIRECTIONS, UNIT, centre, css, span, stamps } from "./cells.js";
@@ -12,29 +12,58 @@ const MOST_NUMBERED = 21;
  * @param {Object} layout
  * @returns {boolean} whether numbers could be read in its cells
  */
-export const hasRoom = (layout) => layout.width !== null && span(layout) <= MOST_NUMBERED;
+export const hasRoom = (layout) => Boolean(layout.grid) && span(layout) <= MOST_NUMBERED;
 
 const directionOf = (layout, action) => DIRECTIONS[layout.action_names[action]];
 const acting = (actions) => [...actions.keys()].filter((state) => actions[state] >= 0);
 
 /**
  * @param {Object} layout
- * @param {number[]} actions -1 for no arrow
+ * @returns {boolean} whether each of its actions can have one side of a cell
+ */
+export function hasQuarters(layout) {
+  const sides = ["up", "down", "left", "right"];
+  return hasRoom(layout) && layout.action_names.every((name) => sides.includes(name));
+}
+
+/** Path data for an arrow that starts `from` the centre of a cell. It ends at the centre again. */
+function arrow([dx, dy], from, to, barb) {
+  if (!dx && !dy)
+    return `m${-barb} 0a${barb} ${barb} 0 1 0 ${2 * barb} 0a${barb} ${barb} 0 1 0 ${-2 * barb} 0m${barb} 0`;
+  const [x, y] = [dx / Math.hypot(dx, dy), dy / Math.hypot(dx, dy)];
+  const [a, b] = [(x + y) * barb, (y - x) * barb];
+  const shaft = `m${x * from} ${y * from}l${x * (to - from)} ${y * (to - from)}`;
+  return `${shaft}m${-a} ${-b}l${a} ${b}l${b} ${-a}m${-b - x * to} ${a - y * to}`;
+}
+
+/**
+ * An arrow for each action. Where a cell has several, a likelier action has a longer one.
+ * @param {Object} layout
+ * @param {(state: number) => import("../data/exact.js").Choice[]} choices
  * @param {number} length
  * @param {string} [classes]
  * @returns {SVGElement | null}
  */
-export function arrows(layout, actions, length, classes = "") {
-  if (actions.length > SMALL_CELLS) return null;
-  const barb = 0.36 * length;
-  const shapes = layout.action_names.map((_, action) => {
-    const [x, y] = directionOf(layout, action);
-    const shaft = `m${(-x * length) / 2} ${(-y * length) / 2}l${x * length} ${y * length}`;
-    const [a, b] = [(x + y) * barb, (y - x) * barb];
-    return `${shaft}m${-a} ${-b}l${a} ${b}l${b} ${-a}`;
-  });
-  const drawn = stamps(`.arrows${classes}`, layout, acting(actions), (s) => shapes[actions[s]]);
-  drawn.setAttribute("stroke-width", length / 7);
+export function arrows(layout, choices, length, classes = "") {
+  if (layout.height * layout.width > SMALL_CELLS) return null;
+
+  function shape(state) {
+    const own = choices(state);
+    if (own.length === 1)
+      return arrow(directionOf(layout, own[0].action), -length / 2, length / 2, 0.36 * length);
+    const most = Math.max(...own.map(({ probability = 1 }) => probability));
+    const reach = Math.min(0.8 * length, 0.42 * UNIT);
+    const parts = own.map(({ action, probability = 1 }) => {
+      const size = reach * (0.3 + (0.7 * probability) / most);
+      return arrow(directionOf(layout, action), 0, size, 0.27 * size);
+    });
+    return parts.join("");
+  }
+
+  const cells = [...Array(layout.height * layout.width).keys()];
+  const states = cells.filter((state) => choices(state).length);
+  const drawn = stamps(`.arrows${classes}`, layout, states, shape);
+  drawn.setAttribute("stroke-width", length / 8);
   return drawn;
 }
 
@@ -55,7 +84,7 @@ export function numbers(layout, values) {
  * @param {Map<number, number>} visits by state
  * @returns {SVGElement[]} the counts above one, each in a corner of its cell
  */
-export function tallies(layout, visits) {
+export function visitCounts(layout, visits) {
   return [...visits].map(([state, times]) => {
     const [x, y] = centre(layout, state);
     return times > 1 && svg("text.value", { x: x + 27, y: y + 31 }, `${times}×`);
@@ -65,11 +94,11 @@ export function tallies(layout, visits) {
 /**
  * Each cell as four triangles, one for each action.
  * @param {Object} layout
- * @param {{actions: number[], shown: number[], q: number[][]}} frame `shown` are the decided actions
+ * @param {import("./policy.js").Frame} frame
  * @param {import("./heat.js").Scale} scale
  * @returns {{shades: SVGElement[], labels: SVGElement[]}}
  */
-export function quarters(layout, { actions, shown, q }, scale) {
+export function quarters(layout, { actions, choices, q }, scale) {
   const [shades, labels, half] = [[], [], UNIT / 2];
   for (const state of acting(actions)) {
     const [x, y] = centre(layout, state);
@@ -77,7 +106,7 @@ export function quarters(layout, { actions, shown, q }, scale) {
       const [dx, dy] = directionOf(layout, action);
       const d = `M${x} ${y}l${(dx + dy) * half} ${(dy - dx) * half}l${-dy * UNIT} ${dx * UNIT}z`;
       if (value !== null) shades.push(svg("path.quarter", { d, fill: css(shade(scale, value)) }));
-      const classes = action === shown[state] ? ".best" : "";
+      const classes = choices(state).some((each) => each.action === action) ? ".best" : "";
       labels.push(svg(`text.q${classes}`, { x: x + 31 * dx, y: y + 33 * dy }, brief(value)));
     });
   }

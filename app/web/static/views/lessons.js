@@ -1,10 +1,12 @@
-// The five labs of the course, and where each one starts.
+// The five lessons of the course, and where each one starts.
 
+import { get, nullIf } from "../base/api.js";
 import { button, h } from "../base/dom.js";
-import { namedJob } from "../base/jobs.js";
+import { store, stored } from "../base/person.js";
 import { go } from "../base/router.js";
+import { isActive, startJob } from "../data/jobs.js";
 
-const LABS = [
+const LESSONS = [
   {
     title: "A random agent",
     about: "Walk a small room yourself, and see what a step, a reward and an episode are.",
@@ -46,18 +48,25 @@ const LABS = [
   },
 ];
 
-/** @returns {HTMLElement[]} a button that starts each lab */
-export function labButtons() {
-  return LABS.map(({ title, about, place, job }, index) => {
+/** The job that this lesson started earlier on this browser, or else a new one. */
+async function lessonJob(spec) {
+  const id = stored(spec.name);
+  const earlier = id && (await get(`/jobs/${id}`).catch(nullIf("not_found")));
+  if (earlier && (isActive(earlier) || earlier.status === "succeeded")) return earlier;
+  const job = await startJob(spec);
+  store(spec.name, job.id);
+  return job;
+}
+
+/** @returns {HTMLElement[]} a button that starts each lesson */
+export function lessonButtons() {
+  return LESSONS.map(({ title, about, place, job }, index) => {
+    const label = `Lesson ${index + 1}`;
     async function begin() {
       if (place) return go(...place);
-      const { id } = await namedJob({ name: `Lab ${index + 1}: ${title}`, ...job });
+      const { id } = await lessonJob({ name: `${label}: ${title}`, ...job });
       return job.sweep ? go("compare", id) : go("train", id, { autoplay: 1 });
     }
-    return button(
-      [h("small", `Lab ${index + 1}`), h("b", title), h("span", about)],
-      begin,
-      ".card.lab",
-    );
+    return button([h("small", label), h("b", title), h("span", about)], begin, ".card.lesson");
   });
 }

@@ -1,0 +1,37 @@
+// Notices that float over every view: the state of the server, and errors that no form shows.
+
+import { button, fill, h } from "./dom.js";
+import { refreshAll } from "./pace.js";
+
+const SERVER_NOTICES = {
+  lost: "The page has lost the server, so what you see may be out of date. It keeps trying.",
+  compiling:
+    "The server is compiling its algorithms, which it does once. Results will follow shortly.",
+  ready: null,
+};
+
+const { dataset } = document.documentElement;
+
+/** @returns {boolean} whether the latest request got no response */
+export const serverIsLost = () => dataset.server === "lost";
+
+/** @param {"lost" | "compiling" | "ready"} state */
+export function setServerState(state) {
+  if (dataset.server === state) return;
+  const isBack = serverIsLost();
+  dataset.server = state;
+  const notice = document.querySelector("#server");
+  if (notice) fill(notice, SERVER_NOTICES[state]);
+  if (!isBack) return;
+  for (const message of document.querySelectorAll('[data-code="unreachable"]')) message.remove();
+  refreshAll();
+}
+
+/** @param {Error | null} error what to show in place of the last one */
+export function showAlert(error) {
+  const dismiss = button("Dismiss", () => showAlert(null), ".quiet");
+  fill(
+    document.querySelector("#alert"),
+    error && h("div", { "data-code": error.code }, h("p.sentence", error.message), dismiss),
+  );
+}

@@ -1,0 +1,83 @@
+// What the server offers: layouts, algorithms, and the rules for the fields of forms.
+
+import { get, query } from "../base/api.js";
+import { me } from "../base/person.js";
+
+/** The page edits, solves and inspects a layout of up to this many cells without being asked. */
+export const SMALL_CELLS = 128 * 128;
+
+/** @returns {() => Promise<any>} a reader that asks the server only once */
+function cached(path) {
+  let response = null;
+  function forget(error) {
+    response = null;
+    throw error;
+  }
+  return () => (response ??= get(path).catch(forget));
+}
+
+const algorithmList = cached("/algorithms");
+
+/** @returns {Promise<Object[]>} every algorithm, with the schemas of its parameters */
+export const allAlgorithms = async () => (await algorithmList()).items;
+
+/** The defaults and bounds of the fields of a layout, a tile and a job. */
+export const fieldSchemas = cached("/schemas");
+
+/**
+ * @param {string} id
+ * @param {AbortSignal} signal
+ * @returns {Promise<Object>} a layout, with its grid if it has one
+ */
+export const layoutOf = (id, signal) => get(`/layouts/${id}`, signal);
+
+/**
+ * @param {string} path of a list
+ * @param {Object} filters
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<Object[]>} the items of all its pages
+ */
+export async function allItems(path, filters, signal) {
+  const items = [];
+  let cursor = null;
+  do {
+    const page = await get(`${path}${query({ ...filters, cursor, limit: 1000 })}`, signal);
+    items.push(...page.items);
+    cursor = page.next_cursor;
+  } while (cursor);
+  return items;
+}
+
+/**
+ * @param {AbortSignal} signal
+ * @returns {Promise<Object[]>} summaries of the layouts that this person can read
+ */
+export const allLayouts = (signal) => allItems("/layouts", {}, signal);
+
+/**
+ * @param {AbortSignal} signal
+ * @returns {Promise<Map<string, string>>} the students' names by their ids, for the teacher alone
+ */
+export async function studentNames(signal) {
+  const students = me.lab && me.teacher ? (await get("/class", signal)).students : [];
+  return new Map(students.map(({ id, name }) => [id, name]));
+}
+
+/**
+ * @param {Object} layout with its `grid` and `tiles`
+ * @param {string} kind of tile
+ * @returns {number[]} the states of that kind
+ */
+export function cellsOfKind({ grid, tiles }, kind) {
+  return [...grid.join("")].flatMap((symbol, state) => (tiles[symbol].kind === kind ? state : []));
+}
+
+/**
+ * @param {Object} layout
+ * @returns {boolean} whether an episode can be a success
+ */
+export function hasGoals({ grid, tiles, goals }) {
+  if (!grid) return goals?.length > 0;
+  const isUsed = (symbol) => grid.some((row) => row.includes(symbol));
+  return Object.entries(tiles).some(([symbol, { kind }]) => kind === "goal" && isUsed(symbol));
+}

@@ -1,0 +1,73 @@
+// Jobs: starting them, following them, and naming them.
+
+import { get, post } from "../base/api.js";
+import { refreshAll } from "../base/pace.js";
+import { symbolOf } from "../base/words.js";
+
+const WAIT_SECONDS = 1;
+const ENDED_MS = 10_000; // A job that has ended can still be renamed or deleted elsewhere.
+
+/**
+ * @param {{status: string}} job
+ * @returns {boolean}
+ */
+export const isActive = ({ status }) => status === "queued" || status === "running";
+
+/**
+ * Post a job. A quick one has ended by the time the response comes.
+ * @param {Object} spec
+ * @returns {Promise<Object>}
+ */
+export const startJob = (spec) => post("/jobs?wait=0.3", spec);
+
+/**
+ * Show a job as it is now, and again whenever it changes.
+ * @param {import("../base/router.js").Visit} visit
+ * @param {Object} job
+ * @param {(job: Object) => Promise<void>} show
+ */
+export function followJob(visit, job, show) {
+  let shown = null;
+  visit.poll(async () => {
+    const latest = shown ? await get(`/jobs/${job.id}?wait=${WAIT_SECONDS}`, visit.signal) : job;
+    if (shown && latest.status !== shown.status) refreshAll();
+    if (JSON.stringify(latest) !== JSON.stringify(shown)) await show(latest);
+    shown = latest;
+    return isActive(latest) ? 0 : ENDED_MS;
+  });
+}
+
+/**
+ * @param {Object} job
+ * @param {number} variant
+ * @returns {Object} the job's spec, with this variant's values in place of the sweep
+ */
+export const settingsOf = (job, variant) => ({ ...job.spec, ...job.variants[variant].params });
+
+/**
+ * @param {Object} spec a job's
+ * @returns {number}
+ */
+export const variantCount = ({ sweep = {} }) =>
+  Object.values(sweep).reduce((product, values) => product * values.length, 1);
+
+/**
+ * @param {Object} spec a job's
+ * @returns {string} the view that shows the job
+ */
+export const viewOf = (spec) => (variantCount(spec) > 1 ? "compare" : "train");
+
+/**
+ * @param {Object} spec a job's
+ * @param {Object[]} algorithms
+ * @returns {string} such as "Q-learning and SARSA, by α"
+ */
+export function describeJob(spec, algorithms) {
+  const { algorithm: used = [spec.algorithm], ...others } = spec.sweep;
+  const listed = (words) => new Intl.ListFormat("en-GB").format(words);
+  const titles = listed(
+    used.map((name) => algorithms.find((each) => each.name === name)?.title ?? name),
+  );
+  const swept = listed(Object.keys(others).map(symbolOf));
+  return swept ? `${titles}, by ${swept}` : titles;
+}

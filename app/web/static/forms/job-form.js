@@ -1,0 +1,185 @@
+// The form that posts a job. Its fields come from the schemas of the algorithms.
+
+import { fill, h } from "../base/dom.js";
+import { go } from "../base/router.js";
+import { startJob, viewOf } from "../data/jobs.js";
+import { invalid } from "./errors.js";
+import { field, form, input, layoutSelect, select } from "./fields.js";
+import { parameterField, textsOf } from "./parameters.js";
+
+const RARELY_USED = ["max_steps", "initial_q", "max_iterations", "snapshot_every", "seed"];
+const MOST_STATES_FOR_EVERY_SWEEP = 1024;
+
+const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
+const arePlanners = (algorithms) => algorithms.every(({ kind }) => kind === "planner");
+
+/**
+ * @typedef {Object} Typed everything in the form, as it was typed
+ * @property {string} layout
+ * @property {string} name
+ * @property {string[]} algorithms
+ * @property {Object<string, import("./parameters.js").Texts[]>} values by parameter
+ */
+
+/** @returns {Typed} a spec as the form shows it, without what was filled in automatically */
+function typedOf({ layout: id, name, sweep = {}, ...fixed }, layout, algorithms) {
+  const lists = Object.entries(fixed).map(([key, value]) => [key, [value]]);
+  const { algorithm: used = ["q_learning"], ...given } = { ...Object.fromEntries(lists), ...sweep };
+  const automatic = { gamma: layout.gamma, max_steps: layout.max_steps, runs: 1 };
+  if (arePlanners(algorithms.filter((each) => used.includes(each.name))))
+    automatic.snapshot_every = 1;
+  const values = Object.entries(given)
+    .filter(([key, list]) => !(key in automatic && same(list, [automatic[key]])))
+    .map(([key, list]) => [key, list.map(textsOf)]);
+  return { layout: id, name: name ?? "", algorithms: used, values: Object.fromEntries(values) };
+}
+
+/**
+ * @param {import("../base/router.js").Visit} visit it keeps what is typed
+ * @param {Object} options
+ * @param {Object} options.spec what to start with
+ * @param {Object} options.layout the spec's layout
+ * @param {Object[]} options.layouts
+ * @param {Object[]} options.algorithms
+ * @param {Object} options.schemas
+ * @param {boolean} options.comparing whether several algorithms and values may be given
+ * @returns {{element: HTMLElement, read: () => Object, layoutId: () => string}}
+ */
+export function jobForm(visit, { spec, layout, layouts, algorithms, schemas, comparing }) {
+  const original = typedOf(spec, layout, algorithms);
+  const start = visit.kept.job ?? original;
+  const world = layoutSelect(layouts, start.layout);
+  const name = input(start.name, {
+    placeholder: "optional",
+    maxlength: schemas.job.name.maxLength,
+  });
+  const picker = (comparing ? severalOf : oneOf)(algorithms, start.algorithms);
+  const [usual, more] = [h("div.fields"), h("div.fields")];
+  const details = h("details", h("summary", "More settings"), more);
+  const values = { ...start.values }; // They stay while their algorithm is not chosen.
+  const fields = new Map();
+  let parameters = [];
+  let plans = arePlanners(picker.read());
+
+  const chosenLayout = () => layouts.find(({ id }) => id === world.value);
+  const isOfGrid = (key) => schemas.grid_numbers.includes(key);
+  const isRare = (key) => RARELY_USED.includes(key) || isOfGrid(key);
+  const extra = (key, schema, placeholder) => ({ name: key, ...schema, schema, placeholder });
+
+  function arrange() {
+    const { runs, seed } = schemas.job;
+    const ofRuns = [extra("runs", runs, String(runs.default)), extra("seed", seed, "random")];
+    const ofGrid = schemas.grid_numbers.map((key) =>
+      extra(key, schemas.layout[key], "the world's"),
+    );
+    const all = [
+      ...picker.read().flatMap((algorithm) => algorithm.parameters),
+      ...(plans ? [] : ofRuns),
+      ...(comparing && chosenLayout().width ? ofGrid : []),
+    ];
+    parameters = [...new Map(all.map((each) => [each.name, each])).values()];
+    for (const parameter of parameters.filter((each) => !fields.has(each.name))) {
+      const typed = values[parameter.name] ?? [textsOf(parameter.default_value)];
+      const sweepable = comparing && !ofRuns.includes(parameter);
+      fields.set(parameter.name, parameterField(parameter, typed, sweepable));
+    }
+    const elements = (rare) =>
+      parameters
+        .filter((each) => isRare(each.name) === rare)
+        .map((each) => fields.get(each.name).element);
+    fill(usual, elements(false));
+    fill(more, elements(true));
+  }
+
+  /** A value of the old job that suits only its world, or only its algorithm, is not carried over. */
+  function dropInherited(key) {
+    const starts = (list) => list?.map(({ start }) => start);
+    if (!same(starts(values[key]), starts(original.values[key]))) return;
+    delete values[key];
+    fields.delete(key);
+  }
+
+  function onInput({ target }) {
+    for (const [key, each] of fields) values[key] = each.typed();
+    if (target === world) dropInherited("max_steps");
+    if (plans !== arePlanners(picker.read())) dropInherited("snapshot_every");
+    plans = arePlanners(picker.read());
+    if (target === world || picker.element.contains(target)) arrange();
+    const chosen = picker.read().map((each) => each.name);
+    visit.keep({ job: { layout: world.value, name: name.value, algorithms: chosen, values } });
+  }
+
+  function read() {
+    const lists = { algorithm: picker.read().map((each) => each.name) };
+    if (!lists.algorithm.length) throw invalid("algorithm", "Choose at least one algorithm.");
+    for (const parameter of parameters) {
+      const list = fields.get(parameter.name).read();
+      if (list.length && !same(list, [parameter.default_value])) lists[parameter.name] = list;
+    }
+    if (plans && chosenLayout().n_states <= MOST_STATES_FOR_EVERY_SWEEP)
+      lists.snapshot_every ??= [1];
+    const [asked, sweep] = [{ layout: world.value, name: name.value.trim() || undefined }, {}];
+    for (const [key, list] of Object.entries(lists)) {
+      if (list.length > 1 || isOfGrid(key)) sweep[key] = list;
+      else asked[key] = list[0];
+    }
+    return { ...asked, sweep };
+  }
+
+  async function submit() {
+    const job = await startJob(read());
+    go(viewOf(job.spec), job.id);
+  }
+
+  const element = form(
+    comparing ? "Compare" : "Train",
+    submit,
+    field("layout", "World", world),
+    picker.element,
+    comparing &&
+      h("p.note", "To try several values of a parameter, press “+\u00a0value” above its box."),
+    usual,
+    details,
+    field("name", "Name", name),
+  );
+  element.addEventListener("input", onInput);
+  arrange();
+  // No setting that changes the result may be out of sight. Every job has a seed, though.
+  details.open = parameters.some(({ name: key, default_value }) => {
+    const starts = fields
+      .get(key)
+      .typed()
+      .map(({ start }) => start);
+    return isRare(key) && key !== "seed" && !same(starts, [textsOf(default_value).start]);
+  });
+  return { element, read, layoutId: () => world.value };
+}
+
+function oneOf(algorithms, [chosen]) {
+  const control = select(
+    algorithms.map(({ name, title }) => [name, title]),
+    chosen,
+  );
+  const read = () => [algorithms[control.selectedIndex]];
+  const about = h("p.note", read()[0].description);
+  control.addEventListener("change", () => fill(about, read()[0].description));
+  return { element: h("div", field("algorithm", "Algorithm", control), about), read };
+}
+
+function severalOf(algorithms, chosen) {
+  const boxes = algorithms.map(({ name }) =>
+    h("input", { type: "checkbox", checked: chosen.includes(name) }),
+  );
+  const chips = algorithms.map(({ title, description }, i) =>
+    h("label.chip", { title: description }, boxes[i], title),
+  );
+  return {
+    element: h(
+      "fieldset.field",
+      { "data-field": "algorithm" },
+      h("legend", "Algorithms"),
+      h("div.chips", chips),
+    ),
+    read: () => algorithms.filter((_, i) => boxes[i].checked),
+  };
+}
