@@ -20,7 +20,7 @@ DISSECTION_WORK = 10  # Eliminating a grid of n nodes takes about this times n^1
 def solve_component(system: Chain, sums: Floats, work: int) -> tuple[bool, int]:
     """Write the solution into `sums`. Return whether it was found, and the work done.
 
-    Each method is tried for about as long as the next one would take.
+    The quicker methods are tried first, each for a limited time.
     """
     size, edges = len(sums), len(system.target)
     order, rank = np.arange(size, dtype=np.int32), np.arange(size, dtype=np.int32)
@@ -39,8 +39,9 @@ def solve_component(system: Chain, sums: Floats, work: int) -> tuple[bool, int]:
     low, high, _ = spread(*graph, order, rank, (0, exits, size))
     raise_if_stopped()
     elimination_work = int(DISSECTION_WORK * size * math.sqrt(size))
-    budget = min(work // 4, max(elimination_work, 400 * edges))
+    budget = min(work // 4, 400 * edges)
     if 8 * (high - low) > size:  # So wide a level means that the chain mixes fast.
+        budget = max(budget, min(work // 4, elimination_work))
         done, more = sweep_with_bounds(system, order, sums, budget, stop_flag())
     elif ends.min() == 0 and 1000 * exits < size and not _drifts(system, rank):
         done, more = False, 0  # Sweeps would take about as many steps as the episode does.
@@ -51,7 +52,7 @@ def solve_component(system: Chain, sums: Floats, work: int) -> tuple[bool, int]:
     raise_if_stopped()
     spent += more
 
-    if not done and work - spent > elimination_work // 8:  # This suits a walk on a plane.
+    if not done:  # This suits a walk on a plane.
         dissect(*graph, order, rank, stop_flag())
         factors, more = eliminate(system, order, rank, sums, (work - spent) * 7 // 8)
         done, spent = factors is not None, spent + more

@@ -106,7 +106,7 @@ def _without_cap(chain: Chain, mass: Floats, steps: int) -> Floats | None:
     """The rest of the episode, if it is almost sure to end within this many steps."""
     if steps < SURELY_OVER or not chain.gains[:, ENDS].any():
         return None
-    solved = linear_solve(chain, 1.0, 1600 * len(chain.target))
+    solved = linear_solve(chain, 1.0)
     if not steps >= SURELY_OVER * solved.steps.max():
         return None
     rest: Floats = (mass[:, None] * solved.sums).sum(axis=0)

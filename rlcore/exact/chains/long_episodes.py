@@ -48,7 +48,7 @@ def _product(left: Floats, right: Floats) -> Floats:
     for row in range(len(left)):
         for middle in range(len(right)):
             share = left[row, middle]
-            if share > NEGLIGIBLE:
+            if not abs(share) <= NEGLIGIBLE:
                 for column in range(right.shape[1]):
                     result[row, column] += share * right[middle, column]
     return result
@@ -68,12 +68,12 @@ def by_krylov(chain: Chain, mass: Floats, steps: int, work: int) -> Floats | Non
     gains[:, ENDS] = np.abs(gains[:, REWARD])  # The scale of the return.
     total = np.zeros(4)
     if steps & 1:
-        total, mass = mass @ gains, step(chain, mass)
+        total, mass = _product(mass[None], gains)[0], step(chain, mass)
     ahead = [np.bincount(sources, chain.probability * g[chain.target], size) for g in gains.T]
     leak = min(_SHIFT / steps, 0.5)
     if inverse := _shifted_inverse(chain, leak, min(work, 2 * MOST_KRYLOV_WORK)):
         order, apply = inverse
-        pair_gains = (gains + np.transpose(ahead))[order]
+        pair_gains = np.ascontiguousarray((gains.T + ahead)[:, order])
         rest = _arnoldi(apply, mass[order], pair_gains, steps // 2, leak * (2 - leak))
         if rest is not None:
             rest[WINS] = np.clip(rest[WINS], 0, mass.sum())
@@ -113,24 +113,27 @@ def _shifted_inverse(
 def _arnoldi(
     apply: Callable[[Floats], Floats], mass: Floats, gains: Floats, pairs: int, leak: float
 ) -> Floats | None:
-    """Add vectors to an orthonormal basis until three estimates in a row agree."""
-    norm = math.sqrt(mass @ mass)
+    """Add vectors to an orthonormal basis until three estimates in a row agree.
+
+    `gains` is (4, nodes).
+    """
+    norm = math.sqrt((mass * mass).sum())
     basis, small = np.empty((_MOST_VECTORS + 1, len(mass))), np.zeros((_MOST_VECTORS + 1,) * 2)
     basis[0], seen, estimates = mass / norm, np.empty((_MOST_VECTORS, 4)), []
     for count in range(1, _MOST_VECTORS + 1):
-        vector, seen[count - 1] = apply(basis[count - 1]), basis[count - 1] @ gains
+        vector, seen[count - 1] = apply(basis[count - 1]), (gains * basis[count - 1]).sum(axis=1)
         for _ in range(2):  # The second pass removes what rounding left.
-            overlap = basis[:count] @ vector
-            vector -= overlap @ basis[:count]
+            overlap = np.array([(row * vector).sum() for row in basis[:count]])
+            vector -= _product(overlap[None], basis[:count])[0]
             small[:count, count - 1] += overlap
-        small[count, count - 1] = length = math.sqrt(vector @ vector)
+        small[count, count - 1] = length = math.sqrt((vector * vector).sum())
         if length < 1e-15 or (count >= 12 and count % 2 == 0):
             with np.errstate(all="ignore"):  # An early estimate may overflow.
-                change = (np.eye(count) - np.linalg.inv(small[:count, :count])) * leak / (1 - leak)
-                estimates.append(norm * _sum_of_powers(change, pairs) @ seen[:count])
+                change = (np.eye(count) - _inverse(small[:count, :count])) * leak / (1 - leak)
+                estimates.append(norm * _product(_sum_of_powers(change, pairs), seen[:count])[0])
                 scale = np.abs(estimates[-1][[ENDS, STEPS, WINS]])
                 if count >= _MOST_VECTORS // 2:  # A tiny sum may never settle in relative terms.
-                    scale += 1e-5 * np.abs(gains[:, [ENDS, STEPS, WINS]]).max(axis=0)
+                    scale += 1e-5 * np.abs(gains[[ENDS, STEPS, WINS]]).max(axis=1)
                 agree = (np.ptp(estimates[-3:], axis=0)[:3] <= ACCURACY * scale).all()
             if length < 1e-15 or (len(estimates) >= 3 and agree):
                 return estimates[-1] if np.isfinite(estimates[-1]).all() else None
@@ -138,17 +141,29 @@ def _arnoldi(
     return None
 
 
+def _inverse(matrix: Floats) -> Floats:
+    """Gauss–Jordan elimination. Like `_product`, it gives the same bits on every machine."""
+    size = len(matrix)
+    both = np.hstack([matrix, np.eye(size)])
+    for column in range(size):
+        largest = column + np.abs(both[column:, column]).argmax()
+        row = both[largest] / both[largest, column]
+        both[largest] = both[column]
+        both -= both[:, column, None] * row
+        both[column] = row
+    return both[:, size:]
+
+
 def _sum_of_powers(change: Floats, count: int) -> Floats:
-    """The first column of the sum of (I + change)^k for k below `count`, by doubling."""
-    total, now, series = np.zeros(len(change)), np.eye(len(change))[0], np.eye(len(change))
+    """The first column, as a row, of the sum of (I + change)^k for k below `count`."""
+    change = np.ascontiguousarray(change.T)
+    series = np.eye(1, len(change))  # The sum of as many powers as `change` stands for.
+    total = np.zeros_like(series)
     while count:
         if count & 1:
-            total, now = total + series @ now, now + change @ now
-        series, change, count = (
-            2 * series + change @ series,
-            2 * change + change @ change,
-            count >> 1,
-        )
+            total = series + total + _product(total, change)
+        series = 2 * series + _product(series, change)
+        change, count = 2 * change + _product(change, change), count >> 1
     return total
 
 

@@ -115,7 +115,7 @@ def _grade_batch(world: World, batch: Batch, gamma: float, max_steps: int | None
 
     flawless = (gap == 0) & ~errs
     fails_to_end = returns_less = np.zeros(len(value), np.bool_)
-    if flawless.any():
+    if flawless.any() and not _is_the_solution(world, batch, gamma):
         standard = _standard(world, gamma)
         fails_to_end = flawless & (ending < standard.ending)
         if standard.hidden:
@@ -176,6 +176,11 @@ class _Standard:
 def _solution_batch(world: World, gamma: float) -> Batch:
     policies = Policy(solve(world, gamma).actions).as_batch()
     return next(batches_of(world.table, policies, world.table.starts))
+
+
+def _is_the_solution(world: World, batch: Batch, gamma: float) -> bool:
+    actions, weights = batch.policies
+    return not weights.size and bool((actions == solve(world, gamma).actions).all())
 
 
 def _standard(world: World, gamma: float) -> _Standard:

@@ -85,3 +85,16 @@ def test_a_layouts_name_is_plain_text_in_its_figures(api, path):
     svg = api.get(f"/layouts/{layout}/{path}.svg")
     assert svg.headers["content-type"] == "image/svg+xml"
     assert "<img" not in svg.text
+
+
+def test_the_optimal_q_table_is_null_on_walls_and_for_actions_that_are_not_available(api):
+    q = ok(api.get("/layouts/trap-4x3/solution/q?gamma=0.5"))["q"]
+    assert (q[2][3], q[1][3], q[5]) == (1, pytest.approx(0.46), [None] * 4)
+    gambler = ok(api.get("/layouts/gambler/solution/q"))["q"]
+    assert gambler[1][:2] == [pytest.approx(0.002066, abs=1e-6), None]
+
+
+def test_a_posted_action_that_is_not_available_is_refused(api):
+    response = api.post("/layouts/gambler/evaluate", json={"actions": 1})
+    assert response.status_code == 422
+    assert "action 1 is not available in state 1" in response.text
