@@ -80,16 +80,16 @@ def _sweep(
         width = level_ends[level] - level_ends[level - 1]
         speed = min(max(_ACTIVE_LEVELS * width / (active + 1), _SLOWEST), _FASTEST)
         # Passing over finished states is cheap, but must not outweigh the progress of the front.
-        front = min(front + np.int64(speed * width) + (front - low) // 256 + 1, size)
+        front = min(front + int(speed * width) + (front - low) // 256 + 1, size)
         first, low, active = low, front, 0
         spent += 8 + (front - first) // 4
         for node in range(np.uint64(first), np.uint64(front)):
             if not stale[node]:
                 continue
             stale[node] = False
-            best, entries = best_value(packed, groups, node, values)
+            best, entries = best_value(packed, groups, np.uint64(node), values)
             spent, active = spent + 2 * entries + 8, active + 1
             if best - values[node] > allowance(threshold, abs(best)):
                 values[node] = best
-                low = min(low, mark_sources(packed, node, stale))
+                low = min(low, mark_sources(packed, np.uint64(node), stale))
     return True, spent

@@ -57,7 +57,9 @@ def packed_table(
 
 
 @bare
-def best_value(packed: Packed, groups: int, node: int, values: Floats) -> tuple[float, int]:
+def best_value(
+    packed: Packed, groups: np.uint64, node: np.uint64, values: Floats
+) -> tuple[float, int]:
     """The value of a node's best action, and how many entries that took."""
     reward, offsets, target, weight = packed.reward, packed.offsets, packed.target, packed.weight
     best, group, last = -np.inf, node * groups, (node + _1) * groups
@@ -74,11 +76,11 @@ def best_value(packed: Packed, groups: int, node: int, values: Floats) -> tuple[
                 q2, q3 = q2 + weight[at + _2] * value, q3 + weight[at + _3] * value
             entry += _4
         best = max(best, max(max(q0, q1), max(q2, q3)))
-    return best, np.int64(entry - first)
+    return best, int(np.int64(entry - first))
 
 
 @bare
-def mark_sources(packed: Packed, node: int, marks: Bools) -> int:
+def mark_sources(packed: Packed, node: np.uint64, marks: Bools) -> int:
     """Mark the nodes that lead to a node, and return the lowest. `marks` has a spare place."""
     entry = first = np.uint64(packed.first_source[node])
     while entry < np.uint64(packed.first_source[node + _1]):

@@ -37,7 +37,7 @@ class Search:
 
     def reach(self, seeds: Longs) -> Longs:
         """Add these states and all that can get to them. Returns the seeds that were new."""
-        seeds = seeds[self.distance[seeds] == _FAR]
+        seeds = np.compress(self.distance[seeds] == _FAR, seeds)
         if len(seeds):
             self.distance[seeds] = self.depth + 2
             head, tail = self._count, self._count + len(seeds)

@@ -14,9 +14,9 @@ from rlcore.kernel import bare_kernel
 from rlcore.stopping import raise_if_stopped
 from rlcore.worlds.table import Table
 
-_FEW_TIES = 0.05  # For each state. In a large world, so few ties hardly lengthen an episode.
+_FEW_TIES = 0.05  # In a large world, so few ties for each state hardly lengthen an episode.
 _MANY_STATES = 2000
-_STEADY_PROGRESS = 0.4  # If the average step gets less near than this, the agent may wander.
+_STEADY_PROGRESS = 0.4  # If the mean step shortens the distance by less, the agent may wander.
 _OTHER_END = 0.01  # What another end is worth beside a goal, when choosing among ties.
 _QUICKEST_WORK = 10_000_000_000
 
