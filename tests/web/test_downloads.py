@@ -41,7 +41,7 @@ def test_a_download_that_fails_says_why(tab, api):
     api.delete(f"/layouts/{id}")
     tab.press("Transitions as csv")
     error = tab.page.locator(".downloads .error")
-    expect(error).to_contain_text("there is no layout")
+    expect(error).to_contain_text("There is no layout")
     expect(error).not_to_contain_text("/v1")
 
 

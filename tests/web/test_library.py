@@ -27,7 +27,7 @@ def test_sessions_are_paged_searched_renamed_and_deleted(tab, api):
     assert len(api.get("/sessions?search=paged").json()["items"]) == 22
 
 
-def test_a_played_world_is_stored_once_and_deleted_with_its_session(tab, api):
+def test_a_played_world_is_stored_once_and_deleted_with_its_job_and_session(tab, api):
     def stored():
         return [each["name"] for each in api.get("/layouts?search=Once").json()["items"]]
 
@@ -41,9 +41,10 @@ def test_a_played_world_is_stored_once_and_deleted_with_its_session(tab, api):
         tab.back()
     assert stored() == ["Once (edited)"] * 2
 
+    api.post("/jobs?wait=100", json={"layout": tab.page.url.rpartition("/")[2], "episodes": 5})
     tab.press("Delete")
     tab.sees("Built in")
-    assert tab.questions[-1] == "Delete the world “Once (edited)”, and the 1 session on it?"
+    assert tab.questions[-1].endswith("“Once (edited)”, and the 1 job and 1 session on it?")
     assert stored() == ["Once (edited)"]
 
 
@@ -71,3 +72,17 @@ def test_a_lesson_opens_its_own_job_and_not_a_namesake(tab, api):
     own = open_lesson()
     api.post("/jobs?wait=100", json={"layout": "trap-4x3", "name": "Lesson 2: Q-learning"})
     assert open_lesson() == own
+
+
+def test_nothing_is_deleted_if_students_have_worked_on_the_world(open_tab, lab, teacher):
+    id = teacher.post("/layouts", json={"name": "In use", "grid": ["S.G"]}).json()["id"]
+    own = teacher.post("/sessions", json={"layout": id}).json()["id"]
+    student = lab.client(lab.join("Uses a world"))
+    student.post(f"/layouts/{id}/evaluate", json={"actions": "right"}).raise_for_status()
+    tab = open_tab(lab)
+    tab.expected_statuses = {401}
+    tab.visit("library?kind=worlds&search=In+use")
+    tab.sign_in(lab.settings["teacher_token"])
+    tab.press("Delete In use")
+    expect(tab.page.locator("#alert")).to_contain_text("Students have worked on this world")
+    assert teacher.get(f"/sessions/{own}").status_code == 200

@@ -90,3 +90,14 @@ def test_the_page_waits_for_a_failing_server_and_says_when_it_compiles(open_tab,
     expect(notice).to_contain_text("compiling")
     tab.page.unroute_all()
     expect(notice).to_be_empty()
+
+
+def test_a_view_says_that_a_request_failed_and_tries_again(tab, api):
+    job = api.post("/jobs?wait=100", json={"layout": "trap-4x3", "episodes": 5}).json()["id"]
+    tab.expected_statuses = {500}
+    tab.page.route("**/curve?*", lambda route: route.fulfill(status=500), times=1)
+    tab.visit(f"train/{job}")
+    expect(tab.page.locator("#alert")).to_contain_text("failed with status 500")
+    tab.comes_back()
+    tab.sees("Learning curve")
+    expect(tab.page.locator("#alert")).to_be_empty()

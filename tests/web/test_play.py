@@ -45,3 +45,11 @@ def test_a_program_is_followed_until_the_view_is_left(open_tab, server, api):
     tab.page.clock.run_for(60_000)
     tab.page.evaluate("fetch('/v1/me')")  # Any request made by then has been seen.
     assert tab.asked("GET", session) == before
+
+
+def test_only_the_available_actions_can_be_pressed(tab, api):
+    end = [[1, 1, 0, True]]
+    layout = {"table": [[end, []], [end, end]], "start": [1, 0], "action_names": ["go", "wait"]}
+    tab.visit(f"play?layout={api.post('/layouts', json=layout).json()['id']}")
+    expect(tab.page.get_by_role("button", name="wait")).to_be_disabled()
+    expect(tab.page.get_by_role("button", name="go", exact=True)).to_be_enabled()

@@ -73,3 +73,10 @@ def test_tied_actions_and_a_random_policy_show_all_their_arrows(tab, api):
     open_job(tab, api, "train", layout=id, algorithm="random", episodes=5)
     tab.sees("graded exactly")
     assert arrow_counts(tab) == [4, 4, 4]
+
+
+def test_diagonal_moves_have_arrows_and_an_exit_has_none(tab, api):
+    moves = ["down", "right", "down_right"]
+    layout = {"grid": ["S.", ".G"], "action_names": moves, "tile_reward": "exit"}
+    tab.visit(f"worlds/{api.post('/layouts', json=layout).json()['id']}")
+    assert arrow_counts(tab) == [1, 1, 1]

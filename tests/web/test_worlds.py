@@ -80,7 +80,7 @@ def test_a_dropped_map_is_imported_once_its_start_is_given(tab):
         }"""
     )
     tab.page.dispatch_event("main", "drop", {"dataTransfer": files})
-    expect(tab.page.locator("dialog .error")).to_contain_text("start")
+    expect(tab.error("start")).to_contain_text("The map marks no start")
     tab.type("start", "1,0")
     tab.press("Import")
     tab.sees("The best route takes 3 steps")

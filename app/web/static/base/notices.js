@@ -2,6 +2,7 @@
 
 import { button, fill, h } from "./dom.js";
 import { refreshAll } from "./pace.js";
+import { capitalised } from "./words.js";
 
 const SERVER_NOTICES = {
   lost: "The page has lost the server, so what you see may be out of date. It keeps trying.",
@@ -32,6 +33,6 @@ export function showAlert(error) {
   const dismiss = button("Dismiss", () => showAlert(null), ".quiet");
   fill(
     document.querySelector("#alert"),
-    error && h("div", { "data-code": error.code }, h("p.sentence", error.message), dismiss),
+    error && h("div", { "data-code": error.code }, h("p", capitalised(error.message)), dismiss),
   );
 }

@@ -2,8 +2,10 @@
 
 import { Problem, query } from "./api.js";
 import { fill, h } from "./dom.js";
+import { showAlert } from "./notices.js";
 import { poll } from "./pace.js";
 import { me } from "./person.js";
+import { capitalised } from "./words.js";
 
 /**
  * @typedef {Object} Visit one entry of the browser's history, while its view is shown
@@ -19,6 +21,7 @@ import { me } from "./person.js";
  */
 
 const WRITE_MS = 300; // Safari limits how often a page may rewrite its history.
+const RETRY_MS = 5000;
 
 /** Writes the current visit's pending changes to its history entry. */
 let flush = () => {};
@@ -49,6 +52,25 @@ export const goInstead = (...place) => location.replace(address(...place));
  */
 export function leaveBehind(...place) {
   history.replaceState({ person: me.id, kept: {} }, "", address(...place));
+}
+
+/** One failed request must not end the updates, or the view would silently go out of date. */
+function pollDespiteFailures(work, signal, onGone) {
+  let failed = false;
+  return poll(async () => {
+    try {
+      const ms = await work();
+      if (failed) showAlert(null);
+      failed = false;
+      return ms;
+    } catch (error) {
+      if (!(error instanceof Problem) || signal.aborted) throw error;
+      if (error.code === "not_found") onGone();
+      else showAlert(error);
+      failed = true;
+      return RETRY_MS;
+    }
+  }, signal);
 }
 
 /** @returns {Visit & {name: string}} */
@@ -90,17 +112,13 @@ function currentVisit(signal, onGone) {
       change(params, changes);
       for (const listener of listeners) listener();
     },
-    poll: (work) =>
-      poll(work, signal).catch((error) => {
-        if (error.code !== "not_found") throw error;
-        if (!signal.aborted) onGone();
-      }),
+    poll: (work) => pollDespiteFailures(work, signal, onGone),
   };
 }
 
 function failure(detail) {
   const back = h("a.button", { href: "#/" }, "Back to the start");
-  return h("section.card.lone", h("h1", "Nothing to show here"), h("p.sentence", detail), back);
+  return h("section.card.lone", h("h1", "Nothing to show here"), h("p", capitalised(detail)), back);
 }
 
 function explain(error) {

@@ -87,6 +87,12 @@ export function sizeOf({ height, width, n_states, n_actions }) {
 }
 
 /**
+ * @param {string} text
+ * @returns {string}
+ */
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/**
  * @param {string} moment in ISO 8601
  * @returns {string}
  */

@@ -55,7 +55,7 @@ export function arrows(layout, choices, length, classes = "") {
     const reach = Math.min(0.8 * length, 0.42 * UNIT);
     const parts = own.map(({ action, probability = 1 }) => {
       const size = reach * (0.3 + (0.7 * probability) / most);
-      return arrow(directionOf(layout, action), 0, size, 0.27 * size);
+      return arrow(directionOf(layout, action), 0, size, (own.length > 4 ? 0.15 : 0.27) * size);
     });
     return parts.join("");
   }
@@ -140,12 +140,7 @@ export function route(layout, states) {
  * @returns {SVGElement}
  */
 export function steppingStones(layout, states) {
-  return stamps(
-    ".stones",
-    layout,
-    states.slice(0, -1),
-    () => "m-23 0a23 23 0 1 0 46 0a23 23 0 1 0-46 0",
-  );
+  return stamps(".stones", layout, states, () => "m-23 0a23 23 0 1 0 46 0a23 23 0 1 0-46 0");
 }
 
 /**

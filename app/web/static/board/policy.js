@@ -2,6 +2,7 @@
 
 import { fill, h } from "../base/dom.js";
 import { number, percent } from "../base/words.js";
+import { exitsOf } from "../data/catalogue.js";
 import { choicesOf } from "../data/exact.js";
 import { table } from "../parts/table.js";
 import { Board } from "./board.js";
@@ -56,8 +57,12 @@ export function exactFrame(policy, name) {
 }
 
 /** Draws a frame, and returns the entries of its legend. */
-function draw(board, { actions, choices, name, path = [], wrong, q, ...frame }) {
+function draw(board, { name, path = [], wrong, q, ...frame }) {
   const { layout } = board;
+  // An exit already shows its reward, and all its actions do the same.
+  const exits = exitsOf(layout);
+  const actions = frame.actions.map((action, state) => (exits.has(state) ? -1 : action));
+  const choices = (state) => (exits.has(state) ? [] : frame.choices(state));
   const values = whereActing({ actions }, frame.values);
   const scale = frame.scale ?? scaleOf(values);
   const flagged = wrong && flags(layout, wrong);
@@ -71,7 +76,10 @@ function draw(board, { actions, choices, name, path = [], wrong, q, ...frame }) 
   } else {
     const overlays = hasRoom(layout)
       ? [
-          steppingStones(layout, path),
+          steppingStones(
+            layout,
+            path.slice(0, -1).filter((state) => !exits.has(state)),
+          ),
           arrows(layout, choices, 27, ".raised"),
           numbers(layout, values),
         ]

@@ -81,3 +81,12 @@ export function hasGoals({ grid, tiles, goals }) {
   const isUsed = (symbol) => grid.some((row) => row.includes(symbol));
   return Object.entries(tiles).some(([symbol, { kind }]) => kind === "goal" && isUsed(symbol));
 }
+
+/**
+ * @param {Object} layout
+ * @returns {Set<number>} the goals and traps in which the agent still acts, with any action
+ */
+export function exitsOf(layout) {
+  const kinds = layout.tile_reward === "exit" ? ["goal", "trap"] : [];
+  return new Set(kinds.flatMap((kind) => cellsOfKind(layout, kind)));
+}

@@ -27,10 +27,13 @@ export const startJob = (spec) => post("/jobs?wait=0.3", spec);
  * @param {(job: Object) => Promise<void>} show
  */
 export function followJob(visit, job, show) {
-  let shown = null;
+  let [shown, first] = [null, true];
   visit.poll(async () => {
-    const latest = shown ? await get(`/jobs/${job.id}?wait=${WAIT_SECONDS}`, visit.signal) : job;
-    if (shown && latest.status !== shown.status) refreshAll();
+    const latest = first ? job : await get(`/jobs/${job.id}?wait=${WAIT_SECONDS}`, visit.signal);
+    first = false;
+    // Lists show the status too. A job that has no steps yet may be waiting for the compiler.
+    if (shown && (latest.status !== shown.status || (isActive(latest) && !latest.steps)))
+      refreshAll();
     if (JSON.stringify(latest) !== JSON.stringify(shown)) await show(latest);
     shown = latest;
     return isActive(latest) ? 0 : ENDED_MS;

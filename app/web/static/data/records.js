@@ -1,7 +1,7 @@
 // Deleting jobs, sessions and worlds. Each function first says exactly what will be lost, and
 // returns false if the person declines.
 
-import { Problem, remove } from "../base/api.js";
+import { Problem, get, remove } from "../base/api.js";
 import { me } from "../base/person.js";
 import { count, titleOf } from "../base/words.js";
 import { allItems } from "./catalogue.js";
@@ -43,11 +43,14 @@ export function deleteSession({ id, num_envs, episodes }) {
  * @returns {Promise<boolean>}
  */
 export async function deleteLayout(layout) {
+  const { students } = me.lab && me.teacher ? await get("/class") : { students: [] };
+  const hasUsedIt = ({ id, layouts }) =>
+    id !== layout.owner && layouts.some((each) => each.layout === layout.id);
+  if (students.some(hasUsedIt))
+    throw new Problem({ detail: "Students have worked on this world, so it cannot be deleted." });
   const [paths, counts] = [[], []];
   for (const [list, noun] of Object.entries(DEPENDANTS)) {
-    const items = await allItems(list, { layout: layout.id });
-    if (items.some(({ owner }) => owner !== me.id && owner !== layout.owner))
-      throw new Problem({ detail: "Students have worked on this world, so it cannot be deleted." });
+    const items = await allItems(list, { layout: layout.id, owner: layout.owner });
     paths.push(...items.map(({ id }) => `${list}/${id}`));
     if (items.length) counts.push(count(items.length, noun));
   }

@@ -11,7 +11,7 @@ import { field, form, input, openDialog, select } from "../forms/fields.js";
 // Each of these boxes appears once the server has asked for it.
 const OPTIONS = {
   start: ["Start", "row, column"],
-  goal: ["Goal", "row, column"],
+  goal: ["Goal, if it marks none", "row, column"],
   format: ["Format"],
   columns: ["Columns", "state:NAME,action:NAME"],
   gamma: ["Discount γ"],
@@ -108,14 +108,19 @@ function questionsAbout(submit, chooseAgain) {
       legend.hidden = false;
       return invalid("legend", "Choose a meaning for each symbol.");
     }
+    const hasNoStart = problem.code === "no_start"; // Such a map often has no goal either.
     for (const [name, [label, placeholder]] of Object.entries(OPTIONS)) {
-      const named =
-        problem.errors.some((error) => error.field === name) || problem.message.includes(name);
-      if (!named || options.has(name)) continue;
+      const needed =
+        problem.errors.some((error) => error.field === name) ||
+        problem.message.includes(`\`${name}`) ||
+        (hasNoStart && name === "goal");
+      if (!needed || options.has(name)) continue;
       options.set(name, input("", { placeholder }));
       others.append(field(name, label, options.get(name)));
     }
-    return problem;
+    return hasNoStart
+      ? invalid("start", "The map marks no start. Give its row and column, counting from 0.")
+      : problem;
   }
 
   return { element, read, learnFrom };

@@ -2,6 +2,7 @@
 
 import { Problem } from "../base/api.js";
 import { h } from "../base/dom.js";
+import { capitalised } from "../base/words.js";
 import { withCode } from "../parts/page.js";
 
 let messagesMade = 0;
@@ -58,7 +59,7 @@ function showError(root, { field: path, detail }, code) {
   const mentioned = [...detail.matchAll(/`([^`]+)`/g)].map(([, name]) => name);
   const field = [path, ...mentioned].map((each) => fieldAt(root, each)).find(Boolean);
   const attributes = { role: "alert", id: `error-${messagesMade++}`, "data-code": code };
-  const message = h("p.error.sentence", attributes, withCode(inPageWords(root, detail)));
+  const message = h("p.error", attributes, withCode(capitalised(inPageWords(root, detail))));
   (field ?? root.querySelector(".errors")).append(message);
   const control = field?.querySelector("input, select");
   control?.setAttribute("aria-invalid", "true");

@@ -63,6 +63,11 @@ export function jobForm(visit, { spec, layout, layouts, algorithms, schemas, com
 
   const chosenLayout = () => layouts.find(({ id }) => id === world.value);
   const isOfGrid = (key) => schemas.grid_numbers.includes(key);
+  // A job that a program made may have other fields. They are shown as JSON, and not dropped.
+  const listed = algorithms.flatMap((each) => each.parameters.map((parameter) => parameter.name));
+  const unlisted = Object.keys(original.values).filter(
+    (key) => ![...listed, "runs", "seed"].includes(key) && !isOfGrid(key),
+  );
   const isRare = (key) => RARELY_USED.includes(key) || isOfGrid(key);
   const extra = (key, schema, placeholder) => ({ name: key, ...schema, schema, placeholder });
 
@@ -76,6 +81,7 @@ export function jobForm(visit, { spec, layout, layouts, algorithms, schemas, com
       ...picker.read().flatMap((algorithm) => algorithm.parameters),
       ...(plans ? [] : ofRuns),
       ...(comparing && chosenLayout().width ? ofGrid : []),
+      ...unlisted.map((key) => extra(key, {}, "none")),
     ];
     parameters = [...new Map(all.map((each) => [each.name, each])).values()];
     for (const parameter of parameters.filter((each) => !fields.has(each.name))) {

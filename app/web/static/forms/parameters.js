@@ -136,7 +136,7 @@ function boxFor(name, label, schema, text, options) {
 
 /** A value that has no box of its own kind is typed as a word or as JSON. */
 function readJson(text) {
-  if (!/^\s*[[{]/.test(text)) return text.trim() || undefined;
+  if (!/^\s*([[{\d-]|true$|false$)/.test(text)) return text.trim() || undefined;
   try {
     return JSON.parse(text);
   } catch {

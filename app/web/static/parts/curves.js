@@ -3,14 +3,14 @@
 import { get, query } from "../base/api.js";
 import { fill, h } from "../base/dom.js";
 import { oneAtATime } from "../base/pace.js";
+import { capitalised } from "../base/words.js";
 import { switcher } from "./page.js";
 import { Plot } from "./plot.js";
 import { download } from "./takeaway.js";
 
 const TITLES = { returns: "Return", lengths: "Steps", successes: "Success rate" };
 
-const titleOf = (column) =>
-  TITLES[column] ?? column[0].toUpperCase() + column.slice(1).replaceAll("_", " ");
+const titleOf = (column) => TITLES[column] ?? capitalised(column.replaceAll("_", " "));
 const positionsOf = (curve) => curve.episodes ?? curve.steps;
 
 /**

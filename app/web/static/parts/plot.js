@@ -118,7 +118,9 @@ export class Plot {
       rule(LEVELS[name], { ...across, y0: level, y1: level }),
     );
     const limits = [ymin, ymax];
-    const scale = log ? { type: "log", range: limits.map(Math.log10) } : { range: limits };
+    const scale = log
+      ? { type: "log", dtick: 1, range: limits.map(Math.log10) }
+      : { range: limits };
     const layout = {
       xaxis: { ...axis(x), showgrid: false, exponentformat: "SI" },
       yaxis: { ...axis(y), ...scale },

@@ -1,7 +1,7 @@
 // One run, snapshot by snapshot: its values, arrows and mistakes, under a time slider.
 
 import { get, query } from "../base/api.js";
-import { SMALL_CELLS } from "../data/catalogue.js";
+import { SMALL_CELLS, exitsOf } from "../data/catalogue.js";
 import { choicesOf } from "../data/exact.js";
 import { scaleOf, whereActing } from "../board/heat.js";
 import { policyFigure } from "../board/policy.js";
@@ -75,13 +75,14 @@ export class Replay {
     // Where all actions still have the same value, the greedy action means nothing.
     const decided = (state) =>
       !q || available(state).length < 2 || new Set(available(state)).size > 1;
-    const choices = choicesOf(policy);
+    const [choices, exits] = [choicesOf(policy), exitsOf(this.#options.layout)];
+    const isChosen = (state) => decided(state) || exits.has(state);
     this.figure.show({
       actions: policy.actions,
       choices: (state) => (policy.probabilities || decided(state) ? choices(state) : []),
       values: policy.estimates,
       name: this.showsQ ? "Q" : policy.iterations ? "Value" : "Max Q",
-      path: policy.path.slice(0, -1).every(decided) ? policy.path : [],
+      path: policy.path.slice(0, -1).every(isChosen) ? policy.path : [],
       wrong: this.marksWrong && policy.wrong_states.filter(decided),
       q: this.showsQ ? q : null,
       scale: this.scale,

@@ -51,10 +51,11 @@ export function sessionPanels(visit, layout, session, calls) {
   }
 
   const showCurve = oneAtATime(async () => {
-    if (session.episodes === plotted) return;
-    plotted = session.episodes;
+    const { episodes } = session;
+    if (episodes === plotted) return;
     const curve = await get(`${path}/curve`, visit.signal);
     await curves.show([{ label: "this session", colour: COLOURS[0], curve }]);
+    plotted = episodes;
   });
 
   return {

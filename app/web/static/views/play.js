@@ -51,7 +51,7 @@ export async function play(visit) {
   const episode = () => stored(key) ?? { seed: 0, moves: [] };
   const panels = sessionPanels(visit, layout, session, () => playCalls(session, episode()));
   const [exchange, news] = [h("div.exchange"), h("p.news", { role: "status" })];
-  const inTurn = new Queue();
+  const [inTurn, keys] = [new Queue(), pad(layout, (action) => move(action))];
   let ended = session.reset_required;
 
   const refresh = oneAtATime(async () => {
@@ -63,9 +63,17 @@ export async function play(visit) {
     const response = await post(`${path}/${verb}`, body, signal);
     store(key, { ...episode(), ...changes, id: session.id });
     ended = Boolean(response.terminated || response.truncated);
+    showAvailable(response.info.action_mask);
     fill(exchange, exchangeOf(`${path}/${verb}`, body, response));
     fill(news, newsOf(response));
     refresh();
+  }
+
+  function showAvailable(mask) {
+    for (const each of keys.querySelectorAll("button")) {
+      const action = layout.action_names.indexOf(each.ariaLabel);
+      each.ariaDisabled = String(!ended && Boolean(mask) && !mask[action]);
+    }
   }
 
   /** With a seed, the copied calls meet the same slips as this episode. */
@@ -106,7 +114,7 @@ export async function play(visit) {
     onchange: () => go("play", null, { layout: chooser.value }),
   });
   const newEpisode = button("New episode", () => inTurn.add(reset));
-  const controls = h("div.spread", pad(layout, move), news, newEpisode);
+  const controls = h("div.spread", keys, news, newEpisode);
   return workspace(
     heading(
       "Play",
