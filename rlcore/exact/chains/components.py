@@ -39,7 +39,8 @@ def solve_component(system: Chain, sums: Floats, work: int) -> tuple[bool, int]:
     low, high, _ = spread(*graph, order, rank, (0, exits, size))
     raise_if_stopped()
     elimination_work = int(DISSECTION_WORK * size * math.sqrt(size))
-    budget = min(work // 4, 400 * edges)
+    # On a huge grid, sweeps that do not converge soon are not likely to converge at all.
+    budget = min(work // 4, max(400 * edges, min(4 * elimination_work, 100_000_000)))
     if 8 * (high - low) > size:  # So wide a level means that the chain mixes fast.
         budget = max(budget, min(work // 4, elimination_work))
         done, more = sweep_with_bounds(system, order, sums, budget, stop_flag())

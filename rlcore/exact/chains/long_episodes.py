@@ -19,7 +19,7 @@ from rlcore.stopping import raise_if_stopped, stop_flag
 
 MOST_SQUARED = 400  # Nodes.
 ACCURACY = 1e-10  # Of the Krylov method, relative to each sum.
-MOST_KRYLOV_WORK = 2_000_000_000  # Operations for one elimination.
+MOST_KRYLOV_WORK = 1_200_000_000  # Operations for one elimination.
 _MOST_VECTORS = 72
 _SHIFT = 12  # The Krylov method looks ahead by about this fraction, 1/12, of the steps at a time.
 
@@ -71,7 +71,7 @@ def by_krylov(chain: Chain, mass: Floats, steps: int, work: int) -> Floats | Non
         total, mass = _product(mass[None], gains)[0], step(chain, mass)
     ahead = [np.bincount(sources, chain.probability * g[chain.target], size) for g in gains.T]
     leak = min(_SHIFT / steps, 0.5)
-    if inverse := _shifted_inverse(chain, leak, min(work, 2 * MOST_KRYLOV_WORK)):
+    if inverse := _shifted_inverse(chain, leak, min(work, 3 * MOST_KRYLOV_WORK)):
         order, apply = inverse
         pair_gains = np.ascontiguousarray((gains.T + ahead)[:, order])
         rest = _arnoldi(apply, mass[order], pair_gains, steps // 2, leak * (2 - leak))
