@@ -121,7 +121,7 @@ def _from_json(document: Any, world: World, stated: Stated | None) -> tuple[Cont
 def _shape_of(values: Any) -> tuple[int, ...]:
     """The shape of an array, or of nested lists as their first entries show it."""
     if isinstance(values, np.ndarray):
-        return values.shape
+        return tuple(values.shape)
     return (len(values), *(_shape_of(values[0]) if values else ())) if type(values) is list else ()
 
 
