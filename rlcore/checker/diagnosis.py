@@ -10,6 +10,7 @@ import numpy as np
 from rlcore.arrays import Bools, Floats, Longs
 from rlcore.checker.tally import MAX_STATES, Sums, Tally
 from rlcore.exact.evaluation.grading import grade_actions
+from rlcore.exact.evaluation.regrets import regret_table
 from rlcore.exact.solver.optimum import solve
 from rlcore.view import View, described_as
 from rlcore.worlds.compiler import World
@@ -26,7 +27,7 @@ Code = Literal[
 _RECENT_SHARE, _RECENT_STEPS = 1 / 4, 200  # "Lately" is whichever of these is longer.
 _LATEST_SHARE = 1 / 16  # A finding must still hold here, or the agent may have just learned.
 _LEAST_STEPS = 400  # Before any finding.
-_STEPS_TO_LEARN = 25  # For each reachable pair, before an agent is expected to have learned.
+_STEPS_TO_LEARN = 25  # For each action of each visited state, before the agent should have learned.
 _RARE_SWITCHES = 0.002  # An ε of 0.01 switches about seven times as often.
 _STANDARD_ERRORS = 3
 # The limits for an agent's regret, as a share of a random action's regret in the same states.
@@ -68,17 +69,18 @@ def diagnose(tally: Tally, world: World, max_steps: int) -> Diagnosis:
 
     segments = tally.segments if tally.world == world.layout.digest else tally.segments[:0]
     steps, recent = int(segments[:, 0].sum()), _last(segments, _RECENT_SHARE)
-    needed = max(_LEAST_STEPS, _STEPS_TO_LEARN * int(reachable.sum()))
-    findings, notes = [], []
+    has_a_worse_action = ((regret_table(world, world.layout.gamma) > 0) & reachable).any(axis=1)
+    to_learn = reachable[has_a_worse_action & visits.any(axis=1)].sum()
+    needed = max(_LEAST_STEPS, _STEPS_TO_LEARN * int(to_learn))
+    findings: list[Finding] = []
+    notes = []
     if steps >= _LEAST_STEPS:
         findings += _stopped_exploring(recent, coverage)
     if steps >= needed:
         findings += _never_finishes(recent, world, max_steps)
         findings += _compared_with_random(segments)
     else:
-        notes.append(
-            f"Most findings need {needed:,} steps on this layout, and there are {steps:,}."
-        )
+        notes.append(f"Most findings need at least {needed:,} steps, and there are {steps:,}.")
     if math.isnan(recent.regret):
         notes.append("The optimum of this layout is not known, so the actions cannot be judged.")
     share = recent.optimal / recent.steps if steps and not math.isnan(recent.regret) else None

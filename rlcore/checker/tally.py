@@ -76,10 +76,10 @@ class Tally:
             )
         # Every event that is not a step closes a sum. A reset discards the sum that it closes.
         closers = events[~is_step]
-        sums = np.bincount(np.cumsum(~is_step), regret, len(closers) + 1)
+        sums = np.bincount(np.cumsum(~is_step), regret, len(closers) + 1).astype(np.float64)
         sums[0] += self.running_regret
         self.running_regret = float(sums[-1])
-        return np.asarray(sums[:-1][closers != RESET], np.float64)
+        return np.asarray(sums[:-1][closers != RESET])
 
     def _add_to_pairs(self, steps: Longs, n_actions: int) -> Bools:
         """Count the visits, and return whether each step is a switch."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from rlcore.arrays import Floats
 from rlcore.policy_files.contents import Contents, keyed_actions, keyed_entries, keyed_rows
-from rlcore.policy_files.labels import Label, bad_file, label_of
+from rlcore.policy_files.labels import Label, bad_file, labels_of
 from rlcore.refusal import quoted
 from rlcore.spec import whole
 from rlcore.stopping import raise_if_stopped
@@ -101,7 +101,7 @@ def read_columns(
     labels: list[Label] = []
     if label_columns:
         parts = zip(*(columns[at] for at in label_columns), strict=True)
-        labels = [label_of(",".join(each)) for each in parts]
+        labels = labels_of(list(map(",".join, parts)))
 
     def each_state(values: Any) -> Contents:
         if not labels or _number_the_rows(world, labels, bool(header[label_columns[0]])):
@@ -118,7 +118,7 @@ def read_columns(
         repeats = len(set(labels)) < len(labels)
         for meaning in ("q", "probability", "value") if repeats else ("q",):
             if meaning in named:
-                actions = list(map(label_of, named["action"]))
+                actions = labels_of(named["action"])
                 found = keyed_entries(world, labels, actions, cells.numbers(named[meaning]))
                 return found._replace(form="probabilities" if meaning == "probability" else "q")
     if "action" in named:

@@ -10,6 +10,7 @@ from rlcore.policy_files.labels import (
     ambiguous_file,
     bad_file,
     label_of,
+    labels_of,
     state_numbers,
 )
 from rlcore.refusal import Refusal
@@ -53,9 +54,8 @@ def _keyed(document: dict[str, Any], world: World, form: Form | None) -> Content
 def _dict_of_dicts(labels: list[Label], rows: list[Any], world: World) -> Contents:
     if not all(isinstance(row, dict) for row in rows) or not any(rows):
         raise bad_file("each state needs an object that gives the values of its actions")
-    known = {key: label_of(key) for key in {key for row in rows for key in row}}
     outer = [label for label, row in zip(labels, rows, strict=True) for _ in row]
-    inner = [known[key] for row in rows for key in row]
+    inner = labels_of([key for row in rows for key in row])
     values = [value for row in rows for value in row.values()]
     try:
         return keyed_entries(world, outer, inner, values)

@@ -7,11 +7,13 @@ import numpy as np
 
 from rlcore.arrays import Longs
 from rlcore.refusal import Refusal, quoted
+from rlcore.spec import whole
 from rlcore.worlds.compiler import World
 
 Label = tuple[str, ...]  # `"(2, 3)"` and `"2,3"` are both `("2", "3")`.
 
 _SEPARATOR = re.compile(r"""np\.\w+\(|[\s,;:|()\[\]'"]|(?<=\d)[_-](?=\d)|(?<=\d)\.0+\b""")
+_EXPONENT = re.compile(r"\b\d(\.\d+)?e\+0\d\b")  # As numpy.savetxt writes a whole number.
 
 
 def bad_file(detail: str) -> Refusal:
@@ -24,7 +26,16 @@ def ambiguous_file(detail: str) -> Refusal:
 
 def label_of(text: object) -> Label:
     text = str(text)
-    return (text,) if text.isdecimal() else tuple(filter(None, _SEPARATOR.split(text.lower())))
+    if text.isdecimal():
+        return (text,)
+    text = _EXPONENT.sub(lambda number: str(whole(float(number[0]))), text.lower())
+    return tuple(filter(None, _SEPARATOR.split(text)))
+
+
+def labels_of(texts: Sequence[str]) -> list[Label]:
+    """A long table repeats each label many times, so each is read only once."""
+    read = {text: label_of(text) for text in set(texts)}
+    return list(map(read.__getitem__, texts))
 
 
 def state_numbers(world: World, labels: Sequence[Label]) -> Longs:

@@ -77,6 +77,8 @@ def _read(
         return _from_json(parse_json(text.encode()), world, stated)
     if stated is None and text.strip() in ("", "null"):
         return None, {}
+    if re.search(r'^[ \t]*(\{|\[[\["])', text[:10_000], re.MULTILINE):
+        raise bad_file("the file has other text before its JSON; remove that text")
     most = _SPARE_BYTES + _BYTES_FOR_EACH_ENTRY * world.table.n_states * world.table.n_actions
     if len(text) > most:
         detail = f"the file has {len(text):,} characters; the limit for this layout is {most:,}"

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Sequence
 from itertools import zip_longest
 
 import numpy as np
@@ -13,7 +14,7 @@ from rlcore.policy_files.labels import ambiguous_file, bad_file
 from rlcore.stopping import raise_if_stopped
 from rlcore.worlds.compiler import World
 
-Row = tuple[int, list[str]]  # A line's number, and its cells.
+Row = tuple[int, Sequence[str]]  # A line's number, and its cells.
 
 _MEANT_AS_NUMBER = re.compile(r"\W*(\d|inf)", re.IGNORECASE)
 _AS_ARROWS = str.maketrans(
@@ -61,7 +62,7 @@ def _split(text: str) -> list[Row]:
     # A comma comes last, because beside any other separator it is a decimal comma.
     usual = (mark for mark in ";|\t," if 2 * sum(mark in line for line in sample) > len(sample))
     separator = next(usual, None)
-    rows = []
+    rows: list[Row] = []
     for number, line in lines:
         if number % _LINES_SAMPLED == 0:
             raise_if_stopped()
@@ -72,7 +73,8 @@ def _split(text: str) -> list[Row]:
                 cells = next(csv.reader([line], delimiter=separator or " ", skipinitialspace=True))
             except csv.Error as error:
                 raise bad_file(f"line {number}: {error}") from None
-        rows.append((number, list(map(str.strip, cells))))
+        # The garbage collector soon ignores a tuple of strings, but it would keep visiting a list.
+        rows.append((number, tuple(map(str.strip, cells))))
     return rows
 
 
@@ -80,7 +82,7 @@ def _header_and_body(rows: list[Row], world: World) -> tuple[list[str], list[Row
     """Titles above the header, and remarks below the values, are left out."""
     names = action_names(world).keys() | {name.lower() for name in world.layout.state_names or []}
 
-    def has_values(cells: list[str]) -> bool:
+    def has_values(cells: Sequence[str]) -> bool:
         if cells[0][:1].isdecimal() and cells[-1][-1:].isdecimal():
             return True
         filled = [cell for cell in map(str.lower, cells) if cell not in BLANKS]
@@ -88,8 +90,7 @@ def _header_and_body(rows: list[Row], world: World) -> tuple[list[str], list[Row
         return 2 * values > len(filled) or not filled
 
     found = [(line, cells) for line, cells in rows if has_values(cells)]
-    height = world.layout.shape[0] if world.layout.shape else None
-    if len(found) not in (world.table.n_states, height):  # Otherwise an empty row is a wall's.
+    if not _empty_rows_are_walls(rows, found, world):
         rows = [(line, cells) for line, cells in rows if any(cells)]
         found = [(line, cells) for line, cells in found if any(cells)]
     notes = []
@@ -105,15 +106,27 @@ def _header_and_body(rows: list[Row], world: World) -> tuple[list[str], list[Row
         if len(cells) != width and any(cells):
             raise bad_file(f"line {line} has {len(cells)} cells; line {body[0][0]} has {width}")
     above = [cells for line, cells in rows if line < body[0][0] and any(cells)]
-    header = above[-1] if above else []
+    header = list(above[-1]) if above else []
     is_title = len(header) > width or 2 * sum(map(bool, header)) < width
     return [] if is_title else header, body, notes
 
 
-def _counts(cells: list[str]) -> bool:
+def _empty_rows_are_walls(rows: list[Row], found: list[Row], world: World) -> bool:
+    """Whether the rows that were `found` fit the layout only if their empty ones are counted."""
+    if not found or any(meaning_of(cells[0]) in ("state", "row") for _, cells in rows[:20]):
+        return False
+    if (len(found), len(found[0][1])) == world.layout.shape:
+        return True
+    empty = [not any(cells) for _, cells in found]
+    return len(found) == world.table.n_states and not world.table.acts[empty].any()
+
+
+def _counts(cells: Sequence[str]) -> bool:
     """Whether the cells are pandas' default column names: 0, 1, 2 and so on."""
     labels = [cell for cell in cells if cell]
-    return bool(labels) and labels == [str(number) for number in range(len(labels))]
+    return (len(labels) > 1 or bool(cells[-1])) and labels == [
+        str(number) for number in range(len(labels))
+    ]
 
 
 def _is_header(rows: list[Row], world: World) -> bool:
