@@ -97,6 +97,7 @@ def batches_of(table: Table, policies: Policies, roots: Ints) -> Iterator[Batch]
     """
     room = _BATCH_EDGES if table.n_states <= SMALL_WORLD and len(policies.actions) > 1 else 0
     nodes, edges = room + table.n_states, room + len(table.probability)
+    stop = stop_flag()
     while len(policies.actions):
         # Memory pages that are never written cost nothing.
         states, offsets = np.empty(nodes, np.int32), np.empty(nodes + 1, np.int64)
@@ -104,8 +105,7 @@ def batches_of(table: Table, policies: Policies, roots: Ints) -> Iterator[Batch]
         first, leaders = np.zeros(room + 2, np.int64), np.empty(room + 2, np.int64)
         node_of, edge_to = np.full(table.n_states, -1), np.empty(nodes, np.int64)
         chain = Chain(states, offsets, target, chance, gains)
-        scratch = (node_of, edge_to, stop_flag())
-        count = _build(table, *policies, roots, room, chain, first, leaders, *scratch)
+        count = _build(table, *policies, roots, room, chain, first, leaders, node_of, edge_to, stop)
         raise_if_stopped()
         size, end = first[count], offsets[first[count]]
         chain = Chain(states[:size], offsets[: size + 1], target[:end], chance[:end], gains[:size])

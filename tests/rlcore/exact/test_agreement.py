@@ -67,22 +67,22 @@ def test_without_discount_the_solution_is_the_best_of_all_policies(seed):
 
 @quick
 @given(seeds)
-def test_exact_episode_figures_agree_with_sampling(seed):
+def test_exact_episode_statistics_agree_with_sampling(seed):
     got = report(random_world(seed), policy="random", episodes=2000, seed=seed)
     exact, played = got.evaluation, got.samples
-    for figure, sample in [
+    for statistic, sample in [
         (exact.expected_return, played.returns),
         (exact.expected_length, played.lengths),
         (exact.success_rate, played.successes),
     ]:
-        assert figure == pytest.approx(sample.mean(), abs=5 * sample.std() / 2000**0.5 + 0.01)
+        assert statistic == pytest.approx(sample.mean(), abs=5 * sample.std() / 2000**0.5 + 0.01)
     assert played.visits.sum() == len(played.path) == played.lengths[0] + 1
     assert got.best_return >= exact.expected_return - 1e-9
 
 
 @pytest.mark.parametrize("gamma", [0.5, 0.999, 1])
 @pytest.mark.parametrize("form", ["grid", "table"])
-def test_large_blocks_agree_with_a_dense_solve(form, gamma):
+def test_large_components_agree_with_a_dense_solve(form, gamma):
     rng = np.random.default_rng(1)
     room = ["S" + "." * 34, *["." * 35] * 33, "." * 34 + "G"]
     world = grid(*room, slip=0.2) if form == "grid" else random_table(rng, 1000, [-1, -2], 0.02)

@@ -1,4 +1,4 @@
-"""Figures from Sutton and Barto, Russell and Norvig, Gymnasium and the course labs."""
+"""Values from Sutton and Barto, Russell and Norvig, Gymnasium and the course labs."""
 
 import gymnasium
 import numpy as np
@@ -42,7 +42,7 @@ def test_optimal_values(name, changes, value, steps):
 
 
 @pytest.mark.parametrize(
-    ("name", "fields", "figures"),
+    ("name", "fields", "statistics"),
     [
         ("bootcamp-4x4", {"policy": "random"}, (-69.054992, 37.139156, 0.558442)),
         ("bootcamp-4x4", {"actions": "right"}, (-238, 50, 0)),
@@ -54,10 +54,10 @@ def test_optimal_values(name, changes, value, steps):
         ),
     ],
 )
-def test_episode_figures(name, fields, figures):
+def test_episode_statistics(name, fields, statistics):
     got = report(builtin(name), **fields).evaluation
     assert (got.expected_return, got.expected_length, got.success_rate) == pytest.approx(
-        figures, abs=1e-6
+        statistics, abs=1e-6
     )
 
 
