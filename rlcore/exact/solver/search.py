@@ -59,14 +59,14 @@ class Search:
         """Of the allowed actions that can get nearer, take the one with the least expected cost.
 
         A state's cost is its distance, unless there are `costs`, with `end_costs` for a goal and
-        for another end. Returns how much the cost falls in a step, on average over the states.
+        for another end. Returns how much the cost falls in a step, on average over the states
+        that have such a choice.
         """
         raise_if_stopped()
         if costs is None:
             costs, end_costs = self.distance.astype(np.float64), self._ends
         ends = np.array([self._ends, end_costs], np.float64)
-        fall = _steer(self.choices.table, self.allowed, self.distance, costs, ends, actions)
-        return fall / max(self._count, 1)
+        return _steer(self.choices.table, self.allowed, self.distance, costs, ends, actions)
 
 
 @bare_kernel
@@ -89,14 +89,14 @@ def _steer(
     table: Table, allowed: Bools, distance: Ints, costs: Floats, ends: Floats, actions: Ints
 ) -> float:
     """`ends` has the distances and then the costs, each for a goal and then for another end."""
-    fall = 0.0
+    fall, choosing = 0.0, 0
     for state in range(table.n_states):
-        least = np.inf
+        least, options = np.inf, 0
         for action in range(table.n_actions if distance[state] < _FAR else 0):
             if not allowed[state, action]:
                 continue
             row = state * table.n_actions + action
-            change, nearer = 0.0, False
+            change, nearer, options = 0.0, False, options + 1
             for outcome in range(np.uint64(table.offsets[row]), np.uint64(table.offsets[row + 1])):
                 after = np.uint32(table.next_state[outcome])
                 there, cost = np.float64(distance[after]), costs[after]
@@ -107,5 +107,6 @@ def _steer(
                 nearer |= there < distance[state]
             if nearer and change < least - 1e-9:
                 least, actions[state] = change, action
-        fall -= least if least < np.inf else 0.0
-    return fall
+        if options > 1 and least < np.inf:
+            fall, choosing = fall - least, choosing + 1
+    return fall / choosing if choosing else np.inf

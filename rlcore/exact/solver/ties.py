@@ -77,7 +77,7 @@ def toward_goals(choices: Choices, best: Bools, values: Floats, gamma: float) ->
             rests = search.reach(states_with(resting))
             actions[rests] = first_of(resting[rests])
         wanders = search.steer(actions) < _STEADY_PROGRESS
-        if wanders and search.depth and (len(acts) < _MANY_STATES or spare > _FEW_TIES * len(acts)):
+        if wanders and (len(acts) < _MANY_STATES or spare > _FEW_TIES * len(acts)):
             _take_quickest(search, actions)
     actions[idle] = -1
     return actions
