@@ -11,6 +11,7 @@ from app.access.people import People
 from app.compute import warm
 from app.errors import log
 from app.http.services import Services
+from app.jobs.learners import Learners
 from app.jobs.runner import Runner
 from app.jobs.store import recover
 from app.layouts.store import Layouts
@@ -25,12 +26,16 @@ _CHORE_SECONDS = 0.5
 class Lifecycle:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        learners = Learners(settings)  # A mistake in their file stops the start before all else.
         self.services = services = Services(settings)
+        services.add(learners)
         self.database, self.workers = services.database, services.workers
         self.people = services.add(People(settings, self.database))
         self.layouts = services.add(Layouts(settings, self.database))
         self.sessions = services.add(Sessions(settings, self.database, self.layouts, self.workers))
-        self.runner = services.add(Runner(settings, self.database, self.layouts, self.workers))
+        self.runner = services.add(
+            Runner(settings, self.database, self.layouts, self.workers, learners)
+        )
         self.people.on_revoke += [self.runner.cancel_all, self.sessions.drop_all]
         services.add(self)
         self._broken: str | None = None

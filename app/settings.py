@@ -32,6 +32,7 @@ class Settings(BaseSettings):
     threads: PositiveInt = os.cpu_count() or 1
     processes: PositiveInt = 2
     scheduler: str | None = None
+    learners: Path | None = None
     access_log: bool = False
 
     lab: bool = False

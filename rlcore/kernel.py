@@ -17,12 +17,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any  # One element of a record array. In a kernel, its fields are attributes.
 
 
-def _compiled(function: Function, **options: Any) -> Function:
+def _compiled(function: Function, cache: bool = True, **options: Any) -> Function:
     config: Any = numba.config
     usual = config.CACHE_LOCATOR_CLASSES
     config.CACHE_LOCATOR_CLASSES = f"{KernelLocator.__module__}.{KernelLocator.__name__}"
     try:
-        compile_ = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
+        compile_ = numba.njit(cache=cache, nogil=True, error_model="numpy", **options)
         return cast(Function, compile_(function))
     finally:
         config.CACHE_LOCATOR_CLASSES = usual
@@ -38,13 +38,13 @@ def inlined(function: Function) -> Function:
     return _compiled(function, inline="always")
 
 
-def bare_kernel(function: Function) -> Function:
+def bare_kernel(function: Function, cache: bool = True) -> Function:
     """Compile a loop without reference counting, so it cannot allocate or return an array.
 
     numba would count references to every array that a learner's step passes on, at several times
     the cost of the step.
     """
-    return _compiled(function, _nrt=False)
+    return _compiled(function, cache, _nrt=False)
 
 
 def bare(function: Function) -> Function:

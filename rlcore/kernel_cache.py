@@ -43,9 +43,9 @@ def _imports_of(module: str) -> list[str]:
 
 
 @cache
-def source_digest(module: str) -> str:
-    """A digest of a core module and of all that it imports from the core, directly or not."""
-    found, pending = {module}, [module]
+def source_digest(*modules: str) -> str:
+    """A digest of core modules, and of all that they import from the core, directly or not."""
+    found, pending = set(modules), list(modules)
     while pending:
         new = set(_imports_of(pending.pop())) - found
         found |= new
@@ -58,17 +58,14 @@ class KernelLocator(UserProvidedCacheLocator):
     """Tells numba which folder holds the compiled code of a function."""
 
     def __init__(self, function: Callable[..., Any], file: str) -> None:
-        self.line = function.__code__.co_firstlineno
-        self.digest = source_digest(function.__module__)
+        super().__init__(function, file)  # type: ignore[no-untyped-call]
+        self.digest = source_digest(function.__module__, *vars(function).get("also_depends_on", ()))
 
     def get_cache_path(self) -> str:
         return str(CACHE_FOLDER / self.digest)
 
     def get_source_stamp(self) -> str:
         return self.digest
-
-    def get_disambiguator(self) -> str:
-        return str(self.line)
 
     @classmethod
     def from_function(cls, function: Callable[..., Any], file: str) -> "KernelLocator":

@@ -12,6 +12,7 @@ from app.compute.processes import Process
 from app.errors import log
 from rlcore.exact import warm as exact
 from rlcore.learning import train
+from rlcore.learning.registry import built_in_algorithms
 from rlcore.worlds import vector
 from rlcore.worlds.catalogue import catalogue
 from rlcore.worlds.compiler import compile_layout
@@ -52,7 +53,7 @@ def everything() -> None:
     first_job()
     stepping()
     exact.warm_up()
-    train.warm_up()
+    train.warm_up("q_learning", "value_iteration", "policy_iteration")
 
 
 def _help_to_compile() -> None:
@@ -91,3 +92,4 @@ async def at_start() -> None:
 
 if __name__ == "__main__":  # This fills the cache ahead of time, for the image and the tests.
     everything()
+    train.warm_up(*built_in_algorithms())

@@ -97,6 +97,7 @@ def curves_csv(curves: Mapping[int, Curve], variants: Sequence[Params] = ({},)) 
     """A row for each variant and point. `variants` holds every variant's swept values."""
     names = _columns_of(list(curves.values()))
     statistics = [(name, part) for name in names for part in ("mean", "low", "high")]
+    statistics += [(name, "runs") for name in names]
     header = ["variant", _x_axis(next(iter(curves.values())))[0], *map("_".join, statistics)]
     swept = swept_columns(variants, header)
     chunks = [csv_rows([[*header, *swept]])]
@@ -121,7 +122,8 @@ def draw_curves(
     columns = _columns_of([curve for _, curve in curves])
     column = _chosen(query.column, columns)
     shown = [(label, curve) for label, curve in curves if getattr(curve, column)]
-    series = [Series(label, _x_axis(c)[1], **vars(getattr(c, column))) for label, c in shown]
+    bands = [(label, _x_axis(curve)[1], getattr(curve, column)) for label, curve in shown]
+    series = [Series(label, x, band.mean, band.low, band.high) for label, x, band in bands]
     windows = {curve.window for _, curve in shown}
     y_label = _AXIS_LABELS.get(column, column.removesuffix("s").replace("_", " "))
     if len(windows) == 1 and windows != {1} and column in _GRADED_AS:
@@ -141,6 +143,9 @@ def draw_curves(
 
 
 def _x_axis(curve: Curve) -> tuple[str, ArrayLike]:
+    if curve.steps is not None:
+        return "step", curve.steps
+    assert curve.episodes is not None
     return "episode", curve.episodes
 
 

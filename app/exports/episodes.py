@@ -9,7 +9,7 @@ from fastapi import Query
 from numpy.typing import ArrayLike
 
 from rlcore.arrays import Records
-from rlcore.learning.records import EPISODE, Block
+from rlcore.learning.records import EPISODE, Chunk
 from rlcore.view import BoolColumn, FloatColumn, IntColumn, View
 
 Offset = Annotated[int, Query(ge=0, le=2**53)]
@@ -24,20 +24,28 @@ class Episodes(View):
     lengths: IntColumn
     successes: BoolColumn | None
     """`null` where the layout has no goal."""
+    regrets: FloatColumn | None
+    """Each episode's sum of V*(s) − Q*(s,a); `null` if it was not computed."""
     offset: int
     total: int
 
 
-def episodes_page(blocks: Iterable[Block], offset: int, total: int, has_goals: bool) -> Episodes:
-    rows = np.concatenate([np.empty(0, EPISODE), *(block.rows for block in blocks)])
+def episodes_page(chunks: Iterable[Chunk], offset: int, total: int, has_goals: bool) -> Episodes:
+    rows = np.concatenate([chunk.rows for chunk in chunks] or [np.empty(0, EPISODE)])
     return Episodes(
         returns=rows["returns"].copy(),
         lengths=rows["lengths"].copy(),
         successes=rows["successes"].copy() if has_goals else None,
+        regrets=rows["regrets"].copy() if "regrets" in (rows.dtype.names or ()) else None,
         offset=offset,
         total=total,
     )
 
 
+def episode_series(record: np.dtype[np.void], has_goals: bool) -> list[str]:
+    """The fields of an episode that mean something on this layout."""
+    return [name for name in record.names or () if has_goals or name != "successes"]
+
+
 def episode_columns(rows: Records, has_goals: bool) -> dict[str, ArrayLike]:
-    return {name: rows[name] for name in ("returns", "lengths", "successes")[: 2 + has_goals]}
+    return {name: rows[name] for name in episode_series(rows.dtype, has_goals)}

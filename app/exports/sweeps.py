@@ -9,10 +9,10 @@ from app.exports.labels import Params, swept_columns, symbol_of, value_label, va
 from app.http.responses import csv_rows
 from rlcore.pictures.scale import Series
 from rlcore.refusal import Refusal, quoted
-from rlcore.statistics.summaries import Figures
+from rlcore.statistics.summaries import Statistics
 
-STATISTICS = list(Figures.__dataclass_fields__)
-PARTS = ("mean", "low", "high")
+STATISTICS = list(Statistics.__dataclass_fields__)
+PARTS = ("mean", "low", "high", "runs")
 MOST_LINES = 50
 
 Summary = Mapping[str, Any]  # As JSON. It is empty until a run has finished.
@@ -74,6 +74,6 @@ def _chosen(field: str, name: str | None, choices: list[str]) -> str:
 
 
 def _series(label: str, points: list[tuple[Any, ...]]) -> Series:
-    x, mean, low, high = zip(*sorted(points, key=lambda point: point[0]), strict=True)
+    x, mean, low, high, _ = zip(*sorted(points, key=lambda point: point[0]), strict=True)
     has_interval = any(edge is not None for edge in low)
     return Series(label, x, mean, low, high) if has_interval else Series(label, x, mean)

@@ -4,6 +4,8 @@ import pickle
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
 from distributed import Client
 
@@ -16,10 +18,11 @@ _POLL_SECONDS = 0.25
 
 
 class Cluster:
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, learners: Path | None) -> None:
         self.slots = 1
         self.failure: str | None = f"the scheduler at {address} has not answered yet"
         self._address = address
+        self._learners = str(learners and learners.resolve())
         self._client: Client | None = None
         self._closed = threading.Event()
         self._keeper = threading.Thread(target=self._stay_connected, name="cluster", daemon=True)
@@ -27,7 +30,8 @@ class Cluster:
 
     def run(self, task: Task) -> list[Advanced]:
         """Only one result is returned, however often Dask runs the task."""
-        payload = pickle.dumps(task)
+        digest = max(part.variant.algorithm.digest or "" for part in task.parts)
+        payload = ((self._learners, digest) if digest else None, pickle.dumps(task))
         while True:
             client = self._client
             if client is not None and (result := self._attempt(client, payload)):
@@ -40,11 +44,11 @@ class Cluster:
         self._closed.set()
         self._keeper.join(3)
 
-    def _attempt(self, client: Client, payload: bytes) -> bytes | None:
+    def _attempt(self, client: Client, payload: tuple[Any, bytes]) -> bytes | None:
         """The task's result, or `None` if it was stopped or lost."""
         future = None
         try:
-            future = client.submit(run_remotely, CORE_VERSION, payload, pure=False)
+            future = client.submit(run_remotely, CORE_VERSION, *payload, pure=False)
             finished = threading.Event()
             future.add_done_callback(lambda _: finished.set())
             while not finished.wait(_POLL_SECONDS):

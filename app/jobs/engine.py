@@ -12,7 +12,7 @@ class Engine(Protocol):
     failure: str | None  # Why no task can run at the moment.
 
     def run(self, task: Task) -> list[Advanced]:
-        """Block until the task is over, or raise `Stopped` once this thread's stop flag is set."""
+        """Chunk until the task is over, or raise `Stopped` once this thread's stop flag is set."""
 
     def close(self) -> None: ...
 
@@ -39,4 +39,4 @@ def open_engine(settings: Settings) -> Engine:
         raise StartError(
             "GRIDLAB_SCHEDULER needs Dask; install gridlab's `cluster` extra"
         ) from None
-    return Cluster(settings.scheduler)
+    return Cluster(settings.scheduler, settings.learners)

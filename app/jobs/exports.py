@@ -21,7 +21,7 @@ from app.jobs.reading import Results
 from app.jobs.results import At, Index, Job, read_q
 from app.storage.blobs import npy_header, to_npy
 from rlcore.arrays import Floats, Records
-from rlcore.learning.records import EPISODE, RESULT
+from rlcore.learning.records import EPISODE, EPISODE_WITH_REGRET, RESULT
 from rlcore.refusal import Refusal
 
 router = APIRouter(prefix="/jobs/{id}", tags=["results"])
@@ -38,7 +38,7 @@ _GRADED = (
     "success_rate",
     "path_length",
 )
-_MEASURED = [name for name in RESULT.names or () if name not in ("grade", "estimate")]
+_MEASURED = [name for name in RESULT.names or () if name not in ("grade", "estimate", "possible")]
 
 
 def _swept(job: Results, taken: Sequence[str]) -> dict[str, NDArray[Any]]:
@@ -71,7 +71,7 @@ def _all_q_file(job: Results) -> Iterator[bytes]:
     def chunks() -> Iterator[bytes]:
         yield npy_header(np.dtype("<f8"), (count, *shape))
         for number, (variant, runs) in enumerate(zip(job.variants, finished, strict=True)):
-            if variant.baseline:
+            if not variant.algorithm.has_q:
                 yield from (np.full(shape, np.nan).tobytes() for _ in runs)
                 continue
             written = 0
@@ -108,11 +108,11 @@ async def export_q(
 def _episodes_file(
     job: Results, number: int, run: int, everything: bool, format: TableFormat
 ) -> Iterator[bytes]:
-    length, has_goals = job.variant(number, run).episodes, job.stored.layout.has_goals
+    length, has_goals = job.variant(number, run).length, job.stored.layout.has_goals
     wanted = [(number, run * length, (run + 1) * length)]
     if everything:
         wanted = [
-            (each, 0, variant.runs * variant.episodes) for each, variant in enumerate(job.variants)
+            (each, 0, variant.runs * variant.length) for each, variant in enumerate(job.variants)
         ]
     # A .npy file starts with its number of rows, so choose them now, while the job adds more.
     spans = [
@@ -120,15 +120,15 @@ def _episodes_file(
         for each, start, stop in wanted
         for span in job.episode_spans(each, start, stop)
     ]
+    with_regret = any("regrets" in job.variant(each).metrics for each, _, _ in wanted)
+    record = EPISODE_WITH_REGRET if with_regret else EPISODE
     # In a .npy file, text would make each row several times longer.
     swept = (
-        _swept(job, ["variant", "run", "episode", *(EPISODE.names or ())])
-        if format == "csv"
-        else {}
+        _swept(job, ["variant", "run", "episode", *(record.names or ())]) if format == "csv" else {}
     )
 
     def columns(number: int, first: int, rows: Records) -> Columns:
-        runs, episodes = np.divmod(first + np.arange(len(rows)), job.variant(number).episodes or 1)
+        runs, episodes = np.divmod(first + np.arange(len(rows)), job.variant(number).length or 1)
         place: Columns = {"variant": number, "run": runs} if everything else {}
         return {
             **place,
@@ -138,7 +138,7 @@ def _episodes_file(
         }
 
     def parts() -> Iterator[Columns]:
-        yield columns(number, 0, np.empty(0, EPISODE))
+        yield columns(number, 0, np.empty(0, record))
         for each, start, stop in spans:
             for _, first, rows in job.reader(each)("episodes", start, stop):
                 yield columns(each, first, rows)

@@ -62,11 +62,11 @@ def _curves(
         return curves_csv(curves, [variant.params for variant in job.variants])
     (number, first), rules = next(iter(variants.items())), None
     alike = (
-        (each.changes, each.max_steps) == (first.changes, first.max_steps)
+        (each.layout_numbers, each.max_steps) == (first.layout_numbers, first.max_steps)
         for each in variants.values()
     )
-    if all(alike) and not job.stored.large:
-        rules = (job.world(number).layout, first.max_steps)
+    if all(alike) and not job.later_layouts and not job.stored.large:
+        rules = (job.worlds(number)[0].layout, first.max_steps)
     labelled = [(job.label(number), curve) for number, curve in curves.items()]
     return draw_curves(labelled, format, query, _title(job), rules)
 

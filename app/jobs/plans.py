@@ -2,42 +2,66 @@
 
 import sys
 import threading
+from collections.abc import Sequence
+from dataclasses import replace
 
+import orjson
 from cachetools import TTLCache, cached
 
+from app.http.listing import AnyRow
+from app.jobs.learners import Learners
 from app.settings import Settings
 from rlcore.learning.plan import Plan, plan_job
-from rlcore.learning.spec import JobSpec
+from rlcore.learning.registry import Algorithm, with_built_ins
+from rlcore.learning.spec import Experiment, job_spec
+from rlcore.learning.variants import Variant, variants_of
+from rlcore.refusal import Refusal
 from rlcore.worlds.layout import Layout
 
 
-def checked_plan(spec: JobSpec, layout: Layout, settings: Settings) -> Plan:
-    plan = plan_job(spec, layout, settings.max_variants)
+def checked_plan(
+    spec: Experiment, layouts: Sequence[Layout], learners: Learners, settings: Settings
+) -> Plan:
+    plan = plan_job(spec, layouts, learners.algorithms, settings.max_variants)
     settings.check("max_runs", plan.runs, "the job has {} runs in all", field="runs")
-    settings.check(
-        "max_episodes",
-        max(v.episodes for v in plan.variants),
-        "a run has {} `episodes`",
-        field="episodes",
-    )
-    what = "lower `max_steps`, `episodes` or `runs`: the job could take {} steps"
-    settings.check("max_job_steps", plan.most_steps, what, field="episodes")
-    what = "lower `episodes` or `runs`: the job could store {} bytes"
-    settings.check("max_job_bytes", plan.stored_bytes, what, field="episodes")
-    settings.check("max_outcomes", plan.most_outcomes, "a variant's table has {} outcomes")
+    length = "total_steps" if any(variant.by_steps for variant in plan.variants) else "episodes"
+    if length == "episodes":
+        most = max(variant.length for variant in plan.variants)
+        settings.check("max_episodes", most, "a run has {} `episodes`", field=length)
+    what = f"lower `max_steps`, `{length}` or `runs`: the job could take {{}} steps"
+    settings.check("max_job_steps", plan.most_steps, what, field=length)
+    what = f"lower `{length}` or `runs`: the job could store {{}} bytes"
+    settings.check("max_job_bytes", plan.stored_bytes, what, field=length)
+    settings.check("max_outcomes", plan.most_outcomes, "a variant's tables have {} outcomes")
     return plan
 
 
-def _weight(plan: Plan) -> int:
-    return 2000 * len(plan.variants) + 100 * len(plan.batches)
+def layout_ids(spec: str) -> list[str]:
+    """A stored job's layout, and then those of its `changes`."""
+    fields = orjson.loads(spec)
+    return [fields["layout"], *(change["layout"] for change in fields.get("changes", []))]
 
 
-# Plans expire, because each job has its own and a class posts thousands of jobs an hour.
+def resumed_plan(job: AnyRow, layouts: Sequence[Layout], learners: Learners) -> Plan:
+    """The plan of an unfinished job. Limits that have changed since do not apply to it."""
+    for stored in orjson.loads(job.learners):
+        name, present = stored["name"], learners.algorithms.get(stored["name"])
+        if present is None or present.digest != stored["digest"]:
+            change = "is no longer loaded" if present is None else "has changed"
+            raise Refusal("bad_learner", f"the code of `{name}` {change}; post the job again")
+    spec = learners.job_spec.model_validate_json(job.spec)
+    plan = plan_job(spec, layouts, learners.algorithms, sys.maxsize)
+    return replace(plan, batch_starts=orjson.loads(job.batch_starts)) if job.batch_starts else plan
+
+
+# These expire, because each job has its own and a class posts thousands of jobs an hour.
 @cached(
-    TTLCache[str, Plan](64 * 2**20, ttl=20, getsizeof=_weight),
-    key=lambda spec, _layout: spec,
+    TTLCache[tuple[str, str], list[Variant]](32_000, ttl=20, getsizeof=len),
+    key=lambda spec, learners, _layout: (spec, learners),
     condition=threading.Condition(),
 )
-def stored_plan(spec: str, layout: Layout) -> Plan:
-    """The plan of a stored spec. Limits that have changed since do not apply to it."""
-    return plan_job(JobSpec.model_validate_json(spec), layout, sys.maxsize)
+def stored_variants(spec: str, learners: str, layout: Layout) -> list[Variant]:
+    """A stored job's variants, for reading its results. They need no user's code."""
+    algorithms = with_built_ins(map(Algorithm.from_stored, orjson.loads(learners)))
+    fields = job_spec(algorithms).model_validate_json(spec)
+    return variants_of(fields, layout, algorithms, sys.maxsize)

@@ -8,12 +8,13 @@ from app.access.classroom import Best, record_best
 from app.jobs.task import Advanced
 from app.jobs.views import ACTIVE
 from app.person import TEACHER
-from app.storage.blobs import unpack
+from app.storage.blobs import unpack, unpack_named
 from app.storage.schema import batches, job_blocks, jobs, variants
 from rlcore.arrays import Records
+from rlcore.learning.checkpoints import can_resume
 from rlcore.learning.plan import Plan
+from rlcore.learning.variant_summaries import summarize
 from rlcore.learning.variants import Batch, Variant
-from rlcore.statistics.summaries import summarize
 from rlcore.view import to_json
 from rlcore.worlds.layout import Layout
 
@@ -36,10 +37,28 @@ def _key(id: str, batch: Batch) -> dict[str, str | int]:
     return {"job": id, "variant": batch.variant, "first_run": batch.first_run}
 
 
-def read_begun(connection: Connection, id: str) -> dict[Batch, bool]:
-    """The batches that have had a task, and whether each is done."""
-    query = select(batches.c.variant, batches.c.first_run, batches.c.runs, batches.c.done)
-    return {Batch(*row[:3]): row.done for row in connection.execute(query.filter_by(job=id))}
+def read_begun(connection: Connection, id: str, plan: Plan) -> dict[Batch, bool] | None:
+    """The batches that have had a task, and whether each is done; `None` if one cannot go on."""
+    planned, begun = set(plan.batches), {}
+    columns = (batches.c.variant, batches.c.first_run, batches.c.runs)
+    query = select(*columns, batches.c.checkpoint).filter_by(job=id)
+    for *place, checkpoint in connection.execute(query):
+        batch = Batch(*place)
+        variant, begun[batch] = plan.variants[batch.variant], checkpoint is None
+        if batch not in planned or (
+            checkpoint and not can_resume(unpack_named(checkpoint), variant)
+        ):
+            return None
+    return begun
+
+
+def start_again(connection: Connection, id: str, plan: Plan) -> None:
+    """Forget a job's work so far. Doing it again gives the same results."""
+    for table in (batches, job_blocks):
+        connection.execute(table.delete().filter_by(job=id))
+    connection.execute(variants.update().filter_by(job=id).values(summary=None))
+    starts = to_json(plan.batch_starts).decode()
+    connection.execute(_ADVANCE_JOB, {"job": id, "steps": 0, "progress": 0, "batch_starts": starts})
 
 
 def read_checkpoint(connection: Connection, id: str, batch: Batch) -> bytes | None:
@@ -77,7 +96,8 @@ def save(connection: Connection, id: str, plan: Plan, layout: Layout, task: list
         connection.execute(
             _PUT_VARIANT, key | {"params": to_json(variant.params).decode(), "summary": summary}
         )
-        if job.owner != TEACHER and not (variant.changes or variant.planner or variant.baseline):
+        on_the_layout_itself = not (variant.layout_numbers or variant.change_steps)
+        if job.owner != TEACHER and variant.learns_a_policy and on_the_layout_itself:
             record_best(
                 connection, job.owner, plan.spec["layout"], layout.gamma, _best(variant, results)
             )
@@ -87,4 +107,4 @@ def _best(variant: Variant, results: Records) -> Best:
     grades = results["grade"]
     best = grades[np.lexsort((~grades["optimal"], grades["gap"]))[0]]
     statistics = float(best["value"]), float(best["gap"]), bool(best["optimal"])
-    return Best(variant.algorithm, variant.gamma, *statistics)
+    return Best(variant.algorithm.name, variant.gamma, *statistics)

@@ -9,7 +9,7 @@ import numpy as np
 from sqlalchemy import select
 
 from app.exports.labels import variant_label
-from app.jobs.plans import stored_plan
+from app.jobs.plans import stored_variants
 from app.jobs.views import Origin
 from app.layouts.store import StoredLayout
 from app.storage.blobs import unpack
@@ -17,12 +17,14 @@ from app.storage.chunks import read_chunks
 from app.storage.database import reader
 from app.storage.schema import batches, job_blocks
 from rlcore.arrays import Longs, Records
-from rlcore.learning.records import RESULT, Block, Read
+from rlcore.learning.records import RESULT, Chunk, Read
 from rlcore.learning.results import snapshots
+from rlcore.learning.variant_curves import variant_curve
 from rlcore.learning.variants import Batch, Variant
 from rlcore.refusal import Refusal
-from rlcore.statistics.curves import Curve, variant_curve
-from rlcore.worlds.compiler import World, compile_layout
+from rlcore.statistics.curves import Curve
+from rlcore.worlds.compiler import World
+from rlcore.worlds.layout import Layout
 
 
 @dataclass(frozen=True)
@@ -30,13 +32,15 @@ class Results:
     database: Path
     id: str
     spec: str
+    learners: str
     stored: StoredLayout
+    later_layouts: list[Layout]  # Those of the job's `changes`.
     size: int  # Stored bytes.
     complete: bool
 
     @property
     def variants(self) -> list[Variant]:
-        return stored_plan(self.spec, self.stored.layout).variants
+        return stored_variants(self.spec, self.learners, self.stored.layout)
 
     def variant(self, number: int, run: int | None = None, field: str = "variant") -> Variant:
         """A variant. If it or the run does not exist, the request is refused."""
@@ -63,13 +67,13 @@ class Results:
 
     def label(self, number: int) -> str:
         variant = self.variant(number)
-        return variant_label(variant.params, variant.algorithm)
+        return variant_label(variant.params, variant.algorithm.name)
 
-    def world(self, number: int) -> World:
-        return compile_layout(self.stored.layout.changed(**self.variant(number).changes))
+    def worlds(self, number: int) -> list[World]:
+        return self.variant(number).worlds([self.stored.layout, *self.later_layouts])
 
     def reader(self, number: int) -> Read:
-        def read(kind: str, start: int, stop: int) -> Iterator[Block]:
+        def read(kind: str, start: int, stop: int) -> Iterator[Chunk]:
             key: dict[str, str | int] = {"job": self.id, "variant": number, "kind": kind}
             return read_chunks(self.database, job_blocks, key, kind, start, stop)
 
@@ -77,10 +81,11 @@ class Results:
 
     def moment(self, number: int, run: int, at: int | None) -> int | None:
         """The snapshot to show. While the first run is unfinished, the default is its latest."""
-        variant, read = self.variant(number, run), self.reader(number)
+        self.variant(number, run)
+        read = self.reader(number)
         if at is not None or run > 0 or self.complete or next(read("results", 0, 1), None):
             return at
-        taken = snapshots(variant, read).episodes
+        taken = snapshots(read).episodes
         return int(taken[-1]) if len(taken) else None
 
     def episode_spans(self, number: int, start: int, stop: int) -> list[tuple[int, int]]:
@@ -99,11 +104,11 @@ class Results:
 
     def runs(self, number: int) -> tuple[Longs, Records]:
         """The runs of a variant that have finished, and their results."""
-        blocks = list(self.reader(number)("results", 0, self.variant(number).runs))
-        runs = (first + np.arange(len(rows)) for _, first, rows in blocks)
+        chunks = list(self.reader(number)("results", 0, self.variant(number).runs))
+        runs = (first + np.arange(len(rows)) for _, first, rows in chunks)
         return (
             np.concatenate([np.empty(0, np.int64), *runs]),
-            np.concatenate([np.empty(0, RESULT), *(block.rows for block in blocks)]),
+            np.concatenate([np.empty(0, RESULT), *(chunk.rows for chunk in chunks)]),
         )
 
     def curve(self, number: int, run: int | None, points: int | None, window: int | None) -> Curve:

@@ -13,11 +13,12 @@ from app.http.context import Context
 from app.http.openapi import schemas
 from app.http.responses import PICTURES
 from app.jobs import store
+from app.jobs.plans import layout_ids
 from app.jobs.reading import Results
 from app.jobs.views import JobComparison, JobCurve, JobEpisodes, JobPolicy, JobQ, JobSnapshots
 from app.layouts.store import find_layout
 from rlcore.exact.solver.optimum import solve
-from rlcore.learning.results import run_policy, run_q, snapshots
+from rlcore.learning.results import phase_of, run_policy, run_q, snapshots
 from rlcore.refusal import Refusal
 from rlcore.statistics.summaries import compare
 from rlcore.view import to_json
@@ -31,10 +32,17 @@ At = Annotated[int | None, Query(ge=0, le=2**31, description="One of the job's `
 
 async def _results(context: Context, id: str) -> AsyncIterator[Results]:
     row = await context.database.read(store.read, id, context.person)
-    stored = await find_layout(context, row.layout)
+    stored, *later = [await find_layout(context, each) for each in layout_ids(row.spec)]
     try:
         yield Results(
-            context.database.path, id, row.spec, stored, row.bytes, row.status == "succeeded"
+            database=context.database.path,
+            id=id,
+            spec=row.spec,
+            learners=row.learners,
+            stored=stored,
+            later_layouts=[each.layout for each in later],
+            size=row.bytes,
+            complete=row.status == "succeeded",
         )
     finally:  # If the job was deleted meanwhile, the result is incomplete, so this raises a 404.
         await context.database.read(store.read, id, context.person)
@@ -51,16 +59,18 @@ def _policy(
     format: PolicyFormat | Literal["json"],
     heat: Heat,
 ) -> bytes:
-    at, world, variant = job.moment(number, run, at), job.world(number), job.variant(number)
-    policy = run_policy(world, variant, job.reader(number), run, at)
-    view = JobPolicy(**vars(policy), **vars(job.origin(number, run)), at=at)
+    at, worlds, variant = job.moment(number, run, at), job.worlds(number), job.variant(number)
+    policy = run_policy(worlds, variant, job.reader(number), run, at)
+    phase = phase_of(variant, job.reader(number), run, at)
+    world, layout = worlds[phase], layout_ids(job.spec)[phase]
+    view = JobPolicy(**vars(policy), **vars(job.origin(number, run)), at=at, layout=layout)
     title, scale = f"{job.stored.title}: {job.label(number)}", None
     if at is not None and format in PICTURES:
-        title += f", after {'iteration' if variant.planner else 'episode'} {at:,}"
-        optimum = solve(world, variant.gamma).values[
-            world.table.acts
-        ]  # All snapshots share a scale.
-        scale = np.append(optimum[np.isfinite(optimum)], variant.initial_q)
+        unit = "iteration" if variant.planner else "step" if variant.by_steps else "episode"
+        title += f", after {unit} {at:,}"
+        # All snapshots share one scale.
+        optimum = solve(world, variant.gamma).values[world.table.acts]
+        scale = np.append(optimum[np.isfinite(optimum)], variant.settings.get("initial_q", 0))
     return write_policy(world, view, format, title, heat, view.wrong_states, scale)
 
 
@@ -104,7 +114,7 @@ async def get_q(
 
 
 def _snapshots(job: Results, number: int) -> bytes:
-    taken = snapshots(job.variant(number), job.reader(number))
+    taken = snapshots(job.reader(number))
     return to_json(JobSnapshots(**vars(taken), **vars(job.origin(number, 0))))
 
 
@@ -115,11 +125,11 @@ async def get_snapshots(context: Context, job: Job, variant: Index = 0) -> Respo
 
 
 def _episodes(job: Results, number: int, run: int, offset: int, limit: int) -> bytes:
-    length = job.variant(number, run).episodes
+    length = job.variant(number, run).length
     first = run * length
     total = sum(stop - start for start, stop in job.episode_spans(number, first, first + length))
-    blocks = job.reader(number)("episodes", first + offset, first + min(offset + limit, total))
-    page = episodes_page(blocks, offset, total, job.stored.layout.has_goals)
+    chunks = job.reader(number)("episodes", first + offset, first + min(offset + limit, total))
+    page = episodes_page(chunks, offset, total, job.stored.layout.has_goals)
     return to_json(JobEpisodes(**vars(page), **vars(job.origin(number, run))))
 
 
@@ -166,9 +176,9 @@ def _comparison(job: Results, a: int, b: int) -> bytes:
         )
     if not len(results_a) or not len(results_b):
         raise Refusal("not_ready", "no run has finished in both variants; wait for the job")
-    figures = compare(results_a, results_b, job.stored.layout.has_goals)
+    differences = compare(results_a, results_b, job.stored.layout.has_goals)
     first, second = job.origin(a, None), job.origin(b, None)
-    return to_json(JobComparison(**vars(figures), a=first, b=second, complete=job.complete))
+    return to_json(JobComparison(**vars(differences), a=first, b=second, complete=job.complete))
 
 
 @router.get("/compare", **schemas(JobComparison))

@@ -12,6 +12,7 @@ from app.http.listing import Cursor, Filtered, NameSpec, PageSize
 from app.http.openapi import schemas
 from app.http.responses import json_response, no_content, streamed
 from app.jobs import store
+from app.jobs.learners import Learners
 from app.jobs.plans import checked_plan
 from app.jobs.runner import Runner
 from app.jobs.views import (
@@ -24,8 +25,9 @@ from app.jobs.views import (
     job_progress,
 )
 from app.layouts.store import Layouts
-from rlcore.learning.algorithms import describe_algorithms
-from rlcore.learning.spec import JobSpec
+from rlcore.learning.descriptions import describe_algorithms
+from rlcore.learning.registry import built_in_algorithms
+from rlcore.learning.spec import job_spec
 from rlcore.refusal import Refusal
 from rlcore.view import to_json
 
@@ -56,24 +58,26 @@ async def _wait(context: RequestContext, id: str, seconds: float) -> None:
 
 
 @cache
-def _algorithms() -> bytes:
-    return to_json(AlgorithmList(items=describe_algorithms(), next_cursor=None))
+def _algorithms(learners: Learners) -> bytes:
+    return to_json(AlgorithmList(items=describe_algorithms(learners.algorithms), next_cursor=None))
 
 
 @router.get("/algorithms", **schemas(AlgorithmList))
 async def list_algorithms(context: Context) -> Response:
     """The learners and planners, and the parameters of each."""
-    return await context.respond(_algorithms)
+    return await context.respond(_algorithms, context.service(Learners))
 
 
-@router.post("/jobs", **schemas(JobView, JobSpec, 202))
+@router.post("/jobs", **schemas(JobView, job_spec(built_in_algorithms()), 202))
 async def create_job(context: Context, wait: Wait = 0) -> Response:
     """Train or plan in the background. Once accepted, a job survives any restart of the server."""
-    spec = await context.spec(JobSpec)
-    stored = await context.service(Layouts).get(spec.layout, context.person)
-    plan = await context.compute(checked_plan, spec, stored.layout, context.settings)
+    learners = context.service(Learners)
+    spec = await context.spec(learners.job_spec)
+    ids = [spec.layout, *(change.layout for change in spec.changes)]
+    layouts = [(await context.service(Layouts).get(id, context.person)).layout for id in ids]
+    plan = await context.compute(checked_plan, spec, layouts, learners, context.settings)
     id = await context.database.write(store.create, context.settings, context.person, plan)
-    context.service(Runner).start(id, context.person, stored, plan)
+    context.service(Runner).start(id, context.person, layouts, plan)
     await _wait(context, id, wait)
     return await _shown(context, id, 202)
 

@@ -16,15 +16,17 @@ from app.errors import log
 from app.http.listing import AnyRow
 from app.jobs import progress, store
 from app.jobs.engine import open_engine
-from app.jobs.plans import stored_plan
+from app.jobs.learners import Learners
+from app.jobs.plans import layout_ids, resumed_plan
 from app.jobs.task import Advanced, Part, Task
-from app.layouts.store import Layouts, StoredLayout
+from app.layouts.store import Layouts
 from app.person import Person
 from app.settings import Settings
 from app.storage.database import Arguments, Database
 from rlcore.learning.plan import Plan
 from rlcore.learning.variants import Batch
 from rlcore.refusal import Refusal
+from rlcore.worlds.layout import Layout
 
 _MOST_PARTS = 32
 _TASK_SECONDS = 0.25
@@ -53,7 +55,7 @@ class Work:
     """What is left of a job. Each worker takes a few batches at a time, and finishes them."""
 
     job: Job
-    stored: StoredLayout
+    layouts: list[Layout]  # The job's, and then those of its `changes`.
     plan: Plan
     pending: deque[Batch]
     begun: set[Batch]  # The batches that have a checkpoint.
@@ -64,11 +66,17 @@ class Work:
 
 class Runner:
     def __init__(
-        self, settings: Settings, database: Database, layouts: Layouts, workers: Workers
+        self,
+        settings: Settings,
+        database: Database,
+        layouts: Layouts,
+        workers: Workers,
+        learners: Learners,
     ) -> None:
         self._database = database
         self._layouts = layouts
         self._workers = workers
+        self._learners = learners
         self._engine = open_engine(settings)
         self._slots = FairSemaphore(lambda: self._engine.slots)
         self._first_slots = FairSemaphore(lambda: _FIRST_SLOTS)
@@ -82,17 +90,20 @@ class Runner:
     def failure(self) -> str | None:
         return self._engine.failure
 
-    def start(self, id: str, person: Person, stored: StoredLayout, plan: Plan) -> None:
+    def start(self, id: str, person: Person, layouts: list[Layout], plan: Plan) -> None:
         job = Job(id, person)
-        self._launch(job, partial(self._run, Work(job, stored, plan, deque(plan.batches), set())))
+        self._launch(job, partial(self._run, Work(job, layouts, plan, deque(plan.batches), set())))
 
     def resume(self, row: AnyRow, person: Person) -> None:
         async def run() -> None:
-            stored = await self._layouts.get(row.layout, person)
-            plan = await self._workers.run(person, stored_plan, row.spec, stored.layout)
-            begun = await self._database.read(progress.read_begun, job.id)
+            layouts = [(await self._layouts.get(id, person)).layout for id in layout_ids(row.spec)]
+            plan = await self._workers.run(person, resumed_plan, row, layouts, self._learners)
+            begun = await self._database.read(progress.read_begun, job.id, plan)
+            if begun is None or row.batch_starts is None:
+                begun = {}
+                await self._write(progress.start_again, job.id, plan)
             pending = deque(batch for batch in plan.batches if not begun.get(batch))
-            await self._run(Work(job, stored, plan, pending, set(begun)))
+            await self._run(Work(job, layouts, plan, pending, set(begun)))
 
         job = Job(row.id, person, row.crashes)
         self._launch(job, run)
@@ -195,7 +206,7 @@ class Runner:
         slots, seconds = (
             (self._first_slots, _FIRST_SECONDS) if first else (self._slots, _TASK_SECONDS)
         )
-        memory = working_bytes(plan.most_outcomes, work.stored.layout.n_states) + plan.working_bytes
+        memory = working_bytes(plan.most_outcomes, work.layouts[0].n_states) + plan.working_bytes
         async with (
             slots.take(job.person, work.seconds, seconds=_OVERDUE * seconds),
             self._workers.reserve(job.person, memory, work.seconds),
@@ -204,7 +215,7 @@ class Runner:
             await self._unsaved.acquire()
         try:
             # If a power cut loses this write, the work is done again and gives the same bits.
-            saved = (job.id, plan, work.stored.layout, advanced)
+            saved = (job.id, plan, work.layouts[0], advanced)
             await self._write(progress.save, *saved, durable=False)
         finally:
             self._unsaved.release()
@@ -216,7 +227,7 @@ class Runner:
             work.running = True
             await self._write(store.mark_running, work.job.id, durable=False)
         seconds += work.plan.working_bytes / _CHECKPOINT_BYTES_A_SECOND
-        task = Task(work.stored.layout, [await self._part(work, each) for each in batches], seconds)
+        task = Task(work.layouts, [await self._part(work, each) for each in batches], seconds)
         began = time.monotonic()
         advanced = await self._workers.on_thread(partial(self._engine.run, task))
         work.seconds += time.monotonic() - began

@@ -10,6 +10,7 @@ from app.access.quotas import RECORD_BYTES, check_room
 from app.exports.labels import variant_label
 from app.http.errors import not_found
 from app.http.listing import AnyRow, Filter, read_page
+from app.jobs.plans import layout_ids
 from app.jobs.views import ACTIVE, JobList, JobView, Status, VariantView, job_summary
 from app.layouts.store import check_exists
 from app.person import Person
@@ -45,7 +46,9 @@ _END = jobs.update().filter_by(id=_ID).where(_IS_ACTIVE).values(bytes=sum(_SIZES
 
 
 def create(connection: Connection, settings: Settings, person: Person, plan: Plan) -> str:
-    check_exists(connection, plan.spec["layout"])
+    spec = to_json(plan.spec).decode()
+    for layout in layout_ids(spec):
+        check_exists(connection, layout)
     size = plan.stored_bytes + RECORD_BYTES * len(plan.variants)
     check_room(connection, settings, person, size)
     active, own = connection.execute(_ACTIVE_COUNT, {"owner": person.id}).one()
@@ -55,7 +58,10 @@ def create(connection: Connection, settings: Settings, person: Person, plan: Pla
         settings.check("student_active_jobs", own + 1, what, "over_quota")
     id = new_id("job")
     job = {"id": id, "owner": person.id, "created_at": time.time(), "bytes": size}
-    job |= {"layout": plan.spec["layout"], "spec": to_json(plan.spec).decode()}
+    job |= {"layout": plan.spec["layout"], "spec": spec}
+    named = {variant.algorithm.name: variant.algorithm for variant in plan.variants}
+    job["learners"] = to_json([each.to_stored() for each in named.values() if each.digest]).decode()
+    job["batch_starts"] = to_json(plan.batch_starts).decode()
     job |= {"status": "queued", "progress": 0, "steps": 0, "crashes": 0}
     connection.execute(_INSERT_JOB, job)
     rows = [

@@ -5,21 +5,18 @@ on a cluster's worker, and running it twice does no harm.
 """
 
 import time
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from app.storage.blobs import pack, pack_named, unpack_named
-from rlcore.learning.records import Block
+from rlcore.learning.records import Chunk
 from rlcore.learning.slices import advance
 from rlcore.learning.variants import Batch, Variant
 from rlcore.stopping import raise_if_stopped
-from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import Layout
 
-_SLICE_UPDATES = 2_000_000  # About 20 ms.
 _CHUNK_BYTES = 2**20  # Reading one run unpacks a whole chunk, so chunks are kept small.
 _TASK_BYTES = 6 * 2**20
 
@@ -31,12 +28,12 @@ class Part(NamedTuple):
 
 
 class Task(NamedTuple):
-    layout: Layout
+    layouts: list[Layout]  # The job's, and then those of its `changes`.
     parts: list[Part]
     seconds: float
 
 
-class Chunk(NamedTuple):
+class StoredChunk(NamedTuple):
     """Rows `first:stop` of one stream of results, compressed for storage."""
 
     kind: str
@@ -54,7 +51,7 @@ class Advanced(NamedTuple):
     done: bool
     moments: bytes | None
     checkpoint: bytes | None
-    chunks: list[Chunk]
+    chunks: list[StoredChunk]
 
 
 def run_task(task: Task) -> list[Advanced]:
@@ -62,38 +59,41 @@ def run_task(task: Task) -> list[Advanced]:
     deadline, size = time.monotonic() + task.seconds, 0
     advanced = []
     for batch, variant, saved in task.parts:
-        world = compile_layout(task.layout.changed(**variant.changes))
+        worlds = variant.worlds(task.layouts)
         checkpoint = None if saved is None else unpack_named(saved)
-        blocks: list[Block] = []
+        chunks: list[Chunk] = []
         while True:
             raise_if_stopped()
-            piece = advance(world, variant, batch, checkpoint, _SLICE_UPDATES)
+            piece = advance(worlds, variant, batch, checkpoint)
             checkpoint = piece.checkpoint
-            blocks += piece.blocks
-            size += sum(block.rows.nbytes for block in piece.blocks)
+            chunks += piece.chunks
+            size += sum(chunk.rows.nbytes for chunk in piece.chunks)
             over = time.monotonic() > deadline or size > _TASK_BYTES
             if over or piece.done:
                 break
         moments = None if piece.moments is None else pack(piece.moments)
         saved = None if piece.done else pack_named(checkpoint)
-        chunks = list(_chunks(blocks))
+        stored = list(_packed(chunks))
         advanced.append(
-            Advanced(batch, piece.steps, piece.progress, piece.done, moments, saved, chunks)
+            Advanced(batch, piece.steps, piece.progress, piece.done, moments, saved, stored)
         )
         if over:
             break
     return advanced
 
 
-def _chunks(blocks: list[Block]) -> Iterator[Chunk]:
-    """Join a batch's rows of each kind, which are consecutive, and cut them into even chunks."""
-    by_kind = defaultdict(list)
-    for block in blocks:
-        if len(block.rows):
-            by_kind[block.kind].append(block)
-    for kind, own in by_kind.items():
-        rows = own[0].rows if len(own) == 1 else np.concatenate([block.rows for block in own])
+def _packed(chunks: list[Chunk]) -> Iterator[StoredChunk]:
+    """Join the rows that follow on from each other, and cut them into chunks of an even size."""
+    spans: list[list[Chunk]] = []
+    for chunk in sorted(chunks, key=lambda chunk: (chunk.kind, chunk.first)):
+        last = spans[-1][-1] if spans else None
+        if not (last and (last.kind, last.first + len(last.rows)) == (chunk.kind, chunk.first)):
+            spans.append([])
+        spans[-1].append(chunk)
+    for span in spans:
+        kind, first, rows = span[0]
+        rows = np.concatenate([chunk.rows for chunk in span]) if len(span) > 1 else rows
         step = max(1, _CHUNK_BYTES // rows[:1].nbytes)
         for start in range(0, len(rows), step):
-            first, part = own[0].first + start, rows[start : start + step]
-            yield Chunk(kind, first, first + len(part), pack(part))
+            part = rows[start : start + step]
+            yield StoredChunk(kind, first + start, first + start + len(part), pack(part))

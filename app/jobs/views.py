@@ -9,7 +9,7 @@ import orjson
 from app.exports.episodes import Episodes
 from app.http.listing import AnyRow, Page
 from app.storage.schema import moment
-from rlcore.learning.algorithms import Algorithm
+from rlcore.learning.descriptions import AlgorithmView
 from rlcore.learning.results import RunPolicy, Snapshots
 from rlcore.statistics.curves import Curve
 from rlcore.statistics.summaries import Comparison, Summary
@@ -41,6 +41,8 @@ class JobSummary(JobProgress):
     ended_at: datetime | None
     spec: StoredObject
     """With the defaults filled in. It can be posted again as it is."""
+    learners: dict[str, str]
+    """A digest of the source of each of the user's own learners that the job names."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class JobList(Page):
 
 @dataclass(frozen=True, kw_only=True)
 class AlgorithmList(Page):
-    items: list[Algorithm]
+    items: list[AlgorithmView]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,6 +87,8 @@ class Origin(View):
 
 @dataclass(frozen=True, kw_only=True)
 class JobPolicy(Origin, RunPolicy):
+    layout: str
+    """The layout that it is graded on. With `changes`, that is the one in force at the time."""
     at: int | None
     """The snapshot shown. While the first run is unfinished, the default is its latest one."""
 
@@ -128,4 +132,5 @@ def job_summary(row: AnyRow) -> JobSummary:
         created_at=moment(row.created_at),
         ended_at=row.ended_at and moment(row.ended_at),
         spec=orjson.Fragment(row.spec),
+        learners={each["name"]: each["digest"] for each in orjson.loads(row.learners)},
     )

@@ -19,7 +19,7 @@ from app.person import TEACHER, Person
 from app.settings import Settings
 from app.storage.blobs import pack_named, unpack_named
 from app.storage.database import Database
-from app.storage.schema import bests, layouts, new_id, sessions
+from app.storage.schema import bests, jobs, layouts, new_id, sessions
 from rlcore.refusal import Refusal
 from rlcore.worlds.catalogue import LARGE_LAYOUTS, Outline, catalogue
 from rlcore.worlds.compiler import count_outcomes
@@ -200,6 +200,9 @@ def _delete(connection: Connection, id: str, owner: str) -> None:
         select(sessions.c.id).where(func.instr(sessions.c.changes, f'"{id}"') > 0)
     ):
         raise Refusal("in_use", "a session's `changes` name this layout; delete that session first")
+    changes = func.json_extract(jobs.c.spec, "$.changes")
+    if connection.scalar(select(jobs.c.id).where(func.instr(changes, f'"{id}"') > 0)):
+        raise Refusal("in_use", "a job's `changes` name this layout; delete that job first")
     try:
         connection.execute(layouts.delete().filter_by(id=id))
     except IntegrityError:

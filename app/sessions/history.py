@@ -26,6 +26,7 @@ from app.exports.episodes import (
     Limit,
     Offset,
     episode_columns,
+    episode_series,
     episodes_page,
 )
 from app.exports.tables import TableFormat, export_table
@@ -36,7 +37,7 @@ from app.layouts.store import StoredLayout, find_layout
 from app.sessions.live import Single
 from app.sessions.registry import Sessions
 from app.sessions.store import read_episodes
-from rlcore.learning.records import EPISODE, Block
+from rlcore.learning.records import EPISODE, Chunk
 from rlcore.pictures.text import visits_text, world_text
 from rlcore.statistics.curves import Curve, episodes_curve
 from rlcore.view import to_json
@@ -62,11 +63,11 @@ class History:
     def total(self) -> int:
         return self.saved + len(self.unsaved)
 
-    def read(self, start: int, stop: int) -> Iterator[Block]:
+    def read(self, start: int, stop: int) -> Iterator[Chunk]:
         yield from read_episodes(self.database, self.id, start, min(stop, self.saved))
         first = max(start, self.saved)
         recent = self.unsaved[first - self.saved : max(stop - self.saved, 0)]
-        yield Block("episodes", first, np.array(recent, EPISODE))
+        yield Chunk("episodes", first, np.array(recent, EPISODE))
 
     def page(self, offset: int, limit: int) -> bytes:
         blocks, has_goals = self.read(offset, offset + limit), self.stored.layout.has_goals
@@ -78,8 +79,8 @@ class History:
             yield {"episode": first + 1 + np.arange(len(rows)), **columns}
 
     def curve(self, points: int | None, window: int | None) -> Curve:
-        has_goals = self.stored.layout.has_goals
-        return episodes_curve(self.read(0, self.total), self.total, points, window, has_goals)
+        names = episode_series(EPISODE, self.stored.layout.has_goals)
+        return episodes_curve(self.read(0, self.total), self.total, points, window, names)
 
     def curve_json(self, points: int | None, window: int | None) -> bytes:
         return to_json(self.curve(points, window))

@@ -21,7 +21,7 @@ from app.storage.blobs import pack, unpack
 from app.storage.chunks import read_chunks
 from app.storage.schema import new_id, session_blocks, sessions
 from rlcore.arrays import Records
-from rlcore.learning.records import EPISODE, Block
+from rlcore.learning.records import EPISODE, Chunk
 from rlcore.worlds.changes import Change
 
 _BLOCK_EPISODES = 4096  # A shorter last block takes in the next episodes too.
@@ -125,5 +125,5 @@ def _append(connection: Connection, id: str, stop: int, episodes: Records) -> No
         connection.execute(_PUT_BLOCK, block)
 
 
-def read_episodes(database: Path, id: str, start: int, stop: int) -> Iterator[Block]:
+def read_episodes(database: Path, id: str, start: int, stop: int) -> Iterator[Chunk]:
     return read_chunks(database, session_blocks, {"session": id}, "episodes", start, stop)

@@ -8,7 +8,7 @@ from sqlalchemy import Select, Table, bindparam, select
 
 from app.storage.blobs import unpack
 from app.storage.database import reader
-from rlcore.learning.records import Block
+from rlcore.learning.records import Chunk, in_current_form
 
 _BYTES_AT_ONCE = 2**20
 
@@ -24,7 +24,7 @@ def _query(table: Table) -> Select[int, int, bytes]:
 
 def read_chunks(
     database: Path, table: Table, key: dict[str, str | int], kind: str, start: int, stop: int
-) -> Iterator[Block]:
+) -> Iterator[Chunk]:
     """The stored parts of rows `start:stop`. No transaction stays open while the caller works."""
     while start < stop:
         found, size = [], 0
@@ -39,7 +39,8 @@ def read_chunks(
                 if size >= _BYTES_AT_ONCE or row.stop >= stop:
                     break
         for first, end, data in found:
-            yield Block(kind, max(first, start), unpack(data)[max(start - first, 0) : stop - first])
+            stored = unpack(data)[max(start - first, 0) : stop - first]
+            yield Chunk(kind, max(first, start), in_current_form(kind, stored))
             start = end
         if size < _BYTES_AT_ONCE:
             return

@@ -108,6 +108,8 @@ jobs = Table(
     Column("crashes", Integer, nullable=False),  # Of the server, since the job last made progress.
     Column("ended_at", Float),
     Column("spec", Text, nullable=False),  # JSON
+    Column("learners", Text, nullable=False, server_default="[]"),  # JSON: the user's own.
+    Column("batch_starts", Text),  # JSON: for each variant, the first run of each batch.
     Index("jobs_by_owner", "owner", "bytes"),
 )
 

@@ -9,7 +9,8 @@ from pydantic import BaseModel
 
 from app.http.context import Context
 from app.http.openapi import schemas
-from rlcore.learning.spec import JobSpec
+from rlcore.learning.registry import built_in_algorithms
+from rlcore.learning.spec import job_spec
 from rlcore.view import View, to_json
 from rlcore.worlds.layout import GRID_NUMBERS, Layout
 from rlcore.worlds.tiles import Tile
@@ -43,7 +44,7 @@ def _fields(model: type[BaseModel]) -> Fields:
 
 @cache
 def _field_schemas(max_preview_cells: int) -> bytes:
-    layout, tile, job = _fields(Layout), _fields(Tile), _fields(JobSpec)
+    layout, tile, job = _fields(Layout), _fields(Tile), _fields(job_spec(built_in_algorithms()))
     return to_json(FieldSchemas(layout, tile, job, list(GRID_NUMBERS), max_preview_cells))
 
 

@@ -41,11 +41,12 @@ def serve(
     port: Annotated[int | None, typer.Option(help="By default, 8000.")] = None,
     data: Data = None,
     lab: Annotated[bool, typer.Option("--lab", help="Need tokens, even on loopback.")] = False,
+    learners: Annotated[Path | None, typer.Option(help="A file with your own learners.")] = None,
 ) -> None:
     """Start the server. On any address but loopback it is a lab, and needs tokens."""
     # The server spreads work over the cores itself; BLAS's own threads would only compete.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    with _settings(host=host, port=port, data=data, lab=lab or None) as settings:
+    with _settings(host=host, port=port, data=data, lab=lab or None, learners=learners) as settings:
         gc.disable()  # Collecting during these imports would be a fifth of the start.
         import app.serve
 

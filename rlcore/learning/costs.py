@@ -3,12 +3,16 @@
 import math
 from typing import NamedTuple
 
-from rlcore.learning.agent import TRACE_FLOOR, agent_bytes
-from rlcore.learning.marks import snapshot_marks
-from rlcore.learning.records import EPISODE, RESULT, SNAPSHOT
+from rlcore.learning.lockstep.memory import lanes_for, run_bytes, run_view
+from rlcore.learning.records import RESULT, SNAPSHOT, episode_record
+from rlcore.learning.series import point_series
+from rlcore.learning.snapshots import snapshot_schedule
 from rlcore.learning.variants import Variant
 from rlcore.spec import MAX_REWARD
-from rlcore.statistics.moments import MOST_MOMENTS_BYTES
+from rlcore.statistics.moments import POINTS
+
+MOST_BATCHES = 64  # For each variant.
+_BATCH_WORK = 4_000_000
 
 
 class Size(NamedTuple):
@@ -23,72 +27,65 @@ class Size(NamedTuple):
         return self.states * self.actions
 
 
-def grading_work(outcomes: int, max_steps: int) -> int:
-    """What keeping and grading one policy is charged, in updates."""
-    return 1000 + 15 * outcomes + capped_episode_work(outcomes, max_steps)
-
-
-def capped_episode_work(outcomes: int, max_steps: int) -> int:
-    """What following an episode's probabilities up to the cap may take; 0 if that is little."""
-    return outcomes * max_steps // 20 if outcomes * max_steps > 10**7 else 0
-
-
-def usual_work(variant: Variant, size: Size) -> int:
-    """A guess at the updates in one run. It is in whole numbers, since batches follow from it."""
-    length = min(variant.max_steps, max(size.states, 20))
-    updates = 10 if variant.uses("traces") else _updates_a_step(variant, size)
-    return variant.episodes * length * updates + grading_work(size.outcomes, variant.max_steps)
+def batch_starts(variant: Variant, size: Size) -> list[int]:
+    """The first run of each batch. Short runs share a batch, and long ones go side by side."""
+    if variant.planner:
+        return [0]
+    steps = variant.length * (
+        1 if variant.by_steps else min(variant.max_steps, max(size.states, 20))
+    )
+    work = steps * min(_updates_per_step(variant, size), 50) + 1000 + 15 * size.outcomes
+    # Runs are fastest in full groups, but even a few long runs should reach every core.
+    groups = -(-variant.runs // lanes_for(variant, size.states, size.actions))
+    wanted = min(variant.runs * work // _BATCH_WORK, max(groups, 8), variant.runs, MOST_BATCHES)
+    count = max(wanted, 1)
+    return [batch * variant.runs // count for batch in range(count)]
 
 
 def most_steps(variant: Variant, size: Size) -> int:
     """An upper bound on the updates in all of a variant's runs."""
     if variant.planner:
         return _most_iterations(variant) * size.pairs
-    return variant.runs * variant.episodes * variant.max_steps * _updates_a_step(variant, size)
+    steps = variant.length * (1 if variant.by_steps else variant.max_steps)
+    return variant.runs * steps * _updates_per_step(variant, size)
 
 
 def stored_bytes(variant: Variant, size: Size) -> int:
     """An upper estimate of what a variant stores."""
-    table = 0 if variant.baseline else 8 * size.pairs
-    marks = snapshot_marks(variant, size.pairs)
+    algorithm = variant.algorithm
+    table = 8 * size.pairs * (algorithm.has_q + algorithm.has_policy)
+    table += 12 * size.states * (algorithm.kind in ("planner", "prediction"))
+    schedule = snapshot_schedule(variant, size.pairs)
     if variant.planner:
-        table += 12 * size.states
         iterations = _most_iterations(variant)
-        marks = marks[: iterations // (variant.snapshot_every or 1)]
+        schedule = schedule[: iterations // (variant.snapshot_every or 1)]
         curve = 8 * iterations
     else:
-        curve = variant.runs * variant.episodes * EPISODE.itemsize
-        curve += curve // 2  # Moments are gathered only where they weigh less than this.
-    snapshots = len(marks) * table + (len(marks) + 1) * SNAPSHOT.itemsize
+        curve = variant.runs * variant.length * episode_record(variant).itemsize
+        curve += curve // 2  # Moments are gathered only where they are smaller than this.
+        curve += 8 * variant.runs * min(variant.length, POINTS) * len(point_series(variant))
+    snapshots = len(schedule) * table + (len(schedule) + 1) * SNAPSHOT.itemsize
     return curve + snapshots + variant.runs * (table + RESULT.itemsize)
 
 
 def working_bytes(variant: Variant, size: Size) -> int:
-    """An upper bound on a checkpoint of the variant."""
+    """About the size of the tables in a checkpoint of the variant."""
     if variant.planner:
-        return 12 * size.states + 1024
-    return agent_bytes(variant, size.states, size.actions) + 2 * MOST_MOMENTS_BYTES
+        return 12 * size.states
+    lanes = min(variant.runs, lanes_for(variant, size.states, size.actions))
+    return lanes * run_bytes(variant, size.states, size.actions)
 
 
-def _updates_a_step(variant: Variant, size: Size) -> int:
-    if variant.uses("planning_steps"):
-        return 1 + variant.planning_steps
-    if variant.uses("n_steps"):
-        return variant.n_steps
-    if variant.uses("traces"):
-        most = min(variant.max_steps, size.pairs)
-        return _steps_to_fade(variant.gamma * variant.trace_decay, TRACE_FLOOR / most, most)
-    return 1
+def _updates_per_step(variant: Variant, size: Size) -> int:
+    return int(
+        variant.algorithm.code.updates_per_step(run_view(variant, size.states, size.actions))
+    )
 
 
 def _most_iterations(variant: Variant) -> int:
     """Each sweep shrinks the residual by γ, and policy iteration is no slower."""
-    shrinkage = max(variant.theta / (2 * MAX_REWARD), 1e-300)
-    return _steps_to_fade(variant.gamma, shrinkage, variant.max_iterations)
-
-
-def _steps_to_fade(ratio: float, share: float, most: int) -> int:
-    """Enough multiplications by `ratio` to leave less than `share`, or else `most`."""
-    if ratio == 1:
+    most: int = variant.settings["max_iterations"]
+    if variant.gamma == 1:
         return most
-    return min(most, 2 + max(0, math.ceil(math.log(share) / math.log(max(ratio, 1e-300)))))
+    shrinkage = max(variant.settings.get("theta", 1e-10) / (2 * MAX_REWARD), 1e-300)
+    return min(most, 2 + max(0, math.ceil(math.log(shrinkage, max(variant.gamma, 1e-300)))))

@@ -1,79 +1,63 @@
 """From a job's spec to its variants and batches, with estimates of what they will cost."""
 
-import math
-import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise, product
+from itertools import pairwise
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from rlcore.learning.algorithms import ALGORITHMS
-from rlcore.learning.costs import Size, most_steps, stored_bytes, usual_work, working_bytes
-from rlcore.learning.marks import most_snapshots
-from rlcore.learning.spec import JobSpec, Parameters
-from rlcore.learning.variants import Batch, Variant
+from rlcore.algorithms.parts.fixed_policies import GivenPolicy, probabilities_of
+from rlcore.learning.costs import Size, batch_starts, most_steps, stored_bytes, working_bytes
+from rlcore.learning.registry import Algorithms
+from rlcore.learning.snapshots import most_snapshots
+from rlcore.learning.spec import JOB_PARAMETERS, Experiment, JobParameters
+from rlcore.learning.variants import Batch, Variant, sweep_of, variants_of
 from rlcore.refusal import Refusal
 from rlcore.spec import MAX_SEED
+from rlcore.worlds.changes import check_layouts_match
 from rlcore.worlds.compiler import count_outcomes
 from rlcore.worlds.layout import GRID_NUMBERS, Layout
-
-__all__ = ["Batch", "Plan", "Variant", "plan_job"]
-
-FALLBACK_CAP = 10_000
-MOST_BATCHES = 64  # For each variant.
-_BATCH_WORK = 4_000_000
-_LONGEST_TRAIL = 5_000_000
 
 
 @dataclass(frozen=True)
 class Plan:
     spec: dict[str, Any]  # JSON, with the defaults filled in. Posted again, it gives this plan.
     variants: list[Variant]
-    batches: list[Batch]
-    runs: int  # In all, as are the next three.
-    episodes: int
-    most_steps: int  # An upper bound on updates.
+    batch_starts: list[list[int]]  # For each variant, the first run of each batch.
+    runs: int  # Of all variants together, as are the next two.
+    most_steps: int  # An upper bound on the updates.
     stored_bytes: int  # An upper estimate.
     working_bytes: int  # The largest checkpoint.
     most_outcomes: int  # The length of the largest variant's table.
 
+    @property
+    def batches(self) -> list[Batch]:
+        return [
+            Batch(number, first, stop - first)
+            for number, starts in enumerate(self.batch_starts)
+            for first, stop in pairwise([*starts, self.variants[number].runs])
+        ]
 
-def plan_job(spec: JobSpec, layout: Layout, max_variants: int) -> Plan:
-    """Check a spec against its layout, and divide its work."""
-    sweep = {name: values for name, values in sorted(spec.sweep) if values is not None}
-    _check_sweep(spec, sweep, layout, max_variants)
-    fixed = dict(spec) | {
-        "gamma": layout.gamma if spec.gamma is None else spec.gamma,
-        "max_steps": spec.max_steps or layout.step_cap or FALLBACK_CAP,
-        "seed": secrets.randbelow(2**31 - 1) if spec.seed is None else spec.seed,
-    }
-    variants = [
-        _variant(fixed, dict(zip(sweep, values, strict=True)))
-        for values in product(*sweep.values())
-    ]
-    unused = {
-        name
-        for name in Parameters.model_fields.keys() - {"algorithm"}
-        if not any(variant.uses(name) for variant in variants)
-    }
-    _check_used(spec, sweep, unused, variants)
-    size = _size(layout, sweep)
+
+def plan_job(
+    spec: Experiment, layouts: Sequence[Layout], algorithms: Algorithms, max_variants: int
+) -> Plan:
+    """Check a spec against its layout and those of its `changes`, and divide its work."""
+    sweep = sweep_of(spec)
+    _check_sweep(spec, sweep, layouts)
+    variants = variants_of(spec, layouts[0], algorithms, max_variants)
+    _check_used(spec, sweep, variants, algorithms)
+    for change, layout in zip(spec.changes, layouts[1:], strict=True):
+        check_layouts_match(layouts[0], layout, change.layout)
+    size = _size(layouts, sweep)
     for variant in variants:
-        _check_variant(variant, size)
-
-    batches = [_batches(number, variant, size) for number, variant in enumerate(variants)]
-    shown = {
-        name: value
-        for name, value in ({"layout": spec.layout} | fixed | {"sweep": sweep}).items()
-        if value is not None and name not in unused and name not in sweep
-    }
+        _check_variant(variant, layouts, size)
     return Plan(
-        spec=to_jsonable_python(shown),
+        spec=_filled_in(spec, sweep, variants),
         variants=variants,
-        batches=[batch for own in batches for batch in own],
+        batch_starts=[batch_starts(variant, size) for variant in variants],
         runs=sum(variant.runs for variant in variants),
-        episodes=sum(variant.runs * variant.episodes for variant in variants),
         most_steps=sum(most_steps(variant, size) for variant in variants),
         stored_bytes=sum(stored_bytes(variant, size) for variant in variants),
         working_bytes=max(working_bytes(variant, size) for variant in variants),
@@ -81,76 +65,105 @@ def plan_job(spec: JobSpec, layout: Layout, max_variants: int) -> Plan:
     )
 
 
-def _variant(fixed: dict[str, Any], swept: dict[str, Any]) -> Variant:
-    fields = fixed | swept
-    fields["params"] = to_jsonable_python(swept)
-    fields["changes"] = {name: value for name, value in swept.items() if name in GRID_NUMBERS}
-    if ALGORITHMS[fields["algorithm"]].kind == "planner":
-        fields |= {"runs": 1, "episodes": 0}
-    return Variant.model_construct(**{name: fields[name] for name in Variant.model_fields})
+def _filled_in(
+    spec: Experiment, sweep: dict[str, list[Any]], variants: list[Variant]
+) -> dict[str, Any]:
+    """The spec with every default that its variants use and agree on."""
+    first = variants[0]
+    shown: dict[str, Any] = {
+        "layout": spec.layout,
+        "name": spec.name,
+        "algorithm": first.algorithm.name,
+    }
+    shared = dict(spec) | {"gamma": first.gamma, "max_steps": first.max_steps}
+    own = (name for variant in variants for name in variant.settings)
+    for name in dict.fromkeys([*JobParameters.model_fields, *own]):
+        values = [each.settings.get(name, shared[name]) for each in variants if each.uses(name)]
+        agreed = name in spec.model_fields_set or (name not in sweep and len(set(values)) == 1)
+        shown[name] = values[0] if agreed else None
+    shown |= {"changes": spec.changes or None, "metrics": spec.metrics or None}
+    shown |= {"seed": first.seed, "runs": spec.runs, "sweep": sweep}
+    kept = {name: value for name, value in shown.items() if value is not None and name not in sweep}
+    filled: dict[str, Any] = to_jsonable_python(kept, exclude_none=True)
+    return filled
 
 
-def _size(layout: Layout, sweep: dict[str, list[Any]]) -> Size:
-    """The size of the largest world among the variants."""
+def _size(layouts: Sequence[Layout], sweep: dict[str, list[Any]]) -> Size:
+    """The size of the largest worlds among the variants."""
     branching = {name: max(sweep[name]) for name in ("slip", "gust") if name in sweep}
-    largest = layout.changed(**branching) if branching else layout
-    return Size(layout.n_states, len(layout.actions), count_outcomes(largest))
+    outcomes = sum(count_outcomes(layout.changed(**branching)) for layout in layouts)
+    return Size(layouts[0].n_states, len(layouts[0].actions), outcomes)
 
 
-def _batches(number: int, variant: Variant, size: Size) -> list[Batch]:
-    wanted = variant.runs * usual_work(variant, size) // _BATCH_WORK
-    count = max(1, min(wanted, variant.runs, MOST_BATCHES))
-    edges = [i * variant.runs // count for i in range(count + 1)]
-    return [Batch(number, first, stop - first) for first, stop in pairwise(edges)]
-
-
-def _check_sweep(spec: JobSpec, sweep: dict[str, list[Any]], layout: Layout, most: int) -> None:
+def _check_sweep(spec: Experiment, sweep: dict[str, list[Any]], layouts: Sequence[Layout]) -> None:
     for name in sweep:
         if name in spec.model_fields_set:
             detail = f"`{name}` is both set and swept; remove one of the two"
             raise Refusal("set_and_swept", detail, name)
-        if name in GRID_NUMBERS and layout.grid is None:
+        if name in GRID_NUMBERS and any(layout.grid is None for layout in layouts):
             detail = f"a layout given as a table has no `{name}`; remove it from the sweep"
             raise Refusal("unused_parameter", detail, f"sweep.{name}")
-    if "gust" in sweep and not any(layout.wind):
+    if "gust" in sweep and not any(any(layout.wind) for layout in layouts):
         detail = "this layout has no wind, so `gust` would change nothing; remove it from the sweep"
         raise Refusal("unused_parameter", detail, "sweep.gust")
-    if (count := math.prod(map(len, sweep.values()))) > most:
-        detail = f"the sweep has {count:,} variants, and the limit is {most:,}; sweep fewer values"
-        raise Refusal("too_many_variants", detail, "sweep")
 
 
 def _check_used(
-    spec: JobSpec, sweep: dict[str, list[Any]], unused: set[str], variants: list[Variant]
+    spec: Experiment, sweep: dict[str, list[Any]], variants: list[Variant], algorithms: Algorithms
 ) -> None:
-    names = dict.fromkeys(variant.algorithm for variant in variants)
-    for name in sorted(unused & (spec.model_fields_set | sweep.keys())):
-        users = [user for user, entry in ALGORITHMS.items() if name in entry.parameters]
-        if names.keys() & users:
-            detail = f"`{name}` is not used with `sample_average`; remove one of the two"
-        else:
-            detail = (
-                f"`{name}` is not used by {' or '.join(names)}; "
-                f"remove it, or choose an algorithm that has it: {', '.join(users)}"
-            )
-        raise Refusal("unused_parameter", detail, f"sweep.{name}" if name in sweep else name)
-    if spec.runs > 1 and all(variant.planner for variant in variants):
-        detail = "a planner gives the same answer every time; remove `runs`"
-        raise Refusal("unused_parameter", detail, "runs")
+    """Refuse any field that would have no effect."""
+    parameters = {name for each in algorithms.values() for name in each.defaults}
+    given = spec.model_fields_set | sweep.keys()
+    for name in sorted((parameters | JobParameters.model_fields.keys()) & given):
+        if not any(variant.uses(name) for variant in variants):
+            field = f"sweep.{name}" if name in sweep else name
+            raise Refusal("unused_parameter", _why_unused(name, variants, algorithms), field)
+    for name, asked in {"runs": spec.runs > 1, "changes": spec.changes}.items():
+        if asked and all(variant.planner for variant in variants):
+            detail = f"a planner solves one layout, the same way every time; remove `{name}`"
+            raise Refusal("unused_parameter", detail, name)
+    for metric in spec.metrics:
+        if not any(metric in variant.metrics for variant in variants):
+            detail = f"{_names(variants)} cannot give `{metric}`; remove it from `metrics`"
+            raise Refusal("unused_parameter", detail, "metrics")
 
 
-def _check_variant(variant: Variant, size: Size) -> None:
+def _names(variants: list[Variant]) -> str:
+    return " or ".join(dict.fromkeys(variant.algorithm.name for variant in variants))
+
+
+def _why_unused(name: str, variants: list[Variant], algorithms: Algorithms) -> str:
+    for variant in variants:
+        if name == "episodes" and variant.by_steps:
+            return "give `episodes` or `total_steps`, not both"
+        if condition := variant.algorithm.only_with.get(name):
+            value = str(condition.value).lower()
+            return f"`{name}` is used only when `{condition.parameter}` is {value}; remove it"
+    users = [
+        each.name
+        for each in algorithms.values()
+        if name in (*each.defaults, *JOB_PARAMETERS[each.kind])
+    ]
+    return (
+        f"`{name}` is not used by {_names(variants)}; "
+        f"remove it, or choose an algorithm that has it: {', '.join(users)}"
+    )
+
+
+def _check_variant(variant: Variant, layouts: Sequence[Layout], size: Size) -> None:
     if variant.seed + variant.runs - 1 > MAX_SEED:
-        detail = f"the last run's seed would pass {MAX_SEED}; choose a smaller `seed`"
+        detail = f"the last run's seed would exceed {MAX_SEED}; choose a smaller `seed`"
         raise Refusal("bad_seed", detail, "seed")
-    if variant.algorithm == "monte_carlo" and variant.max_steps > _LONGEST_TRAIL:
-        detail = f"Monte Carlo keeps a whole episode; set `max_steps` to {_LONGEST_TRAIL:,} or less"
-        raise Refusal("episode_too_long", detail, "max_steps")
     if variant.snapshot_every and variant.uses("snapshot_every"):
         most = most_snapshots(size.pairs)
-        if (least := -(-variant.episodes // most)) > variant.snapshot_every:
+        if (least := -(-variant.length // most)) > variant.snapshot_every:
             detail = (
                 f"this layout has room for {most:,} snapshots; "
                 f"set `snapshot_every` to {least} or more, or leave it out"
             )
             raise Refusal("too_many_snapshots", detail, "snapshot_every")
+    if isinstance(policy := variant.settings.get("policy"), GivenPolicy):
+        try:
+            probabilities_of(policy, variant.worlds(layouts)[0], variant.gamma)
+        except Refusal as refusal:
+            raise Refusal(refusal.code, refusal.detail, "policy") from None

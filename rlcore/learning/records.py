@@ -1,17 +1,19 @@
-"""What a job stores for good: little-endian records, in append-only streams.
+"""What a job stores for good: little-endian records, in streams that only grow.
 
-Each variant has these streams.
+Each variant has some of these streams. `length` is a run's number of episodes, or of steps.
 
-    episodes    EPISODE                row = run * episodes + episode
-    results     RESULT                 row = run
-    q           (states, actions) f8   row = run; `random` has none
-    values      (states,) f8           row 0; planners
-    actions     (states,) i4           row 0; planners
-    residuals   f8                     row = iteration; planners
-    snapshots   SNAPSHOT               row = ordinal; the first run only
+    episodes        EPISODE                 row = run * length + episode
+    results         RESULT                  row = run
+    q               (states, actions) f8    row = run
+    probabilities   (states, actions) f8    row = run; a learner with a policy of its own
+    values          (states,) f8            row = run; prediction, and planners
+    actions         (states,) i4            row 0; planners
+    residuals       f8                      row = iteration; planners
+    snapshots       SNAPSHOT                row = ordinal; the first run only
+    gaps, errors…   f8                      row = run * points + point; see `series.py`
 
-`snapshot_q`, `snapshot_values` and `snapshot_actions` have a row for each snapshot but the last,
-whose arrays are the run's own.
+`snapshot_q`, `snapshot_values` and so on have a row for each snapshot but the last, whose arrays
+are the run's own. A record may gain fields in a later release: see `in_current_form`.
 """
 
 from collections.abc import Callable, Iterator
@@ -20,30 +22,36 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rlcore.arrays import Floats
+from rlcore.arrays import Floats, Records
 from rlcore.exact.evaluation.grading import GRADE
+from rlcore.learning.variants import Variant
 
 EPISODE = np.dtype([("returns", "<f8"), ("lengths", "<i4"), ("successes", "?")])
+EPISODE_WITH_REGRET = np.dtype([*EPISODE.descr, ("regrets", "<f8")])
 
 RESULT = np.dtype(
     [
-        ("grade", GRADE),  # Of the final greedy policy.
+        ("grade", GRADE),  # Of the final policy.
         ("final_return", "<f8"),  # Means over the final episodes; NaN for a planner.
         ("final_length", "<f8"),
         ("final_success_rate", "<f8"),
-        ("episodes_to_converge", "<f8"),  # NaN if the run did not.
+        ("mean_return", "<f8"),  # Means over the whole run.
+        ("mean_error", "<f8"),
+        ("episodes_to_converge", "<f8"),  # NaN if the run did not converge.
         ("estimate", "<f8"),  # The start's value as a planner found it; NaN for the others.
         ("steps", "<i8"),  # Environment steps, or a planner's backups.
         ("iterations", "<i4"),  # A planner's.
         ("converged", "?"),
         ("diverged", "?"),
+        # What is possible at all, to bound the intervals. NaN if it was not needed.
+        ("possible", [("worst_return", "<f8"), ("best_return", "<f8"), ("least_length", "<f8")]),
     ]
 )
 
-SNAPSHOT = np.dtype([("at", "<i4"), ("grade", GRADE)])
+SNAPSHOT = np.dtype([("at", "<i4"), ("grade", GRADE), ("steps", "<i8")])
 
 
-class Block(NamedTuple):
+class Chunk(NamedTuple):
     """Rows `first:first + len(rows)` of one of a variant's streams."""
 
     kind: str
@@ -52,7 +60,7 @@ class Block(NamedTuple):
 
 
 # `read(kind, start, stop)` yields, in order, the stored parts of that range of a variant's stream.
-Read = Callable[[str, int, int], Iterator[Block]]
+Read = Callable[[str, int, int], Iterator[Chunk]]
 
 Checkpoint = dict[str, NDArray[Any]]
 
@@ -61,22 +69,46 @@ class Slice(NamedTuple):
     """What one bounded piece of a batch's work leaves behind."""
 
     checkpoint: Checkpoint
-    blocks: list[Block]
+    chunks: list[Chunk]
     steps: int  # Environment steps or backups, of the whole batch so far.
     progress: float
     done: bool
     moments: Floats | None  # The batch's curve so far, if it has enough episodes to gather one.
 
 
-def blank_results(runs: int) -> NDArray[np.void]:
-    """Results whose figures are all unknown."""
-    results = np.zeros(runs, RESULT)
-    for name in RESULT.names or ():
-        if RESULT[name].kind == "f":
-            results[name] = np.nan
-    return results
+def episode_record(variant: Variant) -> np.dtype[np.void]:
+    return EPISODE_WITH_REGRET if "regrets" in variant.metrics else EPISODE
 
 
-def read_all(read: Read, kind: str, stop: int, dtype: np.dtype[Any]) -> NDArray[Any]:
+def episode_series(variant: Variant) -> tuple[str, ...]:
+    return episode_record(variant).names or ()
+
+
+def blank(count: int, record: np.dtype[Any]) -> Records:
+    """Records whose floats are all unknown."""
+    rows = np.zeros(count, record)
+    for name in record.names or ():
+        if record[name].kind == "f":
+            rows[name] = np.nan
+        elif name == "possible":
+            rows[name] = (np.nan, np.nan, np.nan)
+    return rows
+
+
+def in_current_form(kind: str, rows: NDArray[Any]) -> NDArray[Any]:
+    """Stored rows, with any field that their release lacked left unknown."""
+    record = {"results": RESULT, "snapshots": SNAPSHOT}.get(kind, rows.dtype)
+    if rows.dtype == record:
+        return rows
+    current = blank(len(rows), record)
+    for name in rows.dtype.names or ():
+        current[name] = rows[name]
+    return current
+
+
+def read_all(
+    read: Read, kind: str, stop: int, dtype: np.dtype[Any], start: int = 0
+) -> NDArray[Any]:
     """The stored rows of a short stream, joined."""
-    return np.concatenate([np.empty(0, dtype), *(block.rows for block in read(kind, 0, stop))])
+    chunks = [chunk.rows for chunk in read(kind, start, stop)]
+    return np.concatenate(chunks) if chunks else np.empty(0, dtype)

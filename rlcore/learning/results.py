@@ -1,19 +1,27 @@
 """Reading one run's Q-table, policy and snapshots back from a variant's streams."""
 
 from bisect import bisect
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from numpy.typing import NDArray
 
+from rlcore.algorithms.parts.fixed_policies import probabilities_of
 from rlcore.arrays import Floats, Records
-from rlcore.exact.evaluation.grading import evaluation_of
+from rlcore.exact.chains.chain import Policy
+from rlcore.exact.evaluation.grading import Flag, evaluation_of, grade_policy
 from rlcore.exact.evaluation.mistakes import wrong_states
-from rlcore.exact.evaluation.policies import actions_view, estimates_of, greedy_view, random_view
+from rlcore.exact.evaluation.policies import (
+    actions_view,
+    estimates_of,
+    greedy_view,
+    probabilities_view,
+    random_view,
+)
 from rlcore.exact.views import Evaluation, PolicyView
-from rlcore.learning.marks import MOST_SNAPSHOTS
 from rlcore.learning.records import SNAPSHOT, Read, read_all
-from rlcore.learning.snapshots import whole_grade
+from rlcore.learning.snapshots import MOST_SNAPSHOTS
 from rlcore.learning.variants import Variant
 from rlcore.refusal import Refusal
 from rlcore.view import FloatColumn, IntColumn, View
@@ -22,17 +30,17 @@ from rlcore.worlds.compiler import World
 
 @dataclass(frozen=True, kw_only=True)
 class RunPolicy(PolicyView):
-    """A run's greedy policy, or a planner's, with its exact evaluation."""
+    """The policy that a run or a planner ends with, with its exact evaluation."""
 
     evaluation: Evaluation
     wrong_states: list[int]
-    """Where the policy makes a mistake, as `/evaluate` would find. Empty for `random`."""
+    """Where the policy makes a mistake, as `/evaluate` would find. Empty for a fixed policy."""
     iterations: int | None
-    """A planner's."""
+    """How many iterations a planner took."""
     converged: bool | None
-    """`null` for `random`, and for a snapshot before the end."""
+    """`null` for an agent without a greedy policy, and for a snapshot before the end."""
     diverged: bool | None
-    """Whether the Q-values ran away. `null` for a snapshot before the end."""
+    """Whether the estimates diverged. `null` for a snapshot before the end."""
 
 
 @dataclass(frozen=True)
@@ -40,12 +48,12 @@ class Snapshots(View):
     """The moments of a variant's first run that were kept."""
 
     episodes: IntColumn
-    """The episodes, or a planner's iterations, after which there is a snapshot."""
+    """The episodes (or the steps, or a planner's iterations) after which there is a snapshot."""
     gaps: FloatColumn
     """The exact gap of the greedy policy at each."""
 
 
-def snapshots(variant: Variant, read: Read) -> Snapshots:
+def snapshots(read: Read) -> Snapshots:
     """The snapshots so far. `random` has none."""
     rows = _snapshot_rows(read)
     return Snapshots(rows["at"].copy(), rows["grade"]["gap"].copy())
@@ -53,35 +61,64 @@ def snapshots(variant: Variant, read: Read) -> Snapshots:
 
 def run_q(variant: Variant, read: Read, run: int, at: int | None) -> Floats:
     """(states, actions) a run's final Q-table, or the one of its snapshot `at`."""
-    if variant.baseline:
-        detail = "`random` learns nothing, so it has no Q-table; read its episodes or its policy"
+    if not variant.algorithm.has_q:
+        detail = f"`{variant.algorithm.name}` has no Q-table; read its policy or its episodes"
         raise Refusal("no_q_table", detail)
     prefix, row, _ = _locate(variant, read, run, at)
     return _row(read, prefix + "q", row)
 
 
-def run_policy(world: World, variant: Variant, read: Read, run: int, at: int | None) -> RunPolicy:
+def phase_of(variant: Variant, read: Read, run: int, at: int | None) -> int:
+    """Which of the job's layouts was in force at a run's end, or at its snapshot `at`."""
+    return variant.phase(_locate(variant, read, run, at)[2]["steps"]) if variant.change_steps else 0
+
+
+def run_policy(
+    worlds: Sequence[World], variant: Variant, read: Read, run: int, at: int | None
+) -> RunPolicy:
     """A run's final policy, or the one of its snapshot `at`."""
     prefix, row, record = _locate(variant, read, run, at)
-    if variant.baseline:
-        view = random_view(world, variant.gamma)
-    elif variant.planner:
-        view = actions_view(world, _row(read, prefix + "actions", row), variant.gamma)
-    else:
-        view = greedy_view(world, _row(read, prefix + "q", row), variant.gamma)
-    shown = {field.name: getattr(view, field.name) for field in fields(PolicyView)}
-    if variant.planner:
-        shown["estimates"] = estimates_of(world.table, _row(read, prefix + "values", row)[:, None])
-    final = not prefix
-    grade = record["grade"] if final else whole_grade(world, variant, view.actions, record["grade"])
+    world, final = worlds[variant.phase(record["steps"])], not prefix
+    view = _view(worlds[0], world, variant, lambda kind: _row(read, prefix + kind, row))
+    grade = record["grade"]
+    if not final and grade["flags"] & Flag.EPISODE_UNKNOWN.value:  # A snapshot has only its gap.
+        weights = view.probabilities
+        policy = Policy(view.actions) if weights is None else Policy(view.actions, weights)
+        grade = grade_policy(world, policy, variant.gamma, variant.max_steps)[0]
+    improves = variant.planner or variant.learns_a_policy
     return RunPolicy(
-        **shown,
+        **vars(view),
         evaluation=evaluation_of(grade, variant.gamma, variant.max_steps),
-        wrong_states=[] if variant.baseline else wrong_states(world, view),
+        wrong_states=wrong_states(world, view) if improves else [],
         iterations=int(record["iterations" if final else "at"]) if variant.planner else None,
-        converged=bool(record["converged"]) if final and not variant.baseline else None,
+        converged=bool(record["converged"])
+        if final and (variant.planner or variant.greedy)
+        else None,
         diverged=bool(record["diverged"]) if final else None,
     )
+
+
+def _view(
+    first: World, world: World, variant: Variant, stored: Callable[[str], NDArray[Any]]
+) -> PolicyView:
+    algorithm, gamma = variant.algorithm, variant.gamma
+    if variant.greedy:
+        return greedy_view(world, stored("q"), gamma)
+    if variant.baseline:
+        return random_view(world, gamma)
+    if algorithm.has_policy:
+        view = probabilities_view(world, stored("probabilities"), gamma)
+        return (
+            replace(view, estimates=estimates_of(world.table, stored("q")))
+            if algorithm.has_q
+            else view
+        )
+    if variant.planner:
+        view = actions_view(world, stored("actions"), gamma)
+    else:
+        followed = probabilities_of(variant.settings["policy"], first, gamma)
+        view = probabilities_view(world, followed, gamma)
+    return replace(view, estimates=estimates_of(world.table, stored("values")[:, None]))
 
 
 def _locate(variant: Variant, read: Read, run: int, at: int | None) -> tuple[str, int, Any]:
@@ -96,8 +133,8 @@ def _locate(variant: Variant, read: Read, run: int, at: int | None) -> tuple[str
     if at not in taken:
         after = bisect(taken, at)
         nearest = taken[max(after - 1, 0) : after + 1]
-        mend = f"the nearest: {', '.join(map(str, nearest))}" if taken else "there is none so far"
-        raise Refusal("unknown_snapshot", f"there is no snapshot at {at}; {mend}", "at")
+        advice = f"the nearest: {', '.join(map(str, nearest))}" if taken else "there is none so far"
+        raise Refusal("unknown_snapshot", f"there is no snapshot at {at}; {advice}", "at")
     if at == taken[-1] and (result := next(read("results", 0, 1), None)):
         return "", 0, result.rows[0]
     return "snapshot_", taken.index(at), rows[taken.index(at)]
@@ -108,8 +145,8 @@ def _snapshot_rows(read: Read) -> Records:
 
 
 def _row(read: Read, kind: str, row: int) -> NDArray[Any]:
-    for block in read(kind, row, row + 1):
-        own: NDArray[Any] = block.rows[0].copy()  # Stored bytes are read-only.
+    for chunk in read(kind, row, row + 1):
+        own: NDArray[Any] = chunk.rows[0].copy()  # Stored bytes are read-only.
         return own
     detail = "this run has not finished; wait for the job, or ask for a snapshot with `at`"
     raise Refusal("not_ready", detail)

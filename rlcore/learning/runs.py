@@ -1,123 +1,152 @@
-"""A slice of a learner's runs: step them, then grade whatever has finished."""
+"""A slice of a batch's runs: step them a group at a time, and collect what they produce."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from rlcore.arrays import Records
-from rlcore.exact.evaluation.grading import grade_random
-from rlcore.exact.evaluation.policies import greedy_actions
-from rlcore.learning.agent import RUN, Agent, new_agent
-from rlcore.learning.convergence import episodes_to_converge, have_diverged
-from rlcore.learning.costs import grading_work
-from rlcore.learning.loop import Output, run_episodes
-from rlcore.learning.marks import snapshot_marks
-from rlcore.learning.records import EPISODE, Block, Checkpoint, Slice, blank_results
-from rlcore.learning.snapshots import grade_kept, snapshot_rows
+from rlcore.arrays import Floats
+from rlcore.learning.endings import Moment, capture, final_chunks, snapshot_chunks
+from rlcore.learning.lockstep.group import Group, new_group
+from rlcore.learning.lockstep.memory import lanes_for
+from rlcore.learning.pacing import Pace
+from rlcore.learning.records import Checkpoint, Chunk, Slice, episode_record, episode_series
+from rlcore.learning.series import point_series
+from rlcore.learning.snapshots import snapshot_schedule
 from rlcore.learning.variants import Batch, Variant
-from rlcore.memory import remember
-from rlcore.statistics.moments import Gatherer, batch_gatherer, gather
+from rlcore.statistics.moments import POINTS, Gatherer, batch_gatherer, gather, spread
 from rlcore.worlds.compiler import World
 
-_MOST_EPISODES = 2**17  # In one slice.
-_MOST_KEPT_BYTES = 2**21
-_CACHED_BYTES = 2**19  # A larger Q-table outgrows the processor's cache, so its updates cost more.
+_MOST_BYTES = 2**21  # A slice ends once it has produced this much.
 
 
 def advance_runs(
-    world: World, variant: Variant, batch: Batch, checkpoint: Checkpoint | None, budget: int
+    worlds: Sequence[World],
+    variant: Variant,
+    batch: Batch,
+    checkpoint: Checkpoint,
+    pace: Pace,
+    compiled: bool,
 ) -> Slice:
-    table = world.table
-    checkpoint = checkpoint or _first_checkpoint(world, variant, batch)
-    agent = Agent(*(checkpoint[name] for name in Agent._fields))
-    run = agent.run[0]
-    first, first_mark = _position(run), int(run["mark"])
-    stop = (batch.first_run + batch.runs) * variant.episodes
+    table = worlds[0].table
+    lanes = lanes_for(variant, table.n_states, table.n_actions) if compiled else 1
+    # The runs that the batch has finished, and the steps that those took.
+    finished = checkpoint.setdefault("finished", np.zeros(2, np.int64))
+    series_count = len(episode_series(variant))
+    if "moments" not in checkpoint and not variant.by_steps:
+        gatherer = batch_gatherer(batch.runs, min(lanes, batch.runs), variant.length, series_count)
+        checkpoint |= gatherer._asdict() if gatherer else {}
 
-    room = max(1, _MOST_KEPT_BYTES // (agent.q.nbytes + RUN.itemsize))
-    room = min(room, batch.runs + len(checkpoint["marks"]))
-    out = Output(
-        episodes=np.empty(min(stop - first, _MOST_EPISODES), EPISODE),
-        runs=np.empty(room, RUN),
-        q=np.empty((room, *agent.q.shape)),
-        left=np.empty((room, *agent.q.shape), np.int32),
-    )
-    keeping_work = 10 if variant.baseline else grading_work(len(table.reward), variant.max_steps)
-    if agent.q.nbytes > _CACHED_BYTES:
-        budget //= 3
-    n_episodes, kept = run_episodes(
-        table, agent, checkpoint["marks"], out, max(budget, 1), keeping_work
-    )
+    chunks: list[Chunk] = []
+    ended: list[Moment] = []
+    first_ended, size = batch.first_run + int(finished[0]), 0
+    while True:
+        first_run, left = batch.first_run + int(finished[0]), batch.runs - int(finished[0])
+        if "cells" not in checkpoint:
+            groups = -(-left // lanes)
+            checkpoint |= new_group(worlds[0], variant, first_run, -(-left // groups))
+        group = Group(worlds, variant, checkpoint, compiled)
+        produced = _advance_group(group, first_run, pace)
+        chunks += produced
+        if (group.clock < variant.length).any():
+            break
+        ended.append(capture(group))
+        finished += (group.count, group["steps"].sum())
+        del checkpoint["cells"]
+        size += sum(chunk.rows.nbytes for chunk in produced) + ended[-1].nbytes
+        if finished[0] == batch.runs or pace.spent or size > _MOST_BYTES:
+            break
+    if ended:
+        chunks += final_chunks(group, first_ended, ended)
 
-    episodes = out.episodes[:n_episodes]
-    blocks = [Block("episodes", first, episodes)]
-    if kept:
-        out = Output(episodes, out.runs[:kept], out.q[:kept], out.left[:kept])
-        blocks += _graded(world, variant, out, first_mark)
-    if "moments" in checkpoint:
-        gatherer = Gatherer(*(checkpoint[name] for name in Gatherer._fields))
-        gather(gatherer, episodes, first, variant.episodes)
-    remaining = stop - _position(run)
+    under_way = "cells" in checkpoint
+    runs_done = finished[0] + under_way * group.clock.sum() / variant.length
+    moments = checkpoint.get("moments")
     return Slice(
         checkpoint=checkpoint,
-        blocks=[block for block in blocks if len(block.rows)],
-        steps=int(run["batch_steps"]),
-        progress=1 - remaining / (batch.runs * variant.episodes),
-        done=remaining == 0,
-        moments=checkpoint["moments"].copy() if "moments" in checkpoint else None,
+        chunks=chunks,
+        steps=int(finished[1] + under_way * group["steps"].sum()),
+        progress=float(runs_done / batch.runs),
+        done=bool(finished[0] == batch.runs),
+        moments=None if moments is None else moments.transpose(0, 2, 1).copy(),
     )
 
 
-def _first_checkpoint(world: World, variant: Variant, batch: Batch) -> Checkpoint:
-    states, actions = world.table.n_states, world.table.n_actions
-    checkpoint = new_agent(variant, batch, states, actions)._asdict()
-    marks = snapshot_marks(variant, states * actions) if batch.first_run == 0 else []
-    checkpoint["marks"] = np.array(marks, np.int64)
-    if gatherer := batch_gatherer(batch.runs, variant.episodes):
-        checkpoint |= gatherer._asdict()
-    return checkpoint
+def _advance_group(group: Group, first_run: int, pace: Pace) -> list[Chunk]:
+    """Take all the runs from one stop to the next: a curve's point, a snapshot, or the end."""
+    variant, table = group.variant, group.worlds[0].table
+    series = point_series(variant)
+    points = spread(variant.length, POINTS).tolist() if series else [variant.length]
+    schedule = (
+        snapshot_schedule(variant, table.n_states * table.n_actions) if first_run == 0 else []
+    )
+    now = int(group.clock.min())
+    first_point, first_snapshot = bisect_right(points, now), bisect_right(schedule, now)
+    measured: list[list[Floats]] = []  # By point, and then by series.
+    snapshots: list[Moment] = []
+    while True:
+        point, number = points[first_point + len(measured)], first_snapshot + len(snapshots)
+        snapshot = schedule[number] if number < len(schedule) else variant.length
+        stop, rounds = min(point, snapshot), pace.offer()
+        unused = group.advance(stop, rounds)
+        pace.used(rounds - unused)
+        reached = group.clock.min() == stop
+        if reached and stop == point:
+            measured.append([measure(group) for measure in series.values()])
+            if "errors" in series:
+                group["_total_error"][:] += measured[-1][list(series).index("errors")]
+        if reached and stop == snapshot < variant.length:
+            snapshots.append(capture(group, runs=1))
+        log_is_full = unused and not reached
+        if log_is_full or (reached and stop == variant.length) or pace.spent:
+            break
+
+    chunks = _episode_chunks(group, first_run)
+    for name, values in zip(series, zip(*measured, strict=True), strict=False):
+        chunks += _run_chunks(name, np.stack(values, axis=1), first_run, len(points), first_point)
+    if snapshots:
+        chunks += snapshot_chunks(group, first_snapshot, snapshots)
+    return chunks
 
 
-def _position(run: np.void) -> int:
-    """The row of the variant's episodes that is under way."""
-    return int(run["number"]) * int(run["episodes"]) + int(run["episode"])
-
-
-def _graded(world: World, variant: Variant, out: Output, first_mark: int) -> list[Block]:
-    """The blocks for the agents kept: snapshots of the first run, and then the runs that ended."""
-    numbers, at = out.runs["number"], out.runs["episode"]
-    early = int((at < variant.episodes).sum())
-    results = _results(variant, out.runs[early:])
-    if variant.baseline:
-        results["grade"] = remember(
-            ("random grade", world.layout.digest, variant.gamma, variant.max_steps),
-            lambda: grade_random(world, variant.gamma, variant.max_steps),
-        )
-        return [Block("results", int(numbers[0]), results)]
-
-    greedy = greedy_actions(out.q)
-    grades = grade_kept(world, variant, greedy, early)
-    own = numbers == 0
-    blocks = [
-        Block("snapshot_q", first_mark, out.q[:early]),
-        Block("snapshots", first_mark, snapshot_rows(at[own], grades[own])),
-    ]
-    if len(results):
-        q, optimal = out.q[early:], grades["optimal"][early:]
-        settled = episodes_to_converge(world, variant, greedy[early:], out.left[early:], optimal)
-        results["grade"] = grades[early:]
-        results["diverged"] = have_diverged(world.table, variant, q, results["steps"])
-        results["converged"] = ~np.isnan(settled) & ~results["diverged"]
-        results["episodes_to_converge"] = np.where(results["converged"], settled, np.nan)
-        blocks += [
-            Block("q", int(numbers[early]), q),
-            Block("results", int(numbers[early]), results),
+def _episode_chunks(group: Group, first_run: int) -> list[Chunk]:
+    """Empty the log of the episodes that can be stored now."""
+    variant, log, logged_from = group.variant, group.log, group["_logged_from"]
+    counts = group["episode"] - logged_from
+    # By episodes, a curve must take in the runs in order, so store only what all have reached.
+    stored = counts if variant.by_steps else np.full_like(counts, counts.min())
+    most, first = int(stored.max()), int(logged_from[0])
+    rows = np.empty((group.count, most), episode_record(variant))
+    for name, values in zip(episode_series(variant), log, strict=True):
+        rows[name] = values[:, :most]
+    if variant.by_steps:
+        chunks = [
+            Chunk(
+                "episodes", (first_run + run) * variant.length + int(logged_from[run]), own[:count]
+            )
+            for run, (own, count) in enumerate(zip(rows, counts.tolist(), strict=True))
+            if count
         ]
-    return blocks
+    else:
+        chunks = _run_chunks("episodes", rows, first_run, variant.length, first)
+        if "moments" in group.arrays:
+            gather(Gatherer(*(group.arrays[name] for name in Gatherer._fields)), log, first, most)
+        log[:, :, : counts.max() - most] = log[:, :, most : counts.max()]
+    logged_from += stored
+    return chunks
 
 
-def _results(variant: Variant, runs: Records) -> Records:
-    results = blank_results(len(runs))
-    results["final_return"] = runs["final_return"] / variant.final_episodes
-    results["final_length"] = runs["final_length"] / variant.final_episodes
-    results["final_success_rate"] = runs["final_successes"] / variant.final_episodes
-    results["steps"] = runs["steps"]
-    return results
+def _run_chunks(
+    kind: str, rows: NDArray[Any], first_run: int, length: int, first: int
+) -> list[Chunk]:
+    """(runs, n) rows of a stream in which each run has `length`, from each run's row `first`."""
+    if rows.shape[1] == length:
+        return [Chunk(kind, first_run * length, rows.ravel())]
+    starts = (first_run + np.arange(len(rows))) * length + first
+    return [
+        Chunk(kind, start, own)
+        for start, own in zip(starts.tolist(), rows, strict=True)
+        if len(own)
+    ]

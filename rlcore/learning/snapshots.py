@@ -1,42 +1,42 @@
-"""Grading snapshots: their gaps while the job runs, and any costlier figures when one is read."""
+"""When a variant's first run keeps a snapshot of itself."""
 
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
-from rlcore.arrays import Ints, Records
-from rlcore.exact.evaluation.grading import Flag, grade_actions
-from rlcore.learning.costs import capped_episode_work
+from rlcore.arrays import Records
 from rlcore.learning.records import SNAPSHOT
 from rlcore.learning.variants import Variant
-from rlcore.worlds.compiler import World
+
+MOST_SNAPSHOTS = 10_000
+_ASKED_BYTES = 256 * 2**20
+_DEFAULT_BYTES = 8 * 2**20
+
+# 1, 2, 3, 5, 7, 10, 15, 20, 30, 50, …: round numbers at nearly equal ratios.
+_LOG_SPACED = sorted({n * 10**power // 10 for power in range(10) for n in (10, 15, 20, 30, 50, 70)})
 
 
-def grade_kept(world: World, variant: Variant, actions: Ints, early: int) -> Records:
-    """The grades of (kept, states) actions, of which the first `early` are only snapshots.
-
-    On a large world, following an episode to its cap takes far longer than training does, so a
-    snapshot leaves an episode's figures unknown.
-    """
-    gamma, cap = variant.gamma, variant.max_steps
-    if not early or not capped_episode_work(len(world.table.reward), cap):
-        return grade_actions(world, actions, gamma, cap)
-    brief = grade_actions(world, actions[:early], gamma, 1)
-    brief["expected_return"] = brief["expected_length"] = brief["success_rate"] = np.nan
-    brief["flags"] |= Flag.EPISODE_UNKNOWN.value
-    return np.concatenate([brief, grade_actions(world, actions[early:], gamma, cap)])
+def most_snapshots(pairs: int) -> int:
+    """How many snapshots `snapshot_every` may ask for, on a world with this many Q-values."""
+    return max(1, min(MOST_SNAPSHOTS, _ASKED_BYTES // (8 * pairs)))
 
 
-def whole_grade(world: World, variant: Variant, actions: Ints, stored: np.void) -> np.void:
-    """A snapshot's grade, with whatever `grade_kept` left out."""
-    if not stored["flags"] & Flag.EPISODE_UNKNOWN.value:
-        return stored
-    grade: np.void = grade_actions(world, actions[None], variant.gamma, variant.max_steps)[0]
-    return grade
+def snapshot_schedule(variant: Variant, pairs: int) -> range | list[int]:
+    """The episodes, steps or iterations that get one. The run's end always gets one too."""
+    if variant.baseline:
+        return []
+    last = variant.settings["max_iterations"] if variant.planner else variant.length
+    if every := variant.snapshot_every:
+        return range(every, last, every)[: most_snapshots(pairs) - 1]
+    schedule = [moment for moment in _LOG_SPACED if moment < last]
+    room = _DEFAULT_BYTES // (8 * pairs)
+    if room >= len(schedule):
+        return schedule
+    return [schedule[(i + 1) * len(schedule) // (room + 1)] for i in range(room)]
 
 
-def snapshot_rows(at: NDArray[Any], grades: Records) -> Records:
-    rows = np.zeros(len(at), SNAPSHOT)
-    rows["at"], rows["grade"] = at, grades
+def snapshot_rows(at: ArrayLike, grades: Records, steps: Any = 0) -> Records:
+    rows = np.zeros(len(grades), SNAPSHOT)
+    rows["at"], rows["grade"], rows["steps"] = at, grades, steps
     return rows

@@ -1,93 +1,62 @@
 """The job spec: what to run on a layout, how many times, and which parameters to sweep."""
 
+from functools import cache
 from types import GenericAlias, NoneType
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import ConfigDict, Field, create_model
 from pydantic.fields import FieldInfo
 
-from rlcore.learning.schedules import Exploration, Schedule, StepSize
-from rlcore.spec import Flag, Integral, Name, Reward, Scalar, Seed, Several, Share, Spec
+from rlcore.learning.registry import (
+    DEFAULT_ALGORITHM,
+    Algorithm,
+    Algorithms,
+    Kind,
+    built_in_algorithms,
+)
+from rlcore.spec import Integral, Many, Name, Scalar, Seed, Several, Share, Spec
 from rlcore.view import described_as
+from rlcore.worlds.changes import Changes
 from rlcore.worlds.layout import GRID_NUMBERS, Layout
 
-AlgorithmName = Literal[
-    "q_learning",
-    "sarsa",
-    "expected_sarsa",
-    "double_q_learning",
-    "monte_carlo",
-    "n_step_sarsa",
-    "sarsa_lambda",
-    "q_lambda",
-    "dyna_q",
-    "random",
-    "value_iteration",
-    "policy_iteration",
-]
-
 Count = Annotated[int, Field(strict=True, ge=1, le=2**31 - 1), Integral]
+Metric = Literal["regrets", "gaps", "errors"]
 
 
-class Parameters(Spec):
-    """What may differ between the variants of a job."""
+class JobParameters(Spec):
+    """The parameters that belong to the job, and not to one algorithm. All can be swept."""
 
-    algorithm: Annotated[AlgorithmName, Scalar] = "q_learning"
-    """A learner, a planner, or the `random` baseline."""
     episodes: Count = 500
     """Episodes in each run."""
+    total_steps: Count | None = None
+    """Instead of `episodes`: each run stops after exactly this many steps."""
     gamma: Share | None = None
     """The discount γ. By default, the layout's."""
     max_steps: Count | None = None
     """An episode's step cap, in training and in evaluation. By default the layout's, or 10,000."""
-    alpha: StepSize = 0.1
-    """The step size α: a number, or a schedule."""
-    epsilon: Exploration = Schedule(start=1.0, end=0.05, fraction=0.8)
-    """The chance ε of a random action: a number, or a schedule."""
-    initial_q: Reward = 0.0
-    """The value that every action starts with."""
-    visits: Annotated[Literal["first", "every"], Scalar] = "first"
-    """Whether only an episode's first visit to a state and action counts, or every one."""
-    sample_average: Flag = False
-    """Average all the returns seen, in place of stepping by `alpha`."""
-    n_steps: Annotated[int, Field(strict=True, ge=1, le=1000), Integral] = 4
-    """How many rewards an update adds up before it bootstraps."""
-    trace_decay: Share = 0.9
-    """λ: an eligibility trace fades by γλ at each step."""
-    traces: Annotated[Literal["replacing", "accumulating"], Scalar] = "replacing"
-    """Whether a visit sets its trace to 1, or adds 1 to it."""
-    planning_steps: Annotated[int, Field(strict=True, ge=0, le=100_000), Integral] = 5
-    """Updates from the learned model after each real step."""
-    theta: Annotated[float, Field(strict=True, gt=0), Scalar] = 1e-10
-    """Stop when a sweep's largest change is under this."""
-    max_iterations: Count = 100_000
-    """Stop after this many iterations, converged or not."""
     snapshot_every: Count | None = None
-    """Episodes, or iterations, between snapshots. By default they are log-spaced."""
+    """Episodes, steps or iterations between snapshots. By default, the gaps between them grow."""
 
 
-def value_type(field: FieldInfo) -> Any:
-    """A field's type with its bounds, and without the `None` that stands for "not given"."""
-    options = get_args(field.annotation)
-    return options[0] if NoneType in options else field.rebuild_annotation()
+_ALL = tuple(JobParameters.model_fields)
+JOB_PARAMETERS: dict[Kind, tuple[str, ...]] = {
+    "learner": _ALL,
+    "prediction": _ALL,
+    "baseline": ("episodes", "total_steps", "gamma", "max_steps"),
+    "planner": ("gamma", "max_steps", "snapshot_every"),
+}
 
 
-def _sweep_model() -> type[Spec]:
-    fields = Parameters.model_fields | {name: Layout.model_fields[name] for name in GRID_NUMBERS}
-    lists: dict[str, Any] = {}
-    for name, field in fields.items():
-        values: Any = GenericAlias(list, (value_type(field),))
-        optional = Annotated[values, Field(min_length=1), Several] | None
-        lists[name] = (optional, Field(None, description=field.description))
-    doc = "The values to try, for any of the job's parameters and the layout's numbers."
-    return create_model("Sweep", __base__=Spec, __module__=__name__, __doc__=doc, **lists)
+def metrics_of(algorithm: Algorithm) -> list[Metric]:
+    """The metrics that mean something for an algorithm."""
+    if algorithm.kind == "planner":
+        return []
+    metrics: list[Metric] = ["regrets", "gaps"]
+    return [*metrics, "errors"] if algorithm.has_q or algorithm.kind == "prediction" else metrics
 
 
-Sweep = _sweep_model()
-
-
-class JobSpec(Parameters):
-    """An experiment: one variant for each combination in `sweep`, and `runs` runs of each."""
+class Experiment(JobParameters):
+    """The fields of a job that do not depend on which algorithms there are."""
 
     model_config = ConfigDict(
         json_schema_extra={
@@ -114,5 +83,71 @@ class JobSpec(Parameters):
     """Run i uses `seed + i`. A job without a seed is given one."""
     runs: Count = 1
     """Independent runs of each variant. A planner runs once."""
-    sweep: Annotated[Spec, described_as(Sweep)] = Sweep()
-    """Lists of values, such as `{"alpha": [0.1, 0.5], "slip": [0, 0.2]}`."""
+    changes: Changes = Field([])
+    """Other layouts that take over during each run. The learner is not told."""
+    metrics: Many[Annotated[Metric, Scalar]] = Field([])
+    """More curves to compute exactly. Prediction always has `errors`."""
+    sweep: Spec = Spec()
+
+
+RESERVED_NAMES = {*Experiment.model_fields, *GRID_NUMBERS, "algorithm", "budget", "compiled"}
+
+
+def value_type(field: FieldInfo) -> Any:
+    """A field's type with its bounds, and without the `None` that stands for "not given"."""
+    options = get_args(field.annotation)
+    return options[0] if NoneType in options else field.rebuild_annotation()
+
+
+def job_spec(algorithms: Algorithms) -> type[Experiment]:
+    """The spec of a job that may name any of these algorithms, with all their parameters."""
+    own = [each for each in algorithms.values() if each.digest]
+    return _job_spec(tuple((each.name, _own_parameters(each)) for each in own))
+
+
+def _own_parameters(algorithm: Algorithm) -> tuple[str, ...]:
+    """The parameters that a user's learner does not inherit. Without its code, all may be."""
+    if algorithm.code is None:
+        return tuple(algorithm.defaults)
+    return tuple(name for name, each in algorithm.parameters().items() if each.owner._users_own)
+
+
+@cache
+def _job_spec(own: tuple[tuple[str, tuple[str, ...]], ...]) -> type[Experiment]:
+    names: Any = (*built_in_algorithms(), *(name for name, _ in own))
+    about = "A learner, a planner, or the `random` baseline."
+    fields: dict[str, tuple[Any, Any, str]] = {
+        "algorithm": (Annotated[Literal[names], Scalar], DEFAULT_ALGORITHM, about)
+    }
+    for algorithm in built_in_algorithms().values():
+        for name, each in algorithm.parameters().items():
+            fields.setdefault(name, (each.validated, each.default, each.description))
+    for name in (name for _, parameters in own for name in parameters):
+        fields[name] = (Any, None, "")  # Each class checks these itself, when the job is planned.
+
+    shared = JobParameters.model_fields | {name: Layout.model_fields[name] for name in GRID_NUMBERS}
+    swept = {name: (kind, about) for name, (kind, _, about) in fields.items()}
+    swept |= {name: (value_type(field), field.description or "") for name, field in shared.items()}
+    sweep = create_model(
+        "Sweep",
+        __base__=Spec,
+        __doc__="The values to try, for any of the job's parameters and the layout's numbers.",
+        **{name: _list_of(*each) for name, each in swept.items()},
+    )
+    about = 'Lists of values, such as `{"alpha": [0.1, 0.5], "slip": [0, 0.2]}`.'
+    fields["sweep"] = (Annotated[Spec, described_as(sweep)], sweep(), about)
+    return create_model(
+        "JobSpec",
+        __base__=Experiment,
+        __doc__="An experiment: a variant for each combination in `sweep`, and `runs` of each.",
+        **{name: _field(*each) for name, each in fields.items()},
+    )
+
+
+def _field(annotation: Any, default: Any, description: str) -> Any:
+    return annotation, Field(default, description=description)
+
+
+def _list_of(annotation: Any, description: str) -> Any:
+    values: Any = GenericAlias(list, (annotation,))
+    return _field(Annotated[values, Field(min_length=1), Several] | None, None, description)

@@ -6,16 +6,22 @@ from dataclasses import dataclass
 from typing import Any
 
 from rlcore.arrays import Floats, Records
+from rlcore.learning.own_learners import own_learner
 from rlcore.learning.plan import plan_job
-from rlcore.learning.records import EPISODE, RESULT, Block, read_all
+from rlcore.learning.records import RESULT, Chunk, episode_record, read_all
+from rlcore.learning.registry import Algorithm, built_in_algorithms, with_built_ins
 from rlcore.learning.results import RunPolicy, Snapshots, run_policy, run_q, snapshots
 from rlcore.learning.slices import advance
-from rlcore.learning.spec import JobSpec
-from rlcore.learning.variants import Batch, Variant
-from rlcore.statistics.curves import Curve, variant_curve
-from rlcore.statistics.summaries import Summary, summarize
+from rlcore.learning.spec import job_spec
+from rlcore.learning.variant_curves import Gathered, variant_curve
+from rlcore.learning.variant_summaries import summarize
+from rlcore.learning.variants import Variant
+from rlcore.refusal import Refusal, quoted
+from rlcore.spec import several
+from rlcore.statistics.curves import Curve
+from rlcore.statistics.summaries import Summary
 from rlcore.worlds.catalogue import catalogue
-from rlcore.worlds.compiler import World, compile_layout
+from rlcore.worlds.compiler import World
 from rlcore.worlds.layout import Layout
 
 
@@ -23,24 +29,32 @@ from rlcore.worlds.layout import Layout
 class Trained:
     """A variant with all its results."""
 
-    world: World
+    worlds: list[World]  # The first, and then those of the job's `changes`.
     variant: Variant
-    blocks: list[Block]
-    batches: list[tuple[Batch, Floats | None]]
+    chunks: list[Chunk]
+    batches: Gathered
 
-    def read(self, kind: str, start: int, stop: int) -> Iterator[Block]:
-        for block in self.blocks:
-            low, high = max(start, block.first), min(stop, block.first + len(block.rows))
-            if block.kind == kind and low < high:
-                yield Block(kind, low, block.rows[low - block.first : high - block.first])
+    @property
+    def world(self) -> World:
+        return self.worlds[0]
 
-    def episodes(self) -> Records:
-        """(runs, episodes) EPISODE"""
-        runs, episodes = self.variant.runs, self.variant.episodes
-        return read_all(self.read, "episodes", runs * episodes, EPISODE).reshape(runs, episodes)
+    def read(self, kind: str, start: int, stop: int) -> Iterator[Chunk]:
+        for chunk in self.chunks:
+            low, high = max(start, chunk.first), min(stop, chunk.first + len(chunk.rows))
+            if chunk.kind == kind and low < high:
+                yield Chunk(kind, low, chunk.rows[low - chunk.first : high - chunk.first])
+
+    def episodes(self, run: int | None = None) -> Records:
+        """(runs, episodes) records, or one run's. With `total_steps`, a `run` must be given."""
+        runs, length, record = self.variant.runs, self.variant.length, episode_record(self.variant)
+        if run is not None:
+            return read_all(self.read, "episodes", (run + 1) * length, record, run * length)
+        if self.variant.by_steps:
+            raise ValueError("with `total_steps`, runs differ in their episodes; give a `run`")
+        return read_all(self.read, "episodes", runs * length, record).reshape(runs, length)
 
     def results(self) -> Records:
-        """(runs,) RESULT"""
+        """(runs,) records."""
         return read_all(self.read, "results", self.variant.runs, RESULT)
 
     def summary(self) -> Summary:
@@ -51,39 +65,77 @@ class Trained:
         return variant_curve(self.variant, self.batches, self.read, points, window, has_goals)
 
     def policy(self, run: int = 0, at: int | None = None) -> RunPolicy:
-        return run_policy(self.world, self.variant, self.read, run, at)
+        return run_policy(self.worlds, self.variant, self.read, run, at)
 
     def q(self, run: int = 0, at: int | None = None) -> Floats:
         return run_q(self.variant, self.read, run, at)
 
     def snapshots(self) -> Snapshots:
-        return snapshots(self.variant, self.read)
+        return snapshots(self.read)
 
 
-def train(layout: Layout | str, budget: int = 2_000_000, **job_fields: Any) -> list[Trained]:
-    """Each variant of a job, on a layout or a built-in one's id. `budget` is each slice's.
+def train(
+    layout: Layout | str, budget: int = sys.maxsize, compiled: bool = True, **fields: Any
+) -> list[Trained]:
+    """Each variant of a job, on a layout or a built-in one's id. The other fields are a job's.
+
+    An `algorithm`, set or swept, may be your own class. With `compiled=False` the learner runs in
+    plain Python, so `print` and a debugger work. `budget` bounds the steps of a run in one slice.
 
     >>> [agent] = train("cliff-walking", algorithm="sarsa", episodes=2000, seed=0)
     """
-    layout = catalogue()[layout] if isinstance(layout, str) else layout
-    plan = plan_job(JobSpec(layout="in-memory", **job_fields), layout, sys.maxsize)
-    trained = [
-        Trained(compile_layout(layout.changed(**variant.changes)), variant, [], [])
-        for variant in plan.variants
-    ]
+    own: list[Algorithm] = []
+
+    def named(algorithm: Any) -> Any:
+        if not isinstance(algorithm, type):
+            return algorithm
+        own.append(own_learner(algorithm))
+        if any(each.name == own[-1].name and each.code is not algorithm for each in own):
+            raise Refusal("bad_learner", f"two classes are named {algorithm.__name__}; rename one")
+        return own[-1].name
+
+    if "algorithm" in fields:
+        fields["algorithm"] = named(fields["algorithm"])
+    if "algorithm" in (sweep := fields.get("sweep") or {}):
+        fields["sweep"] = sweep | {"algorithm": list(map(named, several(sweep["algorithm"])))}
+    changes = [dict(change) for change in several(fields.pop("changes", None) or [])]
+    layouts = [_layout(layout), *(_layout(change.get("layout")) for change in changes)]
+    fields["changes"] = [change | {"layout": "in-memory"} for change in changes]
+
+    algorithms = with_built_ins(own)
+    spec = job_spec(algorithms)(layout="in-memory", **fields)
+    plan = plan_job(spec, layouts, algorithms, sys.maxsize)
+    trained = [Trained(variant.worlds(layouts), variant, [], []) for variant in plan.variants]
     for batch in plan.batches:
-        own, piece = trained[batch.variant], None
-        while not (piece and piece.done):
-            piece = advance(own.world, own.variant, batch, piece and piece.checkpoint, budget)
-            own.blocks.extend(piece.blocks)
-        own.batches.append((batch, piece.moments))
+        each, checkpoint = trained[batch.variant], None
+        while True:
+            piece = advance(each.worlds, each.variant, batch, checkpoint, budget, compiled)
+            each.chunks.extend(piece.chunks)
+            checkpoint = piece.checkpoint
+            if piece.done:
+                break
+        each.batches.append((batch, piece.moments))
+    for each in trained:
+        each.chunks.sort(key=lambda chunk: (chunk.kind, chunk.first))
     return trained
 
 
-def warm_up() -> None:
-    """Run every kernel once, so that no job waits for the compiler. The commonest come first."""
-    algorithms = ["q_learning", "value_iteration", "policy_iteration", "random"]
-    for gamma in (0.9, 1):  # Grading without discount has kernels of its own.
-        for trained in train("slippery-5x5", gamma=gamma, runs=2, sweep={"algorithm": algorithms}):
+def _layout(layout: Any) -> Layout:
+    if isinstance(layout, Layout):
+        return layout
+    if layout not in catalogue():
+        known = ", ".join(catalogue())
+        raise Refusal(
+            "not_found", f"there is no built-in layout {quoted(layout)}; they are {known}"
+        )
+    return catalogue()[layout]
+
+
+def warm_up(*names: str) -> None:
+    """Compile these algorithms, and all that their results need."""
+    for name in names:
+        runs = 1 if built_in_algorithms()[name].kind == "planner" else 2
+        for gamma in (0.9, 1):  # Grading without discount has kernels of its own.
+            [trained] = train("slippery-5x5", algorithm=name, gamma=gamma, runs=runs, seed=0)
             trained.policy()
             trained.curve()

@@ -1,44 +1,144 @@
-"""The parts of a job: variants, and the batches of runs that can go side by side."""
+"""The parts of a job: its variants, and the batches of runs that can go side by side."""
 
+import math
+import secrets
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
 from typing import Any, NamedTuple
 
-from rlcore.learning.algorithms import ALGORITHMS
-from rlcore.learning.spec import Parameters
+from pydantic import ValidationError
+from pydantic_core import to_jsonable_python
+
+from rlcore.learning.registry import Algorithm, Algorithms, validator
+from rlcore.learning.spec import JOB_PARAMETERS, Experiment, metrics_of
+from rlcore.refusal import Refusal, quoted
+from rlcore.worlds.compiler import World, compile_layout
+from rlcore.worlds.layout import GRID_NUMBERS, Layout
+
+FALLBACK_CAP = 10_000
 
 
-class Variant(Parameters):
-    """One combination of a sweep, with nothing left to a default."""
+@dataclass(frozen=True)
+class Variant:
+    """One combination of a sweep, with every default filled in."""
 
+    algorithm: Algorithm
+    settings: dict[str, Any]  # The values of the algorithm's own parameters.
     params: dict[str, Any]  # The swept values, as JSON.
-    changes: dict[str, float]  # The swept numbers of the layout.
+    layout_numbers: dict[str, float]  # The swept values that belong to the layout.
     gamma: float
     max_steps: int
-    episodes: int  # 0 for a planner.
+    length: int  # A run's episodes, or its steps if `by_steps`. It is 0 for a planner.
+    by_steps: bool
+    snapshot_every: int | None
+    change_steps: tuple[int, ...]  # After how many steps each further layout takes over.
+    metrics: tuple[str, ...]
     seed: int
     runs: int
 
     @property
     def planner(self) -> bool:
-        return ALGORITHMS[self.algorithm].kind == "planner"
+        return self.algorithm.kind == "planner"
 
     @property
     def baseline(self) -> bool:
-        return ALGORITHMS[self.algorithm].kind == "baseline"
+        return self.algorithm.kind == "baseline"
 
     @property
-    def final_episodes(self) -> int:
-        """How many of a run's last episodes its final figures average."""
-        return self.episodes if self.baseline else min(100, -(-self.episodes // 5))
+    def learns_a_policy(self) -> bool:
+        return self.algorithm.kind == "learner"
+
+    @property
+    def greedy(self) -> bool:
+        """Whether its result is the greedy policy of a learned Q-table."""
+        return self.learns_a_policy and not self.algorithm.has_policy
 
     def uses(self, parameter: str) -> bool:
-        if parameter == "alpha" and self.algorithm == "monte_carlo":
-            return not self.sample_average
-        return parameter in ALGORITHMS[self.algorithm].parameters
+        if parameter in ("episodes", "total_steps") and self.by_steps == (parameter == "episodes"):
+            return False
+        shared = parameter in JOB_PARAMETERS[self.algorithm.kind]
+        return shared or self.algorithm.uses(parameter, self.settings)
+
+    def worlds(self, layouts: Sequence[Layout]) -> list[World]:
+        """The job's layout and those of its `changes`, with this variant's numbers."""
+        used = layouts[: 1 + len(self.change_steps)]
+        return [compile_layout(layout.changed(**self.layout_numbers)) for layout in used]
+
+    def phase(self, steps: int) -> int:
+        """Which of the worlds was in force when a run took step number `steps`, counted from 1."""
+        return bisect_left(self.change_steps, steps)
 
 
 class Batch(NamedTuple):
-    """Consecutive runs of one variant, advanced one after another."""
+    """Consecutive runs of one variant."""
 
     variant: int
     first_run: int
     runs: int
+
+
+def sweep_of(spec: Experiment) -> dict[str, list[Any]]:
+    """The lists that were given, in the order of their names."""
+    return {name: values for name, values in sorted(spec.sweep) if values is not None}
+
+
+def variants_of(
+    spec: Experiment, layout: Layout, algorithms: Algorithms, most: int
+) -> list[Variant]:
+    """One variant for each combination in the sweep, if there are at most `most`."""
+    sweep = sweep_of(spec)
+    if (count := math.prod(map(len, sweep.values()))) > most:
+        detail = f"the sweep has {count:,} variants, and the limit is {most:,}; sweep fewer values"
+        raise Refusal("too_many_variants", detail, "sweep")
+    given = {name: getattr(spec, name) for name in spec.model_fields_set}
+    fixed = dict(spec) | {
+        "gamma": layout.gamma if spec.gamma is None else spec.gamma,
+        "max_steps": spec.max_steps or layout.step_cap or FALLBACK_CAP,
+        "seed": secrets.randbelow(2**31 - 1) if spec.seed is None else spec.seed,
+    }
+    combinations = (dict(zip(sweep, values, strict=True)) for values in product(*sweep.values()))
+    return [_variant(fixed | swept, given, swept, algorithms) for swept in combinations]
+
+
+def _variant(
+    fields: dict[str, Any], given: dict[str, Any], swept: dict[str, Any], algorithms: Algorithms
+) -> Variant:
+    algorithm = algorithms[fields["algorithm"]]
+    checked = {
+        name: _checked(algorithm, name, value, f"sweep.{name}" if name in swept else name)
+        for name, value in (given | swept).items()
+        if name in algorithm.defaults
+    }
+    planner = algorithm.kind == "planner"
+    wanted = {*fields["metrics"], *["errors"] * (algorithm.kind == "prediction")}
+    return Variant(
+        algorithm=algorithm,
+        settings=algorithm.defaults | checked,
+        params=to_jsonable_python(
+            {name: checked.get(name, value) for name, value in swept.items()}, exclude_none=True
+        ),
+        layout_numbers={name: value for name, value in swept.items() if name in GRID_NUMBERS},
+        gamma=fields["gamma"],
+        max_steps=fields["max_steps"],
+        length=0 if planner else fields["total_steps"] or fields["episodes"],
+        by_steps=not planner and fields["total_steps"] is not None,
+        snapshot_every=fields["snapshot_every"],
+        change_steps=() if planner else tuple(change.after_steps for change in fields["changes"]),
+        metrics=tuple(metric for metric in metrics_of(algorithm) if metric in wanted),
+        seed=fields["seed"],
+        runs=1 if planner else fields["runs"],
+    )
+
+
+def _checked(algorithm: Algorithm, name: str, value: Any, field: str) -> Any:
+    """Two classes may give a parameter of one name different bounds, so each checks its own."""
+    if algorithm.code is None:
+        return value
+    try:
+        return validator(algorithm.code, name).validate_python(value)
+    except ValidationError as error:
+        problem = error.errors()[0]["msg"].removeprefix("Value error, ")
+        detail = f"`{name}` of {algorithm.name} cannot be {quoted(value)}: {problem}"
+        raise Refusal("invalid_field", detail, field) from None

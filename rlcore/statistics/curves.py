@@ -1,32 +1,21 @@
-"""Learning curves: smoothed, thinned, and averaged over runs."""
+"""Curves: named series that are smoothed, thinned, and averaged over runs."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from rlcore.arrays import Floats, Longs
-from rlcore.learning.records import Block, Read, read_all
-from rlcore.learning.variants import Batch, Variant
-from rlcore.refusal import Refusal
-from rlcore.statistics.intervals import half_width
-from rlcore.statistics.moments import (
-    COUNT,
-    MEANS,
-    POINTS,
-    SQUARES,
-    default_window,
-    gather,
-    gathered_windows,
-    merged,
-    new_gatherer,
-    spread,
-)
+from rlcore.arrays import Floats, Longs, Records
+from rlcore.statistics.intervals import half_width, interval
+from rlcore.statistics.moments import POINTS, default_window, gather, new_gatherer, spread
 from rlcore.view import FloatColumn, IntColumn, View
 
-_CHUNK = 2**16  # Episodes gathered at a time, which bounds the kernel's scratch space.
-_LEAST = np.array([[-np.inf], [1], [0]])  # What a return, a length and a success can be.
-_MOST = np.array([[np.inf], [np.inf], [1]])
+Bounds = Mapping[str, tuple[float, float]]  # The least and the most that a series can be.
+
+_AT_ONCE = 2**16  # Episodes gathered at a time, which bounds the scratch space.
+_ALWAYS: Bounds = {"returns": (-math.inf, math.inf), "cumulative_rewards": (-math.inf, math.inf)}
 
 
 @dataclass(frozen=True)
@@ -36,63 +25,40 @@ class Band(View):
     mean: FloatColumn
     low: FloatColumn | None
     high: FloatColumn | None
+    runs: IntColumn
+    """How many runs each mean covers. They differ while a job runs, or if it was cancelled."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Curve(View):
-    """At each point, the mean of the `window` episodes that end there."""
+    """Series at the same points. One that was not measured is `null`."""
 
-    episodes: IntColumn
+    episodes: IntColumn | None = None
     """Where the points stand, counted from 1. For a planner, these are iterations."""
+    steps: IntColumn | None = None
+    """The same, for a job with `total_steps`."""
     window: int
+    """How many episodes, up to each point, its returns, lengths, successes and regrets average."""
     runs: int
     """The runs that have reached the first point."""
-    returns: Band | None
-    lengths: Band | None
-    successes: Band | None
+    returns: Band | None = None
+    lengths: Band | None = None
+    successes: Band | None = None
     """`null` where the layout has no goal."""
-    residuals: Band | None
+    residuals: Band | None = None
     """A planner's largest change of value in each iteration."""
+    cumulative_rewards: Band | None = None
+    """With `total_steps`: all the rewards so far."""
+    regrets: Band | None = None
+    """An episode's sum of V*(s) − Q*(s,a). With `total_steps`, the sum over all steps so far."""
+    gaps: Band | None = None
+    """The optimal value minus the value of the greedy policy at that point."""
+    errors: Band | None = None
+    """The root mean square error of the estimated state values."""
 
 
-def variant_curve(
-    variant: Variant,
-    batches: list[tuple[Batch, Floats | None]],
-    read: Read,
-    points: int | None,
-    window: int | None,
-    has_goals: bool,
-) -> Curve:
-    """A variant's curve so far, from each batch's moments or, failing those, its episodes."""
-    if variant.planner:
-        return _residual_curve(variant, read, points, window)
-    total = variant.episodes
-    window = window or default_window(total)
-    ends, among_gathered = _ends(total, points)
-    reach, windows = min(window, total), gathered_windows(total)
-    moments = _streamed([], total, ends, reach)
-    for batch, gathered in sorted(batches, key=lambda pair: pair[0].first_run):
-        if gathered is not None and among_gathered is not None and reach in windows:
-            own = gathered[windows.index(reach), among_gathered]
-        else:
-            start, stop = batch.first_run * total, (batch.first_run + batch.runs) * total
-            own = _streamed(read("episodes", start, stop), total, ends, reach)
-        moments = merged(moments, own)
-    return _curve(moments, ends, window, has_goals)
-
-
-def episodes_curve(
-    blocks: Iterable[Block], total: int, points: int | None, window: int | None, has_goals: bool
-) -> Curve:
-    """The curve of one run of `total` episodes. Any later ones in the blocks are left out."""
-    window = window or default_window(total)
-    ends, _ = _ends(total, points)
-    counted = (block._replace(rows=block.rows[: max(total - block.first, 0)]) for block in blocks)
-    return _curve(_streamed(counted, total, ends, min(window, total)), ends, window, has_goals)
-
-
-def _ends(total: int, points: int | None) -> tuple[Longs, Longs | None]:
-    """The points' episodes, and their positions among the gathered points if they are there."""
+def chosen_points(total: int, points: int | None) -> tuple[Longs, Longs | None]:
+    """Where a curve's points stand, and their positions among the usual 500 if they are there."""
     usual = spread(total, POINTS)
     if points and min(points, total) > POINTS:
         return spread(total, points), None
@@ -100,38 +66,59 @@ def _ends(total: int, points: int | None) -> tuple[Longs, Longs | None]:
     return usual[chosen], chosen
 
 
-def _streamed(blocks: Iterable[Block], total: int, ends: Longs, window: int) -> Floats:
-    gatherer = new_gatherer([window], ends)
-    for block in blocks:
-        for start in range(0, len(block.rows), _CHUNK):
-            # Kernels are compiled for writable arrays, and stored bytes are read-only.
-            rows = np.require(block.rows[start : start + _CHUNK], requirements=["C", "W"])
-            gather(gatherer, rows, block.first + start, total)
-    moments: Floats = gatherer.moments[0]
-    return moments
+def streamed_moments(
+    chunks: Iterable[tuple[Any, int, Records]],
+    names: Sequence[str],
+    total: int,
+    ends: Longs,
+    window: int,
+) -> Floats:
+    """The (points, moments) of a stream of episodes, in which each run has `total`."""
+    gatherer = new_gatherer([window], ends, len(names))
+    for _, first, rows in chunks:
+        while len(rows):
+            start = first % total
+            whole_runs = 0 if start else min(len(rows), _AT_ONCE) // total
+            count = total if whole_runs else min(len(rows), total - start, _AT_ONCE)
+            part, rows = np.split(rows, [max(whole_runs, 1) * count])
+            values = np.array([part[name] for name in names], np.float64)
+            gather(gatherer, values.reshape(len(names), -1, count), start, count)
+            first += len(part)
+    return np.ascontiguousarray(gatherer.moments[0].T)
 
 
-def _curve(moments: Floats, ends: Longs, window: int, has_goals: bool) -> Curve:
-    reached = moments[:, COUNT] > 0
-    moments = moments[reached]
-    runs = int(moments[:, COUNT].max(initial=0))
-    means = moments[:, MEANS].T.copy()  # (3, points)
-    if runs > 1:
-        width = half_width(moments[:, COUNT], moments[:, SQUARES].T.copy())
-        low = np.maximum(means - width, _LEAST)
-        high = np.minimum(means + width, _MOST)
-        returns, lengths, successes = map(Band, means, low, high)
-    else:
-        returns, lengths, successes = (Band(mean, None, None) for mean in means)
-    episodes = ends[reached].astype(np.int32)
-    return Curve(episodes, window, runs, returns, lengths, successes if has_goals else None, None)
+def by_name(moments: Floats, names: Sequence[str]) -> dict[str, Floats]:
+    """The (points, 3) moments of each series."""
+    return {name: moments[:, [0, 1 + i, 1 + len(names) + i]] for i, name in enumerate(names)}
 
 
-def _residual_curve(variant: Variant, read: Read, points: int | None, window: int | None) -> Curve:
-    if window not in (None, 1):
-        detail = "a planner's residuals are not smoothed; leave `window` out"
-        raise Refusal("unused_parameter", detail, "window")
-    residuals = read_all(read, "residuals", variant.max_iterations, np.dtype("<f8"))
-    ends = spread(len(residuals), min(points or POINTS, len(residuals)))
-    band = Band(residuals[ends - 1], None, None)
-    return Curve(ends.astype(np.int32), 1, min(len(ends), 1), None, None, None, band)
+def curve_of(
+    series: Mapping[str, Floats], ends: Longs, window: int, bounds: Bounds, axis: str = "episodes"
+) -> Curve:
+    """The curve of each series' (points, 3) moments, as far as any run has come."""
+    reached = np.max([moments[:, 0] for moments in series.values()], axis=0) > 0
+    bands: dict[str, Any] = {axis: ends[reached].astype(np.int32)}
+    runs = int(max(moments[:, 0].max(initial=0) for moments in series.values()))
+    for name, moments in series.items():
+        counts, mean, squares = moments[reached].T.copy()
+        mean[counts == 0] = np.nan
+        least, most = bounds.get(name) or _ALWAYS.get(name, (0, math.inf))
+        limits = (
+            interval(mean, half_width(counts, squares), least, most) if runs > 1 else (None, None)
+        )
+        bands[name] = Band(mean, *limits, counts.astype(np.int32))
+    return Curve(window=window, runs=runs, **bands)
+
+
+def episodes_curve(
+    chunks: Iterable[tuple[Any, int, Records]],
+    total: int,
+    points: int | None,
+    window: int | None,
+    names: Sequence[str],
+) -> Curve:
+    """The curve of one run of `total` episodes, for these fields. Later episodes are left out."""
+    window, ends = window or default_window(total), chosen_points(total, points)[0]
+    counted = ((kind, first, rows[: max(total - first, 0)]) for kind, first, rows in chunks)
+    moments = streamed_moments(counted, names, total, ends, min(window, total))
+    return curve_of(by_name(moments, names), ends, window, {})

@@ -20,6 +20,8 @@ class Estimate(View):
     mean: float
     low: float | None
     high: float | None
+    runs: int
+    """How many runs the mean covers. It leaves out those that lack the statistic."""
 
 
 def half_width(count: Floats, squares: Floats) -> Floats:
@@ -27,9 +29,14 @@ def half_width(count: Floats, squares: Floats) -> Floats:
     from scipy.special import stdtrit  # Here, because it is slow to import.
 
     freedom = np.where(count > 1, count - 1, np.nan)
-    distinct, position = np.unique(freedom, return_inverse=True)
-    quantile = stdtrit(distinct, 0.975)[position].reshape(freedom.shape)
+    quantile = stdtrit(freedom[:1] if (freedom == freedom[:1]).all() else freedom, 0.975)
     return np.asarray(quantile * np.sqrt(squares / (freedom * count)), np.float64)
+
+
+def interval(mean: Floats, width: Floats, least: float, most: float) -> tuple[Floats, Floats]:
+    """`mean` ± `width`, cut to what is possible. By luck, a mean itself may lie outside that."""
+    low = np.maximum(mean - width, np.fmin(least, mean))
+    return low, np.minimum(mean + width, np.fmax(most, mean))
 
 
 def mean_of(
@@ -38,19 +45,19 @@ def mean_of(
     """The mean of the finite values, if there are any. The interval stays within the bounds."""
     values = values[np.isfinite(values)]
     if len(values) < 2:
-        return Estimate(float(values[0]), None, None) if len(values) else None
-    mean = float(values[0] + (values - values[0]).mean())  # Exact where all are equal.
+        return Estimate(float(values[0]), None, None, 1) if len(values) else None
+    mean = values[0] + (values - values[0]).mean(keepdims=True)  # Exact if all are equal.
     squares = np.square(values - mean).sum(keepdims=True)
-    width = half_width(np.array([float(len(values))]), squares).item()
-    return Estimate(mean, max(mean - width, least), min(mean + width, most))
+    low, high = interval(mean, half_width(np.array([float(len(values))]), squares), least, most)
+    return Estimate(mean.item(), low.item(), high.item(), len(values))
 
 
 def share_of(flags: Bools) -> Estimate | None:
     """The share that is true, with Wilson's interval, which has a width even at 0 and 1."""
     runs, hits = len(flags), int(flags.sum())
     if runs < 2:
-        return Estimate(float(hits), None, None) if runs else None
+        return Estimate(float(hits), None, None, 1) if runs else None
     centre = (hits + _Z * _Z / 2) / (runs + _Z * _Z)
     width = _Z * math.sqrt(hits * (runs - hits) / runs + _Z * _Z / 4) / (runs + _Z * _Z)
     low, high = centre - width if hits else 0.0, centre + width if hits < runs else 1.0
-    return Estimate(hits / runs, low, high)
+    return Estimate(hits / runs, low, high, runs)

@@ -1,37 +1,39 @@
-"""Running means and spreads, over runs, of trailing windows of episodes: the stuff of curves."""
+"""Running means and spreads, over runs, of trailing windows of episodes. Curves are made of them.
+
+The moments of one point are the number of runs, then the mean of each series, and then each series'
+sum of squared deviations from its mean.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from rlcore.arrays import Floats, Longs, Records
-from rlcore.kernel import kernel
-from rlcore.learning.records import EPISODE
+from rlcore.arrays import Bools, Floats, Longs
+from rlcore.kernel import bare, index, kernel
 
 POINTS = 500
 _USUAL_WINDOWS = (1, 10, 50, 100)
 
-# A point's moments: the runs counted, and for returns, lengths and successes in turn, the mean and
-# the sum of squared deviations from it.
-COUNT, MEANS, SQUARES = 0, slice(1, 4), slice(4, 7)
-_MOMENTS = 7
-MOST_MOMENTS_BYTES = (len(_USUAL_WINDOWS) + 1) * POINTS * _MOMENTS * 8
-
 
 class Gatherer(NamedTuple):
-    """Sums are of returns, lengths, successes, and what rounding took from the first."""
+    """A sum is held as two numbers: its rounded value, and what rounding took from it."""
 
     windows: Longs  # (windows,)
     ends: Longs  # (points,) the episodes, counted from 1, at which the windows end
-    sums: Floats  # (4,) over the current run so far
-    opened: Floats  # (windows, points, 4) the sums where each window begins
-    moments: Floats  # (windows, points, 7)
+    sums: Floats  # (runs, series, 2) over each unfinished run so far
+    opened: Floats  # (runs, series, windows, points, 2) the sums where each open window begins
+    moments: Floats  # (windows, 1 + 2 * series, points)
 
 
-def new_gatherer(windows: list[int], ends: Longs) -> Gatherer:
-    shape = (len(windows), len(ends))
-    opened, moments = np.zeros((*shape, 4)), np.zeros((*shape, _MOMENTS))
-    return Gatherer(np.array(windows, np.int64), ends, np.zeros(4), opened, moments)
+def new_gatherer(windows: list[int], ends: Longs, series: int, runs: int = 1) -> Gatherer:
+    """A gatherer for this many runs at a time."""
+    return Gatherer(
+        windows=np.array(windows, np.int64),
+        ends=ends,
+        sums=np.zeros((runs, series, 2)),
+        opened=np.zeros((runs, series, len(windows), len(ends), 2)),
+        moments=np.zeros((len(windows), 1 + 2 * series, len(ends))),
+    )
 
 
 def default_window(episodes: int) -> int:
@@ -43,78 +45,111 @@ def gathered_windows(episodes: int) -> list[int]:
 
 
 def spread(total: int, points: int) -> Longs:
-    """At most `points` of the numbers 1 to `total`, evenly spaced, with the last."""
+    """At most `points` of the numbers 1 to `total`, evenly spaced, and always with the last."""
     points = min(points, total)
     return -(-np.arange(1, points + 1, dtype=np.int64) * total // max(points, 1))
 
 
-def batch_gatherer(runs: int, episodes: int) -> Gatherer | None:
+def batch_gatherer(runs: int, at_once: int, episodes: int, series: int) -> Gatherer | None:
     """A gatherer for a batch, unless its episodes are about as quick to read as its moments."""
     windows = gathered_windows(episodes)
-    weight = len(windows) * min(POINTS, episodes) * _MOMENTS * 8
-    if runs * episodes * EPISODE.itemsize < 2 * weight:
+    if runs * episodes < 9 * len(windows) * min(POINTS, episodes):
         return None
-    return new_gatherer(windows, spread(episodes, POINTS))
+    return new_gatherer(windows, spread(episodes, POINTS), series, at_once)
+
+
+def gather(gatherer: Gatherer, values: Floats, first: int, count: int) -> None:
+    """Take in episodes `first:first + count` of some runs, from (series, runs, episodes) values."""
+    low, high = np.searchsorted(gatherer.ends, [first, first + count], side="right").tolist()
+    _gather(gatherer, values, first, low, high, np.empty((count + 1, 2)), np.empty(high - low))
 
 
 @kernel
-def gather(gatherer: Gatherer, rows: Records, first: int, episodes: int) -> None:
-    """Take in the next rows of a stream of episodes, in which each run has `episodes`."""
+def _gather(
+    gatherer: Gatherer,
+    values: Floats,
+    first: int,
+    low: int,
+    high: int,
+    prefix: Floats,
+    means: Floats,
+) -> None:
+    """The windows of points `low:high` end within these episodes."""
     windows, ends, sums, opened, moments = gatherer
-    prefix = np.empty((min(len(rows), episodes) + 1, 4))
-    taken = 0
-    while taken < len(rows):
-        low = (first + taken) % episodes
-        high = min(episodes, low + len(rows) - taken)
-        _add_up(rows[taken : taken + high - low], sums, low == 0, prefix)
-        taken += high - low
-        for w in range(len(windows)):
-            for point in range(len(ends)):
-                end = ends[point]
-                begin = max(end - windows[w], 0)
-                if low <= begin < high:
-                    for column in range(4):
-                        opened[w, point, column] = prefix[begin - low, column]
-                if low < end <= high:
-                    moments[w, point, 0] += 1
-                    share = 1 / moments[w, point, 0]
-                    for column in range(3):
-                        total = prefix[end - low, column] - opened[w, point, column]
-                        if column == 0:
-                            total += prefix[end - low, 3] - opened[w, point, 3]
-                        # Welford's update, which loses nothing to cancellation.
-                        value = total / (end - begin)
-                        deviation = value - moments[w, point, 1 + column]
-                        mean = moments[w, point, 1 + column] + deviation * share
-                        moments[w, point, 1 + column] = mean
-                        moments[w, point, 4 + column] += deviation * (value - mean)
+    n_series = len(values)
+    for run in range(values.shape[1]):
+        for series in range(n_series):
+            own_sums = run if run < len(sums) else 0  # Whole runs leave nothing behind.
+            _add_up(values[series, run], sums[own_sums, series], first == 0, prefix)
+            for w in range(len(windows)):
+                saved, window = opened[own_sums, series, w], windows[w]
+                _window_means(prefix, saved, ends, window, first, low, means)
+                _save_open_windows(prefix, saved, ends, window, first, high)
+                counts, mean = moments[w, 0, low:high], moments[w, 1 + series, low:high]
+                squares = moments[w, 1 + n_series + series, low:high]
+                for i in range(len(means)):  # Welford's update loses nothing to cancellation.
+                    counts[i] += series == 0
+                    deviation = means[i] - mean[i]
+                    mean[i] += deviation * (1 / counts[i])
+                    squares[i] += deviation * (means[i] - mean[i])
 
 
-@kernel
-def _add_up(rows: Records, sums: Floats, afresh: bool, prefix: Floats) -> None:
-    """Carry `sums` on through the rows; `prefix[i]` gets them as they stand before row i."""
-    returns, lengths, successes, lost = 0.0, 0.0, 0.0, 0.0
-    if not afresh:
-        returns, lengths, successes, lost = sums[0], sums[1], sums[2], sums[3]
-    for i in range(len(rows) + 1):
-        prefix[i, 0], prefix[i, 1], prefix[i, 2], prefix[i, 3] = returns, lengths, successes, lost
-        if i < len(rows):
-            # Knuth's two-sum, so that one huge return does not blur every later window.
-            earned = rows[i]["returns"]
-            total = returns + earned
-            added = total - returns
-            lost += (returns - (total - added)) + (earned - added)
-            returns = total
-            lengths += rows[i]["lengths"]
-            successes += rows[i]["successes"]
-    sums[0], sums[1], sums[2], sums[3] = returns, lengths, successes, lost
+@bare
+def _window_means(
+    prefix: Floats, saved: Floats, ends: Longs, window: int, first: int, low: int, means: Floats
+) -> None:
+    for i in range(len(means)):
+        point = index(low + i)
+        begin, after = max(ends[point] - window, 0), prefix[index(ends[point] - first)]
+        before = prefix[index(begin - first)] if begin >= first else saved[point]
+        means[i] = ((after[0] - before[0]) + (after[1] - before[1])) / (ends[point] - begin)
+
+
+@bare
+def _save_open_windows(
+    prefix: Floats, saved: Floats, ends: Longs, window: int, first: int, high: int
+) -> None:
+    """Keep the sums at the beginning of each window that ends after these episodes."""
+    for point in range(high, len(ends)):
+        place = max(ends[point] - window, 0) - first
+        if place >= len(prefix):
+            break
+        if place >= 0:
+            saved[point, 0], saved[point, 1] = prefix[place, 0], prefix[place, 1]
+
+
+@bare
+def _add_up(values: Floats, sums: Floats, afresh: bool, prefix: Floats) -> None:
+    """Carry `sums` on through the values. `prefix[i]` gets them as they stand before value i."""
+    total, lost = (0.0, 0.0) if afresh else (sums[0], sums[1])
+    prefix[0, 0], prefix[0, 1] = total, lost
+    for i in range(len(prefix) - 1):
+        # Knuth's two-sum, so that one huge return does not blur every later window.
+        larger = total + values[i]
+        added = larger - total
+        lost += (total - (larger - added)) + (values[i] - added)
+        total = larger
+        prefix[i + 1, 0], prefix[i + 1, 1] = total, lost
+    sums[0], sums[1] = total, lost
 
 
 def merged(a: Floats, b: Floats) -> Floats:
-    """The moments, (points, 7), of two sets of runs together (Chan, Golub and LeVeque)."""
-    both = a + b
-    share = (b[:, COUNT] / np.maximum(both[:, COUNT], 1))[:, None]
-    deviation = b[:, MEANS] - a[:, MEANS]
-    both[:, MEANS] = a[:, MEANS] + deviation * share
-    both[:, SQUARES] += deviation * deviation * share * a[:, COUNT, None]
+    """The (points, moments) of two sets of runs together (Chan, Golub and LeVeque)."""
+    means, squares = slice(1, (a.shape[1] + 1) // 2), slice((a.shape[1] + 1) // 2, None)
+    with np.errstate(invalid="ignore"):  # A series may be infinite.
+        both = a + b
+        share = b[:, :1] / np.maximum(both[:, :1], 1)
+        deviation = b[:, means] - a[:, means]
+        both[:, means] = a[:, means] + deviation * share
+        both[:, squares] += deviation * deviation * share * a[:, :1]
     return both
+
+
+def moments_of(values: Floats, known: Bools) -> Floats:
+    """The (points, 3) moments of one series, from the (runs, points) values that are known."""
+    counts = known.sum(axis=0)
+    with np.errstate(invalid="ignore", over="ignore"):
+        first = values[known.argmax(axis=0), np.arange(values.shape[1])]  # Exact if all are equal.
+        mean = first + np.where(known, values - first, 0).sum(axis=0) / np.maximum(counts, 1)
+        squares = np.where(known, np.square(values - mean), 0).sum(axis=0)
+    return np.column_stack([counts, np.where(counts > 0, mean, 0), squares])

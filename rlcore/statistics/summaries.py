@@ -6,114 +6,122 @@ from dataclasses import dataclass
 import numpy as np
 
 from rlcore.arrays import Floats, Records
-from rlcore.learning.variants import Variant
 from rlcore.statistics.intervals import Estimate, mean_of, share_of
-from rlcore.statistics.notes import notes_on
 from rlcore.view import View
-
-__all__ = ["Comparison", "Estimate", "Summary", "compare", "summarize"]
 
 
 @dataclass(frozen=True)
-class Figures(View):
+class Statistics(View):
     """Each is a mean over the runs that have it, or `null` if none does."""
 
     final_return: Estimate | None
     """Undiscounted, over the last 100 episodes (or last fifth, if fewer), exploring included."""
     final_length: Estimate | None
     final_success_rate: Estimate | None
+    mean_return: Estimate | None
+    """Undiscounted, over all of a run's episodes."""
+    mean_error: Estimate | None
+    """The mean of the curve's `errors` over the whole run, if the job has them."""
     expected_return: Estimate | None
-    """Exact, for one episode of the greedy policy."""
+    """Exact, for one episode of the final policy."""
     success_rate: Estimate | None
-    """Exact, for one episode of the greedy policy."""
+    """Exact, for one episode of the final policy."""
     path_length: Estimate | None
-    """Steps on the greedy policy's most probable route, where that ends."""
+    """Steps on the final policy's most probable route, if that route ends."""
     gap: Estimate | None
-    """The optimal value less the greedy policy's: exact and discounted, from the start."""
+    """The optimal value minus the final policy's: exact and discounted, from the start."""
     optimal_share: Estimate | None
-    """The share of runs whose greedy policy is optimal."""
+    """The share of runs whose final policy is optimal."""
     episodes_to_converge: Estimate | None
-    """The episode from which the greedy policy stayed the same or optimal, where it did."""
+    """The episode from which the greedy policy stayed the same or optimal, if it did."""
 
 
 @dataclass(frozen=True)
-class Summary(Figures):
-    """A variant's figures, with 95% intervals over the runs that have finished."""
+class Summary(Statistics):
+    """A variant's statistics, with 95% intervals over the runs that have finished."""
 
     runs: int
     converged_runs: int
     diverged_runs: int
     iterations: int | None
-    """A planner's."""
+    """How many iterations a planner took."""
     converged: bool | None
-    """Whether a planner stopped before `max_iterations` made it."""
+    """Whether a planner converged within `max_iterations`."""
     notes: list[str]
-    """What the figures should not be read without."""
+    """Warnings to read beside the statistics."""
 
 
 @dataclass(frozen=True)
-class Comparison(Figures):
-    """Variant a's figures less variant b's, paired by seed, with 95% intervals."""
+class Comparison(Statistics):
+    """Variant a's statistics minus variant b's, paired by seed, with 95% intervals."""
 
     runs: int
-    """The pairs compared."""
+    """The number of pairs."""
     notes: list[str]
-    """Which figures rest on fewer pairs."""
-
-
-_SHARES = ("final_success_rate", "success_rate", "optimal_share")
+    """Which statistics rest on fewer pairs."""
 
 
 def _columns(results: Records, has_goals: bool) -> dict[str, Floats]:
-    """Each of the `Figures` for each run, with NaN where it is unknown."""
-    grades, unknown = results["grade"], np.full(len(results), np.nan)
-    return {
-        "final_return": results["final_return"],
-        "final_length": results["final_length"],
-        "final_success_rate": results["final_success_rate"] if has_goals else unknown,
-        "expected_return": grades["expected_return"],
-        "success_rate": grades["success_rate"] if has_goals else unknown,
-        "path_length": grades["path_length"].astype(np.float64),
-        "gap": grades["gap"],
-        "optimal_share": grades["optimal"].astype(np.float64),
-        "episodes_to_converge": results["episodes_to_converge"],
-    }
+    """Each of the `Statistics` for each run, with NaN where it is unknown."""
+    grades, columns = results["grade"], {}
+    for name in Statistics.__dataclass_fields__:
+        field = "optimal" if name == "optimal_share" else name
+        column = results[field] if field in (results.dtype.names or ()) else grades[field]
+        known = has_goals or "success" not in name
+        columns[name] = column.astype(np.float64) if known else np.full(len(results), np.nan)
+    return columns
 
 
-def summarize(variant: Variant, results: Records, has_goals: bool) -> Summary:
-    """Sum up the results that a variant has so far."""
-    columns = _columns(results, has_goals)
-    figures = {
-        name: mean_of(column, -math.inf if "return" in name else 0, _most(name))
-        for name, column in columns.items()
+def bounds_of(name: str, results: Records, max_steps: float = math.inf) -> tuple[float, float]:
+    """The least and the most that a statistic or a series of episodes can be expected to be."""
+    possible = results["possible"][0].item() if len(results) else (math.nan,) * 3
+    worst, best, shortest = np.nan_to_num(possible, nan=np.array([-np.inf, np.inf, 1])).tolist()
+    if "return" in name:
+        return worst, best
+    if "length" in name:
+        return shortest, math.inf if name == "path_length" else max_steps
+    return 0, 1 if "success" in name or "share" in name else math.inf
+
+
+def summary_of(
+    results: Records,
+    has_goals: bool,
+    max_steps: int,
+    episodes: int,
+    planner: bool,
+    notes: list[str],
+) -> Summary:
+    """Sum up a variant's results so far. Each of its runs had at most this many `episodes`."""
+    statistics = {
+        name: mean_of(column, *bounds_of(name, results, max_steps))
+        for name, column in _columns(results, has_goals).items()
     }
-    figures["optimal_share"] = share_of(results["grade"]["optimal"])
-    planned = variant.planner and len(results) > 0
+    statistics["optimal_share"] = share_of(results["grade"]["optimal"])
+    statistics["episodes_to_converge"] = mean_of(results["episodes_to_converge"], 0, episodes)
+    planned = planner and len(results) > 0
     return Summary(
-        **figures,
+        **statistics,
         runs=len(results),
         converged_runs=int(results["converged"].sum()),
         diverged_runs=int(results["diverged"].sum()),
         iterations=int(results["iterations"][0]) if planned else None,
         converged=bool(results["converged"][0]) if planned else None,
-        notes=notes_on(variant, results) if len(results) else [],
+        notes=notes,
     )
 
 
 def compare(a: Records, b: Records, has_goals: bool = True) -> Comparison:
     """Compare the results of the same runs of two variants. A planner's one pairs with each."""
     ours, theirs = _columns(a, has_goals), _columns(b, has_goals)
-    with np.errstate(invalid="ignore"):  # Two infinite gaps have no difference.
-        differences = {name: ours[name] - theirs[name] for name in ours}
-    figures = {name: mean_of(each, -_most(name), _most(name)) for name, each in differences.items()}
-    runs = len(differences["gap"])
-    notes = [
-        f"`{name}` leaves out {runs - known:,} of the {runs:,} pairs, in which a run has none."
-        for name, each in differences.items()
-        if 0 < (known := int(np.isfinite(each).sum())) < runs
-    ]
-    return Comparison(**figures, runs=runs, notes=notes)
-
-
-def _most(name: str) -> float:
-    return 1.0 if name in _SHARES else math.inf
+    statistics, notes, runs = {}, [], max(len(a), len(b))
+    for name in ours:
+        (a_least, a_most), (b_least, b_most) = bounds_of(name, a), bounds_of(name, b)
+        with np.errstate(invalid="ignore"):  # Two infinite gaps have no difference.
+            estimate = mean_of(ours[name] - theirs[name], a_least - b_most, a_most - b_least)
+        statistics[name] = estimate
+        if estimate and estimate.runs < runs:
+            missing = runs - estimate.runs
+            notes.append(
+                f"`{name}` leaves out {missing:,} of the {runs:,} pairs, in which a run has none."
+            )
+    return Comparison(**statistics, runs=runs, notes=notes)

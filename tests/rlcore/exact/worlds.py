@@ -4,8 +4,9 @@ import random
 
 import numpy as np
 
+from rlcore.algorithms.policy_iteration import PolicyIteration
+from rlcore.algorithms.value_iteration import ValueIteration
 from rlcore.exact.evaluation.report import EvaluationSpec, evaluate
-from rlcore.exact.solver.planners import policy_iteration_step, value_iteration
 from rlcore.worlds.catalogue import catalogue
 from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import Layout
@@ -59,10 +60,13 @@ def report(world, **fields):
 
 def by_value_iteration(world, gamma, theta=1e-10):
     values = np.zeros(world.table.n_states)
-    return values, value_iteration(world.table, gamma, theta, values, np.empty(100_000))
+    planner = ValueIteration(world, gamma, values, np.zeros(len(values), np.int32))
+    planner.theta = theta
+    return values, len(planner.iterate(100_000)[0])
 
 
 def by_policy_iteration(world, gamma):
     values, actions = np.zeros(world.table.n_states), np.zeros(world.table.n_states, np.int32)
-    assert any(policy_iteration_step(world, gamma, values, actions)[1] for _ in range(100))
+    planner = PolicyIteration(world, gamma, values, actions)
+    assert any(planner.iterate(1)[1] for _ in range(100))
     return values

@@ -6,17 +6,21 @@ import keyword
 import pytest
 from pydantic import ValidationError
 
-from rlcore.learning.algorithms import describe_algorithms
+from rlcore.learning.descriptions import describe_algorithms
 from rlcore.learning.plan import plan_job
-from rlcore.learning.spec import JobSpec, Parameters
+from rlcore.learning.registry import built_in_algorithms
+from rlcore.learning.spec import job_spec
 from rlcore.refusal import Refusal
 from rlcore.view import to_json
 from rlcore.worlds.catalogue import catalogue
 from rlcore.worlds.layout import Layout
 
+ALGORITHMS = built_in_algorithms()
+JobSpec = job_spec(ALGORITHMS)
+
 
 def plan(layout="cliff-walking", **fields):
-    return plan_job(JobSpec(layout=layout, **fields), catalogue()[layout], 1000)
+    return plan_job(JobSpec(layout=layout, **fields), [catalogue()[layout]], ALGORITHMS, 1000)
 
 
 def test_the_defaults_are_filled_in():
@@ -30,6 +34,7 @@ def test_the_defaults_are_filled_in():
         "max_steps": 100,
         "alpha": 0.1,
         "epsilon": {"kind": "linear", "start": 1.0, "end": 0.05, "fraction": 0.8},
+        "exploration": "epsilon_greedy",
         "initial_q": 0,
         "runs": 1,
         "sweep": {},
@@ -45,9 +50,16 @@ def test_training_always_has_a_cap_and_zero_is_a_seed():
     "fields",
     [
         *JobSpec.model_json_schema()["examples"],
-        *({"algorithm": algorithm.name} for algorithm in describe_algorithms()),
+        *({"algorithm": algorithm.name} for algorithm in describe_algorithms(ALGORITHMS)),
         {"algorithm": "monte_carlo", "sample_average": True, "name": "mine"},
         {"runs": 3, "sweep": {"algorithm": ["dyna_q", "random", "policy_iteration"], "slip": 0.1}},
+        {
+            "total_steps": 9,
+            "exploration": "softmax",
+            "alpha": {"kind": "visits"},
+            "metrics": "gaps",
+        },
+        {"algorithm": "td_0", "sweep": {"policy": ["optimal", {"actions": "up"}]}},
         {"sweep": {"alpha": [0.5, {"start": 1, "end": 0}], "gamma": [0.5, 1]}},
     ],
 )
@@ -61,7 +73,7 @@ def test_variants_are_ordered_by_name_with_the_last_varying_fastest():
     assert [tuple(variant.params.items()) for variant in variants] == [
         (("alpha", alpha), ("slip", slip)) for alpha in (0.5, 0.1) for slip in (0, 0.2)
     ]
-    assert (variants[1].alpha, variants[1].changes) == (0.5, {"slip": 0.2})
+    assert (variants[1].settings["alpha"], variants[1].layout_numbers) == (0.5, {"slip": 0.2})
 
 
 def test_values_are_taken_as_r_sends_them():
@@ -126,6 +138,17 @@ def test_a_bad_sweep_is_refused(sweep):
             "unused_parameter",
             "alpha",
         ),
+        ({"episodes": 5, "total_steps": 5}, "unused_parameter", "episodes"),
+        ({"temperature": 2}, "unused_parameter", "temperature"),
+        ({"exploration": "ucb", "epsilon": 0.1}, "unused_parameter", "epsilon"),
+        ({"algorithm": "reinforce", "critic_alpha": 0.1}, "unused_parameter", "critic_alpha"),
+        ({"algorithm": "reinforce", "metrics": ["errors"]}, "unused_parameter", "metrics"),
+        ({"algorithm": "td_0", "policy": {"actions": [0, 1]}}, "bad_policy", "policy"),
+        (
+            {"algorithm": "prioritized_sweeping", "planning_steps": 0},
+            "invalid_field",
+            "planning_steps",
+        ),
         ({"alpha": 0.1, "sweep": {"alpha": [0.2]}}, "set_and_swept", "alpha"),
         ({"algorithm": "monte_carlo", "max_steps": 10**9}, "episode_too_long", "max_steps"),
         ({"seed": 2**53 - 1, "runs": 2}, "bad_seed", "seed"),
@@ -146,16 +169,16 @@ def test_a_job_that_would_not_do_what_it_says_is_refused(fields, code, field):
 def test_a_table_has_no_grid_numbers_to_sweep():
     table = Layout(table=[[[(1, 0, 1, True)]]], start=[1])
     with pytest.raises(Refusal, match="no `slip`"):
-        plan_job(JobSpec(layout="x", sweep={"slip": [0.1]}), table, 10)
+        plan_job(JobSpec(layout="x", sweep={"slip": [0.1]}), [table], ALGORITHMS, 10)
 
 
 def test_a_parameter_needs_only_one_user_and_a_planner_runs_once():
     mixed = plan(runs=7, planning_steps=3, sweep={"algorithm": ["dyna_q", "value_iteration"]})
-    assert [(v.runs, v.episodes, v.planner) for v in mixed.variants] == [
+    assert [(v.runs, v.length, v.planner) for v in mixed.variants] == [
         (7, 500, False),
         (1, 0, True),
     ]
-    assert (mixed.runs, mixed.episodes) == (8, 3500)
+    assert mixed.runs == 8
 
 
 @pytest.mark.parametrize(
@@ -172,7 +195,7 @@ def test_batches_pack_small_runs_and_split_long_ones(runs, episodes, least, most
 
 def test_the_descriptions_are_enough_to_build_a_form():
     described = set()
-    for algorithm in json.loads(to_json(describe_algorithms())):
+    for algorithm in json.loads(to_json(describe_algorithms(ALGORITHMS))):
         defaults = {each["name"]: each["default_value"] for each in algorithm["parameters"]}
         plan(algorithm=algorithm["name"], **defaults)
         described |= defaults.keys()
@@ -180,9 +203,18 @@ def test_the_descriptions_are_enough_to_build_a_form():
             assert parameter["description"]
             assert not keyword.iskeyword(parameter["name"])
             assert "$ref" not in str(parameter["schema"])
-    assert described == Parameters.model_fields.keys() - {"algorithm"}
-    schemas = {each.name: each.schema for each in describe_algorithms()[0].parameters}
+    assert described == JobSpec.model_fields.keys() - {
+        "algorithm",
+        "layout",
+        "name",
+        "seed",
+        "runs",
+        "sweep",
+        "changes",
+        "metrics",
+    }
+    schemas = {each.name: each.schema for each in describe_algorithms(ALGORITHMS)[0].parameters}
     assert schemas["gamma"] == {"type": "number", "minimum": 0, "maximum": 1}
-    number, schedule = schemas["alpha"]["anyOf"]
+    number, schedule, _ = schemas["alpha"]["anyOf"]
     assert number == {"type": "number", "exclusiveMinimum": 0, "maximum": 1}
     assert schedule["required"] == ["start", "end"]

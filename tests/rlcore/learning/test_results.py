@@ -6,7 +6,8 @@ from dataclasses import replace
 import pytest
 from pydantic import TypeAdapter
 
-from rlcore.learning.algorithms import describe_algorithms
+from rlcore.learning.descriptions import describe_algorithms
+from rlcore.learning.registry import built_in_algorithms
 from rlcore.learning.train import train
 from rlcore.refusal import Refusal
 from rlcore.statistics.summaries import compare
@@ -49,8 +50,8 @@ def test_what_is_not_there_is_refused():
     [trained] = train("trap-4x3", runs=2)
     assert refusal(trained.q, 0, 11).detail.endswith("10, 15")
     assert refusal(trained.policy, 1, 10).code == "unknown_snapshot"
-    unfinished = [block for block in trained.blocks if block.kind.startswith("snapshot")]
-    running = replace(trained, blocks=unfinished)
+    unfinished = [chunk for chunk in trained.chunks if chunk.kind.startswith("snapshot")]
+    running = replace(trained, chunks=unfinished)
     assert refusal(running.q).code == refusal(running.policy).code == "not_ready"
     assert running.policy(at=10).converged is None
 
@@ -67,6 +68,6 @@ def test_every_view_is_json_with_the_fields_that_its_schema_names(algorithm):
     [trained] = train("trap-4x3", algorithm=algorithm, runs=1 if "iteration" in algorithm else 2)
     comparison = compare(trained.results(), trained.results())
     views = trained.policy(), trained.summary(), trained.curve(), trained.snapshots(), comparison
-    for view in (*views, describe_algorithms()[0]):
+    for view in (*views, describe_algorithms(built_in_algorithms())[0]):
         schema = TypeAdapter(type(view)).json_schema(mode="serialization")
         assert json.loads(to_json(view)).keys() == schema["properties"].keys()

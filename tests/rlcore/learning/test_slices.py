@@ -9,53 +9,80 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rlcore.learning.algorithms import ALGORITHMS
-from rlcore.learning.convergence import settling_episodes
-from rlcore.learning.loop import run_episodes
 from rlcore.learning.plan import plan_job
+from rlcore.learning.registry import built_in_algorithms
 from rlcore.learning.slices import advance
-from rlcore.learning.spec import JobSpec
-from rlcore.learning.train import train, warm_up
-from rlcore.statistics.moments import gather
+from rlcore.learning.spec import job_spec
+from rlcore.learning.train import train
+from rlcore.view import to_json
 from rlcore.worlds.catalogue import catalogue
-from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import Layout
 
+ALGORITHMS = built_in_algorithms()
 LEARNERS = [name for name, entry in ALGORITHMS.items() if entry.kind != "planner"]
+MEASURED = ["final_return", "mean_return", "mean_error", "episodes_to_converge", "steps"]
 TWO_STARTS = Layout(grid=["S..G", ".#.X", "S.C."], slip=0.2, max_steps=15)
 
 
-def streams(blocks):
-    """Each stream's bytes, checking that its blocks follow one another without a gap."""
-    joined, rows = {}, {}
-    for kind, first, block in blocks:
-        assert first == rows.get(kind, 0)
-        rows[kind] = first + len(block)
-        joined[kind] = joined.get(kind, b"") + block.tobytes()
-    return joined
+MOVED_WALL = Layout(grid=["..#G", "S..X", "#.C."], slip=0.2, max_steps=15)
+
+
+def streams(chunks):
+    """Each stream's rows as bytes, by position. No row may come twice."""
+    rows = {}
+    for kind, first, chunk in chunks:
+        for position in range(len(chunk)):
+            assert (kind, first + position) not in rows
+            rows[kind, first + position] = chunk[position : position + 1].tobytes()
+    return rows
+
+
+def planned(layout, **fields):
+    return plan_job(job_spec(ALGORITHMS)(layout="x", **fields), [layout], ALGORITHMS, 1)
 
 
 def slices(layout, budget, **fields):
     """Every slice of a job, with each checkpoint saved and loaded as a server would."""
-    plan = plan_job(JobSpec(layout="x", **fields), layout, 1)
+    plan = planned(layout, **fields)
     variant = pickle.loads(pickle.dumps(plan.variants[0]))
     for batch in plan.batches:
         checkpoint, done = None, False
         while not done:
-            piece = advance(compile_layout(layout), variant, batch, checkpoint, budget)
-            assert sum(array.nbytes for array in piece.checkpoint.values()) <= plan.working_bytes
+            piece = advance(variant.worlds([layout]), variant, batch, checkpoint, budget)
             yield piece
             np.savez(saved := io.BytesIO(), **piece.checkpoint)
             checkpoint, done = dict(np.load(io.BytesIO(saved.getvalue()))), piece.done
 
 
+@pytest.mark.parametrize(
+    "algorithm", ["sarsa_lambda", "dyna_q_plus", "n_step_td", "actor_critic", "random"]
+)
+@pytest.mark.parametrize("length", [{"episodes": 30}, {"total_steps": 150}])
+def test_slices_and_plain_python_change_no_bit_with_changes_or_metrics(algorithm, length):
+    changes = [{"after_steps": 31, "layout": MOVED_WALL}, {"after_steps": 77, "layout": TWO_STARTS}]
+    metrics = ["regrets", "gaps"] + ["errors"] * (algorithm not in ("actor_critic", "random"))
+    fields = length | {"algorithm": algorithm, "changes": changes, "metrics": metrics, "runs": 3}
+    if algorithm != "random":
+        fields["alpha"] = {"start": 0.5, "end": 0.1}
+    [whole] = train(TWO_STARTS, seed=2, **fields)
+    for way in ({"budget": 1}, {"budget": 13}, {"compiled": False}):
+        [other] = train(TWO_STARTS, seed=2, **fields, **way)
+        assert streams(other.chunks) == streams(whole.chunks)
+        assert to_json(other.curve()) == to_json(whole.curve())
+
+
 @pytest.mark.parametrize("algorithm", LEARNERS)
-def test_warming_up_leaves_nothing_to_compile(algorithm):
-    warm_up()
-    kernels = run_episodes, gather, settling_episodes
-    assert all(kernel.signatures for kernel in kernels)
-    train(TWO_STARTS, algorithm=algorithm, runs=2)[0].curve()
-    assert [len(kernel.signatures) for kernel in kernels] == [1, 1, 1]
+def test_plain_python_gives_the_bits_of_compiled_code(algorithm):
+    fields = {"algorithm": algorithm, "episodes": 15, "runs": 2, "seed": 4}
+    [compiled], [plain] = (train(TWO_STARTS, compiled=way, **fields) for way in (True, False))
+    assert streams(plain.chunks) == streams(compiled.chunks)
+
+
+def test_a_checkpoint_is_never_resumed_by_another_learner():
+    piece, plan = next(slices(TWO_STARTS, 3)), planned(TWO_STARTS, algorithm="sarsa")
+    [variant], [batch] = plan.variants, plan.batches
+    with pytest.raises(ValueError, match="not written by this sarsa"):
+        advance(variant.worlds([TWO_STARTS]), variant, batch, piece.checkpoint)
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
@@ -67,7 +94,7 @@ def test_any_slicing_gives_the_same_bits(algorithm, budget, seed):
         fields |= {"episodes": 12, "runs": 3}
     [whole] = train(TWO_STARTS, budget=10**9, **fields)
     [sliced] = train(TWO_STARTS, budget=budget, **fields)
-    assert streams(sliced.blocks) == streams(whole.blocks)
+    assert streams(sliced.chunks) == streams(whole.chunks)
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
@@ -75,10 +102,10 @@ def test_a_saved_checkpoint_resumes_exactly(algorithm):
     fields = {"algorithm": algorithm, "seed": 1}
     if algorithm in LEARNERS:
         fields |= {"episodes": 4, "runs": 2}
-    pieces = list(slices(TWO_STARTS, 7, **fields))
+    pieces = list(slices(TWO_STARTS, 1, **fields))
     [whole] = train(TWO_STARTS, **fields)
     assert len(pieces) > 2
-    assert streams(block for piece in pieces for block in piece.blocks) == streams(whole.blocks)
+    assert streams(chunk for piece in pieces for chunk in piece.chunks) == streams(whole.chunks)
     assert pieces[-1].steps == whole.results()["steps"].sum()
     assert [piece.progress == 1 for piece in pieces] == [piece.done for piece in pieces]
     assert all(0 <= piece.progress <= 1 for piece in pieces)
@@ -89,9 +116,12 @@ def test_any_run_can_be_repeated_alone(algorithm):
     [many] = train(TWO_STARTS, algorithm=algorithm, episodes=60, runs=5, seed=10)
     [alone] = train(TWO_STARTS, algorithm=algorithm, episodes=60, seed=13)
     assert many.episodes()[3].tobytes() == alone.episodes().tobytes()
-    assert many.results()[3].tobytes() == alone.results().tobytes()
+    assert many.results()[MEASURED][3].item() == pytest.approx(
+        alone.results()[MEASURED][0].item(), 0, 0, True
+    )
+    assert many.results()["grade"][3].tobytes() == alone.results()["grade"].tobytes()
     assert many.episodes()[2].tobytes() != alone.episodes().tobytes()
-    if algorithm != "random":
+    if ALGORITHMS[algorithm].has_q:
         assert many.q(3).tobytes() == alone.q().tobytes()
 
 
@@ -102,26 +132,24 @@ def test_slicing_leaves_gathered_moments_alone():
     assert whole.tobytes() == sliced.tobytes()
 
 
-@pytest.mark.parametrize(
-    ("fields", "most"), [({}, 1000), ({"algorithm": "dyna_q", "planning_steps": 99}, 10)]
-)
-def test_a_slice_ends_in_mid_episode_and_planning_counts(fields, most):
-    walled_in = Layout(grid=["S#G"], max_steps=10**9)
-    piece = next(slices(walled_in, 1000, **fields))
-    assert (piece.steps, piece.blocks, piece.done) == (most, [], False)
+@pytest.mark.parametrize("fields", [{}, {"algorithm": "dyna_q", "planning_steps": 100_000}])
+def test_a_slice_ends_by_itself_in_the_middle_of_an_endless_episode(fields):
+    piece = next(slices(Layout(grid=["S#G"], max_steps=10**9), 10**12, **fields))
+    assert 0 < piece.steps < 10**9
+    assert (piece.chunks, piece.done) == ([], False)
 
 
-def test_a_slices_blocks_are_bounded_whatever_the_budget():
+def test_a_slices_chunks_are_bounded_whatever_the_budget():
     for fields in ({"episodes": 300_000}, {"episodes": 1, "runs": 3000}):
         for piece in slices(Layout(grid=["SG" + "." * 200]), 10**12, seed=0, **fields):
-            assert sum(block.rows.nbytes for block in piece.blocks) < 5 * 2**20
+            assert sum(chunk.rows.nbytes for chunk in piece.chunks) < 5 * 2**20
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_the_plans_estimates_are_upper_bounds(algorithm):
-    plan = plan_job(JobSpec(layout="x", algorithm=algorithm, seed=0), TWO_STARTS, 1)
+    plan = planned(TWO_STARTS, algorithm=algorithm, seed=0)
     [trained] = train(TWO_STARTS, algorithm=algorithm, seed=0)
-    assert sum(block.rows.nbytes for block in trained.blocks) <= plan.stored_bytes
+    assert sum(chunk.rows.nbytes for chunk in trained.chunks) <= plan.stored_bytes
     assert trained.results()["steps"].sum() <= plan.most_steps
 
 
@@ -147,11 +175,12 @@ PINNED = {
 }
 
 
-@pytest.mark.parametrize("algorithm", LEARNERS)
+@pytest.mark.parametrize("algorithm", PINNED)
 def test_seeded_runs_keep_their_bits(algorithm):
     fields = {"algorithm": algorithm, "episodes": 200, "runs": 2, "seed": 7}
     if algorithm != "random":
         fields["alpha"] = {"kind": "exponential", "start": 0.5, "end": 0.05}
-    stored = streams(train(catalogue()["slippery-5x5"], **fields)[0].blocks)
-    digest = hashlib.sha256(stored["episodes"] + stored.get("q", b""))
+    [trained] = train(catalogue()["slippery-5x5"], **fields)
+    tables = [] if algorithm == "random" else [trained.q(run).tobytes() for run in range(2)]
+    digest = hashlib.sha256(b"".join([trained.episodes().tobytes(), *tables]))
     assert digest.hexdigest()[:16] == PINNED[algorithm]

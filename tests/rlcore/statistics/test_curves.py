@@ -1,5 +1,6 @@
 """Curves equal the plain computation over every episode, however they were gathered."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -8,9 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from rlcore.learning.records import EPISODE, Block
+from rlcore.learning.records import EPISODE, Chunk
 from rlcore.learning.train import Trained, train
-from rlcore.statistics.curves import episodes_curve, variant_curve
+from rlcore.learning.variant_curves import variant_curve
+from rlcore.statistics.curves import episodes_curve
 from rlcore.view import to_json
 
 
@@ -35,7 +37,7 @@ def test_a_curve_is_the_mean_and_students_interval_of_trailing_windows(points, w
     curve = trained().curve(points, window)
     assert (curve.runs, curve.window) == (150, window or 24)
     assert (len(curve.episodes), curve.episodes[-1]) == (min(points or 500, 1200), 1200)
-    limits = {"returns": (None, None), "lengths": (1, None), "successes": (0, 1)}
+    limits = {"returns": (None, -13), "lengths": (13, 10_000), "successes": (0, 1)}
     for name, bounds in limits.items():
         values = trailing(trained().episodes()[name], curve.episodes, curve.window)
         mean, width = values.mean(axis=0), stats.t.ppf(0.975, 149) * stats.sem(values)
@@ -48,7 +50,8 @@ def test_a_curve_is_the_mean_and_students_interval_of_trailing_windows(points, w
 def test_gathered_moments_spare_reading_and_give_the_same_bits():
     own = trained()
     assert len(own.batches) > 1
-    gathered = variant_curve(own.variant, own.batches[::-1], None, 100, 50, True)
+    results_only = replace(own, chunks=[chunk for chunk in own.chunks if chunk.kind == "results"])
+    gathered = variant_curve(own.variant, own.batches[::-1], results_only.read, 100, 50, True)
     unaided = [(batch, None) for batch, _ in own.batches]
     assert to_json(gathered) == to_json(
         variant_curve(own.variant, unaided, own.read, 100, 50, True)
@@ -60,13 +63,14 @@ def test_a_partial_curve_holds_what_there_is():
     episodes = whole.episodes()
 
     def curve(count):
-        blocks = [Block("episodes", 0, episodes.ravel()[:count])]
-        return Trained(whole.world, whole.variant, blocks, whole.batches).curve()
+        chunks = [Chunk("episodes", 0, episodes.ravel()[:count])]
+        return Trained(whole.worlds, whole.variant, chunks, whole.batches).curve()
 
     assert (curve(0).runs, curve(0).episodes.tolist()) == (0, [])
     assert (curve(4).runs, curve(4).episodes.tolist()) == (1, [1, 2, 3, 4])
     assert curve(4).returns.low is None
     assert np.isnan(curve(14).returns.low).tolist() == [False] * 4 + [True] * 6
+    assert curve(14).returns.runs.tolist() == [2] * 4 + [1] * 6
     assert curve(14).returns.mean[5] == episodes["returns"][0, 5]
 
 
@@ -77,12 +81,12 @@ def test_a_partial_curve_holds_what_there_is():
     points=st.integers(1, 50),
     window=st.integers(1, 50),
 )
-def test_one_runs_curve_does_not_depend_on_its_blocks(returns, cut, points, window):
-    blocks = [
-        Block("episodes", 0, rows(returns[:cut])),
-        Block("episodes", cut, rows(returns[cut:])),
+def test_one_runs_curve_does_not_depend_on_its_chunks(returns, cut, points, window):
+    chunks = [
+        Chunk("episodes", 0, rows(returns[:cut])),
+        Chunk("episodes", cut, rows(returns[cut:])),
     ]
-    curve = episodes_curve(blocks, len(returns), points, window, has_goals=False)
+    curve = episodes_curve(chunks, len(returns), points, window, ["returns"])
     assert curve.returns.mean == pytest.approx(
         trailing(np.array([returns]), curve.episodes, window)[0]
     )
@@ -90,12 +94,12 @@ def test_one_runs_curve_does_not_depend_on_its_blocks(returns, cut, points, wind
 
 
 def test_one_huge_return_does_not_blur_later_points():
-    curve = episodes_curve([Block("episodes", 0, rows([-1e15, 0.1, 0.2]))], 3, None, 1, True)
+    curve = episodes_curve([Chunk("episodes", 0, rows([-1e15, 0.1, 0.2]))], 3, None, 1, ["returns"])
     assert curve.returns.mean == pytest.approx([-1e15, 0.1, 0.2], rel=1e-12)
 
 
 @pytest.mark.parametrize("total", [0, 2])
 def test_episodes_past_the_total_are_left_out(total):
     stored = np.frombuffer(rows([1, 2, 3]).tobytes(), EPISODE)
-    curve = episodes_curve([Block("episodes", 0, stored)], total, 10, None, True)
+    curve = episodes_curve([Chunk("episodes", 0, stored)], total, 10, None, ["returns"])
     assert curve.returns.mean.tolist() == [1, 2][:total]

@@ -5,7 +5,8 @@ import pytest
 from scipy import stats
 
 from rlcore.learning.train import train
-from rlcore.statistics.summaries import compare, summarize
+from rlcore.learning.variant_summaries import summarize
+from rlcore.statistics.summaries import compare
 from rlcore.worlds.layout import Layout
 
 
@@ -110,3 +111,26 @@ def test_a_planners_one_result_is_compared_with_every_run():
     comparison = compare(learner.results(), planner.results())
     assert (comparison.runs, comparison.final_return) == (6, None)
     assert comparison.gap.mean == pytest.approx(learner.summary().gap.mean)
+
+
+def test_an_interval_stays_within_what_is_possible():
+    [trained] = train("cliff-walking", algorithm="sarsa", alpha=0.5, epsilon=0.1, runs=20, seed=0)
+    returns, summary = trained.results()["grade"]["expected_return"], trained.summary()
+    assert stats.ttest_1samp(returns, 0).confidence_interval().high > 0  # A few runs loop for ever.
+    assert summary.expected_return.high == -13
+    [pair] = train("cliff-walking", algorithm="sarsa", episodes=40, max_steps=300, runs=2, seed=0)
+    curve = pair.curve(window=1)
+    assert (curve.returns.high.max(), curve.lengths.low.min()) == (-13, 13)
+    assert curve.lengths.high.max() == 300
+    lake = train("frozen-lake", runs=3, seed=0)[0].curve(window=1)
+    assert lake.returns.low.min() == 0
+
+
+def test_a_mean_that_leaves_out_runs_carries_its_own_count():
+    [trained] = train(
+        "cliff-walking", algorithm="sarsa", alpha=0.5, epsilon=0.1, gamma=1, runs=40, seed=0
+    )
+    summary, results = trained.summary(), trained.results()
+    assert summary.runs == summary.final_return.runs == summary.optimal_share.runs == 40
+    assert 0 < summary.gap.runs == np.isfinite(results["grade"]["gap"]).sum() < 40
+    assert summary.path_length.runs == summary.gap.runs

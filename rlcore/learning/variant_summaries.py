@@ -1,4 +1,4 @@
-"""The plain sentences that a variant's figures should not be read without."""
+"""A variant's summary, with the warnings that should be read beside its statistics."""
 
 import math
 
@@ -7,24 +7,37 @@ import numpy as np
 from rlcore.arrays import Bools, Records
 from rlcore.exact.evaluation.grading import Flag, evaluation_of
 from rlcore.learning.variants import Variant
+from rlcore.statistics.summaries import Summary, summary_of
 
 
-def notes_on(variant: Variant, results: Records) -> list[str]:
-    """Notes on one or more results."""
-    notes = []
+def summarize(variant: Variant, results: Records, has_goals: bool) -> Summary:
+    """Sum up the results that a variant has so far."""
+    notes = _notes_on(variant, results) if len(results) else []
+    return summary_of(results, has_goals, variant.max_steps, variant.length, variant.planner, notes)
+
+
+def _notes_on(variant: Variant, results: Records) -> list[str]:
+    notes, traces = [], variant.uses("traces")
     if (diverged := results["diverged"]).any():
         notes.append(
-            f"The Q-values diverged{_among(diverged)}, and mean nothing. "
-            "Lower `alpha` or `trace_decay`, or use replacing traces."
+            f"The estimates diverged{_among(diverged)}, and mean nothing. "
+            + (
+                "Lower `alpha` or `trace_decay`, or use replacing traces."
+                if traces
+                else "Lower `alpha`."
+            )
         )
+    if variant.algorithm.kind == "prediction":
+        return notes
     notes += _on_grades(variant, results["grade"])
     unsettled = ~results["converged"] & ~diverged & ~np.isnan(results["grade"]["optimal_value"])
     if variant.planner:
         notes += _on_planner(variant, results[0])
-    elif not variant.baseline and unsettled.any():
+    elif variant.greedy and unsettled.any():
+        length = "total_steps" if variant.by_steps else "episodes"
         notes.append(
             f"The greedy policy had not converged{_among(unsettled)}. "
-            "More `episodes`, or an `alpha` that falls, may settle it."
+            f"More `{length}`, or an `alpha` that falls, may settle it."
         )
     return notes
 
@@ -40,7 +53,7 @@ def _on_grades(variant: Variant, grades: Records) -> list[str]:
         return [cause for cause in causes if cause.startswith("`optimal_value`")]
 
     notes, poor = [], ~grades["optimal"]
-    policy = "The policy" if variant.planner or variant.baseline else "The greedy policy"
+    policy = "The greedy policy" if variant.greedy else "The policy"
     if poor.any():
         note = f"{policy} is not optimal{_among(poor)}"
         if len(gaps := grades["gap"][grades["gap"] > 0]):
@@ -62,7 +75,7 @@ def _on_grades(variant: Variant, grades: Records) -> list[str]:
 def _on_planner(variant: Variant, result: np.void) -> list[str]:
     notes = []
     if not result["converged"]:
-        cap = variant.max_iterations
+        cap = variant.settings["max_iterations"]
         notes.append(f"The planner had not converged when it reached `max_iterations`, {cap:,}.")
     estimate, exact = float(result["estimate"]), float(result["grade"]["value"])
     if math.isfinite(estimate) and not math.isclose(estimate, exact, rel_tol=1e-6, abs_tol=1e-6):

@@ -1,0 +1,1 @@
+"""The parts that algorithms are built from: base classes, tables, schedules and random numbers."""

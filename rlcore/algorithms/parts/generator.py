@@ -1,0 +1,79 @@
+"""The learners' random numbers: xoshiro256++ (Blackman and Vigna), seeded by SplitMix64.
+
+The generator's output is a function of its state. So a draw only reads the state and marks it as
+used, and the loop can advance the states of many runs at once with vector instructions.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rlcore.kernel import bare, index
+
+u64 = np.uint64
+
+
+def first_states(seeds: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """(4, seeds) the generator's state for each seed."""
+    counter = seeds + np.arange(1, 5, dtype=u64)[:, None] * u64(0x9E3779B97F4A7C15)
+    mixed = (counter ^ (counter >> u64(30))) * u64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> u64(27))) * u64(0x94D049BB133111EB)
+    states: NDArray[np.uint64] = mixed ^ (mixed >> u64(31))
+    return states
+
+
+@bare
+def pick(half: int, count: int) -> int:
+    """A whole number from 0 to `count` − 1, chosen by 32 random bits."""
+    return index(half * index(count) >> 32)
+
+
+@bare
+def as_uniform(bits: np.uint64) -> float:
+    """A number in [0, 1), made from the top 53 of 64 random bits."""
+    return float(np.int64(bits >> u64(11))) * 2.0**-53
+
+
+class RandomNumbers:
+    """A run's own stream of random numbers, which depends on its seed alone."""
+
+    _word_0: np.uint64
+    _word_1: np.uint64
+    _word_2: np.uint64
+    _word_3: np.uint64
+    _bits: np.uint64  # The next output.
+    _bits_used: bool
+
+    def random(self) -> float:
+        """A number in [0, 1)."""
+        return as_uniform(self._draw())
+
+    def random_below(self, count: int) -> int:
+        """A whole number from 0 to `count` − 1."""
+        return pick(index(self._draw()), count)
+
+    def random_halves(self) -> tuple[int, int]:
+        """Two numbers of 32 random bits each, for the price of one draw. See `pick`."""
+        bits = self._draw()
+        return index(bits >> u64(32)), index(bits)
+
+    def _draw(self) -> np.uint64:
+        if self._bits_used:
+            self._refill()
+        self._bits_used = True
+        return self._bits
+
+    def _refill(self) -> None:
+        """Make the next output, if the last one was used. It has no branch, so it vectorises."""
+        a, b, c, d = self._word_0, self._word_1, self._word_2, self._word_3
+        used, total, ac, bd = self._bits_used, a + d, a ^ c, b ^ d
+        self._bits = _either(used, ((total << u64(23)) | (total >> u64(41))) + a, self._bits)
+        self._word_0 = _either(used, a ^ bd, a)
+        self._word_1 = _either(used, b ^ ac, b)
+        self._word_2 = _either(used, ac ^ (b << u64(17)), c)
+        self._word_3 = _either(used, (bd << u64(45)) | (bd >> u64(19)), d)
+        self._bits_used = False
+
+
+@bare
+def _either(condition: bool, if_true: np.uint64, if_false: np.uint64) -> np.uint64:
+    return if_true if condition else if_false

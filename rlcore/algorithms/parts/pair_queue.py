@@ -1,0 +1,54 @@
+"""A priority queue of states and actions, kept as a binary heap."""
+
+from typing import Annotated
+
+import numpy as np
+
+from rlcore.algorithms.parts.agent import Agent
+from rlcore.algorithms.parts.declarations import Index, Table
+from rlcore.arrays import Floats, Ints
+
+# A pair is the number `s * n_actions + a`. Place 0 of the heap is not used.
+PerPair = Annotated[Ints, Table(lambda run: run.n_states * run.n_actions + 1, dtype=np.int32)]
+
+
+class PairQueue(Agent):
+    """An agent with a queue in which each pair stands at most once, at its highest priority."""
+
+    queue_length: Index
+    _heap: PerPair
+    _place: PerPair  # Where each pair stands in the heap, or 0.
+    _priority: Annotated[Floats, Table(lambda run: run.n_states * run.n_actions)]
+
+    def push(self, s: int, a: int, priority: float) -> None:
+        pair = s * self.n_actions + a
+        place = int(self._place[pair])
+        if place == 0:
+            place = self.queue_length = self.queue_length + 1
+        elif priority <= self._priority[pair]:
+            return
+        self._priority[pair] = priority
+        while place > 1 and self._priority[self._heap[place // 2]] < priority:
+            self._put(self._heap[place // 2], place)
+            place //= 2
+        self._put(pair, place)
+
+    def pop_most_urgent(self) -> tuple[int, int]:
+        """Remove the state and action with the highest priority, and return them."""
+        heap, priority = self._heap, self._priority
+        first, last = heap[1], heap[self.queue_length]
+        self.queue_length -= 1
+        place, child = 1, 2
+        while child <= self.queue_length:
+            if child < self.queue_length and priority[heap[child + 1]] > priority[heap[child]]:
+                child += 1
+            if priority[heap[child]] <= priority[last]:
+                break
+            self._put(heap[child], place)
+            place, child = child, 2 * child
+        self._put(last, place)
+        self._place[first] = 0
+        return first // self.n_actions, first % self.n_actions
+
+    def _put(self, pair: int, place: int) -> None:
+        self._heap[place], self._place[pair] = pair, place

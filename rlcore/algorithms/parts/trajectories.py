@@ -1,0 +1,78 @@
+"""Remembering the steps of an episode until it is time to learn from them."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from rlcore.algorithms.parts.agent import Agent
+from rlcore.algorithms.parts.declarations import Table
+from rlcore.arrays import Records
+from rlcore.kernel import Record
+from rlcore.refusal import Refusal
+
+LONGEST_EPISODE = 5_000_000
+_RING = 1024  # At least the largest `n_steps`. A power of two makes `%` fast.
+
+# `weight` is free for the learner to use.
+STEP = np.dtype([("s", "<u4"), ("a", "<u4"), ("r", "<f8"), ("weight", "<f8")])
+
+
+def _whole_episode(run: Any) -> int:
+    if run.max_steps > LONGEST_EPISODE:
+        detail = (
+            f"Monte Carlo keeps a whole episode; set `max_steps` to {LONGEST_EPISODE:,} or less"
+        )
+        raise Refusal("episode_too_long", detail, "max_steps")
+    return int(run.max_steps)
+
+
+class WholeEpisode(Agent):
+    """An agent that remembers every step of the episode."""
+
+    _trajectory: Annotated[Records, Table(_whole_episode, dtype=STEP)]
+
+    def step_at(self, t: int) -> Record:
+        """The state `s`, action `a` and reward `r` of the episode's step `t`."""
+        return self._trajectory[t]
+
+    def remember(self, s: int, a: int, r: float) -> None:
+        step = self.step_at(self.t)
+        step.s, step.a, step.r = s, a, r
+
+
+class RecentSteps(WholeEpisode):
+    """An agent that remembers only the last `n_steps` steps."""
+
+    n_steps: Annotated[int, Field(ge=1, le=1000)] = 4
+    """How many rewards an update adds up before it bootstraps."""
+
+    tail: float  # The value of what follows the latest step.
+    _trajectory: Annotated[Records, Table(lambda run: min(run.max_steps, _RING), dtype=STEP)]
+
+    @classmethod
+    def updates_per_step(cls, run: Any) -> int:
+        return int(run.n_steps)
+
+    def step_at(self, t: int) -> Record:
+        return self._trajectory[t % _RING]
+
+    def learn(self, tau: int, stop: int) -> None:
+        """A subclass updates step τ here, from the steps up to `stop` − 1 and from `tail`."""
+
+    def learn_what_is_due(self) -> None:
+        """Update the step that now has n rewards after it."""
+        if self.t + 1 >= self.n_steps:
+            self.learn(self.t + 1 - self.n_steps, self.t + 1)
+
+    def end_episode(self, s: int, terminal: bool) -> None:
+        """Update the last few steps, which have fewer than n rewards after them."""
+        for tau in range(max(self.t + 1 - self.n_steps, 0), self.t):
+            self.learn(tau, self.t)
+
+    def discounted_return(self, tau: int, stop: int) -> float:
+        """Equation 7.1: the rewards of steps τ to `stop` − 1, and then `tail`."""
+        g = self.tail
+        for t in range(stop - 1, tau - 1, -1):
+            g = self.step_at(t).r + self.gamma * g
+        return g

@@ -1,0 +1,66 @@
+"""Policy iteration."""
+
+import numpy as np
+
+from rlcore.algorithms.parts.planner import Planner
+from rlcore.arrays import Floats, Ints
+from rlcore.exact.chains.chain import Policy, whole_chain
+from rlcore.exact.chains.linear_solve import linear_solve
+from rlcore.exact.solver.choices import Choices, first_of, states_with
+from rlcore.exact.solver.finiteness import finiteness_of
+from rlcore.exact.solver.ties import best_actions
+from rlcore.exact.work import Work
+
+
+class PolicyIteration(Planner):
+    """Evaluates a policy exactly and then improves it, until it stays the same.
+
+    V ← the solution of V = R + γ P V for the policy, and then
+    π(s) ← argmax_a Σ p(s′, r | s, a) [r + γ V(s′)]    (section 4.3)
+    """
+
+    title = "Policy iteration"
+    section = (4, 3)
+
+    def iterate(self, most: int) -> tuple[Floats, bool]:
+        table, states = self.world.table, np.arange(self.world.table.n_states)
+        unset = table.acts & ~table.available[states, self.actions]  # Action 0 may be missing.
+        self.actions[unset] = first_of(table.available[unset])
+        self.evaluate()
+
+        # An action changes only for one that is truly better, so ties cannot cycle.
+        best, residual = best_actions(table, self.values, self.gamma)
+        improved = np.where(table.acts & ~best[states, self.actions], first_of(best), self.actions)
+        if self.gamma == 1:
+            self.escape_loops(improved)
+        stable = np.array_equal(improved[table.acts], self.actions[table.acts])
+        self.actions[table.acts] = improved[table.acts]
+        return np.array([residual]), stable
+
+    def evaluate(self) -> None:
+        """At γ = 1 a value may be ±∞ or NaN. Walls get 0."""
+        chain = whole_chain(self.world.table, Policy(self.actions))
+        solved = linear_solve(chain, self.gamma)
+        if np.isnan(solved.steps).any():
+            Work().give_up()
+        self.values[:] = 0
+        self.values[chain.states] = solved.values
+
+    def escape_loops(self, improved: Ints) -> None:
+        """Without discount, looking one step ahead misses two kinds of improvement.
+
+        It shows no way out of a value of −∞, nor that a loop that is free beats a loss.
+        """
+        choices = Choices(self.world.table)
+        if (lost := ~(self.values > -np.inf)).any():
+            finiteness = finiteness_of(choices, Work())
+            saved = lost & (finiteness.safe.any(axis=1) | finiteness.unbounded)
+            improved[lost] = np.where(saved, finiteness.actions, self.actions)[lost]
+        if np.array_equal(improved, self.actions):
+            resting = choices.resting()
+            losing = states_with(resting & (self.values < 0)[:, None])
+            improved[losing] = first_of(resting[losing])
+
+    def policy(self, converged: bool) -> Ints:
+        """Improvement never leaves a tie, so the last policy is turned toward the goals."""
+        return super().policy(converged) if converged else self.actions.copy()

@@ -1,0 +1,105 @@
+"""Reading an algorithm's parameters, variables and tables from the annotations of its class."""
+
+import ast
+import inspect
+import sys
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import pairwise
+from typing import Annotated, Any, ClassVar, Literal, TypeVar, get_args, get_origin
+
+from pydantic import BeforeValidator, Field, Strict
+
+from rlcore.algorithms.parts.schedules import MayFollowSchedule
+from rlcore.spec import Integral, Scalar
+
+Marker = TypeVar("Marker")
+
+
+@dataclass(frozen=True)
+class Declared:
+    """One annotated name."""
+
+    name: str
+    owner: Any  # The class that declares it.
+    annotation: Any
+    is_parameter: bool = False
+    default: Any = None
+    description: str = ""
+
+    @property
+    def base(self) -> Any:
+        """The annotation without its markers."""
+        return get_args(self.annotation)[0] if self.markers else self.annotation
+
+    @property
+    def markers(self) -> tuple[Any, ...]:
+        return getattr(self.annotation, "__metadata__", ())
+
+    @property
+    def choices(self) -> tuple[Any, ...]:
+        """The values of a `Literal`."""
+        return get_args(self.base) if get_origin(self.base) is Literal else ()
+
+    def marker(self, kind: type[Marker]) -> Marker | None:
+        return next((each for each in self.markers if isinstance(each, kind)), None)
+
+    @property
+    def validated(self) -> Any:
+        """The type that checks a parameter's value, as clients send it."""
+        if MayFollowSchedule in self.markers or self.marker(BeforeValidator):
+            return self.annotation
+        readers = {
+            float: (Strict(), Scalar),
+            bool: (Strict(), Scalar),
+            int: (Strict(), Integral),
+        }.get(self.base, (Scalar,) if self.choices else ())
+        if self.annotation is int:
+            readers = (Field(ge=-(2**53), le=2**53), *readers)
+        return Annotated[self.annotation, *readers] if readers else self.annotation
+
+
+@cache
+def declarations(algorithm: type) -> dict[str, Declared]:
+    """Everything that a class and its bases declare. A subclass may change a default."""
+    found: dict[str, Declared] = {}
+    for owner in reversed(algorithm.__mro__):
+        own = vars(owner)
+        for name, annotation in inspect.get_annotations(owner, eval_str=True).items():
+            inherited = found.get(name)
+            if get_origin(annotation) is ClassVar:
+                continue
+            if (
+                inherited
+                and inherited.is_parameter
+                and name in own
+                and annotation is inherited.base
+            ):
+                continue  # Only the default is new.
+            description = _descriptions(owner).get(name, inherited.description if inherited else "")
+            found[name] = Declared(name, owner, annotation, name in own, None, description)
+        for name in own.keys() & found.keys():
+            found[name] = replace(found[name], is_parameter=True, default=own[name])
+    return found
+
+
+@cache
+def _descriptions(owner: type) -> dict[str, str]:
+    """The docstrings that follow a class's annotations, if its source can be found."""
+    return {
+        statement.target.id: " ".join(following.value.value.split())
+        for node in _statements(sys.modules.get(owner.__module__))
+        if isinstance(node, ast.ClassDef) and node.name == owner.__name__
+        for statement, following in pairwise(node.body)
+        if isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name)
+        if isinstance(following, ast.Expr) and isinstance(following.value, ast.Constant)
+        if isinstance(following.value.value, str)
+    }
+
+
+@cache
+def _statements(module: Any) -> list[ast.stmt]:
+    try:
+        return ast.parse(inspect.getsource(module)).body
+    except (OSError, TypeError):  # A notebook has no source file.
+        return []

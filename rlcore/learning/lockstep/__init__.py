@@ -1,0 +1,1 @@
+"""Running many runs of one learner at once. The speed tricks live here, away from the learners."""

@@ -1,0 +1,80 @@
+"""Where the runs of a group keep their numbers.
+
+Each run has a lane. All variables and parameters lie in one (columns, 64) array of 8-byte cells, so
+that the same variable of all lanes is contiguous, and the processor can update many lanes at once.
+A table is an array with one part for each run, and the lane holds the address of its own part.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from rlcore.algorithms.parts.declarations import Index, Shared, Table
+from rlcore.algorithms.parts.schedules import MayFollowSchedule
+from rlcore.learning.declared import Declared, declarations
+
+LANES = 64  # A set of lanes fits in one 64-bit number.
+
+
+class LoopVariables:
+    """What the loop itself remembers of each run."""
+
+    _slot: Index  # Which of the group's runs is in this lane.
+    _running: bool  # Whether an episode is under way.
+    _state: Index
+    _action: Index
+    _reward: float
+    _next_state: Index
+    _terminal: bool
+    _return: float  # Of the episode so far.
+    _regret: float  # Of the episode so far.
+    _total_regret: float  # Of the finished episodes.
+    _total_return: float  # Of the finished episodes.
+    _total_error: float  # Of the curve's points so far.
+    _final_episodes: float  # How many episodes the next three sums cover.
+    _final_return: float
+    _final_length: float
+    _final_successes: float
+    _logged_from: Index  # The episode that stands first in the log.
+    _episode_limit: int  # The run pauses when it has finished this many episodes.
+    _line: int  # In the first lane, the line of a user's learner that ran last.
+
+
+@dataclass(frozen=True)
+class Column:
+    number: int
+    declared: Declared
+
+    @property
+    def dtype(self) -> Any:
+        """How to read the column's cells."""
+        return {float: np.float64, np.uint64: np.uint64}.get(self.declared.base, np.int64)
+
+    @property
+    def array(self) -> Table | Shared | None:
+        """An array takes two columns: its address, and its number of rows."""
+        return self.declared.marker(Table) or self.declared.marker(Shared)
+
+
+@cache
+def columns_of(code: type) -> dict[str, Column]:
+    """The columns of a learner, by name. Compiled code cannot hold any other parameter."""
+    columns, number = {}, 0
+    for name, declared in (declarations(LoopVariables) | declarations(code)).items():
+        column = Column(number, declared)
+        if column.array or declared.choices or declared.base in (float, int, bool, np.uint64):
+            columns[name] = column
+            number += 2 if column.array else 1
+    return columns
+
+
+def column_count(code: type) -> int:
+    return max(column.number for column in columns_of(code).values()) + 2
+
+
+def scheduled_columns(code: type) -> list[Column]:
+    return [
+        each for each in columns_of(code).values() if MayFollowSchedule in each.declared.markers
+    ]

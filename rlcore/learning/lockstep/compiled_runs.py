@@ -1,0 +1,232 @@
+"""Teaching numba what `self` is inside a learner's methods.
+
+Compiled, a run is the address of its lane. Reading `self.alpha` loads one cell, and calling
+`self.max_q(s)` inlines the method that the learner's class has under that name.
+"""
+
+import inspect
+import operator
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.errors import TypingError
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_global
+from numba.extending import (
+    NativeValue,
+    infer_getattr,
+    lower_builtin,
+    lower_getattr_generic,
+    lower_setattr_generic,
+    models,
+    register_model,
+    type_callable,
+    typeof_impl,
+    unbox,
+)
+from numba.np.arrayobj import populate_array
+
+from rlcore.algorithms.parts.declarations import NotNegative, Shared
+from rlcore.learning.lockstep.columns import LANES, Column, columns_of
+from rlcore.learning.lockstep.errors import UsersCompiler, is_users
+
+_CELL = ir.IntType(64)
+
+
+class CompiledRuns:
+    """A group's runs, as compiled code receives them. There, `runs[k]` is the run in lane k."""
+
+    def __init__(self, code: type, cells: Any, n_actions: int) -> None:
+        self.type = RunType(code)
+        self.address, self.n_actions = cells.ctypes.data, n_actions
+
+
+class RunType(types.Type):
+    def __init__(self, code: Any) -> None:
+        self.code = code
+        super().__init__(f"Run[{code.__name__}{id(code) if code._users_own else ''}]")
+
+
+class ChoiceType(types.Type):
+    """A `Literal` parameter. It is held as a position, and compares with a string at no cost."""
+
+    def __init__(self, choices: tuple[Any, ...]) -> None:
+        self.choices = choices
+        super().__init__(f"Choice{choices}")
+
+
+class BoundMethod(types.BoundFunction):
+    """`self.method`. A call passes the run on to the compiled function, as its first argument."""
+
+    def __init__(self, run: RunType, function: Any) -> None:
+        super().__init__(type("Method", (AbstractTemplate,), {"key": function}), run)
+        self.function = numba.typeof(function)
+
+    def get_call_type(self, context: Any, arguments: Any, named: Any) -> Any:
+        arguments = (self.this, *map(types.unliteral, arguments))
+        return self.function.get_call_type(context, arguments, named).as_method()
+
+    def get_impl_key(self, signature: Any) -> Any:
+        return self.function.get_impl_key(signature)
+
+
+@register_model(RunType)
+class _RunModel(models.StructModel):
+    def __init__(self, manager: Any, kind: RunType) -> None:
+        address = types.CPointer(types.int64)
+        members = [("cells", address), ("n_actions", types.int64), ("first_lane", address)]
+        super().__init__(manager, kind, members)
+
+
+@register_model(ChoiceType)
+class _ChoiceModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: ChoiceType) -> None:
+        super().__init__(manager, kind, _CELL)
+
+
+register_model(BoundMethod)(lambda manager, method: manager[method.this])
+typeof_impl.register(CompiledRuns)(lambda runs, _context: runs.type)
+
+
+@unbox(RunType)
+def _unbox_runs(kind: RunType, runs: Any, c: Any) -> Any:
+    def number(name: str) -> Any:
+        boxed = c.pyapi.object_getattr_string(runs, name)
+        value = c.pyapi.long_as_longlong(boxed)
+        c.pyapi.decref(boxed)
+        return value
+
+    cells = c.builder.inttoptr(number("address"), _CELL.as_pointer())
+    return NativeValue(
+        cgutils.make_anonymous_struct(c.builder, [cells, number("n_actions"), cells])
+    )
+
+
+@type_callable(operator.getitem)
+def _type_lane(_context: Any) -> Callable[[Any, Any], Any]:
+    return lambda runs, lane: runs if isinstance(runs, RunType) else None
+
+
+@lower_builtin(operator.getitem, RunType, types.Integer)
+def _lane(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+    runs, lane = arguments
+    cells = builder.gep(builder.extract_value(runs, 0), [lane], inbounds=True)
+    return builder.insert_value(runs, cells, 0)
+
+
+def _compare_choices(comparison: Any, sign: str) -> None:
+    @infer_global(comparison)
+    class _Comparison(AbstractTemplate):
+        def generic(self, arguments: Any, _named: Any) -> Any:
+            choice, text = arguments
+            fits = isinstance(choice, ChoiceType) and isinstance(text, types.Literal)
+            return types.boolean(choice, text) if fits else None
+
+    @lower_builtin(comparison, ChoiceType, types.Literal)
+    def _compare(_context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        choice, text = signature.args
+        position = (*choice.choices, text.literal_value).index(text.literal_value)
+        return builder.icmp_signed(sign, arguments[0], _CELL(position))
+
+
+_compare_choices(operator.eq, "==")
+_compare_choices(operator.ne, "!=")
+
+
+@cache
+def _method_type(kind: RunType, method: Any) -> BoundMethod:
+    """A user's learner runs with bounds checks, in the methods that it inherits too."""
+    checked = kind.code._users_own
+    options = {"forceinline": True, "error_model": "numpy", "boundscheck": checked, "_nrt": checked}
+    options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    if is_users(method):
+        options["pipeline_class"] = UsersCompiler
+    return BoundMethod(kind, numba.njit(**options)(method))
+
+
+def _type_of(column: Column) -> Any:
+    declared, array = column.declared, column.array
+    if array is not None:
+        shared = isinstance(array, Shared)
+        dimensions = 2 if isinstance(array, Shared) or array.per_action else 1
+        return types.Array(numba.from_dtype(np.dtype(array.dtype)), dimensions, "C", shared)
+    if declared.choices:
+        return ChoiceType(declared.choices)
+    return numba.typeof(declared.base(0))
+
+
+@infer_getattr
+class _Attributes(AttributeTemplate):
+    key = RunType
+
+    def generic_resolve(self, run: RunType, name: str) -> Any:  # type: ignore[override]
+        if column := columns_of(run.code).get(name):
+            return _type_of(column)
+        member = getattr(run.code, name, None)
+        if inspect.isfunction(member):
+            return _method_type(run, member)
+        return numba.typeof(member) if isinstance(member, int | float) else None
+
+
+def _cell(builder: Any, run: Any, column: int, kind: Any = _CELL) -> Any:
+    cell = builder.gep(builder.extract_value(run, 0), [_CELL(column * LANES)], inbounds=True)
+    return builder.bitcast(cell, kind.as_pointer())
+
+
+def _in_first_lane(builder: Any, run: Any) -> Any:
+    """All lanes note their line in the first one, which so holds the line that ran last."""
+    return builder.insert_value(run, builder.extract_value(run, 2), 0)
+
+
+def _not_negative(builder: Any, number: Any) -> Any:
+    return builder.and_(number, _CELL(2**32 - 1))
+
+
+@lower_getattr_generic(RunType)
+def _read(context: Any, builder: Any, kind: RunType, run: Any, name: str) -> Any:
+    n_actions = _not_negative(builder, builder.extract_value(run, 1))
+    if name == "n_actions":
+        return n_actions
+    if (column := columns_of(kind.code).get(name)) is None:
+        constant = getattr(kind.code, name)
+        return context.get_constant(numba.typeof(constant), constant)
+    own = _type_of(column)
+    if isinstance(own, types.Array):
+        array, item = context.make_array(own)(context, builder), context.get_data_type(own.dtype)
+        rows = _not_negative(builder, builder.load(_cell(builder, run, column.number + 1)))
+        size = _CELL(context.get_abi_sizeof(item))
+        data = builder.load(_cell(builder, run, column.number, item.as_pointer()))
+        strides = [builder.mul(size, n_actions), size][-own.ndim :]
+        populate_array(array, data, [rows, n_actions][: own.ndim], strides, size, None)
+        return array._getvalue()
+    if own == types.boolean:
+        return builder.icmp_signed("!=", builder.load(_cell(builder, run, column.number)), _CELL(0))
+    value = builder.load(_cell(builder, run, column.number, context.get_value_type(own)))
+    return _not_negative(builder, value) if NotNegative in column.declared.markers else value
+
+
+@lower_setattr_generic(RunType)
+def _write(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
+    (kind, given), (run, value) = signature.args, arguments
+    if (column := columns_of(kind.code).get(name)) is None:
+        raise TypingError(f"Cannot resolve setattr: ({kind}).{name}")
+    own = _type_of(column)
+    if isinstance(own, types.Array):  # As in `self.table *= 0.9`, the table stays where it is.
+        table = _read(context, builder, kind, run, name)
+        context.compile_internal(builder, _copy_into, types.none(own, given), [table, value])
+        return
+    if name == "_line":
+        run = _in_first_lane(builder, run)
+    value = context.cast(builder, value, given, own)
+    value = builder.zext(value, _CELL) if own == types.boolean else value
+    builder.store(value, _cell(builder, run, column.number, value.type))
+
+
+def _copy_into(table: Any, values: Any) -> None:
+    if table.ctypes.data != values.ctypes.data:
+        table[:] = values

@@ -1,0 +1,102 @@
+"""Telling a user where their own learner went wrong."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from numba.core import ir
+from numba.core.compiler import CompilerBase, DefaultPassBuilder
+from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.untyped_passes import IRProcessing
+
+from rlcore.algorithms.parts.agent import UnavailableAction
+from rlcore.refusal import Refusal
+
+
+class LearnerError(Refusal):
+    """A mistake in a user's learner, with its file and line."""
+
+    def __init__(self, file: str, line: int | None, problem: str) -> None:
+        place = f"{file}, line {line}" if line else file
+        super().__init__("bad_learner", f"{place}: {problem}", "algorithm")
+        self.args = (file, line, problem)
+
+
+def is_users(method: Callable[..., Any]) -> bool:
+    return not method.__module__.startswith("rlcore.")
+
+
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _NoteLines(FunctionPass):
+    """Adds `self._line = n` before each line, because compiled code keeps no traceback."""
+
+    _name = "gridlab_note_lines"
+
+    def __init__(self) -> None:
+        FunctionPass.__init__(self)
+
+    def run_pass(self, state: Any) -> bool:
+        for block in state.func_ir.blocks.values():
+            body, line, run = [], None, block.scope.get(state.func_ir.arg_names[0])
+            for statement in block.body:
+                place, value = statement.loc, getattr(statement, "value", None)
+                may_fail = isinstance(value, ir.Expr) or isinstance(
+                    statement, ir.SetItem | ir.Raise
+                )
+                if may_fail and place.line != line:
+                    line, number = place.line, block.scope.make_temp(place)
+                    body.append(ir.Assign(ir.Const(line, place), number, place))
+                    body.append(ir.SetAttr(run, "_line", number, place))
+                body.append(statement)
+            block.body = body
+        return True
+
+
+class UsersCompiler(CompilerBase):
+    """Compiles a user's method, so that any failure names its line."""
+
+    def define_pipelines(self) -> list[Any]:
+        pipeline = DefaultPassBuilder.define_nopython_pipeline(self.state)
+        pipeline.add_pass_after(_NoteLines, IRProcessing)
+        pipeline.finalize()
+        return [pipeline]
+
+    def compile_extra(self, function: Any) -> Any:
+        try:
+            return super().compile_extra(function)
+        except LearnerError:
+            raise  # It comes from a method that this one calls.
+        except Exception as error:
+            code, text = function.__code__, re.sub(r"\x1b\[\d+m", "", str(error))
+            line = getattr(getattr(error, "loc", None), "line", None) or code.co_firstlineno
+            raise LearnerError(code.co_filename, line, _compile_problem(text)) from None
+
+
+def _compile_problem(text: str) -> str:
+    if found := re.search(
+        r"(?:Unknown|Cannot resolve setattr|attribute) .*?'(\w+)' of type Run", text
+    ):
+        return f"`self.{found[1]}` does not exist; check its spelling, or declare it in the class"
+    if found := re.search(r"Cannot resolve setattr: \(Run.*?\)\.(\w+)", text):
+        return (
+            f"`self.{found[1]}` cannot be set; declare it in the class, as in `{found[1]}: float`"
+        )
+    if found := re.search(r"name '(\w+)' is not defined", text):
+        return f"the name `{found[1]}` is not defined"
+    if found := re.search(r"Untyped global name '(\w+)'", text):
+        return f"compiled code cannot use `{found[1]}`; use numbers, numpy, `math` and your methods"
+    reasons = [line for line in text.splitlines() if line.strip() and "nopython mode" not in line]
+    return f"numba cannot compile this line ({reasons[0].strip(' :.') if reasons else 'unknown'})"
+
+
+def runtime_error(code: type, line: int, error: Exception) -> LearnerError:
+    """Explain an error that compiled code raised while the user's line `line` was running."""
+    methods = [each for owner in code.__mro__ for each in vars(owner).values()]
+    codes = [each.__code__ for each in methods if hasattr(each, "__code__") and is_users(each)]
+    holding = [each for each in codes if line in {number for *_, number in each.co_lines()}]
+    problem = f"{type(error).__name__}: {error}"
+    if isinstance(error, IndexError):
+        problem = "an index is out of range"
+    elif isinstance(error, UnavailableAction):
+        problem = "`act` must return an available action, from 0 to `n_actions` − 1"
+    return LearnerError(holding[0].co_filename if holding else code.__name__, line, problem)

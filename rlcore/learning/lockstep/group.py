@@ -1,0 +1,186 @@
+"""A group of runs that go in lockstep, as Python sees it."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rlcore.algorithms.parts.fixed_policies import probabilities_of
+from rlcore.algorithms.parts.generator import first_states
+from rlcore.algorithms.parts.schedules import ByVisits, Schedule, recurrence_of
+from rlcore.arrays import Bools, Floats, Longs
+from rlcore.exact.evaluation.regrets import regret_table
+from rlcore.learning.lockstep import loop
+from rlcore.learning.lockstep.columns import LANES, column_count, columns_of, scheduled_columns
+from rlcore.learning.lockstep.compiled_runs import CompiledRuns
+from rlcore.learning.lockstep.course import choices_of, course_of
+from rlcore.learning.lockstep.errors import LearnerError, runtime_error
+from rlcore.learning.lockstep.memory import aligned_zeros, table_shapes
+from rlcore.learning.lockstep.plain_runs import plain_runs
+from rlcore.learning.records import Checkpoint, episode_series
+from rlcore.learning.variants import Variant
+from rlcore.worlds.compiler import World
+
+_LOGGED_EPISODES = 2**18  # Over all of a group's runs.
+_LANE_NUMBERS = np.arange(LANES)
+_NO_LIMIT = 2**62
+_NO_REGRETS = np.empty(0)
+
+
+def new_group(world: World, variant: Variant, first_run: int, count: int) -> Checkpoint:
+    """The arrays of `count` runs that have not begun."""
+    code, table, available = variant.algorithm.code, world.table, choices_of(world)
+    restricted = not available.all()
+    arrays = {"cells": aligned_zeros((column_count(code), LANES), np.float64)}
+    for name, (declared, shape) in table_shapes(variant, table.n_states, table.n_actions).items():
+        array = arrays[f"table.{name}"] = aligned_zeros((count, *shape), declared.dtype)
+        start = declared.start
+        if start != 0:
+            array[:] = variant.settings[start] if isinstance(start, str) else start
+        if declared.unavailable is not None and restricted:
+            array[:, ~available] = declared.unavailable
+    room = min(variant.length, _LOGGED_EPISODES // count)
+    arrays["log"] = np.zeros((len(episode_series(variant)), count, room))
+
+    seeds = np.arange(count, dtype=np.uint64) + np.uint64(variant.seed + first_run)
+    alpha = variant.settings.get("alpha")
+    values = {f"_word_{number}": words for number, words in enumerate(first_states(seeds))}
+    values |= variant.settings | {
+        "gamma": variant.gamma,
+        "max_steps": variant.max_steps,
+        "n_states": table.n_states,
+        "restricted": restricted,
+        "_slot": np.arange(count),
+        "_bits_used": True,
+        "_alpha_power": alpha.power if isinstance(alpha, ByVisits) else 0,
+        "_counts_visits": len(arrays.get("table._tries", [[]])[0]) > 0,
+    }
+    for name, column in columns_of(code).items():
+        if name in values:
+            value = _first_value(values[name], column.declared.choices)
+            arrays["cells"][column.number, :count].view(column.dtype)[:] = value
+    return arrays
+
+
+def _first_value(value: Any, choices: tuple[Any, ...]) -> Any:
+    if isinstance(value, Schedule | ByVisits):
+        return getattr(value, "start", 1.0)
+    return choices.index(value) if choices else value
+
+
+class Group:
+    """Advances the arrays that `new_group` made. Its results are (runs, ...) arrays."""
+
+    def __init__(
+        self, worlds: Sequence[World], variant: Variant, arrays: Checkpoint, compiled: bool
+    ) -> None:
+        self.worlds, self.variant, self.arrays, self.compiled = worlds, variant, arrays, compiled
+        self.code, self.log = variant.algorithm.code, arrays["log"]
+        self.count = self.log.shape[1]
+        self._cells, self._columns = arrays["cells"], columns_of(self.code)
+        self._tables: Checkpoint = {"available": choices_of(worlds[0])}
+        if variant.algorithm.kind == "prediction":
+            self._tables["pi"] = probabilities_of(
+                variant.settings["policy"], worlds[0], variant.gamma
+            )
+        self._runs = self._connect()
+        schedules = [
+            (column.number, *recurrence_of(schedule, variant.length))
+            for column in scheduled_columns(self.code)
+            if isinstance(schedule := variant.settings.get(column.declared.name), Schedule)
+        ]
+        self._setup = loop.Setup(
+            cells=arrays["cells"],
+            lanes=self.count,
+            log=self.log,
+            schedules=np.array(schedules, np.float64).reshape(-1, 5),
+            total_steps=variant.length * variant.by_steps,
+            final_from=_final_from(variant),
+        )
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        """One variable or table of every run. Writing to it changes the runs."""
+        column = self._columns[name]
+        if column.array:
+            return self._tables[name]
+        cells: NDArray[Any] = self._cells[column.number, : self.count].view(column.dtype)
+        return cells
+
+    @property
+    def clock(self) -> NDArray[Any]:
+        """How far each run is, in the unit of the variant's `length`."""
+        return self["steps" if self.variant.by_steps else "episode"]
+
+    def advance(self, stop: int, rounds: int) -> int:
+        """Go toward `stop` on the clock, until the log is full. Returns the rounds not used."""
+        variant, room = self.variant, self["_logged_from"] + self.log.shape[2]
+        self["_episode_limit"][:] = room if variant.by_steps else np.minimum(room, stop)
+        for world, change in zip(self.worlds, (*variant.change_steps, _NO_LIMIT), strict=True):
+            wanted = "regrets" in variant.metrics
+            regrets = regret_table(world, variant.gamma).ravel() if wanted else _NO_REGRETS
+            step_limit = min(change, stop) if variant.by_steps else change
+            rounds = self._call(
+                loop.run_rounds, self._setup, course_of(world), regrets, step_limit, rounds
+            )
+        return rounds
+
+    def by_world(self, steps: Longs) -> Iterator[tuple[World, Bools]]:
+        """Each world that is in force for runs with this many steps, and which runs those are."""
+        phases = np.searchsorted(self.variant.change_steps, steps)
+        for phase, world in enumerate(self.worlds):
+            if (chosen := phases == phase).any():
+                yield world, chosen
+
+    def probabilities(self) -> Floats:
+        """(runs, states, actions) the policy of a learner that defines `final_policy`."""
+        available = self._tables["available"]
+        weights = np.zeros((self.count, *available.shape))
+        self._call(loop.write_policies, weights)
+        totals = weights.sum(axis=2, keepdims=True)
+        right = (weights >= 0).all(axis=2) & (abs(totals[..., 0] - 1) < 1e-6)
+        if len(wrong := np.argwhere(~right | ((weights > 0) & ~available).any(axis=2))):
+            problem = f"`final_policy` must give the available actions of state {wrong[0, 1]} "
+            method = self.code.final_policy.__code__
+            raise LearnerError(
+                method.co_filename, method.co_firstlineno, problem + "chances that sum to 1"
+            )
+        return np.asarray(weights / totals, np.float64)
+
+    def _connect(self) -> Any:
+        """Give each lane the address of its part of each table."""
+        cells = self._cells
+        for name, column in self._columns.items():
+            if not column.array:
+                continue
+            shared = name in self._tables
+            array = self._tables[name] = (
+                self._tables[name] if shared else self.arrays[f"table.{name}"]
+            )
+            address, rows = cells[column.number : column.number + 2].view(np.int64)
+            address[:] = array.ctypes.data + _LANE_NUMBERS * (0 if shared else array.strides[0])
+            rows[:] = array.shape[0 if shared else 1]
+        n_actions = self.worlds[0].table.n_actions
+        self["n_actions"][:] = n_actions
+        if self.compiled:
+            return CompiledRuns(self.code, cells, n_actions)
+        return plain_runs(self.code, cells, self._tables)
+
+    def _call(self, function: Any, *arguments: Any) -> Any:
+        if not self.compiled:
+            with np.errstate(all="ignore"):  # Compiled arithmetic wraps and divides in silence too.
+                return function(self._runs, *arguments)
+        try:
+            return loop.compiled_for(self.code, function)(self._runs, *arguments)
+        except Exception as error:
+            if isinstance(error, LearnerError) or not self.code._users_own:
+                raise
+            raise runtime_error(self.code, int(self["_line"][0]), error) from None
+
+
+def _final_from(variant: Variant) -> int:
+    """A run's final statistics cover its last fifth, but at most 100 episodes."""
+    if variant.baseline:
+        return 0
+    fifth = -(-variant.length // 5)
+    return variant.length - (fifth if variant.by_steps else min(100, fifth))

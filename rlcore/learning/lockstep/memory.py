@@ -1,0 +1,59 @@
+"""The sizes of a learner's tables, and how many runs can go at once."""
+
+import math
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rlcore.algorithms.parts.declarations import Table
+from rlcore.learning.lockstep.columns import LANES, columns_of
+from rlcore.learning.variants import Variant
+
+_CACHE_BYTES = 2**21  # The tables of a group should fit in the processor's cache.
+_MOST_BYTES = 2**24
+
+
+def run_view(variant: Variant, n_states: int, n_actions: int) -> SimpleNamespace:
+    """What a `Table` may compute its size from."""
+    sizes = {"n_states": n_states, "n_actions": n_actions}
+    return SimpleNamespace(
+        **variant.settings, **sizes, gamma=variant.gamma, max_steps=variant.max_steps
+    )
+
+
+def table_shapes(
+    variant: Variant, n_states: int, n_actions: int
+) -> dict[str, tuple[Table, tuple[int, ...]]]:
+    """Each table's declaration, and its shape in one run."""
+    run = run_view(variant, n_states, n_actions)
+    return {
+        name: (table, (table.rows(run), n_actions) if table.per_action else (table.rows(run),))
+        for name, column in columns_of(variant.algorithm.code).items()
+        if isinstance(table := column.array, Table)
+    }
+
+
+def run_bytes(variant: Variant, n_states: int, n_actions: int, by_state: bool = False) -> int:
+    """The size of one run's tables, or of only those that have a row for each state."""
+    return sum(
+        math.prod(shape) * np.dtype(table.dtype).itemsize
+        for table, shape in table_shapes(variant, n_states, n_actions).values()
+        if not by_state or shape[0] == n_states
+    )
+
+
+def lanes_for(variant: Variant, n_states: int, n_actions: int) -> int:
+    """How many runs to step at once. No result depends on it."""
+    busy, whole = (run_bytes(variant, n_states, n_actions, by_state) for by_state in (True, False))
+    return max(1, min(LANES, _CACHE_BYTES // (busy + 1), _MOST_BYTES // (whole + 1)))
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
+    """An array that starts at a cache line, so that no row of four values lies across two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + 64, np.uint8)
+    start = -memory.ctypes.data % 64
+    aligned: NDArray[Any] = memory[start : start + size].view(dtype).reshape(shape)
+    return aligned

@@ -1,0 +1,126 @@
+"""Taking in a user's own learners, from a file or as classes."""
+
+import hashlib
+import inspect
+import sys
+import traceback
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from pydantic import ValidationError
+
+from rlcore.algorithms import Agent, Learner, Table
+from rlcore.learning.declared import Declared, declarations
+from rlcore.learning.lockstep.errors import LearnerError
+from rlcore.learning.registry import (
+    Algorithm,
+    algorithm_of,
+    built_in_algorithms,
+    classes_in,
+    validator,
+)
+from rlcore.learning.spec import RESERVED_NAMES
+
+_HOOKS = ("start_episode", "act", "update", "end_episode", "final_policy")
+_NO_LEARNING = (Agent.update, Agent.end_episode)
+
+
+def load_learners(file: Path) -> list[Algorithm]:
+    """Run a Python file, and give the learners that it defines.
+
+    A class whose name starts with `_` is left out, so that it can serve as a base for the others.
+    """
+    try:
+        source = file.read_bytes()
+    except OSError as error:
+        raise LearnerError(str(file), None, f"it cannot be read: {error.strerror}") from None
+    return _learners_in(source, str(file))
+
+
+@cache
+def _learners_in(source: bytes, file: str) -> list[Algorithm]:
+    digest = hashlib.sha256(b"\n".join(source.splitlines())).hexdigest()[:16]
+    module = ModuleType(f"gridlab_learners_{digest}")
+    module.__file__, sys.modules[module.__name__] = file, module
+    try:
+        exec(compile(source, file, "exec"), vars(module))
+    except SyntaxError as error:
+        raise LearnerError(file, error.lineno, error.msg) from None
+    except Exception as error:
+        lines = [
+            at.lineno for at in traceback.extract_tb(error.__traceback__) if at.filename == file
+        ]
+        raise LearnerError(file, lines[-1], f"{type(error).__name__}: {error}") from None
+    classes = [each for each in classes_in(module) if issubclass(each, Agent)]
+    if learners := [own_learner(each, digest) for each in classes if each.__name__[0] != "_"]:
+        return learners
+    raise LearnerError(file, None, "it defines no subclass of `rlcore.algorithms.Learner`")
+
+
+def own_learner(code: Any, digest: str = "in-memory") -> Algorithm:
+    """Check a user's class, and describe it."""
+    if Agent not in code.__mro__:
+        raise _error(code, f"{code.__name__} must be a subclass of `rlcore.algorithms.Learner`")
+    algorithm = algorithm_of(code, digest)
+    if built_in := built_in_algorithms().get(algorithm.name):
+        if built_in.code is code:
+            return built_in
+        raise _error(code, f"`{algorithm.name}` is a built-in algorithm; rename the class")
+    if algorithm.kind == "learner" and not (algorithm.has_q or algorithm.has_policy):
+        raise _error(code, f"{code.__name__} needs a Q-table or `final_policy`; subclass `Learner`")
+    if algorithm.kind == "learner" and (code.update, code.end_episode) == _NO_LEARNING:
+        raise _error(code, f"{code.__name__} has no method `update`, so it would learn nothing")
+    for hook in _HOOKS:
+        wanted, method = (
+            list(inspect.signature(getattr(Agent, hook)).parameters),
+            getattr(code, hook),
+        )
+        try:
+            inspect.signature(method).bind(*wanted)
+        except TypeError:
+            problem = f"`{hook}` must take ({', '.join(wanted)})"
+            raise _error(code, problem, f"def {hook}(") from None
+    if code.__init__ is not object.__init__:
+        raise _error(
+            code, "`__init__` is never called; declare tables and variables by annotations"
+        )
+    for declared in declarations(code).values():
+        if getattr(declared.owner, "_users_own", False) and (problem := _problem(code, declared)):
+            raise _error(code, f"`{declared.name}` {problem}", f"{declared.name}:")
+    for name, default in algorithm.defaults.items():
+        try:
+            algorithm.defaults[name] = validator(code, name).validate_python(default)
+        except ValidationError as error:
+            problem = f"the default of `{name}` is not valid: {error.errors()[0]['msg']}"
+            raise _error(code, problem, f"{name}:") from None
+    return algorithm
+
+
+def _problem(code: type, declared: Declared) -> str | None:
+    """What is wrong with one of the user's annotations, if anything."""
+    name, inherited = declared.name, declarations(Learner).get(declared.name)
+    if name in RESERVED_NAMES and (declared.is_parameter or inherited):
+        return "is a field of the job; set it there, or choose another name"
+    if inherited and not inherited.is_parameter and name != "q":
+        return "is kept by gridlab; choose another name"
+    if declared.is_parameter and name.startswith(("_", "model_")):
+        return "is not allowed as the name of a parameter; choose another name"
+    if declared.marker(Table):
+        return "is a table, so it cannot have a default" if declared.is_parameter else None
+    if declared.base not in (float, int, bool) and not (declared.choices and declared.is_parameter):
+        return (
+            "must be a `float`, `int`, `bool`, `Literal` with a default, `PerState` or `PerAction`"
+        )
+    return None
+
+
+def _error(code: Any, problem: str, text: str = "class ") -> LearnerError:
+    """An error at the line of the class that starts with this text."""
+    try:
+        lines, first = inspect.getsourcelines(code)
+    except (OSError, TypeError):
+        return LearnerError(code.__name__, None, problem)
+    offset = next((i for i, line in enumerate(lines) if line.strip().startswith(text)), 0)
+    return LearnerError(inspect.getfile(code), first + offset, problem)

@@ -1,0 +1,30 @@
+"""Bounding a slice by time, when the cost of one step is not known beforehand."""
+
+import time
+
+_SLICE_SECONDS = 0.02
+
+
+class Pace:
+    """Offers work in growing portions, until the time or the budget is spent."""
+
+    def __init__(self, budget: int) -> None:
+        self._budget = max(budget, 1)
+        self._portion = 1
+        self._deadline = time.monotonic() + _SLICE_SECONDS
+        self._offered_at = 0.0
+
+    @property
+    def spent(self) -> bool:
+        return self._budget <= 0 or time.monotonic() > self._deadline
+
+    def offer(self) -> int:
+        """How many rounds or iterations to do next. It is at least 1."""
+        self._offered_at = time.monotonic()
+        return max(1, min(self._portion, self._budget))
+
+    def used(self, amount: int) -> None:
+        self._budget -= amount
+        seconds = max(time.monotonic() - self._offered_at, 1e-6)
+        if amount == self._portion or seconds > _SLICE_SECONDS:
+            self._portion = max(1, min(8 * amount, int(amount * _SLICE_SECONDS / 2 / seconds)))

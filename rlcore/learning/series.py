@@ -1,0 +1,93 @@
+"""The series that are measured at the points of a curve. To add one, add its function here.
+
+Each function takes a group of runs, and gives a number for each run. The curve's field of the same
+name shows their mean.
+"""
+
+import hashlib
+from collections.abc import Callable
+
+import numpy as np
+
+from rlcore.arrays import Floats, Records
+from rlcore.exact.chains.chain import Policy
+from rlcore.exact.evaluation.grading import grade_policy, policy_gaps, probability_gaps
+from rlcore.exact.evaluation.policies import exact_values, greedy_actions, random_policy
+from rlcore.exact.evaluation.regrets import row_maxima
+from rlcore.exact.solver.optimum import solve
+from rlcore.learning.lockstep.group import Group
+from rlcore.learning.variants import Variant
+from rlcore.memory import remember
+from rlcore.worlds.compiler import World
+
+
+def gaps(group: Group) -> Floats:
+    """The optimal value minus the value of the policy that the run would end with."""
+    gamma, measured = group.variant.gamma, np.empty(group.count)
+    for world, runs in group.by_world(group["steps"]):
+        if group.variant.algorithm.has_policy:
+            measured[runs] = probability_gaps(world, group.probabilities()[runs], gamma)
+        elif group.variant.learns_a_policy:
+            measured[runs] = policy_gaps(
+                world, greedy_actions(group["q"][runs], world.table), gamma
+            )
+        else:
+            measured[runs] = fixed_grade(group, world, None)["gap"]
+    return measured
+
+
+def errors(group: Group) -> Floats:
+    """The root mean square of the estimates minus the truth, over the states where agents act."""
+    gamma, measured = group.variant.gamma, np.empty(group.count)
+    predicts = group.variant.algorithm.kind == "prediction"
+    estimates = group["v"] if predicts else _max_q(group["q"])
+    for world, runs in group.by_world(group["steps"]):
+        truth = (
+            exact_values(world, _fixed_policy(group, world), gamma)
+            if predicts
+            else solve(world, gamma)
+        )
+        with np.errstate(all="ignore"):  # At γ = 1, a true value may be infinite.
+            misses = np.ascontiguousarray((estimates[runs] - truth.values)[:, world.table.acts])
+            measured[runs] = np.sqrt(np.square(misses).sum(axis=1) / misses.shape[1])
+    return measured
+
+
+def cumulative_rewards(group: Group) -> Floats:
+    """All the rewards so far."""
+    return np.asarray(group["_total_return"] + group["_return"], np.float64)
+
+
+def regrets(group: Group) -> Floats:
+    """All the regret so far."""
+    return np.asarray(group["_total_regret"] + group["_regret"], np.float64)
+
+
+def point_series(variant: Variant) -> dict[str, Callable[[Group], Floats]]:
+    """The series that a variant measures. By episodes, regrets are logged with the episodes."""
+    available = [gaps, errors, *[regrets, cumulative_rewards] * variant.by_steps]
+    wanted = (*variant.metrics, "cumulative_rewards")
+    return {each.__name__: each for each in available if each.__name__ in wanted}
+
+
+def fixed_grade(group: Group, world: World, max_steps: int | None) -> Records:
+    """The one grade of an agent that does not improve its policy."""
+    policy, gamma = _fixed_policy(group, world), group.variant.gamma
+    key = (
+        "grade",
+        world.layout.digest,
+        gamma,
+        max_steps,
+        hashlib.sha256(policy.weights.data).digest(),
+    )
+    return remember(key, lambda: grade_policy(world, policy, gamma, max_steps))
+
+
+def _fixed_policy(group: Group, world: World) -> Policy:
+    if group.variant.baseline:
+        return random_policy(world.table)
+    return Policy(group["pi"].argmax(axis=1).astype(np.int32), group["pi"])
+
+
+def _max_q(q: Floats) -> Floats:
+    return row_maxima(q.reshape(-1, q.shape[2])).reshape(q.shape[:2])

@@ -1,0 +1,126 @@
+"""A user's learner trains like a built-in one, and its mistakes name their file and line."""
+
+import textwrap
+
+import numpy as np
+import pytest
+
+from rlcore.algorithms import Learner, PerAction, PerState, Scheduled
+from rlcore.learning.own_learners import load_learners
+from rlcore.learning.train import train
+from rlcore.refusal import Refusal
+
+
+class CountBonus(Learner):
+    """Q-learning with a bonus for rarely tried actions."""
+
+    bonus: float = 0.5
+    visits: PerAction
+
+    def update(self, s, a, r, s2, terminal):
+        self.visits[s, a] += 1
+        target = r + self.bonus / self.visits[s, a] ** 0.5
+        if not terminal:
+            target += self.gamma * self.max_q(s2)
+        self.q[s, a] += self.alpha * (target - self.q[s, a])
+
+
+def test_a_users_learner_is_swept_beside_built_in_ones():
+    sweep = {"algorithm": [CountBonus, "q_learning"], "bonus": [0, 0.5]}
+    without, with_bonus, built_in, _ = train("dyna-maze", runs=3, seed=0, sweep=sweep)
+    assert with_bonus.variant.params == {"algorithm": "count_bonus", "bonus": 0.5}
+    assert without.q(2).tobytes() == built_in.q(2).tobytes() != with_bonus.q(2).tobytes()
+    assert without.episodes().tobytes() == built_in.episodes().tobytes()
+    assert without.results().tobytes() == built_in.results().tobytes()
+
+
+def test_plain_python_gives_the_same_bits_even_with_a_square_root():
+    # Python's `2921 ** 0.5` is not the square root of 2921, so let a count get that far.
+    fields = {"algorithm": CountBonus, "episodes": 4000, "alpha": 1, "epsilon": 0, "seed": 0}
+    fields |= {"snapshot_every": 1, "gamma": 0, "max_steps": 1, "initial_q": -9}
+    [compiled], [plain] = (train("trap-4x3", compiled=way, **fields) for way in (True, False))
+    tables = [[c.rows for c in each.chunks if c.kind == "snapshot_q"] for each in (compiled, plain)]
+    assert np.concatenate(tables[0]).tobytes() == np.concatenate(tables[1]).tobytes()
+
+
+@pytest.mark.parametrize("value", ["big", True, float("nan"), [1, 2]])
+def test_a_users_parameter_is_validated(value):
+    with pytest.raises(Refusal, match="`bonus` of count_bonus cannot be"):
+        train("dyna-maze", algorithm=CountBonus, bonus=value)
+
+
+class EveryHook(Learner):
+    """It uses whole-table arithmetic, numpy, a schedule, a constant and a policy of its own."""
+
+    FADE = 0.5
+    weight: Scheduled = 1.0
+    z: PerAction
+    begun: PerState
+    ended: int
+
+    def start_episode(self, s):
+        self.begun[s] += 1
+
+    def act(self, s):
+        return np.argmax(self.q[s] + np.array([self.random() for _ in range(self.n_actions)]))
+
+    def update(self, s, a, r, s2, terminal):
+        self.z *= self.FADE
+        self.z[s, a] = self.weight
+        self.q += self.alpha * (r + self.q[s2].max() * (not terminal) - self.q[s, a]) * self.z
+
+    def end_episode(self, s, terminal):
+        self.ended += 1
+
+    def final_policy(self, s, probabilities):
+        probabilities[0] = self.begun[s] / (2 * self.ended)
+        probabilities[3] = 1 - probabilities[0]
+
+
+def test_every_hook_runs_compiled_and_in_plain_python():
+    fields = {"algorithm": EveryHook, "weight": {"start": 2, "end": 0}, "episodes": 9, "seed": 0}
+    [compiled], [plain] = (train("trap-4x3", compiled=way, **fields) for way in (True, False))
+    assert compiled.q().tobytes() == plain.q().tobytes()
+    assert compiled.policy().probabilities[[8, 9]].tolist() == [[0.5, 0, 0, 0.5], [0, 0, 0, 1]]
+
+
+def learner_file(folder, body):
+    head = "from rlcore.algorithms import Learner, PerAction\n\nclass Mine(Learner):\n"
+    (file := folder / "mine.py").write_text(head + textwrap.indent(textwrap.dedent(body), "    "))
+    return file
+
+
+UPDATE = "def update(self, s, a, r, s2, terminal):\n    x = r + 1\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "line", "problem"),
+    [
+        (UPDATE + "    self.q[s, a + 4] = x", 6, "an index is out of range"),
+        (UPDATE + "    x = self.max_q(s2 + 100)\n    self.q[s, a] = x", 6, "out of range"),
+        (
+            UPDATE + "def act(self, s):\n    return s + 4",
+            7,
+            "`act` must return an available action",
+        ),
+        (UPDATE + "    self.q[s, a] = self.alpah", 6, "`self.alpah` does not exist"),
+        (UPDATE + "    self.count = x", 6, "`self.count` cannot be set; declare it"),
+        (UPDATE + "    self.q[s, a] = targt", 6, "the name `targt` is not defined"),
+        (UPDATE + "    self.q[s, a] = x + 'a'", 6, "numba cannot compile this line"),
+        (UPDATE + "    self.other()\ndef other(self):\n    open('x')", 8, "cannot use `open`"),
+        (UPDATE + "    x = = 1", 6, "invalid syntax"),
+        ("bonus: Flot = 1\n" + UPDATE, 4, "NameError"),
+        ("n: int = 0.5\n" + UPDATE, 4, "the default of `n` is not valid"),
+        ("gamma: float = 0.5\n" + UPDATE, 4, "is a field of the job"),
+        ("seen: list\n" + UPDATE, 4, "must be a `float`"),
+        ("def updat(self, s, a, r, s2, terminal):\n    pass", 3, "has no method `update`"),
+        ("def update(self, s, a, r):\n    pass", 4, "`update` must take"),
+    ],
+)
+def test_a_mistake_names_its_file_and_line(body, line, problem, tmp_path):
+    file = learner_file(tmp_path, body)
+    with pytest.raises(Refusal) as caught:
+        train("trap-4x3", algorithm=load_learners(file)[0].code, runs=3)
+    assert str(caught.value).startswith(f"{file}, line {line}: ")
+    assert problem in str(caught.value)
+    assert "\n" not in str(caught.value)
