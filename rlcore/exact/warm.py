@@ -1,6 +1,5 @@
 """Compiling the kernels ahead of the first request that needs them."""
 
-
 from rlcore.exact.chains.chain import Policy, batches_of
 from rlcore.exact.chains.episodes import episode_statistics
 from rlcore.exact.chains.linear_solve import linear_solve

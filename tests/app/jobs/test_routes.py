@@ -63,7 +63,8 @@ def test_a_curve_is_the_mean_over_runs_of_the_trailing_window(api, sweep, window
     curve = ok(api.get(f"{sweep}/curve?variant=3&points=20&window={window}"))
     means = np.array([returns[:, max(end - window, 0) : end].mean(1) for end in curve["episodes"]])
     low, high = stats.t.interval(0.95, 199, means.mean(1), stats.sem(means, 1))
-    np.testing.assert_allclose(list(curve["returns"].values()), [means.mean(1), low, high])
+    bands = [curve["returns"][part] for part in ("mean", "low", "high")]
+    np.testing.assert_allclose(bands, [means.mean(1), low, high])
     one = ok(api.get(f"{sweep}/curve?variant=3&run=5&points=20&window={window}"))["returns"]
     np.testing.assert_allclose(one["mean"], means[:, 5])
 
@@ -148,7 +149,7 @@ def test_events_report_progress_until_the_job_ends(api):
 def test_every_algorithm_that_is_described_runs(api):
     names = [item["name"] for item in ok(api.get("/algorithms"))["items"]]
     job = run_job(api, layout="trap-4x3", runs=2, sweep={"algorithm": names})
-    assert len(names) == 12
+    assert len(names) == 22
     assert all(variant["summary"]["runs"] for variant in finish(api, job)["variants"])
     assert api.get(f"{job}/curve.png?window=5").is_success
 
