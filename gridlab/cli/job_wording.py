@@ -133,5 +133,5 @@ def _chart(job: "Job", variant: int) -> list[str]:
     for row in reversed(range(_HEIGHT)):
         bars = "".join(_EIGHTHS[min(max(each - 8 * row, 0), 8)] for each in eighths)
         lines.append(f"{labels.get(row, ''):>{margin}} │{bars}".rstrip())
-    xs = curve.episodes
+    xs = curve.episodes if curve.steps is None else curve.steps
     return [*lines, f"{'':{margin}}  {axes.x_label} {xs[0]:,} to {xs[-1]:,}"]

@@ -47,6 +47,10 @@ def test_train_shows_arrows_summary_and_curve_and_its_results_export(run):
     assert "summary.csv" in run("export", id, "q.png", status=1)
 
 
+def test_a_job_of_total_steps_has_its_curve_by_steps(run):
+    assert re.search(r"step \d+ to 3,000", run("train", "trap-4x3", "--set", "total_steps=3000"))
+
+
 def test_a_planner_shows_its_iterations(run):
     assert "43 iterations" in run("train", "slippery-5x5", "--algorithm", "value_iteration")
 
