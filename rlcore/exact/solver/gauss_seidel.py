@@ -17,7 +17,7 @@ from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
 
 # The front's speed, in levels of the search for each sweep. A front that runs ahead of the flow of
 # value leaves ever more states unfinished, so it slows down when many levels are active.
-_SLOWEST, _FASTEST, _ACTIVE_LEVELS = 0.3, 3.0, 30.0
+_SLOWEST, _FASTEST, _ACTIVE_LEVELS = 0.1, 3.0, 30.0
 
 
 class GaussSeidel:
