@@ -104,8 +104,11 @@ def test_undo_and_redo_outlast_a_reload_and_a_link_shares_the_draft(tab):
 
 
 def test_typing_a_size_cuts_nothing_and_one_click_saves(tab, api):
+    tab.expected_statuses = {422}  # The first row alone has no start.
     tab.visit("worlds/trap-4x3")
-    tab.type("height", "")
+    tab.type("height", "1")
+    tab.box("height").press("Backspace")
+    expect(tab.page.get_by_role("img", name="A grid of 3 × 4 cells")).to_be_visible()
     expect(tab.error("height")).to_have_text("This needs a number.")
     tab.box("height").press_sequentially("10")
     tab.press("Save as new")

@@ -59,7 +59,7 @@ def test_an_error_stays_beside_its_field_until_it_is_fixed(tab):
     tab.type("slip", "0")
     expect(tab.page.locator(".error")).to_have_count(0)
     tab.paint("wall", (2, 0))
-    tab.sees("the grid has no start")
+    tab.sees("The grid has no start")
 
     tab.visit("train")
     tab.type("episodes", "many")

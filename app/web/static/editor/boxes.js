@@ -19,7 +19,7 @@ export function connector(draft, onChange) {
       try {
         return change(box.read(), before);
       } catch (error) {
-        if (error instanceof Problem) return {}; // The editor shows the error when it next solves.
+        if (error instanceof Problem) return {}; // Invalid text changes nothing. Solving shows its error.
         throw error;
       }
     }

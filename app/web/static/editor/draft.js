@@ -73,7 +73,7 @@ export class Draft {
   }
 
   /**
-   * Changes that follow one another with the same `action` are undone together.
+   * A change replaces the last one if both have the same `action`, so they are undone together.
    * @param {unknown} action such as the name of a box, or a symbol for one stroke of the brush
    * @param {(before: Object) => Object} change gives the changed fields. `before` holds the fields
    *   as they were when the action began
@@ -82,7 +82,8 @@ export class Draft {
   change(action, change, typed = {}) {
     const { now } = this.history;
     const past = action === this.#lastAction ? this.history.past : [...this.history.past, now];
-    const fields = { ...now.fields, ...change(past.at(-1).fields) };
+    const before = past.at(-1).fields;
+    const fields = { ...before, ...change(before) };
     this.#lastAction = action;
     this.history = {
       past: past.slice(-MOST_UNDONE),
