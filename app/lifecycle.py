@@ -54,7 +54,7 @@ class Lifecycle:
                 task.cancel()
             await self.runner.close()
             with contextlib.suppress(Refusal):  # The disk is full, and that is logged.
-                await self.sessions.save()
+                await self.sessions.close()
             self.workers.close()
             self.database.close()
 

@@ -24,8 +24,10 @@ from app.jobs import routes as jobs
 from app.layouts import exact
 from app.layouts import routes as layouts
 from app.lifecycle import Lifecycle
-from app.sessions import checker, history, openenv, stepping
+from app.sessions import history, openenv, stepping
 from app.sessions import routes as sessions
+from app.sessions.agents import checker
+from app.sessions.agents import routes as agents
 from app.web import routes as web
 from rlcore.refusal import Refusal
 from rlcore.view import View, to_json
@@ -36,7 +38,7 @@ Step a gridworld through a **session**, train agents in a **job**, and have any 
 exactly. Sessions also have a WebSocket, at `/v1/sessions/{id}/ws`.
 """
 
-_FEATURES = [layouts, exact, checker, sessions, stepping, history, openenv]
+_FEATURES = [layouts, exact, checker, sessions, stepping, history, agents, openenv]
 _FEATURES += [jobs, results, figures, exports, access]
 
 router = APIRouter(tags=["server"])

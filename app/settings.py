@@ -54,6 +54,7 @@ class Settings(BaseSettings):
     max_compute_memory: PositiveInt = 3 * GB
     max_envs: PositiveInt = 4096
     max_session_episodes: PositiveInt = 5_000_000
+    max_session_snapshots: PositiveInt = 1000
     max_session_memory: PositiveInt = 600 * MB
     max_idle_seconds: PositiveFloat = 4 * 3600
     max_variants: PositiveInt = 1000

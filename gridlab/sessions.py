@@ -1,6 +1,7 @@
 """Sessions, stepped over their sockets."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from io import BytesIO
 from typing import Any, Self, SupportsIndex
 
 import numpy as np
@@ -8,13 +9,29 @@ from numpy.typing import ArrayLike
 
 from gridlab.connection import encode
 from gridlab.errors import Refused, Unreachable
+from gridlab.policy_bodies import policy_request
 from gridlab.records import Record
-from gridlab.responses import Bools, Drawable, Floats, Format, Ints, Picture, Response
+from gridlab.responses import Bools, Drawable, File, Floats, Format, Ints, Picture, Policy, Response
 from gridlab.sockets import Socket
 
 Info = dict[str, Any]
 
 _LARGEST_JSON_INTEGER = 2**53 - 1
+
+
+class Diagnosis(Drawable):
+    """What a session's steps show. It prints as sentences, and its picture shows the visits."""
+
+    def __str__(self) -> str:
+        lines = [finding.message for finding in self.findings] or ["There is no finding."]
+        if self.optimal_action_share is not None:
+            summary = (
+                f"In {self.steps:,} steps the agent tried {self.coverage:.0%} of the reachable "
+                f"state-action pairs. Lately, {self.optimal_action_share:.0%} of its actions were "
+                "optimal."
+            )
+            lines.insert(0, summary)
+        return "\n".join([*lines, *self.notes])
 
 
 class _Stepped(Record):
@@ -36,6 +53,37 @@ class _Stepped(Record):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def snapshot(
+        self,
+        q: ArrayLike | Mapping[Any, Any] | None = None,
+        *,
+        file: File | None = None,
+        form: str | None = None,
+        **fields: Any,
+    ) -> Policy:
+        """Grade your agent as it is now, and keep it. The arguments are those of `evaluate`."""
+        body, query = policy_request({"q": q, **fields}, file, form)
+        graded = self._connection.json("POST", f"{self._path}/snapshots", body, **query)
+        return Policy(
+            graded, lambda format, **more: self._read(f"policy.{format}", at=graded["at"], **more)
+        )
+
+    def snapshots(self) -> Response:
+        """The `episodes` after which there is a snapshot, and the `gaps` of those snapshots."""
+        return Response(self._json("snapshots"))
+
+    def policy(self, at: int | None = None) -> Policy:
+        """A snapshot's policy, with its exact evaluation. By default, the latest snapshot's."""
+        return Policy.fetch(self._connection, f"{self._path}/policy", at=at)
+
+    def q(self, at: int | None = None) -> Floats:
+        """A snapshot's (states, actions) Q-table."""
+        return np.asarray(np.load(BytesIO(self._read("q.npy", at=at))))
+
+    def diagnosis(self) -> Diagnosis:
+        """Where the agent has been, how well it chooses, and what seems to be wrong with it."""
+        return Diagnosis.fetch(self._connection, f"{self._path}/diagnosis")
 
     def _ask(self, message: dict[str, Any]) -> Any:
         """Only a reset replaces a lost socket, because the last step may not have been taken."""

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from app.http.responses import csv_numbers, csv_rows
-from app.storage.blobs import npy_header
+from app.storage.blobs import npy_header, to_npy
+from rlcore.arrays import Floats
 
 TableFormat = Literal["csv", "npy"]
 Constants = Mapping[str, NDArray[Any]]  # Each is one number or one text, the same in every row.
@@ -46,6 +47,15 @@ def export_table(
         for start in range(0, len(columns[0]), step):
             yield csv_lines((column[start : start + step] for column in numbers), constants)
     check_whole(written, count)
+
+
+def export_q_table(format: TableFormat, q: Floats, action_names: list[str]) -> Iterator[bytes]:
+    """A (states, actions) array or, as CSV, the state and a column for each action."""
+    if format == "npy":
+        return iter([to_npy(q)])
+    state = "state" + "_" * ("state" in action_names)
+    columns = {state: np.arange(len(q)), **dict(zip(action_names, q.T, strict=True))}
+    return export_table(format, len(q), [columns])
 
 
 def check_whole(written: int, count: int) -> None:

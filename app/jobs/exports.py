@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from app.exports.episodes import episode_columns
 from app.exports.labels import row_of, swept_columns
 from app.exports.sweeps import PARTS, STATISTICS
-from app.exports.tables import TableFormat, check_whole, export_table
+from app.exports.tables import TableFormat, check_whole, export_q_table, export_table
 from app.http.context import Context
 from app.http.listing import AnyRow
 from app.http.openapi import schemas
@@ -19,8 +19,8 @@ from app.http.responses import csv_rows, streamed
 from app.jobs import store
 from app.jobs.reading import Results
 from app.jobs.results import At, Index, Job, read_q
-from app.storage.blobs import npy_header, to_npy
-from rlcore.arrays import Floats, Records
+from app.storage.blobs import npy_header
+from rlcore.arrays import Records
 from rlcore.learning.records import EPISODE, EPISODE_WITH_REGRET, RESULT
 from rlcore.refusal import Refusal
 
@@ -45,20 +45,10 @@ def _swept(job: Results, taken: Sequence[str]) -> dict[str, NDArray[Any]]:
     return swept_columns([variant.params for variant in job.variants], taken)
 
 
-def _q_columns(job: Results, q: Floats) -> Columns:
-    """One Q-table: the state, and a column for each action."""
-    names = job.stored.layout.actions
-    state = "state" + "_" * ("state" in names)
-    return {state: np.arange(len(q)), **dict(zip(names, q.T, strict=True))}
-
-
 def _q_file(
     job: Results, number: int, run: int, at: int | None, format: TableFormat
 ) -> Iterator[bytes]:
-    q = read_q(job, number, run, at).q
-    return (
-        iter([to_npy(q)]) if format == "npy" else export_table(format, len(q), [_q_columns(job, q)])
-    )
+    return export_q_table(format, read_q(job, number, run, at).q, job.stored.layout.actions)
 
 
 def _all_q_file(job: Results) -> Iterator[bytes]:

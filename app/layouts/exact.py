@@ -4,13 +4,21 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
 
-from app.access.classroom import OWN_POLICY, Best, record_best
+from app.access.classroom import Best, record_best
 from app.compute.workers import working_bytes
 from app.exports.policies import POLICY_FORMATS, Heat, PolicyFormat, write_policy
 from app.http.context import Context, RequestContext
 from app.http.openapi import schemas
 from app.http.responses import csv_columns, encoded
-from app.layouts.posted_policies import As, Gamma, MaxSteps, PolicyQuery, graded, posted_policy
+from app.layouts.posted_policies import (
+    As,
+    Gamma,
+    MaxSteps,
+    PolicyQuery,
+    graded,
+    own_result,
+    posted_policy,
+)
 from app.layouts.routes import LayoutId, posted_layout
 from app.layouts.store import StoredLayout, check_size, find_layout
 from app.settings import Settings
@@ -157,15 +165,12 @@ def _report(
     world = compile_layout(stored.layout)
     posted = posted_policy(body, query, world, settings)
     spec, report = posted.spec, graded(world, posted, episodes=format == "json")
-    grade = report.evaluation
     whose = f"the {spec.policy}" if spec.policy else "your"
     title = f"{stored.title}: {whose} policy, γ = {report.gamma:g}"
     content = write_policy(
         world, report, format, title, heat, [each.state for each in report.mistakes]
     )
-    if spec.policy is not None or grade.value is None or grade.gap is None:
-        return content, None
-    return content, Best(OWN_POLICY, report.gamma, grade.value, grade.gap, bool(grade.optimal))
+    return content, own_result(posted, report)
 
 
 async def _evaluate(

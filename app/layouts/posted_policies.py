@@ -6,6 +6,7 @@ from typing import Annotated
 
 from fastapi import Query
 
+from app.access.classroom import OWN_POLICY, Best
 from app.http import bodies
 from app.settings import Settings
 from rlcore.exact.evaluation.report import evaluate
@@ -48,3 +49,11 @@ def graded(world: World, posted: PostedPolicy, episodes: bool = True) -> Report:
     """The policy's report, with the notes on how its file was read."""
     report = evaluate(world, posted.spec, episodes)
     return replace(report, notes=posted.notes + report.notes)
+
+
+def own_result(posted: PostedPolicy, report: Report) -> Best | None:
+    """The result for the teacher's class view, if the policy is the caller's own."""
+    grade = report.evaluation
+    if posted.spec.policy is not None or grade.value is None or grade.gap is None:
+        return None
+    return Best(OWN_POLICY, report.gamma, grade.value, grade.gap, bool(grade.optimal))

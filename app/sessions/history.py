@@ -1,13 +1,14 @@
 """Routes that show what a session has done: its grid, its episodes and their curve."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
 import numpy as np
 from fastapi import APIRouter, Query, Response
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from app.exports.curves import (
     CURVE_FORMATS,
@@ -36,10 +37,12 @@ from app.http.responses import Picture, streamed
 from app.layouts.store import StoredLayout, find_layout
 from app.sessions.live import Single
 from app.sessions.registry import Sessions
-from app.sessions.store import read_episodes
+from app.sessions.store import read_episodes, read_regrets
+from rlcore.arrays import Floats
 from rlcore.learning.records import EPISODE, Chunk
 from rlcore.pictures.text import visits_text, world_text
-from rlcore.statistics.curves import Curve, episodes_curve
+from rlcore.refusal import Refusal
+from rlcore.statistics.curves import Band, Curve, episodes_curve
 from rlcore.view import to_json
 from rlcore.worlds.compiler import compile_layout
 
@@ -71,7 +74,9 @@ class History:
 
     def page(self, offset: int, limit: int) -> bytes:
         blocks, has_goals = self.read(offset, offset + limit), self.stored.layout.has_goals
-        return to_json(episodes_page(blocks, offset, self.total, has_goals))
+        regrets = read_regrets(self.database, self.id, offset, min(offset + limit, self.total))
+        page = episodes_page(blocks, offset, self.total, has_goals)
+        return to_json(replace(page, regrets=regrets))
 
     def table(self) -> Iterator[dict[str, ArrayLike]]:
         for _, first, rows in self.read(0, self.total):
@@ -80,7 +85,12 @@ class History:
 
     def curve(self, points: int | None, window: int | None) -> Curve:
         names = episode_series(EPISODE, self.stored.layout.has_goals)
-        return episodes_curve(self.read(0, self.total), self.total, points, window, names)
+        curve = episodes_curve(self.read(0, self.total), self.total, points, window, names)
+        regrets = read_regrets(self.database, self.id, 0, self.total)
+        if regrets is None:
+            return curve
+        means = _window_means(regrets, np.asarray(curve.episodes), curve.window)
+        return replace(curve, regrets=Band(means, None, None, np.isfinite(means).astype(np.int32)))
 
     def curve_json(self, points: int | None, window: int | None) -> bytes:
         return to_json(self.curve(points, window))
@@ -93,8 +103,19 @@ class History:
         return draw_curves([("your agent", curve)], format, query, stored.title, rules)
 
 
-async def _history(context: RequestContext, id: str) -> History:
+def _window_means(values: Floats, ends: NDArray[np.integer], window: int) -> Floats:
+    """The mean of the `window` values before each end. It is NaN if one of them is not finite."""
+    known, starts = np.isfinite(values), np.maximum(ends - window, 0)
+    sums, counts = (np.append(0, np.cumsum(each)) for each in (np.where(known, values, 0), known))
+    all_known = counts[ends] - counts[starts] == ends - starts
+    return np.where(all_known, (sums[ends] - sums[starts]) / (ends - starts), np.nan)
+
+
+async def _history(context: RequestContext, id: str, regrets: bool = False) -> History:
     row = await context.service(Sessions).row(id, context.person, vector=False)
+    if regrets:
+        with suppress(Refusal):  # If the disk is full, the episodes can still be shown.
+            await context.while_connected(context.service(Sessions).save_with_regrets(id))
     stored = await find_layout(context, row.layout)
     live = context.service(Sessions).live.get(id)
     saved, unsaved = (
@@ -108,7 +129,7 @@ async def get_session_episodes(
     context: Context, id: str, offset: Offset = 0, limit: Limit = LIMIT
 ) -> Response:
     """The finished episodes."""
-    history = await _history(context, id)
+    history = await _history(context, id, regrets=True)
     return await context.respond(history.page, offset, limit)
 
 
@@ -123,7 +144,7 @@ async def get_session_curve(
     context: Context, id: str, points: Points = None, window: Window = None
 ) -> Response:
     """The finished episodes, smoothed and thinned."""
-    history = await _history(context, id)
+    history = await _history(context, id, regrets=True)
     return await context.respond(history.curve_json, points, window)
 
 
@@ -131,14 +152,14 @@ async def get_session_curve(
 async def export_session_curve(
     context: Context, id: str, format: CurveFormat, query: CurveQuery
 ) -> Response:
-    history = await _history(context, id)
+    history = await _history(context, id, regrets=True)
     return await context.respond(history.curve_file, format, query, format=format)
 
 
 @router.get("/curve/axes", **schemas(CurveAxes))
 async def get_session_curve_axes(context: Context, id: str, query: CurveQuery) -> Response:
     """The labels, limits and reference lines of `curve.png`, for drawing the curve yourself."""
-    history = await _history(context, id)
+    history = await _history(context, id, regrets=True)
     return await context.respond(history.curve_file, "json", query)
 
 

@@ -6,8 +6,10 @@ at once cannot corrupt it.
 
 import time
 from collections import deque
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
+from app.sessions.agents.recording import Recording
 from app.sessions.specs import VectorStepSpec
 from app.sessions.views import (
     Info,
@@ -19,10 +21,12 @@ from app.sessions.views import (
     VectorResetResponse,
     VectorStepResponse,
 )
-from rlcore.worlds.environment import Environment
+from rlcore.checker.tally import RESET, TERMINATED, TRUNCATED
+from rlcore.worlds.environment import Environment, action_number
 from rlcore.worlds.vector import Uniforms, VectorEnvironment
 
 _PATH_LENGTH = 1000
+_RECORDED_ENVS = 16  # Recording every environment of a large vector session would slow it down.
 
 
 class Totals(NamedTuple):
@@ -35,11 +39,14 @@ class Totals(NamedTuple):
 class Single:
     __slots__ = (
         "_return_sum", "_steps", "_successes", "environment", "episode_return", "episodes",
-        "owner", "path", "saved", "touched", "unsaved", "visits",
+        "owner", "path", "recording", "saved", "touched", "unsaved", "visits",
     )  # fmt: skip
 
-    def __init__(self, owner: str, environment: Environment, saved: Totals) -> None:
+    def __init__(
+        self, owner: str, environment: Environment, saved: Totals, recording: Recording | None
+    ) -> None:
         self.owner = owner
+        self.recording = recording
         self.environment = environment
         self.saved = saved
         self.touched = time.monotonic()
@@ -59,11 +66,23 @@ class Single:
         self.episode_return = 0.0
         self.path.clear()
         self.visits = {}
+        if self.recording is not None:
+            self.recording.events.append(RESET)
         return ResetResponse(state, self._arrive(state, 1.0))
 
     def step(self, action: int | str) -> StepResponse:
-        environment = self.environment
+        environment, recording = self.environment, self.recording
+        last_state = environment.state
         state, reward, terminated, truncated, probability = environment.step(action)
+        if recording is not None:
+            world = environment.world
+            if isinstance(action, str):
+                action = action_number(action, world.layout.actions)
+            recording.events.append(last_state * world.table.n_actions + action)
+            if terminated or truncated:
+                recording.events.append(TERMINATED if terminated else TRUNCATED)
+            if world is not recording.world:
+                recording.continue_in(world)
         self._steps += 1
         self.episode_return += reward
         if terminated or truncated:
@@ -84,8 +103,11 @@ class Single:
 
 
 class Vector:
-    def __init__(self, owner: str, environment: VectorEnvironment, saved: Totals) -> None:
+    def __init__(
+        self, owner: str, environment: VectorEnvironment, saved: Totals, recording: Recording | None
+    ) -> None:
         self.owner = owner
+        self.recording = recording
         self.environment = environment
         self.saved = saved
         self.touched = time.monotonic()
@@ -101,8 +123,28 @@ class Vector:
         return VectorResetResponse(latest.observations, self._info(info))
 
     def step(self, spec: VectorStepSpec) -> VectorStepResponse:
+        before = [column[:_RECORDED_ENVS].tolist() for column in self.environment.latest[:4]]
         latest = self.environment.step(spec.actions)
+        if self.recording is not None:
+            self._record(self.recording, before, spec.actions)
         return VectorStepResponse(*latest[:4], self._info(spec.info))
+
+    def _record(
+        self, recording: Recording, before: list[list[Any]], actions: Sequence[int | str]
+    ) -> None:
+        """The first environments' steps go into one stream, so no episode's regret is known."""
+        world, events = self.environment.world, recording.events
+        n_actions, terminates = world.table.n_actions, self.environment.latest.terminated
+        steps = zip(*before, actions, terminates[:_RECORDED_ENVS].tolist(), strict=False)
+        for state, _, was_terminated, was_truncated, action, terminated in steps:
+            if not (was_terminated or was_truncated):  # Otherwise this step was a reset.
+                if isinstance(action, str):
+                    action = action_number(action, world.layout.actions)
+                events.append(state * n_actions + action)
+                if terminated:
+                    events.append(TERMINATED)
+        if world is not recording.world:
+            recording.continue_in(world)
 
     def _info(self, wanted: bool) -> VectorInfo | None:
         latest, masks = self.environment.latest, self.environment.world.action_masks

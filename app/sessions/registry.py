@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import OrderedDict
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any
 
 from app.access.quotas import check_room
@@ -13,6 +13,7 @@ from app.http.listing import AnyRow
 from app.layouts.store import Layouts
 from app.person import Person
 from app.sessions import store
+from app.sessions.agents.recording import Recorder
 from app.sessions.live import Single, Totals, Vector
 from app.sessions.memory import Memory
 from app.sessions.specs import ResetSpec, StepSpec, VectorResetSpec, VectorStepSpec
@@ -25,6 +26,7 @@ from rlcore.worlds.environment import ChangingEnvironment, Environment
 from rlcore.worlds.vector import BYTES_EACH, Uniforms, VectorEnvironment
 
 _QUOTA_EPISODES = 1000  # The owner's storage quota is checked once in this many episodes.
+_CLOSING_SECONDS = 3  # When the server stops, it waits this long for regret tables.
 
 
 def stored_totals(row: AnyRow) -> Totals:
@@ -42,6 +44,7 @@ class Sessions:
         self._layouts = layouts
         self._workers = workers
         self.memory = Memory(settings, workers)
+        self._recorder = Recorder(workers)
         self.live = OrderedDict[str, Single | Vector]()  # The least recently used comes first.
         self._holds: dict[str, ExitStack] = {}
         self._changed: set[str] = set()
@@ -54,9 +57,13 @@ class Sessions:
             raise not_found("vector session" if vector else "session", id)
         return row
 
+    def totals(self, row: AnyRow) -> Totals:
+        """A session's totals, including what is not on disk yet."""
+        return self.live[row.id].totals if row.id in self.live else stored_totals(row)
+
     def current_layout(self, row: AnyRow) -> str:
         """The id of the layout in force, after the changes that have happened so far."""
-        steps = self.live[row.id].totals.steps if row.id in self.live else row.steps
+        steps = self.totals(row).steps
         return layout_in_force(row.layout, store.changes_of(row), steps // (row.num_envs or 1))
 
     async def reset(self, id: str, person: Person, vector: bool, fields: Any) -> bytes:
@@ -93,9 +100,23 @@ class Sessions:
         await self._database.write(store.delete, id)
         self._drop(id)
 
-    async def save(self) -> None:
+    async def save(self, only: str | None = None) -> None:
         """Save what the sessions have done. Cancelling the caller does not interrupt the save."""
-        await asyncio.shield(self._save())
+        await asyncio.shield(self._save(only))
+
+    async def save_with_regrets(self, id: str) -> None:
+        """Save one session, after waiting for the solver if its steps still need it."""
+        if (session := self.live.get(id)) is not None and session.recording is not None:
+            await session.recording.wait_until_ready()
+        await self.save(id)
+
+    async def close(self) -> None:
+        recordings = [self.live[id].recording for id in self._changed]
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_CLOSING_SECONDS):
+                for recording in filter(None, recordings):
+                    await recording.wait_until_ready()
+        await self.save()
 
     async def drop_all(self, person: Person) -> None:
         """Free the memory of a person's sessions."""
@@ -108,7 +129,7 @@ class Sessions:
         cutoff = time.monotonic() - self._settings.max_idle_seconds
         while self.live:
             id, session = next(iter(self.live.items()))
-            if session.touched > cutoff or session.totals != session.saved:
+            if session.touched > cutoff or session.totals != session.saved or id in self._changed:
                 return
             self._drop(id)
 
@@ -140,6 +161,7 @@ class Sessions:
                 for change in store.changes_of(row)
                 if change.after_steps > steps
             ]
+            recording = self._recorder.start(world, worlds.values())
             session: Single | Vector
             if row.num_envs is None:
                 environment = (
@@ -147,12 +169,12 @@ class Sessions:
                     if changes
                     else Environment(world, row.max_steps)
                 )
-                session = Single(row.owner, environment, stored_totals(row))
+                session = Single(row.owner, environment, stored_totals(row), recording)
             else:
                 size = row.num_envs * BYTES_EACH
                 holds.enter_context(self.memory.hold(person, row.id, size))
                 copies = VectorEnvironment(world, row.num_envs, row.max_steps, changes)
-                session = Vector(row.owner, copies, stored_totals(row))
+                session = Vector(row.owner, copies, stored_totals(row), recording)
             self.live[row.id], self._holds[row.id] = session, holds.pop_all()
             return session
 
@@ -169,19 +191,15 @@ class Sessions:
         if self.live.pop(id, None) is not None:
             self._holds.pop(id).close()
 
-    async def _save(self) -> None:
+    async def _save(self, only: str | None) -> None:
         async with self._saving:
-            changed, self._changed = {id: self.live[id] for id in self._changed}, set()
-            changes = [
-                store.Unsaved(
-                    id, each.totals, each.unsaved[:] if isinstance(each, Single) else None
-                )
-                for id, each in changed.items()
-            ]
-            if not changes:
-                return
+            ids = self._changed if only is None else self._changed & {only}
+            changed = {id: self.live[id] for id in ids}
+            self._changed = self._changed - ids
+            changes = [_unsaved(id, session) for id, session in changed.items()]
             try:
-                await self._database.write(store.save, changes)
+                if changes:
+                    await self._database.write(store.save, changes)
             except Exception:
                 self._changed |= changed.keys() & self.live.keys()
                 raise
@@ -189,3 +207,14 @@ class Sessions:
                 session.saved = change.totals
                 if isinstance(session, Single):
                     del session.unsaved[: len(change.episodes or ())]
+                if session.recording is not None:
+                    session.recording.forget(change.recorded)
+                    if not session.recording.is_empty and change.id in self.live:
+                        self._changed.add(change.id)
+
+
+def _unsaved(id: str, session: Single | Vector) -> store.Unsaved:
+    episodes = session.unsaved[:] if isinstance(session, Single) else None
+    recording = session.recording
+    recorded = recording.unsaved() if recording is not None and recording.is_ready else []
+    return store.Unsaved(id, session.totals, episodes, recorded)

@@ -3,37 +3,38 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, bindparam, func, select
+from numpy.typing import NDArray
+from sqlalchemy import Connection, Executable, Table, bindparam, func, select
 from sqlalchemy.exc import IntegrityError
 
 from app.access.quotas import RECORD_BYTES, check_room
 from app.http.listing import AnyRow, Filter, read_page
 from app.layouts.store import check_exists
 from app.person import Person
+from app.sessions.agents.recording import Recorded
+from app.sessions.agents.store import add_to_tally
 from app.sessions.live import Totals
 from app.sessions.specs import SessionSpec
 from app.settings import Settings
 from app.storage.blobs import pack, unpack
 from app.storage.chunks import read_chunks
-from app.storage.schema import new_id, session_blocks, sessions
-from rlcore.arrays import Records
+from app.storage.schema import new_id, session_blocks, session_regrets, sessions
+from rlcore.arrays import Floats
 from rlcore.learning.records import EPISODE, Chunk
 from rlcore.worlds.changes import Change
 
 _BLOCK_EPISODES = 4096  # A shorter last block takes in the next episodes too.
 
-_LAST_BLOCK = select(session_blocks).where(
-    session_blocks.c.session == bindparam("id"), session_blocks.c.stop == bindparam("at")
+_SET_TOTALS = (
+    sessions.update()
+    .where(sessions.c.id == bindparam("session"))
+    .values(bytes=sessions.c.bytes + bindparam("more_bytes"))
 )
-_PUT_BLOCK = session_blocks.insert()
-_GROW_BLOCK = session_blocks.update().where(
-    session_blocks.c.session == bindparam("id"), session_blocks.c.stop == bindparam("at")
-)
-_SET_TOTALS = sessions.update().where(sessions.c.id == bindparam("session"))
 
 
 class Unsaved(NamedTuple):
@@ -42,6 +43,7 @@ class Unsaved(NamedTuple):
     id: str
     totals: Totals
     episodes: list[tuple[float, int, bool]] | None  # `None` for a vector session, which keeps none.
+    recorded: list[Recorded]  # The steps up to `totals`, or none if the solver has not finished.
 
 
 def create(
@@ -105,24 +107,57 @@ def delete(connection: Connection, id: str) -> None:
 
 def save(connection: Connection, changes: list[Unsaved]) -> None:
     rows = []
-    for id, totals, episodes in changes:
-        size = RECORD_BYTES + (0 if episodes is None else totals.episodes * EPISODE.itemsize)
-        rows.append(totals._asdict() | {"session": id, "bytes": size})
-        if episodes:
-            with suppress(IntegrityError):  # The session has just been deleted.
-                _append(connection, id, totals.episodes, np.array(episodes, EPISODE))
-    connection.execute(_SET_TOTALS, rows)
+    for change in changes:
+        with suppress(IntegrityError):  # The session has just been deleted.
+            more_bytes = _save_arrays(connection, change)
+            rows.append(change.totals._asdict() | {"session": change.id, "more_bytes": more_bytes})
+    if rows:
+        connection.execute(_SET_TOTALS, rows)
 
 
-def _append(connection: Connection, id: str, stop: int, episodes: Records) -> None:
-    place = {"id": id, "at": stop - len(episodes)}
-    last = connection.execute(_LAST_BLOCK, place).one_or_none()
+def _save_arrays(connection: Connection, change: Unsaved) -> int:
+    """Return the number of bytes that this adds to the session."""
+    id, totals, episodes, recorded = change
+    size = 0
+    if episodes:
+        size += _append(
+            connection, session_blocks, id, totals.episodes, np.array(episodes, EPISODE)
+        )
+    if recorded:
+        regrets, growth = add_to_tally(connection, id, recorded)
+        size += growth
+        if episodes is not None and len(regrets):
+            size += _append(connection, session_regrets, id, totals.episodes, regrets)
+    return size
+
+
+@cache
+def _statements(table: Table) -> tuple[Executable, Executable, Executable]:
+    """Those that read the last chunk, extend it, and add a new one."""
+    is_last = (table.c.session == bindparam("id")) & (table.c.stop == bindparam("at"))
+    return select(table).where(is_last), table.update().where(is_last), table.insert()
+
+
+def _append(connection: Connection, table: Table, id: str, stop: int, rows: NDArray[Any]) -> int:
+    """Store the rows of the episodes that end at `stop`, and return their size."""
+    read_last, extend, insert = _statements(table)
+    place = {"id": id, "at": stop - len(rows)}
+    last = connection.execute(read_last, place).one_or_none()
     if last is not None and last.stop - last.first < _BLOCK_EPISODES:
-        data = pack(np.concatenate([unpack(last.data), episodes]))
-        connection.execute(_GROW_BLOCK, place | {"stop": stop, "data": data})
+        data = pack(np.concatenate([unpack(last.data), rows]))
+        connection.execute(extend, place | {"stop": stop, "data": data})
     else:
-        block = {"session": id, "first": place["at"], "stop": stop, "data": pack(episodes)}
-        connection.execute(_PUT_BLOCK, block)
+        chunk = {"session": id, "first": place["at"], "stop": stop, "data": pack(rows)}
+        connection.execute(insert, chunk)
+    return rows.nbytes
+
+
+def read_regrets(database: Path, id: str, start: int, stop: int) -> Floats | None:
+    """The regrets of these episodes, with NaN where one was not kept. `None` if none was."""
+    regrets = np.full(max(stop - start, 0), np.nan)
+    for _, first, rows in read_chunks(database, session_regrets, {"session": id}, "", start, stop):
+        regrets[first - start : first - start + len(rows)] = rows
+    return None if np.isnan(regrets).all() else regrets
 
 
 def read_episodes(database: Path, id: str, start: int, stop: int) -> Iterator[Chunk]:

@@ -92,6 +92,36 @@ session_blocks = Table(
     Column("data", LargeBinary, nullable=False),  # Episodes `first:stop`.
 )
 
+session_regrets = Table(
+    "session_regrets",
+    metadata,
+    Column("session", ForeignKey("sessions.id", ondelete="CASCADE"), primary_key=True),
+    Column("stop", Integer, primary_key=True),
+    Column("first", Integer, nullable=False),
+    Column("data", LargeBinary, nullable=False),  # Of episodes `first:stop`. There may be gaps.
+)
+
+session_tallies = Table(
+    "session_tallies",
+    metadata,
+    Column("session", ForeignKey("sessions.id", ondelete="CASCADE"), primary_key=True),
+    Column("data", LargeBinary, nullable=False),  # The arrays of a `Tally`.
+)
+
+session_snapshots = Table(
+    "session_snapshots",
+    metadata,
+    Column("session", ForeignKey("sessions.id", ondelete="CASCADE"), primary_key=True),
+    Column("episodes", Integer, primary_key=True),
+    Column("layout", Text, nullable=False),  # The id of the one that was in force.
+    Column("gamma", Float, nullable=False),
+    Column("max_steps", Integer, nullable=False),
+    Column("gap", Float),
+    Column("form", Text, nullable=False),  # "q", "probabilities" or "actions".
+    Column("bytes", Integer, nullable=False),
+    Column("data", LargeBinary, nullable=False),
+)
+
 jobs = Table(
     "jobs",
     metadata,

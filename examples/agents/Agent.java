@@ -20,21 +20,21 @@ public class Agent {
 
     public static void main(String[] args) throws Exception {
         String layout = args.length > 0 ? args[0] : "trap-4x3";
-        String session = post("/sessions", "{\"layout\": \"" + layout + "\"}");
+        String session = call("/sessions", "{\"layout\": \"" + layout + "\", \"name\": \"Agent.java\"}");
         String path = "/sessions/" + field(session, "id");
         int actions = Integer.parseInt(field(session, "action_space", "n"));
         double[][] q = new double[Integer.parseInt(field(session, "observation_space", "n"))][actions];
         Random random = new Random(0);
 
         for (int episode = 0; episode < EPISODES; episode++) {
-            String start = post(path + "/reset", "{\"seed\": " + episode + "}");
+            String start = call(path + "/reset", "{\"seed\": " + episode + "}");
             int state = Integer.parseInt(field(start, "observation"));
             for (boolean ended = false; !ended; ) {
                 double[] row = q[state];
                 boolean explore = random.nextDouble() < EPSILON;
                 int[] choices = IntStream.range(0, actions).filter(a -> explore || row[a] == max(row)).toArray();
                 int action = choices[random.nextInt(choices.length)];
-                String step = post(path + "/step", "{\"action\": " + action + "}");
+                String step = call(path + "/step", "{\"action\": " + action + "}");
                 state = Integer.parseInt(field(step, "observation"));
                 boolean terminated = field(step, "terminated").equals("true");
                 // After termination there is no future value. After truncation there still is.
@@ -42,19 +42,24 @@ public class Agent {
                 row[action] += ALPHA * (Double.parseDouble(field(step, "reward")) + GAMMA * future - row[action]);
                 ended = terminated || field(step, "truncated").equals("true");
             }
+            if ((episode + 1) % 10 == 0) { // The server grades each snapshot, and the page replays them.
+                call(path + "/snapshots", "{\"q\": " + Arrays.deepToString(q) + ", \"gamma\": " + GAMMA + "}");
+            }
         }
 
-        String body = "{\"q\": " + Arrays.deepToString(q) + ", \"gamma\": " + GAMMA + "}";
-        String report = post("/layouts/" + layout + "/evaluate", body);
+        String report = call(path + "/policy", null);
         for (String name : new String[] {"value", "gap"}) {
             System.out.printf(Locale.ROOT, "%s %.6f%n", name, Double.parseDouble(field(report, "evaluation", name)));
         }
+        var findings = Pattern.compile("\"message\":\"([^\"]*)").matcher(call(path + "/diagnosis", null));
+        findings.results().forEach(finding -> System.out.println(finding.group(1)));
     }
 
-    static String post(String path, String body) throws Exception {
+    // POST the body or, without one, GET.
+    static String call(String path, String body) throws Exception {
         var request = HttpRequest.newBuilder(URI.create(URL + "/v1" + path));
         if (!TOKEN.isEmpty()) request.header("Authorization", "Bearer " + TOKEN);
-        request.POST(HttpRequest.BodyPublishers.ofString(body));
+        if (body != null) request.POST(HttpRequest.BodyPublishers.ofString(body));
         var response = HTTP.send(request.build(), HttpResponse.BodyHandlers.ofString());
         if (response.statusCode() >= 400) throw new IllegalStateException(response.body());
         return response.body();

@@ -17,9 +17,11 @@ EPISODES, ALPHA, GAMMA, EPSILON = 60, 0.5, 0.95, 0.1
 connection = (HTTPSConnection if URL.scheme == "https" else HTTPConnection)(URL.netloc)
 
 
-def post(path: str, body: dict[str, Any]) -> Any:
+def call(path: str, body: dict[str, Any] | None = None) -> Any:
+    """POST the body or, without one, GET."""
     headers = {"Authorization": f"Bearer {TOKEN}"} if TOKEN else {}
-    connection.request("POST", f"{URL.path.rstrip('/')}/v1{path}", json.dumps(body), headers)
+    method, content = ("GET", None) if body is None else ("POST", json.dumps(body))
+    connection.request(method, f"{URL.path.rstrip('/')}/v1{path}", content, headers)
     response = connection.getresponse()
     answer = json.load(response)
     if response.status >= 400:
@@ -27,24 +29,27 @@ def post(path: str, body: dict[str, Any]) -> Any:
     return answer
 
 
-session = post("/sessions", {"layout": LAYOUT})
+session = call("/sessions", {"layout": LAYOUT, "name": "agent.py"})
 path = f"/sessions/{session['id']}"
 actions = range(session["action_space"]["n"])
 q = [[0.0 for _ in actions] for _ in range(session["observation_space"]["n"])]
 random.seed(0)
 
 for episode in range(EPISODES):
-    state = post(f"{path}/reset", {"seed": episode})["observation"]
+    state = call(f"{path}/reset", {"seed": episode})["observation"]
     ended = False
     while not ended:
         best = [action for action in actions if q[state][action] == max(q[state])]
         action = random.choice(actions if random.random() < EPSILON else best)
-        step = post(f"{path}/step", {"action": action})
+        step = call(f"{path}/step", {"action": action})
         # After termination there is no future value. After truncation there still is.
         future = 0 if step["terminated"] else max(q[step["observation"]])
         q[state][action] += ALPHA * (step["reward"] + GAMMA * future - q[state][action])
         state, ended = step["observation"], step["terminated"] or step["truncated"]
+    if (episode + 1) % 10 == 0:  # The server grades each snapshot, and the page replays them.
+        report = call(f"{path}/snapshots", {"q": q, "gamma": GAMMA})
 
-report = post(f"/layouts/{LAYOUT}/evaluate", {"q": q, "gamma": GAMMA})
 print(f"value {report['evaluation']['value']:.6f}")
 print(f"gap {report['evaluation']['gap']:.6f}")
+for finding in call(f"{path}/diagnosis")["findings"]:
+    print(finding["message"])

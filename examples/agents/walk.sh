@@ -1,5 +1,5 @@
 #!/bin/sh
-# Make a session, step to the goal, and ask for the policy's grade. Run: sh walk.sh
+# Make a session, step to the goal, and have a snapshot of the policy graded. Run: sh walk.sh
 set -eu
 url=${GRIDLAB_URL:-http://127.0.0.1:8000}
 
@@ -9,7 +9,7 @@ post() {
     printf '%s\n' "$answer"
 }
 
-session=$(post /sessions '{"layout": "trap-4x3"}')
+session=$(post /sessions '{"layout": "trap-4x3", "name": "walk.sh"}')
 id=$(printf '%s' "$session" | sed 's/.*"id":"\([^"]*\)".*/\1/')
 
 post "/sessions/$id/reset" '{"seed": 0}'
@@ -18,7 +18,7 @@ for action in up up right right right; do
 done
 
 # An action for each of the 12 cells, row by row. The goal, the wall and the trap need none.
-post /layouts/trap-4x3/evaluate '{"actions": [
+post "/sessions/$id/snapshots" '{"actions": [
     "right", "right", "right", null,
     "up",    null,    "up",    null,
     "up",    "right", "up",    "left"]}'

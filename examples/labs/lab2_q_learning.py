@@ -1,26 +1,23 @@
 """Lesson 2: write Q-learning yourself, and have its updates and its policy checked."""
 
-from functools import cache
 from io import BytesIO
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 import gridlab
 
-Tables = dict[int, NDArray[np.float64]]
 Log = list[dict[str, Any]]
 LAYOUT, START, ALPHA, GAMMA = "obstacles-5x5", 20, 0.1, 0.95
 client = gridlab.Client()  # Reads GRIDLAB_URL and GRIDLAB_TOKEN.
 
 
-def learn(session: gridlab.Session, episodes: int, gamma: float) -> tuple[Tables, Log]:
-    """The Q-table after each episode, and a log of every update."""
+def learn(session: gridlab.Session, episodes: int, gamma: float) -> Log:
+    """Take snapshots of the Q-table, and return a log of every update."""
     rng = np.random.default_rng(0)
     q = np.zeros((session.observation_space.n, session.action_space.n))
-    tables, log = {}, []
+    log = []
     for episode in range(1, episodes + 1):
         epsilon = np.interp(episode, [1, 0.8 * episodes], [1.0, 0.05])
         state, _ = session.reset(seed=episode)
@@ -37,13 +34,9 @@ def learn(session: gridlab.Session, episodes: int, gamma: float) -> tuple[Tables
             flags = {"terminated": terminated, "truncated": truncated}
             log.append({**move, **flags, "q": q[state, action]})
             state = next_state
-        tables[episode] = q.copy()
-    return tables, log
-
-
-@cache
-def is_optimal(*actions: int) -> bool:
-    return bool(client.evaluate(LAYOUT, actions=actions).evaluation.optimal)
+        if episode <= 50 or episode % 10 == 0:
+            session.snapshot(q)
+    return log
 
 
 def study(layout: str | gridlab.Layout, **spec: Any) -> None:
@@ -60,26 +53,31 @@ def study(layout: str | gridlab.Layout, **spec: Any) -> None:
 
 
 print("Your updates")
-with client.start_session(LAYOUT) as session:
-    tables, log = learn(session, episodes=500, gamma=GAMMA)
+with client.start_session(LAYOUT, name="my Q-learner") as session:
+    log = learn(session, episodes=500, gamma=GAMMA)
 print(client.check_updates(log, alpha=ALPHA, gamma=GAMMA))
 
 print("\nThe same loop, forgetting gamma")
-with client.start_session(LAYOUT) as careless:
-    _, log = learn(careless, episodes=5, gamma=1)
+with client.start_session(LAYOUT, name="without gamma") as careless:
+    log = learn(careless, episodes=5, gamma=1)
 print(client.check_updates(log, alpha=ALPHA, gamma=GAMMA))
 
 for episode in (5, 500):
     print(f"\nAfter {episode} episodes")
-    report = client.evaluate(LAYOUT, q=tables[episode])
+    report = session.policy(at=episode)
     grade = report.evaluation
     print(report)
-    print("Q(start):", *(f"{value:.3f}" for value in tables[episode][START]))
+    print("Q(start):", *(f"{value:.3f}" for value in session.q(at=episode)[START]))
     print(f"value {grade.value:.6f}, gap {grade.gap:.6f}, {grade.expected_length:g} steps")
     report.save(f"2-after-{episode}.png", heat="estimates")
 
+print("\nDiagnosis")
+print(session.diagnosis())
+session.diagnosis().save("2-visits.png")
+
 print("\nEpisodes to converge")
-last_wrong = max(episode for episode, q in tables.items() if not is_optimal(*q.argmax(axis=1)))
+snapshots = session.snapshots()
+last_wrong = snapshots.episodes[snapshots.gaps > 0].max()
 print(f"your greedy policy was last wrong after episode {last_wrong}")
 session.curve().save("2-steps.png", column="lengths")
 study(LAYOUT)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from gridlab.cli import jobs, lab, layouts, server
+from gridlab.cli import jobs, lab, layouts, server, sessions
 from gridlab.cli.terminal import with_terminal
 
 command = typer.Typer(
@@ -23,6 +23,9 @@ for remote in (
     layouts.add,
     layouts.solve,
     layouts.evaluate,
+    sessions.sessions,
+    sessions.diagnose,
+    sessions.snapshot,
     jobs.train,
     jobs.jobs,
     jobs.job,

@@ -13,6 +13,10 @@ from gridlab.errors import Error
 Cell = Annotated[
     str | None, typer.Option(metavar="ROW,COLUMN", help="For a map that does not mark it.")
 ]
+Form = Annotated[
+    Literal["q", "probabilities", "actions"] | None,
+    typer.Option("--as", help="What the file holds, if that is ambiguous."),
+]
 
 
 def layouts(terminal: Terminal) -> None:
@@ -84,10 +88,7 @@ def evaluate(
             "or the name of an action to take everywhere."
         ),
     ],
-    form: Annotated[
-        Literal["q", "probabilities", "actions"] | None,
-        typer.Option("--as", help="What the file holds, if that is ambiguous."),
-    ] = None,
+    form: Form = None,
     gamma: Gamma = None,
     max_steps: MaxSteps = None,
     save: Save = None,

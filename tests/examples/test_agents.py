@@ -34,7 +34,10 @@ def test_an_agent_learns_by_stepping_and_is_graded(lab, file):
     token = lab.join(file)
     done = example(AGENTS[file], file, url=lab.url, token=token)
     assert done.stdout.splitlines() == ["value 0.666111", "gap 0.000000"], done.stderr
-    assert [each["episodes"] for each in lab.client(token).get("/sessions").json()["items"]] == [60]
+    [session] = lab.client(token).get("/sessions").json()["items"]
+    assert (session["name"], session["episodes"]) == (file, 60)
+    snapshots = lab.client(token).get(f"/sessions/{session['id']}/snapshots").json()
+    assert snapshots["episodes"] == [10, 20, 30, 40, 50, 60]
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")

@@ -88,6 +88,7 @@ def test_lesson_2_learns_the_8_step_path_by_updates_that_the_checker_accepts(run
     numbers = runs[2].numbers
     assert "Your updates\nEvery update is right." in runs[2].output
     assert "Likely cause: the code leaves out γ." in runs[2].output
+    assert "There is no finding." in runs[2].output
     assert numbers("After 5 episodes", "gap")[0] > 0
     assert numbers("After 500 episodes", "value") == [0.638005, 0, 8]
     assert numbers("Episodes to converge", "200 seeds")[:3] == [100, 0, 8]

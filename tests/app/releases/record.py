@@ -37,7 +37,10 @@ def fill(server):
     ok(api.post(f"{many}/reset", json={"seed": 0}))
     ok(api.post(f"{many}/step", json={"actions": [1, 1]}))
     ok(api.post(f"/layouts/{grid}/evaluate", json={"actions": "left"}))
-    paths += [session, f"{session}/episodes", many]
+    ok(api.post(f"{session}/snapshots", json={"q": [[0, 1, 2, 3]] * 6}))
+    ok(api.get(f"{session}/diagnosis"))  # This waits until the regrets are on disk.
+    paths += [session, many]
+    paths += [f"{session}/{name}" for name in ("episodes", "snapshots", "policy", "q", "diagnosis")]
 
     sweep = {"algorithm": ["dyna_q", "random", "value_iteration"], "step_reward": [-1]}
     mixed = run_job(api, layout=grid, episodes=8, runs=2, seed=0, sweep=sweep)

@@ -1,0 +1,1 @@
+"""What a session knows of its agent: snapshots, regrets and the diagnosis."""

@@ -1,0 +1,194 @@
+"""Routes that take snapshots of the user's own agent, and show them as a job's are shown."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from fastapi import APIRouter, Query, Response
+
+from app.access.classroom import Best, record_best
+from app.exports.policies import POLICY_FORMATS, Heat, PolicyFormat, write_policy
+from app.exports.tables import TableFormat, export_q_table
+from app.http.context import Context, RequestContext
+from app.http.openapi import schemas
+from app.http.responses import PICTURES, encoded, json_response, streamed
+from app.layouts.posted_policies import (
+    As,
+    Gamma,
+    MaxSteps,
+    PolicyQuery,
+    graded,
+    own_result,
+    posted_policy,
+)
+from app.layouts.store import StoredLayout, find_layout
+from app.sessions.agents import store
+from app.sessions.agents.lookup import SessionRow
+from app.sessions.registry import Sessions
+from app.settings import Settings
+from app.storage.blobs import pack, unpack
+from rlcore.arrays import Floats
+from rlcore.exact.evaluation.mistakes import wrong_states
+from rlcore.exact.evaluation.report import evaluate
+from rlcore.exact.evaluation.request import EvaluationSpec, read_q
+from rlcore.exact.solver.optimum import solve
+from rlcore.exact.views import Report
+from rlcore.learning.results import Snapshots
+from rlcore.refusal import Refusal
+from rlcore.view import FloatRows, View, to_json
+from rlcore.worlds.compiler import World, compile_layout
+
+router = APIRouter(tags=["your own agent"])
+
+At = Annotated[
+    int | None, Query(ge=0, le=2**53, description="One of `/snapshots`. By default, the latest.")
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SessionPolicy(Report):
+    at: int
+    """The number of episodes that had finished when the snapshot was taken."""
+    wrong_states: list[int]
+    """Every state where the policy makes a mistake."""
+
+
+@dataclass(frozen=True)
+class SessionQ(View):
+    at: int
+    q: FloatRows
+
+
+@dataclass(frozen=True)
+class _Place:
+    """A moment of a session, with the layout that was in force then."""
+
+    database: Path
+    id: str
+    at: int
+    stored: StoredLayout
+
+    def read(self) -> store.Snapshot:
+        return store.read_snapshot(self.database, self.id, self.at)
+
+
+def _shown(world: World, report: Report, at: int) -> SessionPolicy:
+    return SessionPolicy(**vars(report), at=at, wrong_states=wrong_states(world, report))
+
+
+def _take(
+    place: _Place, max_steps: int, body: bytes, query: PolicyQuery, settings: Settings
+) -> tuple[bytes, store.Snapshot, Best | None]:
+    world = compile_layout(place.stored.layout)
+    posted = posted_policy(body, query, world, settings)
+    if posted.spec.max_steps is None:
+        posted = posted._replace(spec=posted.spec.model_copy(update={"max_steps": max_steps}))
+    report = graded(world, posted)
+    values: Any
+    if posted.spec.q is not None:
+        form, values = "q", read_q(world.table, posted.spec.q)
+    elif report.probabilities is not None:
+        form, values = "probabilities", report.probabilities
+    else:
+        form, values = "actions", report.actions
+    grade = report.evaluation
+    rules = (place.stored.id, grade.gamma, grade.max_steps)
+    snapshot = store.Snapshot(place.id, place.at, *rules, grade.gap, form, pack(values))
+    return to_json(_shown(world, report, place.at)), snapshot, own_result(posted, report)
+
+
+@router.post("/snapshots", **schemas(SessionPolicy, EvaluationSpec, 201))
+async def take_snapshot(
+    context: Context,
+    row: SessionRow,
+    stated: As = None,
+    gamma: Gamma = None,
+    max_steps: MaxSteps = None,
+) -> Response:
+    """Grade your agent's Q-table or policy, and keep it. The body is that of `/evaluate`."""
+    sessions, person, settings = context.service(Sessions), context.person, context.settings
+    at = sessions.totals(row).episodes
+    stored = await find_layout(context, sessions.current_layout(row))
+    place, query = _Place(context.database.path, row.id, at, stored), (stated, gamma, max_steps)
+    async with context.upload() as body:
+        arguments = (place, row.max_steps, body, PolicyQuery(*query), settings)
+        content, snapshot, best = await context.compute(_take, *arguments)
+    await sessions.save(row.id)  # After a crash, no snapshot may be ahead of the episodes.
+    await context.database.write(store.put_snapshot, settings, person, snapshot)
+    if best is not None and not person.teacher:
+        await context.database.write(record_best, person.id, stored.id, stored.layout.gamma, best)
+    return encoded(content, status=201)
+
+
+@router.get("/snapshots", **schemas(Snapshots))
+async def get_session_snapshots(context: Context, row: SessionRow) -> Response:
+    """The numbers of episodes after which there is a snapshot, and each snapshot's exact gap."""
+    rows = await context.database.read(store.list_snapshots, row.id)
+    episodes, gaps = [each.episodes for each in rows], [each.gap for each in rows]
+    return json_response(Snapshots(episodes=np.array(episodes, int), gaps=np.array(gaps, float)))
+
+
+async def _find(context: RequestContext, id: str, at: int | None) -> _Place:
+    found = await context.database.read(store.find_snapshot, id, at)
+    stored = await find_layout(context, found.layout)
+    return _Place(context.database.path, id, found.episodes, stored)
+
+
+def _policy(
+    place: _Place, name: str | None, format: PolicyFormat | Literal["json"], heat: Heat
+) -> bytes:
+    snapshot, world = place.read(), compile_layout(place.stored.layout)
+    rules = {"gamma": snapshot.gamma, "max_steps": snapshot.max_steps}
+    spec = EvaluationSpec.model_validate({snapshot.form: unpack(snapshot.data), **rules})
+    view, scale = _shown(world, evaluate(world, spec, format == "json"), place.at), None
+    if format in PICTURES:  # All snapshots share one colour scale.
+        optimum = solve(world, snapshot.gamma).values[world.table.acts]
+        scale = np.append(optimum[np.isfinite(optimum)], 0.0)
+    title = f"{place.stored.title}: {name or 'your agent'}, after episode {place.at:,}"
+    return write_policy(world, view, format, title, heat, view.wrong_states, scale)
+
+
+@router.get("/policy", **schemas(SessionPolicy))
+async def get_session_policy(context: Context, row: SessionRow, at: At = None) -> Response:
+    """A snapshot's policy, with its exact values and evaluation."""
+    place = await _find(context, row.id, at)
+    return await context.respond(_policy, place, row.name, "json", "values")
+
+
+@router.get("/policy.{format}", **schemas(POLICY_FORMATS))
+async def export_session_policy(
+    context: Context, row: SessionRow, format: PolicyFormat, at: At = None, heat: Heat = "values"
+) -> Response:
+    place = await _find(context, row.id, at)
+    return await context.respond(_policy, place, row.name, format, heat, format=format)
+
+
+def _q_table(place: _Place) -> Floats:
+    if (snapshot := place.read()).form != "q":
+        detail = f"the snapshot at {place.at} holds a policy and no Q-table; read its `/policy`"
+        raise Refusal("no_q_table", detail)
+    return unpack(snapshot.data)
+
+
+def _q_json(place: _Place) -> bytes:
+    return to_json(SessionQ(place.at, _q_table(place)))
+
+
+def _q_file(place: _Place, format: TableFormat) -> Iterator[bytes]:
+    return export_q_table(format, _q_table(place), place.stored.layout.actions)
+
+
+@router.get("/q", **schemas(SessionQ))
+async def get_session_q(context: Context, row: SessionRow, at: At = None) -> Response:
+    """A snapshot's Q-table: a row for each state, and a column for each action."""
+    return await context.respond(_q_json, await _find(context, row.id, at))
+
+
+@router.get("/q.{format}", **schemas(("csv", "npy")))
+async def export_session_q(
+    context: Context, row: SessionRow, format: TableFormat, at: At = None
+) -> Response:
+    file = await context.compute(_q_file, await _find(context, row.id, at), format)
+    return streamed(context.chunks(file), format)
