@@ -41,7 +41,7 @@ def test_a_mean_that_leaves_out_runs_shows_its_own_count(tab, api):
     )
     converged = job["variants"][0]["summary"]["converged_runs"]
     assert 1 < converged < 40
-    tab.sees("γ 0.99999")
+    tab.sees("γ 0.99999 (40 runs)")
     tab.sees("stayed the same, or stayed optimal")
     expect(tab.page.locator("tbody tr").first.locator("td").last).to_contain_text(
         f"of {converged} runs"

@@ -7,7 +7,14 @@ import { invalid } from "./errors.js";
 import { field, form, input, layoutSelect, select } from "./fields.js";
 import { parameterField, textsOf } from "./parameters.js";
 
-const RARELY_USED = ["max_steps", "initial_q", "max_iterations", "snapshot_every", "seed"];
+const RARELY_USED = [
+  "max_steps",
+  "initial_q",
+  "max_iterations",
+  "snapshot_every",
+  "seed",
+  "total_steps",
+];
 const MOST_STATES_FOR_EVERY_SWEEP = 1024;
 
 const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
@@ -71,6 +78,12 @@ export function jobForm(visit, { spec, layout, layouts, algorithms, schemas, com
   const isRare = (key) => RARELY_USED.includes(key) || isOfGrid(key);
   const extra = (key, schema, placeholder) => ({ name: key, ...schema, schema, placeholder });
 
+  /** Some parameters apply only with one value of another, such as a temperature with softmax. */
+  function applies({ only_with: condition }) {
+    const typed = condition && fields.get(condition.parameter)?.typed();
+    return !typed || typed.some(({ start }) => start === condition.value);
+  }
+
   function arrange() {
     const { runs, seed } = schemas.job;
     const ofRuns = [extra("runs", runs, String(runs.default)), extra("seed", seed, "random")];
@@ -89,6 +102,7 @@ export function jobForm(visit, { spec, layout, layouts, algorithms, schemas, com
       const sweepable = comparing && !ofRuns.includes(parameter);
       fields.set(parameter.name, parameterField(parameter, typed, sweepable));
     }
+    parameters = parameters.filter(applies);
     const elements = (rare) =>
       parameters
         .filter((each) => isRare(each.name) === rare)
@@ -110,7 +124,7 @@ export function jobForm(visit, { spec, layout, layouts, algorithms, schemas, com
     if (target === world) dropInherited("max_steps");
     if (plans !== arePlanners(picker.read())) dropInherited("snapshot_every");
     plans = arePlanners(picker.read());
-    if (target === world || picker.element.contains(target)) arrange();
+    if (!target.matches("input:not([type])")) arrange(); // Typing changes no other field.
     const chosen = picker.read().map((each) => each.name);
     visit.keep({ job: { layout: world.value, name: name.value, algorithms: chosen, values } });
   }

@@ -71,14 +71,23 @@ export function parameterField(parameter, typed, sweepable) {
 }
 
 /** The boxes for one value: a main box and, if the value can be a schedule, the boxes of that. */
-function valueBoxes({ name, description: hint, schema, placeholder, default_value }, texts) {
+function valueBoxes(
+  { name, description: hint, schema, placeholder, default_value, only_with },
+  texts,
+) {
   const label = symbolOf(name) === name ? name : `${name} ${symbolOf(name)}`;
   const schedules = (schema.anyOf ?? []).filter(({ properties }) => properties?.kind);
   const plain = schedules.length ? schema.anyOf[0] : schema;
-  const main = boxFor(name, label, { ...plain, default: default_value }, texts.start, {
-    hint,
-    ...(placeholder && { placeholder }),
-  });
+  const main = boxFor(
+    name,
+    label,
+    { ...plain, default: default_value ?? only_with?.default_value },
+    texts.start,
+    {
+      hint,
+      ...(placeholder && { placeholder }),
+    },
+  );
   const kindsOf = ({ properties: { kind } }) => kind.enum ?? [kind.const];
   const kinds = [CONSTANT, ...schedules.flatMap(kindsOf)].map((each) => [each, each]);
   const kind = select(kinds, texts.kind ?? CONSTANT, { "aria-label": `How ${name} changes` });

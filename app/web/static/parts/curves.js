@@ -11,7 +11,7 @@ import { download } from "./takeaway.js";
 const TITLES = { returns: "Return", lengths: "Steps", successes: "Success rate" };
 
 const titleOf = (column) => TITLES[column] ?? capitalised(column.replaceAll("_", " "));
-const positionsOf = (curve) => curve.episodes ?? curve.steps;
+const positionsOf = (curve) => curve.steps ?? curve.episodes;
 
 /**
  * @param {import("../base/router.js").Visit} visit the chosen column is kept in its address
@@ -42,6 +42,7 @@ export function curvesCard(visit, path, onDraw) {
       .filter(({ curve }) => curve[axes.column])
       .map(({ curve, ...style }) => ({
         ...style,
+        runs: curve.runs,
         x: positionsOf(curve),
         band: curve[axes.column],
       }));

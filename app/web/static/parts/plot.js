@@ -2,12 +2,13 @@
 
 import { fill, h } from "../base/dom.js";
 import { pauseUntilRefresh } from "../base/pace.js";
-import { number } from "../base/words.js";
+import { count, number } from "../base/words.js";
 
 /**
  * @typedef {Object} Line
  * @property {string} label
  * @property {string} colour
+ * @property {number} runs how many the line is the mean of
  * @property {number[]} x
  * @property {{mean: number[], low: number[] | null, high: number[] | null}} band
  */
@@ -136,7 +137,9 @@ export class Plot {
     this.#canvas.ariaLabel = `A chart of ${y}, by ${x}`;
     fill(
       this.#legend,
-      lines.map(({ label, colour }) => h("span", swatch(colour), label)),
+      lines.map(({ label, colour, runs }) =>
+        h("span", swatch(colour), label, runs > 1 && ` (${count(runs, "run")})`),
+      ),
       known.map(([name, level]) =>
         h("span", h(`i.sample-line.${name}`), `${name} ${number(level)}`),
       ),

@@ -36,6 +36,7 @@ export class Replay {
    * @param {string} options.path of the record that has `/snapshots`, `/policy` and `/q`
    * @param {Object} [options.which] their query, such as the variant
    * @param {Object} options.layout
+   * @param {boolean} options.hasQ whether there is a Q-table to read
    * @param {string} options.unit what the slider counts, such as "Episode"
    * @param {number} [options.last] where the slider will end, if that is known
    * @param {AbortSignal} options.signal
@@ -80,9 +81,9 @@ export class Replay {
     this.figure.show({
       actions: policy.actions,
       choices: (state) => (policy.probabilities || decided(state) ? choices(state) : []),
-      values: policy.estimates,
-      name: this.showsQ ? "Q" : policy.iterations ? "Value" : "Max Q",
-      path: policy.path.slice(0, -1).every(isChosen) ? policy.path : [],
+      values: policy.estimates ?? policy.values,
+      name: this.showsQ ? "Q" : policy.iterations || !this.#options.hasQ ? "Value" : "Max Q",
+      path: !policy.probabilities && policy.path.slice(0, -1).every(isChosen) ? policy.path : [],
       wrong: this.marksWrong && policy.wrong_states.filter(decided),
       q: this.showsQ ? q : null,
       scale: this.scale,
@@ -100,7 +101,7 @@ export class Replay {
     const { n_states } = this.#options.layout;
     const [policy, table] = await Promise.all([
       this.#result("policy", at),
-      n_states <= SMALL_CELLS ? this.#result("q", at) : null,
+      this.#options.hasQ && n_states <= SMALL_CELLS ? this.#result("q", at) : null,
     ]);
     const snapshot = { policy, q: table?.q ?? null };
     if (this.#cache.size * n_states > MOST_CACHED_STATES) this.#cache.clear();

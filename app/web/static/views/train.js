@@ -32,7 +32,8 @@ function results(visit, { job, layout, algorithms }) {
   const { params, signal } = visit;
   const variant = Number(params.variant) in job.variants ? Number(params.variant) : 0;
   const [path, settings] = [`/jobs/${job.id}`, settingsOf(job, variant)];
-  const kind = algorithms.find(({ name }) => name === settings.algorithm)?.kind ?? "learner";
+  const algorithm = algorithms.find(({ name }) => name === settings.algorithm);
+  const { kind = "learner", has_q: hasQ = true } = algorithm ?? {}; // A user's learner may be gone.
   const runs = kind === "planner" ? 1 : settings.runs;
   const { label } = job.variants[variant];
   const [grade, remarks] = [h("div"), h("div")];
@@ -50,7 +51,7 @@ function results(visit, { job, layout, algorithms }) {
         "Run it again": jobCalls(job.spec),
       },
       downloads: [
-        ...(policy ? policyDownloads(path, layout, kind, which) : []),
+        ...(policy ? policyDownloads(path, layout, { kind, hasQ }, which) : []),
         curves.download(),
         curves.download() &&
           kind !== "planner" &&
@@ -62,7 +63,7 @@ function results(visit, { job, layout, algorithms }) {
   function showGrade(latest) {
     policy = latest;
     const whose =
-      runs > 1 && kind === "learner" ? `The first of ${count(runs, "run")}` : "This policy";
+      runs > 1 && kind !== "baseline" ? `The first of ${count(runs, "run")}` : "This policy";
     fill(grade, h("p.note", `${whose}, graded exactly`), gradeOf(policy));
     extras.refresh();
   }
@@ -76,14 +77,26 @@ function results(visit, { job, layout, algorithms }) {
   const time =
     kind === "planner"
       ? { unit: PLANNERS_UNITS[settings.algorithm] }
-      : { unit: "Episode", last: settings.episodes };
+      : {
+          unit: settings.total_steps ? "Step" : "Episode",
+          last: settings.total_steps ?? settings.episodes,
+        };
   const onRest = (at) => visit.remember({ at });
-  const replay = new Replay({ path, which: { variant }, layout, ...time, signal, onDraw, onRest });
+  const replay = new Replay({
+    path,
+    which: { variant },
+    layout,
+    hasQ,
+    ...time,
+    signal,
+    onDraw,
+    onRest,
+  });
   const pointed = pointedCell(replay, layout);
   const options = h(
     "div.row",
     wrongToggle(visit, replay),
-    cellContents(visit, replay, layout, kind),
+    hasQ && cellContents(visit, replay, layout, kind),
   );
 
   /** The random baseline has no snapshots, and its policy never changes. */
@@ -201,13 +214,13 @@ function gradeOf({ evaluation, path }) {
   });
 }
 
-function policyDownloads(path, layout, kind, which) {
+function policyDownloads(path, layout, { kind, hasQ }, which) {
   const formats = [...(layout.grid ? ["png", "svg"] : []), "csv"];
   if (kind === "baseline") return [download("Policy", `${path}/policy`, formats, which)];
   // The grid shows the run's own estimates, so the picture does too.
-  const title = kind === "planner" ? "Policy and values" : "Policy and max Q";
+  const title = kind === "planner" || !hasQ ? "Policy and values" : "Policy and max Q";
   return [
     download(title, `${path}/policy`, formats, { ...which, heat: "estimates" }),
-    download("Q-table", `${path}/q`, ["csv", "npy"], which),
+    hasQ && download("Q-table", `${path}/q`, ["csv", "npy"], which),
   ];
 }
