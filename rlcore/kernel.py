@@ -11,10 +11,19 @@ import numba
 import numpy as np
 from numba.extending import register_jitable
 
+from rlcore.inlining import InlineOnlyCompiler
 from rlcore.kernel_cache import KernelLocator
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any  # One element of a record array. In a kernel, its fields are attributes.
+
+INLINED: dict[str, Any] = {
+    "forceinline": True,
+    "error_model": "numpy",
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+    "pipeline_class": InlineOnlyCompiler,
+}
 
 
 def _compiled(function: Function, cache: bool = True, **options: Any) -> Function:
@@ -22,7 +31,8 @@ def _compiled(function: Function, cache: bool = True, **options: Any) -> Functio
     usual = config.CACHE_LOCATOR_CLASSES
     config.CACHE_LOCATOR_CLASSES = f"{KernelLocator.__module__}.{KernelLocator.__name__}"
     try:
-        compile_ = numba.njit(cache=cache, nogil=True, error_model="numpy", **options)
+        options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+        compile_ = numba.njit(cache=cache, **options)
         return cast(Function, compile_(function))
     finally:
         config.CACHE_LOCATOR_CLASSES = usual
@@ -49,7 +59,7 @@ def bare_kernel(function: Function, cache: bool = True) -> Function:
 
 def bare(function: Function) -> Function:
     """Let bare kernels call a function, at no cost."""
-    return register_jitable(forceinline=True, error_model="numpy", _nrt=False)(function)
+    return register_jitable(**INLINED, _nrt=False)(function)
 
 
 @bare

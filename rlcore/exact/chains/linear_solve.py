@@ -80,9 +80,6 @@ def linear_solve(chain: Chain, gamma: float, limit: int = WORK_LIMIT) -> ChainVa
             solved[:count] = np.nan
 
 
-totals_of = linear_solve
-
-
 @bare_kernel
 def _solve_components(
     chain: Chain,

@@ -32,6 +32,7 @@ from numba.extending import (
 from numba.np.arrayobj import populate_array
 
 from rlcore.algorithms.parts.declarations import NotNegative, Shared
+from rlcore.kernel import INLINED
 from rlcore.learning.lockstep.columns import LANES, Column, columns_of
 from rlcore.learning.lockstep.errors import UsersCompiler, is_users
 
@@ -142,8 +143,7 @@ _compare_choices(operator.ne, "!=")
 def _method_type(kind: RunType, method: Any) -> BoundMethod:
     """A user's learner runs with bounds checks, in the methods that it inherits too."""
     checked = kind.code._users_own
-    options = {"forceinline": True, "error_model": "numpy", "boundscheck": checked, "_nrt": checked}
-    options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    options = INLINED | {"boundscheck": checked, "_nrt": checked}
     if is_users(method):
         options["pipeline_class"] = UsersCompiler
     return BoundMethod(kind, numba.njit(**options)(method))
