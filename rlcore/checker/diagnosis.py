@@ -78,7 +78,10 @@ def diagnose(tally: Tally, world: World, max_steps: int) -> Diagnosis:
         findings += _stopped_exploring(recent, coverage)
     if steps >= needed:
         findings += _never_finishes(recent, world, max_steps)
-        findings += _compared_with_random(segments)
+        # The usual causes of no_better_than_random do not fit an agent that repeats its actions.
+        is_stuck = any(finding.code == "stopped_exploring" for finding in findings)
+        compared = _compared_with_random(segments)
+        findings += (f for f in compared if not (is_stuck and f.code == "no_better_than_random"))
     else:
         notes.append(f"Most findings need at least {needed:,} steps, and there are {steps:,}.")
     if math.isnan(recent.regret):

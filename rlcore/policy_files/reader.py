@@ -1,6 +1,5 @@
 """From the bytes of a request or a file to a policy that is ready to be graded."""
 
-import dataclasses
 import io
 import math
 import re
@@ -13,7 +12,6 @@ from pydantic_core import from_json
 
 from rlcore.arrays import Bools, Floats
 from rlcore.exact.evaluation.request import EvaluationSpec
-from rlcore.exact.views import Report
 from rlcore.policy_files.contents import Contents, Form
 from rlcore.policy_files.documents import is_keyed_table, read_document
 from rlcore.policy_files.labels import ambiguous_file, bad_file
@@ -28,8 +26,7 @@ Stated = Literal[Form, "auto"]
 
 _FORMS: tuple[Form, ...] = ("q", "probabilities", "actions")
 # Only the server's own responses have these fields, and a saved response is a file.
-_RESPONSE_FIELDS = {field.name for field in dataclasses.fields(Report)} | {"variant", "run"}
-_RESPONSE_FIELDS -= EvaluationSpec.model_fields.keys()
+_RESPONSE_FIELDS = {"arrows", "notes", "variant", "at"}
 _SPARE_BYTES, _BYTES_FOR_EACH_ENTRY = 100_000, 250
 
 
@@ -70,6 +67,8 @@ def _read(
     """The policy, and the request's other fields. An ordinary request is all fields."""
     if data.startswith(b"\x93NUMPY"):
         return Contents(_array(data)), {}
+    if re.match(rb"\s*[\[{][^\0]", data) and data.isascii():  # This spares two large copies.
+        return _from_json(parse_json(data), world, stated)
     text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in text:
         raise bad_file("the file is not text; save it as CSV, as JSON or with numpy.save")

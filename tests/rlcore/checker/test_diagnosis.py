@@ -122,7 +122,8 @@ def test_an_agent_that_never_explores_is_told_so_unless_it_acts_optimally(id, ag
 
 def test_a_world_that_never_ends_is_not_the_agents_fault():
     assert "never_finishes" not in codes(diagnosed("teleport-5x5", "upside down", 0, 100)[0])
-    assert "never_finishes" in codes(diagnosed("dyna-maze", "never explores", 0, 100)[0])
+    stuck, _ = diagnosed("dyna-maze", "never explores", 0, 100)
+    assert codes(stuck) == {"never_finishes", "stopped_exploring"}
 
 
 def test_there_is_no_finding_without_enough_steps():

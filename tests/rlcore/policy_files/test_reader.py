@@ -156,8 +156,9 @@ def test_states_may_go_by_the_names_that_the_layout_gives_them():
 def test_a_request_keeps_its_options_and_a_file_does_not():
     body = json.dumps({"q": Q.tolist(), "gamma": 0.5})
     assert (read(body, stated=None).spec.gamma, read(body).spec.gamma) == (0.5, None)
-    with pytest.raises(ValidationError, match="gama"):
-        read(body.replace("gamma", "gama"), stated=None)
+    for misspelt in ("gama", "samples"):
+        with pytest.raises(ValidationError, match=misspelt):
+            read(body.replace("gamma", misspelt), stated=None)
 
 
 PIECES = [
