@@ -38,10 +38,10 @@ def test_a_search_needs_every_word_in_any_case_and_knows_no_wildcards(student, p
 
 @pytest.mark.parametrize("path", LISTS)
 def test_only_the_owner_or_the_teacher_renames_a_record(lab, student, teacher, path):
-    own = f"{path}/{create(student, path, 'Before')['id']}"
+    own = f"{path}/{create(student, path, 'Oldname')['id']}"
     assert name_of(student.patch(own, json={"name": "After γ"}).json()) == "After γ"
     assert name_of(student.get(own).json()) == "After γ"
-    assert ids(student, path, search="Before") == []
+    assert ids(student, path, search="Oldname") == []
     assert lab.client(lab.join(f"Other {path}")).patch(own, json={"name": "x"}).status_code == 404
     assert student.patch(own, json={"name": "x" * 101}).status_code == 422
     assert name_of(teacher.patch(own, json={}).json()) is None

@@ -14,7 +14,7 @@ const shellQuoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
  * @param {Object} [body]
  * @returns {string} a shell command
  */
-export function curl(path, body) {
+function curl(path, body) {
   const parts = [`curl ${shellQuoted(`${location.origin}/v1${path}`)}`];
   if (me.lab) parts.push('-H "Authorization: Bearer $GRIDLAB_TOKEN"');
   if (body) parts.push(`-d ${shellQuoted(JSON.stringify(body))}`);
@@ -25,7 +25,7 @@ export function curl(path, body) {
  * @param {unknown} value
  * @returns {string} the value in Python, which writes strings and numbers as JSON does
  */
-export function literal(value) {
+function literal(value) {
   if (Array.isArray(value)) return `[${value.map(literal).join(", ")}]`;
   if (value === null || typeof value === "boolean") return PYTHON_WORDS[value];
   if (typeof value !== "object") return JSON.stringify(value);
@@ -46,7 +46,7 @@ const keywords = (fields) =>
  * @param {string[]} statements in Python, which may use `client`
  * @returns {Calls}
  */
-export function calls(commands, statements) {
+function calls(commands, statements) {
   const token = me.lab ? "  # It reads GRIDLAB_TOKEN." : "";
   const opening = [
     "import gridlab",

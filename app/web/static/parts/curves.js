@@ -42,7 +42,6 @@ export function curvesCard(visit, path, onDraw) {
       .filter(({ curve }) => curve[axes.column])
       .map(({ curve, ...style }) => ({
         ...style,
-        runs: curve.runs,
         x: positionsOf(curve),
         band: curve[axes.column],
       }));

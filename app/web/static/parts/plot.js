@@ -8,9 +8,9 @@ import { count, number } from "../base/words.js";
  * @typedef {Object} Line
  * @property {string} label
  * @property {string} colour
- * @property {number} runs how many the line is the mean of
  * @property {number[]} x
- * @property {{mean: number[], low: number[] | null, high: number[] | null}} band
+ * @property {{mean: number[], low: number[] | null, high: number[] | null,
+ *   runs: number[]}} band
  */
 
 /** After Okabe and Ito's palette, which colour-blind readers can tell apart. */
@@ -58,6 +58,12 @@ export function swatch(colour) {
   const sample = h("i.sample-line");
   sample.style.color = colour;
   return sample;
+}
+
+/** In an unfinished job, the later points of a line are means over fewer runs. */
+function runsIn({ runs }) {
+  const [least, most] = [Math.min(...runs), Math.max(...runs)];
+  return most > 1 && ` (${least < most ? `${number(least, 1)} to ` : ""}${count(most, "run")})`;
 }
 
 const escaped = (text) => text.replaceAll(/[&<>%]/g, (symbol) => `&#${symbol.charCodeAt(0)};`);
@@ -137,9 +143,7 @@ export class Plot {
     this.#canvas.ariaLabel = `A chart of ${y}, by ${x}`;
     fill(
       this.#legend,
-      lines.map(({ label, colour, runs }) =>
-        h("span", swatch(colour), label, runs > 1 && ` (${count(runs, "run")})`),
-      ),
+      lines.map(({ label, colour, band }) => h("span", swatch(colour), label, runsIn(band))),
       known.map(([name, level]) =>
         h("span", h(`i.sample-line.${name}`), `${name} ${number(level)}`),
       ),
