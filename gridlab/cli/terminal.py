@@ -89,7 +89,7 @@ def with_terminal(function: Callable[..., None]) -> Callable[..., None]:
             with gridlab.Client(url, token) as client:
                 function(Terminal(client, json), **options)
         except gridlab.Error as error:
-            _fail(error.detail)
+            _fail(_as_options(error.detail, options))
         except OSError as error:
             if error.filename is None:
                 raise  # typer ends quietly on a closed pipe.
@@ -104,6 +104,13 @@ def with_terminal(function: Callable[..., None]) -> Callable[..., None]:
         parameters.append(inspect.Parameter(name, keyword, default=default, annotation=option))
     vars(run)["__signature__"] = inspect.Signature(parameters)
     return run
+
+
+def _as_options(detail: str, options: Iterable[str]) -> str:
+    """The server advises a query, such as `start=0,0`. The command takes `--start=0,0`."""
+    for name in options:
+        detail = detail.replace(f"`{name}=", f"`--{name}=")
+    return detail
 
 
 def _fail(detail: str, status: int = 1) -> NoReturn:

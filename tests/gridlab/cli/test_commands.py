@@ -15,7 +15,7 @@ from tests.server import environment
 
 def test_layouts_are_added_shown_listed_and_deleted(run):
     Path("map.txt").write_text("2 0\n1 3\n")
-    assert "legend" in run("add", "map.txt", status=1)
+    assert "`--legend=2:KIND" in run("add", "map.txt", status=1)
     added = json.loads(run("add", "map.txt", "--legend=0:floor,1:wall,2:start,3:goal", "--json"))
     assert "  S .\n  # G\n" in run("show", added["id"])
     assert re.search(rf"^{added['id']} +2×2", run("layouts"), re.MULTILINE)
