@@ -8,6 +8,7 @@ from sqlalchemy import Connection, select
 from sqlalchemy.exc import DatabaseError
 
 from app.access.people import People
+from app.assignments.registry import Assignments
 from app.compute import warm
 from app.errors import log
 from app.http.services import Services
@@ -32,7 +33,10 @@ class Lifecycle:
         self.database, self.workers = services.database, services.workers
         self.people = services.add(People(settings, self.database))
         self.layouts = services.add(Layouts(settings, self.database))
-        self.sessions = services.add(Sessions(settings, self.database, self.layouts, self.workers))
+        self.assignments = services.add(Assignments(settings, self.database, self.layouts))
+        self.sessions = services.add(
+            Sessions(settings, self.database, self.layouts, self.workers, self.assignments)
+        )
         self.runner = services.add(
             Runner(settings, self.database, self.layouts, self.workers, learners)
         )
@@ -44,6 +48,7 @@ class Lifecycle:
     async def running(self) -> AsyncIterator[None]:
         await self.people.load()
         await self.layouts.add_built_ins()
+        await self.assignments.load(len(self.people.by_id))
         for job in await self.database.write(recover):
             self.runner.resume(job, self.people.by_id[job.owner])
         background = [asyncio.create_task(self._warm_up()), asyncio.create_task(self._do_chores())]
@@ -54,6 +59,7 @@ class Lifecycle:
                 task.cancel()
             await self.runner.close()
             with contextlib.suppress(Refusal):  # The disk is full, and that is logged.
+                await self.assignments.save_steps()
                 await self.sessions.close()
             self.workers.close()
             self.database.close()
@@ -87,6 +93,7 @@ class Lifecycle:
             await asyncio.sleep(_CHORE_SECONDS)
             try:
                 self.people.read_teacher_token()
+                await self.assignments.save_steps()
                 await self.sessions.save()
                 self.sessions.drop_idle()
             except Refusal:

@@ -10,6 +10,7 @@ class Person:
     id: str
     name: str
     token_hash: str | None = None
+    student_id: str | None = None  # As in the teacher's gradebook.
     connections: int = 0
     unread_bytes: int = 0  # The size of the large responses that are still being sent.
 

@@ -96,8 +96,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 def _greet(lifecycle: Lifecycle, port: int) -> None:
     settings, people = lifecycle.settings, lifecycle.people
-    host = socket.gethostname() if settings.host in ("0.0.0.0", "::") else settings.host
-    address = settings.address or f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    address = settings.address_at(port)
     lines = [f"gridlab is at {address}", f"  Data:            {settings.data}"]
     if settings.needs_tokens:
         token = people.new_teacher_token or "as before (`gridlab teacher-token` makes a new one)"

@@ -1,6 +1,7 @@
 """Every setting and limit of the server. Each is also a `GRIDLAB_*` variable."""
 
 import os
+import socket
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Any
@@ -83,6 +84,11 @@ class Settings(BaseSettings):
     @property
     def needs_tokens(self) -> bool:
         return self.lab or not is_loopback(self.host)
+
+    def address_at(self, port: int) -> str:
+        """The server's address, if it listens on this port."""
+        host = socket.gethostname() if self.host in ("0.0.0.0", "::") else self.host
+        return self.address or f"http://{f'[{host}]' if ':' in host else host}:{port}"
 
     def check(
         self,

@@ -6,30 +6,36 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+import numpy as np
 from sqlalchemy import Connection, func, select, tuple_
 from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import IntegrityError
 
+from app.access.training import read_training
 from app.http.responses import csv_rows
 from app.person import TEACHER
 from app.storage.schema import DELETED, bests, jobs, layouts, people, sessions
+from rlcore.arrays import Records
 from rlcore.view import View
 
 OWN_POLICY = "own"
 
+# A policy that never ends can have a gap of 0 too, so being optimal counts before the gap.
+_RANK = bests.c.other_gamma, ~bests.c.optimal, bests.c.gap
 _NEW = insert(bests).excluded
 _KEEP_BEST = insert(bests).on_conflict_do_update(
     list(bests.primary_key),
     set_=dict(_NEW),
-    where=tuple_(_NEW.other_gamma, _NEW.gap, ~_NEW.optimal)
-    < tuple_(bests.c.other_gamma, bests.c.gap, ~bests.c.optimal),
+    where=tuple_(_NEW.other_gamma, ~_NEW.optimal, _NEW.gap) < tuple_(*_RANK),
 )
 
 
 @dataclass(frozen=True)
 class Best(View):
+    """A policy's grade, at the layout's own γ and step cap."""
+
     source: str
-    """The learner that found the policy, or `own` for one posted to `/evaluate`."""
+    """The learner that found the policy, or `own` for one that the student posted."""
     gamma: float
     value: float
     gap: float
@@ -40,18 +46,25 @@ class Best(View):
 class Activity(View):
     layout: str
     layout_name: str | None
+    layout_owner: str | None
+    """Who made the layout: `teacher`, a student's id, or `null` if it is built in."""
     sessions: int = 0
     episodes: int = 0
     """The finished episodes of those sessions."""
     jobs: int = 0
+    job_episodes: int = 0
+    """The episodes of those jobs' finished variants, over all their runs."""
     bests: list[Best] = field(default_factory=list)
-    """The best from each source, the smallest gap first. Results at the layout's γ come first."""
+    """The best from each source. Optimal ones come first, and then the smallest gap."""
+    notes: list[str] = field(default_factory=list)
+    """Which of the student's work on this layout is left out of the row, and why."""
 
 
 @dataclass(frozen=True)
 class Student(View):
     id: str
     name: str
+    student_id: str | None
     revoked: bool
     layouts: list[Activity]
 
@@ -59,47 +72,60 @@ class Student(View):
 @dataclass(frozen=True)
 class Classroom(View):
     join_code: str | None
+    address: str
+    """Where students reach this server."""
     students: list[Student]
 
 
-def record_best(
-    connection: Connection, owner: str, layout: str, layout_gamma: float, best: Best
-) -> None:
-    """Keep a result if it beats this person's best from the same source."""
-    if not (math.isfinite(best.gap) and math.isfinite(best.value)):
-        return
-    row = {"owner": owner, "layout": layout, "other_gamma": best.gamma != layout_gamma}
-    with suppress(IntegrityError):  # The layout has just been deleted.
-        connection.execute(_KEEP_BEST, row | vars(best))
+def best_of(source: str, gamma: float, grades: Records) -> Best:
+    best = grades[np.lexsort((grades["gap"], ~grades["optimal"]))[0]]
+    return Best(source, gamma, float(best["value"]), float(best["gap"]), bool(best["optimal"]))
+
+
+def record_best(connection: Connection, owner: str, layout: str, *results: Best) -> None:
+    """Keep each result that beats this person's best from the same source."""
+    row = {"owner": owner, "layout": layout, "other_gamma": False}
+    for best in results:
+        if math.isfinite(best.gap) and math.isfinite(best.value):
+            with suppress(IntegrityError):  # The layout has just been deleted.
+                connection.execute(_KEEP_BEST, row | vars(best))
 
 
 def read_students(connection: Connection) -> list[Student]:
     activities: dict[str, dict[str, Activity]] = defaultdict(dict)
+    labels = select(layouts.c.id, layouts.c.name, layouts.c.owner)
+    known = {row.id: row for row in connection.execute(labels)}
 
-    def activity(owner: str, layout: str, name: str | None) -> Activity:
-        return activities[owner].setdefault(layout, Activity(layout, name))
+    def activity(owner: str, layout: str) -> Activity:
+        return activities[owner].setdefault(layout, Activity(*known[layout]))
 
-    for table in (sessions, jobs):
-        episodes = func.sum(sessions.c.episodes) if table is sessions else func.count()
-        counted = select(table.c.owner, table.c.layout, layouts.c.name, func.count(), episodes)
-        counted = counted.join(layouts, table.c.layout == layouts.c.id)
-        if table is jobs:
-            counted = counted.where(jobs.c.status != DELETED)
-        for owner, layout, name, count, total in connection.execute(
-            counted.group_by(table.c.owner, table.c.layout)
-        ):
-            done = activity(owner, layout, name)
-            if table is sessions:
-                done.sessions, done.episodes = count, total
-            else:
-                done.jobs = count
-    ranked = select(bests, layouts.c.name).join(layouts, bests.c.layout == layouts.c.id)
-    for row in connection.execute(ranked.order_by(bests.c.other_gamma, bests.c.gap)):
-        best = Best(row.source, row.gamma, row.value, row.gap, row.optimal)
-        activity(row.owner, row.layout, row.name).bests.append(best)
+    whose = sessions.c.owner, sessions.c.layout
+    stepped = select(*whose, func.count(), func.sum(sessions.c.episodes)).group_by(*whose)
+    for owner, layout, count, episodes in connection.execute(stepped):
+        done = activity(owner, layout)
+        done.sessions, done.episodes = count, episodes
+    whose = jobs.c.owner, jobs.c.layout
+    posted = select(*whose, func.count()).where(jobs.c.status != DELETED).group_by(*whose)
+    for owner, layout, count in connection.execute(posted):
+        activity(owner, layout).jobs = count
+    for owner, layout, episodes, notes in read_training(connection):
+        done = activity(owner, layout)
+        done.job_episodes += episodes
+        done.notes += [note for note in notes if note not in done.notes]
+    for row in connection.execute(select(bests).order_by(*_RANK)):
+        done = activity(row.owner, row.layout)
+        if row.other_gamma:  # Only gridlab 0.1.0 stored such results.
+            done.notes.append(
+                f"A result of `{row.source}` with gap {row.gap:.3g} is left out: it was graded "
+                f"at γ = {row.gamma:g}, and not at the layout's."
+            )
+        else:
+            done.bests.append(Best(row.source, row.gamma, row.value, row.gap, row.optimal))
     students = select(people).where(people.c.id != TEACHER).order_by(people.c.name_key)
     return [
-        Student(row.id, row.name, row.token_hash is None, list(activities[row.id].values()))
+        Student(
+            row.id, row.name, row.student_id, not row.token_hash, [*activities[row.id].values()]
+        )
         for row in connection.execute(students)
     ]
 
@@ -108,13 +134,16 @@ def class_csv(students: list[Student]) -> bytes:
     """A row for each student, layout and source. A student who has done nothing has one too."""
     header = ["student", "layout", "layout_name", "sessions", "episodes", "jobs"]
     header += ["source", "gamma", "value", "gap", "optimal"]
-    rows: list[list[object]] = []
+    header += ["student_id", "layout_owner", "job_episodes", "notes"]
+    owners = {None: "built in", TEACHER: "teacher"} | {each.id: each.name for each in students}
+    rows: list[dict[str, object]] = []
     for student in students:
+        who: dict[str, object] = {"student": student.name, "student_id": student.student_id}
         if not student.layouts:
-            rows.append([student.name])
+            rows.append(who)
         for done in student.layouts:
-            start: list[object] = [student.name, done.layout, done.layout_name]
-            start += [done.sessions, done.episodes, done.jobs]
-            rows += [[*start, *vars(best).values()] for best in done.bests] or [start]
-    padded = (row + [None] * (len(header) - len(row)) for row in rows)
-    return codecs.BOM_UTF8 + csv_rows([header, *padded])  # Excel needs the BOM to read UTF-8.
+            row = who | vars(done)
+            row |= {"layout_owner": owners[done.layout_owner], "notes": " ".join(done.notes)}
+            rows += [row | vars(best) for best in done.bests] or [row]
+    cells = ([row.get(name) for name in header] for row in rows)
+    return codecs.BOM_UTF8 + csv_rows([header, *cells])  # Excel needs the BOM to read UTF-8.

@@ -3,6 +3,7 @@
 import time
 import unicodedata
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 
 from sqlalchemy import Connection, func, select
 from sqlalchemy.dialects.sqlite import insert
@@ -16,6 +17,14 @@ from app.settings import Settings
 from app.storage.database import Database
 from app.storage.schema import lab, new_id, people
 from rlcore.refusal import Refusal, quoted
+from rlcore.view import View
+
+
+@dataclass(frozen=True)
+class Identity(View):
+    id: str
+    name: str
+    student_id: str | None
 
 
 class People:
@@ -25,9 +34,8 @@ class People:
         self._settings = settings
         self._database = database
         self._by_token: dict[str, Person] = {}
-        self.on_revoke: list[
-            Callable[[Person], Awaitable[None]]
-        ] = []  # Other features clean up here.
+        # Other features add what they must clean up when a token is revoked.
+        self.on_revoke: list[Callable[[Person], Awaitable[None]]] = []
         self.guesses = Guesses()
         self.teacher = Person(TEACHER, "Teacher")
         self.by_id = {TEACHER: self.teacher}
@@ -38,7 +46,7 @@ class People:
         await self._database.write(_insert, self.teacher)
         students = select(people).where(people.c.id != TEACHER).order_by(people.c.created_at)
         for row in await self._database.read(lambda c: c.execute(students).all()):
-            self.by_id[row.id] = Person(row.id, row.name)
+            self.by_id[row.id] = Person(row.id, row.name, student_id=row.student_id)
             self._assign(self.by_id[row.id], row.token_hash)
         if not self._settings.needs_tokens:
             return
@@ -65,12 +73,21 @@ class People:
             self._assign(self.teacher, file.read_text())
 
     def student(self, id: str) -> Person:
-        if id == TEACHER or id not in self.by_id:
-            raise not_found("student", id, "/v1/class")
-        return self.by_id[id]
+        """The student with this `id`, or else with this `student_id`."""
+        if id != TEACHER and id in self.by_id:
+            return self.by_id[id]
+        for person in self.by_id.values():
+            if person.student_id and student_id_key(person.student_id) == student_id_key(id):
+                return person
+        raise not_found("student", id, "/v1/class")
+
+    def students(self) -> list[Person]:
+        """In the order of their names."""
+        students = (person for person in self.by_id.values() if not person.teacher)
+        return sorted(students, key=lambda person: person.name.casefold())
 
     async def join(
-        self, code: str, name: str, address: str, retry_key: str | None = None
+        self, code: str, name: str, student_id: str | None, address: str, retry_key: str | None
     ) -> tuple[Person, str]:
         """Add a student and return their token. A repeated request gets the same token."""
         if self.join_code is None:
@@ -83,7 +100,7 @@ class People:
         )
         if joined := self._by_token.get(tokens.hashed(token)):
             return joined, token
-        person = Person(new_id("student"), " ".join(name.split()), tokens.hashed(token))
+        person = Person(new_id("student"), " ".join(name.split()), tokens.hashed(token), student_id)
         await self._database.write(self._admit, person)
         self.by_id[person.id] = person
         self._assign(person, person.token_hash)
@@ -99,6 +116,10 @@ class People:
         if token is None:
             for callback in self.on_revoke:
                 await callback(student)
+
+    async def set_student_id(self, student: Person, student_id: str | None) -> None:
+        await self._database.write(_set_student_id, student.id, student_id)
+        student.student_id = student_id
 
     async def set_join_code(self, code: str | None) -> None:
         def store(connection: Connection, code: str) -> None:
@@ -125,6 +146,20 @@ class People:
                 "ask the teacher for a new token",
                 "name",
             )
+        _set_student_id(connection, person.id, person.student_id)
+
+
+def _set_student_id(connection: Connection, id: str, student_id: str | None) -> None:
+    others = select(people.c.student_id).where(people.c.id != id, people.c.student_id.is_not(None))
+    if student_id and student_id_key(student_id) in map(student_id_key, connection.scalars(others)):
+        detail = f"the student id {quoted(student_id)} is in use; the teacher can correct ids"
+        raise Refusal("student_id_taken", detail, "student_id")
+    connection.execute(people.update().filter_by(id=id).values(student_id=student_id))
+
+
+def student_id_key(student_id: str) -> str:
+    """Two ids are the same if they differ only in case, or in the spaces around them."""
+    return unicodedata.normalize("NFKC", student_id).strip().casefold()
 
 
 def _insert(connection: Connection, person: Person) -> bool:

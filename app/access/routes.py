@@ -1,27 +1,38 @@
 """Routes for joining, signing the page in, and running the class."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Response
-from pydantic import AfterValidator, ConfigDict, Field
+from fastapi import APIRouter, Response
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
 from app.access import tokens
+from app.access.addresses import join_address
 from app.access.authentication import cookie_name, presented_token
 from app.access.classroom import Classroom, class_csv, read_students
-from app.access.people import People
+from app.access.people import Identity, People
 from app.access.quotas import stored_bytes
+from app.access.roles import TeacherContext
 from app.compute.compiling import is_compiling
 from app.http.context import REVOKED, Context, RequestContext
 from app.http.openapi import schemas
 from app.http.responses import json_response, no_content
 from rlcore.refusal import Refusal
-from rlcore.spec import Name, Scalar, Spec
+from rlcore.spec import Name, Scalar, Spec, whole
 from rlcore.view import View
 
 router = APIRouter(tags=["lab"])
 
 _COOKIE_SECONDS = 30 * 24 * 3600
+
+
+def _id_as_text(value: Any) -> Any:
+    """An id may be sent as a number. An empty one counts as not given."""
+    value = whole(value)
+    return str(value).strip() or None if type(value) in (int, str) else value
+
+
+StudentId = Annotated[Name | None, BeforeValidator(_id_as_text)]
 
 
 class JoinSpec(Spec):
@@ -31,8 +42,17 @@ class JoinSpec(Spec):
 
     code: Name
     name: Name
+    student_id: StudentId = None
+    """Your number or e-mail address, as in the teacher's gradebook."""
     retry_key: Annotated[str, Field(min_length=22, max_length=100), Scalar] | None = None
     """A random secret. If the response is lost, the same request gives the same token again."""
+
+
+class StudentSpec(Spec):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"student_id": "1001"}]})
+
+    student_id: StudentId = None
+    """The new id. Without one, the old id is removed."""
 
 
 class CodeSpec(Spec):
@@ -51,12 +71,12 @@ class Token(View):
 
 
 @dataclass(frozen=True)
-class Me(View):
-    id: str
-    name: str
+class Me(Identity):
     teacher: bool
     lab: bool
     """Whether this server needs tokens."""
+    address: str
+    """Where students reach this server."""
     stored_bytes: int
     compiling: bool
     """Whether the server is compiling, as on its first start. Results then take longer."""
@@ -65,15 +85,6 @@ class Me(View):
 @dataclass(frozen=True)
 class JoinCode(View):
     join_code: str | None
-
-
-async def _teacher_only(context: Context) -> RequestContext:
-    if not context.person.teacher:
-        raise Refusal("forbidden", "only the teacher may do this")
-    return context
-
-
-TeacherContext = Annotated[RequestContext, Depends(_teacher_only)]
 
 
 def _headers(context: RequestContext) -> dict[bytes, bytes]:
@@ -101,7 +112,7 @@ async def join(context: Context) -> Response:
     spec = await context.spec(JoinSpec)
     address = context.request.client.host if context.request.client else ""
     person, token = await context.service(People).join(
-        spec.code, spec.name, address, spec.retry_key
+        spec.code, spec.name, spec.student_id, address, spec.retry_key
     )
     return _with_cookie(json_response(Token(person.id, person.name, token)), context, token)
 
@@ -115,8 +126,10 @@ async def get_me(context: Context) -> Response:
         Me(
             person.id,
             person.name,
+            person.student_id,
             person.teacher,
             context.settings.needs_tokens,
+            join_address(context),
             used,
             is_compiling(),
         )
@@ -142,7 +155,8 @@ async def sign_out(context: Context) -> Response:
 async def get_class(context: TeacherContext) -> Response:
     """The join code, who ran what, and their best exact result on each layout."""
     students = await context.database.read(read_students)
-    return json_response(Classroom(context.service(People).join_code, students))
+    code = context.service(People).join_code
+    return json_response(Classroom(code, join_address(context), students))
 
 
 @router.get("/class.csv", **schemas(("csv",)))
@@ -160,6 +174,14 @@ async def change_join_code(context: TeacherContext) -> Response:
         raise Refusal("forbidden", "this server is not a lab; start it with --lab")
     await context.service(People).set_join_code(spec.code)
     return json_response(JoinCode(context.service(People).join_code))
+
+
+@router.patch("/class/students/{id}", **schemas(Identity, StudentSpec))
+async def correct_student_id(context: TeacherContext, id: str) -> Response:
+    """Set or correct the id by which a student is found in a gradebook."""
+    spec, student = await context.spec(StudentSpec), context.service(People).student(id)
+    await context.service(People).set_student_id(student, spec.student_id)
+    return json_response(Identity(student.id, student.name, student.student_id))
 
 
 @router.post("/class/students/{id}/token", **schemas(Token))

@@ -24,17 +24,20 @@ def _json(kind: type, mode: JsonSchemaMode, media_type: str = "application/json"
 
 
 def schemas(
-    gives: type | tuple[str, ...] | None, takes: type | None = None, status: int = 200
+    gives: type | tuple[str, ...] | None, takes: type | str | None = None, status: int = 200
 ) -> dict[str, Any]:
-    """Options for a route's decorator: its response's view or formats, and its body's spec."""
+    """Options for a route's decorator: its response's view or formats, and its body's spec.
+
+    If the body is a file of text, `takes` is an example of it.
+    """
     response: dict[str, Any] = {}
     if isinstance(gives, tuple):
         response["content"] = {MEDIA_TYPES[format]: {} for format in gives}
     elif gives is not None:
         response["content"] = _json(gives, "serialization")
     extra: dict[str, Any] = {"responses": {str(status): response}}
-    if takes is bytes:
-        file = {"schema": {"type": "string"}, "example": "...G\n.#.X\nS...\n"}
+    if isinstance(takes, str):
+        file = {"schema": {"type": "string"}, "example": takes}
         extra["requestBody"] = {"content": {"text/plain": file}}
     elif takes is not None:
         extra["requestBody"] = {"content": _json(takes, "validation")}

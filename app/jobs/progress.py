@@ -4,17 +4,17 @@ import numpy as np
 from sqlalchemy import Connection, bindparam, select
 from sqlalchemy.dialects.sqlite import insert
 
-from app.access.classroom import Best, record_best
+from app.access.classroom import best_of, record_best
+from app.jobs.practice import has_own_rules, is_practice
 from app.jobs.task import Advanced
 from app.jobs.views import ACTIVE
 from app.person import TEACHER
 from app.storage.blobs import unpack, unpack_named
 from app.storage.schema import batches, job_blocks, jobs, variants
-from rlcore.arrays import Records
 from rlcore.learning.checkpoints import can_resume
 from rlcore.learning.plan import Plan
 from rlcore.learning.variant_summaries import summarize
-from rlcore.learning.variants import Batch, Variant
+from rlcore.learning.variants import Batch
 from rlcore.view import to_json
 from rlcore.worlds.layout import Layout
 
@@ -96,15 +96,6 @@ def save(connection: Connection, id: str, plan: Plan, layout: Layout, task: list
         connection.execute(
             _PUT_VARIANT, key | {"params": to_json(variant.params).decode(), "summary": summary}
         )
-        on_the_layout_itself = not (variant.layout_numbers or variant.change_steps)
-        if job.owner != TEACHER and variant.learns_a_policy and on_the_layout_itself:
-            record_best(
-                connection, job.owner, plan.spec["layout"], layout.gamma, _best(variant, results)
-            )
-
-
-def _best(variant: Variant, results: Records) -> Best:
-    grades = results["grade"]
-    best = grades[np.lexsort((~grades["optimal"], grades["gap"]))[0]]
-    statistics = float(best["value"]), float(best["gap"]), bool(best["optimal"])
-    return Best(variant.algorithm.name, variant.gamma, *statistics)
+        if job.owner != TEACHER and is_practice(variant) and not has_own_rules(variant, layout):
+            best = best_of(variant.algorithm.name, variant.gamma, results["grade"])
+            record_best(connection, job.owner, plan.spec["layout"], best)

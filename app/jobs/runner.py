@@ -10,6 +10,7 @@ from functools import partial
 
 from sqlalchemy import Connection
 
+from app.access.classroom import record_best
 from app.compute.fair_semaphore import FairSemaphore
 from app.compute.workers import Workers, working_bytes
 from app.errors import log
@@ -18,6 +19,7 @@ from app.jobs import progress, store
 from app.jobs.engine import open_engine
 from app.jobs.learners import Learners
 from app.jobs.plans import layout_ids, resumed_plan
+from app.jobs.practice import has_own_rules, is_practice, regraded
 from app.jobs.task import Advanced, Part, Task
 from app.layouts.store import Layouts
 from app.person import Person
@@ -96,7 +98,7 @@ class Runner:
 
     def resume(self, row: AnyRow, person: Person) -> None:
         async def run() -> None:
-            layouts = [(await self._layouts.get(id, person)).layout for id in layout_ids(row.spec)]
+            layouts = [(await self._layouts.read(id)).layout for id in layout_ids(row.spec)]
             plan = await self._workers.run(person, resumed_plan, row, layouts, self._learners)
             begun = await self._database.read(progress.read_begun, job.id, plan)
             if begun is None or row.batch_starts is None:
@@ -183,6 +185,26 @@ class Runner:
         async with asyncio.TaskGroup() as group:
             work.workers = 1
             group.create_task(self._worker(work, group, batches, first=True))
+        if not work.job.person.teacher:
+            await self._record_practice(work)
+
+    async def _record_practice(self, work: Work) -> None:
+        """Grade again, for the class view, the variants that had their own γ or step cap."""
+        job, plan, layout = work.job, work.plan, work.layouts[0]
+        variants = {
+            number: variant
+            for number, variant in enumerate(plan.variants)
+            if is_practice(variant) and has_own_rules(variant, layout)
+        }
+        if variants:
+            grade = partial(regraded, self._database.path, job.id, variants, layout)
+            memory = working_bytes(plan.most_outcomes, layout.n_states)
+            async with (
+                self._slots.take(job.person, work.seconds, seconds=_OVERDUE * _TASK_SECONDS),
+                self._workers.reserve(job.person, memory, work.seconds),
+            ):
+                results = await self._workers.on_thread(grade)
+            await self._write(record_best, job.person.id, plan.spec["layout"], *results)
 
     async def _worker(
         self, work: Work, group: asyncio.TaskGroup, batches: list[Batch], first: bool

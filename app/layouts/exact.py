@@ -129,7 +129,7 @@ async def get_optimal_q(
 async def _previewed(context: RequestContext) -> Layout:
     """The posted layout, if it is small enough to preview."""
     async with context.upload() as body:
-        layout = await posted_layout(context, body)
+        layout, _ = await posted_layout(context, body)
     what = "store this layout and ask for its solution: it has {} cells to preview"
     context.settings.check("max_preview_cells", layout.n_states, what)
     n_outcomes = await context.compute(check_size, layout, context.settings)
@@ -170,7 +170,7 @@ def _report(
     content = write_policy(
         world, report, format, title, heat, [each.state for each in report.mistakes]
     )
-    return content, own_result(posted, report)
+    return content, own_result(world, posted, report)
 
 
 async def _evaluate(
@@ -181,7 +181,7 @@ async def _evaluate(
         arguments = (stored, body, query, context.settings, format, heat)
         content, best = await context.compute(_report, *arguments, format=format)
     if best is not None and not context.person.teacher:
-        await context.database.write(record_best, context.person.id, id, stored.layout.gamma, best)
+        await context.database.write(record_best, context.person.id, id, best)
     return encoded(content, format)
 
 

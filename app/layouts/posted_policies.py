@@ -9,6 +9,8 @@ from fastapi import Query
 from app.access.classroom import OWN_POLICY, Best
 from app.http import bodies
 from app.settings import Settings
+from rlcore.exact.chains.chain import NO_WEIGHTS, Policy
+from rlcore.exact.evaluation.grading import evaluation_of, grade_policy
 from rlcore.exact.evaluation.report import evaluate
 from rlcore.exact.views import Report
 from rlcore.policy_files.reader import PostedPolicy, Stated, read_policy
@@ -51,9 +53,18 @@ def graded(world: World, posted: PostedPolicy, episodes: bool = True) -> Report:
     return replace(report, notes=posted.notes + report.notes)
 
 
-def own_result(posted: PostedPolicy, report: Report) -> Best | None:
-    """The result for the teacher's class view, if the policy is the caller's own."""
-    grade = report.evaluation
-    if posted.spec.policy is not None or grade.value is None or grade.gap is None:
+def own_result(world: World, posted: PostedPolicy, report: Report) -> Best | None:
+    """The result for the teacher's class view, if the policy is the caller's own.
+
+    It is at the layout's own γ and step cap, whatever the request chose.
+    """
+    if posted.spec.policy is not None:
         return None
-    return Best(OWN_POLICY, report.gamma, grade.value, grade.gap, bool(grade.optimal))
+    grade, gamma, cap = report.evaluation, world.layout.gamma, world.layout.step_cap
+    if (grade.gamma, grade.max_steps) != (gamma, cap):
+        weights = NO_WEIGHTS if report.probabilities is None else report.probabilities
+        grades = grade_policy(world, Policy(report.actions, weights), gamma, None)
+        grade = evaluation_of(grades[0], gamma, cap)
+    if grade.value is None or grade.gap is None:
+        return None
+    return Best(OWN_POLICY, gamma, grade.value, grade.gap, bool(grade.optimal))

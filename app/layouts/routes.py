@@ -5,7 +5,9 @@ from itertools import islice
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Path, Query, Response
+from pydantic import ConfigDict
 
+from app.access.roles import TeacherContext
 from app.http import bodies
 from app.http.context import Context, RequestContext
 from app.http.listing import Cursor, NameSpec, Owner, PageSize, Search
@@ -21,6 +23,8 @@ from app.layouts.store import (
 from app.layouts.views import LayoutList, LayoutView, layout_view
 from app.settings import Settings
 from rlcore.pictures.text import world_text
+from rlcore.refusal import Refusal
+from rlcore.spec import Flag, Spec, is_given
 from rlcore.view import to_json
 from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import Layout
@@ -32,18 +36,42 @@ router = APIRouter(prefix="/layouts", tags=["layouts"])
 LayoutId = Annotated[str, Path(examples=["trap-4x3"])]
 
 
-def _parse_layout(body: bytes, settings: Settings) -> Layout:
+_MAP_EXAMPLE = "...G\n.#.X\nS...\n"
+
+
+class Sharing(Spec):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"shared": True}]})
+
+    shared: Flag
+    """Whether students can read the layout."""
+
+
+class NewLayout(Layout):
+    """A world: give `grid`, `table`, `P` and `R`, `transitions`, or a `base` to change."""
+
+    shared: Flag = False
+    """For the teacher: whether students can read the layout."""
+
+
+class ImportOptions(MapOptions):
+    shared: bool = False
+    """For the teacher: whether students can read the layout."""
+
+
+def _parse_layout(body: bytes, settings: Settings) -> tuple[Layout, bool]:
     parse = partial(bodies.decode, settings=settings)
-    return Layout.model_validate(parse_layout_json(body, parse, settings.max_outcomes))
+    fields = parse_layout_json(body, parse, settings.max_outcomes)
+    shared = fields.pop("shared", None) if isinstance(fields, dict) else None
+    return Layout.model_validate(fields), is_given(shared) and Sharing(shared=shared).shared
 
 
-async def posted_layout(context: RequestContext, body: bytes) -> Layout:
-    """The layout that a body describes, with its base filled in."""
-    layout = await context.compute(_parse_layout, body, context.settings)
+async def posted_layout(context: RequestContext, body: bytes) -> tuple[Layout, bool]:
+    """The layout that a body describes, with its base filled in, and whether to share it."""
+    layout, shared = await context.compute(_parse_layout, body, context.settings)
     if layout.base is None:
-        return layout
+        return layout, shared
     base = await find_layout(context, layout.base)
-    return await context.compute(layout.over, base.layout)
+    return await context.compute(layout.over, base.layout), shared
 
 
 def _checked_columns(layout: Layout, settings: Settings) -> dict[str, Any]:
@@ -52,12 +80,16 @@ def _checked_columns(layout: Layout, settings: Settings) -> dict[str, Any]:
 
 def _shown(stored: StoredLayout, status: int = 200) -> Response:
     return json_response(
-        layout_view(stored.id, stored.owner, stored.created_at, stored.layout), status
+        layout_view(stored.id, stored.owner, stored.shared, stored.created_at, stored.layout),
+        status,
     )
 
 
-async def _store(context: RequestContext, layout: Layout) -> Response:
+async def _store(context: RequestContext, layout: Layout, shared: bool) -> Response:
+    if shared and not context.person.teacher:
+        raise Refusal("forbidden", "only the teacher can share a layout; remove `shared`", "shared")
     columns = await context.compute(_checked_columns, layout, context.settings)
+    columns["shared"] = shared
     return _shown(await context.service(Layouts).add(context.person, columns), 201)
 
 
@@ -77,11 +109,11 @@ async def list_layouts(
     return json_response(page)
 
 
-@router.post("", **schemas(LayoutView, Layout, 201))
+@router.post("", **schemas(LayoutView, NewLayout, 201))
 async def create_layout(context: Context) -> Response:
-    """Store a grid, or any finite MDP as a table. Only its name can change later."""
+    """Store a grid, or any finite MDP as a table. Its rules cannot change later."""
     async with context.upload() as body:
-        return await _store(context, await posted_layout(context, body))
+        return await _store(context, *await posted_layout(context, body))
 
 
 def _read_file(body: bytes, options: MapOptions, base: Layout | None, settings: Settings) -> Layout:
@@ -90,8 +122,8 @@ def _read_file(body: bytes, options: MapOptions, base: Layout | None, settings: 
     return read_map(body, options, base, settings.max_cells, settings.max_outcomes)
 
 
-@router.post("/import", **schemas(LayoutView, bytes, 201))
-async def import_layout(context: Context, options: Annotated[MapOptions, Query()]) -> Response:
+@router.post("/import", **schemas(LayoutView, _MAP_EXAMPLE, 201))
+async def import_layout(context: Context, options: Annotated[ImportOptions, Query()]) -> Response:
     """Store a map (text, CSV, JSON, Pacman or Moving AI), or a table as a CSV of transitions.
 
     The response shows how the file was read.
@@ -99,7 +131,7 @@ async def import_layout(context: Context, options: Annotated[MapOptions, Query()
     base = None if options.base is None else (await find_layout(context, options.base)).layout
     async with context.upload() as body:
         layout = await context.compute(_read_file, body, options, base, context.settings)
-        return await _store(context, layout)
+        return await _store(context, layout, options.shared)
 
 
 @router.get("/{id}", **schemas(LayoutView))
@@ -132,9 +164,16 @@ async def rename_layout(context: Context, id: str) -> Response:
     return _shown(await context.service(Layouts).rename(id, context.person, spec.name))
 
 
+@router.put("/{id}/shared", **schemas(LayoutView, Sharing))
+async def share_layout(context: TeacherContext, id: str) -> Response:
+    """Let students read a layout, or make it private again."""
+    spec = await context.spec(Sharing)
+    return _shown(await context.service(Layouts).share(id, context.person, spec.shared))
+
+
 @router.delete("/{id}", **schemas(None, status=204))
 async def delete_layout(context: Context, id: str) -> Response:
-    """A layout that sessions or jobs depend on cannot be deleted."""
+    """A layout that sessions, jobs or assignments depend on cannot be deleted."""
     await context.service(Layouts).delete(id, context.person)
     context.interrupt(id)
     return no_content()

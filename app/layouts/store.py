@@ -15,12 +15,12 @@ from app.http.context import RequestContext
 from app.http.errors import not_found
 from app.http.listing import read_page, searched
 from app.layouts.views import LayoutList, layout_summary
-from app.person import TEACHER, Person
+from app.person import Person
 from app.settings import Settings
 from app.storage.blobs import pack_named, unpack_named
 from app.storage.database import Database
-from app.storage.schema import bests, jobs, layouts, new_id, sessions
-from rlcore.refusal import Refusal
+from app.storage.schema import assignments, bests, jobs, layouts, new_id, sessions
+from rlcore.refusal import Refusal, quoted
 from rlcore.worlds.catalogue import LARGE_LAYOUTS, Outline, catalogue
 from rlcore.worlds.compiler import count_outcomes
 from rlcore.worlds.layout import Layout
@@ -36,6 +36,7 @@ _SUMMARY = [column for column in layouts.c if column.name not in ("fields", "arr
 class StoredLayout:
     id: str
     owner: str | None
+    shared: bool
     created_at: float
     n_outcomes: int
     layout: Layout
@@ -106,7 +107,7 @@ class Layouts:
             stored = set(connection.scalars(select(layouts.c.id).where(layouts.c.owner.is_(None))))
             for id in catalogue():
                 if id not in stored:
-                    _insert(connection, id, None, _built_in_columns(id))
+                    _insert(connection, id, None, _built_in_columns(id) | {"shared": True})
 
         await self._database.write(add)
 
@@ -120,14 +121,21 @@ class Layouts:
         return await self.get(id, person)
 
     async def get(self, id: str, person: Person) -> StoredLayout:
-        """Everyone can read the built-in layouts and the teacher's."""
+        """A layout that is built in, shared, or this person's own. The teacher can read all."""
+        stored = await self.read(id)
+        if not (stored.shared or person.controls(stored.owner)):
+            raise not_found("layout", id)
+        return stored
+
+    async def read(self, id: str) -> StoredLayout:
+        """Any layout, for the server's own use. To show one to a person, use `get`."""
         stored = self._cache.get(id)
         if stored is None:
             changes = self._changes
             stored = await self._database.read(_read, id)
             if stored and changes == self._changes and stored.nbytes < _CACHE_BYTES:
                 self._cache[id] = stored
-        if stored is None or not (stored.owner in (None, TEACHER) or person.controls(stored.owner)):
+        if stored is None:
             raise not_found("layout", id)
         return stored
 
@@ -139,8 +147,7 @@ class Layouts:
             if owner is not None:
                 query = query.where(layouts.c.owner == owner)
             if not person.teacher:
-                shared = layouts.c.owner.in_([TEACHER, person.id])
-                query = query.where(or_(layouts.c.owner.is_(None), shared))
+                query = query.where(or_(layouts.c.shared, layouts.c.owner == person.id))
             rows, next_cursor = read_page(
                 connection, query, cursor, limit, newest_first=owner is not None
             )
@@ -151,22 +158,29 @@ class Layouts:
     async def rename(self, id: str, person: Person, name: str | None) -> StoredLayout:
         await self._owner(id, person, "rename")
         await self._database.write(_rename, id, name)
-        self._forget(id)
+        self.forget(id)
+        return await self.get(id, person)
+
+    async def share(self, id: str, person: Person, shared: bool) -> StoredLayout:
+        await self._owner(id, person, "share or hide")
+        await self._database.write(_share, id, shared)
+        self.forget(id)
         return await self.get(id, person)
 
     async def delete(self, id: str, person: Person) -> None:
         await self._database.write(_delete, id, await self._owner(id, person, "delete"))
-        self._forget(id)
+        self.forget(id)
 
     async def _owner(self, id: str, person: Person, verb: str) -> str:
         """The layout's owner, if this person may change the layout."""
         owner = (await self.get(id, person)).owner
         if owner is None or not person.controls(owner):
-            whose = "built in" if owner is None else "the teacher's"
+            whose = "built in" if owner is None else "not yours"
             raise Refusal("forbidden", f"this layout is {whose}, so you cannot {verb} it")
         return owner
 
-    def _forget(self, id: str) -> None:
+    def forget(self, id: str) -> None:
+        """Call this after changing a layout's row."""
         self._changes += 1
         self._cache.pop(id, None)
 
@@ -177,14 +191,32 @@ async def find_layout(context: RequestContext, id: str) -> StoredLayout:
     From then on, the request reserves enough memory for this layout whenever it computes.
     """
     stored = await context.service(Layouts).get(id, context.person)
-    context.memory = max(context.memory, working_bytes(stored.n_outcomes, stored.layout.n_states))
+    reserve_memory(context, stored)
     return stored
+
+
+def reserve_memory(context: RequestContext, stored: StoredLayout) -> None:
+    context.memory = max(context.memory, working_bytes(stored.n_outcomes, stored.layout.n_states))
 
 
 def check_exists(connection: Connection, id: str) -> None:
     """Call this in the transaction that comes to depend on a layout."""
     if connection.scalar(_EXISTS, {"id": id}) is None:
         raise not_found("layout", id)
+
+
+def set_shared(connection: Connection, id: str, shared: bool) -> None:
+    """A built-in layout stays shared."""
+    owned = layouts.update().filter_by(id=id).where(layouts.c.owner.is_not(None))
+    connection.execute(owned.values(shared=shared))
+
+
+def _share(connection: Connection, id: str, shared: bool) -> None:
+    hiding = select(assignments.c.name).filter_by(layout=id, released=False)
+    if shared and (name := connection.scalar(hiding)) is not None:
+        detail = f"the assignment {quoted(name)} hides this layout; release it to share the layout"
+        raise Refusal("in_use", detail)
+    set_shared(connection, id, shared)
 
 
 def _rename(connection: Connection, id: str, name: str | None) -> None:
@@ -206,7 +238,7 @@ def _delete(connection: Connection, id: str, owner: str) -> None:
     try:
         connection.execute(layouts.delete().filter_by(id=id))
     except IntegrityError:
-        detail = "sessions or jobs depend on this layout; delete those first"
+        detail = "sessions, jobs or assignments depend on this layout; delete those first"
         raise Refusal("in_use", detail) from None
 
 
@@ -221,9 +253,11 @@ def _read(connection: Connection, id: str) -> StoredLayout | None:
     if row is None:
         return None
     if id in LARGE_LAYOUTS:
-        return StoredLayout(id, None, row.created_at, row.n_outcomes, catalogue()[id])
+        return StoredLayout(id, None, True, row.created_at, row.n_outcomes, catalogue()[id])
     fields = orjson.loads(row.fields)
     if row.arrays is not None:
         arrays = unpack_named(row.arrays)
         fields |= {"start": arrays.pop("start"), "table": Outcomes(**arrays)}
-    return StoredLayout(row.id, row.owner, row.created_at, row.n_outcomes, Layout(**fields))
+    return StoredLayout(
+        row.id, row.owner, row.shared, row.created_at, row.n_outcomes, Layout(**fields)
+    )

@@ -17,6 +17,8 @@ class LayoutSummary(View):
     description: str | None
     owner: str | None
     """`null` for a built-in layout."""
+    shared: bool
+    """Whether students can read it, besides its owner."""
     created_at: datetime
     height: int | None
     """Of the grid, or of the area that a table's `cells` cover. So is `width`."""
@@ -58,19 +60,38 @@ class LayoutView(LayoutSummary):
     cells: list[list[int] | None] | None = None
 
 
+@dataclass(frozen=True)
+class ObservationSpace(View):
+    n: int
+
+
+@dataclass(frozen=True)
+class ActionSpace(View):
+    n: int
+    names: list[str]
+
+
+def numbered_actions(n_actions: int) -> ActionSpace:
+    """Actions whose names are only their numbers."""
+    return ActionSpace(n_actions, [str(action) for action in range(n_actions)])
+
+
 def layout_summary(row: AnyRow) -> LayoutSummary:
     fields = {name: getattr(row, name) for name in LayoutSummary.__dataclass_fields__}
     fields["created_at"] = moment(row.created_at)
     return LayoutSummary(**fields)
 
 
-def layout_view(id: str, owner: str | None, created_at: float, layout: Layout) -> LayoutView:
+def layout_view(
+    id: str, owner: str | None, shared: bool, created_at: float, layout: Layout
+) -> LayoutView:
     height, width = layout.shape or (None, None)
     view = LayoutView(
         id=id,
         name=layout.name,
         description=layout.description,
         owner=owner,
+        shared=shared,
         created_at=moment(created_at),
         height=height,
         width=width,

@@ -57,7 +57,7 @@ class History:
 
     database: Path
     id: str
-    stored: StoredLayout
+    stored: StoredLayout | None  # `None` while an assignment hides the world.
     max_steps: int
     saved: int
     unsaved: list[tuple[float, int, bool]]
@@ -66,6 +66,13 @@ class History:
     def total(self) -> int:
         return self.saved + len(self.unsaved)
 
+    @property
+    def _has_goals(self) -> bool:
+        return self.stored is not None and self.stored.layout.has_goals
+
+    def _regrets(self, start: int, stop: int) -> Floats | None:
+        return None if self.stored is None else read_regrets(self.database, self.id, start, stop)
+
     def read(self, start: int, stop: int) -> Iterator[Chunk]:
         yield from read_episodes(self.database, self.id, start, min(stop, self.saved))
         first = max(start, self.saved)
@@ -73,20 +80,20 @@ class History:
         yield Chunk("episodes", first, np.array(recent, EPISODE))
 
     def page(self, offset: int, limit: int) -> bytes:
-        blocks, has_goals = self.read(offset, offset + limit), self.stored.layout.has_goals
-        regrets = read_regrets(self.database, self.id, offset, min(offset + limit, self.total))
+        blocks, has_goals = self.read(offset, offset + limit), self._has_goals
+        regrets = self._regrets(offset, min(offset + limit, self.total))
         page = episodes_page(blocks, offset, self.total, has_goals)
         return to_json(replace(page, regrets=regrets))
 
     def table(self) -> Iterator[dict[str, ArrayLike]]:
         for _, first, rows in self.read(0, self.total):
-            columns = episode_columns(rows, self.stored.layout.has_goals)
+            columns = episode_columns(rows, self._has_goals)
             yield {"episode": first + 1 + np.arange(len(rows)), **columns}
 
     def curve(self, points: int | None, window: int | None) -> Curve:
-        names = episode_series(EPISODE, self.stored.layout.has_goals)
+        names = episode_series(EPISODE, self._has_goals)
         curve = episodes_curve(self.read(0, self.total), self.total, points, window, names)
-        regrets = read_regrets(self.database, self.id, 0, self.total)
+        regrets = self._regrets(0, self.total)
         if regrets is None:
             return curve
         means = _window_means(regrets, np.asarray(curve.episodes), curve.window)
@@ -99,6 +106,8 @@ class History:
         curve, stored = self.curve(query.points, query.window), self.stored
         if format == "csv":
             return curves_csv({0: curve})
+        if stored is None:
+            return draw_curves([("your agent", curve)], format, query, "Assignment", None)
         rules = None if stored.large else (stored.layout, self.max_steps)
         return draw_curves([("your agent", curve)], format, query, stored.title, rules)
 
@@ -112,11 +121,11 @@ def _window_means(values: Floats, ends: NDArray[np.integer], window: int) -> Flo
 
 
 async def _history(context: RequestContext, id: str, regrets: bool = False) -> History:
-    row = await context.service(Sessions).row(id, context.person, vector=False)
-    if regrets:
+    row = await context.service(Sessions).row_even_if_hidden(id, context.person, vector=False)
+    stored = None if row.layout is None else await find_layout(context, row.layout)
+    if regrets and stored is not None:
         with suppress(Refusal):  # If the disk is full, the episodes can still be shown.
             await context.while_connected(context.service(Sessions).save_with_regrets(id))
-    stored = await find_layout(context, row.layout)
     live = context.service(Sessions).live.get(id)
     saved, unsaved = (
         (live.saved.episodes, live.unsaved[:]) if isinstance(live, Single) else (row.episodes, [])

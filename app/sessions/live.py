@@ -22,7 +22,7 @@ from app.sessions.views import (
     VectorStepResponse,
 )
 from rlcore.checker.tally import RESET, TERMINATED, TRUNCATED
-from rlcore.worlds.environment import Environment, action_number
+from rlcore.worlds.environment import Environment, Step, action_number
 from rlcore.worlds.vector import Uniforms, VectorEnvironment
 
 _PATH_LENGTH = 1000
@@ -61,6 +61,14 @@ class Single:
         return Totals(self._steps, self.episodes, self._successes, self._return_sum)
 
     def reset(self, seed: int | None) -> ResetResponse:
+        state = self.start_episode(seed)
+        return ResetResponse(state, self._info(state, 1.0))
+
+    def step(self, action: int | str) -> StepResponse:
+        state, reward, terminated, truncated, probability = self.advance(action)
+        return StepResponse(state, reward, terminated, truncated, self._info(state, probability))
+
+    def start_episode(self, seed: int | None) -> int:
         """An episode that was still running is not recorded, because it never finished."""
         state = self.environment.reset(seed)
         self.episode_return = 0.0
@@ -68,12 +76,14 @@ class Single:
         self.visits = {}
         if self.recording is not None:
             self.recording.events.append(RESET)
-        return ResetResponse(state, self._arrive(state, 1.0))
+        self._arrive(state)
+        return state
 
-    def step(self, action: int | str) -> StepResponse:
+    def advance(self, action: int | str) -> Step:
+        """Take a step, and record it."""
         environment, recording = self.environment, self.recording
         last_state = environment.state
-        state, reward, terminated, truncated, probability = environment.step(action)
+        state, reward, terminated, truncated, _ = step = environment.step(action)
         if recording is not None:
             world = environment.world
             if isinstance(action, str):
@@ -91,11 +101,14 @@ class Single:
             self.episodes += 1
             self._successes += success
             self._return_sum += self.episode_return
-        return StepResponse(state, reward, terminated, truncated, self._arrive(state, probability))
+        self._arrive(state)
+        return step
 
-    def _arrive(self, state: int, probability: float) -> Info:
+    def _arrive(self, state: int) -> None:
         self.path.append(state)
         self.visits[state] = self.visits.get(state, 0) + 1
+
+    def _info(self, state: int, probability: float) -> Info:
         world, steps = self.environment.world, self.environment.steps
         if world.action_masks is None:
             return Info(world.cell(state), steps, probability)

@@ -5,16 +5,20 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from weakref import WeakValueDictionary
 
+from app.assignments.numbering import Numbering, numbering_of
+from app.assignments.state import Enrolment
 from app.compute import warm
 from app.compute.workers import Workers
 from app.layouts.store import StoredLayout
-from app.person import Person
+from app.person import TEACHER, Person
 from app.settings import Settings
+from rlcore.refusal import Refusal
 from rlcore.worlds.compiler import World, compile_layout
 
 # When large sessions have filled the server's memory, small ones are still allowed.
 _ALWAYS_FITS = 3_000_000  # Bytes for each person.
 _TINY = 50_000  # Bytes for one session.
+_TEACHER = Person(TEACHER, "Teacher")
 
 
 class Memory:
@@ -22,6 +26,7 @@ class Memory:
         self._settings = settings
         self._workers = workers
         self._worlds = WeakValueDictionary[str, World]()
+        self._numberings = WeakValueDictionary[Enrolment, Numbering]()
         self._holds = Counter[tuple[Person | None, Hashable]]()  # `None` stands for the server.
         self._bytes = Counter[Person | None]()
         self._can_step = False
@@ -38,6 +43,24 @@ class Memory:
             memory = stored.table_bytes
             world = await self._workers.run(person, compile_layout, stored.layout, memory=memory)
         return self._worlds.setdefault(stored.id, world)
+
+    async def hidden_world(self, stored: StoredLayout, holds: contextlib.ExitStack) -> World:
+        """An assignment's world counts as the teacher's. An error must not tell its size."""
+        try:
+            return await self.world(_TEACHER, stored, holds)
+        except Refusal as refusal:
+            raise Refusal(refusal.code, "the server is short of memory; tell the teacher") from None
+
+    async def numbering(
+        self, person: Person, enrolment: Enrolment, holds: contextlib.ExitStack
+    ) -> Numbering:
+        """A person's numbering, which all their sessions on the assignment share."""
+        assignment = enrolment.assignment
+        holds.enter_context(self.hold(person, enrolment, 4 * assignment.n_states))
+        if (numbering := self._numberings.get(enrolment)) is None:
+            sizes = assignment.n_states, assignment.n_actions
+            numbering = await self._workers.run(person, numbering_of, enrolment.key, *sizes)
+        return self._numberings.setdefault(enrolment, numbering)
 
     @contextlib.contextmanager
     def hold(self, person: Person, key: Hashable, size: int) -> Iterator[None]:

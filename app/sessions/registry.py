@@ -7,6 +7,8 @@ from contextlib import ExitStack, suppress
 from typing import Any
 
 from app.access.quotas import check_room
+from app.assignments.registry import Assignments
+from app.assignments.state import Assignment, not_released
 from app.compute.workers import Workers
 from app.http.errors import not_found
 from app.http.listing import AnyRow
@@ -14,11 +16,13 @@ from app.layouts.store import Layouts
 from app.person import Person
 from app.sessions import store
 from app.sessions.agents.recording import Recorder
+from app.sessions.hidden import Hidden
 from app.sessions.live import Single, Totals, Vector
 from app.sessions.memory import Memory
 from app.sessions.specs import ResetSpec, StepSpec, VectorResetSpec, VectorStepSpec
 from app.settings import Settings
 from app.storage.database import Database
+from rlcore.refusal import Refusal
 from rlcore.view import to_json
 from rlcore.worlds.changes import layout_in_force
 from rlcore.worlds.compiler import World
@@ -37,12 +41,19 @@ class Sessions:
     """A session is loaded at its first reset or step, and dropped when it has long been idle."""
 
     def __init__(
-        self, settings: Settings, database: Database, layouts: Layouts, workers: Workers
+        self,
+        settings: Settings,
+        database: Database,
+        layouts: Layouts,
+        workers: Workers,
+        assignments: Assignments,
     ) -> None:
         self._settings = settings
         self._database = database
         self._layouts = layouts
         self._workers = workers
+        self._assignments = assignments
+        assignments.on_delete.append(self._drop_assignment)
         self.memory = Memory(settings, workers)
         self._recorder = Recorder(workers)
         self.live = OrderedDict[str, Single | Vector]()  # The least recently used comes first.
@@ -51,8 +62,24 @@ class Sessions:
         self._saving = asyncio.Lock()
 
     async def row(self, id: str, person: Person, vector: bool) -> AnyRow:
-        """A session as stored. `vector` says whether it should be a vector session."""
-        row = await self._database.read(store.read, id)
+        """A session as stored. `vector` says whether it should be a vector session.
+
+        This refuses a session whose world is hidden from the person by an assignment.
+        """
+        row = await self.row_even_if_hidden(id, person, vector)
+        if row.layout is None:
+            raise not_released()
+        return row
+
+    async def row_to_step(self, id: str, person: Person, vector: bool) -> AnyRow:
+        row = await self.row_even_if_hidden(id, person, vector)
+        if row.assignment is not None and row.owner != person.id:
+            raise Refusal("forbidden", "stepping this session would spend its owner's budget")
+        return row
+
+    async def row_even_if_hidden(self, id: str, person: Person, vector: bool) -> AnyRow:
+        """Like `row`, for a route that can work without the layout, which may be `None`."""
+        row = await self._database.read(store.read, id, person)
         if row is None or not person.controls(row.owner) or (row.num_envs is not None) != vector:
             raise not_found("vector session" if vector else "session", id)
         return row
@@ -135,12 +162,10 @@ class Sessions:
 
     async def _open(self, id: str, person: Person, vector: bool) -> Single | Vector:
         session = self.live.get(id)
-        if (
-            session is None
-            or not person.controls(session.owner)
-            or isinstance(session, Vector) != vector
-        ):
-            session = await self._load(await self.row(id, person, vector), person)
+        if session is None or session.owner != person.id or isinstance(session, Vector) != vector:
+            row = await self.row_to_step(id, person, vector)
+            load = self._load if row.assignment is None else self._load_hidden
+            session = self.live.get(id) or await load(row, person)
         self._touch(id, session)
         return session
 
@@ -177,6 +202,25 @@ class Sessions:
                 session = Vector(row.owner, copies, stored_totals(row), recording)
             self.live[row.id], self._holds[row.id] = session, holds.pop_all()
             return session
+
+    async def _load_hidden(self, row: AnyRow, person: Person) -> Single | Vector:
+        enrolment = await self._assignments.enrol(row.assignment, person.id)
+        stored = await self._layouts.read(enrolment.assignment.layout)
+        with ExitStack() as holds:
+            world = await self.memory.hidden_world(stored, holds)
+            numbering = await self.memory.numbering(person, enrolment, holds)
+            row = await self.row_to_step(row.id, person, vector=False)  # It may be deleted.
+            if row.id not in self.live:
+                environment = Environment(world, row.max_steps)
+                recording = self._recorder.start(world, [world])
+                session = Hidden(enrolment, numbering, environment, stored_totals(row), recording)
+                self.live[row.id], self._holds[row.id] = session, holds.pop_all()
+            return self.live[row.id]
+
+    def _drop_assignment(self, assignment: Assignment) -> None:
+        for id, session in list(self.live.items()):
+            if isinstance(session, Hidden) and session.enrolment.assignment is assignment:
+                self._drop(id)
 
     async def _worlds(self, row: AnyRow, person: Person, holds: ExitStack) -> dict[str, World]:
         """Every world that the session uses, by the id of its layout."""
@@ -217,4 +261,4 @@ def _unsaved(id: str, session: Single | Vector) -> store.Unsaved:
     episodes = session.unsaved[:] if isinstance(session, Single) else None
     recording = session.recording
     recorded = recording.unsaved() if recording is not None and recording.is_ready else []
-    return store.Unsaved(id, session.totals, episodes, recorded)
+    return store.Unsaved(id, session.totals, episodes, recorded, isinstance(session, Hidden))

@@ -1,20 +1,23 @@
 """Routes that make, show, list, rename and delete sessions and vector sessions."""
 
+from collections.abc import Iterable
+
 from fastapi import APIRouter, Response
 
+from app.assignments.registry import Assignments
 from app.http.context import Context, RequestContext
 from app.http.listing import AnyRow, Cursor, Filter, Filtered, NameSpec, PageSize
 from app.http.openapi import schemas
 from app.http.responses import json_response, no_content
 from app.layouts.store import find_layout
+from app.layouts.views import ActionSpace, ObservationSpace, numbered_actions
 from app.sessions import store
+from app.sessions.hidden import Hidden
 from app.sessions.live import Single
 from app.sessions.registry import Sessions, stored_totals
 from app.sessions.specs import SessionSpec, VectorSessionSpec
 from app.sessions.views import (
-    ActionSpace,
     ChangeView,
-    ObservationSpace,
     SessionList,
     SessionSummary,
     SessionView,
@@ -25,6 +28,13 @@ from rlcore.worlds.changes import check_layouts_match
 router = APIRouter(tags=["sessions"])
 
 
+def _numbered(live: Single, row: AnyRow, states: Iterable[int]) -> list[int]:
+    """Some states, in the numbering that the person who asks may see."""
+    if isinstance(live, Hidden) and row.layout is None:
+        return [live.numbering.states.item(state) for state in states]
+    return list(states)
+
+
 def _summary(context: RequestContext, row: AnyRow) -> SessionSummary:
     live = context.service(Sessions).live.get(row.id)
     totals = stored_totals(row) if live is None else live.totals
@@ -33,43 +43,64 @@ def _summary(context: RequestContext, row: AnyRow) -> SessionSummary:
         id=row.id,
         name=row.name,
         layout=row.layout,
+        assignment=row.assignment,
         owner=row.owner,
         created_at=moment(row.created_at),
         max_steps=row.max_steps,
         num_envs=row.num_envs,
         reset_required=live is None or not live.environment.running,
-        observation=single.environment.state if single else None,
+        observation=_numbered(single, row, [single.environment.state])[0] if single else None,
         episode_steps=single.environment.steps if single else None,
         episode_return=single.episode_return if single else None,
         episodes=totals.episodes,
-        successes=totals.successes,
+        successes=None if row.layout is None else totals.successes,
         mean_return=totals.return_sum / totals.episodes if totals.episodes else None,
         steps=totals.steps,
     )
 
 
 async def _shown(context: RequestContext, row: AnyRow, status: int = 200) -> Response:
-    layout = (await find_layout(context, row.layout)).layout
+    if row.layout is None:
+        assignment = context.service(Assignments).get(row.assignment)
+        n_states, actions, current = (
+            assignment.n_states,
+            numbered_actions(assignment.n_actions),
+            None,
+        )
+    else:
+        layout = (await find_layout(context, row.layout)).layout
+        n_states, actions = layout.n_states, ActionSpace(len(layout.actions), layout.actions)
+        current = context.service(Sessions).current_layout(row)
     live = context.service(Sessions).live.get(row.id)
     view = SessionView(
         **vars(_summary(context, row)),
-        observation_space=ObservationSpace(layout.n_states),
-        action_space=ActionSpace(len(layout.actions), layout.actions),
+        observation_space=ObservationSpace(n_states),
+        action_space=actions,
         changes=[ChangeView(**change) for change in row.changes or []],
-        current_layout=context.service(Sessions).current_layout(row),
-        path=list(live.path) if isinstance(live, Single) else [],
+        current_layout=current,
+        path=_numbered(live, row, live.path) if isinstance(live, Single) else [],
     )
     return json_response(view, status)
 
 
-async def _create(context: RequestContext, spec: SessionSpec, num_envs: int | None) -> Response:
+async def _layout_and_cap(context: RequestContext, spec: SessionSpec) -> tuple[str, int]:
+    """The id of a new session's layout, and its default step cap."""
+    if spec.layout is None:
+        assignment = context.service(Assignments).get(spec.assignment or "")
+        assignment.check_open()
+        return assignment.layout, assignment.max_steps
     layout = (await find_layout(context, spec.layout)).layout
     for id in dict.fromkeys(change.layout for change in spec.changes):
         other = (await find_layout(context, id)).layout
         await context.compute(check_layouts_match, layout, other, id)
-    cap = layout.step_cap if spec.max_steps is None else spec.max_steps
+    return spec.layout, layout.step_cap
+
+
+async def _create(context: RequestContext, spec: SessionSpec, num_envs: int | None) -> Response:
+    layout, default_cap = await _layout_and_cap(context, spec)
+    cap = default_cap if spec.max_steps is None else spec.max_steps
     row = await context.database.write(
-        store.create, context.settings, context.person, spec, cap, num_envs
+        store.create, context.settings, context.person, spec, layout, cap, num_envs
     )
     return await _shown(context, row, 201)
 
@@ -87,13 +118,13 @@ async def _list(
 
 async def _rename(context: RequestContext, id: str, vector: bool) -> Response:
     spec, sessions = await context.spec(NameSpec), context.service(Sessions)
-    await sessions.row(id, context.person, vector)
+    await sessions.row_even_if_hidden(id, context.person, vector)
     await context.database.write(store.rename, id, spec.name)
-    return await _shown(context, await sessions.row(id, context.person, vector))
+    return await _shown(context, await sessions.row_even_if_hidden(id, context.person, vector))
 
 
 async def _delete(context: RequestContext, id: str, vector: bool) -> Response:
-    await context.service(Sessions).row(id, context.person, vector)
+    await context.service(Sessions).row_even_if_hidden(id, context.person, vector)
     await context.service(Sessions).delete(id)
     context.interrupt(id)
     return no_content()
@@ -116,7 +147,8 @@ async def list_sessions(
 @router.get("/sessions/{id}", **schemas(SessionView))
 async def get_session(context: Context, id: str) -> Response:
     return await _shown(
-        context, await context.service(Sessions).row(id, context.person, vector=False)
+        context,
+        await context.service(Sessions).row_even_if_hidden(id, context.person, vector=False),
     )
 
 
@@ -150,7 +182,7 @@ async def list_vector_sessions(
 @router.get("/vector-sessions/{id}", **schemas(SessionView))
 async def get_vector_session(context: Context, id: str) -> Response:
     return await _shown(
-        context, await context.service(Sessions).row(id, context.person, vector=True)
+        context, await context.service(Sessions).row_even_if_hidden(id, context.person, vector=True)
     )
 
 

@@ -1,10 +1,17 @@
 """What clients send to sessions."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
 
-from rlcore.refusal import quoted
+from rlcore.refusal import Refusal, quoted
 from rlcore.spec import MAX_SEED, Flag, Integral, Name, Seed, Spec, StepCap, several, whole
 from rlcore.worlds.changes import Changes
 
@@ -34,14 +41,27 @@ def _example(**fields: Any) -> ConfigDict:
 class SessionSpec(Spec):
     model_config = _example(layout="cliff-walking")
 
-    layout: Name
+    layout: Name | None = None
     """A layout's id."""
+    assignment: Name | None = None
+    """In place of `layout`: an assignment's id. Each step counts against your budget."""
     name: Name | None = None
     """A label of your own."""
     max_steps: StepCap | None = None
     """An episode's step cap, or 0 for none. By default, the layout's."""
     changes: Changes = Field([])
     """Other layouts that take the first one's place after some number of steps."""
+
+    @model_validator(mode="after")
+    def _check_as_a_whole(self) -> Self:
+        if (self.layout is None) == (self.assignment is None):
+            detail = "`layout` is required, or `assignment` in its place"
+            raise Refusal("invalid_field", detail, "layout")
+        for name in ("changes", "num_envs"):
+            if self.assignment is not None and getattr(self, name, None):
+                detail = f"an assignment takes only ordinary sessions, which have no `{name}`"
+                raise Refusal("invalid_field", detail, name)
+        return self
 
 
 class VectorSessionSpec(SessionSpec):

@@ -67,7 +67,7 @@ def _action_in(message: bytes) -> int | str:
 async def _serve_socket(socket: WebSocket, id: str, vector: bool) -> None:
     sessions: Sessions = socket.scope["services"].get(Sessions)
     person = socket.scope["person"]
-    await sessions.row(id, person, vector)
+    await sessions.row_to_step(id, person, vector)
 
     async def reply(message: Any) -> bytes:
         if isinstance(message, dict) and "reset" in message:

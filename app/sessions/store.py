@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Executable, Table, bindparam, func, select
+from sqlalchemy import Connection, Executable, Table, bindparam, case, func, select
 from sqlalchemy.exc import IntegrityError
 
 from app.access.quotas import RECORD_BYTES, check_room
+from app.http.errors import not_found
 from app.http.listing import AnyRow, Filter, read_page
 from app.layouts.store import check_exists
 from app.person import Person
@@ -23,12 +24,22 @@ from app.sessions.specs import SessionSpec
 from app.settings import Settings
 from app.storage.blobs import pack, unpack
 from app.storage.chunks import read_chunks
-from app.storage.schema import new_id, session_blocks, session_regrets, sessions
+from app.storage.schema import assignments, new_id, session_blocks, session_regrets, sessions
 from rlcore.arrays import Floats
 from rlcore.learning.records import EPISODE, Chunk
 from rlcore.worlds.changes import Change
 
 _BLOCK_EPISODES = 4096  # A shorter last block takes in the next episodes too.
+
+# Every read of a session goes through this query. While an assignment is not released, the
+# session's owner gets `None` for its layout, so no response, filter or search can reveal it.
+_UNRELEASED = select(assignments.c.id).filter_by(released=False)
+_IS_HIDDEN = (sessions.c.owner == bindparam("viewer")) & sessions.c.assignment.in_(_UNRELEASED)
+_AS_SEEN = select(
+    *(column for column in sessions.c if column is not sessions.c.layout),
+    case((_IS_HIDDEN, None), else_=sessions.c.layout).label("layout"),
+)
+_ONE = _AS_SEEN.where(sessions.c.id == bindparam("id"))
 
 _SET_TOTALS = (
     sessions.update()
@@ -44,6 +55,7 @@ class Unsaved(NamedTuple):
     totals: Totals
     episodes: list[tuple[float, int, bool]] | None  # `None` for a vector session, which keeps none.
     recorded: list[Recorded]  # The steps up to `totals`, or none if the solver has not finished.
+    on_assignment: bool
 
 
 def create(
@@ -51,11 +63,12 @@ def create(
     settings: Settings,
     person: Person,
     spec: SessionSpec,
+    layout: str,
     max_steps: int,
     num_envs: int | None,
 ) -> AnyRow:
-    for layout in {spec.layout, *(change.layout for change in spec.changes)}:
-        check_exists(connection, layout)
+    for id in {layout, *(change.layout for change in spec.changes)}:
+        check_exists(connection, id)
     check_room(connection, settings, person, RECORD_BYTES)
     if not person.teacher:
         count = connection.execute(select(func.count()).where(sessions.c.owner == person.id))
@@ -66,17 +79,22 @@ def create(
         "owner": person.id,
         "created_at": time.time(),
         "bytes": RECORD_BYTES,
-        "layout": spec.layout,
+        "layout": layout,
+        "assignment": spec.assignment,
         "max_steps": max_steps,
         "num_envs": num_envs,
         "name": spec.name,
         "changes": [change.model_dump() for change in spec.changes] or None,
     }
-    return connection.execute(sessions.insert().returning(sessions), row).one()
+    try:
+        connection.execute(sessions.insert(), row)
+    except IntegrityError:  # The assignment has just been deleted.
+        raise not_found("assignment", spec.assignment or "") from None
+    return connection.execute(_ONE, {"viewer": person.id, "id": row["id"]}).one()
 
 
-def read(connection: Connection, id: str) -> AnyRow | None:
-    return connection.execute(select(sessions).filter_by(id=id)).one_or_none()
+def read(connection: Connection, id: str, person: Person) -> AnyRow | None:
+    return connection.execute(_ONE, {"viewer": person.id, "id": id}).one_or_none()
 
 
 def changes_of(row: AnyRow) -> list[Change]:
@@ -91,9 +109,9 @@ def page(
     cursor: str | None,
     limit: int,
 ) -> tuple[Sequence[AnyRow], str | None]:
-    query = select(sessions).where(sessions.c.num_envs.is_not(None) == vector)
+    query = _AS_SEEN.params(viewer=person.id).where(sessions.c.num_envs.is_not(None) == vector)
     if not person.teacher:
-        query = query.filter_by(owner=person.id)
+        query = query.where(sessions.c.owner == person.id)
     return read_page(connection, wanted.apply(query, sessions.c.name), cursor, limit)
 
 
@@ -117,7 +135,7 @@ def save(connection: Connection, changes: list[Unsaved]) -> None:
 
 def _save_arrays(connection: Connection, change: Unsaved) -> int:
     """Return the number of bytes that this adds to the session."""
-    id, totals, episodes, recorded = change
+    id, totals, episodes, recorded, on_assignment = change
     size = 0
     if episodes:
         size += _append(
@@ -125,7 +143,8 @@ def _save_arrays(connection: Connection, change: Unsaved) -> int:
         )
     if recorded:
         regrets, growth = add_to_tally(connection, id, recorded)
-        size += growth
+        # The owner can read their stored bytes, and a compressed tally's size depends on regrets.
+        size += 0 if on_assignment else growth
         if episodes is not None and len(regrets):
             size += _append(connection, session_regrets, id, totals.episodes, regrets)
     return size

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.http.listing import Page
+from app.layouts.views import ActionSpace, ObservationSpace
 from rlcore.arrays import Longs
 from rlcore.view import BoolColumn, FloatColumn, IntColumn, View, described_as
 
@@ -31,9 +32,21 @@ class MaskedInfo(Info):
 
 
 @dataclass
+class HiddenInfo(View):
+    """`info` on an assignment, whose world is hidden."""
+
+    steps: int
+
+
+@dataclass
+class HiddenMaskedInfo(HiddenInfo):
+    action_mask: Annotated[NDArray[np.int8], described_as(list[int])]
+
+
+@dataclass
 class ResetResponse(View):
     observation: int
-    info: MaskedInfo | Info
+    info: MaskedInfo | Info | HiddenMaskedInfo | HiddenInfo
 
 
 @dataclass
@@ -42,7 +55,7 @@ class StepResponse(View):
     reward: float
     terminated: bool
     truncated: bool
-    info: MaskedInfo | Info
+    info: MaskedInfo | Info | HiddenMaskedInfo | HiddenInfo
 
 
 @dataclass
@@ -74,17 +87,6 @@ class VectorStepResponse(View):
 
 
 @dataclass(frozen=True)
-class ObservationSpace(View):
-    n: int
-
-
-@dataclass(frozen=True)
-class ActionSpace(View):
-    n: int
-    names: list[str]
-
-
-@dataclass(frozen=True)
 class ChangeView(View):
     after_steps: int
     layout: str
@@ -94,7 +96,9 @@ class ChangeView(View):
 class SessionSummary(View):
     id: str
     name: str | None
-    layout: str
+    layout: str | None
+    """`null` while an assignment hides it. So are `successes` and `current_layout`."""
+    assignment: str | None
     owner: str
     created_at: datetime
     max_steps: int
@@ -107,7 +111,7 @@ class SessionSummary(View):
     episode_return: float | None
     episodes: int
     """Finished episodes. `successes` and `mean_return` are over these."""
-    successes: int
+    successes: int | None
     mean_return: float | None
     steps: int
     """The number of steps in all episodes."""
@@ -118,7 +122,7 @@ class SessionView(SessionSummary):
     observation_space: ObservationSpace
     action_space: ActionSpace
     changes: list[ChangeView]
-    current_layout: str
+    current_layout: str | None
     """The layout in force. It differs from `layout` once one of `changes` has happened."""
     path: list[int]
     """The states of this episode so far, or the last 1,000 of them."""

@@ -39,6 +39,7 @@ people = Table(
     Column("name_key", Text, nullable=False, unique=True),  # Equal for names that look alike.
     Column("token_hash", Text),
     Column("created_at", Float, nullable=False),
+    Column("student_id", Text),  # As in the teacher's gradebook.
 )
 
 lab = Table("lab", metadata, Column("join_code", Text, primary_key=True))
@@ -60,6 +61,7 @@ layouts = Table(
     Column("n_outcomes", Integer, nullable=False),
     Column("fields", Text, nullable=False),  # JSON: those given, but for what is in `arrays`.
     Column("arrays", LargeBinary),
+    Column("shared", Boolean, nullable=False, server_default="0"),  # Whether everyone may read it.
     Index("layouts_by_owner", "owner", "bytes"),
 )
 
@@ -80,6 +82,7 @@ sessions = Table(
     Column("return_sum", Float, nullable=False),
     Column("name", Text),
     Column("changes", JSON(none_as_null=True)),  # None unless the session's world changes.
+    Column("assignment", ForeignKey("assignments.id", ondelete="CASCADE")),
     Index("sessions_by_owner", "owner", "bytes"),
 )
 
@@ -183,9 +186,53 @@ bests = Table(
     Column("owner", ForeignKey("people.id"), primary_key=True),
     Column("layout", ForeignKey("layouts.id", ondelete="CASCADE"), primary_key=True),
     Column("source", Text, primary_key=True),  # A learner's name, or "own" for a posted policy.
-    Column("other_gamma", Boolean, nullable=False),  # Such a result yields to one at the layout's.
+    Column("other_gamma", Boolean, nullable=False),  # Only 0.1.0 stored results at another γ.
     Column("gap", Float, nullable=False),
     Column("gamma", Float, nullable=False),
     Column("value", Float, nullable=False),
     Column("optimal", Boolean, nullable=False),
+)
+
+assignments = Table(
+    "assignments",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("created_at", Float, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("description", Text),
+    Column("layout", ForeignKey("layouts.id"), nullable=False),
+    Column("secret", LargeBinary, nullable=False),  # Each student's numbering comes from it.
+    Column("floor_gap", Float, nullable=False),  # A policy with this gap scores 0.
+    Column("points", Float, nullable=False),
+    Column("step_budget", Integer, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("due", Float),
+    Column("released", Boolean, nullable=False),
+)
+
+enrolments = Table(
+    "enrolments",
+    metadata,
+    Column("assignment", ForeignKey("assignments.id", ondelete="CASCADE"), primary_key=True),
+    Column("person", ForeignKey("people.id"), primary_key=True),
+    Column("slot", Integer, nullable=False),  # The person's place in the file of step counters.
+    Column("steps", Integer, nullable=False),
+    Column("own_terms", JSON, nullable=False),  # Their own `due`, `step_budget` or `attempts`.
+)
+
+submissions = Table(
+    "submissions",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("assignment", ForeignKey("assignments.id", ondelete="CASCADE"), nullable=False),
+    Column("person", ForeignKey("people.id"), nullable=False),
+    Column("attempt", Integer, nullable=False),
+    Column("created_at", Float, nullable=False),
+    Column("steps", Integer, nullable=False),
+    Column("score", Float, nullable=False),
+    Column("form", Text, nullable=False),  # "q", "actions" or "probabilities"
+    Column("data", LargeBinary, nullable=False),  # The policy, in the student's own numbering.
+    Index("submissions_by_person", "assignment", "person"),
 )

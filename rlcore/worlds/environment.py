@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rlcore.refusal import Refusal, quoted
 from rlcore.worlds.changes import must_restart
@@ -32,9 +33,8 @@ def action_number(action: int | str, names: list[str]) -> int:
     raise Refusal("unknown_action", detail, "action")
 
 
-def unavailable_action(world: World, state: int, action: int) -> Refusal:
-    assert world.action_masks is not None
-    available = _first_few([str(each) for each in np.flatnonzero(world.action_masks[state])])
+def unavailable_action(mask: ArrayLike, state: int, action: int) -> Refusal:
+    available = _first_few([str(each) for each in np.flatnonzero(mask)])
     detail = (
         f"action {action} is not available in state {state}; the available actions are "
         f"{available}, as `info.action_mask` shows"
@@ -85,7 +85,7 @@ class Environment:
         if not self.running:
             raise reset_required()
         if masks is not None and not masks.item(row):
-            raise unavailable_action(self.world, self.state, action)
+            raise unavailable_action(masks[self.state], self.state, action)
         outcome = draw_outcome(table.offsets, table.probability, row, self._rng.random())
         self.state = table.next_state.item(outcome)
         self.steps += 1

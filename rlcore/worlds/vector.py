@@ -110,7 +110,7 @@ class VectorEnvironment:
         allowed = masks[states, actions] | latest.terminated | latest.truncated
         if not allowed.all():
             copy = int(allowed.argmin())
-            refusal = unavailable_action(self.world, states[copy], actions[copy])
+            refusal = unavailable_action(masks[states[copy]], states[copy], actions[copy])
             raise Refusal(refusal.code, f"environment {copy}: {refusal.detail}", "actions")
 
     def _numbers(self, actions: Sequence[int | str]) -> Longs:

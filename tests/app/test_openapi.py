@@ -40,6 +40,9 @@ def make_examples(server):
     }
     play(api, paths["sessions"], *["up"] * 20)
     server.join("Desk 1")
+    homework = ok(api.post("/assignments", json={"name": "Homework", "layout": "trap-4x3"}))
+    paths["assignments"] = f"/assignments/{homework['id']}"
+    ok(api.post(paths["assignments"] + "/submissions", json={"actions": 0}))
     ids = {kind: path.rsplit("/", 1)[1] for kind, path in paths.items()}
     return api, ids | {"layouts": "trap-4x3", "class": ok(api.get("/class"))["students"][0]["id"]}
 
@@ -68,7 +71,13 @@ def test_the_documents_examples_work(with_default_limits):
             id=ids.get(path.split("/")[2 if "{" in path else 0]), format="txt"
         )
         if "text/plain" in content:
-            ok(api.post(url, content=content["text/plain"]["example"]))
+            parameters = operations["post"].get("parameters", [])
+            query = {
+                each["name"]: each["schema"]["examples"][0]
+                for each in parameters
+                if each["in"] == "query" and each["required"]
+            }
+            api.post(url, content=content["text/plain"]["example"], params=query).raise_for_status()
         elif content and path != "/v1/join":
             name = content["application/json"]["schema"]["$ref"].rsplit("/", 1)[1]
             for example in document["components"]["schemas"][name]["examples"]:

@@ -96,7 +96,7 @@ def _take(
     grade = report.evaluation
     rules = (place.stored.id, grade.gamma, grade.max_steps)
     snapshot = store.Snapshot(place.id, place.at, *rules, grade.gap, form, pack(values))
-    return to_json(_shown(world, report, place.at)), snapshot, own_result(posted, report)
+    return to_json(_shown(world, report, place.at)), snapshot, own_result(world, posted, report)
 
 
 @router.post("/snapshots", **schemas(SessionPolicy, EvaluationSpec, 201))
@@ -118,7 +118,7 @@ async def take_snapshot(
     await sessions.save(row.id)  # After a crash, no snapshot may be ahead of the episodes.
     await context.database.write(store.put_snapshot, settings, person, snapshot)
     if best is not None and not person.teacher:
-        await context.database.write(record_best, person.id, stored.id, stored.layout.gamma, best)
+        await context.database.write(record_best, person.id, stored.id, best)
     return encoded(content, status=201)
 
 

@@ -127,7 +127,7 @@ def read_probabilities(table: Table, given: Floats) -> Policy:
     """The stochastic policy, with its rows normalised."""
     if given.shape in ((table.n_actions,), (1, table.n_actions)):
         given = np.broadcast_to(given, (table.n_states, table.n_actions))
-    weights = np.where(table.acts[:, None], _rows(table, given, "probabilities"), 1.0)
+    weights = np.where(table.acts[:, None], read_rows(table, given, "probabilities"), 1.0)
     weights[np.isnan(weights) & ~table.available] = 0.0
     outside = np.sum((weights >= 0) & (weights <= 1 + SUM_TOLERANCE), axis=1) < table.n_actions
     _refuse_first(table, outside, "has a probability that is not from 0 to 1", "probabilities")
@@ -140,7 +140,7 @@ def read_probabilities(table: Table, given: Floats) -> Policy:
 
 def read_q(table: Table, given: Floats) -> Floats:
     """(states, actions) Q-values. An action that is not available gets −∞, whatever was given."""
-    q, available = _rows(table, given, "q"), table.available
+    q, available = read_rows(table, given, "q"), table.available
     fault = "has a Q-value that is null or not finite, but the agent acts there"
     q = np.where(available, q, -np.inf)
     # A program may mark a blocked move with −∞, as long as the state has a finite value too.
@@ -156,7 +156,8 @@ def _number(action: float | str | None, names: list[str]) -> int:
     return action_number(action, names)
 
 
-def _rows(table: Table, given: Floats, field: str) -> Floats:
+def read_rows(table: Table, given: Floats, field: str) -> Floats:
+    """(states, actions) the given rows, if they have the right shape."""
     if given.ndim != 2 or given.shape[1] != table.n_actions:
         found = f"rows of {given.shape[1]}" if given.ndim == 2 else "no rows"
         detail = f"`{field}` has {found}; give a row of {table.n_actions} numbers for each state"

@@ -25,7 +25,7 @@ def handshake(server, path, **headers):
 
 
 @pytest.fixture(scope="module")
-def victim(lab):
+def victim(lab, teacher):
     """A student with one of everything: their client, and the ids by the kind of thing."""
     api = lab.client(lab.join("Desk 90"))
     layout = new_layout(api, name=SECRET, grid=["SG"])
@@ -34,6 +34,9 @@ def victim(lab):
     paths = {"sessions": session, "vector-sessions": new_session(api, layout, num_envs=1)}
     paths["jobs"] = run_job(api, layout=layout, name=SECRET)
     ids = {kind: path.rsplit("/", 1)[1] for kind, path in paths.items()}
+    homework = {"name": "Homework", "layout": "dyna-maze"}
+    ids["assignments"] = ok(teacher.post("/assignments", json=homework))["id"]
+    ok(api.post(f"/assignments/{ids['assignments']}/submissions", json={"actions": 0}))
     return api, ids | {"layouts": layout, "openenv": layout, "students": ok(api.get("/me"))["id"]}
 
 
@@ -77,6 +80,9 @@ def test_no_route_lets_in_a_stranger_or_shows_one_student_anothers_work(lab, vic
                 refused(stranger.request(**request), 401, "token_required")
                 refused(forger.request(**request), 401, "token_required")
                 answer = other.request(**request)
+                if path.startswith("/v1/assignments"):  # These are for the whole class.
+                    assert ids["students"] not in answer.text, path
+                    continue
                 if path != template or "/class" in path:
                     assert answer.status_code in (403, 404), (method, path, answer.text)
                 if answer.is_success:

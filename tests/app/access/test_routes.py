@@ -21,7 +21,8 @@ def test_joining_sets_a_cookie_that_scripts_and_other_sites_cannot_use(lab):
     refused(page.get("/me"), 401)
     ok(page.post("/sign-in", headers={"Authorization": f"Bearer {joined.json()['token']}"}))
     assert ok(page.get("/me"))["teacher"] is False
-    stored = b"".join(file.read_bytes() for file in lab.data.iterdir()) + lab.log.encode()
+    files = [path for path in lab.data.rglob("*") if path.is_file()]
+    stored = b"".join(file.read_bytes() for file in files) + lab.log.encode()
     assert joined.json()["token"].encode() not in stored
     assert lab.settings["teacher_token"].encode() not in stored
 
@@ -34,8 +35,8 @@ def test_nobody_can_take_over_a_name(lab):
         )
 
 
-def test_students_can_read_the_teachers_layouts_but_not_delete_them(lab, teacher):
-    student, layout = lab.client(lab.join("Desk 3")), new_layout(teacher, grid=["SG"])
+def test_students_can_read_shared_layouts_but_not_delete_them(lab, teacher):
+    student, layout = lab.client(lab.join("Desk 3")), new_layout(teacher, grid=["SG"], shared=True)
     assert layout in student.get("/layouts?limit=1000").text
     refused(student.delete(f"/layouts/{layout}"), 403, "forbidden")
     assert ok(teacher.get(new_session(student, layout)))["layout"] == layout
@@ -120,6 +121,6 @@ def test_a_first_start_shows_the_secrets_and_the_teacher_keeps_earlier_work(tmp_
 
 
 def test_a_layout_that_a_student_has_a_result_on_cannot_be_deleted(lab, teacher):
-    layout = new_layout(teacher, grid=["SG"])
+    layout = new_layout(teacher, grid=["SG"], shared=True)
     ok(lab.client(lab.join("Desk 5")).post(f"/layouts/{layout}/evaluate", json={"actions": 3}))
     refused(teacher.delete(f"/layouts/{layout}"), 409, "in_use")

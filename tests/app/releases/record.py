@@ -42,6 +42,14 @@ def fill(server):
     paths += [session, many]
     paths += [f"{session}/{name}" for name in ("episodes", "snapshots", "policy", "q", "diagnosis")]
 
+    terms = {"name": "Homework", "layout": "trap-4x3", "due": "2999-01-01T00:00Z"}
+    teacher = server.client(LAB["teacher_token"])
+    assignment = ok(teacher.post("/assignments", json=terms))["id"]
+    hidden = "/sessions/" + ok(api.post("/sessions", json={"assignment": assignment}))["id"]
+    play(api, hidden, 0, 1, seed=0)
+    ok(api.post(f"/assignments/{assignment}/submissions", json={"actions": [0, 1, 2, 3] * 3}))
+    paths += [f"/assignments/{assignment}{tail}" for tail in ("", "/marks", "/submissions")]
+
     sweep = {"algorithm": ["dyna_q", "random", "value_iteration"], "step_reward": [-1]}
     mixed = run_job(api, layout=grid, episodes=8, runs=2, seed=0, sweep=sweep)
     gathered = run_job(api, layout=table, episodes=50, runs=700, epsilon=0, alpha=1, seed=0)

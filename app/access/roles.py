@@ -1,0 +1,17 @@
+"""What only the teacher may do."""
+
+from typing import Annotated
+
+from fastapi import Depends
+
+from app.http.context import Context, RequestContext
+from rlcore.refusal import Refusal
+
+
+async def _teacher_only(context: Context) -> RequestContext:
+    if not context.person.teacher:
+        raise Refusal("forbidden", "only the teacher may do this")
+    return context
+
+
+TeacherContext = Annotated[RequestContext, Depends(_teacher_only)]

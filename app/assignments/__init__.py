@@ -1,0 +1,1 @@
+"""Assignments: a hidden world, a budget of steps, and exact marks."""

@@ -1,0 +1,1 @@
+"""Marks: scoring a policy, the class's results, and the teacher's gradebook."""

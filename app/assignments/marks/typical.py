@@ -1,0 +1,34 @@
+"""What Q-learning typically scores within a budget, so that a teacher can choose a fair one."""
+
+from dataclasses import dataclass
+from statistics import median
+
+from app.assignments.marks.scores import floor_gap_of, score_of_gap
+from rlcore.learning.train import train
+from rlcore.refusal import Refusal
+from rlcore.view import View
+from rlcore.worlds.layout import Layout
+
+_MOST_RUNS, _FEWEST_RUNS = 20, 3
+_MOST_STEPS = 30_000_000  # Over all the runs.
+_SLICE_STEPS = 200_000  # The work can be stopped after each slice.
+
+
+@dataclass(frozen=True)
+class TypicalScores(View):
+    step_budget: int
+    median: float
+    scores: list[float]
+    """The score of each run of `q_learning` with its default settings, from low to high."""
+
+
+def typical_scores(layout: Layout, step_budget: int) -> TypicalScores:
+    runs = min(_MOST_RUNS, _MOST_STEPS // step_budget)
+    if runs < _FEWEST_RUNS:
+        detail = f"a preview takes a budget of at most {_MOST_STEPS // _FEWEST_RUNS:,} steps"
+        raise Refusal("too_large", f"{detail}; post a job with `total_steps`", "step_budget")
+    floor_gap = floor_gap_of(layout)
+    [trained] = train(layout, _SLICE_STEPS, total_steps=step_budget, runs=runs, seed=0)
+    gaps = trained.results()["grade"]["gap"].tolist()
+    scores = sorted(score_of_gap(gap, floor_gap) for gap in gaps)
+    return TypicalScores(step_budget, median(scores), scores)

@@ -1,0 +1,190 @@
+"""Every assignment of a running server. A change goes to the database first, then to memory."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import Callable, Coroutine
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from app.assignments import store
+from app.assignments.counters import StepCounters
+from app.assignments.specs import AssignmentSpec
+from app.assignments.state import Assignment, Enrolment
+from app.http.errors import not_found
+from app.http.listing import AnyRow
+from app.layouts.store import Layouts
+from app.settings import Settings
+from app.storage.database import Database
+from app.storage.schema import new_id
+from rlcore.worlds.layout import Layout
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+Change = Callable[Concatenate["Assignments", Parameters], Coroutine[Any, Any, Result]]
+
+
+def _one_at_a_time(change: Change[Parameters, Result]) -> Change[Parameters, Result]:
+    """Run changes in turn, and each to its end, so that memory always agrees with the database."""
+
+    @wraps(change)
+    async def run(
+        self: "Assignments", /, *args: Parameters.args, **kwargs: Parameters.kwargs
+    ) -> Result:
+        async def in_turn() -> Result:
+            async with self.changing:
+                return await change(self, *args, **kwargs)
+
+        return await asyncio.shield(in_turn())
+
+    return run
+
+
+class Assignments:
+    def __init__(self, settings: Settings, database: Database, layouts: Layouts) -> None:
+        self._settings = settings
+        self._database = database
+        self._layouts = layouts
+        self.changing = asyncio.Lock()
+        self.by_id: dict[str, Assignment] = {}  # The oldest comes first.
+        self.on_delete: list[Callable[[Assignment], None]] = []  # Other features clean up here.
+        self._slots = 0
+
+    async def load(self, n_people: int) -> None:
+        self._slots = max(n_people, self._settings.max_students + 1)
+        rows, enrolments, results = await self._database.read(store.read_all)
+        for row in rows:
+            layout = (await self._layouts.read(row.layout)).layout
+            self._keep(row._asdict(), layout, self._counters(row.id))
+        for row in enrolments:
+            assignment = self.by_id[row.assignment]
+            enrolment = Enrolment(assignment, row.person, row.slot, row.own_terms, row.steps)
+            assignment.enrolments[row.person] = enrolment
+            assignment.counters.used[row.slot] = max(enrolment.steps_used, row.steps)
+        for id, person, attempts_used, best_score in results:
+            enrolment = self.by_id[id].enrolments[person]
+            enrolment.attempts_used, enrolment.best_score = attempts_used, best_score
+
+    def get(self, id: str) -> Assignment:
+        if id not in self.by_id:
+            raise not_found("assignment", id)
+        return self.by_id[id]
+
+    @_one_at_a_time
+    async def add(self, spec: AssignmentSpec, layout: Layout, floor_gap: float) -> Assignment:
+        id = new_id("assignment")
+        columns = spec.model_dump() | {
+            "id": id,
+            "created_at": time.time(),
+            "secret": secrets.token_bytes(32),
+            "floor_gap": floor_gap,
+            "due": spec.due and spec.due.timestamp(),
+            "released": False,
+        }
+        counters = await asyncio.to_thread(self._counters, id)
+        try:
+            row = await self._database.write(store.create, columns)
+        except Exception:
+            counters.delete()
+            raise
+        self._layouts.forget(spec.layout)
+        return self._keep(row._asdict(), layout, counters)
+
+    @_one_at_a_time
+    async def change_for_class(self, id: str, columns: dict[str, Any]) -> None:
+        assignment = self.get(id)
+        own_terms = {
+            person: _still_needed(enrolment, columns)
+            for person, enrolment in assignment.enrolments.items()
+            if enrolment.own_terms
+        }
+        await self._change(assignment, columns, own_terms)
+
+    @_one_at_a_time
+    async def change_for_one(self, id: str, person_id: str, terms: dict[str, Any]) -> None:
+        enrolment = await self._enrol(id, person_id)
+        merged = {name: to for name, to in (enrolment.own_terms | terms).items() if to is not None}
+        await self._change(enrolment.assignment, {}, {person_id: merged})
+
+    @_one_at_a_time
+    async def delete(self, id: str) -> None:
+        assignment = self.get(id)
+        await self._database.write(store.delete, id)
+        del self.by_id[id]
+        for callback in self.on_delete:
+            callback(assignment)
+        assignment.counters.delete()
+
+    @_one_at_a_time
+    async def enrol(self, id: str, person_id: str) -> Enrolment:
+        """A person's part in an assignment, which is stored the first time that it is needed."""
+        return await self._enrol(id, person_id)
+
+    @_one_at_a_time
+    async def submit(self, columns: dict[str, Any]) -> AnyRow:
+        """Store a row of `submissions`, if the person may still submit."""
+        enrolment = await self._enrol(columns["assignment"], columns["person"])
+        enrolment.check_submission(columns["created_at"])
+        row = await self._database.write(store.add_submission, columns, enrolment.attempts_used + 1)
+        enrolment.attempts_used += 1
+        enrolment.best_score = max(enrolment.best_score or 0.0, columns["score"])
+        return row
+
+    async def save_steps(self) -> None:
+        changed = {
+            enrolment: enrolment.steps_used
+            for assignment in self.by_id.values()
+            for enrolment in assignment.enrolments.values()
+            if enrolment.steps_used != enrolment.saved_steps
+        }
+        if changed:
+            counts = [
+                {"id": enrolment.assignment.id, "person_id": enrolment.person_id, "steps": steps}
+                for enrolment, steps in changed.items()
+            ]
+            await self._database.write(store.save_steps, counts, durable=False)
+        for enrolment, steps in changed.items():
+            enrolment.saved_steps = steps
+
+    async def _enrol(self, id: str, person_id: str) -> Enrolment:
+        assignment = self.get(id)
+        if person_id not in assignment.enrolments:
+            slot = len(assignment.enrolments)
+            assignment.counters.used[slot] = 0  # The file may be newer than a restored backup.
+            await self._database.write(store.enrol, id, person_id, slot)
+            assignment.enrolments[person_id] = Enrolment(assignment, person_id, slot)
+        return assignment.enrolments[person_id]
+
+    async def _change(
+        self, assignment: Assignment, columns: dict[str, Any], terms: dict[str, dict[str, float]]
+    ) -> None:
+        await self._database.write(store.change, assignment.id, assignment.layout, columns, terms)
+        self._layouts.forget(assignment.layout)
+        for name, value in columns.items():
+            setattr(assignment, name, value)
+        for person, own_terms in terms.items():
+            assignment.enrolments[person].own_terms = own_terms
+
+    def _counters(self, id: str) -> StepCounters:
+        return StepCounters(self._settings.data / "steps-used" / id, self._slots)
+
+    def _keep(self, columns: dict[str, Any], layout: Layout, counters: StepCounters) -> Assignment:
+        assignment = self.by_id[columns["id"]] = Assignment(
+            **columns,
+            n_states=layout.n_states,
+            n_actions=len(layout.actions),
+            gamma=layout.gamma,
+            max_steps=layout.step_cap,
+            counters=counters,
+        )
+        return assignment
+
+
+def _still_needed(enrolment: Enrolment, columns: dict[str, Any]) -> dict[str, float]:
+    """A student's own terms, without any extension that the class's new terms go beyond."""
+    kept = dict(enrolment.own_terms)
+    for name in kept.keys() & columns.keys():
+        old, new = getattr(enrolment.assignment, name), columns[name]
+        if old is not None and old <= kept[name] and (new is None or kept[name] <= new):
+            del kept[name]
+    return kept

@@ -1,0 +1,102 @@
+"""An assignment, and each person's part in it, as the server keeps them in memory."""
+
+from dataclasses import dataclass, field
+
+from app.assignments.counters import StepCounters
+from app.assignments.numbering import personal_key
+from app.storage.schema import moment
+from rlcore.refusal import Refusal
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Assignment:
+    """A row of `assignments`, with what students may know of its layout."""
+
+    number: int
+    id: str
+    created_at: float
+    name: str
+    description: str | None
+    layout: str
+    secret: bytes
+    floor_gap: float  # The gap of the best policy that needs no learning. It scores 0.
+    points: float
+    step_budget: int
+    attempts: int
+    due: float | None
+    released: bool
+    n_states: int
+    n_actions: int
+    gamma: float
+    max_steps: int
+    counters: StepCounters
+    enrolments: dict[str, "Enrolment"] = field(default_factory=dict)  # By the person's id.
+
+    def enrolment(self, person_id: str) -> "Enrolment":
+        """A person's part. If they have not begun, it is a new one that is not stored."""
+        return self.enrolments.get(person_id) or Enrolment(self, person_id, slot=None)
+
+    def check_open(self) -> None:
+        if self.released:
+            detail = "the teacher has released this assignment, so it takes no more work"
+            raise Refusal("assignment_closed", detail)
+
+
+@dataclass(eq=False, slots=True)
+class Enrolment:
+    assignment: Assignment
+    person_id: str
+    slot: int | None  # Its place in the assignment's counters, once it is stored.
+    own_terms: dict[str, float] = field(default_factory=dict)  # These replace the class's terms.
+    saved_steps: int = 0  # The steps that the database knows of.
+    attempts_used: int = 0
+    best_score: float | None = None
+
+    @property
+    def key(self) -> bytes:
+        return personal_key(self.assignment.secret, self.person_id)
+
+    @property
+    def due(self) -> float | None:
+        return self.own_terms.get("due", self.assignment.due)
+
+    @property
+    def step_budget(self) -> int:
+        return int(self.own_terms.get("step_budget", self.assignment.step_budget))
+
+    @property
+    def attempts(self) -> int:
+        return int(self.own_terms.get("attempts", self.assignment.attempts))
+
+    @property
+    def steps_used(self) -> int:
+        return 0 if self.slot is None else self.assignment.counters.used[self.slot]
+
+    @property
+    def mark(self) -> float | None:
+        return None if self.best_score is None else self.assignment.points * self.best_score
+
+    def check_step(self) -> None:
+        """Refuse a step if the assignment is closed or the budget is spent."""
+        self.assignment.check_open()
+        if self.steps_used >= self.step_budget:
+            detail = f"you have used all {self.step_budget:,} steps of this assignment's budget"
+            raise Refusal("budget_spent", f"{detail}; submit your policy")
+
+    def count_step(self) -> None:
+        assert self.slot is not None
+        self.assignment.counters.used[self.slot] += 1
+
+    def check_submission(self, now: float) -> None:
+        self.assignment.check_open()
+        if self.due is not None and now > self.due:
+            detail = f"this assignment was due at {moment(self.due):%Y-%m-%d %H:%M:%S} UTC"
+            raise Refusal("past_due", f"{detail}; only the teacher can extend the deadline")
+        if self.attempts_used >= self.attempts:
+            detail = f"you have no attempts left: this assignment allows {self.attempts}"
+            raise Refusal("attempts_spent", f"{detail}, and your best score counts")
+
+
+def not_released() -> Refusal:
+    detail = "this would show the assignment's world, which is hidden until the teacher releases it"
+    return Refusal("not_released", detail)

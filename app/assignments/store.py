@@ -1,0 +1,99 @@
+"""Assignments, enrolments and submissions in the database."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, func, select
+
+from app.http.listing import AnyRow, read_page
+from app.layouts.store import check_exists, set_shared
+from app.storage.schema import assignments, enrolments, submissions
+from rlcore.refusal import Refusal, quoted
+
+_SET_STEPS = enrolments.update().where(
+    enrolments.c.assignment == bindparam("id"), enrolments.c.person == bindparam("person_id")
+)
+_PUT_SUBMISSION = submissions.insert().returning(submissions)
+
+
+def create(connection: Connection, columns: dict[str, Any]) -> AnyRow:
+    """Store an assignment, and stop sharing its layout."""
+    check_exists(connection, columns["layout"])
+    set_shared(connection, columns["layout"], False)
+    return connection.execute(assignments.insert().returning(assignments), columns).one()
+
+
+def change(
+    connection: Connection,
+    id: str,
+    layout: str,
+    columns: dict[str, Any],
+    own_terms: dict[str, dict[str, float]],
+) -> None:
+    """Change an assignment's columns, and the terms of the students whose ids are given."""
+    if columns:
+        connection.execute(assignments.update().filter_by(id=id).values(columns))
+    if "released" in columns:
+        set_shared(connection, layout, columns["released"])
+    for person, terms in own_terms.items():
+        enrolment = enrolments.update().filter_by(assignment=id, person=person)
+        connection.execute(enrolment.values(own_terms=terms))
+
+
+def delete(connection: Connection, id: str) -> None:
+    """Its enrolments, submissions and sessions go with it."""
+    connection.execute(assignments.delete().filter_by(id=id))
+
+
+def enrol(connection: Connection, id: str, person: str, slot: int) -> None:
+    row = {"assignment": id, "person": person, "slot": slot, "steps": 0, "own_terms": {}}
+    connection.execute(enrolments.insert(), row)
+
+
+def save_steps(connection: Connection, counts: list[dict[str, Any]]) -> None:
+    connection.execute(_SET_STEPS, counts)
+
+
+def read_all(connection: Connection) -> list[Sequence[AnyRow]]:
+    """The assignments, the enrolments, and each enrolment's attempts and best score."""
+    whose = submissions.c.assignment, submissions.c.person
+    results = select(*whose, func.count(), func.max(submissions.c.score)).group_by(*whose)
+    queries = select(assignments).order_by(assignments.c.number), select(enrolments), results
+    return [connection.execute(query).all() for query in queries]
+
+
+def add_submission(connection: Connection, columns: dict[str, Any], attempt: int) -> AnyRow:
+    return connection.execute(_PUT_SUBMISSION, columns | {"attempt": attempt}).one()
+
+
+def submissions_page(
+    connection: Connection, id: str, person: str | None, cursor: str | None, limit: int
+) -> tuple[Sequence[AnyRow], str | None]:
+    query = select(submissions).filter_by(assignment=id)
+    if person is not None:
+        query = query.filter_by(person=person)
+    return read_page(connection, query, cursor, limit, newest_first=False)
+
+
+def best_submissions(connection: Connection, id: str) -> dict[str, AnyRow]:
+    """Each person's submission with the highest score. Of equal ones, it is the earliest."""
+    columns = submissions.c
+    query = select(columns.id, columns.person, columns.created_at).filter_by(assignment=id)
+    rows = connection.execute(query.order_by(columns.score, columns.number.desc()))
+    return {row.person: row for row in rows}
+
+
+def find_submission(
+    connection: Connection, id: str, submission: str | None, person: str | None
+) -> AnyRow:
+    """A submission to an assignment, or else the best one. With `person`, it must be theirs."""
+    query = select(submissions).filter_by(assignment=id)
+    if submission is not None:
+        query = query.filter_by(id=submission)
+    if person is not None:
+        query = query.filter_by(person=person)
+    query = query.order_by(submissions.c.score.desc(), submissions.c.number).limit(1)
+    if (row := connection.execute(query).one_or_none()) is None:
+        which = "yet" if submission is None else quoted(submission)
+        raise Refusal("not_found", f"there is no submission {which}", "submission")
+    return row

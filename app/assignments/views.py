@@ -1,0 +1,166 @@
+"""Assignments, submissions and marks as the API shows them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from app.access.people import Identity
+from app.assignments.state import Enrolment
+from app.http.listing import AnyRow, Page
+from app.layouts.views import ActionSpace, ObservationSpace
+from app.person import Person
+from app.storage.schema import moment
+from rlcore.exact.views import Report
+from rlcore.view import FloatRows, IntColumn, View
+
+
+@dataclass(frozen=True, kw_only=True)
+class Progress(View):
+    """One person's terms, and how far they have come."""
+
+    due: datetime | None
+    step_budget: int
+    steps_used: int
+    steps_left: int
+    attempts: int
+    attempts_used: int
+    attempts_left: int
+    score: float | None
+    """The best score so far, from 0 to 1. `null` before the first submission."""
+    mark: float | None
+    """`points` × `score`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class AssignmentView(Progress):
+    """An assignment, with the terms and the progress of the person who asks."""
+
+    id: str
+    name: str
+    description: str | None
+    created_at: datetime
+    layout: str | None
+    """`null` for a student, until the assignment is released."""
+    released: bool
+    points: float
+    observation_space: ObservationSpace
+    action_space: ActionSpace
+    gamma: float
+    max_steps: int
+    notes: list[str]
+    """For the teacher: ways in which students could come to know the world."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class AssignmentList(Page):
+    items: list[AssignmentView]
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudentMark(Progress, Identity):
+    submission: str | None
+    """The id of the student's best submission."""
+    submitted_at: datetime | None
+    own_terms: list[str]
+    """Which of `due`, `step_budget` and `attempts` were set for this student alone."""
+
+
+@dataclass(frozen=True)
+class Marks(View):
+    points: float
+    students: list[StudentMark]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SubmissionSummary(View):
+    id: str
+    owner: str
+    attempt: int
+    """It counts from 1."""
+    created_at: datetime
+    steps_used: int
+    """How many steps the student had used when they submitted."""
+    score: float
+    """This submission's own score."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Receipt(SubmissionSummary):
+    mark: float
+    """The student's mark: `points` × their best score so far."""
+    attempts_left: int
+    notes: list[str]
+    """What was assumed in reading the policy."""
+
+
+@dataclass(frozen=True)
+class SubmittedPolicy(View):
+    """Until release a student gets it in their own numbering. Otherwise it is in the world's."""
+
+    actions: IntColumn
+    """Each state's action (of a stochastic policy, the likeliest), or -1 for none."""
+    probabilities: FloatRows | None
+    """`null` unless the policy is stochastic."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SubmissionView(SubmissionSummary):
+    name: str
+    student_id: str | None
+    mark: float
+    """`points` × this submission's score."""
+    policy: SubmittedPolicy
+
+
+@dataclass(frozen=True, kw_only=True)
+class SubmissionList(Page):
+    items: list[SubmissionView]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SubmissionReport(Report):
+    """A submitted policy on the real world, with its mistakes."""
+
+    submission: SubmissionSummary
+    wrong_states: list[int]
+    """Every state where the policy makes a mistake."""
+    own_states: IntColumn
+    """The student's number for each of the world's states."""
+    own_actions: IntColumn
+    """The student's number for each of the world's actions."""
+
+
+def progress_of(enrolment: Enrolment) -> Progress:
+    return Progress(
+        due=None if enrolment.due is None else moment(enrolment.due),
+        step_budget=enrolment.step_budget,
+        steps_used=enrolment.steps_used,
+        steps_left=max(enrolment.step_budget - enrolment.steps_used, 0),
+        attempts=enrolment.attempts,
+        attempts_used=enrolment.attempts_used,
+        attempts_left=max(enrolment.attempts - enrolment.attempts_used, 0),
+        score=enrolment.best_score,
+        mark=enrolment.mark,
+    )
+
+
+def student_mark(person: Person, enrolment: Enrolment, best: AnyRow | None) -> StudentMark:
+    return StudentMark(
+        **vars(progress_of(enrolment)),
+        id=person.id,
+        name=person.name,
+        student_id=person.student_id,
+        submission=None if best is None else best.id,
+        submitted_at=None if best is None else moment(best.created_at),
+        own_terms=sorted(enrolment.own_terms),
+    )
+
+
+def submission_summary(row: AnyRow) -> SubmissionSummary:
+    return SubmissionSummary(
+        id=row.id,
+        owner=row.person,
+        attempt=row.attempt,
+        created_at=moment(row.created_at),
+        steps_used=row.steps,
+        score=row.score,
+    )
