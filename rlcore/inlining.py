@@ -31,3 +31,14 @@ class InlineOnlyCompiler(Compiler):
         handle = object().__sizeof__  # numba finds compiled code by a unique built-in function.
         state.targetctx.insert_user_function(handle, compiled.fndesc, [compiled.library])
         return compiled._replace(entry_point=handle)
+
+
+class NoAliasCompiler(Compiler):
+    """For a kernel that writes each argument's memory through that argument only.
+
+    Knowing this, the compiler may keep such a value in a register while other arrays are written.
+    """
+
+    def compile_extra(self, func: Any) -> Any:
+        self.state.flags.noalias = True
+        return super().compile_extra(func)

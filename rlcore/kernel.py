@@ -48,13 +48,13 @@ def inlined(function: Function) -> Function:
     return _compiled(function, inline="always")
 
 
-def bare_kernel(function: Function, cache: bool = True) -> Function:
+def bare_kernel(function: Function, **options: Any) -> Function:
     """Compile a loop without reference counting, so it cannot allocate or return an array.
 
     numba would count references to every array that a learner's step passes on, at several times
     the cost of the step.
     """
-    return _compiled(function, cache, _nrt=False)
+    return _compiled(function, _nrt=False, **options)
 
 
 def bare(function: Function) -> Function:

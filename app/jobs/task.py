@@ -14,7 +14,6 @@ from app.storage.blobs import pack, pack_named, unpack_named
 from rlcore.learning.records import Chunk
 from rlcore.learning.slices import advance
 from rlcore.learning.variants import Batch, Variant
-from rlcore.stopping import raise_if_stopped
 from rlcore.worlds.layout import Layout
 
 _CHUNK_BYTES = 2**20  # Reading one run unpacks a whole chunk, so chunks are kept small.
@@ -63,8 +62,7 @@ def run_task(task: Task) -> list[Advanced]:
         checkpoint = None if saved is None else unpack_named(saved)
         chunks: list[Chunk] = []
         while True:
-            raise_if_stopped()
-            piece = advance(worlds, variant, batch, checkpoint)
+            piece = advance(worlds, variant, batch, checkpoint, deadline - time.monotonic())
             checkpoint = piece.checkpoint
             chunks += piece.chunks
             size += sum(chunk.rows.nbytes for chunk in piece.chunks)

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from rlcore.algorithms.parts.declarations import OnlyWith, Table
+from rlcore.algorithms.parts.generator import comes_true
 from rlcore.algorithms.parts.ranking import (
     any_or_best,
     count_equal,
@@ -63,7 +64,7 @@ class Exploring(StepSizes):
     def epsilon_greedy(self, s: int) -> int:
         """Section 2.2: with chance ε take any action, and otherwise a best one."""
         coin, choice = self.random_halves()
-        explore = coin < self.epsilon * 2**32
+        explore = comes_true(self.epsilon, coin)
         if self.restricted and explore:
             return random_available(self.available[s], choice)
         return any_or_best(self.q[s], explore, choice)

@@ -1,24 +1,15 @@
 """The base class of the learners that keep a Q-table. Subclass it to write your own."""
 
-from typing import Annotated
-
-import numpy as np
-
 from rlcore.algorithms.exploration import Exploring
-from rlcore.algorithms.parts.declarations import Table
+from rlcore.algorithms.parts.greedy_notes import GreedyNotes
 from rlcore.algorithms.parts.ranking import first_best, largest
-from rlcore.arrays import Ints
 
 
-class Learner(Exploring):
+class Learner(Exploring, GreedyNotes):
     """An agent with a Q-table `q`, a step size `alpha` and a way of exploring.
 
     A subclass needs only `update`. `Agent` lists the other hooks, and what `self` knows of the run.
     """
-
-    # The last episode, counted from 1, in which the action was greedy just before an update. The
-    # statistic `episodes_to_converge` is computed from it.
-    _last_greedy: Annotated[Ints, Table(per_action=True, dtype=np.int32)]
 
     def max_q(self, s: int) -> float:
         """max Q(s,·)"""
@@ -26,7 +17,7 @@ class Learner(Exploring):
 
     def set_q(self, s: int, a: int, value: float) -> None:
         """Write Q(s,a). Use this for a state other than the one that the agent has just left."""
-        self._last_greedy[s, self.greedy_action(s)] = self.episode + 1
+        self._note_greedy(s)
         self.q[s, a] = value
 
     def move_toward(self, s: int, a: int, target: float) -> None:
@@ -36,9 +27,3 @@ class Learner(Exploring):
     def greedy_action(self, s: int) -> int:
         """The lowest-numbered action with the largest Q-value. This is the one that is graded."""
         return first_best(self.q[s])
-
-    def _choose(self, s: int) -> int:
-        greedy = self.greedy_action(s)
-        a = self._planned_action(s)
-        self._last_greedy[s, greedy] = self.episode + 1
-        return a

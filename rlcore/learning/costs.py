@@ -35,11 +35,12 @@ def batch_starts(variant: Variant, size: Size) -> list[int]:
         1 if variant.by_steps else min(variant.max_steps, max(size.states, 20))
     )
     work = steps * min(_updates_per_step(variant, size), 50) + 1000 + 15 * size.outcomes
-    # Runs are fastest in full groups, but even a few long runs should reach every core.
-    groups = -(-variant.runs // lanes_for(variant, size.states, size.actions))
-    wanted = min(variant.runs * work // _BATCH_WORK, max(groups, 8), variant.runs, MOST_BATCHES)
-    count = max(wanted, 1)
-    return [batch * variant.runs // count for batch in range(count)]
+    wanted = max(1, min(variant.runs * work // _BATCH_WORK, MOST_BATCHES))
+    runs, lanes = -(-variant.runs // wanted), lanes_for(variant, size.states, size.actions)
+    # Runs are fastest in full groups, but even a few long runs should reach several cores.
+    unit = next((each for each in (lanes, 32, 16, 8) if each <= min(lanes, variant.runs // 4)), 1)
+    runs = max(runs, variant.runs // 8) if unit == 1 and lanes > 1 else runs
+    return list(range(0, variant.runs, -(-runs // unit) * unit))
 
 
 def most_steps(variant: Variant, size: Size) -> int:

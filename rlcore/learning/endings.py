@@ -9,7 +9,7 @@ from rlcore.arrays import Records
 from rlcore.exact.evaluation.grading import GRADE, grade_probabilities, grade_q_tables
 from rlcore.exact.evaluation.policies import greedy_actions
 from rlcore.learning.convergence import episodes_to_converge, have_diverged
-from rlcore.learning.lockstep.course import choices_of
+from rlcore.learning.lockstep.course import course_of
 from rlcore.learning.lockstep.group import Group
 from rlcore.learning.possible import possible_episodes
 from rlcore.learning.records import RESULT, Chunk, blank
@@ -81,7 +81,9 @@ def final_chunks(group: Group, first_run: int, moments: list[Moment]) -> list[Ch
     if variant.runs > 1:
         results["possible"] = possible_episodes(group.worlds, variant.max_steps)
     if "q" in runs or "values" in runs:
-        values = runs["q"][:, choices_of(group.worlds[0])] if "q" in runs else runs["values"]
+        values = (
+            runs["q"][:, course_of(group.worlds[0]).available] if "q" in runs else runs["values"]
+        )
         largest_reward = max(float(np.abs(world.table.reward).max()) for world in group.worlds)
         results["diverged"] = have_diverged(variant, largest_reward, values, runs["steps"])
     if "last_greedy" in runs:

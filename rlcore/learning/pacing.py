@@ -2,16 +2,18 @@
 
 import time
 
-_SLICE_SECONDS = 0.02
+from rlcore.stopping import raise_if_stopped
+
+_PORTION_SECONDS = 0.01
 
 
 class Pace:
     """Offers work in growing portions, until the time or the budget is spent."""
 
-    def __init__(self, budget: int) -> None:
+    def __init__(self, seconds: float, budget: int) -> None:
+        self._deadline = time.monotonic() + seconds
         self._budget = max(budget, 1)
         self._portion = 1
-        self._deadline = time.monotonic() + _SLICE_SECONDS
         self._offered_at = 0.0
 
     @property
@@ -20,11 +22,12 @@ class Pace:
 
     def offer(self) -> int:
         """How many rounds or iterations to do next. It is at least 1."""
+        raise_if_stopped()
         self._offered_at = time.monotonic()
         return max(1, min(self._portion, self._budget))
 
     def used(self, amount: int) -> None:
         self._budget -= amount
         seconds = max(time.monotonic() - self._offered_at, 1e-6)
-        if amount == self._portion or seconds > _SLICE_SECONDS:
-            self._portion = max(1, min(8 * amount, int(amount * _SLICE_SECONDS / 2 / seconds)))
+        if amount == self._portion or seconds > 2 * _PORTION_SECONDS:
+            self._portion = max(1, min(32 * amount, int(amount * _PORTION_SECONDS / seconds)))

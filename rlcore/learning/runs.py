@@ -45,8 +45,7 @@ def advance_runs(
     while True:
         first_run, left = batch.first_run + int(finished[0]), batch.runs - int(finished[0])
         if "cells" not in checkpoint:
-            groups = -(-left // lanes)
-            checkpoint |= new_group(worlds[0], variant, first_run, -(-left // groups))
+            checkpoint |= new_group(worlds[0], variant, first_run, min(left, lanes))
         group = Group(worlds, variant, checkpoint, compiled)
         produced = _advance_group(group, first_run, pace)
         chunks += produced

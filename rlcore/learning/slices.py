@@ -17,10 +17,11 @@ def advance(
     variant: Variant,
     batch: Batch,
     checkpoint: Checkpoint | None,
+    seconds: float = 0.25,
     budget: int = sys.maxsize,
     compiled: bool = True,
 ) -> Slice:
-    """Work for about 20 ms, and for at most `budget` steps of each run, or iterations.
+    """Work for about this long, and for at most `budget` steps of each run, or iterations.
 
     Start with no checkpoint, and pass each slice's to the next until one is `done`. Its arrays must
     be writable, and are changed in place. No result depends on where the slices end.
@@ -29,5 +30,5 @@ def advance(
     if not can_resume(checkpoint, variant):
         raise ValueError(f"the checkpoint was not written by this {variant.algorithm.name}")
     if variant.planner:
-        return advance_planner(worlds[0], variant, checkpoint, Pace(budget))
-    return advance_runs(worlds, variant, batch, checkpoint, Pace(budget), compiled)
+        return advance_planner(worlds[0], variant, checkpoint, Pace(seconds, budget))
+    return advance_runs(worlds, variant, batch, checkpoint, Pace(seconds, budget), compiled)

@@ -109,7 +109,9 @@ def train(
     for batch in plan.batches:
         each, checkpoint = trained[batch.variant], None
         while True:
-            piece = advance(each.worlds, each.variant, batch, checkpoint, budget, compiled)
+            piece = advance(
+                each.worlds, each.variant, batch, checkpoint, budget=budget, compiled=compiled
+            )
             each.chunks.extend(piece.chunks)
             checkpoint = piece.checkpoint
             if piece.done:

@@ -72,7 +72,7 @@ def _gather(
     low: int,
     high: int,
     prefix: Floats,
-    means: Floats,
+    totals: Floats,
 ) -> None:
     """The windows of points `low:high` end within these episodes."""
     windows, ends, sums, opened, moments = gatherer
@@ -83,26 +83,34 @@ def _gather(
             _add_up(values[series, run], sums[own_sums, series], first == 0, prefix)
             for w in range(len(windows)):
                 saved, window = opened[own_sums, series, w], windows[w]
-                _window_means(prefix, saved, ends, window, first, low, means)
+                _window_sums(prefix, saved[low:high], ends[low:high], window, first, totals)
                 _save_open_windows(prefix, saved, ends, window, first, high)
                 counts, mean = moments[w, 0, low:high], moments[w, 1 + series, low:high]
                 squares = moments[w, 1 + n_series + series, low:high]
-                for i in range(len(means)):  # Welford's update loses nothing to cancellation.
+                own_ends = ends[low:high]
+                for i in range(len(totals)):  # Welford's update loses nothing to cancellation.
                     counts[i] += series == 0
-                    deviation = means[i] - mean[i]
+                    value = totals[i] / min(own_ends[i], window)
+                    deviation = value - mean[i]
                     mean[i] += deviation * (1 / counts[i])
-                    squares[i] += deviation * (means[i] - mean[i])
+                    squares[i] += deviation * (value - mean[i])
 
 
 @bare
-def _window_means(
-    prefix: Floats, saved: Floats, ends: Longs, window: int, first: int, low: int, means: Floats
+def _window_sums(
+    prefix: Floats, saved: Floats, ends: Longs, window: int, first: int, totals: Floats
 ) -> None:
-    for i in range(len(means)):
-        point = index(low + i)
-        begin, after = max(ends[point] - window, 0), prefix[index(ends[point] - first)]
-        before = prefix[index(begin - first)] if begin >= first else saved[point]
-        means[i] = ((after[0] - before[0]) + (after[1] - before[1])) / (ends[point] - begin)
+    for i in range(len(totals)):
+        after, before = (
+            prefix[index(ends[i] - first)],
+            prefix[index(max(ends[i] - window - first, 0))],
+        )
+        totals[i] = (after[0] - before[0]) + (after[1] - before[1])
+    for i in range(len(totals) if first else 0):  # The windows that began before these episodes.
+        if ends[i] - window >= first:
+            break
+        after = prefix[ends[i] - first]
+        totals[i] = (after[0] - saved[i, 0]) + (after[1] - saved[i, 1])
 
 
 @bare

@@ -50,6 +50,7 @@ class Agent(RandomNumbers):
     steps: int  # The steps finished in this run.
     _next_action: int
     _counts_visits: bool
+    _acts_in_vectors: bool
 
     def __init_subclass__(cls) -> None:
         cls._users_own = not cls.__module__.startswith("rlcore.algorithms.")
@@ -97,14 +98,16 @@ class Agent(RandomNumbers):
                 remaining, chosen = remaining - weights[action], action
         return index(chosen)
 
-    def _choose(self, s: int) -> int:
-        """Lets a base class take notes, whatever `act` does."""
-        return self._planned_action(s)
+    def _look_at(self, s: int) -> None:
+        """Called before each action, so that a base class can take notes, whatever `act` does."""
 
-    def _planned_action(self, s: int) -> int:
-        if self._next_action == NO_ACTION:
-            return self._checked(s, self.act(s))
-        return index(self._next_action)
+    def _choose(self, s: int) -> int:
+        planned, self._next_action = self._next_action, NO_ACTION
+        return self._checked(s, self.act(s)) if planned == NO_ACTION else index(planned)
+
+    def _choose_in_vectors(self) -> int:
+        """A faster `_choose`, for the learners that have one."""
+        return 0
 
     def _checked(self, s: int, a: int) -> int:
         """The world's table is read without bounds checks, so a user's action is checked here."""

@@ -28,6 +28,12 @@ def pick(half: int, count: int) -> int:
 
 
 @bare
+def comes_true(chance: float, half: int) -> bool:
+    """Whether an event with this chance happens, decided by 32 random bits."""
+    return half < chance * 2**32
+
+
+@bare
 def as_uniform(bits: np.uint64) -> float:
     """A number in [0, 1), made from the top 53 of 64 random bits."""
     return float(np.int64(bits >> u64(11))) * 2.0**-53

@@ -4,21 +4,10 @@ In a short row, a set of actions is a whole number with one bit for each action.
 NaN, every function here gives a position inside the row.
 """
 
-import numpy as np
-
 from rlcore.algorithms.parts.generator import pick
 from rlcore.algorithms.parts.vectors import WIDEST, count_bits, lowest_bit, rank_short_row
 from rlcore.arrays import Bools, Floats
 from rlcore.kernel import bare, index
-
-# `_MEMBERS[bits, n]` is the n-th action of the set `bits`.
-_MEMBERS = np.array(
-    [
-        ([action for action in range(WIDEST) if bits >> action & 1] + [0] * WIDEST)[:WIDEST]
-        for bits in range(2**WIDEST)
-    ],
-    np.uint8,
-)
 
 
 @bare
@@ -32,7 +21,7 @@ def largest(row: Floats) -> float:
 def first_best(row: Floats) -> int:
     """The lowest-numbered action with the largest value."""
     if len(row) <= WIDEST:
-        return index(lowest_bit(rank_short_row(row)[1] | 1 << (len(row) - 1)))
+        return first_member(rank_short_row(row)[1], len(row))
     best = 0
     for action in range(len(row)):
         if row[action] > row[best]:
@@ -44,7 +33,7 @@ def first_best(row: Floats) -> int:
 def random_best(row: Floats, half: int) -> int:
     """One of the actions with the largest value, chosen by 32 random bits."""
     if len(row) <= WIDEST:
-        return _random_member(rank_short_row(row)[1], half)
+        return random_member(rank_short_row(row)[1], len(row), False, half)
     action = first_best(row)
     best, skipped = row[action], pick(half, count_equal(row, row[action]))
     while skipped > 0:
@@ -65,13 +54,9 @@ def random_available(available: Bools, half: int) -> int:
 
 @bare
 def any_or_best(row: Floats, explore: bool, half: int) -> int:
-    """Any action if `explore`, and otherwise a best one, chosen by 32 random bits.
-
-    The processor cannot predict `explore`, so a short row uses arithmetic and not a branch.
-    """
+    """Any action if `explore`, and otherwise a best one, chosen by 32 random bits."""
     if len(row) <= WIDEST:
-        everything = (1 << len(row)) - 1
-        return _random_member(rank_short_row(row)[1] | everything * int(explore), half)
+        return random_member(rank_short_row(row)[1], len(row), explore, half)
     return pick(half, len(row)) if explore else random_best(row, half)
 
 
@@ -84,5 +69,28 @@ def count_equal(row: Floats | Bools, value: float) -> int:
 
 
 @bare
-def _random_member(bits: int, half: int) -> int:
-    return index(_MEMBERS[index(bits), pick(half, count_bits(bits))])
+def first_member(actions: int, n_actions: int) -> int:
+    return index(lowest_bit(actions | 1 << (n_actions - 1)))
+
+
+@bare
+def random_member(actions: int, n_actions: int, explore: bool, half: int) -> int:
+    """One action of a set or, if `explore`, any action, chosen by 32 random bits.
+
+    The processor cannot predict such a choice, so this counts where it could branch.
+    """
+    actions |= ((1 << n_actions) - 1) * int(explore)
+    skipped, chosen = pick(half, count_bits(actions)), 0
+    if n_actions > 4:  # A binary search. Written as a loop, it would not be vectorised.
+        skipped, chosen = _pass_over(actions, 4, skipped, chosen)
+    skipped, chosen = _pass_over(actions, 2, skipped, chosen)
+    skipped, chosen = _pass_over(actions, 1, skipped, chosen)
+    return index(min(chosen, n_actions - 1))
+
+
+@bare
+def _pass_over(actions: int, width: int, skipped: int, chosen: int) -> tuple[int, int]:
+    """Move on by `width` actions, if their members are all among those to be skipped."""
+    members = count_bits(actions >> chosen & (1 << width) - 1)
+    passes = -int(members <= skipped)  # All ones, or all zeros.
+    return skipped - (members & passes), chosen + (width & passes)

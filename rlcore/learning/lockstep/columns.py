@@ -6,7 +6,7 @@ A table is an array with one part for each run, and the lane holds the address o
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -22,9 +22,12 @@ class LoopVariables:
     """What the loop itself remembers of each run."""
 
     _slot: Index  # Which of the group's runs is in this lane.
+    _alone: bool  # Whether the loop is compiled for a group of one run.
     _running: bool  # Whether an episode is under way.
     _state: Index
     _action: Index
+    _outcome: Index  # The step's place in the table: first its row, and then its outcome.
+    _uniform: float  # The random number that chooses the outcome.
     _reward: float
     _next_state: Index
     _terminal: bool
@@ -47,12 +50,12 @@ class Column:
     number: int
     declared: Declared
 
-    @property
+    @cached_property
     def dtype(self) -> Any:
         """How to read the column's cells."""
         return {float: np.float64, np.uint64: np.uint64}.get(self.declared.base, np.int64)
 
-    @property
+    @cached_property
     def array(self) -> Table | Shared | None:
         """An array takes two columns: its address, and its number of rows."""
         return self.declared.marker(Table) or self.declared.marker(Shared)
@@ -70,10 +73,12 @@ def columns_of(code: type) -> dict[str, Column]:
     return columns
 
 
+@cache
 def column_count(code: type) -> int:
     return max(column.number for column in columns_of(code).values()) + 2
 
 
+@cache
 def scheduled_columns(code: type) -> list[Column]:
     return [
         each for each in columns_of(code).values() if MayFollowSchedule in each.declared.markers

@@ -33,24 +33,29 @@ from numba.np.arrayobj import populate_array
 
 from rlcore.algorithms.parts.declarations import NotNegative, Shared
 from rlcore.kernel import INLINED
-from rlcore.learning.lockstep.columns import LANES, Column, columns_of
+from rlcore.learning.lockstep.columns import LANES, Column, column_count, columns_of
 from rlcore.learning.lockstep.errors import UsersCompiler, is_users
 
+# Variables whose values are compiled in, so that the code for any other value disappears.
+Constants = tuple[tuple[str, int], ...]
+
 _CELL = ir.IntType(64)
+_LANE_CELLS = types.float64[:]
 
 
 class CompiledRuns:
     """A group's runs, as compiled code receives them. There, `runs[k]` is the run in lane k."""
 
-    def __init__(self, code: type, cells: Any, n_actions: int) -> None:
-        self.type = RunType(code)
+    def __init__(self, code: type, cells: Any, n_actions: int, constants: Constants) -> None:
+        self.type = RunType(code, constants)
         self.address, self.n_actions = cells.ctypes.data, n_actions
 
 
 class RunType(types.Type):
-    def __init__(self, code: Any) -> None:
-        self.code = code
-        super().__init__(f"Run[{code.__name__}{id(code) if code._users_own else ''}]")
+    def __init__(self, code: Any, constants: Constants) -> None:
+        self.code, self.constants = code, dict(constants)
+        learner = f"{code.__name__}{id(code) if code._users_own else ''}"
+        super().__init__(f"Run[{learner}{''.join(f'_{value}' for _, value in constants)}]")
 
 
 class ChoiceType(types.Type):
@@ -165,6 +170,8 @@ class _Attributes(AttributeTemplate):
     key = RunType
 
     def generic_resolve(self, run: RunType, name: str) -> Any:  # type: ignore[override]
+        if name == "_cells":
+            return _LANE_CELLS
         if column := columns_of(run.code).get(name):
             return _type_of(column)
         member = getattr(run.code, name, None)
@@ -183,22 +190,38 @@ def _in_first_lane(builder: Any, run: Any) -> Any:
     return builder.insert_value(run, builder.extract_value(run, 2), 0)
 
 
-def _not_negative(builder: Any, number: Any) -> Any:
-    return builder.and_(number, _CELL(2**32 - 1))
+def _load_not_negative(builder: Any, cell: Any) -> Any:
+    number = builder.load(cell)
+    number.set_metadata("range", builder.module.add_metadata([_CELL(0), _CELL(2**32)]))
+    return number
+
+
+def _all_cells(context: Any, builder: Any, kind: RunType, run: Any) -> Any:
+    """A lane's cells as an array of floats, with one entry for each column."""
+    array = context.make_array(_LANE_CELLS)(context, builder)
+    data, count = _cell(builder, run, 0, ir.DoubleType()), _CELL(column_count(kind.code))
+    populate_array(array, data, [count], [_CELL(8 * LANES)], _CELL(8), None)
+    return array._getvalue()
 
 
 @lower_getattr_generic(RunType)
 def _read(context: Any, builder: Any, kind: RunType, run: Any, name: str) -> Any:
-    n_actions = _not_negative(builder, builder.extract_value(run, 1))
+    n_actions = builder.and_(builder.extract_value(run, 1), _CELL(2**32 - 1))
+    if "n_actions" in kind.constants:
+        n_actions = _CELL(kind.constants["n_actions"])
     if name == "n_actions":
         return n_actions
+    if name == "_cells":
+        return _all_cells(context, builder, kind, run)
     if (column := columns_of(kind.code).get(name)) is None:
         constant = getattr(kind.code, name)
         return context.get_constant(numba.typeof(constant), constant)
     own = _type_of(column)
+    if name in kind.constants:
+        return context.get_value_type(own)(kind.constants[name])
     if isinstance(own, types.Array):
         array, item = context.make_array(own)(context, builder), context.get_data_type(own.dtype)
-        rows = _not_negative(builder, builder.load(_cell(builder, run, column.number + 1)))
+        rows = _load_not_negative(builder, _cell(builder, run, column.number + 1))
         size = _CELL(context.get_abi_sizeof(item))
         data = builder.load(_cell(builder, run, column.number, item.as_pointer()))
         strides = [builder.mul(size, n_actions), size][-own.ndim :]
@@ -206,8 +229,12 @@ def _read(context: Any, builder: Any, kind: RunType, run: Any, name: str) -> Any
         return array._getvalue()
     if own == types.boolean:
         return builder.icmp_signed("!=", builder.load(_cell(builder, run, column.number)), _CELL(0))
-    value = builder.load(_cell(builder, run, column.number, context.get_value_type(own)))
-    return _not_negative(builder, value) if NotNegative in column.declared.markers else value
+    cell = _cell(builder, run, column.number, context.get_value_type(own))
+    return (
+        _load_not_negative(builder, cell)
+        if NotNegative in column.declared.markers
+        else builder.load(cell)
+    )
 
 
 @lower_setattr_generic(RunType)

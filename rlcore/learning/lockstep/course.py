@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlcore.arrays import Bools, Floats, Longs
+from rlcore.arrays import Bools, Floats, Ints, Longs
 from rlcore.kernel import bare, index, kernel
 from rlcore.memory import remember
 from rlcore.worlds.compiler import World
@@ -14,43 +14,36 @@ _FEW = 8  # With more outcomes than this, a binary search is faster.
 
 
 class Course(NamedTuple):
+    """If every action has one outcome, `thresholds` is empty, and a row is its own outcome."""
+
     table: Table
-    # (outcomes,) each outcome's cumulative probability within its row, but ∞ for a row's last one.
-    # It is empty if every action has only one outcome.
-    thresholds: Floats
+    reward: Floats  # (outcomes,)
+    next_state: Ints  # (outcomes,)
+    terminated: Bools  # (outcomes,)
+    thresholds: Floats  # (outcomes,) the cumulative probability within a row, but ∞ at its end
     wide: bool  # Whether any action has many outcomes.
-
-
-class _Derived(NamedTuple):
-    thresholds: Floats
-    wide: bool
-    available: Bools
+    available: Bools  # (states, actions) A wall allows every action, since it may open later.
 
     @property
     def nbytes(self) -> int:
-        return self.thresholds.nbytes + self.available.nbytes
+        return self.table.nbytes + self.thresholds.nbytes + self.available.nbytes
 
 
 def course_of(world: World) -> Course:
-    thresholds, wide, _ = _derived(world)
-    return Course(world.table, thresholds, wide)
+    return remember(("course", world.layout.digest), lambda: _course(world.table))
 
 
-def choices_of(world: World) -> Bools:
-    """(states, actions) what a learner may take. A wall allows all, since it may open later."""
-    return _derived(world).available
-
-
-def _derived(world: World) -> _Derived:
-    def derive() -> _Derived:
-        table = world.table
-        available, most = table.available, int(np.diff(table.offsets).max())
-        thresholds = np.empty(len(table.probability) if most > 1 else 0)
-        if most > 1:
-            _accumulate(table.offsets, table.probability, thresholds)
-        return _Derived(thresholds, most > _FEW, available | ~available.any(axis=1, keepdims=True))
-
-    return remember(("course", world.layout.digest), derive)
+def _course(table: Table) -> Course:
+    available, most = table.available, int(np.diff(table.offsets).max())
+    available = available | ~available.any(axis=1, keepdims=True)
+    if most == 1:
+        own = np.minimum(table.offsets[:-1], len(table.reward) - 1)
+        outcomes = table.reward[own], table.next_state[own], table.terminated[own]
+        return Course(table, *outcomes, np.empty(0), False, available)
+    thresholds = np.empty(len(table.probability))
+    _accumulate(table.offsets, table.probability, thresholds)
+    outcomes = table.reward, table.next_state, table.terminated
+    return Course(table, *outcomes, thresholds, most > _FEW, available)
 
 
 @kernel
@@ -63,17 +56,23 @@ def _accumulate(offsets: Longs, probability: Floats, thresholds: Floats) -> None
 
 
 @bare
-def find_outcome(course: Course, row: int, uniform: float) -> int:
-    """The first outcome of a row whose cumulative probability exceeds `uniform`."""
-    thresholds, outcome = course.thresholds, index(course.table.offsets[row])
-    if course.wide:
-        count = course.table.offsets[row + 1] - outcome
-        while count > _FEW:
-            half = count >> 1
-            outcome += half * int(thresholds[index(outcome + half - 1)] <= uniform)
-            count -= half
+def narrow_down(course: Course, row: int, uniform: float) -> int:
+    """An outcome of a long row that is at most a few before the one that `uniform` draws."""
+    outcome = index(course.table.offsets[row])
+    count = course.table.offsets[row + 1] - outcome
+    while count > _FEW:
+        half = count >> 1
+        outcome += half * int(course.thresholds[index(outcome + half - 1)] <= uniform)
+        count -= half
+    return index(outcome)
+
+
+@bare
+def find_outcome(course: Course, outcome: int, uniform: float) -> int:
+    """The first outcome from this one on whose threshold exceeds `uniform`."""
+    thresholds = course.thresholds
     # Most rows have at most three outcomes. Adding is faster than an unpredictable branch.
-    outcome = index(outcome) + int(thresholds[index(outcome)] <= uniform)
+    outcome += int(thresholds[outcome] <= uniform)
     outcome += int(thresholds[outcome] <= uniform)
     while thresholds[outcome] <= uniform:
         outcome = index(outcome + 1)

@@ -6,15 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rlcore.algorithms import Learner
 from rlcore.algorithms.parts.fixed_policies import probabilities_of
 from rlcore.algorithms.parts.generator import first_states
 from rlcore.algorithms.parts.schedules import ByVisits, Schedule, recurrence_of
+from rlcore.algorithms.parts.vectors import WIDEST
 from rlcore.arrays import Bools, Floats, Longs
 from rlcore.exact.evaluation.regrets import regret_table
 from rlcore.learning.lockstep import loop
 from rlcore.learning.lockstep.columns import LANES, column_count, columns_of, scheduled_columns
-from rlcore.learning.lockstep.compiled_runs import CompiledRuns
-from rlcore.learning.lockstep.course import choices_of, course_of
+from rlcore.learning.lockstep.compiled_runs import CompiledRuns, Constants
+from rlcore.learning.lockstep.course import course_of
 from rlcore.learning.lockstep.errors import LearnerError, runtime_error
 from rlcore.learning.lockstep.memory import aligned_zeros, table_shapes
 from rlcore.learning.lockstep.plain_runs import plain_runs
@@ -24,13 +26,15 @@ from rlcore.worlds.compiler import World
 
 _LOGGED_EPISODES = 2**18  # Over all of a group's runs.
 _LANE_NUMBERS = np.arange(LANES)
+_LONG_JOB = 400_000  # Episodes or steps, over all runs.
+_ACTING = ("act", "epsilon_greedy", "random_halves", "_choose_in_vectors")
 _NO_LIMIT = 2**62
 _NO_REGRETS = np.empty(0)
 
 
 def new_group(world: World, variant: Variant, first_run: int, count: int) -> Checkpoint:
     """The arrays of `count` runs that have not begun."""
-    code, table, available = variant.algorithm.code, world.table, choices_of(world)
+    code, table, available = variant.algorithm.code, world.table, course_of(world).available
     restricted = not available.all()
     arrays = {"cells": aligned_zeros((column_count(code), LANES), np.float64)}
     for name, (declared, shape) in table_shapes(variant, table.n_states, table.n_actions).items():
@@ -79,7 +83,7 @@ class Group:
         self.code, self.log = variant.algorithm.code, arrays["log"]
         self.count = self.log.shape[1]
         self._cells, self._columns = arrays["cells"], columns_of(self.code)
-        self._tables: Checkpoint = {"available": choices_of(worlds[0])}
+        self._tables: Checkpoint = {"available": course_of(worlds[0]).available}
         if variant.algorithm.kind == "prediction":
             self._tables["pi"] = probabilities_of(
                 variant.settings["policy"], worlds[0], variant.gamma
@@ -91,10 +95,9 @@ class Group:
             if isinstance(schedule := variant.settings.get(column.declared.name), Schedule)
         ]
         self._setup = loop.Setup(
-            cells=arrays["cells"],
             lanes=self.count,
             log=self.log,
-            schedules=np.array(schedules, np.float64).reshape(-1, 5),
+            schedules=np.array(schedules, loop.SCHEDULE),
             total_steps=variant.length * variant.by_steps,
             final_from=_final_from(variant),
         )
@@ -163,15 +166,35 @@ class Group:
         n_actions = self.worlds[0].table.n_actions
         self["n_actions"][:] = n_actions
         if self.compiled:
-            return CompiledRuns(self.code, cells, n_actions)
+            return CompiledRuns(self.code, cells, n_actions, self._constants(n_actions))
         return plain_runs(self.code, cells, self._tables)
+
+    def _constants(self, n_actions: int) -> Constants:
+        """The usual case has a loop of its own. A long job is worth compiling one more."""
+        usual = {"restricted": 0, "_counts_visits": 0, "exploration": 0}
+        usual = {name: value for name, value in usual.items() if name in self._columns}
+        long = self.variant.runs * self.variant.length >= _LONG_JOB
+        if any(self[name].any() for name in usual) or not (
+            n_actions == 4 or (long and n_actions <= WIDEST)
+        ):
+            return (("_alone", 0), ("_acts_in_vectors", 0))
+        alone = long and self.variant.runs == 1
+        in_vectors = all(
+            getattr(self.code, name, None) is getattr(Learner, name) for name in _ACTING
+        )
+        return (
+            ("_alone", int(alone)),
+            ("_acts_in_vectors", int(in_vectors)),
+            ("n_actions", n_actions),
+            *usual.items(),
+        )
 
     def _call(self, function: Any, *arguments: Any) -> Any:
         if not self.compiled:
             with np.errstate(all="ignore"):  # Compiled arithmetic wraps and divides in silence too.
                 return function(self._runs, *arguments)
         try:
-            return loop.compiled_for(self.code, function)(self._runs, *arguments)
+            return loop.compiled_for(self._runs.type, function)(self._runs, *arguments)
         except Exception as error:
             if isinstance(error, LearnerError) or not self.code._users_own:
                 raise

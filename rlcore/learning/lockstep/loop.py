@@ -13,10 +13,11 @@ import numpy as np
 from rlcore.algorithms.parts.agent import NO_ACTION
 from rlcore.algorithms.parts.generator import as_uniform
 from rlcore.algorithms.parts.vectors import lowest_bit
-from rlcore.arrays import Floats
+from rlcore.arrays import Floats, Records
+from rlcore.inlining import NoAliasCompiler
 from rlcore.kernel import bare, bare_kernel, index
-from rlcore.learning.lockstep.compiled_runs import RunType  # noqa: F401  The loop is compiled for it.
-from rlcore.learning.lockstep.course import Course, find_outcome
+from rlcore.learning.lockstep.compiled_runs import RunType
+from rlcore.learning.lockstep.course import Course, find_outcome, narrow_down
 from rlcore.worlds.changes import must_restart
 from rlcore.worlds.table import draw_start
 
@@ -25,14 +26,18 @@ Runs = Any  # `runs[k]` is the run in lane k.
 
 RETURNS, LENGTHS, SUCCESSES, REGRETS = range(4)  # The series in the log.
 
+# The column of a parameter that follows a schedule, and then the schedule's `Recurrence`.
+SCHEDULE = np.dtype(
+    [("column", "u8"), ("ratio", "f8"), ("step", "f8"), ("span", "i8"), ("end", "f8")]
+)
+
 
 class Setup(NamedTuple):
     """All that the loop needs, apart from the runs and the world."""
 
-    cells: Floats  # (columns, 64) the memory of the runs
     lanes: int
     log: Floats  # (series, runs, episodes) receives each finished episode
-    schedules: Floats  # (schedules, 5) a column of `cells`, and then a `Recurrence`
+    schedules: Records  # (schedules,) SCHEDULE
     total_steps: int  # 0 if the runs go by episodes.
     final_from: int  # After this many episodes, or steps, episodes count as the final ones.
 
@@ -48,6 +53,7 @@ def run_rounds(
         active, room = _gather_active(runs, setup, step_limit)
         if active == 0:
             break
+        active = 1 if runs[0]._alone else active
         starting = 0  # A set of lanes.
         for k in range(active):
             starting |= int(_needs_a_start(runs[k], course)) << k
@@ -61,9 +67,9 @@ def run_rounds(
             while ended:
                 k = lowest_bit(ended)
                 ended &= ended - 1
-                paused |= _end_episode(runs[k], k, setup, course)
+                paused |= _end_episode(runs[k], setup, course)
             for k in range(active if setup.total_steps else 0):
-                _follow_schedules(setup, k, runs[k].steps)
+                _follow_schedules(runs[k], setup, runs[k].steps)
     _restore_order(runs, setup)
     return rounds
 
@@ -71,37 +77,32 @@ def run_rounds(
 @bare
 def _step_all(runs: Runs, active: int, setup: Setup, course: Course, regrets: Floats) -> int:
     """Take one step in each of the first `active` lanes. Returns those whose episodes ended."""
-    table = course.table
     for k in range(active):
+        runs[k]._look_at(runs[k]._state)
+    for k in range(0 if runs[0]._acts_in_vectors else active):
         runs[k]._refill()
     for k in range(active):
         run = runs[k]
-        run._action = run._choose(run._state)
+        run._action = run._choose_in_vectors() if run._acts_in_vectors else run._choose(run._state)
+        run._outcome = run._state * run.n_actions + run._action
+    for k in range(active if len(regrets) else 0):
+        runs[k]._regret += regrets[runs[k]._outcome]
+    for k in range(active if runs[0]._counts_visits else 0):
+        runs[k]._before_update(runs[k]._state, runs[k]._action)
     if len(course.thresholds):
         for k in range(active):
             runs[k]._refill()
-        for k in range(active):
-            run = runs[k]
-            row = run._state * run.n_actions + run._action
-            run._bits_used = course.thresholds[index(table.offsets[index(row)])] < np.inf
-            _move(run, course, find_outcome(course, index(row), as_uniform(run._bits)))
-    else:
-        for k in range(active):
-            run = runs[k]
-            _move(
-                run, course, index(table.offsets[index(run._state * run.n_actions + run._action)])
-            )
-    for k in range(active if len(regrets) else 0):
-        run = runs[k]
-        run._regret += regrets[index(run._state * run.n_actions + run._action)]
+            runs[k]._uniform = as_uniform(runs[k]._bits)
+        for k in range(active if course.wide else 0):
+            _draw_outcome(runs[k], course, narrow_down(course, runs[k]._outcome, runs[k]._uniform))
+        for k in range(0 if course.wide else active):
+            _draw_outcome(runs[k], course, index(course.table.offsets[runs[k]._outcome]))
     for k in range(active):
-        runs[k]._next_action = NO_ACTION
-    for k in range(active if runs[0]._counts_visits else 0):
-        run = runs[k]
-        run._before_update(run._state, run._action)
-    for k in range(active):
-        run = runs[k]
-        run.update(run._state, run._action, run._reward, run._next_state, run._terminal)
+        run, outcome = runs[k], runs[k]._outcome
+        r, s2 = course.reward[outcome], index(course.next_state[outcome])
+        terminal = course.terminated[outcome]
+        run._reward, run._next_state, run._terminal = r, s2, terminal
+        run.update(run._state, run._action, r, s2, terminal)
     ended = 0
     for k in range(active):
         run = runs[k]
@@ -116,10 +117,9 @@ def _step_all(runs: Runs, active: int, setup: Setup, course: Course, regrets: Fl
 
 
 @bare
-def _move(run: Run, course: Course, outcome: int) -> None:
-    table = course.table
-    run._reward, run._next_state = table.reward[outcome], table.next_state[outcome]
-    run._terminal = table.terminated[outcome]
+def _draw_outcome(run: Run, course: Course, first: int) -> None:
+    run._bits_used = course.thresholds[first] <= 2  # With one outcome, the number is not used.
+    run._outcome = find_outcome(course, first, run._uniform)
 
 
 @bare
@@ -140,7 +140,7 @@ def _start(run: Run, course: Course) -> None:
 
 
 @bare
-def _end_episode(run: Run, lane: int, setup: Setup, course: Course) -> bool:
+def _end_episode(run: Run, setup: Setup, course: Course) -> bool:
     """Tell the learner, and log the episode. Returns whether the run must now pause."""
     run.end_episode(run._state, run._terminal)
     run._running = False
@@ -164,17 +164,16 @@ def _end_episode(run: Run, lane: int, setup: Setup, course: Course) -> bool:
     run._total_return += run._return
     run._return = 0.0
     if not setup.total_steps:
-        _follow_schedules(setup, lane, run.episode)
+        _follow_schedules(run, setup, run.episode)
     return bool(run.episode == run._episode_limit)
 
 
 @bare
-def _follow_schedules(setup: Setup, lane: int, ticks: int) -> None:
-    schedules = setup.schedules
-    for i in range(len(schedules)):
-        column, lane = index(int(schedules[i, 0])), index(lane)
-        following = setup.cells[column, lane] * schedules[i, 1] + schedules[i, 2]
-        setup.cells[column, lane] = following if ticks < schedules[i, 3] else schedules[i, 4]
+def _follow_schedules(run: Run, setup: Setup, ticks: int) -> None:
+    for i in range(len(setup.schedules)):
+        schedule = setup.schedules[i]
+        following = run._cells[schedule["column"]] * schedule["ratio"] + schedule["step"]
+        run._cells[schedule["column"]] = following if ticks < schedule["span"] else schedule["end"]
 
 
 @bare
@@ -187,7 +186,7 @@ def _gather_active(runs: Runs, setup: Setup, step_limit: int) -> tuple[int, int]
             lane, room = lane + 1, min(room, step_limit - run.steps)
         else:
             active -= 1
-            _swap(setup.cells, lane, active)
+            _swap(runs[lane], runs[active])
     return active, room
 
 
@@ -195,13 +194,13 @@ def _gather_active(runs: Runs, setup: Setup, step_limit: int) -> tuple[int, int]
 def _restore_order(runs: Runs, setup: Setup) -> None:
     for lane in range(setup.lanes):
         while runs[lane]._slot != lane:
-            _swap(setup.cells, lane, runs[lane]._slot)
+            _swap(runs[lane], runs[runs[lane]._slot])
 
 
 @bare
-def _swap(cells: Floats, one: int, other: int) -> None:
-    for column in range(len(cells) if one != other else 0):
-        cells[column, one], cells[column, other] = cells[column, other], cells[column, one]
+def _swap(one: Run, other: Run) -> None:
+    for column in range(len(one._cells)):
+        one._cells[column], other._cells[column] = other._cells[column], one._cells[column]
 
 
 def write_policies(runs: Runs, probabilities: Floats) -> None:
@@ -212,9 +211,9 @@ def write_policies(runs: Runs, probabilities: Floats) -> None:
 
 
 @cache
-def compiled_for(code: Any, function: Any) -> Any:
+def compiled_for(runs: RunType, function: Any) -> Any:
     """A kernel of its own for each learner. Only those of built-in learners are kept on disk."""
-    own = FunctionType(function.__code__, globals())
-    own.__qualname__ = f"{function.__name__}.{code.__name__}"
+    code, own = runs.code, FunctionType(function.__code__, globals())
+    own.__qualname__ = f"{function.__name__}.{runs.name[4:-1]}"
     vars(own)["also_depends_on"] = [code.__module__]
-    return bare_kernel(own, cache=not code._users_own)
+    return bare_kernel(own, cache=not code._users_own, pipeline_class=NoAliasCompiler)

@@ -47,7 +47,8 @@ def run_bytes(variant: Variant, n_states: int, n_actions: int, by_state: bool = 
 def lanes_for(variant: Variant, n_states: int, n_actions: int) -> int:
     """How many runs to step at once. No result depends on it."""
     busy, whole = (run_bytes(variant, n_states, n_actions, by_state) for by_state in (True, False))
-    return max(1, min(LANES, _CACHE_BYTES // (busy + 1), _MOST_BYTES // (whole + 1)))
+    lanes = max(1, min(LANES, _CACHE_BYTES // (busy + 1), _MOST_BYTES // (whole + 1)))
+    return lanes if lanes < 8 else lanes - lanes % 8  # A vector holds eight.
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:

@@ -13,7 +13,7 @@ from rlcore.learning.lockstep.errors import is_users
 
 def plain_runs(code: type, cells: NDArray[Any], arrays: dict[str, NDArray[Any]]) -> list[Any]:
     """An instance of the learner for each lane. Its attributes are the lane's cells and tables."""
-    members: dict[str, Any] = {"__slots__": (), "__module__": code.__module__}
+    members: dict[str, Any] = {"__module__": code.__module__}
     for name, method in inspect.getmembers(code, inspect.isfunction):
         if is_users(method):
             members[name] = _with_exact_roots(method)
@@ -23,7 +23,7 @@ def plain_runs(code: type, cells: NDArray[Any], arrays: dict[str, NDArray[Any]])
     plain = type(code.__name__, (code,), members)
     runs = [plain() for _ in range(cells.shape[1])]
     for lane, run in enumerate(runs):
-        run._lane = lane
+        run._lane, run._cells = lane, cells[:, lane].view(np.float64)
     return runs
 
 

@@ -48,7 +48,7 @@ def slices(layout, budget, **fields):
     for batch in plan.batches:
         checkpoint, done = None, False
         while not done:
-            piece = advance(variant.worlds([layout]), variant, batch, checkpoint, budget)
+            piece = advance(variant.worlds([layout]), variant, batch, checkpoint, budget=budget)
             yield piece
             np.savez(saved := io.BytesIO(), **piece.checkpoint)
             checkpoint, done = dict(np.load(io.BytesIO(saved.getvalue()))), piece.done

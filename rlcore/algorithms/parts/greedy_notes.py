@@ -1,0 +1,45 @@
+"""What the loop notes about a Q-table's best actions: for convergence, and to act quickly."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import numpy as np
+
+from rlcore.algorithms.parts.agent import NO_ACTION, Agent
+from rlcore.algorithms.parts.declarations import Index, Table
+from rlcore.algorithms.parts.generator import comes_true
+from rlcore.algorithms.parts.ranking import first_best, first_member, random_member
+from rlcore.algorithms.parts.vectors import rank_short_row
+from rlcore.arrays import Floats, Ints
+from rlcore.kernel import index
+
+
+class GreedyNotes(Agent):
+    """It needs the `q` and the `epsilon` of a learner."""
+
+    if TYPE_CHECKING:
+        q: Floats
+        epsilon: float
+
+    # The last episode, counted from 1, in which the action was greedy just before an update. The
+    # statistic `episodes_to_converge` is computed from it.
+    _last_greedy: Annotated[Ints, Table(per_action=True, dtype=np.int32)]
+    _best_actions: Index  # Those of the present state, as a set of bits.
+
+    def _note_greedy(self, s: int) -> None:
+        self._last_greedy[s, first_best(self.q[s])] = self.episode + 1
+
+    def _look_at(self, s: int) -> None:
+        if self._acts_in_vectors:
+            self._best_actions = best = rank_short_row(self.q[s])[1]
+            self._last_greedy[s, first_member(best, self.n_actions)] = self.episode + 1
+        else:
+            self._note_greedy(s)
+
+    def _choose_in_vectors(self) -> int:
+        """ε-greedy with no branch and no table, so that it is done for many runs at once."""
+        self._refill()
+        planned, self._next_action = self._next_action, NO_ACTION
+        self._bits_used = planned == NO_ACTION
+        explore = comes_true(self.epsilon, index(self._bits >> np.uint64(32)))
+        chosen = random_member(self._best_actions, self.n_actions, explore, index(self._bits))
+        return chosen if planned == NO_ACTION else index(planned)
