@@ -1,6 +1,7 @@
 """Storing arrays in numpy's own file formats, compressed by Zstandard. Nothing is pickled."""
 
 import io
+import threading
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
@@ -9,6 +10,9 @@ import numpy as np
 import zstandard
 from numpy.lib import format as npy_format
 from numpy.typing import NDArray
+
+# numpy parses a header with `ast`, which some versions of Python cannot do on two threads at once.
+_READING = threading.Lock()
 
 
 # Writing a header takes far longer than writing a small array, and the same few headers recur.
@@ -30,7 +34,9 @@ def pack(array: NDArray[Any]) -> bytes:
 
 
 def unpack(blob: bytes) -> NDArray[Any]:
-    return npy_format.read_array(io.BytesIO(zstandard.decompress(blob)))
+    file = io.BytesIO(zstandard.decompress(blob))
+    with _READING:
+        return npy_format.read_array(file)
 
 
 def pack_named(arrays: Mapping[str, NDArray[Any]]) -> bytes:
@@ -44,5 +50,6 @@ def pack_named(arrays: Mapping[str, NDArray[Any]]) -> bytes:
 
 
 def unpack_named(blob: bytes) -> dict[str, NDArray[Any]]:
-    with np.load(io.BytesIO(zstandard.decompress(blob))) as archive:
+    file = io.BytesIO(zstandard.decompress(blob))
+    with _READING, np.load(file) as archive:
         return dict(archive)

@@ -27,6 +27,7 @@ from rlcore.worlds.compiler import World
 _LOGGED_EPISODES = 2**18  # Over all of a group's runs.
 _LANE_NUMBERS = np.arange(LANES)
 _LONG_JOB = 400_000  # Episodes or steps, over all runs.
+_USUALLY_ZERO = ("restricted", "_counts_visits", "exploration")  # Exploration 0 is ε-greedy.
 _ACTING = ("act", "epsilon_greedy", "random_halves", "_choose_in_vectors")
 _NO_LIMIT = 2**62
 _NO_REGRETS = np.empty(0)
@@ -171,23 +172,14 @@ class Group:
 
     def _constants(self, n_actions: int) -> Constants:
         """The usual case has a loop of its own. A long job is worth compiling one more."""
-        usual = {"restricted": 0, "_counts_visits": 0, "exploration": 0}
-        usual = {name: value for name, value in usual.items() if name in self._columns}
         long = self.variant.runs * self.variant.length >= _LONG_JOB
-        if any(self[name].any() for name in usual) or not (
-            n_actions == 4 or (long and n_actions <= WIDEST)
-        ):
+        usual = {name: 0 for name in _USUALLY_ZERO if name in self._columns}
+        fits = n_actions == 4 or (long and n_actions <= WIDEST)
+        if not fits or any(self[name].any() for name in usual):
             return (("_alone", 0), ("_acts_in_vectors", 0))
-        alone = long and self.variant.runs == 1
-        in_vectors = all(
-            getattr(self.code, name, None) is getattr(Learner, name) for name in _ACTING
-        )
-        return (
-            ("_alone", int(alone)),
-            ("_acts_in_vectors", int(in_vectors)),
-            ("n_actions", n_actions),
-            *usual.items(),
-        )
+        acts_as_usual = all(getattr(self.code, n, None) is getattr(Learner, n) for n in _ACTING)
+        usual |= {"n_actions": n_actions, "_acts_in_vectors": int(acts_as_usual)}
+        return (*usual.items(), ("_alone", int(long and self.variant.runs == 1)))
 
     def _call(self, function: Any, *arguments: Any) -> Any:
         if not self.compiled:
