@@ -87,8 +87,8 @@ def own_learner(code: Any, digest: str = "in-memory") -> Algorithm:
             code, "`__init__` is never called; declare tables and variables by annotations"
         )
     for declared in declarations(code).values():
-        if getattr(declared.owner, "_users_own", False) and (problem := _problem(code, declared)):
-            raise _error(code, f"`{declared.name}` {problem}", f"{declared.name}:")
+        if getattr(declared.owner, "_users_own", False) and (wrong := _problem(declared)):
+            raise _error(code, f"`{declared.name}` {wrong}", f"{declared.name}:")
     for name, default in algorithm.defaults.items():
         try:
             algorithm.defaults[name] = validator(code, name).validate_python(default)
@@ -98,7 +98,7 @@ def own_learner(code: Any, digest: str = "in-memory") -> Algorithm:
     return algorithm
 
 
-def _problem(code: type, declared: Declared) -> str | None:
+def _problem(declared: Declared) -> str | None:
     """What is wrong with one of the user's annotations, if anything."""
     name, inherited = declared.name, declarations(Learner).get(declared.name)
     if name in RESERVED_NAMES and (declared.is_parameter or inherited):

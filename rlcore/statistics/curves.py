@@ -103,10 +103,10 @@ def curve_of(
         counts, mean, squares = moments[reached].T.copy()
         mean[counts == 0] = np.nan
         least, most = bounds.get(name) or _ALWAYS.get(name, (0, math.inf))
-        limits = (
+        low, high = (
             interval(mean, half_width(counts, squares), least, most) if runs > 1 else (None, None)
         )
-        bands[name] = Band(mean, *limits, counts.astype(np.int32))
+        bands[name] = Band(mean, low, high, counts.astype(np.int32))
     return Curve(window=window, runs=runs, **bands)
 
 

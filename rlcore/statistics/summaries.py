@@ -75,7 +75,7 @@ def _columns(results: Records, has_goals: bool) -> dict[str, Floats]:
 def bounds_of(name: str, results: Records, max_steps: float = math.inf) -> tuple[float, float]:
     """The least and the most that a statistic or a series of episodes can be expected to be."""
     possible = results["possible"][0].item() if len(results) else (math.nan,) * 3
-    worst, best, shortest = np.nan_to_num(possible, nan=np.array([-np.inf, np.inf, 1])).tolist()
+    worst, best, shortest = np.where(np.isnan(possible), [-np.inf, np.inf, 1], possible).tolist()
     if "return" in name:
         return worst, best
     if "length" in name:

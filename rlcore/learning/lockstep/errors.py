@@ -37,7 +37,8 @@ class _NoteLines(FunctionPass):
 
     def run_pass(self, state: Any) -> bool:
         for block in state.func_ir.blocks.values():
-            body, line, run = [], None, block.scope.get(state.func_ir.arg_names[0])
+            body: list[Any] = []
+            line, run = None, block.scope.get(state.func_ir.arg_names[0])
             for statement in block.body:
                 place, value = statement.loc, getattr(statement, "value", None)
                 may_fail = isinstance(value, ir.Expr) or isinstance(
