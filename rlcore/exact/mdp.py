@@ -20,6 +20,8 @@ def sparse_mdp(world: World) -> Mdp:
         action_names=world.layout.actions,
         gamma=world.layout.gamma,
         start=_start(table),
+        goals=np.flatnonzero(table.goal).astype(np.int32),
+        max_steps=world.layout.step_cap,
         transitions=Transitions(
             state=state,
             action=action,
@@ -36,11 +38,11 @@ def dense_mdp(world: World, max_entries: int) -> DenseMdp:
     table = world.table
     states = table.states
     # Arrays cannot mark an outcome as terminating. Unless its next state is absorbing, such an
-    # outcome leads to an added absorbing state, the sink.
+    # outcome leads to an added absorbing state, a sink. Failures and successes each have their own.
     sinks = table.terminated & table.acts[table.next_state]  # (outcomes,)
-    sink = table.n_states if sinks.any() else None
-    if sink is not None:
-        states = np.append(states, sink)
+    sink_is_goal, which_sink = np.unique(table.goal[table.next_state[sinks]], return_inverse=True)
+    added = len(states) + np.arange(len(sink_is_goal))  # The sinks' rows in `P`.
+    states = np.append(states, table.n_states + np.arange(len(added)))
     size = len(states)
     if (entries := size * table.n_actions * size) > max_entries:
         raise Refusal(
@@ -51,18 +53,20 @@ def dense_mdp(world: World, max_entries: int) -> DenseMdp:
     state, action = _owners(table)
     position = np.searchsorted(states, np.arange(table.n_states))  # (states,) its row in `P`
     pair = position[state] * table.n_actions + action
-    target = np.where(sinks, size - 1, position[table.next_state])
+    target = position[table.next_state]
+    target[sinks] = added[which_sink]
     chances = _sums(pair * size + target, table.probability, (size, table.n_actions, size))
     rewards = _sums(pair, table.probability * table.reward, (size, table.n_actions))
-    if sink is not None:
-        chances[-1, :, -1] = 1
+    chances[added, :, added] = 1
     rewards[~chances.any(axis=2)] = -np.inf  # The action is not available. JSON shows `null`.
     return DenseMdp(
         states=states.astype(np.int32),
         action_names=world.layout.actions,
         gamma=world.layout.gamma,
-        start=np.append(_start(table), 0.0)[states],
-        sink=sink,
+        start=np.append(_start(table), np.zeros(len(added)))[states],
+        goals=np.flatnonzero(np.append(table.goal, sink_is_goal)[states]).astype(np.int32),
+        max_steps=world.layout.step_cap,
+        sink=table.n_states if len(added) else None,
         P=chances,
         R=rewards,
     )

@@ -158,6 +158,10 @@ class Mdp(View):
     gamma: float
     start: FloatColumn
     """The probability of starting in each state, by state number (walls counted)."""
+    goals: IntColumn
+    """An episode is a success if it terminates in one of these states."""
+    max_steps: int
+    """An episode's step cap, or 0 for none."""
     transitions: Transitions
 
 
@@ -169,13 +173,18 @@ class DenseMdp(View):
     """
 
     states: IntColumn
-    """The numbers of the states that are not walls, and then the sink's, if there is one."""
+    """The numbers of the states that are not walls, and then those of any added states."""
     action_names: list[str]
     gamma: float
     start: FloatColumn
     """The probability of starting in each of `states`."""
+    goals: IntColumn
+    """The positions in `states` where an episode ends as a success."""
+    max_steps: int
+    """An episode's step cap, or 0 for none."""
     sink: int | None
-    """The state added to take the episodes that end in a state that does not absorb."""
+    """The state added to take the episodes that end in a state that does not absorb. If only some
+    of those are successes, the successes go to a second added state, after this one."""
     P: Annotated[Floats, described_as(list[list[list[float]]])]
     """`P[i][a][j]` is the chance that action `a` leads from `states[i]` to `states[j]`."""
     R: FloatRows

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from rlcore.exact.evaluation.grading import grade_random
 from rlcore.exact.mdp import dense_mdp, sparse_mdp
 from rlcore.exact.solver.optimum import solve
 from rlcore.refusal import Refusal
@@ -105,6 +106,17 @@ def test_both_outputs_read_back_with_the_same_values(id):
     for view, kept in [(sparse_mdp(world), states), (dense_mdp(world, 10**7), range(len(states)))]:
         found = values(read(to_json(view).decode()))
         assert found[kept] == pytest.approx(expected[states], abs=1e-7)
+
+
+@pytest.mark.parametrize("id", ["trap-4x3", "frozen-lake", "berkeley-bridge", "gambler"])
+def test_both_outputs_read_back_with_the_same_episodes(id):
+    def episodes(layout):
+        grade = grade_random(compile_layout(layout), layout.gamma, layout.step_cap)[0]
+        return layout.step_cap, grade["success_rate"], grade["expected_length"]
+
+    world = compile_layout(catalogue()[id])
+    for view in (sparse_mdp(world), dense_mdp(world, 10**7)):
+        assert episodes(read(to_json(view).decode())) == pytest.approx(episodes(world.layout))
 
 
 def test_the_dense_form_has_null_for_an_unavailable_action():
