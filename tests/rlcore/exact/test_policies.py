@@ -7,7 +7,7 @@ from rlcore.exact.evaluation.grading import grade_q_tables, probability_gaps
 from rlcore.exact.evaluation.policies import probabilities_view, solution_view
 from rlcore.exact.evaluation.regrets import optimal_q, regret_table
 from rlcore.refusal import Refusal
-from tests.rlcore.exact.worlds import grid, report, table
+from tests.rlcore.exact.worlds import builtin, grid, report, table
 
 # State 0 can take actions 1 and 2, and state 1 only action 2. Every reward is a loss.
 CHOOSY = table(
@@ -15,6 +15,13 @@ CHOOSY = table(
     [[], [], [(1, 1, -2, True)]],
     gamma=0.5,
 )
+
+
+def test_in_a_world_that_never_ends_only_a_costly_action_is_a_mistake():
+    world = builtin("teleport-5x5")
+    # All actions do the same on the two teleports, so even the random policy is right there.
+    wrong = {mistake.state for mistake in report(world, policy="random").mistakes}
+    assert wrong == set(range(25)) - {1, 3}
 
 
 def test_a_stochastic_policy_shows_all_its_actions():
