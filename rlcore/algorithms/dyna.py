@@ -27,6 +27,7 @@ class ModelBased(Learner):
     """Updates from the learned model after each real step."""
 
     model: Annotated[Records, Table(per_action=True, dtype=OUTCOME)]
+    updates: int  # The updates of Q so far. A job can ask for them as a metric.
 
     @classmethod
     def updates_per_step(cls, run: Any) -> int:
@@ -64,6 +65,7 @@ class DynaQ(ModelBased):
             self.meet(s)
         self.add_action(s, a)
         self.record(s, a, r, s2, terminal)
+        self.updates += 1 + self.planning_steps
 
         for _ in range(self.planning_steps):
             state_bits, action_bits = self.random_halves()
@@ -131,6 +133,7 @@ class PrioritizedSweeping(ModelBased, PairQueue, Predecessors):
                 break
             s, a = self.pop_most_urgent()
             self.move_toward(s, a, self.modelled_target(s, a))
+            self.updates += 1
             pair = self.first_predecessor(s)
             while pair != NO_PAIR:
                 self.consider(pair // self.n_actions, pair % self.n_actions)

@@ -33,6 +33,7 @@ class Algorithm:
     only_with: dict[str, OnlyWith]  # For the parameters that depend on another.
     has_q: bool
     has_policy: bool  # Whether it ends with a policy of its own, and not with the greedy one.
+    counts_updates: bool  # Whether it has a variable `updates`.
     digest: str | None  # Of the source of a user's learner.
     code: Any  # The class, or `None` if only the stored description is known.
 
@@ -70,6 +71,7 @@ def name_of(code: type) -> str:
 def algorithm_of(code: Any, digest: str | None = None) -> Algorithm:
     parameters = {name: each for name, each in declarations(code).items() if each.is_parameter}
     conditions = {name: each.marker(OnlyWith) for name, each in parameters.items()}
+    counter = declarations(code).get("updates")
     return Algorithm(
         name=name_of(code),
         kind=code.kind,
@@ -77,6 +79,7 @@ def algorithm_of(code: Any, digest: str | None = None) -> Algorithm:
         only_with={name: condition for name, condition in conditions.items() if condition},
         has_q=code.kind == "planner" or "q" in declarations(code),
         has_policy=getattr(code, "final_policy", Agent.final_policy) is not Agent.final_policy,
+        counts_updates=counter is not None and counter.base is int and not counter.is_parameter,
         digest=digest,
         code=code,
     )

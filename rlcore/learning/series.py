@@ -53,6 +53,11 @@ def errors(group: Group) -> Floats:
     return measured
 
 
+def updates(group: Group) -> Floats:
+    """The updates so far, as the learner itself counts them."""
+    return np.asarray(group["updates"], np.float64)
+
+
 def cumulative_rewards(group: Group) -> Floats:
     """All the rewards so far."""
     return np.asarray(group["_total_return"] + group["_return"], np.float64)
@@ -65,7 +70,7 @@ def regrets(group: Group) -> Floats:
 
 def point_series(variant: Variant) -> dict[str, Callable[[Group], Floats]]:
     """The series that a variant measures. By episodes, regrets are logged with the episodes."""
-    available = [gaps, errors, *[regrets, cumulative_rewards] * variant.by_steps]
+    available = [gaps, errors, updates, *[regrets, cumulative_rewards] * variant.by_steps]
     wanted = (*variant.metrics, "cumulative_rewards")
     return {each.__name__: each for each in available if each.__name__ in wanted}
 

@@ -20,7 +20,7 @@ from rlcore.worlds.changes import Changes
 from rlcore.worlds.layout import GRID_NUMBERS, Layout
 
 Count = Annotated[int, Field(strict=True, ge=1, le=2**31 - 1), Integral]
-Metric = Literal["regrets", "gaps", "errors"]
+Metric = Literal["regrets", "gaps", "errors", "updates"]
 
 
 class JobParameters(Spec):
@@ -52,7 +52,11 @@ def metrics_of(algorithm: Algorithm) -> list[Metric]:
     if algorithm.kind == "planner":
         return []
     metrics: list[Metric] = ["regrets", "gaps"]
-    return [*metrics, "errors"] if algorithm.has_q or algorithm.kind == "prediction" else metrics
+    if algorithm.has_q or algorithm.kind == "prediction":
+        metrics.append("errors")
+    if algorithm.counts_updates:
+        metrics.append("updates")
+    return metrics
 
 
 class Experiment(JobParameters):

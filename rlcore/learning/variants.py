@@ -47,6 +47,10 @@ class Variant:
         return self.algorithm.kind == "baseline"
 
     @property
+    def predicts(self) -> bool:
+        return self.algorithm.kind == "prediction"
+
+    @property
     def learns_a_policy(self) -> bool:
         return self.algorithm.kind == "learner"
 

@@ -55,6 +55,8 @@ class Curve(View):
     """The optimal value minus the value of the greedy policy at that point."""
     errors: Band | None = None
     """The root mean square error of the estimated state values."""
+    updates: Band | None = None
+    """The updates so far, including those made while planning."""
 
 
 def chosen_points(total: int, points: int | None) -> tuple[Longs, Longs | None]:
