@@ -1,8 +1,8 @@
 """Curves as CSV files and as figures, for both sessions and jobs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, get_type_hints
+from typing import Annotated, Any, Literal, get_args, get_type_hints
 
 import numpy as np
 from fastapi import Depends, Query
@@ -14,6 +14,7 @@ from app.http.responses import Picture, csv_rows
 from rlcore.exact.evaluation.best_return import best_return
 from rlcore.exact.evaluation.grading import grade_actions, grade_random
 from rlcore.exact.solver.optimum import solve
+from rlcore.learning.spec import Metric
 from rlcore.memory import remember
 from rlcore.pictures.scale import Series, y_range
 from rlcore.refusal import Refusal, quoted
@@ -30,11 +31,11 @@ Points = Annotated[int | None, Query(ge=1, le=10_000, description="At most this 
 Window = Annotated[int | None, Query(ge=1, le=2**31 - 1, description="Episodes in each mean.")]
 Column = Annotated[
     str | None,
-    Query(description="By default, the curve's first.", json_schema_extra={"enum": COLUMNS}),
+    Query(description="By default, the most telling.", json_schema_extra={"enum": COLUMNS}),
 ]
 
 # Any other column's axis has the column's name in the singular.
-_AXIS_LABELS = {"lengths": "steps", "successes": "success rate"}
+_AXIS_LABELS = {"lengths": "steps", "successes": "success rate", "updates": "updates"}
 # The columns that have reference lines, and the field of a grade that gives each line.
 _GRADED_AS = {
     "returns": "expected_return",
@@ -98,13 +99,13 @@ def curves_csv(curves: Mapping[int, Curve], variants: Sequence[Params] = ({},)) 
     names = _columns_of(list(curves.values()))
     statistics = [(name, part) for name in names for part in ("mean", "low", "high")]
     statistics += [(name, "runs") for name in names]
-    header = ["variant", _x_axis(next(iter(curves.values())))[0], *map("_".join, statistics)]
+    header = ["variant", _unit_of(curves.values()), *map("_".join, statistics)]
     swept = swept_columns(variants, header)
     chunks = [csv_rows([[*header, *swept]])]
     for variant, curve in curves.items():
         values = (getattr(getattr(curve, name), part, None) for name, part in statistics)
         filled = [np.nan if value is None else value for value in values]
-        chunks.append(csv_lines([variant, _x_axis(curve)[1], *filled], row_of(swept, variant)))
+        chunks.append(csv_lines([variant, _points_of(curve), *filled], row_of(swept, variant)))
     return b"".join(chunks)
 
 
@@ -122,18 +123,21 @@ def draw_curves(
     columns = _columns_of([curve for _, curve in curves])
     column = _chosen(query.column, columns)
     shown = [(label, curve) for label, curve in curves if getattr(curve, column)]
-    bands = [(label, _x_axis(curve)[1], getattr(curve, column)) for label, curve in shown]
+    bands = [(label, _points_of(curve), getattr(curve, column)) for label, curve in shown]
     series = [Series(label, x, band.mean, band.low, band.high) for label, x, band in bands]
     windows = {curve.window for _, curve in shown}
     y_label = _AXIS_LABELS.get(column, column.removesuffix("s").replace("_", " "))
-    if len(windows) == 1 and windows != {1} and column in _GRADED_AS:
+    unit = _unit_of(curve for _, curve in curves)
+    if column == "regrets" and unit == "step":
+        y_label = "cumulative regret"
+    elif len(windows) == 1 and windows != {1} and column in (*_GRADED_AS, "regrets"):
         y_label += f", mean of the last {windows.pop():,}"
     planned = column == "residuals"
     lines = _references(*rules, column) if rules and shown else _References(None, None)
     axes: dict[str, Any] = {"baseline": lines.baseline, "optimum": lines.optimum}
     axes["log"] = planned if query.log is None else query.log
     axes["ymin"], axes["ymax"] = y_range(series, ymin=query.ymin, ymax=query.ymax, **axes)
-    axes |= {"x_label": "iteration" if planned else _x_axis(curves[0][1])[0], "y_label": y_label}
+    axes |= {"x_label": "iteration" if planned else unit, "y_label": y_label}
     if format == "json":
         return to_json(CurveAxes(column=column, columns=columns, **axes))
     from rlcore.pictures.curves import curve_figure
@@ -142,11 +146,15 @@ def draw_curves(
     return curve_figure(series, title=title, format=format, **axes)
 
 
-def _x_axis(curve: Curve) -> tuple[str, ArrayLike]:
-    if curve.steps is not None:
-        return "step", curve.steps
-    assert curve.episodes is not None
-    return "episode", curve.episodes
+def _unit_of(curves: Iterable[Curve]) -> str:
+    """A planner's curve never goes by steps, even beside others that do."""
+    return "step" if any(curve.steps is not None for curve in curves) else "episode"
+
+
+def _points_of(curve: Curve) -> ArrayLike:
+    points = curve.episodes if curve.steps is None else curve.steps
+    assert points is not None
+    return points
 
 
 def _columns_of(curves: Sequence[Curve]) -> list[str]:
@@ -154,8 +162,9 @@ def _columns_of(curves: Sequence[Curve]) -> list[str]:
 
 
 def _chosen(column: str | None, columns: list[str]) -> str:
-    if column is not None and column not in COLUMNS:
+    if column is not None and column not in (*columns, *_GRADED_AS, "residuals"):
         detail = f"there is no column {quoted(column)}; these curves have {', '.join(columns)}"
+        detail += "; a job measures it only if `metrics` names it" * (column in get_args(Metric))
         raise Refusal("invalid_field", detail, "column")
     # Planners have only residuals, so those are drawn whichever column is asked for.
     return columns[0] if column is None or columns == ["residuals"] else column

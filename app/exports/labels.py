@@ -33,10 +33,10 @@ def value_label(value: Any) -> str:
         words += [value["kind"]] * (value["kind"] != "linear")
         words += [f"over {100 * value['fraction']:.6g}%"] * (value["fraction"] != 1)
         return " ".join(words)
+    if isinstance(value, dict) and value.get("kind") == "visits":
+        return "1/N" + f"^{value_label(value['power'])}" * (value["power"] != 1)
     if isinstance(value, dict):
-        return " ".join(f"{name} {value_label(each)}" for name, each in value.items()).removeprefix(
-            "kind "
-        )
+        return " ".join(f"{name} {value_label(each)}" for name, each in value.items())
     if isinstance(value, float):  # A typed value is shown in full, and a computed one is rounded.
         return full if len(full := f"{value:.14g}") <= 14 or 0.999 < value < 1 else f"{value:.6g}"
     return _text(value)

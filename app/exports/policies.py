@@ -27,6 +27,7 @@ def write_policy(
     heat: Heat = "values",
     mistakes: Sequence[int] = (),
     scale: Floats | None = None,
+    estimates_label: str = "max Q",
 ) -> bytes:
     if format == "json":
         return to_json(view)
@@ -38,7 +39,7 @@ def write_policy(
 
     values, label = view.values, "exact value"
     if heat == "estimates" and view.estimates is not None:
-        values, label = view.estimates, "max Q"
+        values, label = view.estimates, estimates_label
     elif isinstance(view, Report) and view.sweeps is not None:
         label = f"value after {view.sweeps:,} sweep{'s' * (view.sweeps != 1)}"
     return policy_figure(

@@ -1,6 +1,7 @@
 """Routes that draw a job's variants together: their curves, and a statistic of the sweep."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import orjson
@@ -24,6 +25,7 @@ from app.http.openapi import schemas
 from app.jobs import store
 from app.jobs.reading import Results
 from app.jobs.results import AnyIndex, Index, Job
+from rlcore.learning.variants import Variant
 from rlcore.refusal import Refusal
 
 router = APIRouter(prefix="/jobs/{id}", tags=["results"])
@@ -37,6 +39,13 @@ Statistic = Annotated[str | None, Query(description=f"One of {', '.join(STATISTI
 
 def _title(job: Results) -> str:
     return job.stored.title + ("" if job.complete else " (unfinished)")
+
+
+def _usual_column(variants: Collection[Variant]) -> str | None:
+    """The column that shows progress best, where that is not the first one."""
+    if all(variant.predicts for variant in variants):
+        return "errors"
+    return "cumulative_rewards" if any(variant.by_steps for variant in variants) else None
 
 
 def _curves(
@@ -68,6 +77,7 @@ def _curves(
     if all(alike) and not job.later_layouts and not job.stored.large:
         rules = (job.worlds(number)[0].layout, first.max_steps)
     labelled = [(job.label(number), curve) for number, curve in curves.items()]
+    query = replace(query, column=query.column or _usual_column(variants.values()))
     return draw_curves(labelled, format, query, _title(job), rules)
 
 
@@ -101,6 +111,8 @@ def _sweep(
     y_axis: YAxis,
 ) -> bytes:
     variants = [(orjson.loads(params), orjson.loads(summary or "{}")) for params, summary in rows]
+    if y is None and all(variant.predicts for variant in job.variants):
+        y = "mean_error"
     return write_sweep(variants, format, x, y, y_axis, _title(job))
 
 

@@ -68,10 +68,12 @@ def _policy(
     if at is not None and format in PICTURES:
         unit = "iteration" if variant.planner else "step" if variant.by_steps else "episode"
         title += f", after {unit} {at:,}"
-        # All snapshots share one scale.
-        optimum = solve(world, variant.gamma).values[world.table.acts]
-        scale = np.append(optimum[np.isfinite(optimum)], variant.settings.get("initial_q", 0))
-    return write_policy(world, view, format, title, heat, view.wrong_states, scale)
+        # All snapshots share one scale, from the first estimates to the values that they approach.
+        truth = (view if variant.predicts else solve(world, variant.gamma)).values[world.table.acts]
+        first = variant.settings.get("initial_v" if variant.predicts else "initial_q", 0)
+        scale = np.append(truth[np.isfinite(truth)], first)
+    label = "estimated value" if variant.predicts else "max Q"
+    return write_policy(world, view, format, title, heat, view.wrong_states, scale, label)
 
 
 @router.get("/policy", **schemas(JobPolicy))

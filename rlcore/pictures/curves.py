@@ -78,7 +78,8 @@ def sweep_figure(
         names = [shortened(name, max(6, 90 // len(x_names)), lines=2) for name in x_names]
         axes.set_xticks(range(len(names)), names)
         axes.set_xlim(-0.5, len(names) - 0.5)
-    elif len(xs) and 0 < 100 * xs.min() <= xs.max():  # The values grow by ratios.
+    elif len(xs) and 0 < 100 * xs.min() <= xs.max() and 4 * np.median(xs) < xs.max():
+        # The values grow by ratios, so most of them would crowd the left of a linear axis.
         axes.set_xscale("log")
         _label_plainly(axes.xaxis)
     return save(axes, format, legend, notes, gap=46 if x_names else 36)
@@ -131,7 +132,11 @@ def _draw_series(
         if one.low is not None and one.high is not None and intervals <= MOST_BANDS:
             draw = axes.fill_between if joined and len(x) > 1 else axes.vlines
             width = 0 if joined and len(x) > 1 else 6
-            draw(x, drawable(one.low), drawable(one.high), color=colour, alpha=0.2, linewidth=width)
+            # A mean far off the scale may have an interval that would cover the whole plot.
+            bottom, top = axes.get_ylim()
+            far = np.abs(mean - mean.clip(bottom, top)) > top - bottom
+            low, high = (np.where(far, np.nan, drawable(edge)) for edge in (one.low, one.high))
+            draw(x, low, high, color=colour, alpha=0.2, linewidth=width)
         _mark_off_scale(axes, x, mean, colour)
         if one.label and index < MOST_IN_LEGEND:
             legend.append((line, one.label))

@@ -33,6 +33,9 @@ BRANCHES = {
 }
 SEVERAL = "*"  # Several moves that no single character can show, such as ↗ and →.
 AGENT = "@"
+# An action has no arrow if it is this many times less likely than its state's likeliest one.
+# Otherwise a softmax policy, which gives every action some chance, would always look random.
+RARE = 20
 
 # (states, actions) a stochastic policy's probabilities, or true for each action that ties.
 Shares = Floats | Bools
@@ -93,7 +96,9 @@ def _arrow_sets(
     """Each set of arrows that occurs, as text, and (rows, columns) which set each cell has."""
     assert world.grid is not None
     bits = np.array([1 << list(ARROWS).index(name) for name in world.layout.actions])
-    codes = bits[actions] if shares is None else (shares > 0) @ bits
+    if shares is not None and shares.dtype != np.bool_:
+        shares = RARE * shares > shares.max(axis=1, keepdims=True)
+    codes = bits[actions] if shares is None else shares @ bits
     codes = np.where(actions >= 0, codes, 0)
     occurs = np.bincount(codes) > 0
     texts = [

@@ -273,3 +273,12 @@ def test_a_sweep_names_values_that_are_not_numbers():
     labels = {"title": "", "x_label": "algorithm", "y_label": "gap", "format": "svg"}
     said = texts(sweep_figure(series, x_names=["sarsa", "q_learning"], **labels))
     assert {"sarsa", "q_learning", "n 1", "Bands are 95% intervals."} <= set(said)
+
+
+def test_a_sweeps_axis_is_logarithmic_only_if_its_values_grow_by_ratios():
+    def ticks(x):
+        labels = {"title": "", "x_label": "α", "y_label": "gap", "format": "svg"}
+        return set(texts(sweep_figure([Series("", x, 1000 + np.arange(len(x)))], **labels)))
+
+    assert "0.01" in ticks([0.001, 0.01, 0.1, 1])
+    assert "0.01" not in ticks(np.arange(1, 201) / 200)

@@ -16,6 +16,7 @@ def test_a_deterministic_policy_has_one_arrow_in_each_cell():
 
 def test_the_random_policy_points_every_way():
     assert policy_text(ROOM, ACTIONS, np.full((6, 4), 0.25)) == "┼┼┼\n┼#G\n"
+    assert policy_text(ROOM, ACTIONS, np.tile([0.2, 0.01, 0.01, 0.78], (6, 1))) == "└└└\n└#G\n"
 
 
 def test_a_character_has_an_arm_for_each_action_that_ties():
