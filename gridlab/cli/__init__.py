@@ -26,6 +26,7 @@ for remote in (
     sessions.sessions,
     sessions.diagnose,
     sessions.snapshot,
+    jobs.algorithms,
     jobs.train,
     jobs.jobs,
     jobs.job,

@@ -17,7 +17,9 @@ _STATISTICS = {
     "final_return": "final return",
     "final_length": "final length",
     "final_success_rate": "final success",
-    "expected_return": "greedy return",
+    "mean_return": "mean return",
+    "mean_error": "mean error",
+    "expected_return": "policy's return",
     "gap": "gap",
     "optimal_share": "optimal runs",
     "episodes_to_converge": "converged at",
@@ -84,7 +86,8 @@ def _summary_lines(summary: "Response") -> list[str]:
             rows.append(
                 (label, _statistic(name, estimate.mean), interval * (estimate.low is not None))
             )
-        elif estimate and name.startswith(("final_", "episodes_")):  # The grade shows the others.
+        elif estimate and name.startswith(("final_", "mean_", "episodes_")):
+            # For one run, the grade shows the other statistics.
             rows.append((label, _statistic(name, estimate.mean), ""))
     many = summary.runs > 1
     heading = (f"{summary.runs:,} runs", "mean", "95% interval") if many else ("training", "", "")
@@ -92,9 +95,11 @@ def _summary_lines(summary: "Response") -> list[str]:
 
 
 def _sweep_lines(job: "Job") -> list[str]:
-    rows = [["variant", "settings", *(_STATISTICS[name] for name in _SWEEP_STATISTICS)]]
+    has_errors = any(each.summary and each.summary.mean_error for each in job.variants)
+    shown = [*["mean_error"] * has_errors, *_SWEEP_STATISTICS]
+    rows = [["variant", "settings", *(_STATISTICS[name] for name in shown)]]
     for index, variant in enumerate(job.variants):
-        cells = (_mean(name, getattr(variant.summary, name, None)) for name in _SWEEP_STATISTICS)
+        cells = (_mean(name, getattr(variant.summary, name, None)) for name in shown)
         rows.append([str(index), variant.label, *cells])
     noted = sum(bool(each.summary and each.summary.notes) for each in job.variants)
     notes = f" ({noted:,} of them have notes)" if noted else ""

@@ -5,8 +5,18 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from gridlab.cli import job_wording
-from gridlab.cli.options import Gamma, LayoutId, MaxSteps, merged, named, value_of, values_of
+from gridlab.cli import algorithm_wording, job_wording
+from gridlab.cli.options import (
+    Gamma,
+    LayoutId,
+    MaxSteps,
+    change_of,
+    merged,
+    named,
+    step_size_of,
+    value_of,
+    values_of,
+)
 from gridlab.cli.terminal import Terminal, table
 from gridlab.errors import Error
 
@@ -14,7 +24,7 @@ if TYPE_CHECKING:
     from gridlab.jobs import Job
 
 JobId = Annotated[str, typer.Argument(help="A job's id, or `last` for the newest.")]
-Rate = Annotated[str | None, typer.Option(help="A number, or a schedule START:END[:FRACTION].")]
+_RATE = "A number, or a schedule START:END[:FRACTION]."
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
 _FILES = {
@@ -45,21 +55,50 @@ def _show(terminal: Terminal, job: "Job", variant: int | None = None) -> None:
         terminal.say(*job_wording.job_lines(job, variant))
 
 
+def algorithms(
+    terminal: Terminal,
+    name: Annotated[str | None, typer.Argument(help="One algorithm, with its parameters.")] = None,
+) -> None:
+    """List the algorithms that the server has, or show one's parameters."""
+    known = {each["name"]: each for each in terminal.client.algorithms()}
+    if name is None:
+        if not terminal.printed_json(list(known.values())):
+            terminal.say(*algorithm_wording.list_lines(known.values()))
+    elif name not in known:
+        raise Error(f"there is no algorithm {name!r}; choose from {', '.join(known)}")
+    elif not terminal.printed_json(known[name]):
+        terminal.say(*algorithm_wording.algorithm_lines(known[name]))
+
+
 def train(
     terminal: Terminal,
     layout: LayoutId,
-    algorithm: Annotated[str | None, typer.Option(help="By default, q_learning.")] = None,
+    algorithm: Annotated[
+        str | None, typer.Option(help="One of `gridlab algorithms`. By default, q_learning.")
+    ] = None,
     episodes: Annotated[int | None, typer.Option(help="By default, 500.")] = None,
-    alpha: Rate = None,
-    epsilon: Rate = None,
+    total_steps: Annotated[int | None, typer.Option(help="Instead of --episodes.")] = None,
+    alpha: Annotated[str | None, typer.Option(help=f"{_RATE} Or visits[:POWER].")] = None,
+    epsilon: Annotated[str | None, typer.Option(help=_RATE)] = None,
     gamma: Gamma = None,
     max_steps: MaxSteps = None,
     seed: Annotated[int | None, typer.Option(help="By default, a random one.")] = None,
     runs: Annotated[int | None, typer.Option(help="Runs of each variant.")] = None,
     name: Annotated[str | None, typer.Option(help="A label of your own.")] = None,
+    metrics: Annotated[
+        str | None, typer.Option(metavar="A,B", help="More curves, such as regrets,gaps,errors.")
+    ] = None,
+    change: Annotated[
+        list[str] | None,
+        typer.Option(metavar="STEPS:LAYOUT", help="Change the world during each run. Repeatable."),
+    ] = None,
     settings: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="Any other parameter. Repeatable."),
+        typer.Option(
+            "--set",
+            metavar="NAME=VALUE",
+            help="Any parameter that `gridlab algorithms NAME` shows. Repeatable.",
+        ),
     ] = None,
     sweep: Annotated[
         list[str] | None, typer.Option(metavar="NAME=A,B", help="Values to try. Repeatable.")
@@ -71,6 +110,7 @@ def train(
         "layout": layout,
         "algorithm": algorithm,
         "episodes": episodes,
+        "total_steps": total_steps,
         "alpha": alpha and value_of(alpha),
         "epsilon": epsilon and value_of(epsilon),
         "gamma": gamma,
@@ -78,9 +118,15 @@ def train(
         "seed": seed,
         "runs": runs,
         "name": name,
+        "metrics": metrics and values_of(metrics),
+        "changes": change and list(map(change_of, change)),
         "sweep": {each: values_of(text) for each, text in named(sweep).items()} or None,
     }
     spec = merged(given, settings)
+    if "alpha" in spec:
+        spec["alpha"] = step_size_of(spec["alpha"])
+    if sweep and "alpha" in spec["sweep"]:
+        spec["sweep"]["alpha"] = list(map(step_size_of, spec["sweep"]["alpha"]))
     _show(terminal, terminal.client.train(**spec) if wait else terminal.client.submit(**spec))
 
 
@@ -121,7 +167,7 @@ def export(
     to: Annotated[Path | None, typer.Option(help="A file or folder. By default, here.")] = None,
     variant: Annotated[int | None, typer.Option(help="A sweep's variant, counted from 0.")] = None,
     run: Annotated[int | None, typer.Option(help="A run, counted from 0.")] = None,
-    at: Annotated[int | None, typer.Option(help="The episode of a snapshot.")] = None,
+    at: Annotated[int | None, typer.Option(help="The episode, or step, of a snapshot.")] = None,
     everything: Annotated[
         bool, typer.Option("--all", help="The episodes or Q-tables of every run.")
     ] = False,

@@ -36,6 +36,19 @@ def values_of(text: str) -> list[Any]:
     return whole if isinstance(whole, list) else [value_of(part) for part in text.split(",")]
 
 
+def step_size_of(value: Any) -> Any:
+    """Read `visits` and `visits:POWER` as a step size by visits. Other values stay as they are."""
+    kind, _, power = value.partition(":") if isinstance(value, str) else ("", "", "")
+    return {"kind": kind, "power": value_of(power or "1")} if kind == "visits" else value
+
+
+def change_of(text: str) -> dict[str, Any]:
+    steps, _, layout = text.partition(":")
+    if not (steps.isdecimal() and layout):
+        raise Error(f"write the change {text!r} as STEPS:LAYOUT, such as 1000:blocking-maze-after")
+    return {"after_steps": int(steps), "layout": layout}
+
+
 def named(pairs: list[str] | None) -> dict[str, str]:
     found: dict[str, str] = {}
     for pair in pairs or []:

@@ -1,3 +1,4 @@
+import csv
 import json
 import re
 import socket
@@ -48,7 +49,30 @@ def test_train_shows_arrows_summary_and_curve_and_its_results_export(run):
 
 
 def test_a_job_of_total_steps_has_its_curve_by_steps(run):
-    assert re.search(r"step \d+ to 3,000", run("train", "trap-4x3", "--set", "total_steps=3000"))
+    options = "--algorithm dyna_q --total-steps 3000 --metrics regrets,updates --seed 0"
+    shown = run("train", "blocking-maze", *options.split(), "--change", "1000:blocking-maze-after")
+    assert re.search(r"cumulative reward\n.*step \d+ to 3,000", shown, re.DOTALL)
+    assert "↑ # # # # # # # #" in shown  # The policy is shown in the world that was in force last.
+    run("export", "last", "curve.csv", "--set", "points=1")
+    [last] = csv.DictReader(Path("curve.csv").read_text().splitlines())
+    assert (last["step"], last["updates_mean"]) == ("3000", "18000")  # One real, and five planned.
+    assert "STEPS:LAYOUT" in run("train", "blocking-maze", "--change", "dyna-maze", status=1)
+
+
+def test_prediction_shows_its_errors(run):
+    options = ["--algorithm", "td_0", "--set", "policy=optimal"]
+    shown = run("train", "trap-4x3", *options, "--alpha", "visits")
+    assert re.search(r"→ → → G.*mean error.*\nerror\n", shown, re.DOTALL)
+    shown = run("train", "trap-4x3", *options, "--sweep", "alpha=0.1,visits,visits:0.8")
+    assert re.search(r"mean error.*α 0\.1 .*α 1/N .*α 1/N\^0\.8 ", shown, re.DOTALL)
+
+
+def test_algorithms_are_listed_and_their_parameters_described(run):
+    assert re.search(r"^td_0 +prediction +Estimates", run("algorithms"), re.MULTILINE)
+    shown = " ".join(run("algorithms", "dyna_q_plus").split())
+    for part in ("kappa=0.001 κ:", "ucb_c=1.0", "Only with exploration=ucb.", "errors,updates"):
+        assert part in shown
+    assert "dyna_q_plus" in run("algorithms", "dyna", status=1)
 
 
 def test_a_planner_shows_its_iterations(run):
