@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING
 from gridlab.errors import Error, JobFailed, Refused, Unreachable
 
 if TYPE_CHECKING:
+    from gridlab.assignments import Assignment
     from gridlab.client import Client
     from gridlab.jobs import Job
     from gridlab.layouts import Layout
     from gridlab.sessions import Session, VectorSession
 
 __all__ = [
+    "Assignment",
     "Client",
     "Error",
     "Job",

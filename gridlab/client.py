@@ -1,4 +1,4 @@
-"""The client: one server's layouts, exact answers, jobs and sessions."""
+"""The client: one server's layouts, exact answers, jobs, sessions and assignments."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from numpy.typing import ArrayLike
 
+from gridlab.assignments import Assignment
 from gridlab.connection import TIMEOUT, Connection, path_of
 from gridlab.jobs import Job, Status
 from gridlab.layouts import Layout, layout_id
@@ -47,9 +48,10 @@ class Client:
     def __repr__(self) -> str:
         return f"Client({self.url!r})"
 
-    def join(self, code: str, name: str) -> str:
+    def join(self, code: str, name: str, student_id: str | int | None = None) -> str:
         """Join a lab, and use the new token from now on. Keep it: it is given only once."""
-        token: str = self._connection.json("POST", "/join", {"code": code, "name": name})["token"]
+        fields = {"code": code, "name": name, "student_id": student_id}
+        token: str = self._connection.json("POST", "/join", fields)["token"]
         self._connection.token = token
         return token
 
@@ -82,6 +84,7 @@ class Client:
         goal: tuple[int, int] | int | str | None = None,
         columns: str | None = None,
         gamma: float | None = None,
+        shared: bool | None = None,
     ) -> Layout:
         """Store a map (text, CSV, JSON, Pacman or Moving AI), or a CSV file of transitions.
 
@@ -89,7 +92,7 @@ class Client:
         `columns` is like `state:before,reward:profit`, and its `start` and `goal` are states.
         """
         query: dict[str, Any] = {"format": format, "name": name, "base": base, "legend": legend}
-        query |= {"columns": columns, "gamma": gamma}
+        query |= {"columns": columns, "gamma": gamma, "shared": shared}
         for kind, cell in (("start", start), ("goal", goal)):
             query[kind] = cell if isinstance(cell, int | str | None) else ",".join(map(str, cell))
         stored = self._connection.json("POST", "/layouts/import", Path(file).read_bytes(), **query)
@@ -184,3 +187,20 @@ class Client:
 
     def session(self, id: str) -> Session:
         return Session.get(self._connection, id)
+
+    def assignments(self, limit: int | None = None) -> list[Assignment]:
+        """The assignments, newest first."""
+        return Assignment.listed(self._connection, limit)
+
+    def assignment(self, id: str) -> Assignment:
+        return Assignment.get(self._connection, id)
+
+    def add_assignment(self, name: str, layout: str | Layout, **fields: Any) -> Assignment:
+        """For the teacher. `fields` are `step_budget`, `attempts`, `points`, `due` and so on."""
+        fields |= {"name": name, "layout": layout_id(layout)}
+        return Assignment.create(self._connection, fields)
+
+    def typical_scores(self, layout: str | Layout, step_budget: int | None = None) -> Response:
+        """For the teacher: what Q-learning would score on an assignment with this budget."""
+        fields = {"layout": layout_id(layout), "step_budget": step_budget}
+        return Response(self._connection.json("POST", "/assignments/preview", fields))

@@ -1,5 +1,7 @@
 """A stored layout."""
 
+from typing import Self
+
 import numpy as np
 
 from gridlab.records import Record
@@ -13,6 +15,11 @@ class Layout(Record):
 
     def __str__(self) -> str:
         return "\n".join(self.grid) if self.grid else repr(self)
+
+    def share(self, shared: bool = True) -> Self:
+        """For the teacher: let students read this layout, or make it private again."""
+        self._take(self._connection.json("PUT", f"{self._path}/shared", {"shared": shared}))
+        return self
 
     def mdp(self) -> Response:
         """Every transition, as columns."""

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from gridlab.cli import jobs, lab, layouts, server, sessions
+from gridlab.cli import assignments, jobs, lab, layouts, server, sessions
 from gridlab.cli.terminal import with_terminal
 
 command = typer.Typer(
@@ -21,6 +21,7 @@ for remote in (
     layouts.layouts,
     layouts.show,
     layouts.add,
+    layouts.share,
     layouts.solve,
     layouts.evaluate,
     sessions.sessions,
@@ -36,6 +37,7 @@ for remote in (
     lab.join,
 ):
     command.command()(with_terminal(remote))
+command.add_typer(assignments.commands, name="assignment")
 command.command()(server.backup)
 command.command()(server.teacher_token)
 

@@ -196,10 +196,10 @@ def export(
 
 def delete(
     terminal: Terminal,
-    kind: Annotated[Literal["job", "layout", "session"], typer.Argument()],
+    kind: Annotated[Literal["job", "layout", "session", "assignment"], typer.Argument()],
     id: Annotated[str, typer.Argument(help="Its id.")],
 ) -> None:
-    """Delete a job, a layout or a session. This cannot be undone."""
+    """Delete a job, a layout, a session or an assignment. This cannot be undone."""
     getattr(terminal.client, kind)(id).delete()
     if not terminal.printed_json({"deleted": id}):
         terminal.say(f"Deleted {kind} {id}.")

@@ -12,9 +12,12 @@ def join(
     terminal: Terminal,
     code: Annotated[str, typer.Argument(help="The teacher's join code.")],
     name: Annotated[str, typer.Argument(help="Your name, as the teacher will see it.")],
+    student_id: Annotated[
+        str | None, typer.Option(help="Your number or e-mail address, as in the gradebook.")
+    ] = None,
 ) -> None:
     """Join a lab, and print your token."""
-    url, token = terminal.client.url, terminal.client.join(code, name)
+    url, token = terminal.client.url, terminal.client.join(code, name, student_id)
     if not terminal.printed_json({"url": url, "token": token}):
         quoted = [text.replace("'", "''") for text in (url, token)]
         terminal.say(

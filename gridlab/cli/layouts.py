@@ -67,6 +67,17 @@ def add(
         terminal.say(*wording.layout_lines(added))
 
 
+def share(
+    terminal: Terminal,
+    layout: LayoutId,
+    stop: Annotated[bool, typer.Option("--stop", help="Make it private again.")] = False,
+) -> None:
+    """For the teacher: let students read a layout."""
+    changed = terminal.client.layout(layout).share(not stop)
+    if not terminal.printed_json(changed.json):
+        terminal.say(f"{changed.id} is {'shared' if changed.shared else 'private'}.")
+
+
 def solve(terminal: Terminal, layout: LayoutId, gamma: Gamma = None, save: Save = None) -> None:
     """Show a layout's optimal policy, and what it is worth."""
     report = terminal.client.evaluate(layout, "optimal", gamma=gamma)

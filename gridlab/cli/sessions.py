@@ -18,7 +18,10 @@ def sessions(
     """List the sessions, newest first."""
     found = terminal.client.sessions(limit)
     if not terminal.printed_json([session.json for session in found]):
-        rows = [(each.id, each.layout, f"{each.episodes:,}", each.name or "") for each in found]
+        rows = [
+            (each.id, each.layout or "hidden", f"{each.episodes:,}", each.name or "")
+            for each in found
+        ]
         terminal.say(*table([("id", "layout", "episodes", "name"), *rows], heading=True))
 
 

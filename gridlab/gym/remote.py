@@ -18,21 +18,31 @@ from gridlab.sessions import Info, VectorSession
 class RemoteEnv(SingleEnv):
     """A layout on a gridlab server. After `close`, `session` can still read its episodes.
 
-    Any other `fields`, such as `name`, are those of a new session.
+    Give an `assignment`'s id in place of `layout` to step its hidden world. Any other `fields`,
+    such as `name`, are those of a new session.
     """
 
     def __init__(
         self,
-        layout: str | Layout,
+        layout: str | Layout | None = None,
         url: str | None = None,
         token: str | None = None,
         max_steps: int | None = None,
         render_mode: str | None = None,
+        assignment: str | None = None,
         **fields: Any,
     ) -> None:
         self._set_render_mode(render_mode)
         self.client = Client(url, token)
-        self.session = self.client.start_session(layout, max_steps, **fields)
+        if assignment is None and layout is not None:
+            self.session = self.client.start_session(layout, max_steps, **fields)
+        elif assignment is None or layout is not None:
+            raise Error("give either `layout` or `assignment`")
+        elif render_mode is not None:
+            raise Error("an assignment's world is hidden, so it has no `render_mode`")
+        else:
+            found = self.client.assignment(assignment)
+            self.session = found.start_session(max_steps=max_steps, **fields)
         self._set_spaces(self.session.observation_space.n, self.session.action_space.n)
 
     def reset(
@@ -62,13 +72,18 @@ class RemoteEnv(SingleEnv):
 
     @cached_property
     def _mdp(self) -> Response:
-        return self.client.layout(self.session.layout).mdp()
+        return self._layout().mdp()
 
     def _text(self) -> str:
         return self.session.render()
 
+    def _layout(self) -> Layout:
+        if self.session.layout is None:
+            raise Error("an assignment's world is hidden; learn it by taking steps")
+        return self.client.layout(self.session.layout)
+
     def _layout_and_kinds(self) -> tuple[Layout, dict[str, Any]]:
-        return _with_kinds(self.client.layout(self.session.layout))
+        return _with_kinds(self._layout())
 
 
 class RemoteVectorEnv(ManyEnvs):

@@ -14,7 +14,7 @@ def python(code):
 
 
 def test_the_public_names():
-    names = "Client Error Job JobFailed Layout Refused Session Unreachable VectorSession"
+    names = "Assignment Client Error Job JobFailed Layout Refused Session Unreachable VectorSession"
     assert [getattr(gridlab, name).__name__ for name in dir(gridlab)] == names.split()
     for error in (gridlab.JobFailed, gridlab.Refused, gridlab.Unreachable):
         assert issubclass(error, gridlab.Error)

@@ -1,0 +1,90 @@
+"""An assignment: a hidden world, a budget of steps, and a mark."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Self
+
+from numpy.typing import ArrayLike
+
+from gridlab.errors import Error
+from gridlab.policy_bodies import policy_request
+from gridlab.records import Record
+from gridlab.responses import File, Policy, Response
+from gridlab.sessions import Session
+
+
+class Assignment(Record):
+    """Fields such as `steps_left` and `mark` are your own. `refresh` updates them."""
+
+    _collection = "assignments"
+
+    @property
+    def due(self) -> datetime | None:
+        return None if self.json["due"] is None else datetime.fromisoformat(self.json["due"])
+
+    def start_session(self, **fields: Any) -> Session:
+        """A session on the hidden world. Each of its steps counts against your budget."""
+        return Session.create(self._connection, {"assignment": self.id, **fields})
+
+    def submit(
+        self,
+        q: ArrayLike | Mapping[Any, Any] | None = None,
+        *,
+        actions: ArrayLike | None = None,
+        probabilities: ArrayLike | None = None,
+        file: File | None = None,
+        form: str | None = None,
+    ) -> Response:
+        """Hand in a policy in your own numbering, and get its `score` and your `mark`."""
+        given = {"q": q, "actions": actions, "probabilities": probabilities}
+        body, query = policy_request(given, file, form)
+        return Response(self._connection.json("POST", f"{self._path}/submissions", body, **query))
+
+    def submissions(self, student: str | None = None) -> list[Response]:
+        """Your own submissions or, for the teacher, everyone's. The oldest comes first."""
+        items = self._connection.items(f"{self._path}/submissions", None, student=student)
+        return list(map(Response, items))
+
+    def policy(self, submission: str | None = None, student: str | None = None) -> Policy:
+        """The best submission, with its mistakes. Students can read it after release."""
+        path = f"{self._path}/policy"
+        return Policy.fetch(self._connection, path, submission=submission, student=student)
+
+    def starter_script(self) -> str:
+        return self._read("starter.py").decode()
+
+    def change(self, student: str | None = None, **fields: Any) -> Self:
+        """For the teacher: change `due`, `step_budget` or `attempts`, for all or for one student.
+
+        The result has the new terms of the class, or of that student.
+        """
+        changed = self._connection.json("PATCH", self._path, {"student": student, **fields})
+        if student is not None:
+            return type(self)(self._connection, changed)
+        self._take(changed)
+        return self
+
+    def release(self) -> Self:
+        """For the teacher: close the assignment, and show students the world."""
+        return self.change(released=True)
+
+    def marks(self) -> list[Response]:
+        """For the teacher: each student's mark and progress."""
+        return list(map(Response, self._json("marks")["students"]))
+
+    def fill_gradebook(
+        self, file: File, output: File, id_column: str, mark_column: str
+    ) -> Response:
+        """For the teacher: write a copy of a gradebook with the marks filled in.
+
+        The result lists the students and the rows that found no match.
+        """
+        gradebook = Path(file).read_bytes()
+        if Path(output).exists() and Path(output).samefile(file):
+            raise Error("the filled gradebook would replace the original; give it another name")
+        query = {"id_column": id_column, "mark_column": mark_column}
+        report = self._connection.json("POST", f"{self._path}/gradebook", gradebook, **query)
+        filled = self._connection.read("POST", f"{self._path}/marks.csv", gradebook, **query)
+        Path(output).write_bytes(filled)
+        return Response(report["matching"])

@@ -1,0 +1,58 @@
+"""An assignment, through the command, the client and Gymnasium."""
+
+import json
+from datetime import UTC, datetime
+from pathlib import Path
+
+import gymnasium
+import pytest
+
+import gridlab
+from tests.app.assignments.homework import MAZE
+
+
+def test_a_teacher_and_a_student_take_an_assignment_from_start_to_end(run, lab):
+    def as_teacher(*arguments):
+        return run(*arguments, "--url", lab.url, "--token", lab.settings["teacher_token"])
+
+    def as_student(*arguments, status=0):
+        return run("assignment", *arguments, "--url", lab.url, "--token", token, status=status)
+
+    joined = run("join", "ROOM-101", "Desk 60", "--student-id", "S60", "--url", lab.url, "--json")
+    token = json.loads(joined)["token"]
+    with gridlab.Client(lab.url, lab.settings["teacher_token"]) as teacher:
+        layout = teacher.add_layout(**MAZE).id
+    assert "is shared" in as_teacher("share", layout)
+    assert "typically scores 1.00" in as_teacher("assignment", "preview", layout)
+    terms = ["--step-budget", 1, "--due", "2999-01-01T01:00+01:00", "--json"]
+    id = json.loads(as_teacher("assignment", "add", "Lab 1", layout, *terms))["id"]
+    as_teacher("assignment", "change", id, "--student", "s60", "--step-budget", 2)
+
+    env = gymnasium.make("gridlab:Remote-v0", assignment=id, url=lab.url, token=token)
+    env.reset(seed=0)
+    assert [env.step(0)[4], env.step(0)[4]] == [{"steps": 1}, {"steps": 2}]
+    with pytest.raises(gridlab.Refused, match="all 2 steps"):
+        env.step(0)
+    with pytest.raises(gridlab.Error, match="hidden"):
+        print(env.unwrapped.P)
+    env.close()
+    assert env.unwrapped.client.assignment(id).due == datetime(2999, 1, 1, tzinfo=UTC)
+    assert "hidden" in run("sessions", "--url", lab.url, "--token", token)
+
+    Path("policy.txt").write_text("0\n" * 9)
+    assert "Score 0.000" in as_student("submit", id, "policy.txt")
+    assert "2 of 3" in as_student("show", id)
+    assert "Lab 1" in as_student("list")
+    assert id in as_student("starter", id)
+    assert "hidden" in as_student("mistakes", id, status=1)
+    as_teacher("assignment", "release", id)
+    assert "mistake" in as_student("mistakes", id)
+
+    assert "S60" in as_teacher("assignment", "marks", id)
+    Path("in.csv").write_text("Name,Id,Lab\nDesk 60,s60,\nDesk 61,s61,\n")
+    columns = ["--id-column", "Id", "--mark-column", "Lab"]
+    report = as_teacher("assignment", "gradebook", id, "in.csv", "out.csv", *columns)
+    assert "No student for row 3: Desk 61 (s61)." in report
+    assert Path("out.csv").read_text() == "Name,Id,Lab\nDesk 60,s60,0.00\nDesk 61,s61,\n"
+    as_teacher("delete", "assignment", id)
+    assert "no assignment" in as_student("show", id, status=1)
