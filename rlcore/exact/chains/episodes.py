@@ -6,8 +6,9 @@ import numpy as np
 
 from rlcore.arrays import Floats, Longs
 from rlcore.exact.chains.chain import ENDS, REWARD, STEPS, WINS, Batch, Chain
+from rlcore.exact.chains.krylov import by_krylov, step
 from rlcore.exact.chains.linear_solve import linear_solve
-from rlcore.exact.chains.long_episodes import MOST_SQUARED, by_krylov, by_squaring, step
+from rlcore.exact.chains.squaring import MOST_SQUARED, by_squaring
 from rlcore.kernel import bare_kernel
 from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
 
@@ -16,6 +17,7 @@ WORK_LIMIT = 4_000_000_000  # Edges followed, over all steps.
 # chance of at most 1/e. So it outlasts this many times that length with a chance under 1e-16.
 SURELY_OVER = 101
 _FIRST_WORK = 30_000_000  # The most edges that are followed before another method is considered.
+_TINY_CHAIN = 64  # Nodes. Squaring such a chain is quicker than following it for long.
 _UNSEEN = 1e-22  # A probability this small, beside the smallest sum so far, is dropped.
 _NEGLIGIBLE = 1e-280  # Subnormal floats are very slow.
 _SIZE = 3  # The column of `_Progress.sums` that adds up the sizes of the rewards.
@@ -43,9 +45,13 @@ def episode_statistics(batch: Batch, start: Floats, cap: int) -> Floats:
     """
     if cap == 0:
         return from_start(batch, linear_solve(batch.chain, 1.0).sums, start)
-    edges = np.diff(batch.chain.offsets[batch.first]) + np.diff(batch.first)
+    sizes = np.diff(batch.first)
+    edges = np.diff(batch.chain.offsets[batch.first]) + sizes
+    squared = (sizes <= _TINY_CHAIN) & (cap * edges > 50_000)
+    work = np.where(squared, 3000, np.minimum(100_000 + 150 * edges, _FIRST_WORK))
     progress = _started(batch, start, cap)
-    _follow(batch.chain, batch.first, progress, np.minimum(100_000 + 150 * edges, _FIRST_WORK))
+    _follow(batch.chain, batch.first, progress, work)
+    by_squaring(batch.chain, batch.first, np.flatnonzero(squared & (progress.left > 0)), *progress)
     for k in np.flatnonzero(progress.left).tolist():
         mass = progress.mass[batch.first[k] : batch.first[k + 1]]
         own = _Progress(mass, progress.sums[k : k + 1], progress.left[k : k + 1])
@@ -75,18 +81,21 @@ def _started(batch: Batch, start: Floats, cap: int) -> _Progress:
 def _finish(chain: Chain, progress: _Progress, cap: int) -> None:
     """Add the rest of a long episode, by whichever method is quickest."""
     (mass, (sums,), left), size = progress, len(chain.states)
+    first = np.array([0, size])
     many_ends = 10_000 * np.count_nonzero(chain.gains[:, ENDS]) > max(size, 20_000)
     work, spent, may_drop_cap, krylov_tries = _FIRST_WORK // 4, 0, True, 2
     while steps := int(left[0]):
         occupied, rest = mass > 0, None
         to_the_cap = steps * int(np.diff(chain.offsets)[occupied].sum() + occupied.sum())
+        if size <= MOST_SQUARED and to_the_cap > size**3 * steps.bit_length() // 16:
+            by_squaring(chain, first, first[:1], *progress)
+            return
         # In two steps, a distribution that only spreads changes by about 1/t of itself. One that
         # travels changes by about 1/√t, and it may arrive long before the cap.
         change = np.abs(step(chain, step(chain, mass)) - mass).sum() / max(mass.sum(), _NEGLIGIBLE)
         travels = change**2 * (cap - steps) > 0.1
-        if size <= MOST_SQUARED and to_the_cap > size**3 * steps.bit_length() // 8:
-            rest = by_squaring(chain, mass, steps)
-        elif to_the_cap > _FIRST_WORK:
+        spreads = not travels and change * (cap - steps) > 0.1 and cap - steps > 300
+        if to_the_cap > _FIRST_WORK:
             if may_drop_cap and (travels or many_ends):
                 rest, may_drop_cap = _without_cap(chain, mass, steps), False
             if rest is None and krylov_tries and change < 0.05:
@@ -94,11 +103,11 @@ def _finish(chain: Chain, progress: _Progress, cap: int) -> None:
         if rest is not None:
             sums[:3] += rest
             return
-        hopeless = not travels and cap - steps > 300 and spent + to_the_cap > WORK_LIMIT
+        hopeless = spreads and not many_ends and spent + to_the_cap > WORK_LIMIT
         if hopeless or spent > WORK_LIMIT:
             sums[:] = np.nan
             return
-        _follow(chain, np.array([0, size]), progress, np.array([work]))
+        _follow(chain, first, progress, np.array([work]))
         spent, work = spent + work, min(4 * work, WORK_LIMIT // 8)
 
 

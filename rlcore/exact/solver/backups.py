@@ -3,7 +3,7 @@
 import numpy as np
 
 from rlcore.arrays import Floats
-from rlcore.kernel import bare, kernel
+from rlcore.kernel import bare, bare_kernel
 from rlcore.worlds.table import Table
 
 
@@ -23,7 +23,7 @@ def backup(table: Table, row: int, values: Floats, gamma: float) -> tuple[float,
     return total, size
 
 
-@kernel
+@bare_kernel
 def _action_values(table: Table, values: Floats, gamma: float, q: Floats) -> None:
     for row in range(len(q)):
         q[row] = backup(table, row, values, gamma)[0]

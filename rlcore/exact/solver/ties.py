@@ -16,6 +16,7 @@ from rlcore.worlds.table import Table
 
 _FEW_TIES = 0.05  # In a large world, so few ties for each state hardly lengthen an episode.
 _MANY_STATES = 2000
+_FEW_STATES = 400  # In so small a world, even an agent that wanders soon arrives.
 _STEADY_PROGRESS = 0.4  # If the mean step shortens the distance by less, the agent may wander.
 _OTHER_END = 0.01  # What another end is worth beside a goal, when choosing among ties.
 _QUICKEST_WORK = 10_000_000_000
@@ -76,7 +77,7 @@ def toward_goals(choices: Choices, best: Bools, values: Floats, gamma: float) ->
             resting = choices.resting() & (values <= 0)[:, None]
             rests = search.reach(states_with(resting))
             actions[rests] = first_of(resting[rests])
-        wanders = search.steer(actions) < _STEADY_PROGRESS
+        wanders = search.steer(actions) < _STEADY_PROGRESS and len(acts) > _FEW_STATES
         if wanders and (len(acts) < _MANY_STATES or spare > _FEW_TIES * len(acts)):
             _take_quickest(search, actions)
     actions[idle] = -1

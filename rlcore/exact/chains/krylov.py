@@ -1,8 +1,4 @@
-"""Two ways to add up very many steps of a chain without taking them one by one.
-
-Each is given the probability `mass` of being in each node, and returns the expected sums of the
-columns `REWARD`, `STEPS` and `WINS` over the next `steps` steps.
-"""
+"""A Krylov method, which adds up very many steps of a large chain."""
 
 import math
 from collections.abc import Callable
@@ -17,28 +13,10 @@ from rlcore.exact.chains.graphs import dissect, undirected
 from rlcore.kernel import kernel
 from rlcore.stopping import raise_if_stopped, stop_flag
 
-MOST_SQUARED = 400  # Nodes.
 ACCURACY = 1e-10  # Of the Krylov method, relative to each sum.
 MOST_KRYLOV_WORK = 1_200_000_000  # Operations for one elimination.
 _MOST_VECTORS = 72
 _SHIFT = 12  # The Krylov method looks ahead by about this fraction, 1/12, of the steps at a time.
-
-
-def by_squaring(chain: Chain, mass: Floats, steps: int) -> Floats:
-    """Repeated squaring: the matrix and the sums of 2k steps follow from those of k steps."""
-    size = len(mass)
-    # One more node stands for the end. Then each row sums to 1, and rounding can be corrected.
-    matrix, sums = np.zeros((size + 1, size + 1)), np.zeros((size + 1, 3))
-    matrix[_sources(chain), chain.target] = chain.probability
-    matrix[:, size], sums[:size] = np.append(chain.gains[:, ENDS], 1), chain.gains[:, :3]
-    now, total = np.append(mass, 0)[None], np.zeros(3)
-    while steps:
-        if steps & 1:
-            total, now = total + _product(now, sums)[0], _product(now, matrix)
-        sums, matrix, steps = sums + _product(matrix, sums), _product(matrix, matrix), steps >> 1
-        matrix /= np.cumsum(matrix, axis=1)[:, -1:]
-        raise_if_stopped()
-    return total
 
 
 @kernel
@@ -56,6 +34,9 @@ def _product(left: Floats, right: Floats) -> Floats:
 
 def by_krylov(chain: Chain, mass: Floats, steps: int, work: int) -> Floats | None:
     """Arnoldi's method with shift and invert. Returns None if it fails, or would exceed `work`.
+
+    It is given the probability `mass` of being in each node, and returns the expected sums of the
+    columns `REWARD`, `STEPS` and `WINS` over the next `steps` steps.
 
     After many steps only the chain's slow modes are left, and a few dozen vectors span them. Steps
     are taken in pairs, Q = P², because on a grid the agent alternates between black and white
