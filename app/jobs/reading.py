@@ -18,7 +18,7 @@ from app.storage.database import reader
 from app.storage.schema import batches, job_blocks
 from rlcore.arrays import Longs, Records
 from rlcore.learning.records import RESULT, Chunk, Read
-from rlcore.learning.results import snapshots
+from rlcore.learning.results import latest_snapshot
 from rlcore.learning.variant_curves import variant_curve
 from rlcore.learning.variants import Batch, Variant
 from rlcore.refusal import Refusal
@@ -85,8 +85,7 @@ class Results:
         read = self.reader(number)
         if at is not None or run > 0 or self.complete or next(read("results", 0, 1), None):
             return at
-        taken = snapshots(read).episodes
-        return int(taken[-1]) if len(taken) else None
+        return latest_snapshot(read)
 
     def episode_spans(self, number: int, start: int, stop: int) -> list[tuple[int, int]]:
         """Which of these rows of a variant's episodes are stored so far."""

@@ -116,7 +116,7 @@ async def get_q(
 
 
 def _snapshots(job: Results, number: int) -> bytes:
-    taken = snapshots(job.reader(number))
+    taken = snapshots(job.worlds(number), job.variant(number), job.reader(number))
     return to_json(JobSnapshots(**vars(taken), **vars(job.origin(number, 0))))
 
 

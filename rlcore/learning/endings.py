@@ -1,4 +1,4 @@
-"""Grading runs where they stand, at a snapshot or at their end, and making the chunks to store."""
+"""The chunks to store for runs that are at a snapshot, or that have ended and must be graded."""
 
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from rlcore.learning.lockstep.group import Group
 from rlcore.learning.possible import possible_episodes
 from rlcore.learning.records import RESULT, Chunk, blank
 from rlcore.learning.series import fixed_grade
-from rlcore.learning.snapshots import snapshot_rows, snapshot_schedule
+from rlcore.learning.snapshots import snapshot_rows, snapshot_schedule, ungraded
 from rlcore.statistics.moments import POINTS
 
 _STORED = ("q", "values", "probabilities")
@@ -58,10 +58,10 @@ def _joined(moments: list[Moment]) -> dict[str, NDArray[Any]]:
 
 
 def snapshot_chunks(group: Group, first: int, moments: list[Moment]) -> list[Chunk]:
-    """Snapshots get only their gaps now. The other statistics are computed when one is read."""
+    """Snapshots are stored without grades, so that the job does not wait for them."""
     runs = _joined(moments)
     at = runs["steps" if group.variant.by_steps else "episode"]
-    rows = snapshot_rows(at, _grades(group, runs, None), runs["steps"])
+    rows = snapshot_rows(at, ungraded(len(moments)), runs["steps"])
     arrays = [Chunk(f"snapshot_{kind}", first, runs[kind]) for kind in _STORED if kind in runs]
     return [Chunk("snapshots", first, rows), *arrays]
 
@@ -70,7 +70,7 @@ def final_chunks(group: Group, first_run: int, moments: list[Moment]) -> list[Ch
     """The results of consecutive runs that have ended."""
     variant, runs, table = group.variant, _joined(moments), group.worlds[0].table
     results = blank(len(runs["steps"]), RESULT)
-    results["grade"], results["steps"] = _grades(group, runs, variant.max_steps), runs["steps"]
+    results["grade"], results["steps"] = _grades(group, runs), runs["steps"]
     with np.errstate(invalid="ignore"):  # A run of `total_steps` may have finished no episode.
         results["final_return"] = runs["_final_return"] / runs["_final_episodes"]
         results["final_length"] = runs["_final_length"] / runs["_final_episodes"]
@@ -97,9 +97,10 @@ def final_chunks(group: Group, first_run: int, moments: list[Moment]) -> list[Ch
     return [*chunks, Chunk("results", first_run, results)]
 
 
-def _grades(group: Group, runs: dict[str, NDArray[Any]], max_steps: int | None) -> Records:
+def _grades(group: Group, runs: dict[str, NDArray[Any]]) -> Records:
     """Each run's grade, against the world that is in force for it."""
-    gamma, grades = group.variant.gamma, np.zeros(len(runs["steps"]), GRADE)
+    gamma, max_steps = group.variant.gamma, group.variant.max_steps
+    grades = np.zeros(len(runs["steps"]), GRADE)
     for world, chosen in group.by_world(runs["steps"]):
         if "probabilities" in runs:
             grades[chosen] = grade_probabilities(

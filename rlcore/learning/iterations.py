@@ -10,7 +10,7 @@ from rlcore.exact.evaluation.grading import grade_actions, start_value
 from rlcore.exact.solver.backups import action_values
 from rlcore.learning.pacing import Pace
 from rlcore.learning.records import RESULT, Checkpoint, Chunk, Slice, blank
-from rlcore.learning.snapshots import snapshot_rows, snapshot_schedule
+from rlcore.learning.snapshots import snapshot_rows, snapshot_schedule, ungraded
 from rlcore.learning.variants import Variant
 from rlcore.worlds.compiler import World
 
@@ -48,7 +48,9 @@ def _snapshot(
     """The chunks of one snapshot. If the planner is done, that is its result too."""
     world, values, actions = planner.world, planner.values.copy(), planner.policy(converged)
     q = action_values(world.table, values, variant.gamma)
-    grades = grade_actions(world, actions[None], variant.gamma, variant.max_steps if done else None)
+    grades = ungraded(1)
+    if done:
+        grades = grade_actions(world, actions[None], variant.gamma, variant.max_steps)
     chunks = [Chunk("snapshots", number, snapshot_rows(iterations, grades))]
     arrays: Checkpoint = {"q": q, "values": values, "actions": actions}
     for kind, rows in arrays.items():

@@ -3,18 +3,27 @@
 from bisect import bisect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from rlcore.algorithms.parts.fixed_policies import probabilities_of
 from rlcore.arrays import Floats, Records
 from rlcore.exact.chains.chain import Policy
-from rlcore.exact.evaluation.grading import Flag, evaluation_of, grade_policy
+from rlcore.exact.evaluation.grading import (
+    Flag,
+    evaluation_of,
+    grade_policy,
+    policy_gaps,
+    probability_gaps,
+)
 from rlcore.exact.evaluation.mistakes import wrong_states
 from rlcore.exact.evaluation.policies import (
     actions_view,
     estimates_of,
+    greedy_actions,
     greedy_view,
     probabilities_view,
     random_view,
@@ -23,6 +32,7 @@ from rlcore.exact.views import Evaluation, PolicyView
 from rlcore.learning.records import SNAPSHOT, Read, read_all
 from rlcore.learning.snapshots import MOST_SNAPSHOTS
 from rlcore.learning.variants import Variant
+from rlcore.memory import remember
 from rlcore.refusal import Refusal
 from rlcore.view import FloatColumn, IntColumn, View
 from rlcore.worlds.compiler import World
@@ -53,10 +63,37 @@ class Snapshots(View):
     """The exact gap of the greedy policy at each."""
 
 
-def snapshots(read: Read) -> Snapshots:
+def snapshots(worlds: Sequence[World], variant: Variant, read: Read) -> Snapshots:
     """The snapshots so far. `random` has none."""
     rows = _snapshot_rows(read)
-    return Snapshots(rows["at"].copy(), rows["grade"]["gap"].copy())
+    gaps, ungraded = rows["grade"]["gap"].copy(), rows["grade"]["flags"] & Flag.UNGRADED.value > 0
+    phases = np.searchsorted(variant.change_steps, rows["steps"])
+    learned = "probabilities" if variant.algorithm.has_policy else "q"
+    kind = "actions" if variant.planner else learned if variant.learns_a_policy else "values"
+    for chunk in read(f"snapshot_{kind}", 0, len(rows)):
+        own = slice(chunk.first, chunk.first + len(chunk.rows))
+        for phase in np.unique(phases[own][ungraded[own]]):
+            chosen = ungraded[own] & (phases[own] == phase)
+            gaps[own][chosen] = _gaps(worlds[0], worlds[phase], variant, kind, chunk.rows[chosen])
+    return Snapshots(rows["at"].copy(), gaps)
+
+
+def latest_snapshot(read: Read) -> int | None:
+    """The episode, step or iteration of the latest snapshot, if there is one."""
+    taken = _snapshot_rows(read)["at"]
+    return int(taken[-1]) if len(taken) else None
+
+
+def _gaps(first: World, world: World, variant: Variant, kind: str, stored: NDArray[Any]) -> Floats:
+    """The gaps of stored snapshots. They are cached, because a page asks again as a job runs."""
+    gamma = variant.gamma
+    if kind == "q":
+        stored = greedy_actions(stored, world.table)
+    elif kind == "values":
+        stored = probabilities_of(variant.settings["policy"], first, gamma)[None]
+    gaps_of = policy_gaps if stored.ndim == 2 else probability_gaps
+    key = ("gaps", world.layout.digest, gamma, stored.shape, sha256(stored.tobytes()).digest())
+    return remember(key, lambda: gaps_of(world, stored, gamma))
 
 
 def run_q(variant: Variant, read: Read, run: int, at: int | None) -> Floats:
@@ -81,7 +118,7 @@ def run_policy(
     world, final = worlds[variant.phase(record["steps"])], not prefix
     view = _view(worlds[0], world, variant, lambda kind: _row(read, prefix + kind, row))
     grade = record["grade"]
-    if not final and grade["flags"] & Flag.EPISODE_UNKNOWN.value:  # A snapshot has only its gap.
+    if not final and grade["flags"] & Flag.EPISODE_UNKNOWN.value:
         weights = view.probabilities
         policy = Policy(view.actions) if weights is None else Policy(view.actions, weights)
         grade = grade_policy(world, policy, variant.gamma, variant.max_steps)[0]

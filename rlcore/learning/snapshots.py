@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rlcore.arrays import Records
-from rlcore.learning.records import SNAPSHOT
+from rlcore.exact.evaluation.grading import GRADE, Flag
+from rlcore.learning.records import SNAPSHOT, blank
 from rlcore.learning.variants import Variant
 
 MOST_SNAPSHOTS = 10_000
@@ -34,6 +35,13 @@ def snapshot_schedule(variant: Variant, pairs: int) -> range | list[int]:
     if room >= len(schedule):
         return schedule
     return [schedule[(i + 1) * len(schedule) // (room + 1)] for i in range(room)]
+
+
+def ungraded(count: int) -> Records:
+    """The grades of snapshots that will be graded when they are read."""
+    grades = blank(count, GRADE)
+    grades["flags"] = Flag.UNGRADED | Flag.EPISODE_UNKNOWN
+    return grades
 
 
 def snapshot_rows(at: ArrayLike, grades: Records, steps: Any = 0) -> Records:

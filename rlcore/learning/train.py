@@ -71,7 +71,7 @@ class Trained:
         return run_q(self.variant, self.read, run, at)
 
     def snapshots(self) -> Snapshots:
-        return snapshots(self.read)
+        return snapshots(self.worlds, self.variant, self.read)
 
 
 def train(

@@ -40,6 +40,7 @@ class Flag(IntFlag):
     NO_GOALS = 1024
     HIDDEN_GAP = 2048
     TINY_GAP = 4096
+    UNGRADED = 8192  # The policy of a snapshot is graded when it is read.
 
 
 _NOTES = {
