@@ -21,12 +21,18 @@ class ValueIteration(Planner):
     section = (4, 4)
 
     theta: Annotated[float, Field(gt=0)] = 1e-10
-    """Stop when the largest change in a sweep is smaller than this."""
+    """Stop when the largest change in a sweep is smaller than this.
+
+    At 1e-10 or less, also wait for values under 1e-6 to stop growing by this share of themselves.
+    """
 
     def iterate(self, most: int) -> tuple[Floats, bool]:
         residuals, before = np.empty(most), np.empty_like(self.values)
-        count = sweep(self.world.table, self.gamma, self.theta, self.values, before, residuals)
-        return residuals[:count], bool(residuals[count - 1] < self.theta)
+        # Far from the only reward, a whole value can be smaller than theta.
+        tiny = 1e-6 if self.theta <= 1e-10 else 0.0
+        table, values = self.world.table, self.values
+        count, converged = sweep(table, self.gamma, self.theta, tiny, values, before, residuals)
+        return residuals[:count], converged
 
 
 @inlined
@@ -43,20 +49,27 @@ def action_value(table: Table, s: int, a: int, values: Floats, gamma: float) -> 
 
 @kernel
 def sweep(
-    table: Table, gamma: float, theta: float, values: Floats, before: Floats, residuals: Floats
-) -> int:
-    """Do up to `len(residuals)` synchronous sweeps, and return how many were done."""
+    table: Table,
+    gamma: float,
+    theta: float,
+    tiny: float,
+    values: Floats,
+    before: Floats,
+    residuals: Floats,
+) -> tuple[int, bool]:
+    """Do up to `len(residuals)` synchronous sweeps. Return how many, and whether they converged."""
     for count in range(len(residuals)):
         for s in range(table.n_states):
             before[s] = values[s]
-        change = 0.0
+        change, growing = 0.0, False
         for s in range(table.n_states):
             if table.acts[s]:
                 best = -np.inf
                 for a in range(table.n_actions):
                     best = max(best, action_value(table, s, a, before, gamma))
                 values[s], change = best, max(change, abs(best - before[s]))
+                growing |= abs(before[s]) * (1 + theta) < abs(best) < tiny
         residuals[count] = change
-        if change < theta:
-            return count + 1
-    return len(residuals)
+        if change < theta and not growing:
+            return count + 1, True
+    return len(residuals), False
