@@ -1,10 +1,10 @@
 """Compiling the kernels ahead of the first request that needs them."""
 
 from rlcore.exact.chains.chain import Policy, batches_of
-from rlcore.exact.chains.episodes import episode_statistics
 from rlcore.exact.chains.linear_solve import linear_solve
 from rlcore.exact.chains.paths import path_lengths
 from rlcore.exact.evaluation.policies import solution_view
+from rlcore.exact.evaluation.regrets import regret_table
 from rlcore.exact.evaluation.report import EvaluationSpec, evaluate
 from rlcore.exact.solver.optimum import solve
 from rlcore.exact.solver.well_mixed import shifted_iteration
@@ -14,16 +14,15 @@ from rlcore.worlds.layout import Layout
 
 
 def warm_up_grading() -> None:
-    """Run the kernels that grade a job's policy: the solver's, then the others from last to first.
+    """Run the solver's kernels, and then the others that grade a job's policy.
 
-    A job that compiles them in another process goes from first to last, so each does about half.
+    A job that compiles them in another process begins with those others, so each does about half.
     """
     world = compile_layout(catalogue()["cliff-walking"])
-    table, policies = world.table, Policy(solve(world, 0.9).actions).as_batch()
-    path_lengths(table, policies)
-    batch = next(batches_of(table, policies, table.starts))
-    episode_statistics(batch, table.start_probability, 100)
-    linear_solve(batch.chain, 0.9)
+    regret_table(world, 0.9)
+    policies = Policy(solve(world, 0.9).actions).as_batch()
+    path_lengths(world.table, policies)
+    linear_solve(next(batches_of(world.table, policies, world.table.starts)).chain, 0.9)
 
 
 def warm_up() -> None:
@@ -31,4 +30,5 @@ def warm_up() -> None:
     world = compile_layout(Layout(grid=["S..", ".XG"], step_reward=0.0, slip=0.2))
     solution_view(world, 0.9)
     evaluate(world, EvaluationSpec(policy="random", gamma=1.0, sweeps=1, episodes=1))
+    evaluate(world, EvaluationSpec(actions="up", max_steps=10**6))
     shifted_iteration(world.table, 0.9, 1.0)

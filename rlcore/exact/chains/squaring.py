@@ -26,8 +26,8 @@ def by_squaring(
     """
     if len(which):
         room = int(np.diff(first)[which].max()) + 16
-        matrices = np.empty((2, room, room))
-        _square(chain, first, which, mass, sums, left, *matrices, stop_flag())
+        matrix, spare = np.empty((2, room, room))
+        _square(chain, first, which, mass, sums, left, matrix, spare, stop_flag())
         raise_if_stopped()
 
 

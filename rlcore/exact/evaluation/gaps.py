@@ -62,23 +62,23 @@ def optimum_from_start(world: World, gamma: float) -> Optimum:
 def gaps_of(world: World, batch: Batch, gamma: float) -> Gaps:
     """Compare each policy of a batch with the optimum."""
     chain, start = batch.chain, world.table.start_probability
-    optimum, regrets = optimum_from_start(world, gamma), _regrets_at_nodes(world, batch, gamma)
-    errs = any_node(batch, regrets > 0) if gamma else from_start(batch, regrets[:, None], start) > 0
-    errs, large = errs.ravel(), len(chain.states) > _LARGE_CHAIN
-
+    large = len(chain.states) > _LARGE_CHAIN
     near = None
-    if large and gamma < 1 and errs[0]:
+    if large and gamma < 1 and _mistakes(world, batch, gamma)[1][0]:
         near = discounted_value(batch, start, gamma, 60 * len(chain.target))
     if near is not None:
-        value, known, loops = np.array([near]), np.array([True]), np.array([False])
+        value, known = np.array([near]), np.array([True])
+        looping = np.zeros(len(chain.states), np.bool_)
     else:
         values, looping, unknown = _solved(world, batch, gamma)
         value, known = from_start(batch, values[:, None], start)[:, 0], ~any_node(batch, unknown)
-        loops = any_node(batch, looping)
-        if gamma == 1 and loops.any():  # Best actions can put off their reward for ever.
-            solution = solve(world, gamma)
-            worth_more = solution.values[chain.states] > solution.margin[chain.states]
-            errs |= any_node(batch, looping & worth_more)
+
+    optimum, loops = optimum_from_start(world, gamma), any_node(batch, looping)
+    regrets, errs = _mistakes(world, batch, gamma)
+    if gamma == 1 and loops.any():  # Best actions can put off their reward for ever.
+        solution = solve(world, gamma)
+        worth_more = solution.values[chain.states] > solution.margin[chain.states]
+        errs |= any_node(batch, looping & worth_more)
 
     with np.errstate(invalid="ignore"):
         gap = optimum.value - value
@@ -108,11 +108,18 @@ def any_node(batch: Batch, holds: Bools) -> Bools:
     return np.logical_or.reduceat(holds, batch.first[:-1])
 
 
-def _regrets_at_nodes(world: World, batch: Batch, gamma: float) -> Floats:
-    """(nodes,) the expected regret of the policy's action."""
-    regrets, states = regret_table(world, gamma), batch.chain.states
-    owner = np.repeat(np.arange(len(batch.repeats)), np.diff(batch.first))
-    if not batch.policies.weights.size:
-        return regrets[states, batch.policies.actions[owner, states]]
-    weights = batch.policies.weights[owner, states]
-    return np.cumsum(weights * np.where(weights > 0, regrets[states], 0.0), axis=1)[:, -1]
+def _mistakes(world: World, batch: Batch, gamma: float) -> tuple[Floats, Bools]:
+    """Each node's expected regret, and whether each chain has a regret that counts."""
+    table, states = regret_table(world, gamma), batch.chain.states
+    actions, weights = batch.policies
+    # Each node's place among the states of all the policies.
+    places = states + np.repeat(np.arange(len(actions)) * len(table), np.diff(batch.first))
+    if weights.size:
+        weights = weights.reshape(-1, table.shape[1])[places]
+        regrets = np.cumsum(weights * np.where(weights > 0, table[states], 0.0), axis=1)[:, -1]
+    else:
+        taken = np.maximum(actions.take(places), 0)
+        regrets = table.take(states * np.int64(table.shape[1]) + taken)
+    if gamma == 0:  # Only the first step counts.
+        return regrets, from_start(batch, regrets[:, None], world.table.start_probability)[:, 0] > 0
+    return regrets, any_node(batch, regrets > 0)

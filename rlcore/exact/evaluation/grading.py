@@ -40,6 +40,7 @@ __all__ = [
 ]
 
 _NEVER, _SOMETIMES, _SURELY = range(3)  # Whether an episode without a cap ends.
+_NEARLY = 0.05
 
 
 def grade_q_tables(world: World, q: Floats, gamma: float, max_steps: int | None) -> Records:
@@ -104,14 +105,14 @@ def _grades(world: World, policies: Policies, gamma: float, max_steps: int | Non
 
 
 def _grade_batch(world: World, batch: Batch, gamma: float, max_steps: int | None) -> Records:
-    table, optimum = world.table, optimum_from_start(world, gamma).value
-    value, known, gap, errs, loops = gaps_of(world, batch, gamma)
-    reward, length, wins, path_length = np.full((4, len(value)), np.nan)
-    ending = _ending(batch, loops)
+    table = world.table
+    reward, length, wins, path_length = np.full((4, len(batch.repeats)), np.nan)
     if max_steps is not None:
         reward, length, wins = episode_statistics(batch, table.start_probability, max_steps).T
-        if len(ends := np.flatnonzero(ending != _NEVER)):
-            path_length[ends] = _path_lengths(world, batch.policies.take(ends))
+    value, known, gap, errs, loops = gaps_of(world, batch, gamma)
+    optimum, ending = optimum_from_start(world, gamma).value, _ending(batch, loops)
+    if max_steps is not None and len(ends := np.flatnonzero(ending != _NEVER)):
+        path_length[ends] = _path_lengths(world, batch.policies.take(ends))
 
     flawless = (gap == 0) & ~errs
     fails_to_end = returns_less = np.zeros(len(value), np.bool_)
@@ -210,5 +211,7 @@ def _returns_less(
         ("solution's episode", world.layout.digest, gamma, cap),
         lambda: episode_statistics(_solution_batch(world, gamma), start, cap),
     )[0, REWARD]
-    less: Bools = reward < best - 1e-6 * abs(best)
+    # Where moves are random, the solution's own choice among the ties is only nearly the quickest.
+    certain = len(world.table.probability) == np.count_nonzero(world.table.available)
+    less: Bools = reward < best - (1e-6 if certain else _NEARLY) * abs(best)
     return less

@@ -37,10 +37,9 @@ def _shortfalls(world: World, policy: Policy, gamma: float) -> _Shortfalls:
         loss = solution.values - values
     # A loop whose rewards have no total is worth less than any optimum that exists.
     loss[np.isnan(values) & (solution.values > -np.inf) & looping & (gamma == 1)] = np.inf
-    stuck = looping & (loss > solution.margin)
-    if gamma < 1 and stuck.any():  # If the solution loops too, a loop is not itself a mistake.
-        stuck &= not exact_values(world, Policy(solution.actions), gamma).looping[table.acts].any()
-    wrong = (cost > 0) | stuck
+    # In a world without an end, every policy loops, so a loop is not itself a mistake.
+    may_end = gamma == 1 or bool(table.terminated.any())
+    wrong = (cost > 0) | (looping & (loss > solution.margin) & may_end)
     if start_value(table, loss) > start_value(table, solution.margin):
         reached = chain_of(table, policy, table.starts).states
         # Each step may cost less than rounding, and yet very many such steps add up to a gap.

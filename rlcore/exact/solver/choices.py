@@ -29,12 +29,12 @@ class Choices:
     def __init__(self, table: Table) -> None:
         shape = (table.n_states, table.n_actions)
         self.table = table
-        self.exists = table.available
         self.reward = np.empty(shape)  # The expected reward, or −∞ if it is not available.
         self.best_reward = np.empty(table.n_states)
         self.ends = np.empty(shape, np.bool_)  # Whether it can end the episode.
         self.wins = np.empty(shape, np.bool_)  # Whether it can end the episode at a goal.
         extremes = _survey(table, self.reward, self.best_reward, self.ends, self.wins)
+        self.exists = self.reward > -np.inf
         self.step_cost = extremes[0]  # The least that a step costs if the episode goes on.
         self.last_reward = extremes[1]  # The most that the last step of an episode pays.
         self.largest_reward = extremes[2]  # The largest expected absolute reward.
@@ -126,8 +126,8 @@ def _reverse(table: Table, sources: Sources) -> None:
         first[np.uint32(table.next_state[outcome])] += not table.terminated[outcome]
     for state in range(table.n_states):
         first[state + 1] += first[state]
-    for state in range(table.n_states):
-        for action in range(table.n_actions):
+    for state in range(table.n_states - 1, -1, -1):
+        for action in range(table.n_actions - 1, -1, -1):
             row = state * table.n_actions + action
             for outcome in range(np.uint64(table.offsets[row]), np.uint64(table.offsets[row + 1])):
                 if not table.terminated[outcome]:

@@ -39,19 +39,23 @@ def packed_table(
     """The allowed actions of these states. They must not lead to any other state."""
     size = len(states)
     groups = size * -(-table.n_actions // WIDTH)
-    room = len(table.probability) + WIDTH * groups  # Memory that is never written costs nothing.
-    packed = Packed(
-        np.full(groups * WIDTH, -np.inf),
-        np.zeros(groups + 1, np.int64),
-        np.empty(room, np.int32),
-        np.empty(room * WIDTH),
-        np.zeros(size + 1, np.int64),
-        np.empty(room, np.int32),
-    )
-    node_of, entry_of = np.full((2, table.n_states), -1, np.int32)
-    node_of[states] = np.arange(size)
-    _pack(table, rewards, allowed, gamma, states, node_of, entry_of, packed, stop_flag())
-    raise_if_stopped()
+    most = len(table.probability) + WIDTH * groups
+    # Most grids fit in less room, and asking the system for memory takes longer than packing.
+    for room in (min(most, (WIDTH + 1) * groups + WIDTH), most):
+        packed = Packed(
+            np.full(groups * WIDTH, -np.inf),
+            np.zeros(groups + 1, np.int64),
+            np.empty(room, np.int32),
+            np.empty(room * WIDTH),
+            np.zeros(size + 1, np.int64),
+            np.empty(room + WIDTH * size, np.int32),
+        )
+        node_of, entry_of = np.full((2, table.n_states), -1, np.int32)
+        node_of[states] = np.arange(size)
+        fits = _pack(table, rewards, allowed, gamma, states, node_of, entry_of, packed, stop_flag())
+        raise_if_stopped()
+        if fits:
+            break
     _add_sources(packed)
     return packed
 
@@ -101,12 +105,12 @@ def _pack(
     entry_of: Ints,
     packed: Packed,
     stop: StopFlag,
-) -> None:
-    """This also counts each node's sources, in `first_source`."""
+) -> bool:
+    """Return whether the entries fit. This also counts each node's sources, in `first_source`."""
     group = entries = first = padded = 0
     for node in range(len(states)):
         if is_set(stop):
-            return
+            return False
         state = np.uint32(states[node])
         for action in range(table.n_actions):
             row, lane = np.uint64(state * table.n_actions + action), action % WIDTH
@@ -122,6 +126,8 @@ def _pack(
                     continue
                 if entry_of[after] < first:
                     if entries == padded:
+                        if padded + WIDTH > len(packed.target):
+                            return False
                         for step in range(WIDTH):
                             packed.target[np.uint64(padded + step)] = node
                         for step in range(WIDTH * WIDTH):
@@ -139,6 +145,7 @@ def _pack(
             if lane == WIDTH - 1 or action == table.n_actions - 1:
                 group += 1
                 packed.offsets[np.uint64(group)] = entries = first = padded
+    return True
 
 
 @bare_kernel

@@ -1,5 +1,7 @@
 """Breadth-first search backward from the goals, and a policy that follows its distances."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from rlcore.arrays import Bools, Floats, Ints, Longs
@@ -9,6 +11,14 @@ from rlcore.stopping import raise_if_stopped
 from rlcore.worlds.table import Table
 
 _FAR = 2**30  # The distance of a state that has not been reached.
+_MOST_SWEEPS = 1000
+
+
+class Progress(NamedTuple):
+    """How much one step lowers the cost, on average over some states."""
+
+    everywhere: float
+    with_a_choice: float  # Over the states that have several allowed actions.
 
 
 class Search:
@@ -55,18 +65,35 @@ class Search:
 
     def steer(
         self, actions: Ints, costs: Floats | None = None, end_costs: tuple[float, float] = (0, 0)
-    ) -> float:
+    ) -> Progress:
         """Of the allowed actions that can get nearer, take the one with the least expected cost.
 
         A state's cost is its distance, unless there are `costs`, with `end_costs` for a goal and
-        for another end. Returns how much the cost falls in a step, on average over the states
-        that have such a choice.
+        for another end.
         """
-        raise_if_stopped()
         if costs is None:
             costs, end_costs = self.distance.astype(np.float64), self._ends
+        return self._steer(np.flatnonzero(self.reached), actions, costs, end_costs, refine=False)
+
+    def steer_by_steps(self, actions: Ints) -> None:
+        """Like `steer`, but sweeps turn the distances into expected numbers of steps."""
+        order, steps = self.order.astype(np.int64), self.distance.astype(np.float64)
+        for _ in range(_MOST_SWEEPS):
+            if self._steer(order, actions, steps, self._ends, refine=True).everywhere > 0.999:
+                return
+
+    def _steer(
+        self,
+        states: Longs,
+        actions: Ints,
+        costs: Floats,
+        end_costs: tuple[float, float],
+        refine: bool,
+    ) -> Progress:
+        raise_if_stopped()
         ends = np.array([self._ends, end_costs], np.float64)
-        return _steer(self.choices.table, self.allowed, self.distance, costs, ends, actions)
+        graph = self.choices.table, self.allowed, self.distance
+        return Progress(*_steer(*graph, states, costs, ends, actions, refine))
 
 
 @bare_kernel
@@ -86,13 +113,20 @@ def _reach(
 
 @bare_kernel
 def _steer(
-    table: Table, allowed: Bools, distance: Ints, costs: Floats, ends: Floats, actions: Ints
-) -> float:
+    table: Table,
+    allowed: Bools,
+    distance: Ints,
+    states: Longs,
+    costs: Floats,
+    ends: Floats,
+    actions: Ints,
+    refine: bool,
+) -> tuple[float, float]:
     """`ends` has the distances and then the costs, each for a goal and then for another end."""
-    fall, choosing = 0.0, 0
-    for state in range(table.n_states):
+    fall, chosen_fall, choosing = 0.0, 0.0, 0
+    for state in states:
         least, options = np.inf, 0
-        for action in range(table.n_actions if distance[state] < _FAR else 0):
+        for action in range(table.n_actions):
             if not allowed[state, action]:
                 continue
             row = state * table.n_actions + action
@@ -107,6 +141,11 @@ def _steer(
                 nearer |= there < distance[state]
             if nearer and change < least - 1e-9:
                 least, actions[state] = change, action
-        if options > 1 and least < np.inf:
-            fall, choosing = fall - least, choosing + 1
-    return fall / choosing if choosing else np.inf
+        if least == np.inf:
+            fall += 1
+            continue
+        fall -= least
+        costs[state] += (1 + least) * refine
+        if options > 1:
+            chosen_fall, choosing = chosen_fall - least, choosing + 1
+    return fall / len(states) if len(states) else 1.0, chosen_fall / choosing if choosing else 1.0

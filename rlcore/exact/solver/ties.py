@@ -16,7 +16,7 @@ from rlcore.worlds.table import Table
 
 _FEW_TIES = 0.05  # In a large world, so few ties for each state hardly lengthen an episode.
 _MANY_STATES = 2000
-_FEW_STATES = 400  # In so small a world, even an agent that wanders soon arrives.
+_FEW_STATES = 400  # Up to here, plain sweeps find the quickest actions soon enough.
 _STEADY_PROGRESS = 0.4  # If the mean step shortens the distance by less, the agent may wander.
 _OTHER_END = 0.01  # What another end is worth beside a goal, when choosing among ties.
 _QUICKEST_WORK = 10_000_000_000
@@ -71,17 +71,34 @@ def toward_goals(choices: Choices, best: Bools, values: Floats, gamma: float) ->
     idle = np.flatnonzero(~acts)
     spare = np.count_nonzero(best) - np.count_nonzero(best[idle]) - (len(acts) - len(idle))
     if spare:
-        search = Search(choices, best)
+        may_rest = gamma == 1 and choices.step_cost <= 0
+        search = Search(choices, _without_slow_losses(choices, best) if may_rest else best)
         search.reach_ends()
-        if gamma == 1 and choices.step_cost <= 0:
+        if may_rest:
             resting = choices.resting() & (values <= 0)[:, None]
             rests = search.reach(states_with(resting))
             actions[rests] = first_of(resting[rests])
-        wanders = search.steer(actions) < _STEADY_PROGRESS and len(acts) > _FEW_STATES
-        if wanders and (len(acts) < _MANY_STATES or spare > _FEW_TIES * len(acts)):
+        progress = search.steer(actions)
+        if len(acts) <= _FEW_STATES:
+            if progress.everywhere < _STEADY_PROGRESS:
+                search.steer_by_steps(actions)
+        elif progress.with_a_choice < _STEADY_PROGRESS and (
+            len(acts) < _MANY_STATES or spare > _FEW_TIES * len(acts)
+        ):
             _take_quickest(search, actions)
     actions[idle] = -1
     return actions
+
+
+def _without_slow_losses(choices: Choices, best: Bools) -> Bools:
+    """If nothing pays, a state that can avoid every cost must do so.
+
+    A tiny risk ties with no risk, but an agent that takes it again and again is sure to lose.
+    """
+    if choices.best_reward.max() > 0:
+        return best
+    free = choices.confined(choices.reward == 0)
+    return np.where((first_of(free) >= 0)[:, None], free, best)
 
 
 def _take_quickest(search: Search, actions: Ints) -> None:

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from benchmarks.worlds import KINDS
 from rlcore.exact.evaluation.mistakes import wrong_states
 from rlcore.exact.evaluation.policies import actions_view
 from rlcore.exact.evaluation.report import EvaluationSpec, evaluate
@@ -63,3 +64,37 @@ def test_among_equal_actions_on_ice_the_solution_takes_quick_ones():
     room = Layout(grid=["S" + "." * 29] + ["." * 30] * 28 + ["." * 29 + "G"], slip=2 / 3)
     quickest = graded(room.changed(step_reward=-1), policy="optimal", gamma=1).expected_length
     assert graded(room, policy="optimal", gamma=0.5).expected_length < 1.05 * quickest
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        Layout(**KINDS["walls"]((170, 170))),
+        Layout(**KINDS["lake"]((48, 48)), gamma=0.8),
+    ],
+    ids=["the goal is beyond the sweeps", "the start is worth less than theta"],
+)
+def test_converged_value_iteration_is_optimal(layout):
+    policy = train(layout, algorithm="value_iteration")[0].policy()
+    assert policy.converged
+    assert (policy.evaluation.optimal, policy.evaluation.gap, policy.wrong_states) == (True, 0, [])
+
+
+def test_an_agent_that_can_rest_takes_no_tiny_risk_of_a_loss():
+    # Climbing all four rungs has a chance of 1e-400, but an agent that keeps trying will succeed.
+    climb = [[[1e-100, rung + 1, 0, False], [1, 0, 0, False]] for rung in range(4)]
+    rest, fall = [[1, 0, 0, False]], [[1, 4, -1, True]]
+    states = [[climb[0], rest], *([rung, []] for rung in climb[1:]), [fall, []]]
+    evaluation = graded(Layout(table=states, start=[1, 0, 0, 0, 0]), policy="optimal", gamma=1)
+    assert (evaluation.value, evaluation.optimal_value, evaluation.optimal) == (0, 0, True)
+
+
+def test_among_equal_actions_in_a_small_world_the_solution_takes_the_quickest():
+    rows = [".#.....", "G..X#.C", ".S###..", "...C#..", "....C..", "......."]
+    layout = Layout(grid=rows, slip=2 / 3, step_reward=0)
+    assert graded(layout, policy="optimal", gamma=1).expected_length == pytest.approx(6)
+
+
+def test_a_loop_is_a_mistake_even_if_the_solution_loops_somewhere_else():
+    world = compile_layout(Layout(grid=["S.G#."]))
+    assert wrong_states(world, actions_view(world, np.array([3, 2, 0, 0, 0]), 0.9)) == [0, 1]
