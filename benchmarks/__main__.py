@@ -27,7 +27,8 @@ libraries = ", ".join(
 )
 print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {libraries}")
 if compared := [module for name, module in BESIDE_PEERS.items() if name in parts]:
-    with subject() as alone, subject(tokens=True) as lab:
+    own = {"learners": training.OWN_LEARNERS}
+    with subject(False, **own) as alone, subject(True, **own) as lab:
         rows = (ratio.cells() for module in compared for ratio in module.ratios([alone, lab]))
         print_table(["Task", "Peer", "gridlab", "With tokens", "Target"], rows)
 for name, module in ALONE.items():
