@@ -19,9 +19,8 @@ class NStepSarsa(RecentSteps, Learner):
         self.tail = 0.0 if terminal else self.q[s2, self.choose_next_action(s2)]
         self.learn_what_is_due()
 
-    def learn(self, tau: int, stop: int) -> None:
-        step = self.step_at(tau)
-        self.move_toward(step.s, step.a, self.discounted_return(tau, stop))
+    def learn(self, tau: int, g: float) -> None:
+        self.move_toward(self.step_at(tau).s, self.step_at(tau).a, g)
 
 
 class TreeBackup(RecentSteps, Learner):
@@ -38,9 +37,15 @@ class TreeBackup(RecentSteps, Learner):
     def update(self, s: int, a: int, r: float, s2: int, terminal: bool) -> None:
         self.remember(s, a, r)
         self.tail = 0.0 if terminal else self.max_q(s2)
-        self.learn_what_is_due()
+        if self.t + 1 >= self.n_steps:
+            self.back_up(self.t + 1 - self.n_steps, self.t + 1)
 
-    def learn(self, tau: int, stop: int) -> None:
+    def end_episode(self, s: int, terminal: bool) -> None:
+        for tau in range(max(self.t + 1 - self.n_steps, 0), self.t):
+            self.back_up(tau, self.t)
+
+    def back_up(self, tau: int, stop: int) -> None:
+        """Update step τ from the steps up to `stop` − 1."""
         g = self.tail
         for t in range(stop - 1, tau, -1):
             step = self.step_at(t)

@@ -91,9 +91,9 @@ class NStepTD(RecentSteps, Predictor):
         self.tail = 0.0 if terminal else self.v[s2]
         self.learn_what_is_due()
 
-    def learn(self, tau: int, stop: int) -> None:
+    def learn(self, tau: int, g: float) -> None:
         s = self.step_at(tau).s
-        self.v[s] += self.step_size(s, 0) * (self.discounted_return(tau, stop) - self.v[s])
+        self.v[s] += self.step_size(s, 0) * (g - self.v[s])
 
 
 class TDLambda(Traces, Predictor):

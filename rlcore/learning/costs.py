@@ -12,6 +12,7 @@ from rlcore.spec import MAX_REWARD
 from rlcore.statistics.moments import POINTS
 
 MOST_BATCHES = 64  # For each variant.
+_FEWEST_BATCHES = 4  # For a whole job, if it is long enough.
 _BATCH_WORK = 4_000_000
 
 
@@ -27,7 +28,7 @@ class Size(NamedTuple):
         return self.states * self.actions
 
 
-def batch_starts(variant: Variant, size: Size) -> list[int]:
+def batch_starts(variant: Variant, size: Size, n_variants: int) -> list[int]:
     """The first run of each batch. Short runs share a batch, and long ones go side by side."""
     if variant.planner:
         return [0]
@@ -38,8 +39,9 @@ def batch_starts(variant: Variant, size: Size) -> list[int]:
     wanted = max(1, min(variant.runs * work // _BATCH_WORK, MOST_BATCHES))
     runs, lanes = -(-variant.runs // wanted), lanes_for(variant, size.states, size.actions)
     # Runs are fastest in full groups, but even a few long runs should reach several cores.
-    unit = next((each for each in (lanes, 32, 16, 8) if each <= min(lanes, variant.runs // 4)), 1)
-    runs = max(runs, variant.runs // 8) if unit == 1 and lanes > 1 else runs
+    fewest = -(-_FEWEST_BATCHES // n_variants)
+    unit = max(1, min(lanes, variant.runs // fewest))
+    unit = unit - unit % 8 if unit < variant.runs and unit >= 8 else unit
     return list(range(0, variant.runs, -(-runs // unit) * unit))
 
 

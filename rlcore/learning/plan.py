@@ -56,7 +56,7 @@ def plan_job(
     return Plan(
         spec=_filled_in(spec, sweep, variants),
         variants=variants,
-        batch_starts=[batch_starts(variant, size) for variant in variants],
+        batch_starts=[batch_starts(variant, size, len(variants)) for variant in variants],
         runs=sum(variant.runs for variant in variants),
         most_steps=sum(most_steps(variant, size) for variant in variants),
         stored_bytes=sum(stored_bytes(variant, size) for variant in variants),

@@ -16,7 +16,7 @@ from rlcore.learning.records import Checkpoint, Chunk, Slice, episode_record, ep
 from rlcore.learning.series import point_series
 from rlcore.learning.snapshots import snapshot_schedule
 from rlcore.learning.variants import Batch, Variant
-from rlcore.statistics.moments import POINTS, Gatherer, batch_gatherer, gather, spread
+from rlcore.statistics.moments import POINTS, Gatherer, batch_gatherer, gather, spread, widened
 from rlcore.worlds.compiler import World
 
 _MOST_BYTES = 2**21  # A slice ends once it has produced this much.
@@ -36,7 +36,7 @@ def advance_runs(
     finished = checkpoint.setdefault("finished", np.zeros(2, np.int64))
     series_count = len(episode_series(variant))
     if "moments" not in checkpoint and not variant.by_steps:
-        gatherer = batch_gatherer(batch.runs, min(lanes, batch.runs), variant.length, series_count)
+        gatherer = batch_gatherer(batch.runs, variant.length, series_count)
         checkpoint |= gatherer._asdict() if gatherer else {}
 
     chunks: list[Chunk] = []
@@ -130,8 +130,12 @@ def _episode_chunks(group: Group, first_run: int) -> list[Chunk]:
         ]
     else:
         chunks = _run_chunks("episodes", rows, first_run, variant.length, first)
-        if "moments" in group.arrays:
-            gather(Gatherer(*(group.arrays[name] for name in Gatherer._fields)), log, first, most)
+        if "moments" in group.arrays and most:
+            gatherer = Gatherer(*(group.arrays[name] for name in Gatherer._fields))
+            if most < variant.length and len(gatherer.sums) < group.count:
+                gatherer = widened(gatherer, group.count)
+                group.arrays |= gatherer._asdict()
+            gather(gatherer, log, first, most)
         log[:, :, : counts.max() - most] = log[:, :, most : counts.max()]
     logged_from += stored
     return chunks

@@ -36,6 +36,13 @@ def new_gatherer(windows: list[int], ends: Longs, series: int, runs: int = 1) ->
     )
 
 
+def widened(gatherer: Gatherer, runs: int) -> Gatherer:
+    """The same moments, with room for this many unfinished runs. None may be under way."""
+    windows, ends, sums, _, moments = gatherer
+    wider = new_gatherer(windows.tolist(), ends, sums.shape[1], runs)
+    return wider._replace(moments=moments)
+
+
 def default_window(episodes: int) -> int:
     return max(1, episodes // 50)
 
@@ -50,12 +57,12 @@ def spread(total: int, points: int) -> Longs:
     return -(-np.arange(1, points + 1, dtype=np.int64) * total // max(points, 1))
 
 
-def batch_gatherer(runs: int, at_once: int, episodes: int, series: int) -> Gatherer | None:
+def batch_gatherer(runs: int, episodes: int, series: int) -> Gatherer | None:
     """A gatherer for a batch, unless its episodes are about as quick to read as its moments."""
     windows = gathered_windows(episodes)
     if runs * episodes < 9 * len(windows) * min(POINTS, episodes):
         return None
-    return new_gatherer(windows, spread(episodes, POINTS), series, at_once)
+    return new_gatherer(windows, spread(episodes, POINTS), series)
 
 
 def gather(gatherer: Gatherer, values: Floats, first: int, count: int) -> None:

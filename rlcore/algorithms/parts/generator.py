@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from rlcore.kernel import bare, index
 
 u64 = np.uint64
+USED = u64(2**64 - 1)
 
 
 def first_states(seeds: NDArray[np.uint64]) -> NDArray[np.uint64]:
@@ -47,7 +48,7 @@ class RandomNumbers:
     _word_2: np.uint64
     _word_3: np.uint64
     _bits: np.uint64  # The next output.
-    _bits_used: bool
+    _bits_used: np.uint64  # `USED`, or 0.
 
     def random(self) -> float:
         """A number in [0, 1)."""
@@ -65,7 +66,7 @@ class RandomNumbers:
     def _draw(self) -> np.uint64:
         if self._bits_used:
             self._refill()
-        self._bits_used = True
+        self._bits_used = USED
         return self._bits
 
     def _refill(self) -> None:
@@ -77,9 +78,14 @@ class RandomNumbers:
         self._word_1 = _either(used, b ^ ac, b)
         self._word_2 = _either(used, ac ^ (b << u64(17)), c)
         self._word_3 = _either(used, (bd << u64(45)) | (bd >> u64(19)), d)
-        self._bits_used = False
+        self._bits_used = u64(0)
 
 
 @bare
-def _either(condition: bool, if_true: np.uint64, if_false: np.uint64) -> np.uint64:
-    return if_true if condition else if_false
+def used_if(condition: bool) -> np.uint64:
+    return USED if condition else u64(0)
+
+
+@bare
+def _either(mask: np.uint64, if_true: np.uint64, if_false: np.uint64) -> np.uint64:
+    return if_false ^ ((if_false ^ if_true) & mask)

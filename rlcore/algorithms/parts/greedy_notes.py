@@ -6,7 +6,7 @@ import numpy as np
 
 from rlcore.algorithms.parts.agent import NO_ACTION, Agent
 from rlcore.algorithms.parts.declarations import Index, Table
-from rlcore.algorithms.parts.generator import comes_true
+from rlcore.algorithms.parts.generator import comes_true, used_if
 from rlcore.algorithms.parts.ranking import first_best, first_member, random_member
 from rlcore.algorithms.parts.vectors import rank_short_row
 from rlcore.arrays import Floats, Ints
@@ -19,6 +19,7 @@ class GreedyNotes(Agent):
     if TYPE_CHECKING:
         q: Floats
         epsilon: float
+        _alone: bool
 
     # The last episode, counted from 1, in which the action was greedy just before an update. The
     # statistic `episodes_to_converge` is computed from it.
@@ -39,7 +40,11 @@ class GreedyNotes(Agent):
         """ε-greedy with no branch and no table, so that it is done for many runs at once."""
         self._refill()
         planned, self._next_action = self._next_action, NO_ACTION
-        self._bits_used = planned == NO_ACTION
+        self._bits_used = used_if(planned == NO_ACTION)
         explore = comes_true(self.epsilon, index(self._bits >> np.uint64(32)))
-        chosen = random_member(self._best_actions, self.n_actions, explore, index(self._bits))
+        best = self._best_actions
+        if self._alone and not explore and best & (best - 1) == 0:
+            chosen = first_member(best, self.n_actions)  # One run waits less for a likely branch.
+        else:
+            chosen = random_member(best, self.n_actions, explore, index(self._bits))
         return chosen if planned == NO_ACTION else index(planned)

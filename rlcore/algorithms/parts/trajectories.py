@@ -8,7 +8,7 @@ from pydantic import Field
 from rlcore.algorithms.parts.agent import Agent
 from rlcore.algorithms.parts.declarations import Table
 from rlcore.arrays import Records
-from rlcore.kernel import Record
+from rlcore.kernel import Record, index
 from rlcore.refusal import Refusal
 
 LONGEST_EPISODE = 5_000_000
@@ -55,24 +55,24 @@ class RecentSteps(WholeEpisode):
         return int(run.n_steps)
 
     def step_at(self, t: int) -> Record:
-        return self._trajectory[t % _RING]
+        return self._trajectory[index(t) % _RING]
 
-    def learn(self, tau: int, stop: int) -> None:
-        """A subclass updates step τ here, from the steps up to `stop` − 1 and from `tail`."""
+    def learn(self, tau: int, g: float) -> None:
+        """A subclass moves the value of step τ toward the return `g` here."""
 
     def learn_what_is_due(self) -> None:
-        """Update the step that now has n rewards after it."""
-        if self.t + 1 >= self.n_steps:
-            self.learn(self.t + 1 - self.n_steps, self.t + 1)
+        """Equation 7.1: update the step that now has n rewards after it, and then `tail`."""
+        tau = self.t + 1 - self.n_steps
+        if tau >= 0:
+            g = self.tail
+            for t in range(self.t, tau - 1, -1):
+                g = self.step_at(t).r + self.gamma * g
+            self.learn(tau, g)
 
     def end_episode(self, s: int, terminal: bool) -> None:
         """Update the last few steps, which have fewer than n rewards after them."""
-        for tau in range(max(self.t + 1 - self.n_steps, 0), self.t):
-            self.learn(tau, self.t)
-
-    def discounted_return(self, tau: int, stop: int) -> float:
-        """Equation 7.1: the rewards of steps τ to `stop` − 1, and then `tail`."""
-        g = self.tail
-        for t in range(stop - 1, tau - 1, -1):
-            g = self.step_at(t).r + self.gamma * g
-        return g
+        first, g = max(self.t + 1 - self.n_steps, 0), self.tail
+        for t in range(self.t - 1, first - 1, -1):
+            self.step_at(t).weight = g = self.step_at(t).r + self.gamma * g
+        for tau in range(first, self.t):
+            self.learn(tau, self.step_at(tau).weight)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from rlcore.algorithms import Learner
 from rlcore.algorithms.parts.fixed_policies import probabilities_of
-from rlcore.algorithms.parts.generator import first_states
+from rlcore.algorithms.parts.generator import USED, first_states
 from rlcore.algorithms.parts.schedules import ByVisits, Schedule, recurrence_of
 from rlcore.algorithms.parts.vectors import WIDEST
 from rlcore.arrays import Bools, Floats, Longs
@@ -57,7 +57,7 @@ def new_group(world: World, variant: Variant, first_run: int, count: int) -> Che
         "n_states": table.n_states,
         "restricted": restricted,
         "_slot": np.arange(count),
-        "_bits_used": True,
+        "_bits_used": USED,
         "_alpha_power": alpha.power if isinstance(alpha, ByVisits) else 0,
         "_counts_visits": len(arrays.get("table._tries", [[]])[0]) > 0,
     }

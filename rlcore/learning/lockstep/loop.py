@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlcore.algorithms.parts.agent import NO_ACTION
-from rlcore.algorithms.parts.generator import as_uniform
+from rlcore.algorithms.parts.generator import as_uniform, used_if
 from rlcore.algorithms.parts.vectors import lowest_bit
 from rlcore.arrays import Floats, Records
 from rlcore.inlining import NoAliasCompiler
@@ -118,7 +118,9 @@ def _step_all(runs: Runs, active: int, setup: Setup, course: Course, regrets: Fl
 
 @bare
 def _draw_outcome(run: Run, course: Course, first: int) -> None:
-    run._bits_used = course.thresholds[first] <= 2  # With one outcome, the number is not used.
+    run._bits_used = used_if(
+        course.thresholds[first] <= 2
+    )  # With one outcome, the number is not used.
     run._outcome = find_outcome(course, first, run._uniform)
 
 
