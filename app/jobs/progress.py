@@ -1,6 +1,7 @@
 """Saving a task's checkpoints, chunks of results and summaries, all in one transaction."""
 
 import numpy as np
+from cachetools import LRUCache, cached
 from sqlalchemy import Connection, bindparam, select
 from sqlalchemy.dialects.sqlite import insert
 
@@ -13,6 +14,7 @@ from app.storage.blobs import unpack, unpack_named
 from app.storage.schema import batches, job_blocks, jobs, variants
 from rlcore.learning.checkpoints import can_resume
 from rlcore.learning.plan import Plan
+from rlcore.learning.records import RESULT
 from rlcore.learning.variant_summaries import summarize
 from rlcore.learning.variants import Batch
 from rlcore.view import to_json
@@ -31,6 +33,12 @@ _JOB = select(jobs.c.owner, jobs.c.status, jobs.c.steps, jobs.c.progress).filter
     id=bindparam("job")
 )
 _ADVANCE_JOB = jobs.update().filter_by(id=bindparam("job"))
+
+
+# A summary needs all of a variant's results again each time that one of its batches ends.
+@cached(LRUCache[bytes, bytes](2**25, getsizeof=len), key=lambda chunk: chunk)
+def _records(chunk: bytes) -> bytes:
+    return unpack(chunk).tobytes()
 
 
 def _key(id: str, batch: Batch) -> dict[str, str | int]:
@@ -91,7 +99,7 @@ def save(connection: Connection, id: str, plan: Plan, layout: Layout, task: list
 
     for number in {advanced.batch.variant for advanced in task if advanced.done}:
         variant, key = plan.variants[number], {"job": id, "variant": number}
-        results = np.concatenate([unpack(data) for data in connection.scalars(_RESULTS, key)])
+        results = np.frombuffer(b"".join(map(_records, connection.scalars(_RESULTS, key))), RESULT)
         summary = to_json(summarize(variant, results, layout.has_goals)).decode()
         connection.execute(
             _PUT_VARIANT, key | {"params": to_json(variant.params).decode(), "summary": summary}

@@ -90,7 +90,9 @@ def _packed(chunks: list[Chunk]) -> Iterator[StoredChunk]:
         spans[-1].append(chunk)
     for span in spans:
         kind, first, rows = span[0]
-        rows = np.concatenate([chunk.rows for chunk in span]) if len(span) > 1 else rows
+        if len(span) > 1:  # numpy joins bytes far faster than it joins records.
+            joined = np.concatenate([chunk.rows.ravel().view(np.uint8) for chunk in span])
+            rows = joined.view(rows.dtype).reshape(-1, *rows.shape[1:])
         step = max(1, _CHUNK_BYTES // rows[:1].nbytes)
         for start in range(0, len(rows), step):
             part = rows[start : start + step]

@@ -4,7 +4,7 @@ import ast
 import inspect
 import sys
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import Annotated, Any, ClassVar, Literal, TypeVar, get_args, get_origin
 
@@ -27,16 +27,16 @@ class Declared:
     default: Any = None
     description: str = ""
 
-    @property
+    @cached_property
     def base(self) -> Any:
         """The annotation without its markers."""
         return get_args(self.annotation)[0] if self.markers else self.annotation
 
-    @property
+    @cached_property
     def markers(self) -> tuple[Any, ...]:
         return getattr(self.annotation, "__metadata__", ())
 
-    @property
+    @cached_property
     def choices(self) -> tuple[Any, ...]:
         """The values of a `Literal`."""
         return get_args(self.base) if get_origin(self.base) is Literal else ()
@@ -44,7 +44,7 @@ class Declared:
     def marker(self, kind: type[Marker]) -> Marker | None:
         return next((each for each in self.markers if isinstance(each, kind)), None)
 
-    @property
+    @cached_property
     def validated(self) -> Any:
         """The type that checks a parameter's value, as clients send it."""
         if MayFollowSchedule in self.markers or self.marker(BeforeValidator):
