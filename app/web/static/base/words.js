@@ -1,6 +1,6 @@
 // Numbers and names, as people read them.
 
-const GREEK = { alpha: "α", epsilon: "ε", gamma: "γ", trace_decay: "λ", theta: "θ" };
+const GREEK = { alpha: "α", epsilon: "ε", gamma: "γ", trace_decay: "λ", kappa: "κ", theta: "θ" };
 
 /**
  * A number to some significant digits, with a true minus sign, or a dash for null.
@@ -80,8 +80,9 @@ export const titleOf = (layout) => layout.name ?? "Unnamed world";
  * @param {Object} layout
  * @returns {string}
  */
-export function sizeOf({ height, width, n_states, n_actions }) {
-  return width
+export function sizeOf({ height, width, n_states = height * width, n_actions, cells }) {
+  const isGrid = width && !cells && n_states === height * width;
+  return isGrid
     ? `${height} × ${width}`
     : `${count(n_states, "state")}, ${count(n_actions, "action")}`;
 }

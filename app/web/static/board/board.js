@@ -1,8 +1,7 @@
 // A grid as an SVG in layers, and pointing at its cells by mouse, finger or keyboard.
 
 import { fill, h, svg } from "../base/dom.js";
-import { sizeOf } from "../base/words.js";
-import { DIRECTIONS, UNIT, centre } from "./cells.js";
+import { DIRECTIONS, UNIT, centre, statesByCell } from "./cells.js";
 import { hasRoom } from "./overlays.js";
 import { terrain, windStrip } from "./terrain.js";
 
@@ -28,7 +27,7 @@ export class Board {
 
   element = h("div.board", this.#svg);
 
-  /** @param {Object} layout one that has a grid */
+  /** @param {Object} layout a grid, or a table that has cells */
   constructor(layout) {
     this.setLayout(layout);
     new ResizeObserver(() => this.#fit()).observe(this.element);
@@ -39,7 +38,7 @@ export class Board {
     this.layout = layout;
     const [width, height] = [layout.width * UNIT, layout.height * UNIT];
     this.#svg.setAttribute("viewBox", `0 0 ${width} ${height + windStrip(layout)}`);
-    this.#svg.setAttribute("aria-label", `A grid of ${sizeOf(layout)} cells`);
+    this.#svg.setAttribute("aria-label", `A grid of ${layout.height} × ${layout.width} cells`);
     this.#floor.setAttribute("width", width);
     this.#floor.setAttribute("height", height);
     this.element.classList.toggle("dense", !hasRoom(layout));
@@ -59,25 +58,26 @@ export class Board {
    * @param {(state: number) => void} onPoint
    */
   point(onPoint) {
-    const pointAt = (state) => {
-      if (state === this.#pointed) return;
-      this.#pointed = state;
-      const [x, y] = centre(this.layout, state);
+    const stateIn = statesByCell(this.layout);
+    const pointAt = (cell) => {
+      if (cell === this.#pointed) return;
+      this.#pointed = cell;
+      const [x, y] = this.#centreOf(cell);
       this.#cursor.setAttribute("transform", `translate(${x - UNIT / 2} ${y - UNIT / 2})`);
       this.#cursor.setAttribute("visibility", "visible");
-      onPoint(state);
+      if (stateIn(cell) !== undefined) onPoint(stateIn(cell));
     };
     Object.assign(this.element, { tabIndex: 0, role: "application" });
     this.element.ariaLabel = "Grid. The arrow keys choose a cell.";
     for (const type of ["pointerdown", "pointermove"]) {
-      this.element.addEventListener(type, (event) => pointAt(this.#stateAt(...this.#under(event))));
+      this.element.addEventListener(type, (event) => pointAt(this.#cellAt(...this.#under(event))));
     }
     this.element.addEventListener("keydown", (event) => {
       if (!arrowOf(event)) return;
       event.preventDefault();
       const [dx, dy] = DIRECTIONS[arrowOf(event)];
-      const [x, y] = centre(this.layout, this.#pointed ?? 0);
-      pointAt(this.#pointed === null ? 0 : this.#stateAt(x + dx * UNIT, y + dy * UNIT));
+      const [x, y] = this.#centreOf(this.#pointed ?? 0);
+      pointAt(this.#pointed === null ? 0 : this.#cellAt(x + dx * UNIT, y + dy * UNIT));
     });
   }
 
@@ -95,7 +95,7 @@ export class Board {
       // If the page shifts during a stroke, the stroke still follows the row that it began on.
       toBoard = this.#svg.getScreenCTM().inverse();
       last = this.#under(event, toBoard);
-      onPaint([this.#stateAt(...last)], true);
+      onPaint([this.#cellAt(...last)], true);
     });
     this.element.addEventListener("pointermove", (event) => {
       if (!last) return;
@@ -107,7 +107,7 @@ export class Board {
     this.element.addEventListener("keydown", (event) => {
       if (![" ", "Enter"].includes(event.key) || this.#pointed === null) return;
       event.preventDefault();
-      onPaint([this.#stateAt(...centre(this.layout, this.#pointed))], true);
+      onPaint([this.#cellAt(...this.#centreOf(this.#pointed))], true);
     });
   }
 
@@ -123,7 +123,12 @@ export class Board {
     return [x, y];
   }
 
-  #stateAt(x, y) {
+  #centreOf(cell) {
+    return centre({ width: this.layout.width }, cell);
+  }
+
+  /** Cells are counted row by row. On a grid, a cell's number is also its state. */
+  #cellAt(x, y) {
     const { height, width } = this.layout;
     const within = (position, cells) =>
       Math.min(cells - 1, Math.max(0, Math.floor(position / UNIT)));
@@ -133,7 +138,7 @@ export class Board {
   /** A quick stroke skips cells between one event and the next. */
   #statesBetween([x, y], [toX, toY]) {
     const steps = Math.ceil(Math.hypot(toX - x, toY - y) / (UNIT / 2));
-    const along = (share) => this.#stateAt(x + (toX - x) * share, y + (toY - y) * share);
+    const along = (share) => this.#cellAt(x + (toX - x) * share, y + (toY - y) * share);
     return Array.from({ length: steps }, (_, step) => along((step + 1) / steps));
   }
 }

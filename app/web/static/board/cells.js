@@ -19,6 +19,20 @@ export const DIRECTIONS = {
   stay: [0, 0],
 };
 
+/**
+ * @param {string} move
+ * @returns {string} its arrow as a character
+ */
+export function glyphOf(move) {
+  const [dx, dy] = DIRECTIONS[move];
+  return ["↖↑↗", "←•→", "↙↓↘"][dy + 1][dx + 1];
+}
+
+/** The moves in the order of a pad of three rows and three columns. */
+export const PAD = Object.keys(DIRECTIONS).sort(
+  (a, b) => DIRECTIONS[a][1] - DIRECTIONS[b][1] || DIRECTIONS[a][0] - DIRECTIONS[b][0],
+);
+
 /** @typedef {[number, number, number, number]} Colour red, green and blue to 255, and opacity */
 
 /**
@@ -28,12 +42,45 @@ export const DIRECTIONS = {
 export const css = (colour) => `rgba(${colour.join(",")})`;
 
 /**
- * @param {{width: number}} layout
- * @param {number} state
+ * @param {Object} layout
+ * @returns {boolean} whether it has a board, on which each action can be drawn as an arrow
+ */
+export const hasMoves = ({ width, action_names }) =>
+  Boolean(width) && action_names.every((name) => Object.hasOwn(DIRECTIONS, name));
+
+/**
+ * @param {Object} one a layout
+ * @param {Object} other
+ * @returns {boolean} whether a policy of one can be drawn on the other
+ */
+export const sameShape = (one, other) =>
+  ["height", "width", "action_names"].every((name) => String(one[name]) === String(other[name]));
+
+/**
+ * @param {Object} layout
+ * @param {number[]} states
+ * @returns {number[]} those that have a cell. In a table, some states may have none
+ */
+export const placed = ({ cells }, states) => (cells ? states.filter((s) => cells[s]) : states);
+
+/**
+ * @param {Object} layout
+ * @param {number} state one that has a cell
  * @returns {[number, number]}
  */
-export function centre({ width }, state) {
-  return [((state % width) + 0.5) * UNIT, (Math.floor(state / width) + 0.5) * UNIT];
+export function centre({ width, cells }, state) {
+  const [row, column] = cells?.[state] ?? [Math.floor(state / width), state % width];
+  return [(column + 0.5) * UNIT, (row + 0.5) * UNIT];
+}
+
+/**
+ * @param {Object} layout
+ * @returns {(cell: number) => number | undefined} the state in a cell, counting cells row by row
+ */
+export function statesByCell({ width, cells }) {
+  if (!cells) return (cell) => cell;
+  const states = new Map(cells.map((cell, state) => [cell && cell[0] * width + cell[1], state]));
+  return (cell) => states.get(cell);
 }
 
 /**
@@ -52,7 +99,9 @@ export const span = ({ height, width }) => Math.max(width, 1.3 * height);
  */
 export function stamps(classes, layout, states, shape) {
   return svg(`path${classes}`, {
-    d: states.map((s) => `M${centre(layout, s)}${shape(s)}`).join(""),
+    d: placed(layout, states)
+      .map((s) => `M${centre(layout, s)}${shape(s)}`)
+      .join(""),
   });
 }
 
@@ -63,7 +112,10 @@ export function stamps(classes, layout, states, shape) {
  * @returns {SVGElement}
  */
 export function patches(layout, colourOf) {
-  return (layout.height * layout.width > SMALL_CELLS ? image : runs)(layout, colourOf);
+  const stateIn = statesByCell(layout);
+  const colourOfCell = (cell) =>
+    stateIn(cell) === undefined ? undefined : colourOf(stateIn(cell));
+  return (layout.height * layout.width > SMALL_CELLS ? image : runs)(layout, colourOfCell);
 }
 
 function runs({ height, width }, colourOf) {
@@ -84,11 +136,11 @@ function runs({ height, width }, colourOf) {
 function image({ height, width }, colourOf) {
   const pixels = new ImageData(width, height);
   const { data } = pixels;
-  for (let state = 0; state < height * width; state++) {
-    const colour = colourOf(state);
+  for (let cell = 0; cell < height * width; cell++) {
+    const colour = colourOf(cell);
     if (!colour) continue;
-    for (let channel = 0; channel < 3; channel++) data[4 * state + channel] = colour[channel];
-    data[4 * state + 3] = 255 * colour[3];
+    for (let channel = 0; channel < 3; channel++) data[4 * cell + channel] = colour[channel];
+    data[4 * cell + 3] = 255 * colour[3];
   }
   const canvas = h("canvas", { width, height });
   canvas.getContext("2d").putImageData(pixels, 0, 0);

@@ -10,18 +10,21 @@ const MOST_NAMED = 12;
 
 /**
  * @param {Object} layout
- * @returns {{element: HTMLElement, show: (path: number[]) => void}}
+ * @returns {{element: HTMLElement, show: (path: number[], current?: Object) => void}} `current` is
+ *   the layout in force, if the world has changed
  */
 export function episodeFigure(layout) {
-  if (!layout.grid) {
+  if (!layout.width) {
     const element = h("p.trajectory");
-    const earlier = (path) => path.slice(-MOST_NAMED, -1).map((state) => `${state} → `);
-    return { element, show: (path) => fill(element, earlier(path), h("b", path.at(-1))) };
+    const nameOf = (state) => layout.state_names?.[state] ?? state;
+    const earlier = (path) => path.slice(-MOST_NAMED, -1).map((state) => `${nameOf(state)} → `);
+    return { element, show: (path) => fill(element, earlier(path), h("b", nameOf(path.at(-1)))) };
   }
   const [board, marker] = [new Board(layout), agent(layout)];
   board.draw({ top: marker.element });
 
-  function show(path) {
+  function show(path, current = layout) {
+    if (current !== board.layout) board.setLayout(current);
     const visits = new Map();
     for (const state of path) visits.set(state, (visits.get(state) ?? 0) + 1);
     const scale = { low: 0, high: Math.max(4, ...visits.values()) };

@@ -3,7 +3,7 @@
 import { SMALL_CELLS } from "../data/catalogue.js";
 import { svg } from "../base/dom.js";
 import { brief } from "../base/words.js";
-import { DIRECTIONS, UNIT, centre, css, span, stamps } from "./cells.js";
+import { DIRECTIONS, UNIT, centre, css, hasMoves, placed, span, stamps } from "./cells.js";
 import { shade } from "./heat.js";
 
 const MOST_NUMBERED = 21;
@@ -12,7 +12,7 @@ const MOST_NUMBERED = 21;
  * @param {Object} layout
  * @returns {boolean} whether numbers could be read in its cells
  */
-export const hasRoom = (layout) => Boolean(layout.grid) && span(layout) <= MOST_NUMBERED;
+export const hasRoom = (layout) => Boolean(layout.width) && span(layout) <= MOST_NUMBERED;
 
 const directionOf = (layout, action) => DIRECTIONS[layout.action_names[action]];
 const acting = (actions) => [...actions.keys()].filter((state) => actions[state] >= 0);
@@ -45,7 +45,7 @@ function arrow([dx, dy], from, to, barb) {
  * @returns {SVGElement | null}
  */
 export function arrows(layout, choices, length, classes = "") {
-  if (layout.height * layout.width > SMALL_CELLS) return null;
+  if (layout.height * layout.width > SMALL_CELLS || !hasMoves(layout)) return null;
 
   function shape(state) {
     const own = choices(state);
@@ -60,8 +60,8 @@ export function arrows(layout, choices, length, classes = "") {
     return parts.join("");
   }
 
-  const cells = [...Array(layout.height * layout.width).keys()];
-  const states = cells.filter((state) => choices(state).length);
+  const all = [...Array(layout.cells?.length ?? layout.height * layout.width).keys()];
+  const states = all.filter((state) => choices(state).length);
   const drawn = stamps(`.arrows${classes}`, layout, states, shape);
   drawn.setAttribute("stroke-width", length / 8);
   return drawn;
@@ -70,12 +70,13 @@ export function arrows(layout, choices, length, classes = "") {
 /**
  * @param {Object} layout
  * @param {(number | null)[]} values
+ * @param {(value: number) => string} [write]
  * @returns {SVGElement[]} each value, low in its cell
  */
-export function numbers(layout, values) {
-  return values.map((value, state) => {
+export function numbers(layout, values, write = brief) {
+  return placed(layout, [...values.keys()]).map((state) => {
     const [x, y] = centre(layout, state);
-    return value !== null && svg("text.value", { x, y: y + 29 }, brief(value));
+    return values[state] !== null && svg("text.value", { x, y: y + 29 }, write(values[state]));
   });
 }
 
@@ -85,8 +86,8 @@ export function numbers(layout, values) {
  * @returns {SVGElement[]} the counts above one, each in a corner of its cell
  */
 export function visitCounts(layout, visits) {
-  return [...visits].map(([state, times]) => {
-    const [x, y] = centre(layout, state);
+  return placed(layout, [...visits.keys()]).map((state) => {
+    const [[x, y], times] = [centre(layout, state), visits.get(state)];
     return times > 1 && svg("text.value", { x: x + 27, y: y + 31 }, `${times}×`);
   });
 }
@@ -100,7 +101,7 @@ export function visitCounts(layout, visits) {
  */
 export function quarters(layout, { actions, choices, q }, scale) {
   const [shades, labels, half] = [[], [], UNIT / 2];
-  for (const state of acting(actions)) {
+  for (const state of placed(layout, acting(actions))) {
     const [x, y] = centre(layout, state);
     q[state].forEach((value, action) => {
       const [dx, dy] = directionOf(layout, action);
@@ -129,7 +130,9 @@ export function flags(layout, states) {
  * @returns {SVGElement}
  */
 export function route(layout, states) {
-  const points = states.map((state) => centre(layout, state)).join(" ");
+  const points = placed(layout, states)
+    .map((state) => centre(layout, state))
+    .join(" ");
   return svg("polyline.route", { points, "stroke-width": Math.max(8, 0.7 * span(layout)) });
 }
 
@@ -153,8 +156,9 @@ export function agent(layout) {
     visibility: "hidden",
   });
   function moveTo(state) {
-    element.setAttribute("visibility", state === null ? "hidden" : "visible");
-    if (state === null) return;
+    const isHidden = state === null || !placed(layout, [state]).length;
+    element.setAttribute("visibility", isHidden ? "hidden" : "visible");
+    if (isHidden) return;
     const [x, y] = centre(layout, state);
     element.style.transform = `translate(${x}px, ${y}px)`;
   }

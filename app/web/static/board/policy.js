@@ -1,16 +1,15 @@
-// A policy, shown on its grid with a legend or, for a layout that has no grid, as a table.
+// A policy, shown on its grid with a legend or, for a table that has no cells, as charts.
 
 import { fill, h } from "../base/dom.js";
-import { number, percent } from "../base/words.js";
+import { number } from "../base/words.js";
 import { exitsOf } from "../data/catalogue.js";
 import { choicesOf } from "../data/exact.js";
-import { table } from "../parts/table.js";
+import { actionLegend, actionPatches } from "./actions.js";
 import { Board } from "./board.js";
-import { patches } from "./cells.js";
+import { hasMoves, patches } from "./cells.js";
 import { heatLegend, scaleOf, shade, whereActing } from "./heat.js";
 import { arrows, flags, hasRoom, numbers, quarters, route, steppingStones } from "./overlays.js";
-
-const MOST_LISTED = 500;
+import { statesFigure } from "./states.js";
 
 /**
  * @typedef {Object} Frame
@@ -18,6 +17,8 @@ const MOST_LISTED = 500;
  * @property {(number | null)[]} values what to shade by
  * @property {string} name what those values are
  * @property {(state: number) => import("../data/exact.js").Choice[]} choices the actions to draw
+ * @property {Object} [layout] the one to draw on, if the world has changed
+ * @property {(number | null)[]} [exact] the true values, where `values` are a prediction
  * @property {number[]} [path]
  * @property {number[] | false} [wrong]
  * @property {number[][]} [q] to draw four values in each cell
@@ -25,25 +26,40 @@ const MOST_LISTED = 500;
  */
 
 /**
- * @param {Object} layout
- * @returns {{element: HTMLElement, board: Board | null, show: (frame: Frame) => void,
- *   clear: () => void}}
+ * @typedef {Object} Figure
+ * @property {HTMLElement} element
+ * @property {Board | null} board
+ * @property {(frame: Frame) => void} show
+ * @property {() => void} clear
  */
-export function policyFigure(layout) {
-  if (!layout.grid) {
-    const element = h("div.states");
-    const show = (frame) => fill(element, listing(layout, frame));
-    return { element, board: null, show, clear: () => fill(element) };
-  }
+
+/**
+ * @param {Object} layout
+ * @param {AbortSignal} signal
+ * @returns {Figure}
+ */
+export function policyFigure(layout, signal) {
+  if (!layout.width) return statesFigure(layout, signal);
   const [board, legend] = [new Board(layout), h("figcaption.legend")];
+  const coloured = !hasMoves(layout) && layout.n_actions > 1 && new Board(layout);
 
   function clear() {
     board.draw({ heat: null, overlays: null });
+    if (coloured) coloured.draw({ heat: null });
     fill(legend);
   }
 
-  const show = (frame) => fill(legend, draw(board, frame));
-  return { element: h("figure", board.element, legend), board, show, clear };
+  function show(frame) {
+    if (frame.layout && frame.layout !== board.layout) board.setLayout(frame.layout);
+    fill(legend, draw(board, frame));
+    if (coloured) coloured.draw({ heat: actionPatches(layout, frame.choices) });
+  }
+
+  const values = h("figure", board.element, legend);
+  const actions =
+    coloured && h("figure", coloured.element, h("figcaption.legend", actionLegend(layout)));
+  const element = actions ? h("div.pair", values, actions) : values;
+  return { element, board, show, clear };
 }
 
 /**
@@ -57,8 +73,9 @@ export function exactFrame(policy, name) {
 }
 
 /** Draws a frame, and returns the entries of its legend. */
-function draw(board, { name, path = [], wrong, q, ...frame }) {
+function draw(board, { name, wrong, q, ...frame }) {
   const { layout } = board;
+  const path = (hasMoves(layout) && frame.path) || [];
   // An exit already shows its reward, and all its actions do the same.
   const exits = exitsOf(layout);
   const actions = frame.actions.map((action, state) => (exits.has(state) ? -1 : action));
@@ -94,23 +111,4 @@ function draw(board, { name, path = [], wrong, q, ...frame }) {
     !q && path.length > 0 && h("span", h("i.sample-route"), "likeliest route"),
     wrong && h("span", h("i.sample-wrong"), `${number(wrong.length, 1)} wrong`),
   ];
-}
-
-function listing(layout, { actions, choices, values, name, wrong }) {
-  const mistakes = new Set(wrong || []);
-  const states = [...actions.slice(0, MOST_LISTED).keys()];
-  const describe = ({ action, probability }) =>
-    layout.action_names[action] + (probability < 1 ? ` (${percent(probability)})` : "");
-  const columns = [
-    { title: "State", cell: (state) => layout.state_names?.[state] ?? state },
-    { title: "Action", cell: (state) => choices(state).map(describe).join(", ") || "–" },
-    { title: name, cell: (state) => number(values[state]), numeric: true },
-    wrong && {
-      title: "Wrong",
-      cell: (state) =>
-        mistakes.has(state) && h("i.sample-wrong", { role: "img", "aria-label": "wrong" }),
-    },
-  ];
-  const more = actions.length > MOST_LISTED && `These are the first ${MOST_LISTED} states.`;
-  return [table(columns.filter(Boolean), states), h("p.note", more)];
 }

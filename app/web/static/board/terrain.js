@@ -1,8 +1,8 @@
-// Drawing what a grid is made of: its tiles, their rewards, and the wind.
+// Drawing what a board is made of: a grid's tiles, rewards and wind, or a table's states.
 
 import { svg } from "../base/dom.js";
 import { number } from "../base/words.js";
-import { UNIT, centre, css, patches, span, stamps } from "./cells.js";
+import { UNIT, centre, css, patches, placed, span, stamps, statesByCell } from "./cells.js";
 
 // Each kind has a shape as well as a colour, for those who cannot tell the colours apart.
 const COLOURS = {
@@ -22,6 +22,8 @@ const SHAPES = {
 const MOST_LINED = 48;
 const MOST_LABELLED = 20;
 const MOST_MARKERS = 20;
+const LONGEST_NAME = 10;
+const GAP = [0, 0, 0, 1]; // The style sheet gives it the colour of the card.
 
 /**
  * @param {Object} layout
@@ -32,10 +34,11 @@ export function windStrip(layout) {
 }
 
 /**
- * @param {Object} layout with `grid` and `tiles`
+ * @param {Object} layout with `grid` and `tiles`, or with `cells`
  * @returns {SVGElement[]}
  */
 export function terrain(layout) {
+  if (layout.cells) return tableTerrain(layout);
   const symbols = [...layout.grid.join("")];
   const tiles = symbols.map((symbol) => layout.tiles[symbol]);
   const ground = patches(layout, (state) => COLOURS[tiles[state].kind]);
@@ -59,6 +62,33 @@ export function terrain(layout) {
     leap(layout, state, tiles[state].to),
   );
   return [ground, lines(layout), shapes, leaps, rewards, wind(layout)];
+}
+
+function tableTerrain(layout) {
+  const { height, width, start, goals, state_names } = layout;
+  const stateIn = statesByCell(layout);
+  const gaps = patches({ height, width }, (cell) =>
+    stateIn(cell) === undefined ? GAP : undefined,
+  );
+  gaps.classList.add("gaps");
+  const isGoal = new Set(goals);
+  const ground = [gaps, patches(layout, (state) => (isGoal.has(state) ? COLOURS.goal : undefined))];
+  if (span(layout) > MOST_LINED) return ground;
+  const states = placed(layout, [...start.keys()]);
+  const starts = states.filter((state) => start[state] > 0);
+  const fits =
+    span(layout) <= MOST_LABELLED && state_names?.every((name) => name.length <= LONGEST_NAME);
+  const names = (fits ? states : []).map((state) => {
+    const [x, y] = centre(layout, state);
+    return svg("text.reward.corner", { x: x + 44, y: y - 36 }, state_names[state]);
+  });
+  return [
+    ground,
+    lines(layout),
+    stamps(".tile.goal", layout, goals ?? [], () => SHAPES.goal),
+    starts.length <= MOST_MARKERS && stamps(".tile.start", layout, starts, () => SHAPES.start),
+    names,
+  ];
 }
 
 const shapeOf = ({ kind, reward }) =>

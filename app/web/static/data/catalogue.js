@@ -32,6 +32,19 @@ export const fieldSchemas = cached("/schemas");
 export const layoutOf = (id, signal) => get(`/layouts/${id}`, signal);
 
 /**
+ * @param {Object} first a layout that is already known
+ * @param {AbortSignal} signal
+ * @returns {(id?: string) => Promise<Object>} reads each layout of a changing world only once
+ */
+export function layoutReader(first, signal) {
+  const known = new Map([[first.id, first]]);
+  return async (id) => {
+    if (id && !known.has(id)) known.set(id, await layoutOf(id, signal));
+    return known.get(id) ?? first;
+  };
+}
+
+/**
  * @param {string} path of a list
  * @param {Object} filters
  * @param {AbortSignal} [signal]

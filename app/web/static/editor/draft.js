@@ -19,7 +19,6 @@ const withoutNulls = (fields) =>
  */
 
 export class Draft {
-  #layout;
   #original;
   #lastAction = null;
 
@@ -35,8 +34,7 @@ export class Draft {
   constructor(layout, spec, edits, history) {
     const spare = Object.entries(SPARE_TILES).filter(([symbol]) => !(symbol in layout.tiles));
     const tiles = { ...layout.tiles, ...Object.fromEntries(spare) };
-    this.#layout = layout;
-    this.#original = { ...spec, description: null, tiles };
+    this.#original = { ...spec, description: null, tiles, action_names: layout.action_names };
     const now = { fields: { ...this.#original, ...edits }, typed: {} };
     this.history = history ?? { past: [], now, future: [] };
   }
@@ -56,7 +54,7 @@ export class Draft {
   /** @returns {Object} the draft with its size, as a board draws it */
   get layout() {
     const [height, width] = [this.fields.grid.length, [...this.fields.grid[0]].length];
-    return { action_names: this.#layout.action_names, ...this.fields, height, width };
+    return { ...this.fields, height, width };
   }
 
   /** @returns {Object} the draft as the API takes it */

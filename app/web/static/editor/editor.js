@@ -4,6 +4,7 @@ import { compute, post } from "../base/api.js";
 import { button, fill, h } from "../base/dom.js";
 import { oneAtATime, pause } from "../base/pace.js";
 import { address, goInstead, leaveBehind } from "../base/router.js";
+import { sameShape } from "../board/cells.js";
 import { draftCalls } from "../data/calls.js";
 import { attempt } from "../forms/errors.js";
 import { card } from "../parts/page.js";
@@ -23,8 +24,8 @@ const SETTLE_MS = 80; // Strokes and keys within this time share one preview.
  * @param {Object} world.schemas
  * @param {import("../views/world.js").Stage} world.stage
  * @param {HTMLElement} world.root will hold both the stage and the editor's cards
- * @returns {{side: HTMLElement, saveButton: HTMLElement, save: () => Promise<string | null>}}
- *   `save` returns the id of a stored layout like the draft, or null if the draft is invalid
+ * @returns {{side: HTMLElement, saveButton: HTMLElement, save: () => Promise<string | null>,
+ *   isChanged: () => boolean}} `save` returns the id of a stored layout like the draft, or null if the draft is invalid
  */
 export function editor(visit, { layout, spec, schemas, stage, root }) {
   const { signal } = visit;
@@ -65,7 +66,7 @@ export function editor(visit, { layout, spec, schemas, stage, root }) {
     if (!draft.edits) return stage.solveStored();
     const { spec, layout: drawn } = draft;
     const solution = await compute("/layouts/preview", spec, signal);
-    if (drawn.width !== draft.layout.width || drawn.height !== draft.layout.height) return;
+    if (!sameShape(drawn, draft.layout)) return;
     stage.show(drawn, solution, () => compute("/layouts/preview/mdp", spec, signal));
     const file = new Blob([JSON.stringify(spec, null, 2)], { type: "application/json" });
     const downloads = [{ title: "World with its rules", files: { json: file } }];
@@ -83,8 +84,7 @@ export function editor(visit, { layout, spec, schemas, stage, root }) {
     undo.ariaDisabled = String(!history.past.length);
     redo.ariaDisabled = String(!history.future.length);
     saveButton.disabled = unsaved.hidden = !edits;
-    if (drawn.width !== stage.board.layout.width || drawn.height !== stage.board.layout.height)
-      stage.clear();
+    if (!sameShape(drawn, stage.board.layout)) stage.clear();
     stage.board.setLayout(drawn);
     solve();
   }
@@ -138,5 +138,5 @@ export function editor(visit, { layout, spec, schemas, stage, root }) {
   addEventListener("keydown", onKey, { signal });
   visit.remember({ edits: null }); // Addresses stay in the browser's history after signing out.
   showDraft();
-  return { side, saveButton, save };
+  return { side, saveButton, save, isChanged: () => Boolean(draft.edits) };
 }

@@ -1,5 +1,5 @@
-// Storing a map file that was dropped on the page or chosen. If the server needs to know more
-// about the file, a dialog asks for it.
+// Storing a map or a CSV of transitions that was dropped on the page or chosen. If the server needs
+// to know more about the file, a dialog asks for it.
 
 import { Problem, query, request } from "../base/api.js";
 import { button, h } from "../base/dom.js";
@@ -10,12 +10,12 @@ import { field, form, input, openDialog, select } from "../forms/fields.js";
 
 // Each of these boxes appears once the server has asked for it.
 const OPTIONS = {
-  start: ["Start", "row, column"],
-  goal: ["Goal, if it marks none", "row, column"],
+  start: ["Start", "row, column, or a state"],
+  goal: ["Goal, if it marks none", "row, column, or a state"],
   format: ["Format"],
-  columns: ["Columns", "state:NAME,action:NAME"],
   gamma: ["Discount γ"],
 };
+const COLUMNS = ["state", "action", "next_state", "probability", "reward", "terminated"];
 
 /**
  * @param {AbortSignal} signal until it is aborted, files may be dropped anywhere on the page
@@ -68,7 +68,7 @@ export function importer(signal) {
   for (const type of ["dragover", "dragleave", "drop"]) addEventListener(type, onDrag, { signal });
   const element = h(
     "div",
-    button("Import a map", () => picker.click()),
+    button("Import a file", () => picker.click()),
     picker,
   );
   return element;
@@ -85,7 +85,17 @@ function questionsAbout(submit, chooseAgain) {
     symbols,
   );
   const others = h("div.fields");
-  const element = form("Import", submit, legend, others);
+  const headers = COLUMNS.map(() => input("", { placeholder: "its usual name" }));
+  const columns = h(
+    "fieldset.field",
+    { "data-field": "columns", hidden: true },
+    h("legend", "The name of the column that holds each of these"),
+    h(
+      "div.fields",
+      COLUMNS.map((name, i) => field(`column ${name}`, name.replace("_", " "), headers[i])),
+    ),
+  );
+  const element = form("Import", submit, legend, columns, others);
   element.append(button("Choose the file again", chooseAgain));
 
   function read() {
@@ -93,7 +103,12 @@ function questionsAbout(submit, chooseAgain) {
       .filter(([, { value }]) => value)
       .map(([symbol, { value }]) => `${symbol}:${value}`);
     const given = [...options].map(([name, { value }]) => [name, value.trim() || null]);
-    return { legend: entries.join(",") || null, ...Object.fromEntries(given) };
+    const named = headers.flatMap(({ value }, i) => (value.trim() ? `${COLUMNS[i]}:${value}` : []));
+    return {
+      legend: entries.join(",") || null,
+      columns: named.join(",") || null,
+      ...Object.fromEntries(given),
+    };
   }
 
   /** Add the boxes that a problem calls for, and return the error to show. */
@@ -107,6 +122,13 @@ function questionsAbout(submit, chooseAgain) {
       }
       legend.hidden = false;
       return invalid("legend", "Choose a meaning for each symbol.");
+    }
+    if (problem.errors.some((error) => error.field === "columns")) {
+      columns.hidden = false;
+      return invalid(
+        "columns",
+        problem.message.replace(/; [^;]*`columns=.*/, ". Type the names above."),
+      );
     }
     const hasNoStart = problem.code === "no_start"; // Such a map often has no goal either.
     for (const [name, [label, placeholder]] of Object.entries(OPTIONS)) {

@@ -14,8 +14,8 @@ const SETTLE_MS = 300;
  * @returns {{element: HTMLElement, point: (state: number) => void,
  *   setWorld: (layout: Object, solution: Object, fetchMdp: () => Promise<Object>) => void}}
  */
-export function inspector({ grid }, signal) {
-  const how = grid ? "Point at a cell" : "Choose a state";
+export function inspector({ width }, signal) {
+  const how = width ? "Point at a cell" : "Choose a state";
   const advice = h("p.note", `${how} to see where each action leads from it, and what it pays.`);
   const body = h("div.stack.tight", { "aria-live": "polite" }, advice);
   let world = null;

@@ -1,9 +1,10 @@
-// The boxes for a draft's name, size, rewards, slip and wind. The API gives defaults and bounds.
+// The boxes for a draft's name, size, rewards, moves, slip and wind. The API gives defaults and bounds.
 
 import { h } from "../base/dom.js";
+import { PAD, glyphOf } from "../board/cells.js";
 import { SMALL_CELLS } from "../data/catalogue.js";
-import { field, numberField, parsedField, select } from "../forms/fields.js";
-import { readNumber } from "../forms/numbers.js";
+import { checkboxes, field, numberField, parsedField, select } from "../forms/fields.js";
+import { Unreadable, readNumber } from "../forms/numbers.js";
 import { resized } from "./draft.js";
 
 const NUMBERS = {
@@ -16,7 +17,7 @@ const RARER_NUMBERS = { gust: "Gust", max_steps: "Step cap" };
 const TILE_REWARDS = {
   replace: "replace the step reward",
   add: "add to the step reward",
-  exit: "are paid on leaving",
+  exit: "are paid on exit, by any move",
 };
 
 /**
@@ -76,6 +77,7 @@ export function ruleBoxes(draft, { layout: schemas, max_preview_cells }, connect
       sideBox("width", "Columns", "height"),
       Object.entries(NUMBERS).map(numberBox),
     ),
+    add(movesBox(draft.layout.action_names)),
     add(wind),
     h("div.fields", Object.entries(RARER_NUMBERS).map(numberBox)),
     add({
@@ -85,4 +87,34 @@ export function ruleBoxes(draft, { layout: schemas, max_preview_cells }, connect
     }),
   ];
   return { elements, boxes };
+}
+
+/** The ticks write a list into a hidden box, which the draft keeps like any typed text. */
+function movesBox(moves) {
+  function parse(text) {
+    if (!text.includes(" ")) throw new Unreadable("Choose at least two moves.");
+    return text.split(" ");
+  }
+
+  const box = parsedField("action_names", "", parse, { text: moves.join(" ") });
+  const choices = PAD.map((move) => [
+    move,
+    h("span", { role: "img", "aria-label": move }, glyphOf(move)),
+    move,
+  ]);
+  const ticks = checkboxes(null, "Moves", choices, moves);
+  const { control } = box;
+  control.addEventListener("input", () => {
+    for (const tick of ticks.element.querySelectorAll("input"))
+      tick.checked = control.value.split(" ").includes(tick.value);
+  });
+  ticks.element.addEventListener("input", () => {
+    // The moves that the world had keep their order, and so their numbers where possible.
+    const ticked = [...new Set([...moves, ...PAD])].filter((move) => ticks.read().includes(move));
+    control.value = ticked.join(" ");
+    control.dispatchEvent(new Event("input"));
+  });
+  ticks.element.classList.add("moves");
+  box.element.replaceChildren(ticks.element);
+  return box;
 }

@@ -61,7 +61,7 @@ function showError(root, { field: path, detail }, code) {
   const attributes = { role: "alert", id: `error-${messagesMade++}`, "data-code": code };
   const message = h("p.error", attributes, withCode(capitalised(inPageWords(root, detail))));
   (field ?? root.querySelector(".errors")).append(message);
-  const control = field?.querySelector("input, select");
+  const control = field?.querySelector("input:not([hidden]), select, textarea");
   control?.setAttribute("aria-invalid", "true");
   control?.setAttribute("aria-describedby", message.id);
   field?.closest("details")?.setAttribute("open", "");

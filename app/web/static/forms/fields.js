@@ -55,6 +55,34 @@ export function layoutSelect(layouts, chosen, attributes) {
 }
 
 /**
+ * A field in which any number of choices can be ticked.
+ * @param {string | null} name
+ * @param {string} legend
+ * @param {[string, Child, string?][]} choices the value, the label and the hint of each
+ * @param {string[]} ticked
+ * @returns {{element: HTMLElement, read: () => string[]}}
+ */
+export function checkboxes(name, legend, choices, ticked) {
+  const chips = choices.map(([value, label, title]) =>
+    h(
+      "label.chip",
+      { title },
+      h("input", { type: "checkbox", value, checked: ticked.includes(value) }),
+      label,
+    ),
+  );
+  const element = h(
+    "fieldset.field",
+    { "data-field": name },
+    h("legend", legend),
+    h("div.chips", chips),
+  );
+  const read = () =>
+    [...element.querySelectorAll(":not([hidden]) > :checked")].map(({ value }) => value);
+  return { element, read };
+}
+
+/**
  * @typedef {Object} Box a field that reads its own text
  * @property {HTMLElement} element
  * @property {HTMLInputElement | HTMLSelectElement} control

@@ -3,19 +3,29 @@
 import { fill, h } from "../base/dom.js";
 import { go } from "../base/router.js";
 import { startJob, viewOf } from "../data/jobs.js";
+import { oneOf, severalOf } from "./algorithms.js";
 import { invalid } from "./errors.js";
-import { field, form, input, layoutSelect, select } from "./fields.js";
+import { changesField, metricsField } from "./experiment.js";
+import { field, form, input, layoutSelect } from "./fields.js";
 import { parameterField, textsOf } from "./parameters.js";
 
-const RARELY_USED = [
-  "max_steps",
-  "initial_q",
-  "max_iterations",
-  "snapshot_every",
-  "seed",
-  "total_steps",
-];
+const RARELY_USED = ["max_steps", "initial_q", "max_iterations", "snapshot_every", "seed"];
 const MOST_STATES_FOR_EVERY_SWEEP = 1024;
+
+// The API takes either `episodes` or `total_steps`. This choice shows one box, and is not sent.
+const LENGTH = {
+  name: "length",
+  description: "Whether a run ends after a number of episodes, or after a number of steps.",
+  schema: { enum: ["episodes", "total_steps"] },
+  default_value: "episodes",
+};
+const USUAL_STEPS = 10_000;
+
+function withLengthChoice(parameter) {
+  if (!LENGTH.schema.enum.includes(parameter.name)) return parameter;
+  const only_with = { parameter: LENGTH.name, value: parameter.name };
+  return [LENGTH, { ...parameter, only_with, required: parameter.name === "total_steps" }];
+}
 
 const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 const arePlanners = (algorithms) => algorithms.every(({ kind }) => kind === "planner");
@@ -25,20 +35,35 @@ const arePlanners = (algorithms) => algorithms.every(({ kind }) => kind === "pla
  * @property {string} layout
  * @property {string} name
  * @property {string[]} algorithms
+ * @property {string[]} metrics
+ * @property {Object[]} changes
  * @property {Object<string, import("./parameters.js").Texts[]>} values by parameter
  */
 
 /** @returns {Typed} a spec as the form shows it, without what was filled in automatically */
-function typedOf({ layout: id, name, sweep = {}, ...fixed }, layout, algorithms) {
+function typedOf(
+  { layout: id, name, sweep = {}, metrics = [], changes = [], ...fixed },
+  layout,
+  algorithms,
+) {
   const lists = Object.entries(fixed).map(([key, value]) => [key, [value]]);
   const { algorithm: used = ["q_learning"], ...given } = { ...Object.fromEntries(lists), ...sweep };
+  if (given.total_steps?.[0]) given[LENGTH.name] = ["total_steps"];
+  else given.total_steps = [USUAL_STEPS];
   const automatic = { gamma: layout.gamma, max_steps: layout.max_steps, runs: 1 };
   if (arePlanners(algorithms.filter((each) => used.includes(each.name))))
     automatic.snapshot_every = 1;
   const values = Object.entries(given)
     .filter(([key, list]) => !(key in automatic && same(list, [automatic[key]])))
     .map(([key, list]) => [key, list.map(textsOf)]);
-  return { layout: id, name: name ?? "", algorithms: used, values: Object.fromEntries(values) };
+  return {
+    layout: id,
+    name: name ?? "",
+    algorithms: used,
+    metrics,
+    changes,
+    values: Object.fromEntries(values),
+  };
 }
 
 /**
@@ -62,18 +87,26 @@ export function jobForm(visit, { spec, layout, layouts, algorithms, schemas, com
   });
   const picker = (comparing ? severalOf : oneOf)(algorithms, start.algorithms);
   const [usual, more] = [h("div.fields"), h("div.fields")];
-  const details = h("details", h("summary", "More settings"), more);
+  const chosenLayout = () => layouts.find(({ id }) => id === world.value);
+  const [metrics, changes] = [
+    metricsField(start.metrics),
+    changesField(start.changes, layouts, chosenLayout),
+  ];
+  const details = h(
+    "details",
+    h("summary", "More settings"),
+    h("div.stack.tight", more, changes.element),
+  );
   const values = { ...start.values }; // They stay while their algorithm is not chosen.
   const fields = new Map();
   let parameters = [];
   let plans = arePlanners(picker.read());
 
-  const chosenLayout = () => layouts.find(({ id }) => id === world.value);
   const isOfGrid = (key) => schemas.grid_numbers.includes(key);
   // A job that a program made may have other fields. They are shown as JSON, and not dropped.
   const listed = algorithms.flatMap((each) => each.parameters.map((parameter) => parameter.name));
   const unlisted = Object.keys(original.values).filter(
-    (key) => ![...listed, "runs", "seed"].includes(key) && !isOfGrid(key),
+    (key) => ![...listed, "runs", "seed", LENGTH.name].includes(key) && !isOfGrid(key),
   );
   const isRare = (key) => RARELY_USED.includes(key) || isOfGrid(key);
   const extra = (key, schema, placeholder) => ({ name: key, ...schema, schema, placeholder });
@@ -81,7 +114,7 @@ export function jobForm(visit, { spec, layout, layouts, algorithms, schemas, com
   /** Some parameters apply only with one value of another, such as a temperature with softmax. */
   function applies({ only_with: condition }) {
     const typed = condition && fields.get(condition.parameter)?.typed();
-    return !typed || typed.some(({ start }) => start === condition.value);
+    return !typed || typed.some(({ start }) => start === String(condition.value));
   }
 
   function arrange() {
@@ -91,18 +124,23 @@ export function jobForm(visit, { spec, layout, layouts, algorithms, schemas, com
       extra(key, schemas.layout[key], "the world's"),
     );
     const all = [
-      ...picker.read().flatMap((algorithm) => algorithm.parameters),
+      ...picker
+        .read()
+        .flatMap((algorithm) => algorithm.parameters)
+        .flatMap(withLengthChoice),
       ...(plans ? [] : ofRuns),
       ...(comparing && chosenLayout().width ? ofGrid : []),
       ...unlisted.map((key) => extra(key, {}, "none")),
     ];
-    parameters = [...new Map(all.map((each) => [each.name, each])).values()];
-    for (const parameter of parameters.filter((each) => !fields.has(each.name))) {
+    for (const parameter of all) {
+      if (fields.has(parameter.name)) continue;
       const typed = values[parameter.name] ?? [textsOf(parameter.default_value)];
-      const sweepable = comparing && !ofRuns.includes(parameter);
+      const sweepable = comparing && ![...ofRuns, LENGTH].includes(parameter);
       fields.set(parameter.name, parameterField(parameter, typed, sweepable));
     }
-    parameters = parameters.filter(applies);
+    parameters = [...new Map(all.filter(applies).map((each) => [each.name, each])).values()];
+    metrics.offer(picker.read());
+    changes.element.hidden = plans;
     const elements = (rare) =>
       parameters
         .filter((each) => isRare(each.name) === rare)
@@ -121,18 +159,30 @@ export function jobForm(visit, { spec, layout, layouts, algorithms, schemas, com
 
   function onInput({ target }) {
     for (const [key, each] of fields) values[key] = each.typed();
-    if (target === world) dropInherited("max_steps");
+    if (target === world) {
+      dropInherited("max_steps");
+      changes.refresh();
+    }
     if (plans !== arePlanners(picker.read())) dropInherited("snapshot_every");
     plans = arePlanners(picker.read());
     if (!target.matches("input:not([type])")) arrange(); // Typing changes no other field.
     const chosen = picker.read().map((each) => each.name);
-    visit.keep({ job: { layout: world.value, name: name.value, algorithms: chosen, values } });
+    visit.keep({
+      job: {
+        layout: world.value,
+        name: name.value,
+        algorithms: chosen,
+        metrics: metrics.read(),
+        changes: changes.typed(),
+        values,
+      },
+    });
   }
 
   function read() {
     const lists = { algorithm: picker.read().map((each) => each.name) };
     if (!lists.algorithm.length) throw invalid("algorithm", "Choose at least one algorithm.");
-    for (const parameter of parameters) {
+    for (const parameter of parameters.filter((each) => each !== LENGTH)) {
       const list = fields.get(parameter.name).read();
       if (list.length && !same(list, [parameter.default_value])) lists[parameter.name] = list;
     }
@@ -143,6 +193,8 @@ export function jobForm(visit, { spec, layout, layouts, algorithms, schemas, com
       if (list.length > 1 || isOfGrid(key)) sweep[key] = list;
       else asked[key] = list[0];
     }
+    if (metrics.read().length) asked.metrics = metrics.read();
+    if (!plans && changes.typed().length) asked.changes = changes.read();
     return { ...asked, sweep };
   }
 
@@ -159,47 +211,21 @@ export function jobForm(visit, { spec, layout, layouts, algorithms, schemas, com
     comparing &&
       h("p.note", "To try several values of a parameter, press “+\u00a0value” above its box."),
     usual,
+    metrics.element,
     details,
     field("name", "Name", name),
   );
   element.addEventListener("input", onInput);
   arrange();
   // No setting that changes the result may be out of sight. Every job has a seed, though.
-  details.open = parameters.some(({ name: key, default_value }) => {
-    const starts = fields
-      .get(key)
-      .typed()
-      .map(({ start }) => start);
-    return isRare(key) && key !== "seed" && !same(starts, [textsOf(default_value).start]);
-  });
+  details.open =
+    start.changes.length > 0 ||
+    parameters.some(({ name: key, default_value }) => {
+      const starts = fields
+        .get(key)
+        .typed()
+        .map(({ start }) => start);
+      return isRare(key) && key !== "seed" && !same(starts, [textsOf(default_value).start]);
+    });
   return { element, read, layoutId: () => world.value };
-}
-
-function oneOf(algorithms, [chosen]) {
-  const control = select(
-    algorithms.map(({ name, title }) => [name, title]),
-    chosen,
-  );
-  const read = () => [algorithms[control.selectedIndex]];
-  const about = h("p.note", read()[0].description);
-  control.addEventListener("change", () => fill(about, read()[0].description));
-  return { element: h("div", field("algorithm", "Algorithm", control), about), read };
-}
-
-function severalOf(algorithms, chosen) {
-  const boxes = algorithms.map(({ name }) =>
-    h("input", { type: "checkbox", checked: chosen.includes(name) }),
-  );
-  const chips = algorithms.map(({ title, description }, i) =>
-    h("label.chip", { title: description }, boxes[i], title),
-  );
-  return {
-    element: h(
-      "fieldset.field",
-      { "data-field": "algorithm" },
-      h("legend", "Algorithms"),
-      h("div.chips", chips),
-    ),
-    read: () => algorithms.filter((_, i) => boxes[i].checked),
-  };
 }

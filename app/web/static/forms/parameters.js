@@ -2,6 +2,7 @@
 
 import { button, fill, h } from "../base/dom.js";
 import { symbolOf } from "../base/words.js";
+import { withCode } from "../parts/page.js";
 import { field, numberField, parsedField, select } from "./fields.js";
 import { Unreadable } from "./numbers.js";
 
@@ -72,7 +73,7 @@ export function parameterField(parameter, typed, sweepable) {
 
 /** The boxes for one value: a main box and, if the value can be a schedule, the boxes of that. */
 function valueBoxes(
-  { name, description: hint, schema, placeholder, default_value, only_with },
+  { name, description: hint, schema, placeholder, required, default_value, only_with },
   texts,
 ) {
   const label = symbolOf(name) === name ? name : `${name} ${symbolOf(name)}`;
@@ -85,6 +86,7 @@ function valueBoxes(
     texts.start,
     {
       hint,
+      required,
       ...(placeholder && { placeholder }),
     },
   );
@@ -134,6 +136,8 @@ function boxFor(name, label, schema, text, options) {
   if (["number", "integer"].includes(schema.type))
     return numberField(name, label, schema, { text, ...options });
   const choices = schema.type === "boolean" ? [false, true] : schema.enum;
+  if (schema.anyOf?.[0].enum)
+    return wordOrJson(name, label, schema.anyOf[0].enum, { text, ...options });
   if (!choices) return parsedField(name, label, readJson, { text, ...options });
   const control = select(
     choices.map((choice) => [String(choice), String(choice)]),
@@ -141,6 +145,24 @@ function boxFor(name, label, schema, text, options) {
   );
   const element = field(name, label, control, options.hint);
   return { element, control, read: () => choices[control.selectedIndex] };
+}
+
+/** A list of the usual words. Its last entry shows a box for any other value, as JSON. */
+function wordOrJson(name, label, words, options) {
+  const box = parsedField(name, label, readJson, { ...options, placeholder: "JSON" });
+  const entries = [...words.map((word) => [word, word]), ["", "your own…"]];
+  const list = select(entries, words.includes(options.text) ? options.text : "");
+  list.addEventListener("input", () => {
+    box.control.value = list.value;
+    box.control.hidden = Boolean(list.value);
+    help.hidden = box.control.hidden;
+  });
+  const help = h("small.note", withCode(options.hint));
+  box.control.replaceWith(list);
+  box.control.ariaLabel = `${name} as JSON`;
+  help.hidden = box.control.hidden = Boolean(list.value);
+  box.element.append(box.control, help);
+  return box;
 }
 
 /** A value that has no box of its own kind is typed as a word or as JSON. */

@@ -8,7 +8,15 @@ import { switcher } from "./page.js";
 import { Plot } from "./plot.js";
 import { download } from "./takeaway.js";
 
-const TITLES = { returns: "Return", lengths: "Steps", successes: "Success rate" };
+const TITLES = {
+  returns: "Return",
+  lengths: "Steps",
+  successes: "Success rate",
+  cumulative_rewards: "Total reward",
+  regrets: "Regret",
+  gaps: "Gap",
+  errors: "Error",
+};
 
 const titleOf = (column) => TITLES[column] ?? capitalised(column.replaceAll("_", " "));
 const positionsOf = (curve) => curve.steps ?? curve.episodes;

@@ -9,8 +9,10 @@ import { count, number } from "../base/words.js";
  * @property {string} label
  * @property {string} colour
  * @property {number[]} x
- * @property {{mean: number[], low: number[] | null, high: number[] | null,
- *   runs: number[]}} band
+ * @property {{mean: number[], low?: number[] | null, high?: number[] | null,
+ *   runs?: number[]}} band
+ * @property {number[]} [sizes] to draw dots of these sizes, and no line
+ * @property {boolean} [dashed]
  */
 
 /** After Okabe and Ito's palette, which colour-blind readers can tell apart. */
@@ -26,6 +28,7 @@ export const COLOURS = [
 ];
 
 const RETRY_MS = 2000;
+const [MOST_DOTTED, MOST_TICKS] = [25, 11];
 const GREY = "#8a909c";
 const LEVELS = { optimum: "dash", random: "dot" };
 const OPTIONS = {
@@ -52,33 +55,53 @@ function plotly() {
 
 /**
  * @param {string} colour
+ * @param {boolean} [dashed]
  * @returns {HTMLElement} a sample of a line, for a legend
  */
-export function swatch(colour) {
-  const sample = h("i.sample-line");
+export function swatch(colour, dashed = false) {
+  const sample = h(dashed ? "i.sample-line.optimum" : "i.sample-line");
   sample.style.color = colour;
   return sample;
 }
 
 /** In an unfinished job, the later points of a line are means over fewer runs. */
-function runsIn({ runs }) {
+function runsIn({ runs = [] }) {
   const [least, most] = [Math.min(...runs), Math.max(...runs)];
   return most > 1 && ` (${least < most ? `${number(least, 1)} to ` : ""}${count(most, "run")})`;
 }
 
 const escaped = (text) => text.replaceAll(/[&<>%]/g, (symbol) => `&#${symbol.charCodeAt(0)};`);
 
-function traces({ label, colour, x, band: { mean, low, high } }) {
+function traces({ label, colour, x, sizes, dashed, band: { mean, low, high } }) {
   const edge = { x, mode: "lines", line: { width: 0 }, hoverinfo: "skip" };
-  const band = low
-    ? [
-        { ...edge, y: low },
-        { ...edge, y: high, fill: "tonexty", fillcolor: `${colour}30` },
-      ]
-    : [];
+  const band =
+    low && !sizes
+      ? [
+          { ...edge, y: low },
+          { ...edge, y: high, fill: "tonexty", fillcolor: `${colour}30` },
+        ]
+      : [];
   const hovertemplate = `%{y:.4~g} at %{x:,}<br>${escaped(label)}<extra></extra>`;
-  const mode = x.length > 1 ? "lines" : "markers";
-  return [...band, { x, y: mean, mode, line: { color: colour, width: 2 }, hovertemplate }];
+  const line = { color: colour, width: 2, dash: dashed ? "dash" : "solid" };
+  const marker = { color: colour, size: sizes ?? 5, opacity: 1, line: { width: 0 } };
+  const joined = x.length > MOST_DOTTED ? "lines" : "lines+markers";
+  const trace = { x, y: mean, mode: sizes ? "markers" : joined, line, marker, hovertemplate };
+  if (low && sizes) {
+    const distances = (ends) =>
+      ends.map((end, i) => (end === null ? null : Math.abs(end - mean[i])));
+    trace.error_y = { array: distances(high), arrayminus: distances(low), color: colour };
+  }
+  return [...band, trace];
+}
+
+/** An axis whose positions 0, 1, 2 … have names. */
+function named(names) {
+  if (!names?.length) return {};
+  const every = Math.ceil(names.length / MOST_TICKS);
+  const tickvals = [...names.keys()].filter((position) => position % every === 0);
+  const ticktext = tickvals.map((position) => escaped(names[position]));
+  const margin = Math.max(0.5, names.length / 30);
+  return { tickvals, ticktext, range: [-margin, names.length - 1 + margin] };
 }
 
 function axis(title) {
@@ -114,7 +137,8 @@ export class Plot {
    * @param {Line[]} lines
    * @param {Object} axes the labels, limits and reference lines, as the API gives them
    */
-  async show(lines, { x_label: x, y_label: y, log, ymin, ymax, optimum, baseline }) {
+  async show(lines, axes) {
+    const { x_label: x, y_label: y, log, ymin, ymax, optimum, baseline } = axes;
     const Plotly = await plotly();
     this.#signal.throwIfAborted();
     const known = Object.entries({ optimum, random: baseline }).filter(([, level]) =>
@@ -127,10 +151,16 @@ export class Plot {
     const limits = [ymin, ymax];
     const scale = log
       ? { type: "log", dtick: 1, range: limits.map(Math.log10) }
-      : { range: limits };
+      : { range: limits, autorange: ymin === undefined && !axes.y_names };
     const layout = {
-      xaxis: { ...axis(x), showgrid: false, exponentformat: "SI" },
-      yaxis: { ...axis(y), ...scale },
+      xaxis: {
+        ...axis(x),
+        showgrid: false,
+        exponentformat: "SI",
+        type: axes.x_log ? "log" : "linear",
+        ...named(axes.x_names),
+      },
+      yaxis: { ...axis(y), ...scale, ...named(axes.y_names) },
       shapes: [...this.#levels, ...this.#marked],
       font: { family: getComputedStyle(document.body).fontFamily, size: 12 },
       margin: { l: 50, r: 10, t: 8, b: 40 },
@@ -138,16 +168,19 @@ export class Plot {
       plot_bgcolor: "transparent",
       showlegend: false,
       dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom", // Keep touch for scrolling.
-      uirevision: y,
+      uirevision: `${x} ${y}`,
     };
     this.#canvas.ariaLabel = `A chart of ${y}, by ${x}`;
     fill(
       this.#legend,
-      lines.map(({ label, colour, band }) => h("span", swatch(colour), label, runsIn(band))),
+      lines.map(({ label, colour, dashed, band }) =>
+        h("span", swatch(colour, dashed), label, runsIn(band)),
+      ),
       known.map(([name, level]) =>
         h("span", h(`i.sample-line.${name}`), `${name} ${number(level)}`),
       ),
-      lines.some(({ band }) => band.low) && h("span", "Bands are 95% intervals."),
+      lines.some(({ band }) => band.low) &&
+        h("span", `${lines[0].sizes ? "Bars" : "Bands"} are 95% intervals.`),
     );
     await Plotly.react(this.#canvas, lines.flatMap(traces), layout, OPTIONS);
   }

@@ -7,11 +7,12 @@ import { address } from "../base/router.js";
 import { count, number, percent } from "../base/words.js";
 import { exactFrame, policyFigure } from "../board/policy.js";
 import { jobCalls, summaryCalls } from "../data/calls.js";
-import { SMALL_CELLS, hasGoals } from "../data/catalogue.js";
+import { SMALL_CELLS, hasGoals, layoutReader } from "../data/catalogue.js";
 import { describeJob, isActive } from "../data/jobs.js";
 import { curvesCard } from "../parts/curves.js";
 import { card, notes } from "../parts/page.js";
 import { COLOURS, swatch } from "../parts/plot.js";
+import { sweepCard } from "../parts/sweep.js";
 import { liveTable } from "../parts/table.js";
 import { download, takeaway } from "../parts/takeaway.js";
 import { jobPage } from "./job-page.js";
@@ -24,12 +25,19 @@ const USUAL = {
   sweep: { algorithm: ["q_learning", "sarsa"] },
 };
 
+// A statistic is shown if its `needs` holds for the job. The others are about a learned policy.
 const STATISTICS = [
   {
     name: "final_return",
     title: "Final return",
     hint: "The mean return of a run's last episodes, in which it still explores.",
   },
+  {
+    name: "mean_return",
+    title: "Mean return",
+    hint: "The mean return of all of a run's episodes.",
+  },
+  { name: "final_length", title: "Final steps", hint: "The mean length of a run's last episodes." },
   {
     name: "expected_return",
     title: "Greedy return",
@@ -39,6 +47,7 @@ const STATISTICS = [
     name: "success_rate",
     title: "Success",
     write: percent,
+    needs: "goals",
     hint: "The exact probability that the greedy policy reaches a goal.",
   },
   { name: "gap", title: "Gap", hint: "The optimal value minus the value of the greedy policy." },
@@ -51,7 +60,13 @@ const STATISTICS = [
   {
     name: "episodes_to_converge",
     title: "Converges at",
-    hint: "The episode from which the greedy policy stayed the same, or stayed optimal, in the states that it reaches. Runs that did not converge are left out.",
+    hint: "The episode (or the step) from which the greedy policy stayed the same, or stayed optimal, in the states that it reaches. Runs that did not converge are left out.",
+  },
+  {
+    name: "mean_error",
+    title: "Mean error",
+    hint: "The root mean square error of the estimated values, averaged over the whole run.",
+    needs: "errors",
   },
 ];
 
@@ -67,7 +82,9 @@ export function compare(visit) {
 /** @returns {import("./job-page.js").Results} */
 function results(visit, { job, layout, algorithms }) {
   const path = `/jobs/${job.id}`;
-  const shown = STATISTICS.filter(({ name }) => name !== "success_rate" || hasGoals(layout));
+  const shown = statisticsOf(job.spec, layout, algorithms);
+  const study = job.variants.length > 1 && sweepCard(visit, job, shown);
+  const layoutWithId = layoutReader(layout, visit.signal);
   const summaries = liveTable(columns(shown, job.spec.runs), visit, () => draw());
   const [policies, difference, cache] = [h("div.policies"), h("p"), new Map()];
   const curves = curvesCard(visit, path, () => extras.refresh());
@@ -75,6 +92,7 @@ function results(visit, { job, layout, algorithms }) {
     calls: { "These summaries": summaryCalls(job.id), "Run it again": jobCalls(job.spec) },
     downloads: [
       curves.download(),
+      study && study.download(),
       download("Summaries", `${path}/summary`, ["csv"]),
       download("Runs", `${path}/runs`, ["csv", "npy"]),
       download("Episodes", `${path}/episodes`, ["csv", "npy"], { all: true }),
@@ -105,10 +123,10 @@ function results(visit, { job, layout, algorithms }) {
         "policy",
         first.filter(({ summary }) => summary),
       );
-      fill(
-        policies,
-        graded.filter(({ policy }) => policy).map((row) => policyCard(row, layout)),
-      );
+      const cards = [];
+      for (const row of graded.filter(({ policy }) => policy))
+        cards.push(policyCard(row, await layoutWithId(row.policy.layout), visit.signal));
+      fill(policies, cards);
     }
     await drawing;
   });
@@ -120,9 +138,9 @@ function results(visit, { job, layout, algorithms }) {
       return { id: variant, variant, summary, href, label };
     });
     summaries.show(rows);
-    await draw();
+    await Promise.all([draw(), study && study.show()]);
     if (job.status === "succeeded" && rows.length === 2)
-      fill(difference, pairedSentence(rows, await result("compare")));
+      fill(difference, pairedSentence(rows, await result("compare"), shown[0]));
   }
 
   const explanation = h(
@@ -138,11 +156,24 @@ function results(visit, { job, layout, algorithms }) {
     stage: [
       curves.element,
       card("Summaries", summaries.element, difference, explanation, glossary),
+      study && study.element,
       policies,
       extras.element,
     ],
     show,
   };
+}
+
+function statisticsOf(spec, layout, algorithms) {
+  const used = spec.sweep.algorithm ?? [spec.algorithm];
+  const predicts = (name) => algorithms.find((each) => each.name === name)?.kind === "prediction";
+  const control = !used.every(predicts);
+  const holds = {
+    control,
+    goals: control && hasGoals(layout),
+    errors: used.some(predicts) || spec.metrics?.includes("errors"),
+  };
+  return STATISTICS.filter(({ needs = "control" }) => holds[needs]);
 }
 
 const variantLink = ({ href, colour, label }) =>
@@ -177,18 +208,18 @@ function columns(shown, plannedRuns) {
   ];
 }
 
-function pairedSentence([a, b], comparison) {
-  const { mean, low = null, high } = comparison?.final_return ?? {};
+function pairedSentence([a, b], comparison, { name, title }) {
+  const { mean, low = null, high } = comparison?.[name] ?? {};
   if (low === null) return null;
-  const verdict =
-    low <= 0 && high >= 0 ? "That could be chance" : `So ${(mean > 0 ? a : b).label} is ahead`;
+  const ahead = (name === "mean_error" ? mean < 0 : mean > 0) ? a : b;
+  const verdict = low <= 0 && high >= 0 ? "That could be chance" : `So ${ahead.label} is ahead`;
   const interval = `${number(low, 3)} to ${number(high, 3)}`;
-  return `On the same seeds, the final return of ${a.label} minus that of ${b.label} is ${number(mean, 3)} (${interval}). ${verdict}.`;
+  return `On the same seeds, the ${title.toLowerCase()} of ${a.label} minus that of ${b.label} is ${number(mean, 3)} (${interval}). ${verdict}.`;
 }
 
-function policyCard(row, layout) {
+function policyCard(row, layout, signal) {
   const { policy, summary } = row;
-  const [figure, frame] = [policyFigure(layout), exactFrame(policy, "Value")];
+  const [figure, frame] = [policyFigure(layout, signal), exactFrame(policy, "Value")];
   const name = summary.runs > 1 ? "First run's estimate" : "Estimate";
   figure.show(policy.estimates ? { ...frame, values: policy.estimates, name } : frame);
   return card(null, h("h3", variantLink(row)), figure.element, notes(summary.notes));

@@ -1,5 +1,6 @@
 // The gallery of worlds.
 
+import { nullIf } from "../base/api.js";
 import { galleryCalls } from "../data/calls.js";
 import { allLayouts, layoutOf } from "../data/catalogue.js";
 import { fill, h } from "../base/dom.js";
@@ -12,6 +13,7 @@ import { heading } from "../parts/page.js";
 import { takeaway } from "../parts/takeaway.js";
 
 const NO_GRID = "A table, with no grid";
+const REFRESH_MS = 10_000;
 const BLANK = {
   name: "My world",
   grid: [".......G", "........", "........", "........", "........", "S......."],
@@ -23,7 +25,8 @@ const BLANK = {
  */
 export async function gallery(visit) {
   const { signal } = visit;
-  const layouts = await allLayouts(signal);
+  let layouts = await allLayouts(signal);
+  const groups = h("div.stack");
   const pictures = lazyPictures(signal);
 
   function entry(layout) {
@@ -43,20 +46,35 @@ export async function gallery(visit) {
     );
   }
 
+  function show() {
+    const isOthers = ({ owner }) => owner !== null && owner !== me.id;
+    fill(
+      groups,
+      group("Yours", ({ owner }) => owner === me.id),
+      !me.teacher && group("From your teacher", isOthers),
+      group("Built in", ({ owner }) => owner === null),
+      me.teacher && group("From your students", isOthers),
+    );
+  }
+
+  show();
+  visit.poll(async () => {
+    const before = JSON.stringify(layouts);
+    layouts = await allLayouts(signal);
+    if (JSON.stringify(layouts) !== before) show();
+    return REFRESH_MS;
+  });
   const blank = address("worlds", "trap-4x3", { edits: JSON.stringify(BLANK), brush: "#" });
   const extras = takeaway(visit, () => ({ calls: { "These worlds": galleryCalls() } }));
   return h(
     "div.stack",
     heading(
       "Worlds",
-      "Open one to see its optimal policy and paint on it, or drop a map file anywhere here.",
+      "Open one to see its optimal policy and paint on it, or drop a map or a CSV of transitions anywhere here.",
       importer(signal),
       h("a.button.primary", { href: blank }, "New world"),
     ),
-    group("Yours", ({ owner }) => owner === me.id),
-    !me.teacher && group("From your teacher", ({ owner }) => owner !== null && owner !== me.id),
-    group("Built in", ({ owner }) => owner === null),
-    me.teacher && group("From your students", ({ owner }) => owner !== null && owner !== me.id),
+    groups,
     extras.element,
   );
 }
@@ -67,8 +85,9 @@ function lazyPictures(signal) {
     (entries) => {
       for (const { target } of entries.filter(({ isIntersecting }) => isIntersecting)) {
         watcher.unobserve(target);
-        layoutOf(target.dataset.id, signal).then((layout) =>
-          fill(target, layout.grid ? new Board(layout).element : NO_GRID),
+        layoutOf(target.dataset.id, signal).then(
+          (layout) => fill(target, new Board(layout).element),
+          nullIf("not_found"),
         );
       }
     },
@@ -76,9 +95,12 @@ function lazyPictures(signal) {
   );
   signal.addEventListener("abort", () => watcher.disconnect());
 
+  const frames = new Map(); // A picture never changes, so it is kept when the list is drawn again.
   return ({ id, width }) => {
-    const frame = h("div.picture", { "data-id": id }, !width && NO_GRID);
-    if (width) watcher.observe(frame);
-    return frame;
+    if (!frames.has(id)) {
+      frames.set(id, h("div.picture", { "data-id": id }, !width && NO_GRID));
+      if (width) watcher.observe(frames.get(id));
+    }
+    return frames.get(id);
   };
 }

@@ -89,7 +89,7 @@ async function preview(visit, form) {
     drawn = form.layoutId();
     const layout = await layoutOf(drawn, visit.signal);
     const description = h("p.verdict", layout.description ?? sizeOf(layout));
-    fill(picture, layout.grid && new Board(layout).element, description);
+    fill(picture, layout.width && new Board(layout).element, description);
   });
   form.element.addEventListener("input", () => {
     extras.refresh();

@@ -7,28 +7,26 @@ import { store, stored } from "../base/person.js";
 import { go } from "../base/router.js";
 import { number } from "../base/words.js";
 import { arrowOf } from "../board/board.js";
+import { PAD, glyphOf, hasMoves } from "../board/cells.js";
 import { playCalls } from "../data/calls.js";
-import { allLayouts, layoutOf } from "../data/catalogue.js";
+import { allLayouts, exitsOf, layoutOf } from "../data/catalogue.js";
 import { field, layoutSelect } from "../forms/fields.js";
 import { recentCard } from "../parts/lists.js";
 import { card, heading, workspace } from "../parts/page.js";
 import { sessionPanels } from "../parts/session.js";
 
-// In the order of a pad of three rows and three columns.
-const ARROWS = {
-  up_left: "↖",
-  up: "↑",
-  up_right: "↗",
-  left: "←",
-  stay: "•",
-  right: "→",
-  down_left: "↙",
-  down: "↓",
-  down_right: "↘",
+// The keys around the arrows of a numeric keypad.
+const OTHER_KEYS = {
+  Home: "up_left",
+  PageUp: "up_right",
+  End: "down_left",
+  PageDown: "down_right",
+  Clear: "stay",
+  ".": "stay",
 };
 const CHECK_MS = 10_000;
 
-/** The browser stores the page's session for each layout, with its episode's seed and moves. */
+/** The browser stores the page's session for each layout, with its episode's seed, moves and mask. */
 const storageKey = (layoutId) => `play ${layoutId}`;
 
 /** The page never takes over a session that a program may be driving. */
@@ -52,7 +50,10 @@ export async function play(visit) {
   const panels = sessionPanels(visit, layout, session, () => playCalls(session, episode()));
   const [exchange, news] = [h("div.exchange"), h("p.news", { role: "status" })];
   const [inTurn, keys] = [new Queue(), pad(layout, (action) => move(action))];
+  const exits = exitsOf(layout);
   let ended = session.reset_required;
+  const isAvailable = (action) =>
+    ended || episode().mask?.[layout.action_names.indexOf(action)] !== 0;
 
   const refresh = oneAtATime(async () => {
     panels.show(await get(path, signal));
@@ -61,19 +62,17 @@ export async function play(visit) {
 
   async function send(verb, body, changes) {
     const response = await post(`${path}/${verb}`, body, signal);
-    store(key, { ...episode(), ...changes, id: session.id });
+    store(key, { ...episode(), ...changes, id: session.id, mask: response.info.action_mask });
     ended = Boolean(response.terminated || response.truncated);
-    showAvailable(response.info.action_mask);
+    showAvailable();
     fill(exchange, exchangeOf(`${path}/${verb}`, body, response));
-    fill(news, newsOf(response));
+    fill(news, newsOf(response), !ended && exits.has(response.observation) && " Any move exits.");
     refresh();
   }
 
-  function showAvailable(mask) {
-    for (const each of keys.querySelectorAll("button")) {
-      const action = layout.action_names.indexOf(each.ariaLabel);
-      each.ariaDisabled = String(!ended && Boolean(mask) && !mask[action]);
-    }
+  function showAvailable() {
+    for (const each of keys.querySelectorAll("button"))
+      each.ariaDisabled = String(!isAvailable(each.ariaLabel));
   }
 
   /** With a seed, the copied calls meet the same slips as this episode. */
@@ -84,6 +83,7 @@ export async function play(visit) {
 
   function step(action) {
     if (ended) return reset();
+    if (!isAvailable(action)) return fill(news, `“${action}” is not available here.`);
     return send("step", { action }, { moves: [...episode().moves, action] }).catch((error) => {
       if (error.code === "not_found") refreshAll();
       if (error.code !== "reset_required") throw error;
@@ -94,7 +94,8 @@ export async function play(visit) {
   const move = (action) => inTurn.add(() => step(action));
 
   function onKey(event) {
-    const action = layout.grid && arrowOf(event);
+    const isPlain = !(event.altKey || event.ctrlKey || event.metaKey);
+    const action = hasMoves(layout) && isPlain && (arrowOf(event) ?? OTHER_KEYS[event.key]);
     if (!layout.action_names.includes(action) || event.target.matches("input, select, pre")) return;
     event.preventDefault();
     // Every press counts. A held key does not run ahead of the server, or into the next episode.
@@ -104,6 +105,7 @@ export async function play(visit) {
   if (ended) {
     await reset();
   } else {
+    showAvailable();
     fill(exchange, h("p.note", "The request for your next move will appear here."));
   }
   await refresh();
@@ -139,22 +141,23 @@ class Queue {
   waiting = 0;
 
   async add(work) {
-    const turn = this.waiting++ ? this.#last.then(work) : work();
+    const turn = this.waiting++ ? this.#last.then(work) : Promise.resolve(work());
     this.#last = turn;
     await turn.finally(() => this.waiting--);
   }
 }
 
-function pad({ grid, action_names }, move) {
+function pad(layout, move) {
+  const { action_names } = layout;
   const key = (action, label) =>
     h("button", { onclick: () => move(action), "aria-label": action }, label);
-  if (!grid)
+  if (!hasMoves(layout))
     return h(
       "div.row",
       action_names.map((action) => key(action, action)),
     );
-  const keys = Object.entries(ARROWS).map(([action, arrow]) =>
-    action_names.includes(action) ? key(action, arrow) : h("span"),
+  const keys = PAD.map((action) =>
+    action_names.includes(action) ? key(action, glyphOf(action)) : h("span"),
   );
   return h("div.pad", keys);
 }

@@ -7,7 +7,7 @@ import { policyFigure } from "../board/policy.js";
 import { layoutOf } from "../data/catalogue.js";
 import { outcomesFrom } from "../data/exact.js";
 import { card } from "../parts/page.js";
-import { Timeline } from "../parts/timeline.js";
+import { Timeline } from "../replay/timeline.js";
 import { lessonButtons } from "./lessons.js";
 
 const MAZE = "dyna-maze";
@@ -41,7 +41,7 @@ function sweepsOf(layout, mdp) {
 
 /** The rest of the screen does not wait for this, because the server may still be compiling. */
 async function animate(layout, stage, signal) {
-  const figure = policyFigure(layout);
+  const figure = policyFigure(layout, signal);
   stage.append(figure.element);
   const frames = sweepsOf(layout, await get(`/layouts/${MAZE}/mdp`, signal));
   const draw = async (sweep) => figure.show(frames[sweep - 1]);

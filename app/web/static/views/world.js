@@ -1,13 +1,14 @@
 // One world: its optimal policy and its transitions, with the editor if it is a small grid.
 
-import { get } from "../base/api.js";
+import { Problem, get } from "../base/api.js";
 import { button, fill, h } from "../base/dom.js";
 import { me } from "../base/person.js";
 import { go, goInstead } from "../base/router.js";
 import { count, exactly, number, place, sizeOf, titleOf } from "../base/words.js";
+import { sameShape } from "../board/cells.js";
 import { exactFrame, policyFigure } from "../board/policy.js";
 import { solutionCalls } from "../data/calls.js";
-import { SMALL_CELLS, cellsOfKind, fieldSchemas, layoutOf } from "../data/catalogue.js";
+import { SMALL_CELLS, allLayouts, cellsOfKind, fieldSchemas, layoutOf } from "../data/catalogue.js";
 import { deleteLayout } from "../data/records.js";
 import { editor } from "../editor/editor.js";
 import { importer } from "../editor/importer.js";
@@ -15,6 +16,8 @@ import { inspector } from "../editor/inspector.js";
 import { field, input } from "../forms/fields.js";
 import { card, heading, notes, statistics, workspace } from "../parts/page.js";
 import { download, takeaway } from "../parts/takeaway.js";
+
+const CHECK_MS = 10_000;
 
 /**
  * @typedef {Object} Stage where a world's solution is shown
@@ -45,9 +48,24 @@ export async function world(visit) {
     if (saved) go(view, null, { layout: saved });
   }
 
+  const [title, deleted] = [h("span", titleOf(layout)), h("p.warning", { role: "status" })];
+
+  /** The list is read, because the layout itself can be a large download. */
+  async function checkStored() {
+    const latest = (await allLayouts(signal)).find((each) => each.id === layout.id);
+    if (!latest && !editing?.isChanged()) throw new Problem({ code: "not_found" });
+    fill(
+      deleted,
+      !latest && "The stored world has been deleted. Press “Save as new” to keep your changes.",
+    );
+    if (latest) fill(title, titleOf(latest));
+    return CHECK_MS;
+  }
+
+  if (layout.owner !== null) visit.poll(checkStored);
   // The heading never changes its height, or the grid would move under the brush.
   const top = heading(
-    titleOf(layout),
+    title,
     layout.description ?? sizeOf(layout),
     editing?.saveButton,
     button("Play it", () => open("play")),
@@ -57,14 +75,18 @@ export async function world(visit) {
   const remove = async () => (await deleteLayout(layout)) && goInstead("worlds");
   const actions = h("div.row", importer(signal), mine && button("Delete", remove, ".quiet"));
   const side = editing?.side ?? fixedRules(layout, stage, point);
-  return fill(root, workspace(top, elements, [side, actions]));
+  return fill(root, workspace(top, elements, [deleted, side, actions]));
 }
 
 /** @returns {{stage: Stage, elements: HTMLElement[], point: (state: number) => void}} */
 function stageFor(visit, layout) {
   const [path, { signal }] = [`/layouts/${layout.id}`, visit];
-  const [figure, cells, verdict] = [policyFigure(layout), inspector(layout, signal), h("div")];
-  const pictures = layout.grid ? ["png", "svg"] : [];
+  const [figure, cells, verdict] = [
+    policyFigure(layout, signal),
+    inspector(layout, signal),
+    h("div"),
+  ];
+  const pictures = ["png", "svg"];
   const stored = {
     calls: { "Solve it": solutionCalls(layout.id) },
     downloads: [
@@ -99,7 +121,7 @@ function stageFor(visit, layout) {
     offer(stored);
     const solution = await get(`${path}/solution`, signal);
     const { board } = figure;
-    if (!board || (board.layout.width === layout.width && board.layout.height === layout.height)) {
+    if (!board || sameShape(board.layout, layout)) {
       show(layout, solution, () => get(`${path}/mdp`, signal));
     }
   }

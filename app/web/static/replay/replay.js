@@ -1,7 +1,7 @@
 // One run, snapshot by snapshot: its values, arrows and mistakes, under a time slider.
 
 import { get, query } from "../base/api.js";
-import { SMALL_CELLS, exitsOf } from "../data/catalogue.js";
+import { SMALL_CELLS, exitsOf, layoutReader } from "../data/catalogue.js";
 import { choicesOf } from "../data/exact.js";
 import { scaleOf, whereActing } from "../board/heat.js";
 import { policyFigure } from "../board/policy.js";
@@ -13,10 +13,13 @@ const MOST_CACHED_STATES = 400_000; // The total over all the snapshots that are
  * @typedef {Object} Snapshot
  * @property {Object} policy
  * @property {number[][] | null} q
+ * @property {Object} layout the one in force at that time
  */
 
 export class Replay {
   #cache = new Map();
+  #latest;
+  #layoutWithId;
   #options;
 
   /** Whether to draw four Q-values in each cell, in place of the largest. */
@@ -36,7 +39,9 @@ export class Replay {
    * @param {string} options.path of the record that has `/snapshots`, `/policy` and `/q`
    * @param {Object} [options.which] their query, such as the variant
    * @param {Object} options.layout
-   * @param {boolean} options.hasQ whether there is a Q-table to read
+   * @param {boolean} [options.hasQ] whether there is a Q-table to read. If that is not known, a
+   *   snapshot has one when it has estimates
+   * @param {boolean} [options.predicts] whether the run estimates a given policy's values
    * @param {string} options.unit what the slider counts, such as "Episode"
    * @param {number} [options.last] where the slider will end, if that is known
    * @param {AbortSignal} options.signal
@@ -45,7 +50,8 @@ export class Replay {
    */
   constructor(options) {
     const { layout, unit, last, signal, onRest } = (this.#options = options);
-    this.figure = policyFigure(layout);
+    this.figure = policyFigure(layout, signal);
+    this.#layoutWithId = layoutReader(layout, signal);
     const draw = async (at) => {
       this.snapshot = await this.#fetch(at);
       this.redraw();
@@ -66,27 +72,36 @@ export class Replay {
   /** @param {number} [wanted] the snapshot to show; by default the latest */
   async refresh(wanted) {
     const { episodes } = await this.#result("snapshots");
+    this.#cache.delete(this.#latest); // A session can replace its latest snapshot.
+    this.#latest = episodes.at(-1);
     await this.timeline.setMoments(episodes, wanted);
   }
 
   redraw() {
     if (!this.snapshot) return;
-    const { policy, q } = this.snapshot;
+    const { policy, q, layout } = this.snapshot;
+    const { predicts, hasQ = Boolean(policy.estimates) } = this.#options;
+    const showsQ = this.showsQ && q;
+    const estimate = hasQ ? (policy.iterations ? "Value" : "Max Q") : "Estimate";
     const available = (state) => q[state].filter((value) => value !== null);
     // Where all actions still have the same value, the greedy action means nothing.
     const decided = (state) =>
       !q || available(state).length < 2 || new Set(available(state)).size > 1;
-    const [choices, exits] = [choicesOf(policy), exitsOf(this.#options.layout)];
+    const [choices, exits] = [choicesOf(policy), exitsOf(layout)];
     const isChosen = (state) => decided(state) || exits.has(state);
     this.figure.show({
+      layout,
       actions: policy.actions,
       choices: (state) => (policy.probabilities || decided(state) ? choices(state) : []),
       values: policy.estimates ?? policy.values,
-      name: this.showsQ ? "Q" : policy.iterations || !this.#options.hasQ ? "Value" : "Max Q",
+      exact: predicts && policy.values,
+      name: showsQ ? "Q" : policy.estimates ? estimate : "Exact value",
       path: !policy.probabilities && policy.path.slice(0, -1).every(isChosen) ? policy.path : [],
       wrong: this.marksWrong && policy.wrong_states.filter(decided),
-      q: this.showsQ ? q : null,
-      scale: this.scale,
+      q: showsQ,
+      scale: predicts
+        ? scaleOf([...whereActing(policy, policy.values), ...whereActing(policy, policy.estimates)])
+        : this.scale,
     });
     this.#options.onDraw?.(this.snapshot);
   }
@@ -99,11 +114,17 @@ export class Replay {
   async #fetch(at) {
     if (this.#cache.has(at)) return this.#cache.get(at);
     const { n_states } = this.#options.layout;
+    const graded = this.#result("policy", at);
+    const hasQ = this.#options.hasQ ?? (await graded).estimates;
     const [policy, table] = await Promise.all([
-      this.#result("policy", at),
-      this.#options.hasQ && n_states <= SMALL_CELLS ? this.#result("q", at) : null,
+      graded,
+      hasQ && n_states <= SMALL_CELLS && this.#result("q", at),
     ]);
-    const snapshot = { policy, q: table?.q ?? null };
+    const snapshot = {
+      policy,
+      q: table?.q ?? null,
+      layout: await this.#layoutWithId(policy.layout),
+    };
     if (this.#cache.size * n_states > MOST_CACHED_STATES) this.#cache.clear();
     this.#cache.set(at, snapshot);
     return snapshot;

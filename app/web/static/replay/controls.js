@@ -1,0 +1,111 @@
+// The controls above a replay, and its files. Jobs and sessions share them.
+
+import { fill, h } from "../base/dom.js";
+import { number, place } from "../base/words.js";
+import { hasQuarters } from "../board/overlays.js";
+import { switcher } from "../parts/page.js";
+import { download } from "../parts/takeaway.js";
+
+const WIDEST_WITH_Q = 12;
+
+/**
+ * @param {import("../base/router.js").Visit} visit the choices are kept in its address
+ * @param {import("./replay.js").Replay} replay
+ * @param {Object} layout
+ * @param {string} kind of the algorithm
+ * @returns {{element: HTMLElement, show: () => void}} call `show` after each snapshot is drawn
+ */
+export function replayControls(visit, replay, layout, kind) {
+  const pointed = pointedCell(replay, layout);
+  const contents = h("div", { hidden: true }, cellContents(visit, replay, layout, kind));
+  const options = h("div.row", kind !== "prediction" && wrongToggle(visit, replay), contents);
+
+  function show() {
+    contents.hidden = !replay.snapshot.q;
+    pointed.show();
+  }
+
+  return { element: h("div.spread", pointed.element, options), show };
+}
+
+/** The choice between four Q-values in each cell and one value, where there is room for both. */
+function cellContents(visit, replay, layout, kind) {
+  if (!hasQuarters(layout)) return null;
+  const chosen =
+    visit.params.cells ?? (kind === "learner" && layout.width <= WIDEST_WITH_Q ? "q" : "values");
+  replay.showsQ = chosen === "q";
+  return switcher("In each cell", { q: "Q-values", values: "Values" }, chosen, (cells) => {
+    visit.remember({ cells });
+    replay.showsQ = cells === "q";
+    replay.redraw();
+  });
+}
+
+function wrongToggle(visit, replay) {
+  function onchange({ target }) {
+    replay.marksWrong = target.checked;
+    visit.remember({ wrong: target.checked ? null : "hidden" });
+    replay.redraw();
+  }
+  replay.marksWrong = visit.params.wrong !== "hidden";
+  return h(
+    "label.chip",
+    h("input", { type: "checkbox", checked: replay.marksWrong, onchange }),
+    "Mistakes",
+  );
+}
+
+/** A line with the numbers of the cell pointed at, for when they are too small to read in it. */
+function pointedCell(replay, layout) {
+  const element = h("p.note.pointed");
+  let pointed = null;
+
+  function entriesAt({ q, policy }, state) {
+    const byAction = (row) => row.map((value, action) => [layout.action_names[action], value]);
+    if (q) return byAction(q[state]);
+    const values = [
+      ["estimate", policy.estimates?.[state]],
+      ["exact value", policy.values[state]],
+    ];
+    const chances = byAction(policy.probabilities?.[state] ?? []).filter(([, p]) => p > 0);
+    return [...values, ...chances.map(([name, p]) => [`π(${name})`, p])];
+  }
+
+  function show() {
+    const { snapshot } = replay;
+    if (!snapshot || !layout.width) return;
+    if (pointed === null)
+      return fill(element, `Point at a cell to read its ${snapshot.q ? "Q-values" : "values"}.`);
+    const entry = ([name, value]) =>
+      Number.isFinite(value) && h("span", `${name} `, h("b", number(value, 3)));
+    const acts = snapshot.policy.actions[pointed] >= 0;
+    fill(
+      element,
+      h("span", place(layout, pointed)),
+      acts ? entriesAt(snapshot, pointed).map(entry) : "No action is taken here.",
+    );
+  }
+
+  replay.figure.board?.point((state) => {
+    pointed = state;
+    show();
+  });
+  return { element, show };
+}
+
+/**
+ * @param {string} path of the job or session
+ * @param {Object} policy the one on screen
+ * @param {boolean} hasQ
+ * @param {Object} which the query that names it
+ * @returns {(import("../parts/takeaway.js").Download | false)[]}
+ */
+export function policyDownloads(path, { estimates, iterations }, hasQ, which) {
+  // The grid shows the run's own estimates, so the picture does too.
+  const title = hasQ && !iterations ? "Policy and max Q" : "Policy and values";
+  const heat = estimates ? "estimates" : null;
+  return [
+    download(title, `${path}/policy`, ["png", "svg", "csv"], { ...which, heat }),
+    hasQ && download("Q-table", `${path}/q`, ["csv", "npy"], which),
+  ];
+}
