@@ -1,8 +1,9 @@
-"""A summary statistic against a swept parameter, as a CSV file or as a figure."""
+"""A summary statistic against a swept parameter, as JSON, as a CSV file or as a figure."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from app.exports.curves import CurveFormat, YAxis
 from app.exports.labels import Params, swept_columns, symbol_of, value_label, variant_label
@@ -10,6 +11,7 @@ from app.http.responses import csv_rows
 from rlcore.pictures.scale import Series
 from rlcore.refusal import Refusal, quoted
 from rlcore.statistics.summaries import Statistics
+from rlcore.view import View, to_json
 
 STATISTICS = list(Statistics.__dataclass_fields__)
 PARTS = ("mean", "low", "high", "runs")
@@ -18,9 +20,29 @@ MOST_LINES = 50
 Summary = Mapping[str, Any]  # As JSON. It is empty until a run has finished.
 
 
+@dataclass(frozen=True)
+class SweepLine(View):
+    label: str
+    """The values of the other swept parameters."""
+    x: list[float]
+    mean: list[float | None]
+    low: list[float | None] | None
+    """The lower ends of the 95% intervals; `null` if there are none."""
+    high: list[float | None] | None
+
+
+@dataclass(frozen=True)
+class SweepLines(View):
+    x_label: str
+    y_label: str
+    x_names: list[str]
+    """If the parameter's values are not numbers, each `x` is an index into this list."""
+    lines: list[SweepLine]
+
+
 def write_sweep(
     variants: Sequence[tuple[Params, Summary]],
-    format: CurveFormat,
+    format: CurveFormat | Literal["json"],
     x: str | None,
     y: str | None,
     y_axis: YAxis,
@@ -41,8 +63,6 @@ def write_sweep(
         values = zip(*(column.tolist() for column in swept.values()), strict=True)
         rows = [[number, *row, *estimates[number]] for number, row in enumerate(values)]
         return csv_rows([["variant", *swept, *(f"{y}_{part}" for part in PARTS)], *rows])
-    from rlcore.pictures.curves import sweep_figure
-
     labels = [value_label(each[x]) for each in params]
     names = [] if x in numeric else list(dict.fromkeys(labels))
     lines = defaultdict(list)
@@ -52,11 +72,17 @@ def write_sweep(
     if max(len(lines), len(names)) > MOST_LINES:
         detail = f"a figure holds at most {MOST_LINES} lines or named values; ask for `sweep.csv`"
         raise Refusal("too_large", detail, "x")
+    drawn = [_line(label, points) for label, points in lines.items()]
+    x_label, y_label = symbol_of(x), y.replace("_", " ")
+    if format == "json":
+        return to_json(SweepLines(x_label, y_label, names, drawn))
+    from rlcore.pictures.curves import sweep_figure
+
     return sweep_figure(
-        [_series(label, points) for label, points in lines.items()],
+        [Series(**vars(line)) for line in drawn],
         title=title,
-        x_label=symbol_of(x),
-        y_label=y.replace("_", " "),
+        x_label=x_label,
+        y_label=y_label,
         x_names=names,
         log=bool(y_axis.log),
         ymin=y_axis.ymin,
@@ -73,7 +99,9 @@ def _chosen(field: str, name: str | None, choices: list[str]) -> str:
     return name or choices[0]
 
 
-def _series(label: str, points: list[tuple[Any, ...]]) -> Series:
-    x, mean, low, high, _ = zip(*sorted(points, key=lambda point: point[0]), strict=True)
-    has_interval = any(edge is not None for edge in low)
-    return Series(label, x, mean, low, high) if has_interval else Series(label, x, mean)
+def _line(label: str, points: list[tuple[Any, ...]]) -> SweepLine:
+    ordered = sorted(points, key=lambda point: point[0])
+    x, mean, low, high, _ = (list(column) for column in zip(*ordered, strict=True))
+    if all(edge is None for edge in low):
+        return SweepLine(label, x, mean, None, None)
+    return SweepLine(label, x, mean, low, high)

@@ -18,7 +18,7 @@ from app.exports.curves import (
     curves_csv,
     draw_curves,
 )
-from app.exports.sweeps import MOST_LINES, STATISTICS, write_sweep
+from app.exports.sweeps import MOST_LINES, STATISTICS, SweepLines, write_sweep
 from app.http.context import Context
 from app.http.listing import AnyRow
 from app.http.openapi import schemas
@@ -105,7 +105,7 @@ async def get_curve_axes(
 def _sweep(
     job: Results,
     rows: Sequence[AnyRow],
-    format: CurveFormat,
+    format: CurveFormat | Literal["json"],
     x: str | None,
     y: str | None,
     y_axis: YAxis,
@@ -114,6 +114,15 @@ def _sweep(
     if y is None and all(variant.predicts for variant in job.variants):
         y = "mean_error"
     return write_sweep(variants, format, x, y, y_axis, _title(job))
+
+
+@router.get("/sweep", **schemas(SweepLines))
+async def get_sweep(
+    context: Context, job: Job, x: Parameter = None, y: Statistic = None
+) -> Response:
+    """The lines of `sweep.png`, for drawing them yourself."""
+    rows = await context.database.read(store.read_variants, job.id)
+    return await context.respond(_sweep, job, rows, "json", x, y, YAxis())
 
 
 @router.get("/sweep.{format}", **schemas(CURVE_FORMATS))

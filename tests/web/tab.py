@@ -95,6 +95,25 @@ class Tab:
     def type(self, name, text):
         self.box(name).fill(text)
 
+    def choose(self, name, value):
+        self.field(name).locator("select").first.select_option(value)
+
+    def upload(self, name, content):
+        file = {"name": name, "mimeType": "text/plain", "buffer": content.encode()}
+        self.page.locator("[type=file]").set_input_files(file)
+
+    def plotted(self, number=0):
+        """The traces of one of the view's charts."""
+        chart = self.page.locator(".plot").nth(number)
+        expect(chart.locator(".trace").first).to_be_attached()
+        return chart.evaluate("chart => chart.data")
+
+    def record(self, view):
+        """The id in the address, once the address is that of a record in this view."""
+        pattern = re.compile(rf"#/{view}/(\w+)")
+        expect(self.page).to_have_url(pattern)
+        return pattern.search(self.page.url)[1]
+
     def error(self, name):
         return self.field(name).locator("> .error")
 

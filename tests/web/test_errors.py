@@ -50,7 +50,7 @@ def test_the_importer_asks_about_each_symbol_and_takes_a_fixed_file(tab, tmp_pat
     file = tmp_path / "digits.csv"
     file.write_text("2,0,0\n1,1,3\n")
     tab.visit("worlds")
-    choose("Import a map")
+    choose("Import a file")
     expect(tab.error("legend")).to_have_text("Choose a meaning for each symbol.")
     for symbol, kind in enumerate(["floor", "wall", "start", "goal"]):
         tab.field(f"symbol {symbol}").locator("select").select_option(kind)

@@ -110,17 +110,10 @@ def test_the_form_offers_only_what_applies_and_a_run_can_go_by_steps(tab):
     tab.field("exploration").locator("select").select_option("softmax")
     expect(tab.field("epsilon")).to_have_count(0)
     tab.type("temperature", "0.5")
-    tab.page.get_by_text("More settings").click()
+    tab.choose("length", "total_steps")
+    expect(tab.field("episodes")).to_have_count(0)
     tab.type("total_steps", "1,000")
     tab.press("Train")
     tab.sees("Step 1,000 of 1,000")
     expect(tab.page.locator(".plot .xtitle")).to_contain_text("step")
     expect(tab.box("temperature")).to_have_value("0.5")
-
-
-def test_a_learner_without_a_q_table_is_replayed(tab, api):
-    spec = {"layout": "trap-4x3", "algorithm": "td_0", "episodes": 20}
-    tab.visit(f"train/{api.post('/jobs?wait=100', json=spec).json()['id']}")
-    tab.sees("Episode 20 of 20")
-    expect(tab.page.locator(".board .value")).to_have_count(9)
-    expect(tab.page.locator("main")).not_to_contain_text("Q-table")

@@ -101,3 +101,23 @@ def test_a_view_says_that_a_request_failed_and_tries_again(tab, api):
     tab.comes_back()
     tab.sees("Learning curve")
     expect(tab.page.locator("#alert")).to_be_empty()
+
+
+def test_a_world_that_is_deleted_elsewhere_is_gone_but_a_draft_of_it_is_not(tab, api):
+    def show_and_delete(view, change=lambda: None):
+        layout = api.post("/layouts", json={"name": "Doomed", "grid": ["S.G"]}).json()["id"]
+        tab.visit(view.format(layout))
+        tab.sees("Doomed")
+        change()
+        api.delete(f"/layouts/{layout}")
+        tab.comes_back()
+
+    tab.expected_statuses = {404}
+    show_and_delete("worlds")
+    expect(tab.page.locator("main")).not_to_contain_text("Doomed")
+    show_and_delete("worlds/{}")
+    tab.sees("This has been deleted.")
+    show_and_delete("worlds/{}", lambda: tab.type("slip", "0.5"))
+    tab.sees("The stored world has been deleted.")
+    tab.press("Save as new")
+    expect(tab.page.locator("h1")).to_have_text("Doomed (edited)")

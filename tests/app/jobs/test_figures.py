@@ -95,6 +95,8 @@ def test_a_sweep_has_a_line_for_each_combination_of_the_other_parameters(job, ge
     assert {"q_learning", "ε 0.1, γ 0.5"} <= texts(get("sweep.svg", x="algorithm"))
     means = [float(row["final_return_mean"]) for row in rows(get("sweep.csv"))]
     assert means == [each["summary"]["final_return"]["mean"] for each in job["variants"]]
+    lines = get("sweep", x="algorithm").json()["lines"]
+    assert sorted(mean for line in lines for mean in line["mean"]) == sorted(means)
     assert "gamma" in get("sweep.png", 422, x="alpha").json()["detail"]
     assert "final_return" in get("sweep.png", 422, y="score").json()["detail"]
 
