@@ -8,7 +8,7 @@ from typing import Any, Literal
 from app.exports.curves import CurveFormat, YAxis
 from app.exports.labels import Params, swept_columns, symbol_of, value_label, variant_label
 from app.http.responses import csv_rows
-from rlcore.pictures.scale import Series
+from rlcore.pictures.scale import Series, grows_by_ratios
 from rlcore.refusal import Refusal, quoted
 from rlcore.statistics.summaries import Statistics
 from rlcore.view import View, to_json
@@ -37,6 +37,8 @@ class SweepLines(View):
     y_label: str
     x_names: list[str]
     """If the parameter's values are not numbers, each `x` is an index into this list."""
+    x_log: bool
+    """Whether the horizontal scale is logarithmic."""
     lines: list[SweepLine]
 
 
@@ -73,13 +75,14 @@ def write_sweep(
         detail = f"a figure holds at most {MOST_LINES} lines or named values; ask for `sweep.csv`"
         raise Refusal("too_large", detail, "x")
     drawn = [_line(label, points) for label, points in lines.items()]
+    series = [Series(**vars(line)) for line in drawn]
     x_label, y_label = symbol_of(x), y.replace("_", " ")
     if format == "json":
-        return to_json(SweepLines(x_label, y_label, names, drawn))
+        return to_json(SweepLines(x_label, y_label, names, grows_by_ratios(series), drawn))
     from rlcore.pictures.curves import sweep_figure
 
     return sweep_figure(
-        [Series(**vars(line)) for line in drawn],
+        series,
         title=title,
         x_label=x_label,
         y_label=y_label,

@@ -20,7 +20,7 @@ from rlcore.pictures.figure import (
     shortened,
 )
 from rlcore.pictures.palette import COLOURS
-from rlcore.pictures.scale import Series, drawable, y_range
+from rlcore.pictures.scale import Series, drawable, grows_by_ratios, y_range
 
 __all__ = ["Series", "curve_figure", "sweep_figure"]
 
@@ -73,13 +73,11 @@ def sweep_figure(
     limits = y_range(series, log=log, ymin=ymin, ymax=ymax, whole=True)
     axes = _plot_axes(title, x_label, y_label, limits, log)
     legend, notes = _draw_series(axes, series, dots=True, joined=not x_names)
-    xs = np.concatenate([np.empty(0), *(drawable(one.x) for one in series)])
     if x_names:
         names = [shortened(name, max(6, 90 // len(x_names)), lines=2) for name in x_names]
         axes.set_xticks(range(len(names)), names)
         axes.set_xlim(-0.5, len(names) - 0.5)
-    elif len(xs) and 0 < 100 * xs.min() <= xs.max() and 4 * np.median(xs) < xs.max():
-        # The values grow by ratios, so most of them would crowd the left of a linear axis.
+    elif grows_by_ratios(series):
         axes.set_xscale("log")
         _label_plainly(axes.xaxis)
     return save(axes, format, legend, notes, gap=46 if x_names else 36)

@@ -31,6 +31,12 @@ def drawable(values: ArrayLike | None) -> Floats:
     return np.where(np.isfinite(array), array.clip(-LARGEST, LARGEST), np.nan)
 
 
+def grows_by_ratios(series: Sequence[Series]) -> bool:
+    """Whether most of the values of x would crowd the left of a linear axis."""
+    xs = np.concatenate([np.empty(0), *(drawable(one.x) for one in series)])
+    return bool(len(xs) and 0 < 100 * xs.min() <= xs.max() and 4 * np.median(xs) < xs.max())
+
+
 def y_range(
     series: Sequence[Series],
     *,

@@ -75,7 +75,9 @@ def test_a_lesson_opens_its_own_job_and_not_a_namesake(tab, api):
 
 
 def test_nothing_is_deleted_if_students_have_worked_on_the_world(open_tab, lab, teacher):
-    id = teacher.post("/layouts", json={"name": "In use", "grid": ["S.G"]}).json()["id"]
+    id = teacher.post("/layouts", json={"name": "In use", "grid": ["S.G"], "shared": True}).json()[
+        "id"
+    ]
     own = teacher.post("/sessions", json={"layout": id}).json()["id"]
     student = lab.client(lab.join("Uses a world"))
     student.post(f"/layouts/{id}/evaluate", json={"actions": "right"}).raise_for_status()

@@ -51,10 +51,8 @@ export function sweepCard(visit, { id, spec }, statistics) {
       dashed: index >= COLOURS.length,
       sizes: axes.x_names.length ? x.map(() => 9) : undefined, // A line would suggest an order.
     }));
-    const positions = lines.flatMap((line) => line.x);
-    const least = Math.min(...positions);
     plot.element.hidden = false;
-    await plot.show(styled, { ...axes, x_log: least > 0 && Math.max(...positions) >= 100 * least });
+    await plot.show(styled, axes);
   }
 
   const show = oneAtATime(async () => {
