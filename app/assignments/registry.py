@@ -120,15 +120,21 @@ class Assignments:
         """A person's part in an assignment, which is stored the first time that it is needed."""
         return await self._enrol(id, person_id)
 
-    @_one_at_a_time
     async def submit(self, columns: dict[str, Any]) -> AnyRow:
         """Store a row of `submissions`, if the person may still submit."""
-        enrolment = await self._enrol(columns["assignment"], columns["person"])
-        enrolment.check_submission(columns["created_at"])
-        row = await self._database.write(store.add_submission, columns, enrolment.attempts_used + 1)
-        enrolment.attempts_used += 1
-        enrolment.best_score = max(enrolment.best_score or 0.0, columns["score"])
-        return row
+        enrolment = self.get(columns["assignment"]).enrolment(columns["person"])
+        if enrolment.slot is None:
+            enrolment = await self.enrol(columns["assignment"], columns["person"])
+        return await asyncio.shield(self._submit(enrolment, columns))
+
+    async def _submit(self, enrolment: Enrolment, columns: dict[str, Any]) -> AnyRow:
+        async with enrolment.submitting:  # Different students need not wait for each other.
+            enrolment.check_submission(columns["created_at"])
+            attempt = enrolment.attempts_used + 1
+            row = await self._database.write(store.add_submission, columns, attempt)
+            enrolment.attempts_used = attempt
+            enrolment.best_score = max(enrolment.best_score or 0.0, columns["score"])
+            return row
 
     async def save_steps(self) -> None:
         changed = {

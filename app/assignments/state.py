@@ -1,5 +1,6 @@
 """An assignment, and each person's part in it, as the server keeps them in memory."""
 
+import asyncio
 from dataclasses import dataclass, field
 
 from app.assignments.counters import StepCounters
@@ -51,6 +52,7 @@ class Enrolment:
     saved_steps: int = 0  # The steps that the database knows of.
     attempts_used: int = 0
     best_score: float | None = None
+    submitting: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     @property
     def key(self) -> bytes:

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy.exc import IntegrityError
 
+from app.http.errors import not_found
 from app.http.listing import AnyRow, read_page
 from app.layouts.store import check_exists, set_shared
 from app.storage.schema import assignments, enrolments, submissions
@@ -63,7 +65,10 @@ def read_all(connection: Connection) -> list[Sequence[AnyRow]]:
 
 
 def add_submission(connection: Connection, columns: dict[str, Any], attempt: int) -> AnyRow:
-    return connection.execute(_PUT_SUBMISSION, columns | {"attempt": attempt}).one()
+    try:
+        return connection.execute(_PUT_SUBMISSION, columns | {"attempt": attempt}).one()
+    except IntegrityError:  # The assignment has just been deleted.
+        raise not_found("assignment", columns["assignment"]) from None
 
 
 def submissions_page(

@@ -1,6 +1,7 @@
 """Filling in one column of a gradebook, as Canvas or Moodle exports it."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
 from app.access.people import Identity, student_id_key
@@ -107,7 +108,7 @@ def _find(name: str, names: list[str], field: str) -> int:
     """A column's position. Case and spacing count only if two names differ in nothing else."""
 
     def loose(text: str) -> list[str]:
-        return text.casefold().split()
+        return unicodedata.normalize("NFKC", text).casefold().split()
 
     found = [at for at, each in enumerate(names) if each == name]
     found = found or [at for at, each in enumerate(names) if loose(each) == loose(name)]

@@ -11,6 +11,7 @@ from rlcore.worlds.layout import Layout
 
 _MOST_RUNS, _FEWEST_RUNS = 20, 3
 _MOST_STEPS = 30_000_000  # Over all the runs.
+_MOST_STATES = 500_000  # Also over all the runs, because each run's policy must be graded.
 _SLICE_STEPS = 200_000  # The work can be stopped after each slice.
 
 
@@ -27,6 +28,7 @@ def typical_scores(layout: Layout, step_budget: int) -> TypicalScores:
     if runs < _FEWEST_RUNS:
         detail = f"a preview takes a budget of at most {_MOST_STEPS // _FEWEST_RUNS:,} steps"
         raise Refusal("too_large", f"{detail}; post a job with `total_steps`", "step_budget")
+    runs = min(runs, max(_FEWEST_RUNS, _MOST_STATES // layout.n_states))
     floor_gap = floor_gap_of(layout)
     [trained] = train(layout, _SLICE_STEPS, total_steps=step_budget, runs=runs, seed=0)
     gaps = trained.results()["grade"]["gap"].tolist()
