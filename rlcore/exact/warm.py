@@ -1,6 +1,6 @@
 """Compiling the kernels ahead of the first request that needs them."""
 
-from rlcore.exact.chains.chain import Policy, batches_of
+from rlcore.exact.chains.chain import Policy, batch_of
 from rlcore.exact.chains.linear_solve import linear_solve
 from rlcore.exact.chains.paths import path_lengths
 from rlcore.exact.evaluation.policies import solution_view
@@ -20,9 +20,9 @@ def warm_up_grading() -> None:
     """
     world = compile_layout(catalogue()["cliff-walking"])
     regret_table(world, 0.9)
-    policies = Policy(solve(world, 0.9).actions).as_batch()
-    path_lengths(world.table, policies)
-    linear_solve(next(batches_of(world.table, policies, world.table.starts)).chain, 0.9)
+    batch = batch_of(world.table, Policy(solve(world, 0.9).actions))
+    path_lengths(world.table, batch.policies)
+    linear_solve(batch.chain, 0.9)
 
 
 def warm_up() -> None:

@@ -80,6 +80,11 @@ class Batch(NamedTuple):
         )
 
 
+def batch_of(table: Table, policy: Policy) -> Batch:
+    """One policy's chain from the starts, as a batch."""
+    return next(batches_of(table, policy.as_batch(), table.starts))
+
+
 def chain_of(table: Table, policy: Policy, roots: Ints) -> Chain:
     """The chain on the states that the policy can reach from `roots`."""
     return next(batches_of(table, policy.as_batch(), roots)).chain

@@ -7,7 +7,7 @@ import numpy as np
 from rlcore.arrays import Floats, Ints, Longs
 from rlcore.exact.chains.chain import Policies, Policy, actions_taken
 from rlcore.exact.chains.priority_queue import pop, push, wide
-from rlcore.kernel import bare_kernel
+from rlcore.kernel import bare_kernel, index
 from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
 from rlcore.worlds.table import Table
 
@@ -64,7 +64,7 @@ def _dijkstra(
         cost[origin], previous[origin] = 0, -1
         waiting = push(heap, wide(0), cost[origin], origin)
         while waiting and not is_set(stop):
-            so_far, node = heap[0, 0], heap[0, 1]
+            so_far, node = heap[0, 0], index(heap[0, 1])
             waiting = pop(heap, waiting)
             state, count = node >> 1, 0
             if so_far > cost[node]:
@@ -85,18 +85,19 @@ def _dijkstra(
             )
             for action in range(first, last):
                 weight = weights[policy, state, action] if last - first > 1 else 1.0
-                row = state * n_actions + action
-                for outcome in range(table.offsets[row], table.offsets[row + 1]):
-                    other = 2 * table.next_state[outcome] + table.terminated[outcome]
+                row = index(state * n_actions + action)
+                begin, stop_at = np.uint64(table.offsets[row]), np.uint64(table.offsets[row + 1])
+                for outcome in range(begin, stop_at):
+                    other = index(2 * table.next_state[outcome] + table.terminated[outcome])
                     share = weight * table.probability[outcome]
                     if chance[other] == 0 and share > 0:
                         touched[count] = other
                         count += 1
                     chance[other] += share
             for entry in range(count):
-                other = wide(touched[entry])
+                other = index(touched[entry])
                 share, chance[other] = chance[other], 0.0
-                if so_far + 1 < cost[other]:
+                if so_far + int(max(1 - share, 0.0) * _UNITS) < cost[other]:  # −log p ≥ 1 − p
                     further = so_far + 1 + max(int(-math.log(share) * _UNITS), 0)
                     if further < cost[other]:
                         cost[other], previous[other] = further, node

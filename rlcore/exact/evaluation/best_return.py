@@ -9,12 +9,12 @@ import numpy as np
 
 from rlcore.arrays import Floats, Ints
 from rlcore.exact import notes
-from rlcore.exact.chains.chain import ENDS, REWARD, Policy, batches_of, chain_of
+from rlcore.exact.chains.chain import ENDS, REWARD, Policy, batch_of, chain_of
 from rlcore.exact.chains.episodes import SURELY_OVER, episode_statistics
 from rlcore.exact.evaluation.gaps import optimum_from_start, start_value
 from rlcore.exact.evaluation.policies import random_policy
 from rlcore.exact.solver.backups import backup
-from rlcore.exact.solver.choices import Choices
+from rlcore.exact.solver.choices import Choices, is_deterministic
 from rlcore.exact.solver.optimum import solve
 from rlcore.kernel import kernel
 from rlcore.memory import remember
@@ -72,8 +72,8 @@ def _capped(world: World, cap: int) -> BestReturn:
 
 
 def _capped_return(table: Table, policy: Policy, cap: int) -> float:
-    batch = next(batches_of(table, policy.as_batch(), table.starts))
-    return float(episode_statistics(batch, table.start_probability, cap)[0, REWARD])
+    statistics = episode_statistics(batch_of(table, policy), table.start_probability, cap)
+    return float(statistics[0, REWARD])
 
 
 def _cap_is_idle(world: World, reachable: Ints, cap: int) -> bool:
@@ -88,14 +88,12 @@ def _cap_is_idle(world: World, reachable: Ints, cap: int) -> bool:
         return True
     # Otherwise, no policy may gain by letting the cap end its episode, and the solution must end
     # its own episodes before the cap.
-    certain = len(table.probability) == np.count_nonzero(table.available)
-    waiting_loses = certain and -choices.step_cost * cap <= values[: len(table.starts)].min()
+    at_start = values[: len(table.starts)].min()
+    waiting_loses = is_deterministic(table) and -choices.step_cost * cap <= at_start
     if lowest < 0 and not waiting_loses:
         return False
-    optimum, capped = (
-        optimum_from_start(world, 1.0),
-        _capped_return(table, Policy(solution.actions), cap),
-    )
+    optimum = optimum_from_start(world, 1.0)
+    capped = _capped_return(table, Policy(solution.actions), cap)
     return abs(capped - optimum.value) <= optimum.margin + 1e-9 * abs(optimum.value)
 
 

@@ -14,7 +14,7 @@ from rlcore.exact.chains.chain import REWARD, Batch
 from rlcore.exact.chains.episodes import discounted_value, from_start
 from rlcore.exact.chains.linear_solve import linear_solve
 from rlcore.exact.evaluation.policies import exact_values
-from rlcore.exact.evaluation.regrets import UNDERFLOW, regret_table
+from rlcore.exact.evaluation.regrets import TINY_REGRET, regret_table
 from rlcore.exact.solver.optimum import solve
 from rlcore.memory import remember
 from rlcore.worlds.compiler import World
@@ -86,7 +86,7 @@ def gaps_of(world: World, batch: Batch, gamma: float) -> Gaps:
     gap[small] = 0.0
     if (small & errs).any() and not large:
         gains = chain.gains.copy()
-        gains[:, REWARD] = np.where((regrets > UNDERFLOW) & (regrets < np.inf), regrets, 0.0)
+        gains[:, REWARD] = np.where((regrets > TINY_REGRET) & (regrets < np.inf), regrets, 0.0)
         lost = from_start(batch, linear_solve(chain._replace(gains=gains), gamma).sums, start)
         gap = np.where(small & np.isfinite(lost[:, REWARD]), lost[:, REWARD], gap)
     return Gaps(value, known, gap, errs, loops)

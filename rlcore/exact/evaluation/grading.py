@@ -8,7 +8,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from rlcore.arrays import Bools, Floats, Ints, Records
-from rlcore.exact.chains.chain import ENDS, REWARD, SMALL_WORLD, Batch, Policies, Policy, batches_of
+from rlcore.exact.chains.chain import (
+    ENDS,
+    REWARD,
+    SMALL_WORLD,
+    Batch,
+    Policies,
+    Policy,
+    batch_of,
+    batches_of,
+)
 from rlcore.exact.chains.episodes import episode_statistics, from_start
 from rlcore.exact.chains.linear_solve import linear_solve
 from rlcore.exact.chains.paths import path_lengths
@@ -21,6 +30,7 @@ from rlcore.exact.evaluation.policies import (
     random_policy,
     stochastic_policies,
 )
+from rlcore.exact.solver.choices import is_deterministic
 from rlcore.exact.solver.optimum import solve
 from rlcore.memory import remember
 from rlcore.worlds.compiler import World
@@ -40,7 +50,6 @@ __all__ = [
 ]
 
 _NEVER, _SOMETIMES, _SURELY = range(3)  # Whether an episode without a cap ends.
-_NEARLY = 0.05
 
 
 def grade_q_tables(world: World, q: Floats, gamma: float, max_steps: int | None) -> Records:
@@ -175,8 +184,7 @@ class _Standard:
 
 
 def _solution_batch(world: World, gamma: float) -> Batch:
-    policies = Policy(solve(world, gamma).actions).as_batch()
-    return next(batches_of(world.table, policies, world.table.starts))
+    return batch_of(world.table, Policy(solve(world, gamma).actions))
 
 
 def _is_the_solution(world: World, batch: Batch, gamma: float) -> bool:
@@ -212,6 +220,6 @@ def _returns_less(
         lambda: episode_statistics(_solution_batch(world, gamma), start, cap),
     )[0, REWARD]
     # Where moves are random, the solution's own choice among the ties is only nearly the quickest.
-    certain = len(world.table.probability) == np.count_nonzero(world.table.available)
-    less: Bools = reward < best - (1e-6 if certain else _NEARLY) * abs(best)
+    slack = 1e-6 if is_deterministic(world.table) else 0.05
+    less: Bools = reward < best - slack * abs(best)
     return less

@@ -9,7 +9,7 @@ from rlcore.arrays import Floats, Ints, Longs
 from rlcore.exact.chains.chain import Policy, chain_of
 from rlcore.exact.evaluation.gaps import start_value
 from rlcore.exact.evaluation.policies import exact_values
-from rlcore.exact.evaluation.regrets import UNDERFLOW, regret_table
+from rlcore.exact.evaluation.regrets import TINY_REGRET, regret_table
 from rlcore.exact.solver.optimum import solve
 from rlcore.exact.views import Mistake, PolicyView
 from rlcore.worlds.compiler import World
@@ -85,5 +85,5 @@ def mistakes_of(world: World, policy: Policy, gamma: float) -> tuple[list[Mistak
 
 
 def _shown(number: float) -> float | None:
-    number = 0.0 if 0 < number <= UNDERFLOW else number
+    number = 0.0 if 0 < number <= TINY_REGRET else number
     return float(number) if math.isfinite(number) else None

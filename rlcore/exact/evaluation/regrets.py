@@ -11,7 +11,7 @@ from rlcore.exact.views import OptimalQ
 from rlcore.memory import remember
 from rlcore.worlds.compiler import World
 
-UNDERFLOW = 1e-300  # Stands for a regret that is above 0, but too small for floating point.
+TINY_REGRET = 1e-300  # Stands for a regret that is above 0, but too small for floating point.
 
 
 def optimal_q(world: World, gamma: float, tolerance: float = DEFAULT_TOLERANCE) -> Floats:
@@ -48,7 +48,7 @@ def _regrets(world: World, gamma: float) -> Floats:
         regrets: Floats = best - q
     if solution.error < np.inf:
         # The solver knows the best actions even where the values are too small for a float.
-        np.maximum(regrets, UNDERFLOW, out=regrets)
+        np.maximum(regrets, TINY_REGRET, out=regrets)
         np.copyto(regrets, 0.0, where=solution.best | (np.isinf(q) & (q == best)))
         regrets[np.arange(table.n_states), solution.actions] = 0.0
     regrets[~table.available] = np.inf

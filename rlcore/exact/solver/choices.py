@@ -67,6 +67,11 @@ class Choices:
         return 1 + max(self.last_reward - lowest, 0.0) / self.step_cost
 
 
+def is_deterministic(table: Table) -> bool:
+    """Whether every action has only one outcome."""
+    return bool(np.diff(table.offsets).max() == 1)
+
+
 def first_of(actions: Bools) -> Ints:
     """Each state's lowest-numbered action in the set, or -1 if it has none."""
     lowest = np.full(len(actions), -1, np.int32)

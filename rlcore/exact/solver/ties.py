@@ -20,6 +20,7 @@ _FEW_STATES = 400  # Up to here, plain sweeps find the quickest actions soon eno
 _STEADY_PROGRESS = 0.4  # If the mean step shortens the distance by less, the agent may wander.
 _OTHER_END = 0.01  # What another end is worth beside a goal, when choosing among ties.
 _QUICKEST_WORK = 10_000_000_000
+_NO_SOURCES = Sources(np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0, np.int32))
 
 
 class Ties(NamedTuple):
@@ -41,10 +42,13 @@ def find_ties(
     scale = np.where(np.isfinite(values), np.abs(values), 0.0)
     ties = Ties(best, closest, np.empty(size), scale, np.zeros(size))
     near = TIE * (choices.largest_reward + float(scale.max()))
-    pending = np.arange(size - 1, -1, -1), np.ones(size, np.bool_)
-    inputs = table, choices.sources, values, float(gamma), wide, narrow, near
+    inputs = values, float(gamma), wide, narrow, near, np.arange(size - 1, -1, -1)
+    scratch = np.ones(size, np.bool_), np.empty(table.n_actions)
     raise_if_stopped()
-    _compare(*inputs, *pending, np.empty(table.n_actions), ties)
+    # Reversing the table takes as long as the comparison, and only cancelling rewards need it.
+    count = _compare(table, _NO_SOURCES, size, *inputs, *scratch, ties)
+    if count:
+        _compare(table, choices.sources, count, *inputs, *scratch, ties)
     return ties
 
 
@@ -121,6 +125,7 @@ def _take_quickest(search: Search, actions: Ints) -> None:
 def _compare(
     table: Table,
     sources: Sources,
+    count: int,
     values: Floats,
     gamma: float,
     wide: Accuracy,
@@ -130,9 +135,12 @@ def _compare(
     on_stack: Bools,
     q: Floats,
     ties: Ties,
-) -> None:
-    """Fill in `ties`. Rounding cannot explain a difference of more than `near` in any state."""
-    count = len(stack)
+) -> int:
+    """Fill in `ties` for the `count` states on the stack, and return how many of them are left.
+
+    Some are left if it needs `sources` and has none. Rounding cannot explain a difference of more
+    than `near` in any state.
+    """
     while count:
         count -= 1
         state = stack[count]
@@ -159,9 +167,13 @@ def _compare(
             ties.residual[state] = abs(most - values[state])
         # If terms cancel here, the states that lead here have a larger scale than they assumed.
         if scale > 16 * ties.scale[state] + UNDERFLOW:
+            if not len(sources.first):
+                on_stack[state] = True
+                return count + 1
             for entry in range(sources.first[state], sources.first[state + 1]):
                 source = sources.state[entry]
                 if not on_stack[source]:
                     stack[count], on_stack[source] = source, True
                     count += 1
         ties.scale[state] = max(scale, ties.scale[state])
+    return 0

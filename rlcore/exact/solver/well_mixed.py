@@ -10,7 +10,7 @@ from rlcore.arrays import Floats, Ints
 from rlcore.exact.chains.chain import ENDS, REWARD, Chain, sweep
 from rlcore.exact.solver.accuracy import ROUNDING
 from rlcore.exact.solver.backups import backup
-from rlcore.kernel import kernel
+from rlcore.kernel import bare_kernel
 from rlcore.stopping import raise_if_stopped
 from rlcore.worlds.table import Table
 
@@ -72,7 +72,7 @@ def shifted_iteration(table: Table, gamma: float, threshold: float) -> Floats | 
     return None
 
 
-@kernel
+@bare_kernel
 def _improve(
     table: Table, gamma: float, values: Floats, best: Floats, actions: Ints, chain: Chain
 ) -> int:
