@@ -1,5 +1,7 @@
 // Starting the page: find out who is here, then show the view that the address names.
 
+import { follow } from "./agent/follow.js";
+import { grading } from "./agent/grading.js";
 import { Problem, post } from "./base/api.js";
 import { button, fill, h } from "./base/dom.js";
 import { identify, startHeartbeat } from "./base/heartbeat.js";
@@ -9,7 +11,6 @@ import { become, me, restart, theme, watchPerson } from "./base/person.js";
 import { route } from "./base/router.js";
 import { classroom } from "./views/classroom.js";
 import { compare } from "./views/compare.js";
-import { follow } from "./views/follow.js";
 import { gallery } from "./views/gallery.js";
 import { join } from "./views/join.js";
 import { library } from "./views/library.js";
@@ -23,6 +24,7 @@ const VIEWS = {
   worlds: (visit) => (visit.id ? world(visit) : gallery(visit)),
   play,
   sessions: follow,
+  grade: grading,
   train,
   compare,
   library,

@@ -67,9 +67,11 @@ export const request = (method, path, options) =>
 
 /**
  * @param {string} path
+ * @param {BodyInit} [body] a file to post, from which the server makes the one to get
  * @returns {Promise<Blob>}
  */
-export const getFile = (path) => send("GET", path, {}, (response) => response.blob());
+export const getFile = (path, body) =>
+  send(body ? "POST" : "GET", path, { body }, (response) => response.blob());
 
 const asJson = (body) => ({
   headers: { "Content-Type": "application/json" },

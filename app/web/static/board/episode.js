@@ -18,7 +18,10 @@ export function episodeFigure(layout) {
     const element = h("p.trajectory");
     const nameOf = (state) => layout.state_names?.[state] ?? state;
     const earlier = (path) => path.slice(-MOST_NAMED, -1).map((state) => `${nameOf(state)} → `);
-    return { element, show: (path) => fill(element, earlier(path), h("b", nameOf(path.at(-1)))) };
+    return {
+      element,
+      show: (path) => fill(element, earlier(path), h("b", path.length > 0 && nameOf(path.at(-1)))),
+    };
   }
   const [board, marker] = [new Board(layout), agent(layout)];
   board.draw({ top: marker.element });

@@ -19,6 +19,7 @@ import { statesFigure } from "./states.js";
  * @property {(state: number) => import("../data/exact.js").Choice[]} choices the actions to draw
  * @property {Object} [layout] the one to draw on, if the world has changed
  * @property {(number | null)[]} [exact] the true values, where `values` are a prediction
+ * @property {(value: number) => string} [write] how to write a value in its cell
  * @property {number[]} [path]
  * @property {number[] | false} [wrong]
  * @property {number[][]} [q] to draw four values in each cell
@@ -98,7 +99,7 @@ function draw(board, { name, wrong, q, ...frame }) {
             path.slice(0, -1).filter((state) => !exits.has(state)),
           ),
           arrows(layout, choices, 27, ".raised"),
-          numbers(layout, values),
+          numbers(layout, values, frame.write),
         ]
       : [route(layout, path), arrows(layout, choices, 62, ".fine")];
     board.draw({

@@ -31,7 +31,10 @@ export function statesFigure(layout, signal) {
     element.hidden = false;
     fill(list, listing(layout, frame));
     if (!isCharted) return;
-    values.show(valueLines(frame), { x_label: "state", y_label: "value" });
+    values.show(valueLines(frame), {
+      x_label: "state",
+      y_label: frame.exact ? "value" : frame.name,
+    });
     const axes = { x_label: "state", y_label: "action", y_names: layout.action_names };
     if (hasChoice) actions.show(actionDots(frame), axes);
   }

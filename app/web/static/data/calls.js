@@ -85,6 +85,19 @@ export function draftCalls(spec) {
 }
 
 /**
+ * @param {string} id a layout's
+ * @param {{name: string, as: string}} file
+ * @returns {Calls} to grade the file
+ */
+export function gradingCalls(id, { name, as }) {
+  const command = `${curl(`/layouts/${id}/evaluate${query({ as })}`)} --data-binary ${shellQuoted(`@${name}`)}`;
+  return calls(
+    [command],
+    [`print(client.evaluate(${literal(id)}, file=${literal(name)}, form=${literal(as)}))`],
+  );
+}
+
+/**
  * @param {Object} session
  * @param {{seed: number, moves: string[]}} episode the seed of its reset, and its actions' names
  * @returns {Calls} to play the same episode
@@ -113,6 +126,29 @@ export function sessionCalls(id) {
     "print(session.history().returns)",
   ];
   return calls([curl(`/sessions/${id}/episodes`)], statements);
+}
+
+/**
+ * @param {string} id a session's
+ * @returns {Calls} to read its diagnosis
+ */
+export function diagnosisCalls(id) {
+  return calls(
+    [curl(`/sessions/${id}/diagnosis`)],
+    [`print(client.session(${literal(id)}).diagnosis())`],
+  );
+}
+
+/**
+ * @param {string} id a session's
+ * @param {number} at
+ * @returns {Calls} to read one of its snapshots
+ */
+export function snapshotCalls(id, at) {
+  return calls(
+    [curl(`/sessions/${id}/policy${query({ at })}`)],
+    [`print(client.session(${literal(id)}).policy(${at}))`],
+  );
 }
 
 const PRINT_VARIANTS = [

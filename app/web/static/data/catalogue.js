@@ -1,10 +1,12 @@
 // What the server offers: layouts, algorithms, and the rules for the fields of forms.
 
-import { get, query } from "../base/api.js";
+import { Problem, get, query } from "../base/api.js";
 import { me } from "../base/person.js";
 
 /** The page edits, solves and inspects a layout of up to this many cells without being asked. */
 export const SMALL_CELLS = 128 * 128;
+
+const CHECK_MS = 10_000;
 
 /** @returns {() => Promise<any>} a reader that asks the server only once */
 function cached(path) {
@@ -66,6 +68,24 @@ export async function allItems(path, filters, signal) {
  * @returns {Promise<Object[]>} summaries of the layouts that this person can read
  */
 export const allLayouts = (signal) => allItems("/layouts", {}, signal);
+
+/**
+ * Notice when a layout is renamed, shared or deleted. This reads the list of layouts, because a
+ * layout itself can be a large download.
+ * @param {import("../base/router.js").Visit} visit
+ * @param {Object} layout
+ * @param {(summary: Object) => void} [show]
+ * @param {() => boolean} [survives] called if it is deleted. Unless this is true, the view ends
+ */
+export function watchLayout(visit, { id, owner }, show = () => {}, survives = () => false) {
+  if (owner === null) return;
+  visit.poll(async () => {
+    const latest = (await allLayouts(visit.signal)).find((each) => each.id === id);
+    if (latest) show(latest);
+    else if (!survives()) throw new Problem({ code: "not_found" });
+    return CHECK_MS;
+  });
+}
 
 /**
  * @param {AbortSignal} signal

@@ -21,14 +21,17 @@ const TITLES = {
 const titleOf = (column) => TITLES[column] ?? capitalised(column.replaceAll("_", " "));
 const positionsOf = (curve) => curve.steps ?? curve.episodes;
 
+/** @typedef {{label: string, colour: string, curve: Object, variant?: number}} Entry */
+
 /**
  * @param {import("../base/router.js").Visit} visit the chosen column is kept in its address
  * @param {string} path of the job or session
  * @param {() => void} onDraw called when `download` has changed
  * @returns {{element: HTMLElement, mark: (x: number) => void,
  *   download: () => import("./takeaway.js").Download | false,
- *   show: (curves: {label: string, colour: string, curve: Object, variant?: number}[]) =>
- *     Promise<void>}}
+ *   otherDownload: () => import("./takeaway.js").Download | false,
+ *   show: (curves: Entry[], other?: Entry & {path: string}) => Promise<void>}} `other` is the
+ *   curve of another job, to draw behind these
  */
 export function curvesCard(visit, path, onDraw) {
   const [plot, title, columns] = [new Plot(visit.signal), h("h2"), h("div")];
@@ -38,15 +41,21 @@ export function curvesCard(visit, path, onDraw) {
     h("div.spread", title, columns),
     plot.element,
   );
-  let curves = [];
+  let [curves, other] = [[], null];
   let drawn = null; // The query that gives the curves on screen.
 
   const draw = oneAtATime(async () => {
-    const [shown, wanted] = [curves, visit.params.column];
+    const [shown, behind, wanted] = [curves, other, visit.params.column];
     const variant = shown.flatMap((each) => each.variant ?? []);
     const column = shown.some(({ curve }) => curve[wanted]?.mean) ? wanted : null;
     const axes = await get(`${path}/curve/axes${query({ variant, column })}`, visit.signal);
-    const lines = shown
+    if (behind?.curve[axes.column]) {
+      const fields = query({ column: axes.column, window: behind.curve.window });
+      const { ymin, ymax } = await get(`${behind.path}/curve/axes${fields}`, visit.signal);
+      [axes.ymin, axes.ymax] = [Math.min(axes.ymin, ymin), Math.max(axes.ymax, ymax)];
+    }
+    const lines = [behind ?? [], shown]
+      .flat()
       .filter(({ curve }) => curve[axes.column])
       .map(({ curve, ...style }) => ({
         ...style,
@@ -68,7 +77,8 @@ export function curvesCard(visit, path, onDraw) {
     draw();
   }
 
-  async function show(latest) {
+  async function show(latest, behind = null) {
+    other = behind;
     curves = latest.filter(({ curve }) => curve && positionsOf(curve).length);
     if (curves.length) return draw();
     element.hidden = true;
@@ -82,5 +92,11 @@ export function curvesCard(visit, path, onDraw) {
     mark: (x) => plot.mark(x),
     download: () =>
       drawn !== null && download("Curve", `${path}/curve`, ["png", "svg", "csv"], drawn),
+    otherDownload: () =>
+      Boolean(drawn && other?.curve[drawn.column]) &&
+      download(`Curve of ${other.label}`, `${other.path}/curve`, ["png", "svg", "csv"], {
+        ...drawn,
+        window: other.curve.window,
+      }),
   };
 }

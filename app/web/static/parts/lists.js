@@ -18,7 +18,10 @@ function describeSession(session, { worldOf }) {
     href: !session.num_envs && address("sessions", session.id),
     name: session.name,
     title: session.name ?? "Unnamed session",
-    details: [worldOf(session.layout), count(session.episodes, "episode")],
+    details: [
+      session.layout ? worldOf(session.layout) : "an assignment",
+      count(session.episodes, "episode"),
+    ],
   };
 }
 

@@ -5,7 +5,7 @@ import { fill, h } from "../base/dom.js";
 import { oneAtATime } from "../base/pace.js";
 import { number, percent } from "../base/words.js";
 import { episodeFigure } from "../board/episode.js";
-import { hasGoals } from "../data/catalogue.js";
+import { hasGoals, layoutReader } from "../data/catalogue.js";
 import { curvesCard } from "./curves.js";
 import { statistics } from "./page.js";
 import { COLOURS } from "./plot.js";
@@ -15,28 +15,33 @@ import { download, takeaway } from "./takeaway.js";
  * @param {import("../base/router.js").Visit} visit
  * @param {Object} layout
  * @param {Object} session
- * @param {() => import("../data/calls.js").Calls} calls
+ * @param {() => import("./takeaway.js").Offer[]} offers the view's own calls and files
  * @returns {{figure: HTMLElement, totals: HTMLElement, curves: HTMLElement, extras: HTMLElement,
- *   show: (session: Object) => void, showCurve: () => Promise<void>}}
+ *   layout: () => Object, show: (session: Object) => Promise<void>, refreshOffer: () => void,
+ *   showCurve: (behind?: (own: Object) => Promise<Object | null>) => Promise<void>}}
  */
-export function sessionPanels(visit, layout, session, calls) {
+export function sessionPanels(visit, layout, session, offers) {
   const path = `/sessions/${session.id}`;
   const [figure, totals, canSucceed] = [episodeFigure(layout), h("div"), hasGoals(layout)];
   const curves = curvesCard(visit, path, () => extras.refresh());
   const extras = takeaway(visit, () => ({
-    calls: { "This session": calls() },
+    calls: Object.assign({}, ...offers().map(({ calls }) => calls)),
     downloads: [
+      ...offers().flatMap(({ downloads = [] }) => downloads),
       layout.grid &&
         download("This episode", `${path}/render`, ["png", "svg", "txt"], { visits: true }),
       curves.download(),
+      curves.otherDownload(),
       session.episodes > 0 && download("Episodes", `${path}/episodes`, ["csv", "npy"]),
     ],
   }));
-  let plotted = 0;
+  const layoutWithId = layoutReader(layout, visit.signal);
+  let [inForce, own, plotted, curveBehind] = [layout, { episodes: 0 }, null, null];
 
-  function show(latest) {
+  async function show(latest) {
+    inForce = await layoutWithId(latest.current_layout);
     session = latest;
-    figure.show(session.path);
+    figure.show(session.path, inForce);
     fill(
       totals,
       statistics({
@@ -50,19 +55,30 @@ export function sessionPanels(visit, layout, session, calls) {
     extras.refresh();
   }
 
-  const showCurve = oneAtATime(async () => {
+  const drawCurve = oneAtATime(async () => {
     const { episodes } = session;
-    if (episodes === plotted) return;
-    const curve = await get(`${path}/curve`, visit.signal);
-    await curves.show([{ label: "this session", colour: COLOURS[0], curve }]);
-    plotted = episodes;
+    if (!episodes) return;
+    if (episodes !== own.episodes)
+      own = { episodes, curve: await get(`${path}/curve`, visit.signal) };
+    const behind = await curveBehind?.(own.curve);
+    const content = JSON.stringify([episodes, behind]);
+    if (content === plotted) return;
+    await curves.show([{ label: "this session", colour: COLOURS[0], curve: own.curve }], behind);
+    plotted = content;
   });
+
+  function showCurve(behind) {
+    curveBehind = behind;
+    return drawCurve();
+  }
 
   return {
     figure: figure.element,
     totals,
     curves: curves.element,
     extras: extras.element,
+    layout: () => inForce,
+    refreshOffer: extras.refresh,
     show,
     showCurve,
   };

@@ -33,7 +33,8 @@ export function copyButton(text, label = "Copy") {
 /**
  * @typedef {Object} Download
  * @property {string} title
- * @property {Object<string, string | Blob>} files by format: a path below /v1, or the content
+ * @property {Object<string, string | Blob | (() => Promise<Blob>)>} files by format: a path below
+ *   /v1, the content, or a function that gets the content
  */
 
 /**
@@ -48,9 +49,14 @@ export function download(title, path, formats, fields = {}) {
   return { title, files: Object.fromEntries(entries) };
 }
 
-/** A plain link would fail without a word, so the page fetches the file and then saves it. */
-async function save(file, name) {
-  const href = URL.createObjectURL(file instanceof Blob ? file : await getFile(file));
+/**
+ * A plain link would fail without a word, so the page fetches the file and then saves it.
+ * @param {Download["files"][string]} file
+ * @param {string} name
+ */
+export async function save(file, name) {
+  const content = typeof file === "string" ? getFile(file) : file instanceof Blob ? file : file();
+  const href = URL.createObjectURL(await content);
   h("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), SAVING_MS);
 }

@@ -47,7 +47,9 @@ export async function play(visit) {
   const session = await ownSession(layout, signal);
   const [path, key] = [`/sessions/${session.id}`, storageKey(layout.id)];
   const episode = () => stored(key) ?? { seed: 0, moves: [] };
-  const panels = sessionPanels(visit, layout, session, () => playCalls(session, episode()));
+  const panels = sessionPanels(visit, layout, session, () => [
+    { calls: { "This episode": playCalls(session, episode()) } },
+  ]);
   const [exchange, news] = [h("div.exchange"), h("p.news", { role: "status" })];
   const [inTurn, keys] = [new Queue(), pad(layout, (action) => move(action))];
   const exits = exitsOf(layout);
@@ -56,7 +58,7 @@ export async function play(visit) {
     ended || episode().mask?.[layout.action_names.indexOf(action)] !== 0;
 
   const refresh = oneAtATime(async () => {
-    panels.show(await get(path, signal));
+    await panels.show(await get(path, signal));
     panels.showCurve();
   });
 

@@ -1,6 +1,6 @@
 // One world: its optimal policy and its transitions, with the editor if it is a small grid.
 
-import { Problem, get } from "../base/api.js";
+import { get } from "../base/api.js";
 import { button, fill, h } from "../base/dom.js";
 import { me } from "../base/person.js";
 import { go, goInstead } from "../base/router.js";
@@ -8,7 +8,13 @@ import { count, exactly, number, place, sizeOf, titleOf } from "../base/words.js
 import { sameShape } from "../board/cells.js";
 import { exactFrame, policyFigure } from "../board/policy.js";
 import { solutionCalls } from "../data/calls.js";
-import { SMALL_CELLS, allLayouts, cellsOfKind, fieldSchemas, layoutOf } from "../data/catalogue.js";
+import {
+  SMALL_CELLS,
+  cellsOfKind,
+  fieldSchemas,
+  layoutOf,
+  watchLayout,
+} from "../data/catalogue.js";
 import { deleteLayout } from "../data/records.js";
 import { editor } from "../editor/editor.js";
 import { importer } from "../editor/importer.js";
@@ -16,8 +22,6 @@ import { inspector } from "../editor/inspector.js";
 import { field, input } from "../forms/fields.js";
 import { card, heading, notes, statistics, workspace } from "../parts/page.js";
 import { download, takeaway } from "../parts/takeaway.js";
-
-const CHECK_MS = 10_000;
 
 /**
  * @typedef {Object} Stage where a world's solution is shown
@@ -50,19 +54,12 @@ export async function world(visit) {
 
   const [title, deleted] = [h("span", titleOf(layout)), h("p.warning", { role: "status" })];
 
-  /** The list is read, because the layout itself can be a large download. */
-  async function checkStored() {
-    const latest = (await allLayouts(signal)).find((each) => each.id === layout.id);
-    if (!latest && !editing?.isChanged()) throw new Problem({ code: "not_found" });
-    fill(
-      deleted,
-      !latest && "The stored world has been deleted. Press “Save as new” to keep your changes.",
-    );
-    if (latest) fill(title, titleOf(latest));
-    return CHECK_MS;
+  function keepDraft() {
+    fill(deleted, "The stored world has been deleted. Press “Save as new” to keep your changes.");
+    return editing?.isChanged();
   }
 
-  if (layout.owner !== null) visit.poll(checkStored);
+  watchLayout(visit, layout, (latest) => fill(title, titleOf(latest)), keepDraft);
   // The heading never changes its height, or the grid would move under the brush.
   const top = heading(
     title,
@@ -73,7 +70,12 @@ export async function world(visit) {
   );
   const mine = layout.owner !== null && (me.teacher || layout.owner === me.id);
   const remove = async () => (await deleteLayout(layout)) && goInstead("worlds");
-  const actions = h("div.row", importer(signal), mine && button("Delete", remove, ".quiet"));
+  const actions = h(
+    "div.row",
+    button("Grade a policy", () => open("grade")),
+    importer(signal),
+    mine && button("Delete", remove, ".quiet"),
+  );
   const side = editing?.side ?? fixedRules(layout, stage, point);
   return fill(root, workspace(top, elements, [deleted, side, actions]));
 }

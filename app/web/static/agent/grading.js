@@ -1,0 +1,67 @@
+// Grading a policy or a Q-table from a file.
+
+import { getFile, query } from "../base/api.js";
+import { fill, h } from "../base/dom.js";
+import { address } from "../base/router.js";
+import { titleOf } from "../base/words.js";
+import { Board } from "../board/board.js";
+import { gradingCalls } from "../data/calls.js";
+import { SMALL_CELLS, layoutOf, watchLayout } from "../data/catalogue.js";
+import { policyFileForm } from "../forms/files.js";
+import { card, heading, workspace } from "../parts/page.js";
+import { takeaway } from "../parts/takeaway.js";
+import { reportCards } from "../replay/report.js";
+
+const MOST_KEPT_BYTES = 500_000; // A larger file does not fit in the browser's history.
+
+/**
+ * @param {import("../base/router.js").Visit} visit
+ * @returns {Promise<HTMLElement>}
+ */
+export async function grading(visit) {
+  const layout = await layoutOf(
+    encodeURIComponent(visit.params.layout ?? "trap-4x3"),
+    visit.signal,
+  );
+  const path = `/layouts/${layout.id}/evaluate`;
+  const advice = h(
+    "p.verdict",
+    "Choose a file to see its policy here, with its exact value and its mistakes.",
+  );
+  const results = h("div.stack", card(null, layout.width && new Board(layout).element, advice));
+  const title = h("span", "Grade a file");
+  let sent = null;
+
+  const extras = takeaway(visit, () => {
+    if (!sent) return {};
+    const fetcher = (format) => () =>
+      getFile(`${path}.${format}${query({ as: sent.as })}`, sent.body);
+    const files = Object.fromEntries(["png", "svg", "csv"].map((each) => [each, fetcher(each)]));
+    return {
+      calls: { "Grade it": gradingCalls(layout.id, sent) },
+      downloads: [{ title: "Graded policy", files }],
+    };
+  });
+
+  function show(report, file) {
+    sent = file;
+    fill(title, `The grade of ${file.name}`);
+    fill(results, reportCards(layout, report, visit.signal));
+    extras.refresh();
+    visit.keep({
+      graded:
+        file.body.byteLength <= MOST_KEPT_BYTES && layout.n_states <= SMALL_CELLS
+          ? [report, file]
+          : null,
+    });
+  }
+
+  if (visit.kept.graded) show(...visit.kept.graded);
+  watchLayout(visit, layout);
+  const world = h("a", { href: address("worlds", layout.id) }, titleOf(layout));
+  return workspace(
+    heading(title, ["On ", world]),
+    [results, extras.element],
+    [h("section.card.early", h("h2", "Your file"), policyFileForm("Grade", path, show))],
+  );
+}
