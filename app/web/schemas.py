@@ -7,6 +7,7 @@ from typing import Any
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
+from app.assignments.specs import AssignmentSpec
 from app.http.context import Context
 from app.http.openapi import schemas
 from rlcore.learning.registry import built_in_algorithms
@@ -27,6 +28,7 @@ class FieldSchemas(View):
     layout: Fields
     tile: Fields
     job: Fields
+    assignment: Fields
     grid_numbers: list[str]
     """The fields of a grid that a job may sweep."""
     max_preview_cells: int
@@ -45,10 +47,11 @@ def _fields(model: type[BaseModel]) -> Fields:
 @cache
 def _field_schemas(max_preview_cells: int) -> bytes:
     layout, tile, job = _fields(Layout), _fields(Tile), _fields(job_spec(built_in_algorithms()))
-    return to_json(FieldSchemas(layout, tile, job, list(GRID_NUMBERS), max_preview_cells))
+    assignment, numbers = _fields(AssignmentSpec), list(GRID_NUMBERS)
+    return to_json(FieldSchemas(layout, tile, job, assignment, numbers, max_preview_cells))
 
 
 @router.get("/schemas", **schemas(FieldSchemas))
 async def get_field_schemas(context: Context) -> Response:
-    """The defaults and bounds of the simple fields of a layout, a tile and a job."""
+    """The defaults and bounds of the simple fields of a layout, a tile, a job and an assignment."""
     return await context.respond(_field_schemas, context.settings.max_preview_cells)

@@ -1,4 +1,4 @@
-"""What holds for every view. A new view needs only a line in `views`.
+"""What holds for every view. A new view needs only a line in `views` or `assignment_views`.
 
 With SCREENSHOTS set to a folder, the test also saves a picture of each view there.
 """
@@ -27,21 +27,42 @@ def views(api):
     api.post(f"/sessions/{session}/reset")
     for action in ["up", "up", "right", "right", "right"]:
         api.post(f"/sessions/{session}/step", json={"action": action})
+    api.post(f"/sessions/{session}/snapshots", json={"q": [[0.4, 0.1, 0.2, 0.3]] * 12})
+    spec = {"layout": "random-walk-19", "algorithm": "td_0", "episodes": 30}
+    prediction = api.post("/jobs?wait=100", json=spec).json()["id"]
     return {
         "": "Sweep",
         "worlds": "Built in",
         "worlds/trap-4x3?brush=G": "best route",
         "worlds/river-swim": "are worth",
+        "worlds/blackjack": "are worth",
+        "worlds/gambler": "stake 6",
+        "grade?layout=trap-4x3": "Choose a file",
         "play": "A new episode.",
-        f"sessions/{session}": "optimum",
+        f"sessions/{session}": "This snapshot, graded",
         "train": "by α",
         f"train/{job}": "optimum −13",
+        f"train/{prediction}": "Learning curve",
         "compare": "by α",
         f"compare/{job}": "On the same seeds",
         "library": "by α",
         "class": "optimal",
         "nowhere": "no view at this address",
     }
+
+
+def assignment_views(teacher, student):
+    """The views of the teacher, and those of a student."""
+    spec = {"name": "Homework 1", "layout": "trap-4x3", "due": "2099-01-01T12:00Z"}
+    spec["description"] = "Learn the world with Q-learning, and hand in your Q-table."
+    id = teacher.post("/assignments", json=spec).json()["id"]
+    first = student.post(f"/assignments/{id}/submissions", json={"actions": 0}).json()["id"]
+    both = {"assignments": "Homework 1", f"assignments/{id}": "Homework 1"}
+    teachers = {
+        "assignments/new?layout=trap-4x3": "Median",
+        f"submissions/{id}?submission={first}": "Attempt 1",
+    }
+    return both | teachers, both
 
 
 def check(tab, name):
@@ -63,11 +84,19 @@ def check(tab, name):
                 )
 
 
+def check_all(tab, addresses, person):
+    for number, (view, last_drawn) in enumerate(addresses.items()):
+        tab.visit(view)
+        tab.sees(last_drawn)
+        check(tab, f"{person}-{number:02}")
+
+
 def test_every_view_is_accessible_and_fits_a_phone(open_tab, own_lab):
     if not AXE.exists():
         pytest.skip("axe-core is missing: run `npm ci`")
     token = own_lab.settings["teacher_token"]
-    student = own_lab.client(own_lab.join("A student"))
+    student_token = own_lab.join("A student")
+    student = own_lab.client(student_token)
     long_name = {"name": "A world with a long name " * 4, "grid": ["SG"]}
     layout = student.post("/layouts", json=long_name).json()["id"]
     student.post("/jobs?wait=100", json={"layout": layout})
@@ -77,11 +106,16 @@ def test_every_view_is_accessible_and_fits_a_phone(open_tab, own_lab):
     tab.page.evaluate(AXE.read_text("utf-8"))
     check(tab, "join")
     tab.sign_in(token)
-    for number, (view, last_drawn) in enumerate(views(own_lab.client(token)).items()):
-        tab.visit(view)
-        tab.sees(last_drawn)
-        check(tab, f"{number:02}")
+    teacher = own_lab.client(token)
+    teachers, students = assignment_views(teacher, student)
+    check_all(tab, views(teacher) | teachers, "teacher")
     tab.visit("library")
     tab.page.get_by_role("button", name="Rename").first.click()
     expect(tab.page.get_by_role("dialog")).to_be_visible()
     check(tab, "dialog")
+    tab.press("Close")
+    tab.press("Sign out")
+    tab.sees("Join the lab")
+    tab.page.evaluate(AXE.read_text("utf-8"))
+    tab.sign_in(student_token)
+    check_all(tab, students, "student")

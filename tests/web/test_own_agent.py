@@ -40,7 +40,7 @@ def test_snapshots_are_replayed_as_they_come(tab, api, corridor):
     tab.reload(once_address_has="at=1")
     tab.sees("Episode 1 of 2")
     tab.sees("2 wrong")  # Both cells lie in the loop.
-    assert tab.download("Q-table as csv").decode().splitlines()[1] == "0,0.0,0.0,0.0,0.5"
+    assert tab.download("Q-table as csv").decode().splitlines()[1] == "0,0,0,0,0.5"
     tab.press("This snapshot")
     assert "←" in tab.run_copied("Python")
 

@@ -2,6 +2,8 @@
 
 import { follow } from "./agent/follow.js";
 import { grading } from "./agent/grading.js";
+import { assignments } from "./assignments/assignments.js";
+import { submission } from "./assignments/submission.js";
 import { Problem, post } from "./base/api.js";
 import { button, fill, h } from "./base/dom.js";
 import { identify, startHeartbeat } from "./base/heartbeat.js";
@@ -28,6 +30,8 @@ const VIEWS = {
   train,
   compare,
   library,
+  assignments,
+  submissions: submission,
   class: classroom,
 };
 
@@ -66,6 +70,7 @@ while (!(person = await identify())) await join(document.querySelector("main"));
 become(person);
 document.querySelector("nav").hidden = false;
 if (me.lab) {
+  document.querySelector('nav [href="#/assignments"]').hidden = false;
   document.querySelector('nav [href="#/class"]').hidden = !me.teacher;
   fill(
     document.querySelector("#account"),

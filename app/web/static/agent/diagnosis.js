@@ -62,6 +62,6 @@ function visitsFrame(visits) {
         times ? { action, probability: times / totals[state] } : [],
       ),
     scale: { ...scaleOf(totals), low: 0 },
-    write: (times) => (times < 100_000 ? String(times) : brief(times)),
+    write: (times) => (times < 100 ? String(times) : brief(times)),
   };
 }

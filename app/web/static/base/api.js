@@ -127,6 +127,14 @@ export const post = (path, body = {}, signal = undefined) =>
 export const patch = (path, changes) => request("PATCH", path, asJson(changes)).finally(refreshAll);
 
 /**
+ * Replace a setting, and refresh whatever shows it.
+ * @param {string} path
+ * @param {Object} setting
+ * @returns {Promise<any>}
+ */
+export const put = (path, setting) => request("PUT", path, asJson(setting)).finally(refreshAll);
+
+/**
  * Delete a record, and refresh whatever shows it. One that is already gone is no error.
  * @param {string} path
  * @returns {Promise<void>}

@@ -28,7 +28,7 @@ export function brief(value) {
   if (size < 0.0005) return value === 0 ? "0" : "≈0";
   let text = value.toFixed(size >= 100 ? 0 : size >= 10 ? 1 : 2);
   if (size < 0.01) text = value.toFixed(3).replace("0.", ".");
-  if (size >= 1e4) text = value.toExponential(0).replace("+", "");
+  if (size >= 1e5) text = value.toExponential(1).replace("+", "");
   return text.replace("-", "−");
 }
 
@@ -67,7 +67,7 @@ export const symbolOf = (name) => GREEK[name] ?? name;
  */
 export function place({ grid, width, state_names }, state) {
   if (grid) return `(${Math.floor(state / width)}, ${state % width})`;
-  return `state ${state_names?.[state] ?? state}`;
+  return state_names ? `“${state_names[state]}”` : `state ${state}`;
 }
 
 /**

@@ -31,6 +31,7 @@ import { statesFigure } from "./states.js";
  * @property {HTMLElement} element
  * @property {Board | null} board
  * @property {(frame: Frame) => void} show
+ * @property {(onPoint: (state: number) => void) => void} point lets cells be pointed at
  * @property {() => void} clear
  */
 
@@ -60,7 +61,8 @@ export function policyFigure(layout, signal) {
   const actions =
     coloured && h("figure", coloured.element, h("figcaption.legend", actionLegend(layout)));
   const element = actions ? h("div.pair", values, actions) : values;
-  return { element, board, show, clear };
+  const point = (onPoint) => [board, coloured].forEach((each) => each && each.point(onPoint));
+  return { element, board, point, show, clear };
 }
 
 /**

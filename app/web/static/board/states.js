@@ -39,7 +39,7 @@ export function statesFigure(layout, signal) {
     if (hasChoice) actions.show(actionDots(frame), axes);
   }
 
-  return { element, board: null, show, clear: () => (element.hidden = true) };
+  return { element, board: null, point() {}, show, clear: () => (element.hidden = true) };
 }
 
 function valueLines(frame) {

@@ -197,14 +197,31 @@ export function policyCalls(id, which) {
   );
 }
 
-/** @returns {Calls} to read the class's results */
-export function classCalls() {
+/**
+ * @param {string} path below /v1
+ * @returns {Calls} to print a response as it comes
+ */
+export function readingCalls(path) {
   const python = [
     "import os",
     "import httpx",
     "",
-    `headers = {"Authorization": f"Bearer {os.environ['GRIDLAB_TOKEN']}"}`,
-    `print(httpx.get(${literal(`${location.origin}/v1/class.csv`)}, headers=headers).text)`,
+    `headers = {${me.lab ? `"Authorization": f"Bearer {os.environ['GRIDLAB_TOKEN']}"` : ""}}`,
+    `print(httpx.get(${literal(`${location.origin}/v1${path}`)}, headers=headers).text)`,
   ];
-  return { curl: curl("/class.csv"), python: python.join("\n") };
+  return { curl: curl(path), python: python.join("\n") };
+}
+
+/**
+ * @param {string} id an assignment's
+ * @returns {Calls} to start a session on it
+ */
+export function assignmentCalls(id) {
+  return calls(
+    [curl("/sessions", { assignment: id })],
+    [
+      `with client.assignment(${literal(id)}).start_session() as session:`,
+      "    print(session.reset())",
+    ],
+  );
 }

@@ -43,6 +43,11 @@ export function deleteSession({ id, num_envs, episodes }) {
  * @returns {Promise<boolean>}
  */
 export async function deleteLayout(layout) {
+  const uses = (await allItems("/assignments", {})).find((each) => each.layout === layout.id);
+  if (uses)
+    throw new Problem({
+      detail: `The assignment “${uses.name}” uses this world, so it cannot be deleted.`,
+    });
   const { students } = me.lab && me.teacher ? await get("/class") : { students: [] };
   const hasUsedIt = ({ id, layouts }) =>
     id !== layout.owner && layouts.some((each) => each.layout === layout.id);

@@ -119,7 +119,7 @@ function axis(title) {
 const rule = (dash, ends) => ({ type: "line", line: { color: GREY, width: 1.5, dash }, ...ends });
 
 export class Plot {
-  #canvas = h("div.plot", { role: "img" });
+  #canvas = h("div.plot", { role: "img", "aria-label": "A chart" });
   #legend = h("figcaption.legend");
   #levels = [];
   #marked = [];

@@ -86,7 +86,7 @@ function pointedCell(replay, layout) {
     );
   }
 
-  replay.figure.board?.point((state) => {
+  replay.figure.point((state) => {
     pointed = state;
     show();
   });

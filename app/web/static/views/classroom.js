@@ -2,12 +2,14 @@
 
 import { get, post, remove } from "../base/api.js";
 import { button, fill, h } from "../base/dom.js";
+import { me } from "../base/person.js";
 import { address } from "../base/router.js";
-import { count, exactly, number } from "../base/words.js";
-import { classCalls } from "../data/calls.js";
+import { count, number } from "../base/words.js";
+import { readingCalls } from "../data/calls.js";
 import { allAlgorithms } from "../data/catalogue.js";
 import { field, form, input, keepTyped, openDialog } from "../forms/fields.js";
-import { card, heading, workspace } from "../parts/page.js";
+import { askForName } from "../forms/rename.js";
+import { card, heading, notes, workspace } from "../parts/page.js";
 import { liveTable } from "../parts/table.js";
 import { download, takeaway } from "../parts/takeaway.js";
 import { tokenBox } from "./join.js";
@@ -19,14 +21,21 @@ const REFRESH_MS = 10_000;
  * @returns {Promise<HTMLElement>}
  */
 export async function classroom(visit) {
-  const [code, size] = [h("p.join-code"), h("h2")];
+  const [code, size, where] = [h("p.join-code"), h("h2"), h("h2")];
   const students = liveTable(columns(await allAlgorithms(), controls), visit);
 
   async function refresh() {
     const latest = await get("/class", visit.signal);
     fill(code, latest.join_code ?? "none");
+    fill(where, `Join at ${latest.address}`);
     fill(size, count(latest.students.length, "student"));
     students.show(latest.students);
+  }
+
+  function correctId(id) {
+    const { name, student_id } = students.sorted().find((each) => each.id === id);
+    const what = { title: `The id of ${name}`, name: "student_id", label: "As in your gradebook" };
+    askForName(visit.signal, `/class/students/${id}`, student_id, what);
   }
 
   function controls({ id, name, revoked }) {
@@ -47,7 +56,8 @@ export async function classroom(visit) {
     }
 
     return h(
-      "div.controls",
+      "div.controls.stacked",
+      button("Change id", () => correctId(id), ".quiet"),
       button("New token", reissue, ".quiet"),
       !revoked && button("Revoke", revoke, ".quiet"),
     );
@@ -63,20 +73,23 @@ export async function classroom(visit) {
   await refresh();
   visit.poll(() => refresh().then(() => REFRESH_MS));
   const extras = takeaway(visit, () => ({
-    calls: { "The class": classCalls() },
+    calls: { "The class": readingCalls("/class.csv") },
     downloads: [download("Class", "/class", ["csv"])],
   }));
   const changing = form("Change the code", changeCode, field("code", "New code", wanted));
   keepTyped(visit, "code", changing);
   const joining = h(
     "section.card.early",
-    h("h2", `Join at ${location.host}`),
+    where,
     code,
     h("p.note", "Students who have joined stay signed in when the code changes."),
     changing,
   );
   return workspace(
-    heading("Class", "Who ran what, and their best exact result on each world."),
+    heading(
+      "Class",
+      "Who ran what, and their best exact result on each world, at its own γ and step cap.",
+    ),
     [card(null, size, students.element)],
     [joining, extras.element],
   );
@@ -89,27 +102,43 @@ function columns(algorithms, controls) {
     return { name, title, value, numeric: true, cell: (student) => number(value(student), 1) };
   }
 
-  function result({ layout, layout_name, bests: [best] }) {
+  function result({ layout, layout_name, layout_owner, bests: [best], notes: remarks }, student) {
     const world = h("a", { href: address("worlds", layout) }, layout_name ?? layout);
-    if (!best) return h("div.result", world);
-    const source = algorithms.find(({ name }) => name === best.source)?.title ?? "own policy";
-    const grade = best.optimal ? h("span.good", "optimal") : `gap ${number(best.gap, 3)}`;
+    const source =
+      algorithms.find(({ name }) => name === best?.source)?.title ??
+      (best?.source === "own" ? "own policy" : best?.source);
+    const grade =
+      best &&
+      (best.optimal ? h("span.good", "optimal") : `not optimal, gap ${number(best.gap, 3)}`);
+    const owners = { null: "built in", [me.id]: "your world", [student.id]: "their own world" };
+    const about = [source, owners[layout_owner] ?? "another student's world"].filter(Boolean);
     return h(
       "div.result",
       world,
       " ",
       grade,
-      h("span.note", ` · ${source}, γ ${exactly(best.gamma)}`),
+      h("span.note", ` · ${about.join(" · ")}`),
+      notes(remarks),
     );
   }
 
-  const student = ({ name, revoked }) => [h("b", name), revoked && h("span.flag", "revoked")];
+  // Anybody can make a world that is trivial to solve, so students' own worlds do not count.
+  const isSolved = ({ bests, layout_owner }) =>
+    bests[0]?.optimal && [null, me.id].includes(layout_owner);
+  const student = ({ name, student_id, revoked }) =>
+    h("div.name", h("b", name), revoked && h("span.flag", "revoked"), h("small", student_id));
   return [
     { name: "name", title: "Student", cell: student, value: ({ name }) => name },
-    tally("episodes", "Episodes", ({ episodes }) => episodes),
+    tally("episodes", "Episodes", ({ episodes, job_episodes }) => episodes + job_episodes),
     tally("jobs", "Jobs", ({ jobs }) => jobs),
-    tally("solved", "Solved", ({ bests }) => Number(bests[0]?.optimal ?? false)),
-    { title: "Best results", cell: ({ layouts }) => layouts.map(result) },
+    {
+      ...tally("solved", "Solved", (done) => (isSolved(done) ? 1 : 0)),
+      hint: "Students' own worlds do not count.",
+    },
+    {
+      title: "Best results",
+      cell: (student) => student.layouts.map((done) => result(done, student)),
+    },
     { title: "Access", cell: controls },
   ];
 }

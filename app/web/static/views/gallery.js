@@ -33,7 +33,14 @@ export async function gallery(visit) {
     const about = h(
       "div",
       h("h3", titleOf(layout)),
-      h("small", sizeOf(layout)),
+      h(
+        "small",
+        sizeOf(layout),
+        me.lab &&
+          me.teacher &&
+          layout.owner === me.id &&
+          (layout.shared ? " · shared" : " · private"),
+      ),
       h("p", layout.description),
     );
     return h("a.card.world", { href: address("worlds", layout.id) }, pictures(layout), about);

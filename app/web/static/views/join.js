@@ -35,13 +35,19 @@ export function tokenBox(token) {
  */
 export function join(main) {
   const [code, name] = [input("", { autocapitalize: "characters" }), input("")];
+  const studentId = input("");
   const token = input("", { type: "password" });
 
   return new Promise((enter) => {
     async function joinClass() {
       if (!code.value.trim()) throw invalid("code", "Type the code that your teacher gave you.");
       if (!name.value.trim()) throw invalid("name", "Type your name.");
-      const asked = { code: code.value, name: name.value, retry_key: retryKey() };
+      const asked = {
+        code: code.value,
+        name: name.value,
+        student_id: studentId.value,
+        retry_key: retryKey(),
+      };
       const joined = await post("/join", asked).catch(blame("wrong_code", "code"));
       sessionStorage.removeItem(RETRY_KEY);
       become({ id: joined.id, lab: true });
@@ -62,6 +68,7 @@ export function join(main) {
       joinClass,
       field("code", "Join code", code),
       field("name", "Your name", name),
+      field("student_id", "Your student number or e-mail, if your work is marked", studentId),
     );
     const signing = form("Sign in", signIn, field("token", "Token", token));
     const about = wasSignedIn()

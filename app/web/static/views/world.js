@@ -1,6 +1,6 @@
 // One world: its optimal policy and its transitions, with the editor if it is a small grid.
 
-import { get } from "../base/api.js";
+import { get, put } from "../base/api.js";
 import { button, fill, h } from "../base/dom.js";
 import { me } from "../base/person.js";
 import { go, goInstead } from "../base/router.js";
@@ -44,22 +44,29 @@ export async function world(visit) {
   const spec = editable && (await get(`/layouts/${id}/spec`, signal));
   const [root, { stage, elements, point }] = [h("div"), stageFor(visit, layout)];
   const editing = editable ? editor(visit, { layout, spec, schemas, stage, root }) : null;
-  if (small) stage.board?.point(point);
   if (small && !editing) stage.solveStored();
 
-  async function open(view) {
+  async function open(view, id = null) {
     const saved = editing ? await editing.save() : layout.id;
-    if (saved) go(view, null, { layout: saved });
+    if (saved) go(view, id, { layout: saved });
   }
 
   const [title, deleted] = [h("span", titleOf(layout)), h("p.warning", { role: "status" })];
+
+  const forClass =
+    me.lab && me.teacher ? classCard(layout, () => open("assignments", "new")) : null;
+
+  function showStored(latest) {
+    fill(title, titleOf(latest));
+    forClass?.show(latest);
+  }
 
   function keepDraft() {
     fill(deleted, "The stored world has been deleted. Press “Save as new” to keep your changes.");
     return editing?.isChanged();
   }
 
-  watchLayout(visit, layout, (latest) => fill(title, titleOf(latest)), keepDraft);
+  watchLayout(visit, layout, showStored, keepDraft);
   // The heading never changes its height, or the grid would move under the brush.
   const top = heading(
     title,
@@ -77,7 +84,32 @@ export async function world(visit) {
     mine && button("Delete", remove, ".quiet"),
   );
   const side = editing?.side ?? fixedRules(layout, stage, point);
-  return fill(root, workspace(top, elements, [deleted, side, actions]));
+  return fill(root, workspace(top, elements, [deleted, side, forClass?.element, actions]));
+}
+
+/** The teacher's card: whether students can see this world, and setting it as an assignment. */
+function classCard(layout, assign) {
+  const status = h("p.note", { role: "status" });
+  const share = button("", () => put(`/layouts/${layout.id}/shared`, { shared: !layout.shared }));
+
+  function show(latest) {
+    layout = latest;
+    const hidden =
+      layout.owner === me.id
+        ? "This world is private: students cannot see it."
+        : "This is a student's world. The other students cannot see it.";
+    const text = layout.shared ? "Every student can see this world." : hidden;
+    if (status.textContent !== text) fill(status, text);
+    fill(share, layout.shared ? "Make private" : "Share");
+  }
+
+  show(layout);
+  const actions = h(
+    "div.row",
+    layout.owner === me.id && share,
+    button("Set as an assignment", assign),
+  );
+  return { element: card("For the class", status, actions), show };
 }
 
 /** @returns {{stage: Stage, elements: HTMLElement[], point: (state: number) => void}} */
@@ -128,6 +160,7 @@ function stageFor(visit, layout) {
     }
   }
 
+  if (layout.n_states <= SMALL_CELLS) figure.point(cells.point);
   const solved = h("div.stack.tight", figure.element, h("div.verdict", h("div.errors"), verdict));
   return {
     stage: { board: figure.board, show, clear, solveStored, offer },

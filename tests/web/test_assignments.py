@@ -1,0 +1,146 @@
+"""Setting an assignment, doing it, marking it, and sharing worlds with the class."""
+
+import re
+import socket
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.server import Server
+
+# The best route turns two corners, so no policy that always takes one action reaches the goal.
+SECRET = {"name": "Secret bend", "grid": ["S#G", "..."], "step_reward": 0}
+GRADEBOOK = "Student,SIS User ID,Homework\nPoints Possible,,10\nDesk 1,1001,\nDesk 9,1009,\n"
+TEACHER = "the-teachers-token"
+
+
+@pytest.fixture(scope="module")
+def classroom(tmp_path_factory):
+    with socket.create_server(("127.0.0.1", 0)) as free:  # The address must name the real port.
+        port = free.getsockname()[1]
+    given = {"teacher_token": TEACHER, "join_code": "ROOM-7"}
+    given |= {"port": port, "address": f"http://lab.example:{port}"}
+    with Server(tmp_path_factory.mktemp("class"), processes=1, lab=True, **given) as running:
+        yield running
+
+
+def signed_in(open_tab, server, token, view, **options):
+    tab = open_tab(server, **options)
+    tab.expected_statuses = {401}
+    tab.visit(view)
+    tab.sign_in(token)
+    return tab
+
+
+def test_an_assignment_is_set_done_marked_and_released(open_tab, classroom):
+    api = classroom.client(TEACHER)
+    layout = api.post("/layouts", json=SECRET).json()["id"]
+    teacher = signed_in(open_tab, classroom, TEACHER, f"worlds/{layout}", timezone_id="Asia/Tokyo")
+    teacher.press("Set as an assignment")
+    teacher.type("step_budget", "2,000")
+    teacher.sees("20 runs of 2,000 steps")
+    expect(teacher.statistic("Median")).to_have_text("100%")
+    teacher.press("Set the assignment")
+    expect(teacher.error("name")).to_have_text("Give it a name.")
+    teacher.type("name", "<i>Homework</i>")
+    teacher.type("points", "10")
+    teacher.type("due", "2020-03-01T09:00")
+    teacher.reload()
+    teacher.press("Set the assignment")
+    teacher.sees("An assignment on Secret bend")
+    path = f"/assignments/{teacher.record('assignments')}"
+    assert api.get(path).json()["due"].startswith("2020-03-01T00:00")
+
+    student = open_tab(classroom)
+    student.expected_statuses = {401}
+    student.visit("assignments")
+    student.type("student_id", "1001")
+    token = student.join("Desk 1")
+    student.page.get_by_role("link", name="<i>Homework</i>").click()
+    student.sees("The deadline has passed.")
+    teacher.comes_back()
+    teacher.press("Extend for Desk 1")
+    teacher.type("due", "2099-03-01T09:00")
+    teacher.press("Save")
+    teacher.sees("until Mar 1, 2099")
+    assert api.get(f"{path}/marks").json()["students"][0]["own_terms"] == ["due"]
+
+    own = classroom.client(token)
+    assert "steps" in student.run_copied("Python", token=token)
+    session = f"/sessions/{own.get('/sessions').json()['items'][0]['id']}"
+    own.post(f"{session}/reset")
+    for action in range(1000):
+        if own.post(f"{session}/step", json={"action": action // 2 % 4}).status_code != 200:
+            break
+    student.comes_back()
+    expect(student.statistic("Steps left")).to_have_text(f"{2000 - action:,} of 2,000")
+    assert b"ASSIGNMENT = " in student.download("Download")
+    student.upload("policy.json", '{"actions": [0, 0, 0, 0, 0, 0]}')
+    student.press("Hand in")
+    student.sees("Attempt 1 scored 0%.")
+    expect(student.statistic("Attempts left")).to_have_text("2 of 3")
+
+    # The teacher's report has the student's numbering, from which an optimal policy follows.
+    report = api.get(f"{path}/policy?student=1001").json()
+    actions = [0] * 6
+    for state, best in {0: 1, 3: 3, 4: 3, 5: 0}.items():
+        actions[report["own_states"][state]] = report["own_actions"][best]
+    student.upload("policy.json", f'{{"actions": {actions}}}')
+    student.press("Hand in")
+    expect(student.statistic("Mark")).to_have_text("10 of 10")
+    student.visit(session[1:])
+    student.sees("Learning curve")
+    student.sees("the hidden world")
+    student.back()
+    expect(student.page.locator("main")).not_to_contain_text("Secret bend")
+
+    teacher.comes_back()
+    teacher.page.locator("tbody").get_by_role("link").click()
+    teacher.sees("Desk 1, attempt 2")
+    expect(teacher.statistic("From the start")).to_have_text("optimal")
+    teacher.back()
+    teacher.upload("grades.csv", GRADEBOOK)
+    teacher.choose("id_column", "SIS User ID")
+    teacher.choose("mark_column", "Homework")
+    filled = teacher.download("Fill in and download").decode()
+    assert re.sub(r"1001,10(\.0+)?", "1001,", filled) == GRADEBOOK != filled
+    teacher.sees("row 4: Desk 9 (1009)")
+
+    teacher.press("Release")
+    teacher.sees("released")
+    student.comes_back()
+    student.page.get_by_role("link", name="Attempt 1").click()
+    student.sees("Secret bend")
+    student.sees(f"{report['mistake_count']} mistake")
+    teacher.press("Delete")
+    teacher.sees("There are no assignments yet.")
+    student.expected_statuses.add(404)
+    student.comes_back()
+    student.sees("This has been deleted.")
+
+
+def test_a_world_is_private_until_shared_and_the_class_view_says_whose_it_is(open_tab, classroom):
+    student = classroom.client(classroom.join("Desk 2"))
+    own = student.post("/layouts", json={"name": "Homework 1", "grid": ["SG"]}).json()["id"]
+    for algorithm in ("q_learning", "value_iteration"):
+        student.post("/jobs?wait=100", json={"layout": own, "algorithm": algorithm})
+    teacher = signed_in(open_tab, classroom, TEACHER, "class")
+    teacher.sees("Join at http://lab.example:")
+    row = teacher.page.locator("tbody tr").filter(has_text="Desk 2")
+    expect(row).to_contain_text("Homework 1 optimal · Q-learning · their own world")
+    expect(row).to_contain_text("value_iteration is left out")
+    expect(row.locator(".numeric")).to_have_text(["500", "2", "0"])
+    row.get_by_role("button", name="Change id").click()
+    teacher.type("student_id", "desk2@example.org")
+    teacher.press("Save")
+    expect(row).to_contain_text("desk2@example.org")
+
+    row.get_by_role("link").click()
+    teacher.type("slip", "0.1")
+    teacher.press("Save as new")
+    teacher.sees("This world is private")
+    copy = f"/layouts/{teacher.record('worlds')}"
+    assert student.get(copy).status_code == 404
+    teacher.press("Share")
+    teacher.sees("Every student can see this world.")
+    assert student.get(copy).status_code == 200
