@@ -2,7 +2,17 @@
 
 import time
 
+from tests.server import eventually
+
 HUGE = {"layout": "cliff-walking", "episodes": 1_000_000, "runs": 30, "max_steps": 1000}
+
+# A job by steps, with every metric, in a world that changes many times during each run.
+CHANGING = {"layout": "blocking-maze", "algorithm": "dyna_q", "total_steps": 8_000_000, "runs": 3}
+CHANGING |= {"seed": 5, "metrics": ["regrets", "gaps", "errors", "updates"]}
+CHANGING["changes"] = [
+    {"after_steps": 700_001 * number, "layout": "blocking-maze" + "-after" * (number % 2)}
+    for number in range(1, 12)
+]
 
 # Playing 190 million steps takes seconds, however fast exact grading is.
 OPEN_ROOM = {"grid": ["S" * 40] * 40, "slip": 0.2}
@@ -56,6 +66,12 @@ def play(api, session, *actions, seed=None):
 def start_job(api, **spec):
     """A job's path."""
     return "/jobs/" + ok(api.post("/jobs", json=spec))["id"]
+
+
+def wait_for_progress(api, jobs):
+    """Wait until each of these jobs has come further than it is now."""
+    before = {job: ok(api.get(job))["progress"] for job in jobs}
+    eventually(lambda: all(ok(api.get(job))["progress"] > before[job] for job in jobs))
 
 
 def finish(api, job):

@@ -12,10 +12,19 @@ from app.jobs.cluster import Cluster
 from app.jobs.remote import run_remotely
 from app.jobs.task import Part, Task
 from rlcore.learning.plan import plan_job
-from rlcore.learning.spec import JobSpec
+from rlcore.learning.registry import built_in_algorithms
+from rlcore.learning.spec import job_spec
 from rlcore.stopping import Stopped, new_stop_flag, watching
 from rlcore.worlds.catalogue import catalogue
-from tests.app.calls import cpu_seconds, everything, ok, run_job, start_job
+from tests.app.calls import (
+    CHANGING,
+    cpu_seconds,
+    everything,
+    ok,
+    run_job,
+    start_job,
+    wait_for_progress,
+)
 from tests.server import Server, environment, eventually
 
 SWEEP = {"layout": "frozen-lake-8x8", "episodes": 60_000, "runs": 16, "seed": 4}
@@ -40,7 +49,7 @@ def dask(tmp_path):
         yield start
 
 
-def test_a_sweep_outlasts_a_worker_and_the_scheduler_and_gives_the_same_bits(tmp_path, dask, api):
+def test_jobs_outlast_a_worker_and_the_scheduler_and_give_the_same_bits(tmp_path, dask, api):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     address = f"tcp://127.0.0.1:{port}"
@@ -49,21 +58,17 @@ def test_a_sweep_outlasts_a_worker_and_the_scheduler_and_gives_the_same_bits(tmp
     workers = [dask(*worker), dask(*worker)]
     with Server(tmp_path, processes=1, scheduler=address) as server:
         own = server.client()
-        job = start_job(own, **SWEEP)
-
-        def wait_for_progress():
-            before = ok(own.get(job))["progress"]
-            eventually(lambda: ok(own.get(job))["progress"] > before)
-
-        wait_for_progress()
+        jobs = {start_job(own, **spec): spec for spec in (SWEEP, CHANGING)}
+        wait_for_progress(own, jobs)
         workers[0].kill()
-        wait_for_progress()
+        wait_for_progress(own, jobs)
         scheduler.kill()
         eventually(lambda: own.get(f"{server.url}/health").status_code == 503)
-        assert ok(own.get(job))["status"] == "running"
+        assert [ok(own.get(job))["status"] for job in jobs] == ["running"] * 2
         dask("scheduler", "--port", str(port))
         dask(*worker)  # A Dask worker ends when it loses its scheduler.
-        assert everything(own, job) == everything(api, run_job(api, **SWEEP))
+        for job, spec in jobs.items():
+            assert everything(own, job) == everything(api, run_job(api, **spec))
 
 
 def test_a_task_that_is_stopped_frees_its_dask_worker(dask):
@@ -74,9 +79,10 @@ def test_a_task_that_is_stopped_frees_its_dask_worker(dask):
 
     def task(**spec):
         """One task with no time limit."""
-        layout = catalogue()["cliff-walking"]
-        plan = plan_job(JobSpec(layout="cliff-walking", **spec), layout, 1)
-        return Task(layout, [Part(plan.batches[0], plan.variants[0], None)], math.inf)
+        layouts, algorithms = [catalogue()["cliff-walking"]], built_in_algorithms()
+        checked = job_spec(algorithms)(layout="cliff-walking", **spec)
+        plan = plan_job(checked, layouts, algorithms, 1)
+        return Task(layouts, [Part(plan.batches[0], plan.variants[0], None)], math.inf)
 
     def run(task, flag):
         with watching(flag):
@@ -89,7 +95,7 @@ def test_a_task_that_is_stopped_frees_its_dask_worker(dask):
     flags = new_stop_flag(), new_stop_flag()
     with (
         ThreadPoolExecutor() as pool,
-        contextlib.closing(Cluster(f"tcp://127.0.0.1:{port}")) as cluster,
+        contextlib.closing(Cluster(f"tcp://127.0.0.1:{port}", None)) as cluster,
     ):
         try:
             pool.submit(run, short, flags[0]).result(120)
@@ -105,4 +111,4 @@ def test_a_task_that_is_stopped_frees_its_dask_worker(dask):
 
 def test_a_worker_with_another_core_refuses_to_run():
     with pytest.raises(RuntimeError, match=r"the server has 0\.0\.9"):
-        run_remotely("0.0.9", b"")
+        run_remotely("0.0.9", None, b"")

@@ -5,7 +5,16 @@ from contextlib import closing
 import psutil
 import pytest
 
-from tests.app.calls import HUGE, everything, ok, refused, run_job, start_job
+from tests.app.calls import (
+    CHANGING,
+    HUGE,
+    everything,
+    ok,
+    refused,
+    run_job,
+    start_job,
+    wait_for_progress,
+)
 from tests.server import Server, eventually
 
 # Runs long enough to be cut in the middle, and enough of them to be cut between.
@@ -18,19 +27,19 @@ def change(server, sql, *values):
         return database.execute(sql, values).fetchall()
 
 
-def test_a_sweep_that_is_killed_again_and_again_gives_the_same_bits(tmp_path, api):
+def test_jobs_that_are_killed_again_and_again_give_the_same_bits(tmp_path, api):
     with Server(tmp_path, processes=1, threads=1) as server:
         own = server.client()
-        job, progress = start_job(own, **SWEEP), 0
+        jobs = {start_job(own, **spec): spec for spec in (SWEEP, CHANGING)}
         server.kill()  # Acknowledged, and no more.
         for _ in range(3):
             server.start()
-            eventually(lambda before=progress: ok(own.get(job))["progress"] > before)
+            wait_for_progress(own, jobs)
             server.kill()
-            [(status, progress)] = change(server, "SELECT status, progress FROM jobs")
-            assert status == "running"
+            assert change(server, "SELECT status FROM jobs") == [("running",)] * 2
         server.start()
-        assert everything(own, job) == everything(api, run_job(api, **SWEEP))
+        for job, spec in jobs.items():
+            assert everything(own, job) == everything(api, run_job(api, **spec))
 
 
 def test_a_job_that_fails_or_keeps_crashing_the_server_says_why_and_harms_no_other(tmp_path):
