@@ -5,11 +5,22 @@ import platform
 import sys
 from importlib.metadata import version
 
-from benchmarks import classroom, footprint, limits, local, solving, stepping, timings, training
+from benchmarks import (
+    book,
+    classroom,
+    footprint,
+    limits,
+    local,
+    solving,
+    stepping,
+    timings,
+    training,
+)
 from benchmarks.harness import print_table, subject
 
 BESIDE_PEERS = {"training": training, "stepping": stepping}
 ALONE = {
+    "book": book,
     "local": local,
     "solving": solving,
     "timings": timings,

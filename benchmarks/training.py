@@ -22,7 +22,7 @@ WORLDS: dict[str, dict[str, Any]] = {
 OWN_LEARNERS = Path(__file__).with_name("own_learners.py")
 
 
-def _best_rate(subject: Subject, spec: dict[str, Any]) -> tuple[float, int]:
+def best_rate(subject: Subject, spec: dict[str, Any]) -> tuple[float, int]:
     """Steps a second, the best of three as for the peers, and the job's steps."""
     rates = []
     for _ in range(4):  # The first may have to compile the learner.
@@ -34,20 +34,20 @@ def _best_rate(subject: Subject, spec: dict[str, Any]) -> tuple[float, int]:
 
 
 def ratios(subjects: list[Subject]) -> Iterator[Ratio]:
-    ours = [_best_rate(subject, LONG_RUN)[0] for subject in subjects]
+    ours = [best_rate(subject, LONG_RUN)[0] for subject in subjects]
     theirs = max(run_peer("gymnasium_loop") for _ in range(3))
     yield Ratio("One long Q-learning job", "Gymnasium and numpy", theirs, ours, 450)
 
     cores = os.cpu_count() or 1
     for world, fields in WORLDS.items():
-        measured = (_best_rate(each, SWEEP | fields | _posted(each, world)) for each in subjects)
+        measured = (best_rate(each, SWEEP | fields | _posted(each, world)) for each in subjects)
         ours, steps = map(list, zip(*measured, strict=True))
         theirs = max(run_peer("jax_sweep", world, steps[0] // 1000, cores, cores) for _ in range(3))
         yield Ratio(f"1,000 runs on {world}", f"JAX, `pmap` over {cores} cores", theirs, ours, 1.5)
 
-    built_in = _best_rate(subjects[0], SWEEP)[0]
+    built_in = best_rate(subjects[0], SWEEP)[0]
     for name in ("my_q_learning", "count_bonus"):
-        ours = [_best_rate(each, SWEEP | {"algorithm": name})[0] for each in subjects]
+        ours = [best_rate(each, SWEEP | {"algorithm": name})[0] for each in subjects]
         yield Ratio(f"1,000 runs of a user's `{name}`", "`q_learning`", built_in, ours, 0.5)
 
 
