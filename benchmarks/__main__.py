@@ -6,6 +6,7 @@ import sys
 from importlib.metadata import version
 
 from benchmarks import (
+    assignments,
     book,
     classroom,
     footprint,
@@ -27,6 +28,7 @@ ALONE = {
     "footprint": footprint,
     "limits": limits,
     "classroom": classroom,
+    "assignments": assignments,
 }
 
 parts = sys.argv[1:] or [*BESIDE_PEERS, *ALONE]
