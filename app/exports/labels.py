@@ -34,7 +34,7 @@ def value_label(value: Any) -> str:
         words += [f"over {100 * value['fraction']:.6g}%"] * (value["fraction"] != 1)
         return " ".join(words)
     if isinstance(value, dict) and value.get("kind") == "visits":
-        return "1/N" + f"^{value_label(value['power'])}" * (value["power"] != 1)
+        return "1/N" if value["power"] == 1 else f"1/N^{value_label(value['power'])}"
     if isinstance(value, dict):
         return " ".join(f"{name} {value_label(each)}" for name, each in value.items())
     if isinstance(value, float):  # A typed value is shown in full, and a computed one is rounded.

@@ -36,7 +36,7 @@ def figure_4_1(client: Client) -> Image:
 def figure_4_2(client: Client) -> Image:
     """Policy iteration on Jack's car rental, starting from the policy that moves no cars."""
     mdp, maps = client.layout("car-rental").dense_mdp(), dict[str, ArrayLike]()
-    actions, before = np.full(len(mdp.states), mdp.action_names.index("move 0")), None
+    actions, before = np.full(len(mdp.states), mdp.action_names.index("move 0")), np.empty(0)
     while not np.array_equal(actions, before):
         values = client.evaluate("car-rental", actions=actions).values
         maps[f"Policy {len(maps)}: cars moved"] = actions.reshape(21, 21) - 5

@@ -28,11 +28,11 @@ def figure_7_2(client: Client, runs: int = 100) -> Image:
 
 def figure_12_6(client: Client, runs: int = 100) -> Image:
     """TD(λ), whose accumulating traces diverge when α and λ are both large."""
-    spec = {"algorithm": "td_lambda", "traces": "accumulating", "runs": runs}
+    spec: dict[str, Any] = {"algorithm": "td_lambda", "traces": "accumulating", "runs": runs}
     return error_against_alpha(client, {"trace_decay": LAMBDAS}, **spec)
 
 
 def figure_12_8(client: Client, runs: int = 100) -> Image:
     """True online TD(λ), which gives the same values as the online λ-return algorithm."""
-    spec = {"algorithm": "td_lambda", "traces": "dutch", "runs": runs}
+    spec: dict[str, Any] = {"algorithm": "td_lambda", "traces": "dutch", "runs": runs}
     return error_against_alpha(client, {"trace_decay": LAMBDAS}, **spec)

@@ -14,7 +14,12 @@ DYNA: dict[str, Any] = {"epsilon": 0.1, "gamma": 0.95, "seed": 0}
 
 def figure_8_2(client: Client, runs: int = 30) -> Image:
     """Dyna-Q finds the way in fewer episodes when it plans more."""
-    spec = DYNA | {"algorithm": "dyna_q", "alpha": 0.1, "episodes": 50, "runs": runs}
+    spec: dict[str, Any] = DYNA | {
+        "algorithm": "dyna_q",
+        "alpha": 0.1,
+        "episodes": 50,
+        "runs": runs,
+    }
     job = client.train("dyna-maze", sweep={"planning_steps": [0, 5, 50]}, **spec)
     return image(job.curve(window=1).picture(column="lengths", ymin=0, ymax=800))
 
@@ -29,13 +34,13 @@ def changing_maze(client: Client, maze: str, after_steps: int, **spec: Any) -> I
 
 def figure_8_4(client: Client, runs: int = 100) -> Image:
     """The short route is blocked after 1,000 steps, and a longer one opens."""
-    spec = {"total_steps": 3000, "planning_steps": 10, "kappa": 1e-4, "runs": runs}
+    spec: dict[str, Any] = {"total_steps": 3000, "planning_steps": 10, "kappa": 1e-4, "runs": runs}
     return changing_maze(client, "blocking-maze", 1000, **spec)
 
 
 def figure_8_5(client: Client, runs: int = 100) -> Image:
     """A shortcut opens after 3,000 steps, and only Dyna-Q+ finds it."""
-    spec = {"total_steps": 6000, "planning_steps": 50, "kappa": 1e-3, "runs": runs}
+    spec: dict[str, Any] = {"total_steps": 6000, "planning_steps": 50, "kappa": 1e-3, "runs": runs}
     return changing_maze(client, "shortcut-maze", 3000, **spec)
 
 
@@ -56,7 +61,11 @@ def updates_until_solved(job: Job, variant: int, run: int, largest_gap: float) -
 def example_8_4(client: Client, runs: int = 3, mazes: int = 8) -> Image:
     """The updates until the greedy route is at most a fifth longer than the shortest one."""
     sweep = {"algorithm": ["dyna_q", "prioritized_sweeping"]}
-    spec = DYNA | {"alpha": 0.5, "priority_threshold": 1e-5, "metrics": ["gaps", "updates"]}
+    spec: dict[str, Any] = DYNA | {
+        "alpha": 0.5,
+        "priority_threshold": 1e-5,
+        "metrics": ["gaps", "updates"],
+    }
     sizes, medians = 47 * 2 ** np.arange(mazes), np.empty((2, mazes))
     for doublings, size in enumerate(sizes):
         maze = finer_maze(client, doublings)

@@ -34,7 +34,7 @@ def example_6_2(client: Client, runs: int = 100) -> Image:
 
 def example_6_5(client: Client) -> Image:
     """SARSA in the windy gridworld: the episodes that it finishes in 8,000 steps, and its route."""
-    spec = {"algorithm": "sarsa", "alpha": 0.5, "epsilon": 0.1, "seed": 0}
+    spec: dict[str, Any] = {"algorithm": "sarsa", "alpha": 0.5, "epsilon": 0.1, "seed": 0}
     job = client.train("windy-gridworld", total_steps=8000, **spec)
     steps = np.cumsum([0, *job.episodes().lengths])
     finished = plot({"sarsa": (steps, range(len(steps)))}, xlabel="step", ylabel="episodes")
@@ -66,7 +66,7 @@ def figure_6_3(client: Client, runs: int = 1000, long_episodes: int = 100_000) -
 def figure_6_5(client: Client, runs: int = 10_000) -> Image:
     """Maximization bias: how often Q-learning and double Q-learning go left, which is wrong."""
     sweep = {"algorithm": ["q_learning", "double_q_learning"]}
-    spec = {"episodes": 300, "alpha": 0.1, "epsilon": 0.1, "seed": 0}
+    spec: dict[str, Any] = {"episodes": 300, "alpha": 0.1, "epsilon": 0.1, "seed": 0}
     job = client.train("maximization-bias", runs=runs, sweep=sweep, **spec)
     # An episode that goes left takes two steps, and one that goes right takes one.
     curves = [job.curve(number, window=1) for number in (0, 1)]

@@ -119,7 +119,7 @@ def train(
         "runs": runs,
         "name": name,
         "metrics": metrics and values_of(metrics),
-        "changes": change and list(map(change_of, change)),
+        "changes": [change_of(text) for text in change] if change else None,
         "sweep": {each: values_of(text) for each, text in named(sweep).items()} or None,
     }
     spec = merged(given, settings)
