@@ -2,7 +2,7 @@
 
 from rlcore.exact.chains.chain import Policy, batch_of
 from rlcore.exact.chains.linear_solve import linear_solve
-from rlcore.exact.chains.paths import path_lengths
+from rlcore.exact.chains.paths import likeliest_path
 from rlcore.exact.evaluation.policies import solution_view
 from rlcore.exact.evaluation.regrets import regret_table
 from rlcore.exact.evaluation.report import EvaluationSpec, evaluate
@@ -20,9 +20,9 @@ def warm_up_grading() -> None:
     """
     world = compile_layout(catalogue()["cliff-walking"])
     regret_table(world, 0.9)
-    batch = batch_of(world.table, Policy(solve(world, 0.9).actions))
-    path_lengths(world.table, batch.policies)
-    linear_solve(batch.chain, 0.9)
+    policy = Policy(solve(world, 0.9).actions)
+    likeliest_path(world.table, policy)
+    linear_solve(batch_of(world.table, policy).chain, 0.9)
 
 
 def warm_up() -> None:
