@@ -120,14 +120,13 @@ def batches_of(table: Table, policies: Policies, roots: Ints) -> Iterator[Batch]
 
 
 @bare
-def actions_taken(
-    offsets: Longs, n_actions: int, state: int, action: int, acts: bool, stochastic: bool
-) -> tuple[int, int]:
+def actions_taken(table: Table, state: int, action: int, stochastic: bool) -> tuple[int, int]:
     """The range of actions that a policy may take in a state.
 
     Where the agent never acts, all actions are alike, and the first available one is taken.
     """
-    if not acts:
+    offsets, n_actions = table.offsets, table.n_actions
+    if not table.acts[state]:
         action = 0
         while offsets[state * n_actions + action + 1] == offsets[state * n_actions]:
             action += 1
@@ -178,14 +177,7 @@ def _build(
                 return 0
             state, offsets[node] = states[node], edges
             reward = size = wins = ends = 0.0
-            lowest, end = actions_taken(
-                table.offsets,
-                n_actions,
-                state,
-                actions[policy, state],
-                table.acts[state],
-                stochastic,
-            )
+            lowest, end = actions_taken(table, state, actions[policy, state], stochastic)
             for action in range(lowest, end):
                 weight = weights[policy, state, action] if end - lowest > 1 else 1.0
                 row = state * n_actions + action

@@ -75,14 +75,7 @@ def _dijkstra(
                 if table.goal[state]:
                     break
                 continue
-            first, last = actions_taken(
-                table.offsets,
-                n_actions,
-                state,
-                actions[policy, state],
-                table.acts[state],
-                stochastic,
-            )
+            first, last = actions_taken(table, state, actions[policy, state], stochastic)
             for action in range(first, last):
                 weight = weights[policy, state, action] if last - first > 1 else 1.0
                 row = index(state * n_actions + action)

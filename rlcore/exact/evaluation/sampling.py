@@ -70,14 +70,7 @@ def _play(
                 break
             if steps == limit or is_set(stop):
                 return False
-            action, last = actions_taken(
-                table.offsets,
-                n_actions,
-                state,
-                policy.actions[state],
-                table.acts[state],
-                stochastic,
-            )
+            action, last = actions_taken(table, state, policy.actions[state], stochastic)
             if last - action > 1:
                 uniform = rng.random()
                 for candidate in range(last):

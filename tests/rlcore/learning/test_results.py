@@ -41,6 +41,23 @@ def test_a_snapshot_that_is_costly_to_grade_is_graded_whole_when_read(budget):
     assert long.snapshots().gaps[-2] == short.policy().evaluation.gap
 
 
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"algorithm": "policy_iteration"},
+        {"algorithm": "actor_critic", "episodes": 20},
+        {"algorithm": "monte_carlo_prediction", "episodes": 20},
+        {"total_steps": 3000, "changes": {"after_steps": 400, "layout": "blocking-maze-after"}},
+    ],
+)
+def test_the_listed_gap_of_each_snapshot_is_the_one_of_its_policy(fields):
+    [trained] = train("blocking-maze", seed=0, **fields)
+    listed = trained.snapshots()
+    gaps = [trained.policy(at=at).evaluation.gap for at in listed.episodes.tolist()]
+    assert listed.gaps.tolist() == pytest.approx(gaps)
+    assert gaps[0] > 0
+
+
 def test_snapshots_can_be_evenly_spaced():
     [trained] = train("trap-4x3", episodes=25, snapshot_every=10)
     assert trained.snapshots().episodes.tolist() == [10, 20, 25]
