@@ -82,7 +82,7 @@ def test_a_parameter_study_draws_a_statistic_against_a_parameter(tab, api):
 def test_a_replay_follows_a_changing_world(tab, api):
     walls = tab.page.locator(".board .walls")
     tab.visit("train?layout=blocking-maze")
-    tab.choose("length", "total_steps")
+    tab.choose("run length", "total_steps")
     tab.type("total_steps", "3000")
     tab.page.get_by_label("Regret").check()
     tab.page.get_by_text("More settings").click()

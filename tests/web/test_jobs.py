@@ -110,7 +110,7 @@ def test_the_form_offers_only_what_applies_and_a_run_can_go_by_steps(tab):
     tab.field("exploration").locator("select").select_option("softmax")
     expect(tab.field("epsilon")).to_have_count(0)
     tab.type("temperature", "0.5")
-    tab.choose("length", "total_steps")
+    tab.choose("run length", "total_steps")
     expect(tab.field("episodes")).to_have_count(0)
     tab.type("total_steps", "1,000")
     tab.press("Train")

@@ -62,7 +62,7 @@ def test_a_sessions_regret_is_laid_over_a_built_in_learners(tab, api):
     tab.visit(f"sessions/{session}")
     tab.press("Regret")
     tab.choose("algorithm", "sarsa")
-    tab.press("Lay it under the curve")
+    tab.press("Add it to the chart")
     tab.reload(once_address_has="beside=")
     tab.sees("SARSA (20 runs)")
     job = tab.page.url.split("beside=")[1]

@@ -70,7 +70,7 @@ export function referenceCard(visit, current, algorithms) {
   return {
     element: card(
       "Compare with a built-in learner",
-      form("Lay it under the curve", submit, picker.element, about),
+      form("Add it to the chart", submit, picker.element, about),
       status,
     ),
     curveLike,

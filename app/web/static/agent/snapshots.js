@@ -17,7 +17,7 @@ const HOW =
  * @param {Object} session
  * @param {Object} layout
  * @param {() => void} onChange called when `offer` has changed
- * @returns {{element: HTMLElement, refresh: () => Promise<void>,
+ * @returns {{element: HTMLElement, refresh: (steps: number) => Promise<void>,
  *   offer: () => import("../parts/takeaway.js").Offer}}
  */
 export function snapshotsCard(visit, { id }, layout, onChange) {
@@ -42,11 +42,13 @@ export function snapshotsCard(visit, { id }, layout, onChange) {
     replay.redraw();
   }
 
-  async function refresh() {
+  /** Within one episode, a snapshot replaces the last one, and may have the same gap. */
+  async function refresh(steps) {
     const latest = await get(`${path}/snapshots`, signal);
-    if (!latest.episodes.length || JSON.stringify(latest) === known) return;
+    const content = JSON.stringify([latest, steps]);
+    if (!latest.episodes.length || content === known) return;
     await (known ? replay.refresh() : begin());
-    known = JSON.stringify(latest);
+    known = content;
   }
 
   function offer() {

@@ -76,6 +76,7 @@ export async function marks(visit, assignment) {
 
   await refresh();
   visit.poll(refresh);
+  rows.element.classList.add("roster");
   const extras = takeaway(visit, () => ({
     calls: { "These marks": readingCalls(`${path}/marks.csv`) },
     downloads: [

@@ -14,7 +14,7 @@ const MOST_STATES_FOR_EVERY_SWEEP = 1024;
 
 // The API takes either `episodes` or `total_steps`. This choice shows one box, and is not sent.
 const LENGTH = {
-  name: "length",
+  name: "run length",
   description: "Whether a run ends after a number of episodes, or after a number of steps.",
   schema: { enum: ["episodes", "total_steps"] },
   default_value: "episodes",
@@ -179,12 +179,23 @@ export function jobForm(visit, { spec, layout, layouts, algorithms, schemas, com
     });
   }
 
+  /** Two of a user's learners may give one parameter different defaults. */
+  function isDefault(key, list) {
+    const declared = picker
+      .read()
+      .flatMap((each) => each.parameters)
+      .filter((each) => each.name === key);
+    return (
+      declared.length > 0 && declared.every(({ default_value }) => same(list, [default_value]))
+    );
+  }
+
   function read() {
     const lists = { algorithm: picker.read().map((each) => each.name) };
     if (!lists.algorithm.length) throw invalid("algorithm", "Choose at least one algorithm.");
     for (const parameter of parameters.filter((each) => each !== LENGTH)) {
       const list = fields.get(parameter.name).read();
-      if (list.length && !same(list, [parameter.default_value])) lists[parameter.name] = list;
+      if (list.length && !isDefault(parameter.name, list)) lists[parameter.name] = list;
     }
     if (plans && chosenLayout().n_states <= MOST_STATES_FOR_EVERY_SWEEP)
       lists.snapshot_every ??= [1];

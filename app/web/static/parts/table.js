@@ -14,7 +14,9 @@ import { fill, h } from "../base/dom.js";
 
 const numeric = (column) => (column.numeric ? ".numeric" : "");
 const cellsOf = (columns, row) =>
-  columns.map((column) => h(`td${numeric(column)}`, column.cell(row)));
+  columns.map((column) =>
+    h(`td${numeric(column)}`, { "data-title": column.title }, column.cell(row)),
+  );
 const bodyRows = (columns, rows) => rows.map((row) => h("tr", cellsOf(columns, row)));
 
 /** The frame takes the keyboard focus, so that a wide table can be scrolled with the arrow keys. */

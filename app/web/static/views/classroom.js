@@ -72,6 +72,7 @@ export async function classroom(visit) {
 
   await refresh();
   visit.poll(() => refresh().then(() => REFRESH_MS));
+  students.element.classList.add("roster");
   const extras = takeaway(visit, () => ({
     calls: { "The class": readingCalls("/class.csv") },
     downloads: [download("Class", "/class", ["csv"])],

@@ -82,8 +82,9 @@ export function compare(visit) {
 /** @returns {import("./job-page.js").Results} */
 function results(visit, { job, layout, algorithms }) {
   const path = `/jobs/${job.id}`;
-  const shown = statisticsOf(job.spec, layout, algorithms);
-  const study = job.variants.length > 1 && sweepCard(visit, job, shown);
+  const known = statisticsOf(job.spec, layout, algorithms);
+  const shown = known.filter(({ onlyCharted }) => !onlyCharted);
+  const study = job.variants.length > 1 && sweepCard(visit, job, known);
   const layoutWithId = layoutReader(layout, visit.signal);
   const summaries = liveTable(columns(shown, job.spec.runs), visit, () => draw());
   const [policies, difference, cache] = [h("div.policies"), h("p"), new Map()];
