@@ -97,3 +97,17 @@ def test_an_uploaded_file_is_graded(tab, corridor):
     (tab.server.folder / "it's mine.csv").write_text(content)
     assert json.loads(tab.run_copied("curl"))["actions"] == [3, 2, -1]
     assert "←" in tab.run_copied("Python")
+
+
+def test_a_session_and_its_snapshots_follow_a_changing_world(tab, api, corridor):
+    blocked = api.post("/layouts", json={"grid": ["SG#"]}).json()["id"]
+    spec = {"layout": corridor, "changes": [{"after_steps": 3, "layout": blocked}]}
+    session = api.post("/sessions", json=spec).json()["id"]
+    for actions in (["right", "right"], ["left", "right"]):
+        play(api, session, actions)
+        api.post(f"/sessions/{session}/snapshots", json={"actions": "right"})
+    tab.visit(f"sessions/{session}")
+    tab.sees("Episode 2 of 2")
+    expect(tab.page.locator(".walls")).to_have_count(3)  # The episode, the visits and the snapshot.
+    tab.page.get_by_role("slider").press("Home")
+    expect(tab.page.locator(".walls")).to_have_count(2)

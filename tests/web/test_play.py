@@ -11,13 +11,13 @@ def test_play_shows_each_request_and_outlasts_a_reload(tab):
     tab.sees("Reward −5")
     expect(tab.page.locator(".exchange")).to_contain_text('/step\n{"action":"up"}')
     tab.reload()
-    expect(tab.statistic("Return")).to_have_text("−5")
+    expect(tab.statistic("Episode return")).to_have_text("−5")
 
     tab.press("New episode")
     for steps, key in enumerate(["ArrowDown", "ArrowRight"] * 3, 1):
         tab.page.keyboard.press(key)
-        expect(tab.statistic("Steps")).to_have_text(str(steps))
-    expect(tab.statistic("Return")).to_have_text("5")
+        expect(tab.statistic("Episode steps")).to_have_text(str(steps))
+    expect(tab.statistic("Episode return")).to_have_text("5")
     expect(tab.page.locator(".flag")).to_have_text("terminated")
     tab.sees("random −69.05")
     assert tab.asked("POST", "/sessions") == 1

@@ -142,7 +142,7 @@ def test_play_drops_no_key_on_a_slow_network_and_copies_them_all(tab, api):
         tab.page.keyboard.press("ArrowLeft")
     assert tab.asked("POST", ".*/step") == 1
     held[0].continue_()
-    expect(tab.statistic("Steps")).to_have_text(str(presses))
+    expect(tab.statistic("Episode steps")).to_have_text(str(presses))
     printed = tab.run_copied("Python").splitlines()
     shown = json.loads(tab.page.locator(".exchange pre").last.inner_text())
     assert (len(printed), int(printed[-1].split()[0])) == (presses, shown["observation"])

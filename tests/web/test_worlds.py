@@ -29,7 +29,7 @@ def test_a_painted_world_is_solved_kept_played_and_trained_on(tab, api):
     assert api.get(f"/layouts/{id}").json()["grid"] == ["...G", "...X", "S.G."]
     tab.page.keyboard.press("ArrowRight")
     tab.page.keyboard.press("ArrowRight")
-    expect(tab.statistic("Return")).to_have_text("0.9")
+    expect(tab.statistic("Episode return")).to_have_text("0.9")
 
     tab.visit(f"worlds/{id}")
     tab.press("Train on it")
@@ -130,7 +130,7 @@ def test_a_layout_given_as_a_table_works_in_every_view(tab, api):
     tab.sees("100% to state 1, pays 5, ends")
     tab.press("Play it")
     tab.press(HOSTILE)
-    expect(tab.statistic("Return")).to_have_text("5")
+    expect(tab.statistic("Episode return")).to_have_text("5")
 
     tab.visit(f"compare?layout={id}")
     tab.press("Compare")

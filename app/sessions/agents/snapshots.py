@@ -51,6 +51,8 @@ At = Annotated[
 class SessionPolicy(Report):
     at: int
     """The number of episodes that had finished when the snapshot was taken."""
+    layout: str
+    """The layout that it is graded on. With `changes`, that is the one in force at the time."""
     wrong_states: list[int]
     """Every state where the policy makes a mistake."""
 
@@ -74,8 +76,9 @@ class _Place:
         return store.read_snapshot(self.database, self.id, self.at)
 
 
-def _shown(world: World, report: Report, at: int) -> SessionPolicy:
-    return SessionPolicy(**vars(report), at=at, wrong_states=wrong_states(world, report))
+def _shown(world: World, report: Report, place: _Place) -> SessionPolicy:
+    wrong = wrong_states(world, report)
+    return SessionPolicy(**vars(report), at=place.at, layout=place.stored.id, wrong_states=wrong)
 
 
 def _take(
@@ -96,7 +99,7 @@ def _take(
     grade = report.evaluation
     rules = (place.stored.id, grade.gamma, grade.max_steps)
     snapshot = store.Snapshot(place.id, place.at, *rules, grade.gap, form, pack(values))
-    return to_json(_shown(world, report, place.at)), snapshot, own_result(world, posted, report)
+    return to_json(_shown(world, report, place)), snapshot, own_result(world, posted, report)
 
 
 @router.post("/snapshots", **schemas(SessionPolicy, EvaluationSpec, 201))
@@ -142,7 +145,7 @@ def _policy(
     snapshot, world = place.read(), compile_layout(place.stored.layout)
     rules = {"gamma": snapshot.gamma, "max_steps": snapshot.max_steps}
     spec = EvaluationSpec.model_validate({snapshot.form: unpack(snapshot.data), **rules})
-    view, scale = _shown(world, evaluate(world, spec, format == "json"), place.at), None
+    view, scale = _shown(world, evaluate(world, spec, format == "json"), place), None
     if format in PICTURES:  # All snapshots share one colour scale.
         optimum = solve(world, snapshot.gamma).values[world.table.acts]
         scale = np.append(optimum[np.isfinite(optimum)], 0.0)

@@ -47,6 +47,8 @@ function arrow([dx, dy], from, to, barb) {
 export function arrows(layout, choices, length, classes = "") {
   if (layout.height * layout.width > SMALL_CELLS || !hasMoves(layout)) return null;
 
+  const isCrowded = layout.action_names.length > 5; // Arrows can then be only 45° apart.
+
   function shape(state) {
     const own = choices(state);
     if (own.length === 1)
@@ -55,7 +57,7 @@ export function arrows(layout, choices, length, classes = "") {
     const reach = Math.min(0.8 * length, 0.42 * UNIT);
     const parts = own.map(({ action, probability = 1 }) => {
       const size = reach * (0.3 + (0.7 * probability) / most);
-      return arrow(directionOf(layout, action), 0, size, (own.length > 4 ? 0.15 : 0.27) * size);
+      return arrow(directionOf(layout, action), 0, size, (isCrowded ? 0.15 : 0.27) * size);
     });
     return parts.join("");
   }
@@ -63,7 +65,7 @@ export function arrows(layout, choices, length, classes = "") {
   const all = [...Array(layout.cells?.length ?? layout.height * layout.width).keys()];
   const states = all.filter((state) => choices(state).length);
   const drawn = stamps(`.arrows${classes}`, layout, states, shape);
-  drawn.setAttribute("stroke-width", length / 8);
+  drawn.setAttribute("stroke-width", length / (isCrowded ? 12 : 8));
   return drawn;
 }
 

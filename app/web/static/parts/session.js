@@ -45,8 +45,8 @@ export function sessionPanels(visit, layout, session, offers) {
     fill(
       totals,
       statistics({
-        Steps: number(session.episode_steps, 1),
-        Return: number(session.episode_return),
+        "Episode steps": number(session.episode_steps, 1),
+        "Episode return": number(session.episode_return),
         Episodes: number(session.episodes, 1),
         "Mean return": number(session.mean_return),
         "Reached a goal": canSucceed && percent(session.successes / session.episodes),

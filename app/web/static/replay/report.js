@@ -41,13 +41,14 @@ export function reportCards(layout, report, signal) {
     total > MOST_LISTED && `Only the first ${MOST_LISTED} are listed. `,
     total > wrong.length && `Only the first ${number(wrong.length, 1)} are marked above.`,
   );
-  return [
-    card(
-      null,
-      figure.element,
-      h("div", gradeOf(report)),
-      notes([...new Set([...report.notes, ...report.evaluation.notes])]),
+  // Without goals the grade shows no success rate, so the note about that would only puzzle.
+  const remarks = new Set(
+    [...report.notes, ...report.evaluation.notes].filter(
+      (note) => !note.startsWith("`success_rate`"),
     ),
+  );
+  return [
+    card(null, figure.element, h("div", gradeOf(report)), notes([...remarks])),
     total > 0 &&
       card(count(total, "mistake"), table(columns, mistakes.slice(0, MOST_LISTED)), about),
   ];

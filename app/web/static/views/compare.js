@@ -37,7 +37,12 @@ const STATISTICS = [
     title: "Mean return",
     hint: "The mean return of all of a run's episodes.",
   },
-  { name: "final_length", title: "Final steps", hint: "The mean length of a run's last episodes." },
+  {
+    name: "final_length",
+    title: "Final steps",
+    hint: "The mean length of a run's last episodes.",
+    onlyCharted: true,
+  },
   {
     name: "expected_return",
     title: "Greedy return",
@@ -144,11 +149,11 @@ function results(visit, { job, layout, algorithms }) {
       fill(difference, pairedSentence(rows, await result("compare"), shown[0]));
   }
 
+  const isLong = job.variants.length > COLOURS.length;
   const explanation = h(
     "p.note",
     job.spec.runs > 1 && "Each number is a mean over the finished runs, with its 95% interval. ",
-    job.variants.length > COLOURS.length &&
-      `Only the first ${COLOURS.length} rows are drawn. Sort the table to choose them.`,
+    isLong && `Only the first ${COLOURS.length} rows are drawn. Sort the table to choose them.`,
   );
   const meanings = shown.map(({ title, hint }) => h("p.note", h("b", `${title}. `), hint));
   const glossary = h("details", h("summary", "What the columns mean"), meanings);
@@ -156,8 +161,9 @@ function results(visit, { job, layout, algorithms }) {
     title: describeJob(job.spec, algorithms),
     stage: [
       curves.element,
+      study && isLong && study.element,
       card("Summaries", summaries.element, difference, explanation, glossary),
-      study && study.element,
+      study && !isLong && study.element,
       policies,
       extras.element,
     ],
