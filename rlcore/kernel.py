@@ -12,7 +12,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from rlcore.inlining import InlineOnlyCompiler
-from rlcore.kernel_cache import KernelLocator
+from rlcore.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any  # One element of a record array. In a kernel, its fields are attributes.
@@ -27,15 +27,11 @@ INLINED: dict[str, Any] = {
 
 
 def _compiled(function: Function, cache: bool = True, **options: Any) -> Function:
-    config: Any = numba.config
-    usual = config.CACHE_LOCATOR_CLASSES
-    config.CACHE_LOCATOR_CLASSES = f"{KernelLocator.__module__}.{KernelLocator.__name__}"
-    try:
-        options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-        compile_ = numba.njit(cache=cache, **options)
-        return cast(Function, compile_(function))
-    finally:
-        config.CACHE_LOCATOR_CLASSES = usual
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    dispatcher: Any = numba.njit(**options)(function)
+    if cache:
+        dispatcher._cache = KernelCache(function)  # numba has no public way to choose a cache.
+    return cast(Function, dispatcher)
 
 
 def kernel(function: Function) -> Function:
@@ -64,5 +60,5 @@ def bare(function: Function) -> Function:
 
 @bare
 def index(number: Any) -> int:
-    """A state or action as an `int` that is known not to be negative, so indexing need not ask."""
+    """A state or action as an `int` that is known not to be negative, so indexing skips a check."""
     return int(np.int64(np.uint32(number)))
