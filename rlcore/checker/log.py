@@ -43,9 +43,11 @@ def _action(value: Any) -> Any:
 
 
 def _logged_value(value: Any) -> Any:
+    """A rounded number is often text, as JavaScript's `toFixed` and R's `sprintf` give it."""
     value = scalar(value)
-    diverged = type(value) is str and value.lower().lstrip("+-") in _NOT_FINITE
-    return math.nan if diverged else value
+    if type(value) is not str:
+        return value
+    return math.nan if value.lower().lstrip("+-") in _NOT_FINITE else float(value)
 
 
 State = Annotated[StateName, PlainValidator(_state, json_schema_input_type=StateName)]

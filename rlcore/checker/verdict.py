@@ -227,7 +227,8 @@ def _message(
     elif sentences:
         sentences.append(
             "No earlier update is wrong. Look for a division by zero, or for a NaN or an "
-            "infinity in the first table."
+            "infinity in the first table. In JavaScript, arithmetic on `undefined` gives NaN, and "
+            "so does `Math.max(row)` without `...`."
         )
     return " ".join(sentences) or "Every update is right."
 

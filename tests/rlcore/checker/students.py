@@ -54,6 +54,8 @@ def learn(layout, bugs=(), algorithm="q_learning", seed=0, steps=150, start=0.0,
             "assigns_the_change": alpha * (r + g * v - old),
             "flipped_sign": old + alpha * (old - r - g * v),
             "misplaced_bracket": old + alpha * (r + g * (v - old)),
+            "missing_reward": old + alpha * (g * v - old),
+            "never_stored": old,
             algorithm: (1 - alpha) * old + alpha * (r + g * v),
         }
         new = next(updates[name] for name in (*bugs, algorithm) if name in updates)

@@ -31,10 +31,12 @@ def right_log(layout, **settings):
 
 
 def settings_that_show(code):
-    """A terminal state's value is never updated, so it matters only if it does not start at 0."""
+    """A table of zeros hides a terminal state's value, and looks the same if it never changes."""
+    starts = {"bootstraps_past_terminal": 1.0, "missing_reward": 0.7, "never_stored": 0.7}
+    starts["integer_table"] = 5.0
     return {
         "algorithm": "sarsa" if code == "next_action_not_taken" else "q_learning",
-        "start": 1.0 if code == "bootstraps_past_terminal" else 0.0,
+        "start": starts.get(code, 0.0),
         "steps": 100,
     }
 
@@ -85,6 +87,18 @@ def test_a_fault_that_is_not_known_gets_no_cause(wrong):
     for layout in LAYOUTS:
         verdict = check(learn(layout), **wrong)
         assert (verdict.right, verdict.causes) == (False, [])
+
+
+@pytest.mark.parametrize("code", ["missing_reward", "never_stored", "integer_table"])
+def test_a_table_that_stays_at_zero_is_not_blamed_on_one_cause(code):
+    verdict = check(learn("open", [code]))
+    assert codes(verdict) == ["missing_reward", "never_stored", "integer_table"]
+    assert "Several causes fit" in verdict.message
+
+
+def test_values_may_be_text_as_javascripts_to_fixed_gives_them():
+    log = learn("cliff")
+    assert check(log, transitions=[r | {"q": f"{r['q']:.4f}"} for r in log["transitions"]]).right
 
 
 FILES = {
