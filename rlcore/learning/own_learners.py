@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from rlcore.algorithms import Agent, Learner, Table
 from rlcore.learning.declared import Declared, declarations
 from rlcore.learning.lockstep.errors import LearnerError
+from rlcore.learning.own_methods import KEPT_NAMES, check_methods, compiled_in_values
 from rlcore.learning.registry import (
     Algorithm,
     algorithm_of,
@@ -25,6 +26,8 @@ from rlcore.learning.spec import RESERVED_NAMES
 
 _HOOKS = ("start_episode", "act", "update", "end_episode", "final_policy")
 _NO_LEARNING = (Agent.update, Agent.end_episode)
+
+_versions: dict[type, dict[str, type]] = {}  # By class, and then by its compiled-in values.
 
 
 def load_learners(file: Path) -> list[Algorithm]:
@@ -59,11 +62,28 @@ def _learners_in(source: bytes, file: str) -> list[Algorithm]:
     raise LearnerError(file, None, "it defines no subclass of `rlcore.algorithms.Learner`")
 
 
+def as_it_stands(code: type) -> type:
+    """The class or, if a constant or a global that it reads has changed, a new subclass of it.
+
+    numba compiles such values in, so a notebook would otherwise go on training with the old ones.
+    """
+    if not getattr(code, "_users_own", False):
+        return code
+    versions, values = _versions.setdefault(code, {}), compiled_in_values(code)
+    if values not in versions:
+        members = {"__module__": code.__module__, "__doc__": code.__doc__}
+        versions[values] = type(code.__name__, (code,), members) if versions else code
+    return versions[values]
+
+
 def own_learner(code: Any, digest: str = "in-memory") -> Algorithm:
     """Check a user's class, and describe it."""
     if Agent not in code.__mro__:
         raise _error(code, f"{code.__name__} must be a subclass of `rlcore.algorithms.Learner`")
-    algorithm = algorithm_of(code, digest)
+    try:
+        algorithm = algorithm_of(code, digest)
+    except (NameError, AttributeError) as error:  # Annotations may be evaluated only now.
+        raise _error(code, f"an annotation is not valid: {error}") from None
     if built_in := built_in_algorithms().get(algorithm.name):
         if built_in.code is code:
             return built_in
@@ -73,12 +93,9 @@ def own_learner(code: Any, digest: str = "in-memory") -> Algorithm:
     if algorithm.kind == "learner" and (code.update, code.end_episode) == _NO_LEARNING:
         raise _error(code, f"{code.__name__} has no method `update`, so it would learn nothing")
     for hook in _HOOKS:
-        wanted, method = (
-            list(inspect.signature(getattr(Agent, hook)).parameters),
-            getattr(code, hook),
-        )
+        wanted = list(inspect.signature(getattr(Agent, hook)).parameters)
         try:
-            inspect.signature(method).bind(*wanted)
+            inspect.signature(getattr(code, hook)).bind(*wanted)
         except TypeError:
             problem = f"`{hook}` must take ({', '.join(wanted)})"
             raise _error(code, problem, f"def {hook}(") from None
@@ -86,6 +103,7 @@ def own_learner(code: Any, digest: str = "in-memory") -> Algorithm:
         raise _error(
             code, "`__init__` is never called; declare tables and variables by annotations"
         )
+    check_methods(code)
     for declared in declarations(code).values():
         if getattr(declared.owner, "_users_own", False) and (wrong := _problem(declared)):
             raise _error(code, f"`{declared.name}` {wrong}", f"{declared.name}:")
@@ -103,7 +121,7 @@ def _problem(declared: Declared) -> str | None:
     name, inherited = declared.name, declarations(Learner).get(declared.name)
     if name in RESERVED_NAMES and (declared.is_parameter or inherited):
         return "is a field of the job; set it there, or choose another name"
-    if inherited and not inherited.is_parameter and name != "q":
+    if name in KEPT_NAMES or (inherited and not inherited.is_parameter and name != "q"):
         return "is kept by gridlab; choose another name"
     if declared.is_parameter and name.startswith(("_", "model_")):
         return "is not allowed as the name of a parameter; choose another name"

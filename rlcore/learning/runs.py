@@ -11,6 +11,7 @@ from rlcore.arrays import Floats
 from rlcore.learning.endings import Moment, capture, final_chunks, snapshot_chunks
 from rlcore.learning.lockstep.group import Group, new_group
 from rlcore.learning.lockstep.memory import lanes_for
+from rlcore.learning.own_methods import check_schedules
 from rlcore.learning.pacing import Pace
 from rlcore.learning.records import Checkpoint, Chunk, Slice, episode_record, episode_series
 from rlcore.learning.series import point_series
@@ -30,6 +31,8 @@ def advance_runs(
     pace: Pace,
     compiled: bool,
 ) -> Slice:
+    if variant.algorithm.digest:
+        check_schedules(variant)
     table = worlds[0].table
     lanes = lanes_for(variant, table.n_states, table.n_actions) if compiled else 1
     # The runs that the batch has finished, and the steps that those took.

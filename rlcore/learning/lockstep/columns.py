@@ -60,6 +60,11 @@ class Column:
         """An array takes two columns: its address, and its number of rows."""
         return self.declared.marker(Table) or self.declared.marker(Shared)
 
+    @cached_property
+    def is_users_int(self) -> bool:
+        """Storing a float in such a variable is an error, because it would lose its fraction."""
+        return self.declared.base is int and getattr(self.declared.owner, "_users_own", False)
+
 
 @cache
 def columns_of(code: type) -> dict[str, Column]:

@@ -4,13 +4,18 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from numba.core import ir
+from numba.core import ir, types
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.typed_passes import NopythonTypeInference
 from numba.core.untyped_passes import IRProcessing
 
 from rlcore.algorithms.parts.agent import UnavailableAction
+from rlcore.learning.lockstep.columns import columns_of
 from rlcore.refusal import Refusal
+
+BAD_ACTION = "`act` must return an available action, as an `int` from 0 to `n_actions` − 1"
+NOT_WHOLE = "`self.{}` is an `int`, so it would lose a fraction; declare it as a `float`"
 
 
 class LearnerError(Refusal):
@@ -53,22 +58,50 @@ class _NoteLines(FunctionPass):
         return True
 
 
+@register_pass(mutates_CFG=False, analysis_only=True)
+class _CheckWholeNumbers(FunctionPass):
+    """An action must be a whole number, and so must what is stored in an `int` variable."""
+
+    _name = "gridlab_check_whole_numbers"
+
+    def __init__(self) -> None:
+        FunctionPass.__init__(self)
+
+    def run_pass(self, state: Any) -> bool:
+        code, returned = state.func_id.code, state.return_type
+        if code.co_name == "act" and not isinstance(returned, types.Integer):
+            may_be_none = isinstance(returned, types.Optional | types.NoneType)
+            wrong = "can end without a `return`" if may_be_none else f"returns {returned}"
+            problem = f"{BAD_ACTION}, but it {wrong}"
+            raise LearnerError(code.co_filename, code.co_firstlineno, problem)
+        columns = columns_of(state.args[0].code)
+        for block in state.func_ir.blocks.values():
+            for store in block.find_insts(ir.SetAttr):
+                is_float = isinstance(state.typemap[store.value.name], types.Float)
+                if is_float and store.attr in columns and columns[store.attr].is_users_int:
+                    problem = NOT_WHOLE.format(store.attr)
+                    raise LearnerError(code.co_filename, store.loc.line, problem)
+        return False
+
+
 class UsersCompiler(CompilerBase):
     """Compiles a user's method, so that any failure names its line."""
 
     def define_pipelines(self) -> list[Any]:
         pipeline = DefaultPassBuilder.define_nopython_pipeline(self.state)
         pipeline.add_pass_after(_NoteLines, IRProcessing)
+        pipeline.add_pass_after(_CheckWholeNumbers, NopythonTypeInference)
         pipeline.finalize()
         return [pipeline]
 
     def compile_extra(self, function: Any) -> Any:
+        code = function.__code__
         try:
             return super().compile_extra(function)
         except LearnerError:
             raise  # It comes from a method that this one calls.
         except Exception as error:
-            code, text = function.__code__, re.sub(r"\x1b\[\d+m", "", str(error))
+            text = re.sub(r"\x1b\[\d+m", "", str(error))
             line = getattr(getattr(error, "loc", None), "line", None) or code.co_firstlineno
             raise LearnerError(code.co_filename, line, _compile_problem(text)) from None
 
@@ -86,8 +119,18 @@ def _compile_problem(text: str) -> str:
         return f"the name `{found[1]}` is not defined"
     if found := re.search(r"Untyped global name '(\w+)'", text):
         return f"compiled code cannot use `{found[1]}`; use numbers, numpy, `math` and your methods"
+    if "setitem(readonly array" in text:
+        return "this table is kept by gridlab, so you can only read it"
+    if re.search(r">>> [gs]etitem\(array\(.*?\), (float|(Uni)?Tuple\([^)]*float)", text):
+        return "an index must be a whole number; use `//` in place of `/`, or use `int()`"
+    if "compiler re-entrant" in text:
+        return "a method cannot call itself; use a loop"
     reasons = [line for line in text.splitlines() if line.strip() and "nopython mode" not in line]
-    return f"numba cannot compile this line ({reasons[0].strip(' :.') if reasons else 'unknown'})"
+    reason = reasons[0].strip(" :.") if reasons else "unknown"
+    if found := re.search(r">>> (.*)", text):
+        reason = f"it has no {found[1]}"
+    reason = re.sub(r"Run\[\w+\]", "self", reason)
+    return f"numba cannot compile this line ({reason})"
 
 
 def runtime_error(code: type, line: int, error: Exception) -> LearnerError:
@@ -99,5 +142,5 @@ def runtime_error(code: type, line: int, error: Exception) -> LearnerError:
     if isinstance(error, IndexError):
         problem = "an index is out of range"
     elif isinstance(error, UnavailableAction):
-        problem = "`act` must return an available action, from 0 to `n_actions` − 1"
+        problem = BAD_ACTION
     return LearnerError(holding[0].co_filename if holding else code.__name__, line, problem)

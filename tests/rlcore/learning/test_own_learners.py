@@ -85,7 +85,9 @@ def test_every_hook_runs_compiled_and_in_plain_python():
 
 
 def learner_file(folder, body):
-    head = "from rlcore.algorithms import Learner, PerAction\n\nclass Mine(Learner):\n"
+    head = (
+        "from rlcore.algorithms import Learner\nimport random, numpy as np\nclass Mine(Learner):\n"
+    )
     (file := folder / "mine.py").write_text(head + textwrap.indent(textwrap.dedent(body), "    "))
     return file
 
@@ -108,6 +110,19 @@ UPDATE = "def update(self, s, a, r, s2, terminal):\n    x = r + 1\n"
         (UPDATE + "    self.q[s, a] = targt", 6, "the name `targt` is not defined"),
         (UPDATE + "    self.q[s, a] = x + 'a'", 6, "numba cannot compile this line"),
         (UPDATE + "    self.other()\ndef other(self):\n    open('x')", 8, "cannot use `open`"),
+        (UPDATE + "def act(self, s):\n    return s / 4", 6, "but it returns float64"),
+        (UPDATE + "def act(self, s):\n    if s:\n        return 1", 6, "without a `return`"),
+        (UPDATE + "    self.q[s / 2, a] = x", 6, "an index must be a whole number"),
+        (UPDATE + "    self.available[s, a] = False", 6, "you can only read it"),
+        (UPDATE + "    self.t += 1", 6, "`self.t` is kept by gridlab"),
+        (UPDATE + "    self.f()\ndef f(self):\n    self.episode = -1", 8, "`self.episode` is kept"),
+        (UPDATE + "    self.epsilon *= 0.99", 6, "`self.epsilon` follows a schedule"),
+        (UPDATE + "    self.n += x\nn: int", 6, "`self.n` is an `int`"),
+        (UPDATE + "    x = np.random.rand()", 6, "the seed does not fix"),
+        (UPDATE + "    x = [random.random() for _ in (1, 2)]", 6, "the seed does not fix"),
+        (UPDATE + "    self.f(x)\n@staticmethod\ndef f(x):\n    pass", 7, "an ordinary method"),
+        ("bonus: 'Flot' = 1\n" + UPDATE, 3, "name 'Flot' is not defined"),
+        ("_state: int\n" + UPDATE, 4, "is kept by gridlab"),
         (UPDATE + "    x = = 1", 6, "invalid syntax"),
         ("bonus: Flot = 1\n" + UPDATE, 4, "NameError"),
         ("n: int = 0.5\n" + UPDATE, 4, "the default of `n` is not valid"),
@@ -124,3 +139,40 @@ def test_a_mistake_names_its_file_and_line(body, line, problem, tmp_path):
     assert str(caught.value).startswith(f"{file}, line {line}: ")
     assert problem in str(caught.value)
     assert "\n" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("body", "problem"),
+    [
+        (UPDATE + "    self.available[s, a] = False", "read-only"),
+        (UPDATE + "    self.n += x\nn: int", "`self.n` is an `int`"),
+        (UPDATE + "def act(self, s):\n    return 1.0", "line 6: .* returned 1.0 in state 8"),
+    ],
+)
+def test_plain_python_does_not_pass_over_a_mistake(body, problem, tmp_path):
+    [learner] = load_learners(learner_file(tmp_path, body))
+    with pytest.raises((Refusal, TypeError, ValueError), match=problem):
+        train("trap-4x3", algorithm=learner.code, compiled=False)
+
+
+def test_a_value_that_changes_between_two_calls_is_not_stale():
+    scale = 1.0
+
+    class Constant(Learner):
+        OFFSET = 0.0
+
+        def value(self, start, extra=0.25, more=0.0):
+            return start + self.OFFSET + extra + more
+
+        def update(self, s, a, r, s2, terminal):
+            self.q[s, a] = self.value(scale, more=0.5)
+
+        def plot(self):
+            return np.random.rand()  # The loop never calls this, so it may do anything.
+
+    def largest_value():
+        return train("trap-4x3", algorithm=Constant, episodes=1)[0].q().max()
+
+    assert largest_value() == 1.75
+    scale, Constant.OFFSET = 2.0, 10.0
+    assert largest_value() == 12.75

@@ -1,0 +1,114 @@
+"""Reading a user's methods for the mistakes that would give a wrong result with no error."""
+
+import dis
+import inspect
+import random
+from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from rlcore.algorithms import Agent
+from rlcore.algorithms.parts.greedy_notes import GreedyNotes
+from rlcore.algorithms.parts.schedules import Schedule
+from rlcore.learning.declared import declarations
+from rlcore.learning.lockstep.columns import LoopVariables
+from rlcore.learning.lockstep.errors import LearnerError, is_users
+from rlcore.learning.variants import Variant
+
+# The loop relies on these, so a learner may only read them.
+KEPT_NAMES = {*declarations(GreedyNotes), *declarations(LoopVariables)} - {"gamma"}
+
+
+def check_methods(code: type) -> None:
+    for name, method in _methods_that_run(code).items():
+        if not isinstance(method, FunctionType):
+            function = method.fget if isinstance(method, property) else method.__func__
+            problem = f"`{name}` must be an ordinary method that takes `self`; remove its decorator"
+            raise _error(function, None, problem)
+        if method.__code__.co_kwonlyargcount:
+            raise _error(method, None, f"numba cannot compile the `*` in `{name}`; remove it")
+        for step in _assignments(method):
+            if step.argval in KEPT_NAMES:
+                problem = f"`self.{step.argval}` is kept by gridlab, so you can only read it"
+                raise _error(method, step, problem)
+        for step, value in _outside_values(method):
+            if _is_another_generator(value):
+                problem = (
+                    "the seed does not fix these random numbers; "
+                    "use `self.random()` or `self.random_below(n)`"
+                )
+                raise _error(method, step, problem)
+
+
+def check_schedules(variant: Variant) -> None:
+    """A schedule would overwrite, or go on from, a value that the learner sets itself."""
+    for method in _methods_that_run(variant.algorithm.code).values():
+        for step in _assignments(method):
+            if isinstance(variant.settings.get(name := step.argval), Schedule):
+                problem = (
+                    f"`self.{name}` follows a schedule, so the learner cannot also set it; "
+                    f"make it a number, in the job or with `{name} = 1.0` in the class"
+                )
+                raise _error(method, step, problem)
+
+
+def compiled_in_values(code: type) -> str:
+    """A text that changes whenever something that numba compiles in as a constant changes."""
+    values = [vars(owner) for owner in code.__mro__ if getattr(owner, "_users_own", False)]
+    outside = [v for method in _methods_that_run(code).values() for _, v in _outside_values(method)]
+    return repr([values, [v.tobytes() if isinstance(v, np.ndarray) else v for v in outside]])
+
+
+def _methods_that_run(code: type) -> dict[str, Any]:
+    """The user's methods that the loop can reach. The others may do anything."""
+    found, seen, waiting = {}, set(), set(vars(Agent)) - {"updates_per_step", "__init_subclass__"}
+    while waiting:
+        seen.add(name := waiting.pop())
+        member = inspect.getattr_static(code, name, None)
+        function = getattr(member, "fget", getattr(member, "__func__", member))
+        if isinstance(function, FunctionType):
+            waiting |= {step.argval for step in _attributes(function.__code__)} - seen
+            if is_users(function):
+                found[name] = member
+    return dict(sorted(found.items()))
+
+
+@cache
+def _instructions(code: CodeType) -> list[dis.Instruction]:
+    """The bytecode of a function, and of the comprehensions and functions inside it."""
+    inner = [each for each in code.co_consts if isinstance(each, CodeType)]
+    return [*dis.get_instructions(code), *(step for each in inner for step in _instructions(each))]
+
+
+def _attributes(code: CodeType) -> list[dis.Instruction]:
+    return [step for step in _instructions(code) if step.opname in ("LOAD_ATTR", "LOAD_METHOD")]
+
+
+def _assignments(method: FunctionType) -> list[dis.Instruction]:
+    return [step for step in _instructions(method.__code__) if step.opname == "STORE_ATTR"]
+
+
+def _outside_values(method: FunctionType) -> Iterator[tuple[dis.Instruction, Any]]:
+    """The globals and enclosing variables that a method reads, and what it takes from modules."""
+    cells = zip(method.__code__.co_freevars, method.__closure__ or (), strict=True)
+    outside = method.__globals__ | {name: cell.cell_contents for name, cell in cells}
+    for step, following in pairwise(_instructions(method.__code__)):
+        if step.opname in ("LOAD_GLOBAL", "LOAD_DEREF") and step.argval in outside:
+            yield step, (value := outside[step.argval])
+            if isinstance(value, ModuleType) and isinstance(following.argval, str):
+                yield step, getattr(value, following.argval, None)
+
+
+def _is_another_generator(value: Any) -> bool:
+    generators = (random.Random, np.random.RandomState, np.random.Generator)
+    is_module = value is random or value is np.random
+    return is_module or isinstance(getattr(value, "__self__", value), generators)
+
+
+def _error(method: Any, step: dis.Instruction | None, problem: str) -> LearnerError:
+    line = step.positions.lineno if step and step.positions else method.__code__.co_firstlineno
+    return LearnerError(method.__code__.co_filename, line, problem)
