@@ -168,7 +168,7 @@ def test_a_value_that_changes_between_two_calls_is_not_stale():
             self.q[s, a] = self.value(scale, more=0.5)
 
         def plot(self):
-            return np.random.rand()  # The loop never calls this, so it may do anything.
+            return np.random.default_rng()  # The loop never calls this, so it may do anything.
 
     def largest_value():
         return train("trap-4x3", algorithm=Constant, episodes=1)[0].q().max()
