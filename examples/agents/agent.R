@@ -30,9 +30,9 @@ ask <- function(path, body = NULL) {
     head <- c(head, byte)
   }
   size <- as.integer(sub(".*content-length: ([0-9]+).*", "\\1", tolower(rawToChar(head))))
-  answer <- fromJSON(rawToChar(readBin(socket, "raw", size)))
-  if (!is.null(answer$detail)) stop(answer$detail)
-  answer
+  reply <- fromJSON(rawToChar(readBin(socket, "raw", size)))
+  if (!is.null(reply$detail)) stop(reply$detail)
+  reply
 }
 
 session <- ask("/sessions", list(layout = layout, name = "agent.R"))

@@ -12,9 +12,9 @@ async function call(path, body) {
     headers: token ? { Authorization: `Bearer ${token}` } : {},
     body: JSON.stringify(body),
   });
-  const answer = await response.json();
-  if (!response.ok) throw new Error(answer.detail);
-  return answer;
+  const reply = await response.json();
+  if (!response.ok) throw new Error(reply.detail);
+  return reply;
 }
 
 // Math.random takes no seed, so this is the Lehmer generator.

@@ -23,10 +23,10 @@ def call(path: str, body: dict[str, Any] | None = None) -> Any:
     method, content = ("GET", None) if body is None else ("POST", json.dumps(body))
     connection.request(method, f"{URL.path.rstrip('/')}/v1{path}", content, headers)
     response = connection.getresponse()
-    answer = json.load(response)
+    reply = json.load(response)
     if response.status >= 400:
-        sys.exit(answer["detail"])
-    return answer
+        sys.exit(reply["detail"])
+    return reply
 
 
 session = call("/sessions", {"layout": LAYOUT, "name": "agent.py"})

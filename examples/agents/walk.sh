@@ -4,9 +4,9 @@ set -eu
 url=${GRIDLAB_URL:-http://127.0.0.1:8000}
 
 post() {
-    answer=$(curl -sS --fail-with-body ${GRIDLAB_TOKEN:+-H "Authorization: Bearer $GRIDLAB_TOKEN"} \
-        "${url%/}/v1$1" -d "$2") || { printf '%s\n' "$answer" >&2; exit 1; }
-    printf '%s\n' "$answer"
+    reply=$(curl -sS --fail-with-body ${GRIDLAB_TOKEN:+-H "Authorization: Bearer $GRIDLAB_TOKEN"} \
+        "${url%/}/v1$1" -d "$2") || { printf '%s\n' "$reply" >&2; exit 1; }
+    printf '%s\n' "$reply"
 }
 
 session=$(post /sessions '{"layout": "trap-4x3", "name": "walk.sh"}')

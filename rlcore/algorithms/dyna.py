@@ -54,15 +54,15 @@ class DynaQ(ModelBased):
 
     seen: Annotated[Ints, Table(dtype=np.uint32)]  # The first `n_seen` are the states visited.
     n_seen: Index
-    tried: Annotated[Ints, Table(per_action=True, dtype=np.uint16)]  # Likewise, for each state.
-    n_tried: Annotated[Ints, Table(dtype=np.uint16)]
+    tried: Annotated[Ints, Table(per_action=True, dtype=np.uint16)]  # The actions that were tried.
+    n_tried: Annotated[Ints, Table(dtype=np.uint16)]  # How many `tried` holds for each state.
 
     def update(self, s: int, a: int, r: float, s2: int, terminal: bool) -> None:
         self.q[s, a] += self.alpha * (self.target(r, s2, terminal) - self.q[s, a])
         if self.n_tried[s] == 0:
             self.seen[self.n_seen] = s
             self.n_seen += 1
-            self.meet(s)
+            self.on_first_visit(s)
         self.add_action(s, a)
         self.record(s, a, r, s2, terminal)
         self.updates += 1 + self.planning_steps
@@ -81,8 +81,8 @@ class DynaQ(ModelBased):
             self.tried[s, self.n_tried[s]] = a
             self.n_tried[s] += 1
 
-    def meet(self, s: int) -> None:
-        """Called on the first visit to a state."""
+    def on_first_visit(self, s: int) -> None:
+        """A subclass can prepare its model of a new state here."""
 
     def planning_reward(self, outcome: Record) -> float:
         return float(outcome.r)
@@ -100,7 +100,7 @@ class DynaQPlus(DynaQ):
     kappa: Annotated[float, Field(ge=0, le=1e12)] = 0.001
     """κ: the weight of the bonus for an action that was not tried for a long time."""
 
-    def meet(self, s: int) -> None:
+    def on_first_visit(self, s: int) -> None:
         """Plan with the untried actions too, as if they stayed in place and paid nothing."""
         for a in range(self.n_actions):
             if self.available[s, a]:

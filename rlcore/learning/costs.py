@@ -13,7 +13,7 @@ from rlcore.statistics.moments import POINTS
 
 MOST_BATCHES = 64  # For each variant.
 _FEWEST_BATCHES = 4  # For a whole job, if it is long enough.
-_BATCH_WORK = 4_000_000
+_BATCH_WORK = 4_000_000  # A batch should hold about this many updates, or more.
 
 
 class Size(NamedTuple):

@@ -47,7 +47,7 @@ class Declared:
     @cached_property
     def validated(self) -> Any:
         """The type that checks a parameter's value, as clients send it."""
-        if MayFollowSchedule in self.markers or self.marker(BeforeValidator):
+        if MayFollowSchedule in self.markers or self.marker(BeforeValidator) is not None:
             return self.annotation
         readers = {
             float: (Strict(), Scalar),
@@ -67,7 +67,8 @@ def declarations(algorithm: type) -> dict[str, Declared]:
         own = vars(owner)
         for name, annotation in inspect.get_annotations(owner, eval_str=True).items():
             inherited = found.get(name)
-            if get_origin(annotation) is ClassVar:
+            origin: object = get_origin(annotation)
+            if origin is ClassVar:
                 continue
             if (
                 inherited

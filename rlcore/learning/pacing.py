@@ -1,4 +1,4 @@
-"""Bounding a slice by time, when the cost of one step is not known beforehand."""
+"""Limiting the time that a slice takes, when the cost of one step is not known beforehand."""
 
 import time
 

@@ -25,7 +25,7 @@ class Plan:
     spec: dict[str, Any]  # JSON, with the defaults filled in. Posted again, it gives this plan.
     variants: list[Variant]
     batch_starts: list[list[int]]  # For each variant, the first run of each batch.
-    runs: int  # Of all variants together, as are the next two.
+    runs: int  # This and the next two are totals over all the variants.
     most_steps: int  # An upper bound on the updates.
     stored_bytes: int  # An upper estimate.
     working_bytes: int  # The largest checkpoint.

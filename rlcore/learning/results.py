@@ -55,7 +55,7 @@ class RunPolicy(PolicyView):
 
 @dataclass(frozen=True)
 class Snapshots(View):
-    """The moments of a variant's first run that were kept."""
+    """The snapshots of a variant's first run."""
 
     episodes: IntColumn
     """The episodes (or the steps, or a planner's iterations) after which there is a snapshot."""

@@ -117,7 +117,7 @@ def _episode_chunks(group: Group, first_run: int) -> list[Chunk]:
     """Empty the log of the episodes that can be stored now."""
     variant, log, logged_from = group.variant, group.log, group["_logged_from"]
     counts = group["episode"] - logged_from
-    # By episodes, a curve must take in the runs in order, so store only what all have reached.
+    # A curve over episodes adds up the runs in order, so store only what every run has reached.
     stored = counts if variant.by_steps else np.full_like(counts, counts.min())
     most, first = int(stored.max()), int(logged_from[0])
     rows = np.empty((group.count, most), episode_record(variant))
@@ -147,7 +147,7 @@ def _episode_chunks(group: Group, first_run: int) -> list[Chunk]:
 def _run_chunks(
     kind: str, rows: NDArray[Any], first_run: int, length: int, first: int
 ) -> list[Chunk]:
-    """(runs, n) rows of a stream in which each run has `length`, from each run's row `first`."""
+    """Chunks for (runs, n) rows. Each run has `length` rows in all, and these start at `first`."""
     if rows.shape[1] == length:
         return [Chunk(kind, first_run * length, rows.ravel())]
     starts = (first_run + np.arange(len(rows))) * length + first

@@ -39,7 +39,7 @@ def gaps(group: Group) -> Floats:
 def errors(group: Group) -> Floats:
     """The root mean square of the estimates minus the truth, over the states where agents act."""
     gamma, measured = group.variant.gamma, np.empty(group.count)
-    predicts = group.variant.algorithm.kind == "prediction"
+    predicts = group.variant.predicts
     estimates = group["v"] if predicts else _max_q(group["q"])
     for world, runs in group.by_world(group["steps"]):
         truth = (
@@ -69,8 +69,10 @@ def regrets(group: Group) -> Floats:
 
 
 def point_series(variant: Variant) -> dict[str, Callable[[Group], Floats]]:
-    """The series that a variant measures. By episodes, regrets are logged with the episodes."""
-    available = [gaps, errors, updates, *[regrets, cumulative_rewards] * variant.by_steps]
+    """What a variant measures. If it counts episodes, its regrets are stored with those instead."""
+    available = [gaps, errors, updates]
+    if variant.by_steps:
+        available += [regrets, cumulative_rewards]
     wanted = (*variant.metrics, "cumulative_rewards")
     return {each.__name__: each for each in available if each.__name__ in wanted}
 

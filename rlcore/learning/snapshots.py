@@ -24,7 +24,7 @@ def most_snapshots(pairs: int) -> int:
 
 
 def snapshot_schedule(variant: Variant, pairs: int) -> range | list[int]:
-    """The episodes, steps or iterations that get one. The run's end always gets one too."""
+    """The episodes, steps or iterations that get a snapshot. The run's end always gets one."""
     if variant.baseline:
         return []
     last = variant.settings["max_iterations"] if variant.planner else variant.length

@@ -11,7 +11,7 @@ from rlcore.statistics.summaries import Summary, summary_of
 
 
 def summarize(variant: Variant, results: Records, has_goals: bool) -> Summary:
-    """Sum up the results that a variant has so far."""
+    """Summarise the results that a variant has so far."""
     notes = _notes_on(variant, results) if len(results) else []
     return summary_of(results, has_goals, variant.max_steps, variant.length, variant.planner, notes)
 
@@ -27,7 +27,7 @@ def _notes_on(variant: Variant, results: Records) -> list[str]:
                 else "Lower `alpha`."
             )
         )
-    if variant.algorithm.kind == "prediction":
+    if variant.predicts:
         return notes
     notes += _on_grades(variant, results["grade"])
     unsettled = ~results["converged"] & ~diverged & ~np.isnan(results["grade"]["optimal_value"])
@@ -58,7 +58,7 @@ def _on_grades(variant: Variant, grades: Records) -> list[str]:
         note = f"{policy} is not optimal{_among(poor)}"
         if len(gaps := grades["gap"][grades["gap"] > 0]):
             note += f": it falls {gaps.mean():.3g} short of the optimal value of {optimum:.4g}"
-            note += ", on average" * (len(gaps) > 1)
+            note += ", on average" if len(gaps) > 1 else ""
         notes.append(f"{note}.")
     if (hidden := grades["flags"] & Flag.HIDDEN_GAP.value > 0).any():
         notes.append(

@@ -116,7 +116,9 @@ def _variant(
         if name in algorithm.defaults
     }
     planner = algorithm.kind == "planner"
-    wanted = {*fields["metrics"], *["errors"] * (algorithm.kind == "prediction")}
+    wanted = set(fields["metrics"])
+    if algorithm.kind == "prediction":
+        wanted.add("errors")
     return Variant(
         algorithm=algorithm,
         settings=algorithm.defaults | checked,
@@ -137,7 +139,7 @@ def _variant(
 
 
 def _checked(algorithm: Algorithm, name: str, value: Any, field: str) -> Any:
-    """Two classes may give a parameter of one name different bounds, so each checks its own."""
+    """Each class checks the value, because two classes may bound a parameter differently."""
     if algorithm.code is None:
         return value
     try:

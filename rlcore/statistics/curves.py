@@ -15,7 +15,7 @@ from rlcore.view import FloatColumn, IntColumn, View
 Bounds = Mapping[str, tuple[float, float]]  # The least and the most that a series can be.
 
 _AT_ONCE = 2**16  # Episodes gathered at a time, which bounds the scratch space.
-_ALWAYS: Bounds = {"returns": (-math.inf, math.inf), "cumulative_rewards": (-math.inf, math.inf)}
+_UNBOUNDED: Bounds = {"returns": (-math.inf, math.inf), "cumulative_rewards": (-math.inf, math.inf)}
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,11 @@ class Curve(View):
     """Series at the same points. One that was not measured is `null`."""
 
     episodes: IntColumn | None = None
-    """Where the points stand, counted from 1. For a planner, these are iterations."""
+    """The episode of each point, counted from 1. For a planner, these are iterations."""
     steps: IntColumn | None = None
     """The same, for a job with `total_steps`."""
     window: int
-    """How many episodes, up to each point, its returns, lengths, successes and regrets average."""
+    """Returns, lengths, successes and regrets are means over this many episodes up to a point."""
     runs: int
     """The runs that have reached the first point."""
     returns: Band | None = None
@@ -60,7 +60,7 @@ class Curve(View):
 
 
 def chosen_points(total: int, points: int | None) -> tuple[Longs, Longs | None]:
-    """Where a curve's points stand, and their positions among the usual 500 if they are there."""
+    """The episodes of a curve's points and, if all are among the usual 500, their positions."""
     usual = spread(total, POINTS)
     if points and min(points, total) > POINTS:
         return spread(total, points), None
@@ -104,7 +104,7 @@ def curve_of(
     for name, moments in series.items():
         counts, mean, squares = moments[reached].T.copy()
         mean[counts == 0] = np.nan
-        least, most = bounds.get(name) or _ALWAYS.get(name, (0, math.inf))
+        least, most = bounds.get(name) or _UNBOUNDED.get(name, (0, math.inf))
         low, high = (
             interval(mean, half_width(counts, squares), least, most) if runs > 1 else (None, None)
         )

@@ -16,7 +16,7 @@ _USUAL_WINDOWS = (1, 10, 50, 100)
 
 
 class Gatherer(NamedTuple):
-    """A sum is held as two numbers: its rounded value, and what rounding took from it."""
+    """A sum is held as two numbers: its rounded value, and the rounding error."""
 
     windows: Longs  # (windows,)
     ends: Longs  # (points,) the episodes, counted from 1, at which the windows end
@@ -37,7 +37,7 @@ def new_gatherer(windows: list[int], ends: Longs, series: int, runs: int = 1) ->
 
 
 def widened(gatherer: Gatherer, runs: int) -> Gatherer:
-    """The same moments, with room for this many unfinished runs. None may be under way."""
+    """The same moments, with room for this many unfinished runs. No run may have begun."""
     windows, ends, sums, _, moments = gatherer
     wider = new_gatherer(windows.tolist(), ends, sums.shape[1], runs)
     return wider._replace(moments=moments)
@@ -86,7 +86,7 @@ def _gather(
     n_series = len(values)
     for run in range(values.shape[1]):
         for series in range(n_series):
-            own_sums = run if run < len(sums) else 0  # Whole runs leave nothing behind.
+            own_sums = run if run < len(sums) else 0  # Whole runs need no sums of their own.
             _add_up(values[series, run], sums[own_sums, series], first == 0, prefix)
             for w in range(len(windows)):
                 saved, window = opened[own_sums, series, w], windows[w]
@@ -95,7 +95,7 @@ def _gather(
                 counts, mean = moments[w, 0, low:high], moments[w, 1 + series, low:high]
                 squares = moments[w, 1 + n_series + series, low:high]
                 own_ends = ends[low:high]
-                for i in range(len(totals)):  # Welford's update loses nothing to cancellation.
+                for i in range(len(totals)):  # Welford's update avoids subtracting large sums.
                     counts[i] += series == 0
                     value = totals[i] / min(own_ends[i], window)
                     deviation = value - mean[i]
@@ -134,12 +134,12 @@ def _save_open_windows(
 
 
 @bare
-def _add_up(values: Floats, sums: Floats, afresh: bool, prefix: Floats) -> None:
-    """Carry `sums` on through the values. `prefix[i]` gets them as they stand before value i."""
-    total, lost = (0.0, 0.0) if afresh else (sums[0], sums[1])
+def _add_up(values: Floats, sums: Floats, from_zero: bool, prefix: Floats) -> None:
+    """Add the values to `sums`. `prefix[i]` receives the sum before value i."""
+    total, lost = (0.0, 0.0) if from_zero else (sums[0], sums[1])
     prefix[0, 0], prefix[0, 1] = total, lost
     for i in range(len(prefix) - 1):
-        # Knuth's two-sum, so that one huge return does not blur every later window.
+        # Knuth's two-sum, so that one huge return does not make every later window inexact.
         larger = total + values[i]
         added = larger - total
         lost += (total - (larger - added)) + (values[i] - added)

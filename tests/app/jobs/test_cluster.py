@@ -1,8 +1,5 @@
 import contextlib
 import math
-import socket
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -25,7 +22,8 @@ from tests.app.calls import (
     start_job,
     wait_for_progress,
 )
-from tests.server import Server, environment, eventually
+from tests.app.jobs.clusters import free_port, start_dask
+from tests.server import Server, eventually
 
 SWEEP = {"layout": "frozen-lake-8x8", "episodes": 60_000, "runs": 16, "seed": 4}
 SWEEP |= {"sweep": {"algorithm": ["q_learning", "expected_sarsa"]}}
@@ -35,23 +33,11 @@ SWEEP |= {"sweep": {"algorithm": ["q_learning", "expected_sarsa"]}}
 def dask(tmp_path):
     """Starts a Dask process on loopback, to be killed when the test ends."""
     with contextlib.ExitStack() as processes:
-
-        def start(*arguments):
-            command = [sys.executable, "-m", "dask", *arguments, "--host", "127.0.0.1"]
-            command += ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-            process = subprocess.Popen(
-                command, cwd=tmp_path, env=environment(), stderr=subprocess.DEVNULL
-            )
-            processes.enter_context(process)
-            processes.callback(process.kill)
-            return process
-
-        yield start
+        yield lambda *arguments: processes.enter_context(start_dask(tmp_path, *arguments))
 
 
 def test_jobs_outlast_a_worker_and_the_scheduler_and_give_the_same_bits(tmp_path, dask, api):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     address = f"tcp://127.0.0.1:{port}"
     worker = ("worker", address, "--nthreads", "1", "--no-nanny")
     scheduler = dask("scheduler", "--port", str(port))
@@ -72,8 +58,7 @@ def test_jobs_outlast_a_worker_and_the_scheduler_and_give_the_same_bits(tmp_path
 
 
 def test_a_task_that_is_stopped_frees_its_dask_worker(dask):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     dask("scheduler", "--port", str(port))
     worker = dask("worker", f"tcp://127.0.0.1:{port}", "--nthreads", "1", "--no-nanny")
 

@@ -66,7 +66,8 @@ def test_a_learner_is_listed_swept_drawn_and_replayed_like_any_other(own):
     for path in ("curve", "snapshots", "q", "policy"):
         without, with_bonus, built_in = (ok(api.get(f"{job}/{path}?variant={v}")) for v in range(3))
         for view in (without, with_bonus, built_in):
-            view.pop("variant", None)
+            for name in ("variant", "label", "params"):
+                view.pop(name, None)
         assert without == built_in != with_bonus
     early = ok(api.get(f"{job}/snapshots?variant=1"))["episodes"][1]
     assert ok(api.get(f"{job}/policy?variant=1&at={early}"))["at"] == early
