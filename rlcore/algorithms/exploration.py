@@ -28,6 +28,8 @@ OneRow = Annotated[Floats, Table(lambda run: run.n_actions)]
 @bare
 def softmax(preferences: Floats, temperature: float, probabilities: Floats) -> None:
     """Equation 2.11: an action's probability grows with exp(preference / temperature)."""
+    if len(probabilities) < len(preferences):
+        raise IndexError  # A user's learner may call this, and it runs without bounds checks.
     top, total = largest(preferences), 0.0  # Subtracting the top keeps `exp` from overflowing.
     for a in range(len(preferences)):
         probabilities[a] = math.exp((preferences[a] - top) / temperature)

@@ -14,7 +14,12 @@ from pydantic import ValidationError
 from rlcore.algorithms import Agent, Learner, Table
 from rlcore.learning.declared import Declared, declarations
 from rlcore.learning.lockstep.errors import LearnerError
-from rlcore.learning.own_methods import KEPT_NAMES, check_methods, compiled_in_values
+from rlcore.learning.own_methods import (
+    KEPT_NAMES,
+    check_methods,
+    compiled_in_values,
+    outside_inputs,
+)
 from rlcore.learning.registry import (
     Algorithm,
     algorithm_of,
@@ -44,8 +49,7 @@ def load_learners(file: Path) -> list[Algorithm]:
 
 @cache
 def _learners_in(source: bytes, file: str) -> list[Algorithm]:
-    digest = hashlib.sha256(b"\n".join(source.splitlines())).hexdigest()[:16]
-    module = ModuleType(f"gridlab_learners_{digest}")
+    module = ModuleType(f"gridlab_learners_{_digest([source])}")
     module.__file__, sys.modules[module.__name__] = file, module
     try:
         exec(compile(source, file, "exec"), vars(module))
@@ -57,12 +61,19 @@ def _learners_in(source: bytes, file: str) -> list[Algorithm]:
         ]
         raise LearnerError(file, lines[-1], f"{type(error).__name__}: {error}") from None
     classes = [each for each in classes_in(module) if issubclass(each, Agent)]
+    digest = _digest([source, *(part for each in classes for part in outside_inputs(each, file))])
     if learners := [own_learner(each, digest) for each in classes if each.__name__[0] != "_"]:
         return learners
     raise LearnerError(file, None, "it defines no subclass of `rlcore.algorithms.Learner`")
 
 
-def as_it_stands(code: type) -> type:
+def _digest(texts: list[bytes]) -> str:
+    """It is the same whichever line endings the texts have."""
+    lines = [line for text in texts for line in text.splitlines()]
+    return hashlib.sha256(b"\n".join(lines)).hexdigest()[:16]
+
+
+def with_present_values(code: type) -> type:
     """The class or, if a constant or a global that it reads has changed, a new subclass of it.
 
     numba compiles such values in, so a notebook would otherwise go on training with the old ones.

@@ -6,6 +6,7 @@ import random
 from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
+from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -63,6 +64,17 @@ def compiled_in_values(code: type) -> str:
     return repr([values, [v.tobytes() if isinstance(v, np.ndarray) else v for v in outside]])
 
 
+def outside_inputs(code: type, file: str) -> Iterator[bytes]:
+    """What a learner may take from beyond its file: the source of its bases, and global numbers."""
+    for owner in code.__mro__:
+        if getattr(owner, "_users_own", False) and inspect.getfile(owner) != file:
+            yield Path(inspect.getfile(owner)).read_bytes()
+    for method in _methods_that_run(code).values():
+        for _, value in _outside_values(method):
+            if isinstance(value, int | float | tuple | np.number | np.ndarray):
+                yield repr(value.tolist() if hasattr(value, "tolist") else value).encode()
+
+
 def _methods_that_run(code: type) -> dict[str, Any]:
     """The user's methods that the loop can reach. The others may do anything."""
     found, seen, waiting = {}, set(), set(vars(Agent)) - {"updates_per_step", "__init_subclass__"}
@@ -92,8 +104,10 @@ def _assignments(method: FunctionType) -> list[dis.Instruction]:
     return [step for step in _instructions(method.__code__) if step.opname == "STORE_ATTR"]
 
 
-def _outside_values(method: FunctionType) -> Iterator[tuple[dis.Instruction, Any]]:
+def _outside_values(method: Any) -> Iterator[tuple[dis.Instruction, Any]]:
     """The globals and enclosing variables that a method reads, and what it takes from modules."""
+    if not isinstance(method, FunctionType):
+        return  # `check_methods` refuses it.
     cells = zip(method.__code__.co_freevars, method.__closure__ or (), strict=True)
     outside = method.__globals__ | {name: cell.cell_contents for name, cell in cells}
     for step, following in pairwise(_instructions(method.__code__)):

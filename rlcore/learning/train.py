@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rlcore.arrays import Floats, Records
-from rlcore.learning.own_learners import as_it_stands, own_learner
+from rlcore.learning.own_learners import own_learner, with_present_values
 from rlcore.learning.plan import plan_job
 from rlcore.learning.records import RESULT, Chunk, episode_record, read_all
 from rlcore.learning.registry import Algorithm, built_in_algorithms, with_built_ins
@@ -89,7 +89,7 @@ def train(
     def named(algorithm: Any) -> Any:
         if not isinstance(algorithm, type):
             return algorithm
-        own.append(own_learner(as_it_stands(algorithm)))
+        own.append(own_learner(with_present_values(algorithm)))
         if any(each.name == own[-1].name and each.code is not own[-1].code for each in own):
             raise Refusal("bad_learner", f"two classes are named {algorithm.__name__}; rename one")
         return own[-1].name

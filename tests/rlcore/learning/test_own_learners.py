@@ -1,5 +1,7 @@
 """A user's learner trains like a built-in one, and its mistakes name their file and line."""
 
+import subprocess
+import sys
 import textwrap
 
 import numpy as np
@@ -122,6 +124,11 @@ UPDATE = "def update(self, s, a, r, s2, terminal):\n    x = r + 1\n"
         (UPDATE + "    x = [random.random() for _ in (1, 2)]", 6, "the seed does not fix"),
         (UPDATE + "    self.f(x)\n@staticmethod\ndef f(x):\n    pass", 7, "an ordinary method"),
         ("bonus: 'Flot' = 1\n" + UPDATE, 3, "name 'Flot' is not defined"),
+        (
+            UPDATE + "    self.action_probabilities(s, self.q[s, :1])\nexploration = 'softmax'",
+            6,
+            "an index is out of range",
+        ),
         ("_state: int\n" + UPDATE, 4, "is kept by gridlab"),
         (UPDATE + "    x = = 1", 6, "invalid syntax"),
         ("bonus: Flot = 1\n" + UPDATE, 4, "NameError"),
@@ -176,3 +183,20 @@ def test_a_value_that_changes_between_two_calls_is_not_stale():
     assert largest_value() == 1.75
     scale, Constant.OFFSET = 2.0, 10.0
     assert largest_value() == 12.75
+
+
+def test_the_digest_covers_what_the_file_imports(tmp_path):
+    base = "from rlcore.algorithms import Learner\nclass Base(Learner):\n    STEP = {}\n"
+    (tmp_path / "mine.py").write_text(
+        "from base import Base\nimport config\nclass Mine(Base):\n"
+        + textwrap.indent(UPDATE + "    self.q[s, a] = self.STEP * config.SCALE", "    ")
+    )
+
+    def digest(step, scale):
+        (tmp_path / "base.py").write_text(base.format(step))
+        (tmp_path / "config.py").write_text(f"SCALE = {scale}")
+        script = f"from {load_learners.__module__} import *; "
+        script += "print(load_learners(Path('mine.py'))[0].digest)"
+        return subprocess.check_output([sys.executable, "-Bc", script], cwd=tmp_path)
+
+    assert len({digest(1, 1), digest(2, 1), digest(1, 2)}) == 3
