@@ -4,7 +4,9 @@ import time
 import unicodedata
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from typing import Annotated, Any
 
+from pydantic import BeforeValidator
 from sqlalchemy import Connection, func, select
 from sqlalchemy.dialects.sqlite import insert
 
@@ -17,7 +19,17 @@ from app.settings import Settings
 from app.storage.database import Database
 from app.storage.schema import lab, new_id, people
 from rlcore.refusal import Refusal, quoted
+from rlcore.spec import Name, whole
 from rlcore.view import View
+
+
+def _id_as_text(value: Any) -> Any:
+    """An id may be sent as a number. An empty one counts as not given."""
+    value = whole(value)
+    return str(value).strip() or None if type(value) in (int, str) else value
+
+
+StudentId = Annotated[Name | None, BeforeValidator(_id_as_text)]
 
 
 @dataclass(frozen=True)

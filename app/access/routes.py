@@ -1,16 +1,16 @@
 """Routes for joining, signing the page in, and running the class."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Response
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, ConfigDict, Field
 
 from app.access import tokens
 from app.access.addresses import join_address
 from app.access.authentication import cookie_name, presented_token
 from app.access.classroom import Classroom, class_csv, read_students
-from app.access.people import Identity, People
+from app.access.people import Identity, People, StudentId
 from app.access.quotas import stored_bytes
 from app.access.roles import TeacherContext
 from app.compute.compiling import is_compiling
@@ -18,21 +18,12 @@ from app.http.context import REVOKED, Context, RequestContext
 from app.http.openapi import schemas
 from app.http.responses import json_response, no_content
 from rlcore.refusal import Refusal
-from rlcore.spec import Name, Scalar, Spec, whole
+from rlcore.spec import Name, Scalar, Spec
 from rlcore.view import View
 
 router = APIRouter(tags=["lab"])
 
 _COOKIE_SECONDS = 30 * 24 * 3600
-
-
-def _id_as_text(value: Any) -> Any:
-    """An id may be sent as a number. An empty one counts as not given."""
-    value = whole(value)
-    return str(value).strip() or None if type(value) in (int, str) else value
-
-
-StudentId = Annotated[Name | None, BeforeValidator(_id_as_text)]
 
 
 class JoinSpec(Spec):

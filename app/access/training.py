@@ -17,7 +17,6 @@ _LEFT_OUT = {
 }
 _SWEPT = "The results of a sweep of the layout's own numbers are left out: they are other worlds."
 _CHANGED = "The results of a job with `changes` are left out: it ends on another world."
-_BY_STEPS = "The episodes of a job with `total_steps` are not counted."
 
 
 class Training(NamedTuple):
@@ -40,9 +39,13 @@ _GROUPS = (
     _setting("algorithm"),
     or_(*(func.json_extract(variants.c.params, f"$.{name}").is_not(None) for name in GRID_NUMBERS)),
     func.json_array_length(jobs.c.spec, "$.changes") > 0,
-    _setting("total_steps").is_not(None),
 )
-_EPISODES = func.total(func.json_extract(variants.c.summary, "$.runs") * _setting("episodes"))
+_EPISODES = func.total(
+    func.coalesce(  # A summary from gridlab 0.1.0 does not count its episodes.
+        func.json_extract(variants.c.summary, "$.episodes"),
+        func.json_extract(variants.c.summary, "$.runs") * _setting("episodes"),
+    )
+)
 _TRAINING = (
     select(*_GROUPS, _EPISODES)
     .join_from(jobs, variants)
@@ -54,12 +57,12 @@ _TRAINING = (
 def read_training(connection: Connection) -> Iterator[Training]:
     """The finished variants of students' jobs, in groups that share their notes."""
     kinds = {name: algorithm.kind for name, algorithm in built_in_algorithms().items()}
-    for owner, layout, name, swept, changed, by_steps, episodes in connection.execute(_TRAINING):
+    for owner, layout, name, swept, changed, episodes in connection.execute(_TRAINING):
         kind = kinds.get(name, "learner")
         notes = [_LEFT_OUT[kind].format(name)] if kind in _LEFT_OUT else []
         if kind == "planner":
             yield Training(owner, layout, 0, notes)
             continue
-        facts = {_SWEPT: swept, _CHANGED: changed, _BY_STEPS: by_steps}
+        facts = {_SWEPT: swept, _CHANGED: changed}
         notes += [note for note, holds in facts.items() if holds]
-        yield Training(owner, layout, 0 if by_steps else int(episodes), notes)
+        yield Training(owner, layout, int(episodes), notes)

@@ -70,6 +70,10 @@ class Assignments:
             raise not_found("assignment", id)
         return self.by_id[id]
 
+    def hiding(self, layout: str) -> list[Assignment]:
+        """The assignments on a layout that are not released. While there is one, it is hidden."""
+        return [each for each in self.by_id.values() if each.layout == layout and not each.released]
+
     @_one_at_a_time
     async def add(self, spec: AssignmentSpec, layout: Layout, floor_gap: float) -> Assignment:
         id = new_id("assignment")
@@ -109,7 +113,8 @@ class Assignments:
     @_one_at_a_time
     async def delete(self, id: str) -> None:
         assignment = self.get(id)
-        await self._database.write(store.delete, id)
+        await self._database.write(store.delete, id, assignment.layout, assignment.released)
+        self._layouts.forget(assignment.layout)
         del self.by_id[id]
         for callback in self.on_delete:
             callback(assignment)
@@ -179,6 +184,7 @@ class Assignments:
             **columns,
             n_states=layout.n_states,
             n_actions=len(layout.actions),
+            digest=layout.digest,
             gamma=layout.gamma,
             max_steps=layout.step_cap,
             counters=counters,

@@ -28,7 +28,13 @@ _STARTER = Template((files("app.assignments") / "starter.py.txt").read_text("utf
 
 
 async def _warnings(context: RequestContext, assignment: Assignment) -> list[str]:
-    """The ways in which students could come to know an unreleased assignment's world."""
+    """How students could come to know a hidden world, or why a released one is still hidden."""
+    assignments = context.service(Assignments)
+    if assignment.released:
+        return [
+            f"Students will see the world once you release {other.name!r}, which also uses it."
+            for other in assignments.hiding(assignment.layout)
+        ]
     stored, notes = await context.service(Layouts).read(assignment.layout), []
     if stored.owner is None:
         notes.append(
@@ -37,29 +43,35 @@ async def _warnings(context: RequestContext, assignment: Assignment) -> list[str
         )
     elif stored.owner != context.person.id:
         notes.append("This layout is a student's, and that student can still read it.")
-    for other in context.service(Assignments).by_id.values():
-        if other.layout == assignment.layout and other is not assignment:
-            effect = "has shown" if other.released else "will show"
-            notes.append(f"Releasing {other.name!r} {effect} this world, which it also uses.")
+    for other in assignments.by_id.values():
+        if other.digest != assignment.digest:
+            continue
+        if other.released and not assignments.hiding(other.layout):
+            notes.append(f"Releasing {other.name!r} has shown a copy of this world.")
+        elif other.released:
+            notes.append(f"{other.name!r} is released, so students may have seen this world.")
+        elif other.layout != assignment.layout:
+            notes.append(f"Releasing {other.name!r} will show a copy of this world.")
     return notes
 
 
 async def _view(context: RequestContext, assignment: Assignment, person_id: str) -> AssignmentView:
     teacher = context.person.teacher
+    hidden = not teacher and context.service(Assignments).hiding(assignment.layout)
     return AssignmentView(
         **vars(progress_of(assignment.enrolment(person_id))),
         id=assignment.id,
         name=assignment.name,
         description=assignment.description,
         created_at=moment(assignment.created_at),
-        layout=assignment.layout if teacher or assignment.released else None,
+        layout=None if hidden else assignment.layout,
         released=assignment.released,
         points=assignment.points,
         observation_space=ObservationSpace(assignment.n_states),
         action_space=numbered_actions(assignment.n_actions),
         gamma=assignment.gamma,
         max_steps=assignment.max_steps,
-        notes=await _warnings(context, assignment) if teacher and not assignment.released else [],
+        notes=await _warnings(context, assignment) if teacher else [],
     )
 
 

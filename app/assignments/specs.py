@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
+from app.access.people import StudentId
 from rlcore.exact.evaluation.request import Actions
 from rlcore.refusal import Refusal, quoted
 from rlcore.spec import Flag, Integral, Matrix, Name, Scalar, Spec, Text, scalar
@@ -63,7 +64,7 @@ class AssignmentChange(Spec):
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"attempts": 5}]})
 
-    student: Name | None = None
+    student: StudentId = None
     """A student's `id` or `student_id`. The change is then for that student alone."""
     due: Due | None = None
     """`null` removes the deadline."""

@@ -28,6 +28,7 @@ class Assignment:
     released: bool
     n_states: int
     n_actions: int
+    digest: str  # Layouts with the same rules share it.
     gamma: float
     max_steps: int
     counters: StepCounters
@@ -100,5 +101,8 @@ class Enrolment:
 
 
 def not_released() -> Refusal:
-    detail = "this would show the assignment's world, which is hidden until the teacher releases it"
+    detail = (
+        "this would show the assignment's world, which is hidden until the teacher releases "
+        "every assignment that uses it"
+    )
     return Refusal("not_released", detail)

@@ -36,15 +36,22 @@ def change(
     if columns:
         connection.execute(assignments.update().filter_by(id=id).values(columns))
     if "released" in columns:
-        set_shared(connection, layout, columns["released"])
+        _share_if_all_released(connection, layout)
     for person, terms in own_terms.items():
         enrolment = enrolments.update().filter_by(assignment=id, person=person)
         connection.execute(enrolment.values(own_terms=terms))
 
 
-def delete(connection: Connection, id: str) -> None:
+def delete(connection: Connection, id: str, layout: str, released: bool) -> None:
     """Its enrolments, submissions and sessions go with it."""
     connection.execute(assignments.delete().filter_by(id=id))
+    if not released:
+        _share_if_all_released(connection, layout)
+
+
+def _share_if_all_released(connection: Connection, layout: str) -> None:
+    released = connection.scalars(select(assignments.c.released).filter_by(layout=layout)).all()
+    set_shared(connection, layout, bool(released) and all(released))
 
 
 def enrol(connection: Connection, id: str, person: str, slot: int) -> None:

@@ -155,7 +155,7 @@ def _page(
 
 async def _key_if_allowed(context: RequestContext, assignment: Assignment) -> _Key | None:
     """The key to the world's numbering. A student gets it only after release."""
-    if not (context.person.teacher or assignment.released):
+    if not context.person.teacher and context.service(Assignments).hiding(assignment.layout):
         return None
     return _Key((await find_layout(context, assignment.layout)).layout, assignment.secret)
 

@@ -39,7 +39,7 @@ class AssignmentView(Progress):
     description: str | None
     created_at: datetime
     layout: str | None
-    """`null` for a student, until the assignment is released."""
+    """`null` for a student, until every assignment on this layout is released."""
     released: bool
     points: float
     observation_space: ObservationSpace

@@ -31,10 +31,14 @@ from rlcore.worlds.changes import Change
 
 _BLOCK_EPISODES = 4096  # A shorter last block takes in the next episodes too.
 
-# Every read of a session goes through this query. While an assignment is not released, the
-# session's owner gets `None` for its layout, so no response, filter or search can reveal it.
-_UNRELEASED = select(assignments.c.id).filter_by(released=False)
-_IS_HIDDEN = (sessions.c.owner == bindparam("viewer")) & sessions.c.assignment.in_(_UNRELEASED)
+# Every read of a session goes through this query. The owner of a session on an assignment gets
+# `None` for its layout until every assignment on that layout is released. So no response, filter or
+# search can reveal it.
+_IS_HIDDEN = (
+    (sessions.c.owner == bindparam("viewer"))
+    & sessions.c.assignment.is_not(None)
+    & sessions.c.layout.in_(select(assignments.c.layout).filter_by(released=False))
+)
 _AS_SEEN = select(
     *(column for column in sessions.c if column is not sessions.c.layout),
     case((_IS_HIDDEN, None), else_=sessions.c.layout).label("layout"),

@@ -71,6 +71,7 @@ def final_chunks(group: Group, first_run: int, moments: list[Moment]) -> list[Ch
     variant, runs, table = group.variant, _joined(moments), group.worlds[0].table
     results = blank(len(runs["steps"]), RESULT)
     results["grade"], results["steps"] = _grades(group, runs), runs["steps"]
+    results["episodes"] = runs["episode"]
     with np.errstate(invalid="ignore"):  # A run of `total_steps` may have finished no episode.
         results["final_return"] = runs["_final_return"] / runs["_final_episodes"]
         results["final_length"] = runs["_final_length"] / runs["_final_episodes"]

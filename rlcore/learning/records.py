@@ -43,6 +43,7 @@ RESULT = np.dtype(
         ("iterations", "<i4"),  # A planner's.
         ("converged", "?"),
         ("diverged", "?"),
+        ("episodes", "<f8"),  # How many the run finished; NaN for a planner.
         # What is possible at all, to bound the intervals. NaN if it was not needed.
         ("possible", [("worst_return", "<f8"), ("best_return", "<f8"), ("least_length", "<f8")]),
     ]

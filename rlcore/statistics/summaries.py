@@ -41,6 +41,8 @@ class Summary(Statistics):
     """A variant's statistics, with 95% intervals over the runs that have finished."""
 
     runs: int
+    episodes: int | None
+    """The finished episodes of those runs, in all. `null` for a planner, or if it is not known."""
     converged_runs: int
     diverged_runs: int
     iterations: int | None
@@ -99,9 +101,11 @@ def summary_of(
     statistics["optimal_share"] = share_of(results["grade"]["optimal"])
     statistics["episodes_to_converge"] = mean_of(results["episodes_to_converge"], 0, episodes)
     planned = planner and len(results) > 0
+    finished = float(results["episodes"].sum())
     return Summary(
         **statistics,
         runs=len(results),
+        episodes=None if math.isnan(finished) else int(finished),
         converged_runs=int(results["converged"].sum()),
         diverged_runs=int(results["diverged"].sum()),
         iterations=int(results["iterations"][0]) if planned else None,

@@ -11,6 +11,7 @@ from rlcore.refusal import quoted
 from rlcore.view import View
 
 _POINTS_ROW = "points possible"  # Canvas puts this row between the header and the students.
+_EXCUSED = "EX"  # Canvas writes this for a student who need not do the work.
 _DECIMAL = re.compile(r"-?\d+([.,])\d+")
 
 
@@ -82,6 +83,8 @@ def fill_gradebook(
         elif any(cell.text for cell in row[len(names) :]):
             raise bad_gradebook(f"row {number} has more cells than the header; check its quotes")
         else:
+            if _text(row, mark_at).upper() == _EXCUSED:
+                notes.append(f"Row {number} was excused (`EX`), and the mark replaces that.")
             changes.append((row, mark_at, f"{student.mark:.2f}".replace(".", decimal_mark)))
     missing = [_name(each) for each in marks if student_id_key(each.student_id or "") not in seen]
     matching = Matching(len(changes), missing, unmatched, not_submitted, notes)

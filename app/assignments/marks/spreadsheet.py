@@ -11,7 +11,7 @@ from bs4 import UnicodeDammit
 
 from rlcore.refusal import Refusal
 
-_DELIMITERS = ",;\t"
+_DELIMITERS = ":,;\t"  # Moodle offers all four. On a tie, the later one is chosen.
 _MOST_CELLS = 1_000_000
 
 

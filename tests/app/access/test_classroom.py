@@ -65,6 +65,14 @@ def test_a_job_is_graded_at_the_layouts_own_discount_and_says_what_is_left_out(l
     ]
 
 
+def test_the_episodes_of_a_job_by_steps_are_counted(lab, teacher):
+    student = lab.client(lab.join("Desk 39"))
+    layout = new_layout(student, grid=["S....G"], max_steps=3)  # Each episode takes three steps.
+    run_job(student, layout=layout, total_steps=31, runs=2)
+    row = row_of(teacher, student)
+    assert (row["job_episodes"], row["notes"]) == (20, [])
+
+
 def test_an_optimal_policy_outranks_a_failure_whose_gap_is_0(lab, teacher):
     student = lab.client(lab.join("Desk 33"))
     free_goal = {"G": {"kind": "goal", "reward": 0}}

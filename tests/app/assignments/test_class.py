@@ -145,6 +145,13 @@ def test_late_and_extra_work_is_refused_until_the_teacher_allows_it(lab, teacher
     refused(student.post(f"{session}/reset"), 404)
 
 
+def test_a_students_id_may_be_given_as_a_number(lab, teacher):
+    student = {"code": lab.settings["join_code"], "name": "Desk 77", "student_id": 7707}
+    ok(lab.client().post("/join", json=student))
+    change = {"student": 7707, "attempts": 5}
+    assert ok(teacher.patch(new_assignment(teacher), json=change))["attempts_left"] == 5
+
+
 def test_parallel_work_cannot_overspend_and_outlasts_a_kill(tmp_path):
     with Server(tmp_path, lab=True, teacher_token="token", join_code="code", processes=1) as lab:
         teacher, student, other = lab.client("token"), new_student(lab), new_student(lab)

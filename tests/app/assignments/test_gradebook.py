@@ -37,6 +37,7 @@ EXCEL = (
     ";;;;\r\n"
 )
 CANVAS_COLUMNS = "SIS User ID", "Homework 1 (4711)"
+MARKS = "87.46", "0.00"
 CLASS = [
     SimpleNamespace(id=f"student_{number}", name=f"Desk {number}", student_id=id, mark=mark)
     for number, (id, mark) in enumerate(
@@ -59,15 +60,23 @@ def with_marks(text, first, second):
         ("sep=;\r\n" + EXCEL, CANVAS_COLUMNS, '""', ('"87,46"', '"0,00"')),
         ("Marks, spring\n\n" + EXCEL.replace(";", "\t"), CANVAS_COLUMNS, "", ("87,46", "0,00")),
         ('id,mark,old\n001001,<1>,"1,5"\nab-2,<2>,', ("id", "mark"), "", ('"87,46"', '"0,00"')),
+        (MOODLE.replace(",", ":"), ("ID number", "Assignment: Homework 1 (Real)"), "-", MARKS),
+        ("id,time,mark\n001001,1:2:3:4,<1>\nab-2,1:2:3:4,<2>", ("id", "mark"), "", MARKS),
         ("id,old,mark\n001001<1>\nab-2,x<2>", ("id", "mark"), "", (",,87.46", ",0.00")),
     ],
-    ids=["canvas", "moodle", "excel", "sep", "title", "quoted commas", "short rows"],
+    ids=["canvas", "moodle", "excel", "sep", "title", "quoted commas", "colons", "times", "short"],
 )
 def test_only_the_marks_change(text, columns, empty, marks, encoding):
     filled, _ = fill_gradebook(
         with_marks(text, empty, empty).encode(encoding), *columns, CLASS, 100
     )
     assert filled == with_marks(text, *marks).encode(encoding)
+
+
+def test_the_teacher_is_told_when_a_mark_replaces_an_excuse():
+    gradebook = with_marks(CANVAS, "", "EX").encode()
+    [note] = fill_gradebook(gradebook, *CANVAS_COLUMNS, CLASS, 100)[1].matching.notes
+    assert "Row 5 was excused" in note
 
 
 def test_whoever_has_no_match_is_reported():

@@ -220,3 +220,26 @@ def test_an_assignments_layout_cannot_be_shared_or_deleted_before_release(lab, t
         teacher.put(f"/layouts/{layout}/shared", json={"shared": True}), 409
     )
     refused(teacher.delete(f"/layouts/{layout}"), 409, "in_use")
+
+
+@pytest.mark.parametrize("end", ["release", "delete"])
+def test_a_world_stays_hidden_while_another_assignment_uses_it(lab, teacher, end):
+    student, first = new_student(lab), new_assignment(teacher, GRID)
+    layout = ok(teacher.get(first))["layout"]
+    second = ok(teacher.post("/assignments", json={"name": "Resit", "layout": layout}))["id"]
+    play(student, session := hidden_session(student, first), 0)
+    ok(student.post(f"{first}/submissions", json={"actions": 0}))
+    [note] = ok(teacher.patch(first, json={"released": True}))["notes"]
+    assert "Resit" in note
+    revealing = [f"/layouts/{layout}", f"{first}/policy", f"{session}/diagnosis"]
+    assert [student.get(path).status_code for path in revealing] == [404, 403, 403]
+    for path in (first, f"{first}/submissions", session, "/sessions"):
+        assert_no_secret_fields(ok(student.get(path)), path)
+
+    if end == "release":
+        ok(teacher.patch(f"/assignments/{second}", json={"released": True}))
+    else:
+        ok(teacher.delete(f"/assignments/{second}"))
+    assert [student.get(path).status_code for path in revealing] == [200] * 3
+    assert ok(student.get(first))["layout"] == layout
+    assert "has shown a copy" in ok(teacher.get(new_assignment(teacher, GRID)))["notes"][-1]
