@@ -94,7 +94,7 @@ class Lifecycle:
             try:
                 self.people.read_teacher_token()
                 await self.assignments.save_steps()
-                await self.sessions.save()
+                await self.sessions.save_routinely()
                 self.sessions.drop_idle()
             except Refusal:
                 pass  # The disk is full. That is logged, and the episodes wait in memory.

@@ -15,7 +15,7 @@ from app.http.listing import AnyRow
 from app.layouts.store import Layouts
 from app.person import Person
 from app.sessions import store
-from app.sessions.agents.recording import Recorder
+from app.sessions.agents.recording import Recorder, longest_waiting
 from app.sessions.hidden import Hidden
 from app.sessions.live import Single, Totals, Vector
 from app.sessions.memory import Memory
@@ -129,7 +129,14 @@ class Sessions:
 
     async def save(self, only: str | None = None) -> None:
         """Save what the sessions have done. Cancelling the caller does not interrupt the save."""
-        await asyncio.shield(self._save(only))
+        await asyncio.shield(self._save(only, every_tally=True))
+
+    async def save_routinely(self) -> None:
+        """Save every session's episodes, but only the tallies that have waited longest.
+
+        Updating a tally is slow, and takes about as long for many steps as for a few.
+        """
+        await asyncio.shield(self._save(None, every_tally=False))
 
     async def save_with_regrets(self, id: str) -> None:
         """Save one session, after waiting for the solver if its steps still need it."""
@@ -235,12 +242,22 @@ class Sessions:
         if self.live.pop(id, None) is not None:
             self._holds.pop(id).close()
 
-    async def _save(self, only: str | None) -> None:
+    async def _save(self, only: str | None, every_tally: bool) -> None:
         async with self._saving:
             ids = self._changed if only is None else self._changed & {only}
-            changed = {id: self.live[id] for id in ids}
-            self._changed = self._changed - ids
-            changes = [_unsaved(id, session) for id, session in changed.items()]
+            recordings = [self.live[id].recording for id in ids]
+            ready = [each for each in recordings if each and each.is_ready and not each.is_empty]
+            tallied = set(ready if every_tally else longest_waiting(ready))
+            changed = {
+                id: session
+                for id in ids
+                if (session := self.live[id]).totals != session.saved
+                or session.recording in tallied
+            }
+            self._changed -= {id for id in ids if not _has_recorded(self.live[id])}
+            changes = [
+                _unsaved(id, each, each.recording in tallied) for id, each in changed.items()
+            ]
             try:
                 if changes:
                     await self._database.write(store.save, changes)
@@ -253,12 +270,14 @@ class Sessions:
                     del session.unsaved[: len(change.episodes or ())]
                 if session.recording is not None:
                     session.recording.forget(change.recorded)
-                    if not session.recording.is_empty and change.id in self.live:
-                        self._changed.add(change.id)
 
 
-def _unsaved(id: str, session: Single | Vector) -> store.Unsaved:
+def _has_recorded(session: Single | Vector) -> bool:
+    """Whether it has steps that are not in its tally yet."""
+    return session.recording is not None and not session.recording.is_empty
+
+
+def _unsaved(id: str, session: Single | Vector, with_tally: bool) -> store.Unsaved:
     episodes = session.unsaved[:] if isinstance(session, Single) else None
-    recording = session.recording
-    recorded = recording.unsaved() if recording is not None and recording.is_ready else []
+    recorded = session.recording.unsaved() if session.recording and with_tally else []
     return store.Unsaved(id, session.totals, episodes, recorded, isinstance(session, Hidden))

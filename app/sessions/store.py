@@ -58,7 +58,7 @@ class Unsaved(NamedTuple):
     id: str
     totals: Totals
     episodes: list[tuple[float, int, bool]] | None  # `None` for a vector session, which keeps none.
-    recorded: list[Recorded]  # The steps up to `totals`, or none if the solver has not finished.
+    recorded: list[Recorded]  # The steps up to `totals`, or none if they must wait.
     on_assignment: bool
 
 

@@ -1,10 +1,12 @@
 """Recording a live session's steps until they are added to its tally on disk.
 
 A step only appends one number. Regrets need the solver, which runs in the background, so the
-recorded steps wait in memory until the solver has finished and the session is next saved.
+recorded steps wait in memory until the solver has finished and it is the session's turn.
 """
 
 import asyncio
+import heapq
+import time
 from array import array
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -20,6 +22,9 @@ from rlcore.checker.tally import MAX_STATES
 from rlcore.exact.evaluation.regrets import regret_table
 from rlcore.worlds.compiler import World
 
+# A routine save updates at least this many tallies, and enough to reach all in this many saves.
+_FEWEST_TALLIES, _SAVES_FOR_ALL = 4, 40
+
 
 class Recorded(NamedTuple):
     """Some events in one world, encoded as `rlcore.checker.tally` describes."""
@@ -30,10 +35,11 @@ class Recorded(NamedTuple):
 
 
 class Recording:
-    __slots__ = ("_earlier", "_tables", "events", "world")
+    __slots__ = ("_earlier", "_tables", "events", "tallied_at", "world")
 
     def __init__(self, world: World, tables: dict[str, asyncio.Task[Floats]]) -> None:
         self.world, self.events = world, array("i")
+        self.tallied_at = time.monotonic()
         self._tables = tables  # The regret table of each of the session's layouts, by digest.
         self._earlier: list[tuple[World, array[int]]] = []
 
@@ -64,6 +70,14 @@ class Recording:
 
     def forget(self, saved: list[Recorded]) -> None:
         del self._earlier[: len(saved)]
+        if saved:
+            self.tallied_at = time.monotonic()
+
+
+def longest_waiting(recordings: list[Recording]) -> list[Recording]:
+    """Those whose turn it is to be tallied in a routine save."""
+    count = max(_FEWEST_TALLIES, len(recordings) // _SAVES_FOR_ALL)
+    return heapq.nsmallest(count, recordings, key=lambda each: each.tallied_at)
 
 
 class Recorder:
