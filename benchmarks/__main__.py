@@ -1,9 +1,17 @@
-"""Run the parts named on the command line, or all of them, and print their tables."""
+"""Run the parts named on the command line, or all of them, and print their tables.
+
+Two parts take a size: `classroom=600` runs for 600 seconds, and `assignments=2000` gives each
+student a budget of 2,000 steps.
+"""
 
 import os
 import platform
 import sys
+import time
+from collections.abc import Callable
+from functools import partial
 from importlib.metadata import version
+from types import ModuleType
 
 from benchmarks import (
     assignments,
@@ -19,31 +27,38 @@ from benchmarks import (
 )
 from benchmarks.harness import print_table, subject
 
-BESIDE_PEERS = {"training": training, "stepping": stepping}
-ALONE = {
-    "book": book,
-    "local": local,
-    "solving": solving,
-    "timings": timings,
-    "footprint": footprint,
-    "limits": limits,
-    "classroom": classroom,
-    "assignments": assignments,
+
+def beside_peers(module: ModuleType, **settings: object) -> None:
+    with subject(False, **settings) as alone, subject(True, **settings) as lab:
+        rows = (ratio.cells() for ratio in module.ratios([alone, lab]))
+        print_table(["Task", "Peer", "gridlab", "With tokens", "Target"], rows)
+
+
+PARTS: dict[str, Callable[..., None]] = {
+    "training": partial(beside_peers, training, learners=training.OWN_LEARNERS),
+    "stepping": partial(beside_peers, stepping),
+    "book": book.report,
+    "local": local.report,
+    "solving": solving.report,
+    "timings": timings.report,
+    "footprint": footprint.report,
+    "limits": limits.report,
+    "classroom": classroom.report,
+    "assignments": assignments.report,
 }
 
-parts = sys.argv[1:] or [*BESIDE_PEERS, *ALONE]
-if unknown := set(parts) - {*BESIDE_PEERS, *ALONE}:
-    sys.exit(f"unknown part {unknown.pop()}; choose from {', '.join([*BESIDE_PEERS, *ALONE])}")
+chosen = [argument.partition("=") for argument in sys.argv[1:] or PARTS]
+for name, _, size in chosen:
+    if name not in PARTS:
+        sys.exit(f"unknown part {name}; choose from {', '.join(PARTS)}")
+    if size and not (size.isdecimal() and name in ("classroom", "assignments")):
+        sys.exit(f"cannot run {name}={size}\n\n{__doc__}")
 
 libraries = ", ".join(
     f"{name} {version(name)}" for name in ("numpy", "numba", "fastapi", "uvicorn")
 )
 print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {libraries}")
-if compared := [module for name, module in BESIDE_PEERS.items() if name in parts]:
-    own = {"learners": training.OWN_LEARNERS}
-    with subject(False, **own) as alone, subject(True, **own) as lab:
-        rows = (ratio.cells() for module in compared for ratio in module.ratios([alone, lab]))
-        print_table(["Task", "Peer", "gridlab", "With tokens", "Target"], rows)
-for name, module in ALONE.items():
-    if name in parts:
-        module.report()
+for name, _, size in chosen:
+    began = time.perf_counter()
+    PARTS[name](*([int(size)] if size else []))
+    print(f"\n`{name}` took {time.perf_counter() - began:.0f} s.", flush=True)

@@ -1,4 +1,8 @@
-"""What starting costs, and how time and memory grow with the work."""
+"""What starting costs, and how time and memory grow with the work.
+
+Each figure is one measurement. The very first start has an empty kernel cache. Memory is the
+resident size of the largest process, sampled every 10 ms.
+"""
 
 import contextlib
 import os

@@ -75,10 +75,10 @@ def wait_until_idle(server: Server) -> None:
     def used() -> float:
         return sum(sum(process.cpu_times()[:2]) for process in family(server))
 
-    for _ in range(100):
+    for _ in range(300):
         before = used()
-        time.sleep(1.5)
-        if used() - before < 0.05:
+        time.sleep(0.75)
+        if used() - before < 0.03:
             return
 
 
@@ -123,9 +123,9 @@ def timed(call: Callable[[], object]) -> float:
 
 
 def typical(call: Callable[[], object]) -> float:
-    """The median of five calls, or of fewer once they have taken two seconds."""
+    """The median of three calls, or of fewer once they have taken 0.3 seconds."""
     seconds: list[float] = []
-    while len(seconds) < 5 and sum(seconds) < 2:
+    while len(seconds) < 3 and sum(seconds) < 0.3:
         seconds.append(timed(call))
     return statistics.median(seconds)
 

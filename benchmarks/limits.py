@@ -1,4 +1,7 @@
-"""Requests at and past each limit, on a lab whose processes each get 2 GB of addresses."""
+"""Requests at and past each limit, on a lab whose processes each get 2 GB of addresses.
+
+Each request is sent once. Memory is that of the server and its workers, sampled every 10 ms.
+"""
 
 from collections.abc import Iterator
 from functools import partial

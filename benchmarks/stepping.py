@@ -1,4 +1,7 @@
-"""Stepping on cliff-walking, beside OpenEnv and a local Gymnasium environment."""
+"""Stepping on cliff-walking, beside OpenEnv and a local Gymnasium environment.
+
+Each rate is of two seconds of wall time, with client and server on the same machine.
+"""
 
 import asyncio
 import contextlib
@@ -23,7 +26,7 @@ from benchmarks.harness import Ratio, Subject, peer_command, run_peer
 from tests.app.calls import new_session, play
 from tests.server import eventually
 
-SECONDS = 3
+SECONDS = 2
 UP = 0  # Going up never ends an episode.
 
 
