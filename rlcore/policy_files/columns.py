@@ -15,6 +15,7 @@ from rlcore.stopping import raise_if_stopped
 from rlcore.worlds.compiler import World
 
 BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
+STACKED_HEADER = ["", "", "0"]  # What pandas writes above `table.stack()`.
 # Names are compared in lower case, without spaces and punctuation.
 _USUAL_NAMES = {
     "state": "state s states stateid obs observation cell position",
@@ -93,6 +94,8 @@ def read_columns(
     header, columns = [header[at].lower() for at in kept], [columns[at] for at in kept]
     if not columns:
         raise bad_file("the file holds no values")
+    if header == STACKED_HEADER and len(places) > world.table.n_states:
+        header = ["state", "action", "q"]  # There are too many rows for the labels to be cells.
     cells, names = _Cells(world, columns, places, unit), [n.lower() for n in world.layout.actions]
     by_name = dict(zip(header, columns, strict=True))
     named = {meaning_of(name): by_name[name] for name in header if name not in names}

@@ -8,7 +8,13 @@ from itertools import zip_longest
 import numpy as np
 
 from rlcore.pictures.text import ARROWS, BRANCHES
-from rlcore.policy_files.columns import BLANKS, action_names, meaning_of, read_columns
+from rlcore.policy_files.columns import (
+    BLANKS,
+    STACKED_HEADER,
+    action_names,
+    meaning_of,
+    read_columns,
+)
 from rlcore.policy_files.contents import Contents
 from rlcore.policy_files.labels import ambiguous_file, bad_file
 from rlcore.stopping import raise_if_stopped
@@ -108,7 +114,7 @@ def _header_and_body(rows: list[Row], world: World) -> tuple[list[str], list[Row
     above = [cells for line, cells in rows if line < body[0][0] and any(cells)]
     header = list(above[-1]) if above else []
     is_title = len(header) > width or 2 * sum(map(bool, header)) < width
-    return [] if is_title else header, body, notes
+    return [] if is_title and header != STACKED_HEADER else header, body, notes
 
 
 def _empty_rows_are_walls(rows: list[Row], found: list[Row], world: World) -> bool:

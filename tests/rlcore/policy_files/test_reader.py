@@ -42,6 +42,7 @@ FILES = {
     "npy by cell, big-endian": saved(np.save, Q.reshape(2, 3, 4).astype(">f4")),
     "npy of actions": saved(np.save, np.reshape(ACTIONS, (2, 3))),
     "savetxt": saved(np.savetxt, Q),
+    "pandas' stack": ",,0\n" + "".join(f"{s},{a},{q}\n" for (s, a), q in np.ndenumerate(Q)),
     "json rows": json.dumps(Q.tolist()),
     "json of the server's": json.dumps({"variant": 0, "q": Q.tolist()}),
     "json by state": json.dumps({state: Q[state].tolist() for state in (4, 0, 3, 1)}),
