@@ -1,9 +1,12 @@
 """Compiling the kernels ahead of the first request that needs them."""
 
+import numpy as np
+
 from rlcore.exact.chains.chain import Policy, batch_of
+from rlcore.exact.chains.krylov import by_krylov
 from rlcore.exact.chains.linear_solve import linear_solve
 from rlcore.exact.chains.paths import likeliest_path
-from rlcore.exact.evaluation.policies import solution_view
+from rlcore.exact.evaluation.policies import random_policy, solution_view
 from rlcore.exact.evaluation.regrets import regret_table
 from rlcore.exact.evaluation.report import EvaluationSpec, evaluate
 from rlcore.exact.solver.optimum import solve
@@ -26,9 +29,26 @@ def warm_up_grading() -> None:
 
 
 def warm_up() -> None:
-    """Run every kernel once on a tiny world, those of the commonest requests first."""
+    """Run every kernel once, those of the commonest requests first."""
     world = compile_layout(Layout(grid=["S..", ".XG"], step_reward=0.0, slip=0.2))
     solution_view(world, 0.9)
     evaluate(world, EvaluationSpec(policy="random", gamma=1.0, sweeps=1, episodes=1))
     evaluate(world, EvaluationSpec(actions="up", max_steps=10**6))
     shifted_iteration(world.table, 0.9, 1.0)
+    _warm_up_large_worlds()
+
+
+def _warm_up_large_worlds() -> None:
+    """Some methods are used only on a chain of at least 1,000 states."""
+    room = compile_layout(Layout(grid=["S" + "." * 32, *["." * 33] * 31, "." * 32 + "G"]))
+    chain = batch_of(room.table, random_policy(room.table)).chain
+    linear_solve(chain, 0.5)
+    by_krylov(chain, np.full(len(chain.states), 1 / len(chain.states)), 10_000, 10**9)
+
+    size = 1024  # From any state of this world, a few steps can lead to any other.
+    state, action = np.divmod(np.arange(4 * size), 4)
+    columns = {"state": state, "action": action, "next_state": (4 * state + action) % size}
+    columns |= {"probability": np.ones(4 * size), "reward": state % 3}
+    transitions = {name: column.tolist() for name, column in columns.items()}
+    mixing = compile_layout(Layout.model_validate({"transitions": transitions}))
+    linear_solve(batch_of(mixing.table, random_policy(mixing.table)).chain, 0.9)
