@@ -13,6 +13,7 @@ from rlcore.exact.chains.chain import NO_WEIGHTS, Policy
 from rlcore.exact.evaluation.grading import evaluation_of, grade_policy
 from rlcore.exact.evaluation.report import evaluate
 from rlcore.exact.views import Report
+from rlcore.garbage import collector_paused
 from rlcore.policy_files.reader import PostedPolicy, Stated, read_policy
 from rlcore.refusal import Refusal
 from rlcore.worlds.compiler import World
@@ -34,6 +35,7 @@ class PolicyQuery:
     max_steps: int | None = None
 
 
+@collector_paused()
 def posted_policy(
     body: bytes, query: PolicyQuery, world: World, settings: Settings
 ) -> PostedPolicy:

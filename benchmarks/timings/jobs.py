@@ -20,8 +20,8 @@ def report(use: Interfaces) -> None:
     layouts = {
         "5², slip": new_layout(use.api, **worlds.scattered(5, seed=7, slip=0.2)),
         "95², slip": new_layout(use.api, **worlds.scattered(95, seed=7, slip=0.2)),
-        "A table of 2,000": new_layout(use.api, **worlds.random_table(2000)),
-        "`blackjack`": "blackjack",
+        "A table of 2,000": new_layout(use.api, **worlds.random_table(2000, actions=4)),
+        "`cliff-walking`": "cliff-walking",
     }
     title = f"A run of {STEPS:,} steps, from POST to stored result"
     print_table([title, *layouts], _rates(use, list(layouts.values())))

@@ -7,11 +7,13 @@ from app.http.context import Context
 from app.http.openapi import schemas
 from app.settings import Settings
 from rlcore.checker.verdict import UpdateLog, Verdict, check_updates
+from rlcore.garbage import collector_paused
 from rlcore.view import to_json
 
 router = APIRouter(tags=["exact answers"])
 
 
+@collector_paused()
 def _verdict(body: bytes, settings: Settings) -> bytes:
     return to_json(check_updates(bodies.parse(UpdateLog, body, settings)))
 

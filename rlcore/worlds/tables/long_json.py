@@ -4,16 +4,15 @@ As Python objects, the numbers of a large table take many times the memory of th
 long array stays as text, and its reader parses and converts one small piece at a time.
 """
 
-import gc
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rlcore.garbage import collector_paused
 from rlcore.kernel import bare_kernel
 from rlcore.refusal import Refusal
 from rlcore.stopping import raise_if_stopped
@@ -49,26 +48,13 @@ class LongValue:
             # Nothing follows a comma at the end of the array, and that must stay a syntax error.
             entries = self.text[at:stop].strip() or b","
             try:
-                with _garbage_collector_paused():
+                with collector_paused():
                     piece = self.parse(opening + entries + closing)
             except Refusal as error:
                 where = f"in the part of the body that begins at byte {at - 1:,}"
                 raise Refusal(error.code, f"{where}: {error.detail}", error.field) from None
             yield piece
             at = stop + 1
-
-
-@contextmanager
-def _garbage_collector_paused() -> Iterator[None]:
-    """Parsing makes many lists but no cycles, and collecting would take most of its time."""
-    if not gc.isenabled():
-        yield
-        return
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
 
 
 def pieces_of(value: Any) -> Iterator[Any]:
