@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gridlab import printing
 from gridlab.errors import Error, JobFailed, Refused, Unreachable
 
 if TYPE_CHECKING:
@@ -65,5 +66,6 @@ def _is_the_command() -> bool:
     return program == "gridlab" or (program == "-m" and "gridlab" in sys.orig_argv)
 
 
+printing.allow_any_encoding()
 if not _is_the_command() and find_spec("gymnasium"):
     _register_with_gymnasium()

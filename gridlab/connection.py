@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from ipaddress import ip_address
 from typing import Any
 from urllib.parse import quote
+from urllib.request import getproxies, proxy_bypass
 
 import httpx
 import orjson
@@ -68,6 +69,30 @@ def _api_address(url: str) -> httpx.URL:
     return address.copy_with(host="127.0.0.1") if local else address
 
 
+def _proxy_for(address: httpx.URL) -> str | None:
+    """The system's proxy for this address. httpx itself fails on settings that do not apply."""
+    proxies = getproxies()
+    proxy = proxies.get(address.scheme) or proxies.get("all")
+    if not proxy or proxy_bypass(address.netloc.decode()):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def _transport(address: httpx.URL, proxy: str | None) -> httpx.HTTPTransport:
+    try:
+        return httpx.HTTPTransport(
+            # Loading the certificates is slow, and plain HTTP (never redirected) uses none.
+            verify=address.scheme == "https",
+            limits=httpx.Limits(max_connections=None),  # Each open socket counts as one.
+            proxy=proxy,
+        )
+    except (ImportError, ValueError, httpx.InvalidURL):
+        raise Error(
+            "the proxy in HTTP_PROXY, HTTPS_PROXY or ALL_PROXY cannot be used; add "
+            f"{address.host} to NO_PROXY or, for a socks5:// proxy, `pip install httpx[socks]`"
+        ) from None
+
+
 class Connection:
     def __init__(self, url: str | None, token: str | None, timeout: float | None) -> None:
         url = (url or os.environ.get("GRIDLAB_URL") or DEFAULT_URL).strip()
@@ -78,17 +103,10 @@ class Connection:
         self.timeout = timeout
         address = _api_address(self.url)
         self._loopback = _is_loopback(address.host)
-        options: dict[str, Any] = {
-            # Loading the certificates is slow, and plain HTTP (never redirected) uses none.
-            "verify": address.scheme == "https",
-            "limits": httpx.Limits(max_connections=None),  # Each open socket counts as one.
-        }
         self._http = httpx.Client(
             base_url=address,
             timeout=httpx.Timeout(timeout, connect=_CONNECT_SECONDS),
-            # With a transport of its own, httpx ignores the proxy variables.
-            transport=httpx.HTTPTransport(**options) if self._loopback else None,
-            **options,
+            transport=_transport(address, None if self._loopback else _proxy_for(address)),
         )
 
     def close(self) -> None:

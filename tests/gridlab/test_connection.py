@@ -1,3 +1,4 @@
+import os
 import pickle
 import shutil
 import socket
@@ -48,6 +49,33 @@ def test_the_address_is_taken_as_typed_and_no_proxy_gets_it(server, nobody, monk
         monkeypatch.delenv(name, raising=False)
     with gridlab.Client() as client, client.start_session("trap-4x3") as session:
         assert session.reset()[0] == 8
+
+
+@pytest.fixture
+def use_proxy(monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+
+    def use(**variables):
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+
+    return use
+
+
+def test_another_host_is_reached_through_the_proxy(lab, use_proxy):
+    """The lab is its own proxy here, so nothing looks up the name `lab.invalid`."""
+    use_proxy(HTTP_PROXY=lab.url, ALL_PROXY="socks://127.0.0.1:1", NO_PROXY="[::1],::1/128")
+    with gridlab.Client("lab.invalid", lab.settings["teacher_token"]) as client:
+        assert client.me().teacher
+
+
+def test_a_proxy_that_cannot_be_used_is_named_unless_the_host_is_exempt(use_proxy):
+    use_proxy(ALL_PROXY="socks://127.0.0.1:1")
+    with pytest.raises(gridlab.Error, match=r"add lab\.invalid to NO_PROXY"):
+        gridlab.Client("lab.invalid")
+    use_proxy(NO_PROXY="[::1],lab.invalid")
+    gridlab.Client("lab.invalid").close()
 
 
 @pytest.mark.parametrize("url", ["ftp://127.0.0.1", "http://", "http://127.0.0.1:port"])
