@@ -1,6 +1,7 @@
 """Running tasks on a Dask cluster, and carrying on when a worker or the scheduler is lost."""
 
 import pickle
+import pkgutil
 import threading
 import time
 from contextlib import suppress
@@ -12,6 +13,7 @@ from distributed import Client
 from app.errors import log
 from app.jobs.remote import CORE_VERSION, StopCancelledTasks, run_remotely
 from app.jobs.task import Advanced, Task
+from rlcore.refusal import Refusal
 from rlcore.stopping import Stopped, raise_if_stopped
 
 _POLL_SECONDS = 0.25
@@ -73,18 +75,31 @@ class Cluster:
             try:
                 with Client(self._address, timeout=2, set_as_default=False) as client:
                     log.info("Connected to the scheduler at %s", self._address)
+                    self._check_scheduler(client)
                     # If a worker has other code, this fails, and its tasks will then say why.
                     with suppress(ImportError, AttributeError):
                         client.register_plugin(StopCancelledTasks())
                     self._client = client
                     self._watch(client)
             except Exception as error:
-                failure = f"the scheduler at {self._address} cannot be reached"
+                known = isinstance(error, Refusal)
+                failure = (
+                    str(error) if known else f"the scheduler at {self._address} cannot be reached"
+                )
                 if failure != self.failure:
                     log.warning("Jobs are waiting, because %s: %s", failure, error)
                 self.failure = failure
             self._client = None
             self._closed.wait(_POLL_SECONDS)
+
+    def _check_scheduler(self, client: Client) -> None:
+        """Dask's scheduler unpickles each task's function, so it must be able to import it."""
+        try:
+            client.run_on_scheduler(pkgutil.resolve_name, f"{run_remotely.__module__}:CORE_VERSION")
+        except (ImportError, AttributeError):
+            detail = f"the scheduler at {self._address} has no gridlab; install gridlab there too"
+            self._closed.wait(8 * _POLL_SECONDS)  # Each check writes a traceback to its log.
+            raise Refusal("unhealthy", detail) from None
 
     def _watch(self, client: Client) -> None:
         """Count the workers' threads until the connection is lost or the server stops."""

@@ -94,6 +94,15 @@ def test_a_task_that_is_stopped_frees_its_dask_worker(dask):
             flags[0][0] = flags[1][0] = 1
 
 
+def test_a_scheduler_without_gridlab_is_named(tmp_path, dask):
+    (tmp_path / "app.py").touch()  # The scheduler finds this in its folder, in place of gridlab's.
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    dask("scheduler", "--port", str(port))
+    with contextlib.closing(Cluster(f"tcp://127.0.0.1:{port}", None)) as cluster:
+        eventually(lambda: "install gridlab there too" in cluster.failure, seconds=60)
+
+
 def test_a_worker_with_another_core_refuses_to_run():
     with pytest.raises(RuntimeError, match=r"the server has 0\.0\.9"):
         run_remotely("0.0.9", None, b"")
