@@ -2,15 +2,12 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator
-
-from sqlalchemy import Connection, select
-from sqlalchemy.exc import DatabaseError
+from collections.abc import AsyncIterator, Awaitable, Callable
 
 from app.access.people import People
 from app.assignments.registry import Assignments
 from app.compute import warm
-from app.errors import log
+from app.errors import StartError, log
 from app.http.services import Services
 from app.jobs.learners import Learners
 from app.jobs.runner import Runner
@@ -18,7 +15,6 @@ from app.jobs.store import recover
 from app.layouts.store import Layouts
 from app.sessions.registry import Sessions
 from app.settings import Settings
-from app.storage import schema
 from rlcore.refusal import Refusal
 
 _CHORE_SECONDS = 0.5
@@ -46,21 +42,28 @@ class Lifecycle:
 
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        await self.people.load()
-        await self.layouts.add_built_ins()
-        await self.assignments.load(len(self.people.by_id))
-        for job in await self.database.write(recover):
+        try:
+            await self.people.load()
+            await self.layouts.add_built_ins()
+            await self.assignments.load(len(self.people.by_id))
+            unfinished = await self.database.write(recover)
+        except (Refusal, OSError) as error:
+            self.database.close()
+            raise StartError(f"cannot use {self.settings.data}: {error}") from None
+        for job in unfinished:
             self.runner.resume(job, self.people.by_id[job.owner])
-        background = [asyncio.create_task(self._warm_up()), asyncio.create_task(self._do_chores())]
+        chores = [self._read_token, self.assignments.save_steps, self._save_sessions, self._tidy]
+        background = [asyncio.create_task(_repeat(chore)) for chore in chores]
+        background.append(asyncio.create_task(self._warm_up()))
         try:
             yield
         finally:
             for task in background:
                 task.cancel()
             await self.runner.close()
-            with contextlib.suppress(Refusal):  # The disk is full, and that is logged.
-                await self.assignments.save_steps()
-                await self.sessions.close()
+            for save in (self.assignments.save_steps, self.sessions.close):
+                with contextlib.suppress(Refusal):  # The disk is full, and that is logged.
+                    await save()
             self.workers.close()
             self.database.close()
 
@@ -70,14 +73,7 @@ class Lifecycle:
         self.services.interruptions.close()
 
     async def check_health(self) -> None:
-        try:
-            await self.database.read(lambda c: c.execute(select(schema.people.c.id).limit(1)).all())
-        except DatabaseError as error:
-            raise Refusal("unhealthy", f"the database cannot be read: {error.orig}") from None
-        if self.database.write_failure is not None:
-            with contextlib.suppress(Refusal):
-                await self.database.write(_probe)
-        if failure := self.database.write_failure or self._broken or self.runner.failure:
+        if failure := await self.database.failure() or self._broken or self.runner.failure:
             raise Refusal("unhealthy", failure)
 
     async def _warm_up(self) -> None:
@@ -88,20 +84,29 @@ class Lifecycle:
             log.exception("Cannot compile the kernels")
             self._broken = f"the kernels cannot be compiled: {error}"
 
-    async def _do_chores(self) -> None:
-        while True:
-            await asyncio.sleep(_CHORE_SECONDS)
-            try:
-                self.people.read_teacher_token()
-                await self.assignments.save_steps()
-                await self.sessions.save_routinely()
-                self.sessions.drop_idle()
-            except Refusal:
-                pass  # The disk is full. That is logged, and the episodes wait in memory.
-            except Exception:
-                log.exception("Cannot save the sessions")
+    async def _read_token(self) -> None:
+        self.people.read_teacher_token()
+
+    async def _save_sessions(self) -> None:
+        await self.sessions.save_routinely()
+        self.sessions.drop_idle()
+
+    async def _tidy(self) -> None:
+        await self.runner.purge()
+        await self.database.shrink()
 
 
-def _probe(connection: Connection) -> None:
-    """Write a page, to learn whether the disk has room again."""
-    connection.exec_driver_sql("PRAGMA user_version = 0")
+async def _repeat(chore: Callable[[], Awaitable[None]]) -> None:
+    """Each chore repeats by itself, so one that fails or is slow never holds up another."""
+    failing = False
+    while True:
+        await asyncio.sleep(_CHORE_SECONDS)
+        try:
+            await chore()
+            failing = False
+        except Refusal:
+            pass  # The database has failed, and that is logged. Unsaved episodes wait in memory.
+        except Exception:
+            if not failing:
+                log.exception("The chore %s failed, and will be repeated", chore.__name__)
+            failing = True

@@ -65,7 +65,6 @@ def create_app(lifecycle: Lifecycle) -> FastAPI:
         version=rlcore.__version__,
         description=DESCRIPTION,
         redoc_url=None,
-        lifespan=lambda _app: lifecycle.running(),
         default_response_class=Response,
         generate_unique_id_function=lambda route: route.name,
         swagger_ui_parameters={"validatorUrl": None},

@@ -52,6 +52,7 @@ class Settings(BaseSettings):
     max_preview_cells: PositiveInt = 128 * 128
     max_mdp_entries: PositiveInt = 5_000_000
     max_compute_seconds: PositiveFloat = 120
+    max_silent_seconds: PositiveFloat = 120
     max_compute_memory: PositiveInt = 3 * GB
     max_envs: PositiveInt = 4096
     max_session_episodes: PositiveInt = 5_000_000

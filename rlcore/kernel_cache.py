@@ -128,6 +128,9 @@ class KernelCache(caching.FunctionCache):
 
     _impl_class = _CheckedCode
 
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)  # type: ignore[no-untyped-call]
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         _mark_as_used(Path(self.cache_path))
         try:
@@ -135,7 +138,7 @@ class KernelCache(caching.FunctionCache):
         except Exception as error:  # Unpickling a damaged file can raise any error.
             _log.warning("A file in %s is damaged, and will be rebuilt: %r", self.cache_path, error)
             with suppress(OSError):
-                self.flush()
+                self.flush()  # type: ignore[no-untyped-call]
             return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import subprocess
 import sys
 import time
@@ -10,13 +11,14 @@ from pathlib import Path
 import httpx
 
 ROOT = Path(__file__).parent.parent
+WINDOWS = sys.platform == "win32"
 
 
 def environment(**settings):
     """The variables for a gridlab process: these settings, and none of the caller's own."""
     own = {name: value for name, value in os.environ.items() if not name.startswith("GRIDLAB_")}
     given = {f"GRIDLAB_{name.upper()}": str(value) for name, value in settings.items()}
-    return own | given | {"PYTHONUTF8": "1"}
+    return own | given | {"PYTHONIOENCODING": "utf-8"}  # Files keep the system's own encoding.
 
 
 def eventually(condition, seconds=120):
@@ -32,11 +34,13 @@ class Server:
     """Settings are given by their names in `app.settings`. A restart keeps the port."""
 
     program = ("-m", "gridlab")  # The arguments to Python that come before `serve`.
+    launcher = ()  # A command that runs Python, for example with lower limits.
 
     def __init__(self, folder, **settings):
         self.folder = Path(folder)
         self.data = self.folder / "data"
         self.settings = {"port": 0, "data": self.data} | settings
+        self.variables = {}  # More environment variables.
         self.process = None
         self._clients = []
 
@@ -53,19 +57,26 @@ class Server:
         """What the server has printed since its latest start."""
         return (self.folder / "server.log").read_text("utf-8")
 
-    def start(self):
+    def launch(self):
+        """Start the process, without waiting for it to serve."""
         self.folder.mkdir(parents=True, exist_ok=True)
         with (self.folder / "server.log").open("wb") as log:
             self.process = subprocess.Popen(
-                [sys.executable, *self.program, "serve"],
-                env=environment(**self.settings),
+                [*self.launcher, sys.executable, *self.program, "serve"],
+                env=environment(**self.settings) | self.variables,
                 cwd=self.folder,
                 stdout=log,
                 stderr=subprocess.STDOUT,
+                creationflags=subprocess.CREATE_NEW_PROCESS_GROUP if WINDOWS else 0,
             )
+
+    def start(self):
+        self.launch()
 
         def greeting():
             assert self.process.poll() is None, self.log
+            if "address" in self.settings:  # The first line then shows that, with any port.
+                return re.search(r"Listening on: +port (\d+) of", self.log)
             return re.search(r"gridlab is at http://\S+:(\d+)\n", self.log)
 
         self.settings["port"] = int(eventually(greeting)[1])
@@ -74,8 +85,8 @@ class Server:
         return self
 
     def stop(self):
-        """Stop by SIGTERM, and return the exit status."""
-        self.process.terminate()
+        """Stop cleanly, and return the exit status. On Windows, SIGTERM would kill at once."""
+        self.process.send_signal(signal.CTRL_BREAK_EVENT if WINDOWS else signal.SIGTERM)
         return self.process.wait(60)
 
     def kill(self):
@@ -103,7 +114,7 @@ class Server:
             env=environment(data=self.data),
             cwd=self.folder,
             capture_output=True,
-            text=True,
+            encoding="utf-8",
             timeout=120,
             **options,
         )

@@ -1,5 +1,6 @@
 """The manual's examples run, its links lead somewhere, and it lists every setting and error."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -10,7 +11,7 @@ import pytest
 
 from app.http.errors import STATUSES
 from app.settings import Settings
-from tests.server import ROOT, environment
+from tests.server import ROOT, WINDOWS, environment
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -22,18 +23,18 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
-def run(page, language, server, folder):
+def run(page, language, server, folder, **more_variables):
     """What a page's examples in one language print, when run in order."""
     script = "".join(blocks(page, language)).replace("localhost:8000", server.url.split("//")[1])
-    if language == "bash" and not shutil.which("curl"):
-        pytest.skip("curl is not installed")
+    if language == "bash" and (WINDOWS or not shutil.which("curl")):
+        pytest.skip("these examples need a POSIX shell and curl")
     command = (
         ["bash", "-c", STRICT + script] if language == "bash" else [sys.executable, "-c", script]
     )
-    variables = environment(url=server.url) | {"NO_PROXY": "127.0.0.1"}
-    variables["PATH"] = f"{Path(sys.executable).parent}:{variables['PATH']}"
+    variables = environment(url=server.url) | {"NO_PROXY": "127.0.0.1"} | more_variables
+    variables["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), variables["PATH"]])
     done = subprocess.run(
-        command, cwd=folder, env=variables, capture_output=True, text=True, timeout=300
+        command, cwd=folder, env=variables, capture_output=True, encoding="utf-8", timeout=300
     )
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr
     return done.stdout

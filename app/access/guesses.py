@@ -1,7 +1,8 @@
 """Slowing down guesses at the join code, without shutting out a class behind one address."""
 
 import asyncio
-from dataclasses import dataclass
+from collections import Counter
+from typing import NamedTuple
 
 from cachetools import TTLCache
 
@@ -14,38 +15,39 @@ _HOLD_SECONDS = 0.25
 _MOST_HELD = 64
 
 
-@dataclass
-class _Address:
-    mistakes: int = 0
-    held: int = 0
+class Sender(NamedTuple):
+    peer: str  # The address that connected. It may be a proxy's.
+    client: str  # The client's address according to a proxy. A careless proxy lets clients set it.
 
 
 class Guesses:
     """After a few mistakes, each try from an address waits a moment before it is checked.
 
-    Right and wrong codes wait equally long, so the delay reveals nothing.
-    An address can try 256 codes a second at the most; a generated code is one of 850 billion.
+    Right and wrong codes wait equally long, so the delay reveals nothing. Mistakes are counted by
+    the address that connected, so no header can raise the rate above 512 codes a second. A
+    generated code is one of 850 billion.
     """
 
     def __init__(self) -> None:
-        self._addresses: TTLCache[str, _Address] = TTLCache(10_000, _FORGET_SECONDS)
+        self._mistakes: TTLCache[str, int] = TTLCache(10_000, _FORGET_SECONDS)
+        self._held = Counter[Sender | str]()
 
-    async def check(self, address: str, typed: str, code: str) -> None:
-        record = self._addresses.get(address, _Address())
-        slowed = record.mistakes >= _FREE_MISTAKES
+    async def check(self, sender: Sender, typed: str, code: str) -> None:
+        slowed = self._mistakes.get(sender.peer, 0) >= _FREE_MISTAKES
         too_many = "too many wrong codes came from this address; check the code and try again"
         if slowed:
-            if record.held >= _MOST_HELD:
+            # One client cannot take all the places of a proxy, and shut out the class behind it.
+            if self._held[sender] >= _MOST_HELD or self._held[sender.peer] >= 2 * _MOST_HELD:
                 raise Refusal("too_many_guesses", too_many, "code")
-            record.held += 1
+            places = Counter[Sender | str]([sender, sender.peer])
+            self._held += places
             try:
                 await asyncio.sleep(_HOLD_SECONDS)
             finally:
-                record.held -= 1
+                self._held -= places
         if codes_match(typed, code):
             return
-        record.mistakes += 1
-        self._addresses[address] = record
+        self._mistakes[sender.peer] = self._mistakes.get(sender.peer, 0) + 1
         if slowed:
             raise Refusal("too_many_guesses", too_many, "code")
         raise Refusal("wrong_code", "that is not the join code; ask the teacher for it", "code")

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, func, select
 from sqlalchemy.dialects.sqlite import insert
 
 from app.access import tokens
-from app.access.guesses import Guesses
+from app.access.guesses import Guesses, Sender
 from app.errors import log
 from app.http.errors import not_found
 from app.person import TEACHER, Person
@@ -99,12 +99,12 @@ class People:
         return sorted(students, key=lambda person: person.name.casefold())
 
     async def join(
-        self, code: str, name: str, student_id: str | None, address: str, retry_key: str | None
+        self, code: str, name: str, student_id: str | None, sender: Sender, retry_key: str | None
     ) -> tuple[Person, str]:
         """Add a student and return their token. A repeated request gets the same token."""
         if self.join_code is None:
             raise Refusal("forbidden", "this server is not a lab; use it without a token")
-        await self.guesses.check(address, code, self.join_code)
+        await self.guesses.check(sender, code, self.join_code)
         if not _name_key(name):
             raise Refusal("invalid_field", "`name` needs at least one visible character", "name")
         token = (

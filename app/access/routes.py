@@ -10,6 +10,7 @@ from app.access import tokens
 from app.access.addresses import join_address
 from app.access.authentication import cookie_name, presented_token
 from app.access.classroom import Classroom, class_csv, read_students
+from app.access.guesses import Sender
 from app.access.people import Identity, People, StudentId
 from app.access.quotas import stored_bytes
 from app.access.roles import TeacherContext
@@ -101,9 +102,10 @@ def _with_cookie(response: Response, context: RequestContext, token: str) -> Res
 async def join(context: Context) -> Response:
     """Exchange the join code and a name for a student's token. This also signs the page in."""
     spec = await context.spec(JoinSpec)
-    address = context.request.client.host if context.request.client else ""
+    scope = context.request.scope
+    sender = Sender(*(scope[name][0] if scope[name] else "" for name in ("peer", "client")))
     person, token = await context.service(People).join(
-        spec.code, spec.name, spec.student_id, address, spec.retry_key
+        spec.code, spec.name, spec.student_id, sender, spec.retry_key
     )
     return _with_cookie(json_response(Token(person.id, person.name, token)), context, token)
 

@@ -15,6 +15,7 @@ from app.http.errors import not_found
 from app.http.listing import AnyRow
 from app.layouts.store import Layouts
 from app.settings import Settings
+from app.storage.backup import STEPS_FOLDER
 from app.storage.database import Database
 from app.storage.schema import new_id
 from rlcore.worlds.layout import Layout
@@ -113,7 +114,7 @@ class Assignments:
     @_one_at_a_time
     async def delete(self, id: str) -> None:
         assignment = self.get(id)
-        await self._database.write(store.delete, id, assignment.layout, assignment.released)
+        await self._database.delete(store.delete, id, assignment.layout, assignment.released)
         self._layouts.forget(assignment.layout)
         del self.by_id[id]
         for callback in self.on_delete:
@@ -177,7 +178,7 @@ class Assignments:
             assignment.enrolments[person].own_terms = own_terms
 
     def _counters(self, id: str) -> StepCounters:
-        return StepCounters(self._settings.data / "steps-used" / id, self._slots)
+        return StepCounters(self._settings.data / STEPS_FOLDER / id, self._slots)
 
     def _keep(self, columns: dict[str, Any], layout: Layout, counters: StepCounters) -> Assignment:
         assignment = self.by_id[columns["id"]] = Assignment(

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import threading
+from collections.abc import Iterator
 
 _NICENESS = 10
 
@@ -20,6 +21,19 @@ def lower_thread() -> None:
 def lower_process() -> None:
     if sys.platform != "win32":
         os.nice(_NICENESS)
+
+
+@contextlib.contextmanager
+def ctrl_c_held_back() -> Iterator[None]:
+    """A process that is started in this block does not get Ctrl+C, even while it is loading."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def tie_to_server() -> None:

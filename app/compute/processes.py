@@ -42,7 +42,8 @@ class Process:
         self._flag = _SPAWN.RawArray("B", 1)
         self._pool = ProcessPoolExecutor(1, _SPAWN, _set_up, (self._flag, urgent))
         others = set(multiprocessing.active_children())
-        self._pool.submit(os.getpid)  # A pool starts its process when it is first given work.
+        with priority.ctrl_c_held_back():
+            self._pool.submit(os.getpid)  # A pool starts its process when it is first given work.
         self._children = set(multiprocessing.active_children()) - others
         self.alive = True
 

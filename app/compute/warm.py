@@ -85,7 +85,7 @@ async def at_start() -> None:
         except BrokenProcessPool:
             log.warning("The process that was compiling the kernels has died")
         finally:
-            helper.kill()
+            helper.kill(wait=True)
     await first
     await in_background(everything)
 

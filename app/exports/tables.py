@@ -6,9 +6,10 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from app.http.responses import csv_numbers, csv_rows
+from app.http.responses import csv_numbers, csv_rows, marked_for_excel
 from app.storage.blobs import npy_header, to_npy
 from rlcore.arrays import Floats
+from rlcore.worlds.layout import Layout
 
 TableFormat = Literal["csv", "npy"]
 Constants = Mapping[str, NDArray[Any]]  # Each is one number or one text, the same in every row.
@@ -38,7 +39,8 @@ def export_table(
         dtype = np.dtype([(name, each.dtype) for name, each in zip(part, columns, strict=True)])
         written += len(columns[0])
         if number == 0:
-            yield csv_rows([list(part)]) if format == "csv" else npy_header(dtype, (count,))
+            header = marked_for_excel(csv_rows([list(part)]))
+            yield header if format == "csv" else npy_header(dtype, (count,))
         if format == "npy":
             yield np.rec.fromarrays(columns, dtype).tobytes()
             continue
@@ -53,9 +55,15 @@ def export_q_table(format: TableFormat, q: Floats, action_names: list[str]) -> I
     """A (states, actions) array or, as CSV, the state and a column for each action."""
     if format == "npy":
         return iter([to_npy(q)])
-    state = "state" + "_" * ("state" in action_names)
+    state = "state"
+    while state in action_names:
+        state += "_"
     columns = {state: np.arange(len(q)), **dict(zip(action_names, q.T, strict=True))}
     return export_table(format, len(q), [columns])
+
+
+def q_table_bytes(layout: Layout) -> int:
+    return 8 * layout.n_states * len(layout.actions)
 
 
 def check_whole(written: int, count: int) -> None:

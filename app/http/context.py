@@ -1,16 +1,17 @@
 """What every route is given: the server's services, and the person who is asking."""
 
 import asyncio
+import inspect
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import cache, partial
 from typing import Annotated, Any, TypeVar, TypeVarTuple
 
-from fastapi import Depends, Request, Response
-from fastapi.dependencies.utils import get_flat_params
+from fastapi import Depends, Request, Response, params
 from starlette.requests import ClientDisconnect
 
 from app.http import bodies
-from app.http.responses import PICTURES, encoded
+from app.http.responses import PICTURES, encoded, finished
 from app.http.services import Service, Services
 from app.person import Person
 from rlcore.refusal import Refusal, quoted
@@ -32,6 +33,7 @@ class RequestContext:
         self.settings = self._services.settings
         self.database = self._services.database
         self.memory = 0  # The bytes that this request's computing needs. `find_layout` sets it.
+        self._token_hash = self.person.token_hash if "person" in request.scope else None
 
     @property
     def person(self) -> Person:
@@ -44,7 +46,16 @@ class RequestContext:
 
     async def spec(self, spec: type[bodies.Asked]) -> bodies.Asked:
         """Read and validate the body, for a route whose bodies are small."""
-        return bodies.parse(spec, await bodies.receive(self.request, self.settings), self.settings)
+        body = await bodies.receive(self.request, self.settings)
+        self._check_token()
+        return bodies.parse(spec, body, self.settings)
+
+    def _check_token(self) -> None:
+        """Refuse a request whose token was revoked or replaced while it was waiting."""
+        if "person" in self.request.scope:
+            person = self.person
+            if person.token_hash != self._token_hash or not (person.teacher or person.token_hash):
+                raise Refusal(*REVOKED)
 
     @asynccontextmanager
     async def upload(self, limit: str = "max_body_bytes") -> AsyncIterator[bytes]:
@@ -65,6 +76,7 @@ class RequestContext:
                         deadline.reschedule(began + _GRACE_SECONDS + size / _LEAST_BYTES_A_SECOND)
             except TimeoutError:
                 raise Refusal("too_slow", "the body stopped arriving; send it again") from None
+            self._check_token()
             chunks[:] = [b"".join(chunks)]  # This frees the separate chunks.
             yield chunks[0]
 
@@ -77,8 +89,7 @@ class RequestContext:
         `id` is in the path is deleted, or the server stops.
         """
         person, services = self.person, self._services
-        if not person.teacher and person.token_hash is None:
-            raise Refusal(*REVOKED)
+        self._check_token()
         with services.interruptions.watch(person.id, self.request.path_params.get("id")) as reason:
             draws = format in PICTURES
             run = services.workers.run(person, work, *arguments, memory=self.memory, draws=draws)
@@ -91,7 +102,8 @@ class RequestContext:
         format: str = "json",
     ) -> Response:
         """Like `compute`, for work that writes the response's body in this format."""
-        return encoded(await self.compute(work, *arguments, format=format), format)
+        write: Callable[..., bytes | str] = partial(_write, format, work)
+        return encoded(await self.compute(write, *arguments, format=format), format)
 
     def interrupt(
         self, id: str, code: str = "not_found", detail: str = "this has just been deleted"
@@ -126,17 +138,34 @@ class RequestContext:
             yield chunk
 
 
+def _write(format: str, work: Callable[..., bytes | str], *arguments: Any) -> bytes | str:
+    return finished(work(*arguments), format)
+
+
 def refuse_unknown_query(request: Request, known: list[str]) -> None:
     for name in request.query_params.keys() - known:
         fix = f"this route takes {', '.join(known) or 'none'}"
         raise Refusal("unknown_field", f"unknown query field {quoted(name)}; {fix}", name[:60])
 
 
+@cache
+def _parameter_names(function: Callable[..., Any]) -> list[str]:
+    """The names of the path and query fields that a route takes, with its dependencies' too."""
+    names = []
+    for name, parameter in inspect.signature(function).parameters.items():
+        marks = [*getattr(parameter.annotation, "__metadata__", ()), parameter.default]
+        if uses := [mark.dependency for mark in marks if isinstance(mark, params.Depends)]:
+            names += [each for use in uses if use for each in _parameter_names(use)]
+        elif parameter.annotation is not Request:
+            aliases = [mark.alias for mark in marks if isinstance(mark, params.Query)]
+            names.append(next(filter(None, aliases), name))
+    return list(dict.fromkeys(names))
+
+
 async def _context(request: Request) -> RequestContext:
     if request.query_params:
-        parameters = get_flat_params(request.scope["route"].dependant)
-        names = [each.alias for each in parameters if each.alias not in request.path_params]
-        refuse_unknown_query(request, names)
+        names = _parameter_names(request.scope["endpoint"])
+        refuse_unknown_query(request, [name for name in names if name not in request.path_params])
     return RequestContext(request)
 
 

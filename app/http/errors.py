@@ -41,6 +41,7 @@ STATUSES = {
     "busy": 429,
     "internal_error": 500,
     "locked": 503,
+    "damaged": 503,
     "unhealthy": 503,
     "disk_full": 507,
 }

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from app.exports.episodes import episode_columns
 from app.exports.labels import row_of, swept_columns
 from app.exports.sweeps import PARTS, STATISTICS
-from app.exports.tables import TableFormat, check_whole, export_q_table, export_table
+from app.exports.tables import TableFormat, check_whole, export_q_table, export_table, q_table_bytes
 from app.http.context import Context
 from app.http.listing import AnyRow
 from app.http.openapi import schemas
@@ -92,7 +92,7 @@ async def export_q(
     else:
         detail = "`all` gives every run's final Q-table; ask for `q.npy`, with no other field"
         raise Refusal("invalid_field", detail, "all")
-    return streamed(context.chunks(file), format)
+    return streamed(context.chunks(file), format, q_table_bytes(job.stored.layout))
 
 
 def _episodes_file(
@@ -167,7 +167,9 @@ def _runs_file(job: Results, format: TableFormat) -> Iterator[bytes]:
 @router.get("/runs.{format}", **schemas(("csv", "npy")))
 async def export_runs(context: Context, job: Job, format: TableFormat) -> Response:
     """A row for each finished run of each variant. The summaries are means of these rows."""
-    return streamed(context.chunks(await context.compute(_runs_file, job, format)), format)
+    file = await context.compute(_runs_file, job, format)
+    held_bytes = RESULT.itemsize * sum(variant.runs for variant in job.variants)
+    return streamed(context.chunks(file), format, held_bytes)
 
 
 def _summary_csv(variants: Sequence[AnyRow]) -> bytes:

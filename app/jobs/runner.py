@@ -87,6 +87,7 @@ class Runner:
         self._coroutines: set[asyncio.Task[None]] = set()
         self.jobs: dict[str, Job] = {}
         self.closing = False
+        self._hidden = self._purged = 0  # How many jobs were deleted, and how many are removed.
 
     @property
     def failure(self) -> str | None:
@@ -125,10 +126,19 @@ class Runner:
             await self.cancel(job.id)
 
     async def delete(self, id: str) -> None:
-        await self._database.write(store.hide, id)
+        await self._database.delete(store.hide, id)
         self._stop(id)
-        while await self._database.write(store.purge, durable=False):
-            pass
+        self._hidden += 1
+        with contextlib.suppress(Refusal):  # The job is gone, and a chore will free its space.
+            await self.purge()
+            await self._database.shrink()
+
+    async def purge(self) -> None:
+        """Remove the rows of the jobs that have been deleted."""
+        if (hidden := self._hidden) > self._purged:
+            while await self._database.delete(store.purge, durable=False):
+                pass
+            self._purged = hidden
 
     def stop(self) -> None:
         """Stop every job. After a restart, each one goes on from its last saved task."""

@@ -2,12 +2,25 @@
 
 import time
 from collections.abc import Sequence
+from typing import Any
 
 import orjson
-from sqlalchemy import Connection, Integer, bindparam, func, literal_column, or_, select
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Connection,
+    Integer,
+    bindparam,
+    func,
+    literal,
+    literal_column,
+    or_,
+    select,
+)
 
 from app.access.quotas import RECORD_BYTES, check_room
 from app.exports.labels import variant_label
+from app.http.context import REVOKED
 from app.http.errors import not_found
 from app.http.listing import AnyRow, Filter, read_page
 from app.jobs.plans import layout_ids
@@ -15,12 +28,14 @@ from app.jobs.views import ACTIVE, JobList, JobView, Status, VariantView, job_su
 from app.layouts.store import check_exists
 from app.person import Person
 from app.settings import Settings
-from app.storage.schema import DELETED, batches, job_blocks, jobs, new_id, variants
+from app.storage.schema import DELETED, batches, job_blocks, jobs, new_id, people, variants
 from rlcore.learning.plan import Plan
+from rlcore.refusal import Refusal
 from rlcore.view import to_json
 
 MOST_CRASHES = 3
 _PURGE_BYTES = 4 * 2**20
+_ROW_BYTES = 120  # About what a row takes besides its contents: its key, and its index entry.
 
 # These are built once, because building a statement costs more than running it.
 _ID = bindparam("job_id", type_=jobs.c.id.type)
@@ -28,6 +43,7 @@ _IS_ACTIVE = or_(*(jobs.c.status == status for status in ACTIVE))
 _ACTIVE_COUNT = select(func.count(), func.total(jobs.c.owner == bindparam("owner"))).where(
     _IS_ACTIVE
 )
+_TOKEN = select(people.c.token_hash).filter_by(id=bindparam("owner"))
 _INSERT_JOB, _INSERT_VARIANTS = jobs.insert(), variants.insert()
 _SHOWN = select(jobs).where(jobs.c.status != DELETED)
 _JOB = _SHOWN.filter_by(id=_ID)
@@ -36,20 +52,37 @@ _VARIANTS = (
 )
 _MARK_RUNNING = jobs.update().filter_by(id=_ID, status="queued").values(status="running")
 _DROP_CHECKPOINTS = batches.update().filter_by(job=_ID, done=False).values(checkpoint=None)
-_SIZES = [
-    select(func.coalesce(func.sum(func.length(column)), 0))
-    .where(column.table.c.job == _ID)
-    .scalar_subquery()
-    for column in (job_blocks.c.data, batches.c.moments, variants.c.summary)
-]
-_END = jobs.update().filter_by(id=_ID).where(_IS_ACTIVE).values(bytes=sum(_SIZES, RECORD_BYTES))
+
+
+def _stored_bytes(*columns: Column[Any]) -> ColumnElement[int]:
+    """What a job's rows take in the table of these columns."""
+    row = sum((func.coalesce(func.length(each), 0) for each in columns), literal(_ROW_BYTES))
+    return (
+        select(func.coalesce(func.sum(row), 0))
+        .where(columns[0].table.c.job == _ID)
+        .scalar_subquery()
+    )
+
+
+_END = jobs.update().filter_by(id=_ID).where(_IS_ACTIVE)
+_END = _END.values(
+    bytes=RECORD_BYTES
+    + func.length(jobs.c.spec)
+    + func.coalesce(func.length(jobs.c.batch_starts), 0)
+    + _stored_bytes(job_blocks.c.data)
+    + _stored_bytes(batches.c.moments)
+    + _stored_bytes(variants.c.params, variants.c.summary)
+)
 
 
 def create(connection: Connection, settings: Settings, person: Person, plan: Plan) -> str:
+    if not person.teacher and not connection.scalar(_TOKEN, {"owner": person.id}):
+        raise Refusal(*REVOKED)  # The token was revoked while this write was waiting for its turn.
     spec = to_json(plan.spec).decode()
     for layout in layout_ids(spec):
         check_exists(connection, layout)
-    size = plan.stored_bytes + RECORD_BYTES * len(plan.variants)
+    params = [to_json(variant.params).decode() for variant in plan.variants]
+    size = plan.stored_bytes + len(spec) + sum(RECORD_BYTES + len(each) for each in params)
     check_room(connection, settings, person, size)
     active, own = connection.execute(_ACTIVE_COUNT, {"owner": person.id}).one()
     what = "wait for some jobs to end, or cancel them: this would be unfinished job number {}"
@@ -64,10 +97,7 @@ def create(connection: Connection, settings: Settings, person: Person, plan: Pla
     job["batch_starts"] = to_json(plan.batch_starts).decode()
     job |= {"status": "queued", "progress": 0, "steps": 0, "crashes": 0}
     connection.execute(_INSERT_JOB, job)
-    rows = [
-        {"job": id, "variant": number, "params": to_json(variant.params).decode()}
-        for number, variant in enumerate(plan.variants)
-    ]
+    rows = [{"job": id, "variant": number, "params": each} for number, each in enumerate(params)]
     connection.execute(_INSERT_VARIANTS, rows)
     return id
 

@@ -47,7 +47,7 @@ class StoredLayout:
 
     @property
     def large(self) -> bool:
-        """Whether work on it is too much for a thread."""
+        """Whether the layout is so large that figures leave out their exact reference lines."""
         return max(self.n_outcomes, self.layout.n_states) > SMALL_OUTCOMES
 
     @property
@@ -101,7 +101,7 @@ class Layouts:
         self._changes = 0
 
     async def add_built_ins(self) -> None:
-        """Store those that are missing. One that is stored never changes: results depend on it."""
+        """Store the missing built-in layouts. A stored one never changes: results depend on it."""
 
         def add(connection: Connection) -> None:
             stored = set(connection.scalars(select(layouts.c.id).where(layouts.c.owner.is_(None))))
@@ -168,7 +168,7 @@ class Layouts:
         return await self.get(id, person)
 
     async def delete(self, id: str, person: Person) -> None:
-        await self._database.write(_delete, id, await self._owner(id, person, "delete"))
+        await self._database.delete(_delete, id, await self._owner(id, person, "delete"))
         self.forget(id)
 
     async def _owner(self, id: str, person: Person, verb: str) -> str:
@@ -200,7 +200,7 @@ def reserve_memory(context: RequestContext, stored: StoredLayout) -> None:
 
 
 def check_exists(connection: Connection, id: str) -> None:
-    """Call this in the transaction that comes to depend on a layout."""
+    """Call this in any transaction that stores a reference to a layout."""
     if connection.scalar(_EXISTS, {"id": id}) is None:
         raise not_found("layout", id)
 

@@ -53,7 +53,7 @@ Visits = Annotated[bool, Query(description="Show how often this episode has been
 
 @dataclass(frozen=True)
 class History:
-    """A session's finished episodes: those on disk, then those that are about to be."""
+    """A session's finished episodes: the saved ones, and then the ones that are not yet saved."""
 
     database: Path
     id: str

@@ -124,7 +124,7 @@ class Sessions:
         return to_json(session.step(action))
 
     async def delete(self, id: str) -> None:
-        await self._database.write(store.delete, id)
+        await self._database.delete(store.delete, id)
         self._drop(id)
 
     async def save(self, only: str | None = None) -> None:

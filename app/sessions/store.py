@@ -29,7 +29,7 @@ from rlcore.arrays import Floats
 from rlcore.learning.records import EPISODE, Chunk
 from rlcore.worlds.changes import Change
 
-_BLOCK_EPISODES = 4096  # A shorter last block takes in the next episodes too.
+_CHUNK_EPISODES = 4096  # New episodes are added to the last chunk until it has this many.
 
 # Every read of a session goes through this query. The owner of a session on an assignment gets
 # `None` for its layout until every assignment on that layout is released. So no response, filter or
@@ -166,7 +166,7 @@ def _append(connection: Connection, table: Table, id: str, stop: int, rows: NDAr
     read_last, extend, insert = _statements(table)
     place = {"id": id, "at": stop - len(rows)}
     last = connection.execute(read_last, place).one_or_none()
-    if last is not None and last.stop - last.first < _BLOCK_EPISODES:
+    if last is not None and last.stop - last.first < _CHUNK_EPISODES:
         data = pack(np.concatenate([unpack(last.data), rows]))
         connection.execute(extend, place | {"stop": stop, "data": data})
     else:

@@ -2,88 +2,124 @@
 
 import asyncio
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, TypeVarTuple
+from urllib.parse import quote
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 from sqlalchemy import Connection, Engine, QueuePool, create_engine, event
-from sqlalchemy.exc import DatabaseError, OperationalError
+from sqlalchemy.engine import ExceptionContext
+from sqlalchemy.exc import DatabaseError
 
 import migrations
 from app.errors import StartError, log
+from app.storage.failures import refusal_for
+from app.storage.reserve import Reserve
+from app.storage.schema import metadata
 from rlcore.refusal import Refusal
 
 FILE_NAME = "gridlab.sqlite"
 
 _WRITER_PRAGMAS = (
-    "auto_vacuum=FULL",  # Deleting then frees disk space. This pragma must come first.
+    "auto_vacuum=INCREMENTAL",  # This lets `shrink` free disk space. It must come first.
     "journal_mode=WAL",
     "journal_size_limit=67108864",
     "synchronous=FULL",
+    "fullfsync=ON",  # On macOS, a plain fsync leaves the data in the drive's own cache.
     "foreign_keys=ON",
     "secure_delete=OFF",  # Some builds of SQLite would otherwise overwrite every freed page.
 )
+_SHRINK_PAGES = 256  # The file shrinks by this many pages (1 MB) at a time.
 
 Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
 
+_damage: dict[Path, str] = {}  # The files in which this process has met a damaged page.
+
 
 def open_engine(path: Path, mode: str, *pragmas: str) -> Engine:
-    """The caller must execute BEGIN, because sqlite3 does not for reads or schema changes."""
+    """An engine that raises a `Refusal` when the disk or the file fails.
+
+    The caller must execute BEGIN, because sqlite3 does not for reads or schema changes.
+    """
 
     def connect() -> sqlite3.Connection:
-        uri = f"{path.resolve().as_uri()}?mode={mode}"
+        # `Path.as_uri` gives a Windows network path a host part, which SQLite refuses.
+        uri = f"file:{quote(bytes(path.absolute()), safe='')}?mode={mode}"
         connection = sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
         for pragma in pragmas:
             connection.execute(f"PRAGMA {pragma}")
         return connection
 
-    return create_engine("sqlite://", creator=connect, poolclass=QueuePool, max_overflow=-1)
+    def explain(context: ExceptionContext) -> Refusal | None:
+        refusal = refusal_for(context.original_exception)
+        if refusal is not None and refusal.code == "damaged" and path not in _damage:
+            log.error("%s is damaged: %s", path, context.original_exception)
+            _damage[path] = refusal.detail
+        return refusal
+
+    engine = create_engine("sqlite://", creator=connect, poolclass=QueuePool, max_overflow=-1)
+    event.listen(engine, "handle_error", explain)
+    return engine
 
 
 @cache
 def reader(path: Path) -> Engine:
     """This process's read-only engine. A connection holds a snapshot, so close it soon."""
     engine = open_engine(path, "ro")
-    event.listen(engine, "begin", lambda connection: _execute(connection, "BEGIN"))
+    event.listen(engine, "begin", lambda connection: _driver(connection).execute("BEGIN"))
     return engine
 
 
-def _execute(connection: Connection, sql: str) -> None:
-    driver: Any = connection.connection.driver_connection
-    driver.execute(sql)
+def _driver(connection: Connection) -> Any:
+    return connection.connection.driver_connection
+
+
+def lock_folder(folder: Path) -> BaseFileLock:
+    """Make the data folder if it is missing, and lock it against other servers."""
+    lock = FileLock(folder / "gridlab.lock", blocking=False, thread_local=False)
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise StartError(
+            f"another gridlab server is using {folder}; stop it, or name another folder with --data"
+        ) from None
+    except OSError as error:
+        raise StartError(f"cannot use {folder} as the data folder: {error.strerror}") from None
+    return lock
 
 
 class Database:
-    """The database in a data folder. The folder is locked against other servers."""
+    """The database in a data folder."""
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / FILE_NAME
-        self.write_failure: str | None = None
-        self._lock = FileLock(folder / "gridlab.lock", blocking=False, thread_local=False)
-        try:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._lock.acquire()
-        except Timeout:
-            raise StartError(
-                f"another gridlab server is using {folder}; stop it, or give this one other --data"
-            ) from None
-        except OSError as error:
-            raise StartError(f"cannot use {folder} as the data folder: {error.strerror}") from None
-        if self.path.exists():
-            _check_release(self.path)
-        self._connection = open_engine(self.path, "rwc", *_WRITER_PRAGMAS).connect()
-        self._writer = ThreadPoolExecutor(1, "writer")
-        self._readers = ThreadPoolExecutor(4, "reader")
-        try:
-            migrations.upgrade(self._connection)
-        except (migrations.BrokenReference, DatabaseError) as error:
-            self.close()
-            cause = getattr(error, "orig", error)
-            raise StartError(f"cannot upgrade {self.path}, so it is unchanged: {cause}") from None
+        self._write_failure: str | None = None
+        self._reserve = Reserve(folder)
+        with ExitStack() as opened:
+            opened.callback(lock_folder(folder).release)
+            try:
+                if self.path.exists():
+                    check_release(reader(self.path), self.path)
+                engine = open_engine(self.path, "rwc", *_WRITER_PRAGMAS)
+                opened.callback(engine.dispose)
+                self._connection = opened.enter_context(engine.connect())
+                migrations.upgrade(self._connection)
+            except Refusal as refusal:
+                raise StartError(f"cannot use {self.path}: {refusal.detail}") from None
+            except (migrations.BrokenReference, DatabaseError) as error:
+                cause = getattr(error, "orig", error)
+                detail = f"cannot upgrade {self.path}, so it is unchanged: {cause}"
+                raise StartError(detail) from None
+            opened.callback(reader(self.path).dispose)
+            self._writer = opened.enter_context(ThreadPoolExecutor(1, "writer"))
+            self._readers = opened.enter_context(ThreadPoolExecutor(4, "reader"))
+            self.close = opened.pop_all().close
 
     async def read(
         self, query: Callable[[Connection, *Arguments], Result], *arguments: *Arguments
@@ -101,58 +137,110 @@ class Database:
         durable: bool = True,
     ) -> Result:
         """Make a change in one transaction. If it is not `durable`, a power cut can undo it."""
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._writer, self._transact, change, arguments, durable)
+        return await self._on_writer(partial(self._transact, change, arguments, durable))
 
-    def close(self) -> None:
-        self._readers.shutdown()
-        self._writer.shutdown()
-        reader(self.path).dispose()
-        self._connection.close()
-        self._connection.engine.dispose()
-        self._lock.release()
+    async def delete(
+        self,
+        change: Callable[[Connection, *Arguments], Result],
+        *arguments: *Arguments,
+        durable: bool = True,
+    ) -> Result:
+        """Like `write`, for a change that frees space. It works on a full disk too."""
+        transaction = partial(self._transact, change, arguments, durable)
+        return await self._on_writer(partial(self._making_room, transaction))
+
+    async def shrink(self) -> None:
+        """Give the space of deleted rows back to the disk, a little at a time."""
+        while await self._on_writer(partial(self._making_room, self._shrink_once)):
+            pass
+        await self._on_writer(self._reserve.keep)
+
+    async def failure(self) -> str | None:
+        """Why the database cannot be read or written at the moment, if that is so."""
+        try:
+            await self.read(_probe_tables)
+            if self._write_failure is not None:  # Write a page, to learn whether that works again.
+                await self.write(lambda c: c.exec_driver_sql("PRAGMA user_version = 0").close())
+        except Refusal as refusal:
+            return refusal.detail
+        return _damage.get(self.path)
+
+    def _on_writer(self, work: Callable[[], Result]) -> asyncio.Future[Result]:
+        return asyncio.get_running_loop().run_in_executor(self._writer, work)
 
     def _transact(
         self, change: Callable[..., Result], arguments: tuple[Any, ...], durable: bool
     ) -> Result:
-        try:
-            with self._connection.begin():
-                _execute(self._connection, f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
-                self._connection.exec_driver_sql("BEGIN IMMEDIATE")
-                result = change(self._connection, *arguments)
-        except OperationalError as error:
-            name = getattr(error.orig, "sqlite_errorname", "")
-            if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
-                code = "disk_full"
-                failure = (
-                    f"the server's disk is full or failing ({error.orig}); free some space on it"
-                )
-            elif name.startswith("SQLITE_BUSY"):
-                code, failure = (
-                    "locked",
-                    "another program has locked the server's database; close it",
-                )
-            else:
-                raise
-            if self.write_failure is None:
-                log.error("Cannot write to %s: %s", self.path, error.orig)
-            self.write_failure = failure
-            raise Refusal(code, failure) from None
-        self.write_failure = None
+        driver = _driver(self._connection)
+        with self._noting_failure(), self._connection.begin():
+            driver.execute(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
+            self._connection.exec_driver_sql("BEGIN IMMEDIATE")
+            result = change(self._connection, *arguments)
+        self._write_failure = None
         return result
 
+    def _shrink_once(self) -> bool:
+        """Shrink the file by one step, and say whether there is more to do."""
+        driver = _driver(self._connection)
+        with self._noting_failure():
+            [free_pages] = driver.execute("PRAGMA freelist_count").fetchone()
+            if free_pages < _SHRINK_PAGES:
+                return False
+            driver.executescript(
+                f"PRAGMA synchronous=NORMAL; PRAGMA incremental_vacuum({_SHRINK_PAGES})"
+            )
+        if is_last := free_pages < 2 * _SHRINK_PAGES:
+            self._checkpoint()
+        return not is_last
 
-def _check_release(path: Path) -> None:
-    """Refuse a file that is damaged or comes from a newer release, and leave it unchanged."""
+    def _making_room(self, work: Callable[[], Result]) -> Result:
+        try:
+            return work()
+        except Refusal as refusal:
+            if refusal.code != "disk_full":
+                raise
+        self._reserve.release()
+        self._checkpoint()
+        return work()
+
+    def _checkpoint(self) -> None:
+        """Copy SQLite's log into the file. Only then does the file shrink, and the log restart."""
+        with suppress(sqlite3.OperationalError):
+            _driver(self._connection).executescript("PRAGMA wal_checkpoint(PASSIVE)")
+
+    @contextmanager
+    def _noting_failure(self) -> Iterator[None]:
+        try:
+            try:
+                yield
+            except sqlite3.Error as error:  # From the driver itself, which SQLAlchemy does not see.
+                raise refusal_for(error) or error from None
+        except Refusal as refusal:
+            if refusal.code in ("disk_full", "locked", "unhealthy"):
+                if self._write_failure is None:
+                    log.error("Cannot write to %s: %s", self.path, refusal.detail)
+                self._write_failure = refusal.detail
+            raise
+
+
+def _probe_tables(connection: Connection) -> None:
+    """Read the first and last page of each table. Checking every page would take too long."""
+    ends = (
+        f"(SELECT {end}(rowid) FROM {name})" for name in metadata.tables for end in ("min", "max")
+    )
+    connection.exec_driver_sql(f"SELECT {', '.join(ends)}").all()
+
+
+def check_release(engine: Engine, path: Path) -> str | None:
+    """Return a file's revision, without changing it. Refuse one from a newer release."""
     try:
-        with reader(path).connect() as connection:
+        with engine.connect() as connection:
             revision = migrations.revision_of(connection)
-    except DatabaseError as error:
-        raise StartError(f"cannot read {path}: {error.orig}; restore it from a backup") from None
     finally:
-        reader(path).dispose()
+        engine.dispose()
     if revision is not None and revision not in migrations.revisions():
         raise StartError(f"{path} was written by a newer gridlab; upgrade gridlab to open it")
+    return revision
 
 
 def existing_file(folder: Path) -> Path:

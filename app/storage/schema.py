@@ -19,7 +19,7 @@ from sqlalchemy import (
 
 metadata = MetaData()
 
-DELETED = "deleted"  # The status of a job that is hidden while its blocks are being removed.
+DELETED = "deleted"  # The status of a job that is hidden while its chunks are being removed.
 
 
 def new_id(kind: str) -> str:
@@ -27,7 +27,7 @@ def new_id(kind: str) -> str:
 
 
 def moment(seconds: float) -> datetime:
-    """A stored time, which counts seconds since 1970."""
+    """Convert a stored time, which counts seconds since 1970."""
     return datetime.fromtimestamp(seconds, UTC)
 
 
@@ -47,7 +47,7 @@ lab = Table("lab", metadata, Column("join_code", Text, primary_key=True))
 layouts = Table(
     "layouts",
     metadata,
-    Column("number", Integer, primary_key=True),  # Orders lists.
+    Column("number", Integer, primary_key=True),  # Lists are sorted by it.
     Column("id", Text, nullable=False, unique=True),
     Column("owner", ForeignKey("people.id")),  # None for a built-in layout.
     Column("created_at", Float, nullable=False),
@@ -59,7 +59,7 @@ layouts = Table(
     Column("n_states", Integer, nullable=False),
     Column("n_actions", Integer, nullable=False),
     Column("n_outcomes", Integer, nullable=False),
-    Column("fields", Text, nullable=False),  # JSON: those given, but for what is in `arrays`.
+    Column("fields", Text, nullable=False),  # JSON of the given fields, except for `arrays`.
     Column("arrays", LargeBinary),
     Column("shared", Boolean, nullable=False, server_default="0"),  # Whether everyone may read it.
     Index("layouts_by_owner", "owner", "bytes"),
@@ -138,7 +138,7 @@ jobs = Table(
     Column("error", Text),
     Column("progress", Float, nullable=False),
     Column("steps", Integer, nullable=False),
-    Column("crashes", Integer, nullable=False),  # Of the server, since the job last made progress.
+    Column("crashes", Integer, nullable=False),  # Server crashes since the job last made progress.
     Column("ended_at", Float),
     Column("spec", Text, nullable=False),  # JSON
     Column("learners", Text, nullable=False, server_default="[]"),  # JSON: the user's own.

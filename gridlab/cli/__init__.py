@@ -39,6 +39,7 @@ for remote in (
     command.command()(with_terminal(remote))
 command.add_typer(assignments.commands, name="assignment")
 command.command()(server.backup)
+command.command()(server.restore)
 command.command()(server.teacher_token)
 
 
@@ -61,6 +62,6 @@ def _options(
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # On Windows, a pipe's own code has no arrows.
+        if isinstance(stream, io.TextIOWrapper):  # On Windows, a pipe's encoding has no arrows.
             stream.reconfigure(encoding="utf-8")
     command(prog_name="gridlab")

@@ -2,10 +2,13 @@
 
 import gc
 import os
+import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.machinery import PathFinder
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
@@ -15,9 +18,29 @@ if TYPE_CHECKING:
 Data = Annotated[Path | None, typer.Option(help="The data folder. By default, your own.")]
 
 
+def _prefer_own_packages() -> None:
+    """Move each folder that has a user's own `app.py`, for example, to the end of Python's path.
+
+    Worker processes are given the same path.
+    """
+    root = Path(__file__).resolve().parents[2]
+
+    def hides_ours(folder: str) -> bool:
+        found = (PathFinder.find_spec(name, [folder]) for name in ("app", "migrations", "rlcore"))
+        return Path(folder).resolve() != root and any(spec and spec.origin for spec in found)
+
+    sys.path.sort(key=hides_ours)
+
+
+def _exit_at_once(*_signal: object) -> NoReturn:
+    """Python's usual exit would wait for a thread that is compiling, which cannot be stopped."""
+    os._exit(0)
+
+
 @contextmanager
 def _settings(**options: object) -> Iterator["Settings"]:
     """The options that were given, over the `GRIDLAB_*` variables."""
+    _prefer_own_packages()
     from pydantic import ValidationError
 
     from app.errors import StartError
@@ -44,25 +67,37 @@ def serve(
     learners: Annotated[Path | None, typer.Option(help="A file with your own learners.")] = None,
 ) -> None:
     """Start the server. On any address but loopback it is a lab, and needs tokens."""
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, _exit_at_once)  # uvicorn takes over once there is something to save.
     # The server spreads work over the cores itself; BLAS's own threads would only compete.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with _settings(host=host, port=port, data=data, lab=lab or None, learners=learners) as settings:
         gc.disable()  # Collecting during these imports would be a fifth of the start.
         import app.serve
 
-        gc.freeze()  # And no later collection need pause the event loop to look at them.
+        gc.freeze()  # Later collections then skip these objects, so their pauses are short.
         gc.enable()
         app.serve.serve(settings)
+    gc.collect()  # This releases the semaphores of the worker processes.
+    _exit_at_once()
 
 
 def backup(file: Annotated[Path, typer.Argument(help="A new file.")], data: Data = None) -> None:
     """Copy the database to a file, even while the server runs."""
     with _settings(data=data) as settings:
         from app.storage.backup import back_up
-        from app.storage.database import FILE_NAME
 
         back_up(settings.data, file)
-    typer.echo(f"Wrote {file}. To restore it, copy it into an empty data folder as {FILE_NAME}.")
+    typer.echo(f"Wrote {file}. `gridlab restore` puts it back.")
+
+
+def restore(file: Annotated[Path, typer.Argument(help="A backup.")], data: Data = None) -> None:
+    """Replace the database with a backup. Stop the server first. The old database is kept."""
+    with _settings(data=data) as settings:
+        from app.storage import backup
+
+        replaced = backup.restore(settings.data, file)
+    typer.echo(f"Restored {file}." + (f" The old database is in {replaced}." if replaced else ""))
 
 
 def teacher_token(data: Data = None) -> None:

@@ -1,5 +1,6 @@
 """Short forms of the calls that many tests make."""
 
+import socket
 import time
 
 from tests.server import eventually
@@ -30,6 +31,18 @@ def wait_until_idle(process):
         before = now
         time.sleep(0.25)
     return now
+
+
+def send(server, token, request, rest="\r\n"):
+    """A connection that has sent a request, and reads nothing."""
+    connection = socket.socket()
+    connection.settimeout(60)
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+    connection.connect(("127.0.0.1", server.settings["port"]))
+    connection.sendall(
+        f"{request} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {token}\r\n{rest}".encode()
+    )
+    return connection
 
 
 def ok(response):

@@ -1,12 +1,20 @@
 """Clients that leave, stall or never read, and work that overruns, harm nobody else."""
 
 import contextlib
-import socket
 
 import psutil
 import pytest
 
-from tests.app.calls import HUGE, LONG_EVALUATION, OPEN_ROOM, new_layout, ok, refused, start_job
+from tests.app.calls import (
+    HUGE,
+    LONG_EVALUATION,
+    OPEN_ROOM,
+    new_layout,
+    ok,
+    refused,
+    send,
+    start_job,
+)
 from tests.server import Server, eventually
 
 
@@ -17,17 +25,6 @@ def strict(tmp_path_factory):
         tmp_path_factory.mktemp("strict"), lab=True, join_code="code", processes=1, **limits
     ) as server:
         yield server
-
-
-def send(server, token, request, rest="\r\n"):
-    """A connection that has sent a request, and reads nothing."""
-    connection = socket.socket()
-    connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
-    connection.connect(("127.0.0.1", server.settings["port"]))
-    connection.sendall(
-        f"{request} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {token}\r\n{rest}".encode()
-    )
-    return connection
 
 
 def test_waits_that_were_abandoned_give_their_connections_back(strict):

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Query, Response
 
 from app.access.classroom import Best, record_best
 from app.exports.policies import POLICY_FORMATS, Heat, PolicyFormat, write_policy
-from app.exports.tables import TableFormat, export_q_table
+from app.exports.tables import TableFormat, export_q_table, q_table_bytes
 from app.http.context import Context, RequestContext
 from app.http.openapi import schemas
 from app.http.responses import PICTURES, encoded, json_response, streamed
@@ -193,5 +193,6 @@ async def get_session_q(context: Context, row: SessionRow, at: At = None) -> Res
 async def export_session_q(
     context: Context, row: SessionRow, format: TableFormat, at: At = None
 ) -> Response:
-    file = await context.compute(_q_file, await _find(context, row.id, at), format)
-    return streamed(context.chunks(file), format)
+    place = await _find(context, row.id, at)
+    file = await context.compute(_q_file, place, format)
+    return streamed(context.chunks(file), format, q_table_bytes(place.stored.layout))
