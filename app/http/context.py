@@ -1,16 +1,16 @@
 """What every route is given: the server's services, and the person who is asking."""
 
 import asyncio
-import inspect
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from functools import cache, partial
+from functools import partial
 from typing import Annotated, Any, TypeVar, TypeVarTuple
 
-from fastapi import Depends, Request, Response, params
+from fastapi import Depends, Request, Response
 from starlette.requests import ClientDisconnect
 
 from app.http import bodies
+from app.http.openapi import query_fields
 from app.http.responses import PICTURES, encoded, finished
 from app.http.services import Service, Services
 from app.person import Person
@@ -148,23 +148,10 @@ def refuse_unknown_query(request: Request, known: list[str]) -> None:
         raise Refusal("unknown_field", f"unknown query field {quoted(name)}; {fix}", name[:60])
 
 
-@cache
-def _parameter_names(function: Callable[..., Any]) -> list[str]:
-    """The names of the path and query fields that a route takes, with its dependencies' too."""
-    names = []
-    for name, parameter in inspect.signature(function).parameters.items():
-        marks = [*getattr(parameter.annotation, "__metadata__", ()), parameter.default]
-        if uses := [mark.dependency for mark in marks if isinstance(mark, params.Depends)]:
-            names += [each for use in uses if use for each in _parameter_names(use)]
-        elif parameter.annotation is not Request:
-            aliases = [mark.alias for mark in marks if isinstance(mark, params.Query)]
-            names.append(next(filter(None, aliases), name))
-    return list(dict.fromkeys(names))
-
-
 async def _context(request: Request) -> RequestContext:
     if request.query_params:
-        names = _parameter_names(request.scope["endpoint"])
+        # A route does not know the fields in its parent router's path, and lists them as its own.
+        names = query_fields(request.scope["route"])
         refuse_unknown_query(request, [name for name in names if name not in request.path_params])
     return RequestContext(request)
 

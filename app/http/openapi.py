@@ -8,6 +8,7 @@ from typing import Any
 
 from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
+from fastapi.routing import APIRoute
 from pydantic import TypeAdapter
 from pydantic.json_schema import JsonSchemaMode
 
@@ -16,6 +17,7 @@ from app.http.responses import MEDIA_TYPES
 
 _REFERENCE = "#/components/schemas/{model}"
 _named: dict[type, JsonSchemaMode] = {errors.Problem: "serialization"}
+_query_fields: dict[object, list[str]] = {}  # By each route's function.
 
 
 def _json(kind: type, mode: JsonSchemaMode, media_type: str = "application/json") -> Any:
@@ -42,6 +44,17 @@ def schemas(
     elif takes is not None:
         extra["requestBody"] = {"content": _json(takes, "validation")}
     return {"status_code": status, "openapi_extra": extra}
+
+
+def query_fields(route: APIRoute) -> list[str]:
+    """The names of the query fields that a route takes, as its documentation lists them."""
+    if route.endpoint not in _query_fields:
+        [operations] = get_openapi(title="route", version="1", routes=[route])["paths"].values()
+        parameters = next(iter(operations.values())).get("parameters", [])
+        _query_fields[route.endpoint] = [
+            each["name"] for each in parameters if each["in"] == "query"
+        ]
+    return _query_fields[route.endpoint]
 
 
 def build_document(app: FastAPI) -> dict[str, Any]:

@@ -13,6 +13,7 @@ import pytest
 
 import gridlab
 from tests.app.calls import HUGE, ok, refused, start_job
+from tests.app.jobs.clusters import free_port
 from tests.server import ROOT, Server, eventually
 from tests.test_docs import blocks
 
@@ -48,8 +49,7 @@ def behind(proxy, folder, **changes):
     if not (shutil.which(proxy.__name__) and shutil.which("openssl")):
         pytest.skip(f"{proxy.__name__} or openssl is not installed")
     subprocess.run(CERTIFY.split(), cwd=folder, check=True, capture_output=True)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     url = f"https://127.0.0.1:{port}"
     with Server(folder, lab=True, join_code="code", address=url, processes=1) as server:
         command = proxy(folder, port, server.url.removeprefix("http://"), **changes)

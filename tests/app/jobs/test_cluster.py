@@ -96,8 +96,7 @@ def test_a_task_that_is_stopped_frees_its_dask_worker(dask):
 
 def test_a_scheduler_without_gridlab_is_named(tmp_path, dask):
     (tmp_path / "app.py").touch()  # The scheduler finds this in its folder, in place of gridlab's.
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     dask("scheduler", "--port", str(port))
     with contextlib.closing(Cluster(f"tcp://127.0.0.1:{port}", None)) as cluster:
         eventually(lambda: "install gridlab there too" in cluster.failure, seconds=60)
