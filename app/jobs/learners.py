@@ -2,7 +2,7 @@
 
 from app.errors import StartError
 from app.settings import Settings
-from rlcore.learning.own_learners import load_learners
+from rlcore.learning.own.loading import load_learners
 from rlcore.learning.registry import with_built_ins
 from rlcore.learning.spec import job_spec
 from rlcore.refusal import Refusal

@@ -12,10 +12,10 @@ from app.jobs.views import ACTIVE
 from app.person import TEACHER
 from app.storage.blobs import unpack, unpack_named
 from app.storage.schema import batches, job_blocks, jobs, variants
-from rlcore.learning.checkpoints import can_resume
 from rlcore.learning.plan import Plan
 from rlcore.learning.records import RESULT
-from rlcore.learning.variant_summaries import summarize
+from rlcore.learning.results.summaries import summarize
+from rlcore.learning.running.checkpoints import can_resume
 from rlcore.learning.variants import Batch
 from rlcore.view import to_json
 from rlcore.worlds.layout import Layout

@@ -18,8 +18,8 @@ from app.storage.database import reader
 from app.storage.schema import batches, job_blocks
 from rlcore.arrays import Longs, Records
 from rlcore.learning.records import RESULT, Chunk, Read
-from rlcore.learning.results import latest_snapshot
-from rlcore.learning.variant_curves import variant_curve
+from rlcore.learning.results.curves import variant_curve
+from rlcore.learning.results.policies import latest_snapshot
 from rlcore.learning.variants import Batch, Variant
 from rlcore.refusal import Refusal
 from rlcore.statistics.curves import Curve

@@ -9,13 +9,15 @@ from distributed import WorkerPlugin, get_worker
 
 import rlcore
 from rlcore.kernel_cache import source_digest
-from rlcore.learning.own_learners import load_learners
+from rlcore.learning.own.loading import load_learners
 from rlcore.learning.registry import built_in_algorithms
 from rlcore.refusal import Refusal
 from rlcore.stopping import StopFlag, new_stop_flag, watching
 
 _MODULES = {algorithm.code.__module__ for algorithm in built_in_algorithms().values()}
-CORE_VERSION = f"{rlcore.__version__}+{source_digest('rlcore.learning.slices', *sorted(_MODULES))}"
+CORE_VERSION = (
+    f"{rlcore.__version__}+{source_digest('rlcore.learning.running.slices', *sorted(_MODULES))}"
+)
 
 _flags: dict[Key, StopFlag] = {}  # The stop flag of each task that is running on this worker.
 

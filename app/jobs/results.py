@@ -18,7 +18,7 @@ from app.jobs.reading import Results
 from app.jobs.views import JobComparison, JobCurve, JobEpisodes, JobPolicy, JobQ, JobSnapshots
 from app.layouts.store import find_layout
 from rlcore.exact.solver.optimum import solve
-from rlcore.learning.results import phase_of, run_policy, run_q, snapshots
+from rlcore.learning.results.policies import phase_of, run_policy, run_q, snapshots
 from rlcore.refusal import Refusal
 from rlcore.statistics.summaries import compare
 from rlcore.view import to_json

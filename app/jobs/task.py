@@ -12,7 +12,7 @@ import numpy as np
 
 from app.storage.blobs import pack, pack_named, unpack_named
 from rlcore.learning.records import Chunk
-from rlcore.learning.slices import advance
+from rlcore.learning.running.slices import advance
 from rlcore.learning.variants import Batch, Variant
 from rlcore.worlds.layout import Layout
 

@@ -10,7 +10,7 @@ from app.exports.episodes import Episodes
 from app.http.listing import AnyRow, Page
 from app.storage.schema import moment
 from rlcore.learning.descriptions import AlgorithmView
-from rlcore.learning.results import RunPolicy, Snapshots
+from rlcore.learning.results.policies import RunPolicy, Snapshots
 from rlcore.statistics.curves import Curve
 from rlcore.statistics.summaries import Comparison, Summary
 from rlcore.view import FloatRows, View, described_as

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from rlcore.learning.lockstep.memory import lanes_for, run_bytes, run_view
 from rlcore.learning.records import RESULT, SNAPSHOT, episode_record
-from rlcore.learning.series import point_series
-from rlcore.learning.snapshots import snapshot_schedule
+from rlcore.learning.running.series import point_series
+from rlcore.learning.running.snapshots import snapshot_schedule
 from rlcore.learning.variants import Variant
 from rlcore.spec import MAX_REWARD
 from rlcore.statistics.moments import POINTS

@@ -10,7 +10,7 @@ from pydantic_core import to_jsonable_python
 from rlcore.algorithms.parts.fixed_policies import GivenPolicy, probabilities_of
 from rlcore.learning.costs import Size, batch_starts, most_steps, stored_bytes, working_bytes
 from rlcore.learning.registry import Algorithms
-from rlcore.learning.snapshots import most_snapshots
+from rlcore.learning.running.snapshots import most_snapshots
 from rlcore.learning.spec import JOB_PARAMETERS, Experiment, JobParameters
 from rlcore.learning.variants import Batch, Variant, sweep_of, variants_of
 from rlcore.refusal import Refusal

@@ -10,7 +10,7 @@ Each variant has some of these streams. `length` is a run's number of episodes, 
     actions         (states,) i4            row 0; planners
     residuals       f8                      row = iteration; planners
     snapshots       SNAPSHOT                row = ordinal; the first run only
-    gaps, errors…   f8                      row = run * points + point; see `series.py`
+    gaps, errors…   f8                      row = run * points + point; see `running/series.py`
 
 `snapshot_q`, `snapshot_values` and so on have a row for each snapshot but the last, whose arrays
 are the run's own. A record may gain fields in a later release: see `in_current_form`.

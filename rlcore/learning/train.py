@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from rlcore.arrays import Floats, Records
-from rlcore.learning.own_learners import own_learner, with_present_values
+from rlcore.learning.own.loading import own_learner, with_present_values
 from rlcore.learning.plan import plan_job
 from rlcore.learning.records import RESULT, Chunk, episode_record, read_all
 from rlcore.learning.registry import Algorithm, built_in_algorithms, with_built_ins
-from rlcore.learning.results import RunPolicy, Snapshots, run_policy, run_q, snapshots
-from rlcore.learning.slices import advance
+from rlcore.learning.results.curves import Gathered, variant_curve
+from rlcore.learning.results.policies import RunPolicy, Snapshots, run_policy, run_q, snapshots
+from rlcore.learning.results.summaries import summarize
+from rlcore.learning.running.slices import advance
 from rlcore.learning.spec import job_spec
-from rlcore.learning.variant_curves import Gathered, variant_curve
-from rlcore.learning.variant_summaries import summarize
 from rlcore.learning.variants import Variant
 from rlcore.refusal import Refusal, quoted
 from rlcore.spec import several

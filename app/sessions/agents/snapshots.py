@@ -35,7 +35,7 @@ from rlcore.exact.evaluation.report import evaluate
 from rlcore.exact.evaluation.request import EvaluationSpec, read_q
 from rlcore.exact.solver.optimum import solve
 from rlcore.exact.views import Report
-from rlcore.learning.results import Snapshots
+from rlcore.learning.results.policies import Snapshots
 from rlcore.refusal import Refusal
 from rlcore.view import FloatRows, View, to_json
 from rlcore.worlds.compiler import World, compile_layout

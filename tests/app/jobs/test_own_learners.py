@@ -2,7 +2,7 @@
 
 import pytest
 
-from rlcore.learning.own_learners import load_learners
+from rlcore.learning.own.loading import load_learners
 from rlcore.learning.train import train
 from tests.app.calls import everything, ok, refused, run_job, start_job
 from tests.app.jobs.clusters import free_port, start_dask

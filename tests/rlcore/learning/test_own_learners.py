@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from rlcore.algorithms import Learner, PerAction, PerState, Scheduled
-from rlcore.learning.own_learners import load_learners
+from rlcore.learning.own.loading import load_learners
 from rlcore.learning.train import train
 from rlcore.refusal import Refusal
 

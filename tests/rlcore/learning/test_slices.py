@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from rlcore.learning.plan import plan_job
 from rlcore.learning.registry import built_in_algorithms
-from rlcore.learning.slices import advance
+from rlcore.learning.running.slices import advance
 from rlcore.learning.spec import job_spec
 from rlcore.learning.train import train
 from rlcore.view import to_json

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from rlcore.learning.records import EPISODE, Chunk
+from rlcore.learning.results.curves import variant_curve
 from rlcore.learning.train import Trained, train
-from rlcore.learning.variant_curves import variant_curve
 from rlcore.statistics.curves import episodes_curve
 from rlcore.view import to_json
 

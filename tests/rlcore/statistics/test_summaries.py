@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from rlcore.learning.results.summaries import summarize
 from rlcore.learning.train import train
-from rlcore.learning.variant_summaries import summarize
 from rlcore.statistics.summaries import compare
 from rlcore.worlds.layout import Layout
 

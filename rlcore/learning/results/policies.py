@@ -30,7 +30,7 @@ from rlcore.exact.evaluation.policies import (
 )
 from rlcore.exact.views import Evaluation, PolicyView
 from rlcore.learning.records import SNAPSHOT, Read, read_all
-from rlcore.learning.snapshots import MOST_SNAPSHOTS
+from rlcore.learning.running.snapshots import MOST_SNAPSHOTS
 from rlcore.learning.variants import Variant
 from rlcore.memory import remember
 from rlcore.refusal import Refusal

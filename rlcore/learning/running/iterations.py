@@ -8,9 +8,9 @@ from rlcore.algorithms.parts.planner import Planner
 from rlcore.arrays import Floats
 from rlcore.exact.evaluation.grading import grade_actions, start_value
 from rlcore.exact.solver.backups import action_values
-from rlcore.learning.pacing import Pace
 from rlcore.learning.records import RESULT, Checkpoint, Chunk, Slice, blank
-from rlcore.learning.snapshots import snapshot_rows, snapshot_schedule, ungraded
+from rlcore.learning.running.pacing import Pace
+from rlcore.learning.running.snapshots import snapshot_rows, snapshot_schedule, ungraded
 from rlcore.learning.variants import Variant
 from rlcore.worlds.compiler import World
 

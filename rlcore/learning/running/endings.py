@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 from rlcore.arrays import Records
 from rlcore.exact.evaluation.grading import GRADE, grade_probabilities, grade_q_tables
 from rlcore.exact.evaluation.policies import greedy_actions
-from rlcore.learning.convergence import episodes_to_converge, have_diverged
 from rlcore.learning.lockstep.course import course_of
 from rlcore.learning.lockstep.group import Group
-from rlcore.learning.possible import possible_episodes
 from rlcore.learning.records import RESULT, Chunk, blank
-from rlcore.learning.series import fixed_grade
-from rlcore.learning.snapshots import snapshot_rows, snapshot_schedule, ungraded
+from rlcore.learning.running.convergence import episodes_to_converge, have_diverged
+from rlcore.learning.running.episode_bounds import possible_episodes
+from rlcore.learning.running.series import fixed_grade
+from rlcore.learning.running.snapshots import snapshot_rows, snapshot_schedule, ungraded
 from rlcore.statistics.moments import POINTS
 
 _STORED = ("q", "values", "probabilities")

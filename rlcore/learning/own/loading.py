@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from rlcore.algorithms import Agent, Learner, Table
 from rlcore.learning.declared import Declared, declarations
 from rlcore.learning.lockstep.errors import LearnerError
-from rlcore.learning.own_methods import (
+from rlcore.learning.own.methods import (
     KEPT_NAMES,
     check_methods,
     compiled_in_values,

@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rlcore.arrays import Floats
-from rlcore.learning.endings import Moment, capture, final_chunks, snapshot_chunks
 from rlcore.learning.lockstep.group import Group, new_group
 from rlcore.learning.lockstep.memory import lanes_for
-from rlcore.learning.own_methods import check_schedules
-from rlcore.learning.pacing import Pace
+from rlcore.learning.own.methods import check_schedules
 from rlcore.learning.records import Checkpoint, Chunk, Slice, episode_record, episode_series
-from rlcore.learning.series import point_series
-from rlcore.learning.snapshots import snapshot_schedule
+from rlcore.learning.running.endings import Moment, capture, final_chunks, snapshot_chunks
+from rlcore.learning.running.pacing import Pace
+from rlcore.learning.running.series import point_series
+from rlcore.learning.running.snapshots import snapshot_schedule
 from rlcore.learning.variants import Batch, Variant
 from rlcore.statistics.moments import POINTS, Gatherer, batch_gatherer, gather, spread, widened
 from rlcore.worlds.compiler import World

@@ -7,7 +7,7 @@ import numpy as np
 
 from rlcore.arrays import Floats, Longs, Records
 from rlcore.learning.records import RESULT, Chunk, Read, episode_series, read_all
-from rlcore.learning.series import point_series
+from rlcore.learning.running.series import point_series
 from rlcore.learning.variants import Batch, Variant
 from rlcore.refusal import Refusal
 from rlcore.statistics.curves import Curve, by_name, chosen_points, curve_of, streamed_moments

@@ -3,11 +3,11 @@
 import sys
 from collections.abc import Sequence
 
-from rlcore.learning.checkpoints import can_resume, new_checkpoint
-from rlcore.learning.iterations import advance_planner
-from rlcore.learning.pacing import Pace
 from rlcore.learning.records import Checkpoint, Slice
-from rlcore.learning.runs import advance_runs
+from rlcore.learning.running.checkpoints import can_resume, new_checkpoint
+from rlcore.learning.running.iterations import advance_planner
+from rlcore.learning.running.pacing import Pace
+from rlcore.learning.running.runs import advance_runs
 from rlcore.learning.variants import Batch, Variant
 from rlcore.worlds.compiler import World
 

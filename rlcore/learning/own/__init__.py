@@ -1,0 +1,1 @@
+"""Loading and checking a user's own learners."""

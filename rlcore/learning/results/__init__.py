@@ -1,0 +1,1 @@
+"""Reading policies, curves and summaries back from what a job stored."""

@@ -1,0 +1,1 @@
+"""Advancing a job's runs in bounded slices, and measuring them. Start with `slices.py`."""
