@@ -29,6 +29,7 @@ from benchmarks.training import SWEEP
 from tests.app.calls import HUGE, new_layout, new_session, play, start_job
 from tests.server import Server
 
+SESSIONS = 3000
 Row = tuple[str, str]
 
 
@@ -70,14 +71,16 @@ def _starts() -> Iterator[Row]:
 
 def _sessions(own: Subject) -> Iterator[Row]:
     process = psutil.Process(own.server.process.pid)
+    play(own.api, new_session(own.api, "cliff-walking"), "up")  # The others share its world.
     before = process.memory_info().rss
-    for _ in range(10_000):
+    for _ in range(SESSIONS):
         play(own.api, new_session(own.api, "cliff-walking"), "up")
-    yield "Each of 10,000 open sessions", f"{(process.memory_info().rss - before) / 1e7:.1f} KB"
+    growth = process.memory_info().rss - before
+    yield f"Each of {SESSIONS:,} open sessions", f"{growth / SESSIONS / 1e3:.1f} KB"
 
 
 def _jobs(own: Subject) -> Iterator[Row]:
-    for runs in (1000, 10_000, 100_000):
+    for runs in (300, 3000, 30_000):
         work = partial(train, own.api, **SWEEP | {"runs": runs})
         seconds, peak = peak_megabytes(partial(_largest, own.server), work)
         yield f"{runs:,} runs of 2,000 episodes", f"{duration(seconds)}, in {peak:.0f} MB"

@@ -131,7 +131,7 @@ def typical(call: Callable[[], object]) -> float:
 
 
 def rate(value: float) -> str:
-    return f"{value / 1e6:.3g} M/s" if value >= 1e6 else f"{value / 1e3:.3g} k/s"
+    return f"{value / 1e6:.3g} M/s" if value >= 999_500 else f"{value / 1e3:.3g} k/s"
 
 
 def duration(seconds: float) -> str:
