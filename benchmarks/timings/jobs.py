@@ -11,7 +11,7 @@ from benchmarks.harness import print_table, rate, train
 from benchmarks.timings.interfaces import CURVE, Call, Interfaces, print_timings
 from tests.app.calls import new_layout
 
-STEPS = 500_000  # Of each run whose rate is measured.
+STEPS = 300_000  # Of each run whose rate is measured.
 _RESULTS = """policy q episodes curve curve?window=37 compare curve.png runs.csv
 episodes.npy?all=true episodes.csv?all=true""".split()  # noqa: SIM905
 
@@ -37,7 +37,7 @@ def _rates(use: Interfaces, layouts: list[str]) -> Iterator[list[str]]:
         return rate(job["steps"] / (time.perf_counter() - began))
 
     for name in (each["name"] for each in use.client.algorithms() if each["kind"] != "planner"):
-        train(use.api, layout="trap-4x3", algorithm=name, total_steps=10)  # Load its kernel.
+        rate_of(layouts[0], algorithm=name)  # This loads the learner's kernel, or compiles it.
         yield [f"`{name}`", *(rate_of(layout, algorithm=name) for layout in layouts)]
     for metric in ("regrets", "gaps", "errors"):
         rates = (rate_of(layout, metrics=[metric]) for layout in layouts)
