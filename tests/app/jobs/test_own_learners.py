@@ -77,7 +77,7 @@ def test_a_learner_is_listed_swept_drawn_and_replayed_like_any_other(own):
     [plain] = train("dyna-maze", algorithm=code, episodes=40, seed=0, compiled=False)
     assert ok(api.get(f"{job}/q?variant=1"))["q"][18] == plain.q()[18].tolist()
 
-    options = ("--algorithm", "count_bonus", "--bonus", "0.25", "--url", own.url)
+    options = ("--algorithm", "count_bonus", "--set", "bonus=0.25", "--url", own.url)
     done = own.command("train", "dyna-maze", *options)
     assert (done.returncode, "count_bonus" in done.stdout) == (0, True), done.stderr
 
