@@ -5,6 +5,8 @@ import gc
 import logging
 import socket
 import sys
+import threading
+import time
 from contextlib import AsyncExitStack
 from functools import partial
 from types import FrameType
@@ -91,6 +93,17 @@ def serve(settings: Settings) -> None:
     lifecycle = Lifecycle(settings)
     lifecycle.workers.processes.warm_up = _warm_up_process
     _Server(lifecycle, open_files).run([_listen(settings.host, settings.port)])
+    _release_resources()
+
+
+def _release_resources() -> None:
+    """Free what the worker processes shared with this one, so that it can exit at once."""
+    deadline = time.monotonic() + 0.5
+    for thread in threading.enumerate():
+        if not thread.daemon and thread is not threading.current_thread():
+            thread.join(max(0, deadline - time.monotonic()))
+    gc.collect()
+    sys.stdout.flush()
 
 
 def _warm_up_process() -> None:

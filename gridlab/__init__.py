@@ -4,7 +4,7 @@ import sys
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from gridlab import printing
 from gridlab.errors import Error, JobFailed, Refused, Unreachable
@@ -66,6 +66,14 @@ def _is_the_command() -> bool:
     return program == "gridlab" or (program == "-m" and "gridlab" in sys.orig_argv)
 
 
+def _show_unless_interrupted(kind: type[BaseException], error: BaseException, trace: Any) -> None:
+    """Ctrl+C prints no traceback, even while the command is still loading."""
+    if kind is not KeyboardInterrupt:
+        sys.__excepthook__(kind, error, trace)
+
+
 printing.allow_any_encoding()
-if not _is_the_command() and find_spec("gymnasium"):
+if _is_the_command():
+    sys.excepthook = _show_unless_interrupted
+elif find_spec("gymnasium"):
     _register_with_gymnasium()

@@ -98,8 +98,12 @@ class Workers:
                 yield
             finally:
                 if size > _MUCH_MEMORY:
-                    with suppress(RuntimeError):  # The server is stopping.
-                        self._threads.submit(allocator.trim)
+                    self.trim()
+
+    def trim(self) -> None:
+        """Give freed memory back to the system, in the background."""
+        with suppress(RuntimeError):  # The server is stopping.
+            self._threads.submit(allocator.trim)
 
     async def on_thread(self, work: Callable[[], Result]) -> Result:
         """Run work on a thread, for a caller who already holds a slot."""

@@ -1,7 +1,9 @@
 """Responses, in each format that a path's suffix can pick."""
 
+import asyncio
 import codecs
 import csv
+import gc
 import io
 import re
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
@@ -13,6 +15,7 @@ from numpy.typing import ArrayLike
 from starlette.responses import Response, StreamingResponse
 from starlette.types import Message, Receive, Scope, Send
 
+from app.compute.workers import Workers
 from rlcore.stopping import raise_if_stopped
 from rlcore.view import to_json
 
@@ -22,6 +25,7 @@ PICTURES: tuple[Picture, ...] = ("png", "svg")
 _CHUNK_BYTES = 2**19
 _CHUNK_NUMBERS = 20_000  # Only this many are written at a time, so the GIL is soon free again.
 _TEACHERS_SHARE = 4
+_TRIM_BYTES = 2**24
 # Terminals obey these characters: controls other than tab and newline, and changes of direction.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
@@ -51,6 +55,14 @@ def _counted_as_unread(scope: Scope, size: int, check: bool = True) -> Iterator[
         yield
     finally:
         person.unread_bytes -= size
+        if size > _TRIM_BYTES and not person.unread_bytes:
+            asyncio.get_running_loop().call_later(1, _free_memory, scope["services"].workers)
+
+
+def _free_memory(workers: Workers) -> None:
+    """An interrupted response leaves its arrays in reference cycles, through its exception."""
+    gc.collect()
+    workers.trim()
 
 
 async def _send_paced(send: Send, body: bytes) -> None:
@@ -87,7 +99,7 @@ class _PacedStream(StreamingResponse):
             with _counted_as_unread(scope, self._held_bytes, check=self._held_bytes > 0):
                 await super().__call__(scope, receive, send)
         finally:
-            del self._chunks, self.body_iterator  # This frees the arrays behind them at once.
+            del self._chunks, self.body_iterator  # A refusal's traceback must not keep the arrays.
 
     async def stream_response(self, send: Send) -> None:
         await send(_head(self))

@@ -78,7 +78,6 @@ def serve(
         gc.freeze()  # Later collections then skip these objects, so their pauses are short.
         gc.enable()
         app.serve.serve(settings)
-    gc.collect()  # This releases the semaphores of the worker processes.
     _exit_at_once()
 
 

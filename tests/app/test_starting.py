@@ -85,6 +85,21 @@ def test_ctrl_c_while_the_server_or_its_workers_load_is_quiet(tmp_path):
         server.kill()
 
 
+def test_ctrl_c_while_the_command_loads_is_quiet(tmp_path):
+    (tmp_path / "typer.py").write_text("raise KeyboardInterrupt")
+    done = Server(tmp_path).command("--help")
+    assert (done.returncode != 0, done.stdout, done.stderr) == (True, "", "")
+
+
+def test_a_first_start_can_be_stopped_while_it_compiles(tmp_path):
+    server = Server(tmp_path, processes=1)
+    server.variables["NUMBA_CACHE_DIR"] = str(tmp_path / "empty cache")
+    with server:
+        eventually(psutil.Process(server.process.pid).children)
+        server.stop()
+        assert_clean_exit(server)
+
+
 @needs_signals
 def test_ctrl_c_twice_is_quiet_and_saves_the_sessions(tmp_path):
     with Server(tmp_path, processes=1, lab=True, teacher_token="token") as server:

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.server import ROOT, environment
+from tests.server import ROOT, WINDOWS, environment
 
 AGENTS = {
     "agent.py": sys.executable,
@@ -40,7 +40,7 @@ def test_an_agent_learns_by_stepping_and_is_graded(lab, file):
     assert snapshots["episodes"] == [10, 20, 30, 40, 50, 60]
 
 
-@pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")
+@pytest.mark.skipif(WINDOWS or not shutil.which("curl"), reason="it needs a POSIX shell and curl")
 def test_the_curl_walk_reaches_the_goal_and_stops_at_a_refusal(lab):
     done = example("sh", "walk.sh", url=lab.url, token=lab.join("walk.sh"))
     *steps, report = map(json.loads, done.stdout.splitlines())

@@ -5,9 +5,10 @@ import re
 import subprocess
 import sys
 
+import pytest
 from playwright.sync_api import expect
 
-from tests.server import ROOT, environment
+from tests.server import ROOT, WINDOWS, environment
 
 LOST = "no response"  # It can be one of the expected statuses.
 DESKTOP, PHONE = {"width": 1280, "height": 720}, {"width": 390, "height": 700}
@@ -149,6 +150,8 @@ class Tab:
 
     def run_copied(self, language, **variables):
         """Copy the view's call, run it, and return what it printed."""
+        if language == "curl" and WINDOWS:
+            pytest.skip("this call needs a POSIX shell")
         self.press(language)
         self.page.locator(".takeaway").get_by_role("button", name=re.compile("^Cop")).click()
         code = self.page.evaluate("navigator.clipboard.readText()")
@@ -156,7 +159,7 @@ class Tab:
         path = os.pathsep.join([str(ROOT), os.environ.get("PYTHONPATH", "")])
         variables = environment(**variables) | {"PYTHONPATH": path, "no_proxy": "*"}
         ran = subprocess.run(
-            command, env=variables, cwd=self.server.folder, capture_output=True, text=True
+            command, env=variables, cwd=self.server.folder, capture_output=True, encoding="utf-8"
         )
         assert ran.returncode == 0, ran.stderr
         return ran.stdout

@@ -188,7 +188,7 @@ def test_parallel_work_cannot_overspend_and_outlasts_a_kill(tmp_path):
 
 def test_the_starter_script_learns_within_the_budget_and_submits(lab, teacher, tmp_path):
     assignment, token = new_assignment(teacher, step_budget=2500), lab.join("Desk 999")
-    (tmp_path / "starter.py").write_text(lab.client(token).get(f"{assignment}/starter.py").text)
+    (tmp_path / "starter.py").write_bytes(lab.client(token).get(f"{assignment}/starter.py").content)
     for arguments in (["learn", "9999"], ["submit"]):
         command = [sys.executable, "starter.py", *arguments]
         printed = subprocess.check_output(command, cwd=tmp_path, env=environment(token=token))

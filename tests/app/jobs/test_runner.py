@@ -67,6 +67,7 @@ def test_a_job_that_fails_or_keeps_crashing_the_server_says_why_and_harms_no_oth
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="limits another process's file size")
+@pytest.mark.skipif(not psutil.LINUX, reason="only Linux can limit another process's files")
 def test_a_full_disk_gives_a_clear_error_and_what_was_stored_stays_whole(tmp_path):
     with Server(tmp_path, processes=1) as server:
         api = server.client()

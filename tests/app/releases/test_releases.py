@@ -33,7 +33,7 @@ def assert_holds(found, noted, place):
 
 @pytest.mark.parametrize("file", sorted(FOLDER.glob("*.sqlite")), ids=lambda file: file.stem)
 def test_a_releases_database_gives_the_answers_that_it_gave_then(file, tmp_path):
-    noted = json.loads(file.with_suffix(".json").read_text())
+    noted = json.loads(file.with_suffix(".json").read_bytes())
     server = Server(tmp_path, **LAB)
     server.data.mkdir()
     shutil.copy(file, server.data / "gridlab.sqlite")
