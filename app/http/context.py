@@ -102,7 +102,7 @@ class RequestContext:
         format: str = "json",
     ) -> Response:
         """Like `compute`, for work that writes the response's body in this format."""
-        write: Callable[..., bytes | str] = partial(_write, format, work)
+        write: Any = partial(_write, format, work)
         return encoded(await self.compute(write, *arguments, format=format), format)
 
     def interrupt(
