@@ -36,8 +36,8 @@ def _requests(api: httpx.Client) -> Iterator[Request]:
     yield "Half starts, half cliffs", "POST", "/layouts", {"grid": ["SC" * 512] * 1024}
     yield "A 10 MB map file", "POST", "/layouts/import", b".," * 5_000_000
     yield "An 11 MB map file", "POST", "/layouts/import", b"." * 11_000_000
-    yield "A 101 MB body", "POST", "/layouts", b" " * 101_000_000
-    yield "99 MB of empty lists", "POST", "/layouts", b"[" + b"[]," * 33_000_000 + b"[]]"
+    yield "A 201 MB body", "POST", "/layouts", b" " * 201_000_000
+    yield "198 MB of empty lists", "POST", "/layouts", b"[" + b"[]," * 66_000_000 + b"[]]"
     yield "Just under 8 million values", "POST", "/layouts", b"[" + b"{}," * 3_999_000 + b"{}]"
     yield "Nested a million deep", "POST", "/layouts", b"[" * 10**6 + b"]" * 10**6
     yield "A table of a million outcomes", "POST", "/layouts", worlds.random_table(40_000)

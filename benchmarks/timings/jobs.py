@@ -85,7 +85,7 @@ def _report_on_sweeps(use: Interfaces) -> None:
                 f"`GET …/{tail}`": _of_job(use, tail)
                 for tail in ("sweep", "sweep.png", "sweep.svg", "summary.csv")
             },
-            "Client: `sweep`": lambda id: use.client.job(id).sweep,
+            "Client: a `sweep` picture": lambda id: use.client.job(id).sweep().picture,
             "Command: `export … sweep.png`": lambda id: use.command("export", id, "sweep.png"),
             "Page: the sweep": lambda id: use.view(f"compare/{id}", CURVE),
         },
