@@ -41,7 +41,7 @@ def batch_starts(variant: Variant, size: Size, n_variants: int) -> list[int]:
     # Runs are fastest in full groups, but even a few long runs should reach several cores.
     fewest = -(-_FEWEST_BATCHES // n_variants)
     unit = max(1, min(lanes, variant.runs // fewest))
-    unit = unit - unit % 8 if unit < variant.runs and unit >= 8 else unit
+    unit = min(max(unit - unit % 8, 8), lanes)
     return list(range(0, variant.runs, -(-runs // unit) * unit))
 
 

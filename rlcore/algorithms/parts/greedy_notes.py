@@ -7,7 +7,7 @@ import numpy as np
 from rlcore.algorithms.parts.agent import NO_ACTION, Agent
 from rlcore.algorithms.parts.declarations import Index, Table
 from rlcore.algorithms.parts.generator import comes_true, used_if
-from rlcore.algorithms.parts.ranking import first_best, first_member, random_member
+from rlcore.algorithms.parts.ranking import first_best, first_member, random_member, rank
 from rlcore.algorithms.parts.vectors import rank_short_row
 from rlcore.arrays import Floats, Ints
 from rlcore.kernel import index
@@ -31,7 +31,8 @@ class GreedyNotes(Agent):
 
     def _look_at(self, s: int) -> None:
         if self._acts_in_vectors:
-            self._best_actions = best = rank_short_row(self.q[s])[1]
+            row = self.q[s]
+            self._best_actions = best = (rank(row) if self._alone else rank_short_row(row))[1]
             self._last_greedy[s, first_member(best, self.n_actions)] = self.episode + 1
         else:
             self._note_greedy(s)

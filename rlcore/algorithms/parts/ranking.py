@@ -11,9 +11,27 @@ from rlcore.kernel import bare, index
 
 
 @bare
+def rank(row: Floats) -> tuple[float, int]:
+    """The largest value of a short row, and the set of the actions that have it.
+
+    Four values are read one by one, since a vector must wait if one of them has just been written.
+    """
+    if len(row) != 4:
+        return rank_short_row(row)
+    a, b, c, d = row[0], row[1], row[2], row[3]
+    top = _larger(_larger(a, b), _larger(c, d))
+    return top, (int(a == top) | int(b == top) << 1) | (int(c == top) << 2 | int(d == top) << 3)
+
+
+@bare
+def _larger(a: float, b: float) -> float:
+    return a if a > b else b
+
+
+@bare
 def largest(row: Floats) -> float:
     if len(row) <= WIDEST:
-        return rank_short_row(row)[0]
+        return rank(row)[0]
     return float(row[first_best(row)])
 
 
@@ -21,7 +39,7 @@ def largest(row: Floats) -> float:
 def first_best(row: Floats) -> int:
     """The lowest-numbered action with the largest value."""
     if len(row) <= WIDEST:
-        return first_member(rank_short_row(row)[1], len(row))
+        return first_member(rank(row)[1], len(row))
     best = 0
     for action in range(len(row)):
         if row[action] > row[best]:
@@ -33,7 +51,7 @@ def first_best(row: Floats) -> int:
 def random_best(row: Floats, half: int) -> int:
     """One of the actions with the largest value, chosen by 32 random bits."""
     if len(row) <= WIDEST:
-        return random_member(rank_short_row(row)[1], len(row), False, half)
+        return random_member(rank(row)[1], len(row), False, half)
     action = first_best(row)
     best, skipped = row[action], pick(half, count_equal(row, row[action]))
     while skipped > 0:
@@ -56,7 +74,7 @@ def random_available(available: Bools, half: int) -> int:
 def any_or_best(row: Floats, explore: bool, half: int) -> int:
     """Any action if `explore`, and otherwise a best one, chosen by 32 random bits."""
     if len(row) <= WIDEST:
-        return random_member(rank_short_row(row)[1], len(row), explore, half)
+        return random_member(rank(row)[1], len(row), explore, half)
     return pick(half, len(row)) if explore else random_best(row, half)
 
 

@@ -1,6 +1,6 @@
 """Where the runs of a group keep their numbers.
 
-Each run has a lane. All variables and parameters lie in one (columns, 64) array of 8-byte cells, so
+Each run has a lane. All variables and parameters lie in one (columns, lanes) array of 8-byte cells, so
 that the same variable of all lanes is contiguous, and the processor can update many lanes at once.
 A table is an array with one part for each run, and the lane holds the address of its own part.
 """
@@ -16,6 +16,8 @@ from rlcore.algorithms.parts.schedules import MayFollowSchedule
 from rlcore.learning.declared import Declared, declarations
 
 LANES = 64  # A set of lanes fits in one 64-bit number.
+# Columns have a few spare cells. The processor confuses addresses that are 4,096 bytes apart.
+COLUMN_CELLS = LANES + 8
 
 
 class LoopVariables:

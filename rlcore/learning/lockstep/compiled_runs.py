@@ -33,7 +33,7 @@ from numba.np.arrayobj import populate_array
 
 from rlcore.algorithms.parts.declarations import NotNegative, Shared
 from rlcore.kernel import INLINED
-from rlcore.learning.lockstep.columns import LANES, Column, column_count, columns_of
+from rlcore.learning.lockstep.columns import COLUMN_CELLS, Column, column_count, columns_of
 from rlcore.learning.lockstep.errors import UsersCompiler, is_users
 
 # Variables whose values are compiled in, so that the code for any other value disappears.
@@ -181,7 +181,7 @@ class _Attributes(AttributeTemplate):
 
 
 def _cell(builder: Any, run: Any, column: int, kind: Any = _CELL) -> Any:
-    cell = builder.gep(builder.extract_value(run, 0), [_CELL(column * LANES)], inbounds=True)
+    cell = builder.gep(builder.extract_value(run, 0), [_CELL(column * COLUMN_CELLS)], inbounds=True)
     return builder.bitcast(cell, kind.as_pointer())
 
 
@@ -200,7 +200,7 @@ def _all_cells(context: Any, builder: Any, kind: RunType, run: Any) -> Any:
     """A lane's cells as an array of floats, with one entry for each column."""
     array = context.make_array(_LANE_CELLS)(context, builder)
     data, count = _cell(builder, run, 0, ir.DoubleType()), _CELL(column_count(kind.code))
-    populate_array(array, data, [count], [_CELL(8 * LANES)], _CELL(8), None)
+    populate_array(array, data, [count], [_CELL(8 * COLUMN_CELLS)], _CELL(8), None)
     return array._getvalue()
 
 

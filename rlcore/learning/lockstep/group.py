@@ -14,7 +14,12 @@ from rlcore.algorithms.parts.vectors import WIDEST
 from rlcore.arrays import Bools, Floats, Longs
 from rlcore.exact.evaluation.regrets import regret_table
 from rlcore.learning.lockstep import loop
-from rlcore.learning.lockstep.columns import LANES, column_count, columns_of, scheduled_columns
+from rlcore.learning.lockstep.columns import (
+    COLUMN_CELLS,
+    column_count,
+    columns_of,
+    scheduled_columns,
+)
 from rlcore.learning.lockstep.compiled_runs import CompiledRuns, Constants
 from rlcore.learning.lockstep.course import course_of
 from rlcore.learning.lockstep.errors import LearnerError, runtime_error
@@ -25,8 +30,8 @@ from rlcore.learning.variants import Variant
 from rlcore.worlds.compiler import World
 
 _LOGGED_EPISODES = 2**18  # Over all of a group's runs.
-_LANE_NUMBERS = np.arange(LANES)
-_LONG_JOB = 400_000  # Episodes or steps, over all runs.
+_LANE_NUMBERS = np.arange(COLUMN_CELLS)
+_LONG_JOB = (400_000, 20_000_000)  # In episodes, and in steps, over all runs.
 _USUALLY_ZERO = ("restricted", "_counts_visits", "exploration")  # Exploration 0 is ε-greedy.
 _ACTING = ("act", "epsilon_greedy", "random_halves", "_choose_in_vectors")
 _NO_LIMIT = 2**62
@@ -37,7 +42,7 @@ def new_group(world: World, variant: Variant, first_run: int, count: int) -> Che
     """The arrays of `count` runs that have not begun."""
     code, table, available = variant.algorithm.code, world.table, course_of(world).available
     restricted = not available.all()
-    arrays = {"cells": aligned_zeros((column_count(code), LANES), np.float64)}
+    arrays = {"cells": aligned_zeros((column_count(code), COLUMN_CELLS), np.float64)}
     for name, (declared, shape) in table_shapes(variant, table.n_states, table.n_actions).items():
         array = arrays[f"table.{name}"] = aligned_zeros((count, *shape), declared.dtype)
         start = declared.start
@@ -172,14 +177,14 @@ class Group:
 
     def _constants(self, n_actions: int) -> Constants:
         """The usual case has a loop of its own. A long job is worth compiling one more."""
-        long = self.variant.runs * self.variant.length >= _LONG_JOB
+        long = self.variant.runs * self.variant.length >= _LONG_JOB[self.variant.by_steps]
         usual = {name: 0 for name in _USUALLY_ZERO if name in self._columns}
         fits = n_actions == 4 or (long and n_actions <= WIDEST)
         if not fits or any(self[name].any() for name in usual):
             return (("_alone", 0), ("_acts_in_vectors", 0))
         acts_as_usual = all(getattr(self.code, n, None) is getattr(Learner, n) for n in _ACTING)
         usual |= {"n_actions": n_actions, "_acts_in_vectors": int(acts_as_usual)}
-        return (*usual.items(), ("_alone", int(long and self.variant.runs == 1)))
+        return (*usual.items(), ("_alone", int(self.count == 1)))
 
     def _call(self, function: Any, *arguments: Any) -> Any:
         if not self.compiled:

@@ -1,14 +1,14 @@
 import time
 import weakref
 
-from app.jobs.plans import stored_plan
+from app.jobs.plans import stored_variants
 from rlcore.worlds.catalogue import catalogue
 
 
-def test_a_plan_is_shared_between_reads_and_held_nowhere_once_expired():
+def test_variants_are_shared_between_reads_and_held_nowhere_once_expired():
     spec, layout = '{"layout": "trap-4x3", "seed": 1}', catalogue()["trap-4x3"]
-    plan = weakref.ref(stored_plan(spec, layout))
-    assert stored_plan(spec, layout) is plan()
+    variant = weakref.ref(stored_variants(spec, "[]", layout)[0])
+    assert stored_variants(spec, "[]", layout)[0] is variant()
 
-    stored_plan.cache.expire(time.monotonic() + 60)
-    assert plan() is None
+    stored_variants.cache.expire(time.monotonic() + 60)
+    assert variant() is None
