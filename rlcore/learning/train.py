@@ -136,8 +136,9 @@ def _layout(layout: Any) -> Layout:
 def warm_up(*names: str) -> None:
     """Compile these algorithms, and all that their results need."""
     for name in names:
-        runs = 1 if built_in_algorithms()[name].kind == "planner" else 2
-        for gamma in (0.9, 1):  # Grading without discount has kernels of its own.
+        many = 1 if built_in_algorithms()[name].kind == "planner" else 8
+        # A single run has a loop of its own, and so has grading without discount.
+        for gamma, runs in ((0.9, 1), (1, many)):
             [trained] = train("slippery-5x5", algorithm=name, gamma=gamma, runs=runs, seed=0)
             trained.policy()
             trained.curve()

@@ -118,9 +118,8 @@ def _step_all(runs: Runs, active: int, setup: Setup, course: Course, regrets: Fl
 
 @bare
 def _draw_outcome(run: Run, course: Course, first: int) -> None:
-    run._bits_used = used_if(
-        course.thresholds[first] <= 2
-    )  # With one outcome, the number is not used.
+    # An action with only one outcome does not use the random number.
+    run._bits_used = used_if(course.thresholds[first] <= 2)
     run._outcome = find_outcome(course, first, run._uniform)
 
 

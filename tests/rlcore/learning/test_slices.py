@@ -61,7 +61,7 @@ def slices(layout, budget, **fields):
 def test_slices_and_plain_python_change_no_bit_with_changes_or_metrics(algorithm, length):
     changes = [{"after_steps": 31, "layout": MOVED_WALL}, {"after_steps": 77, "layout": TWO_STARTS}]
     metrics = ["regrets", "gaps"] + ["errors"] * (algorithm not in ("actor_critic", "random"))
-    fields = length | {"algorithm": algorithm, "changes": changes, "metrics": metrics, "runs": 3}
+    fields = length | {"algorithm": algorithm, "changes": changes, "metrics": metrics, "runs": 8}
     if algorithm != "random":
         fields["alpha"] = {"start": 0.5, "end": 0.1}
     [whole] = train(TWO_STARTS, seed=2, **fields)
@@ -73,7 +73,7 @@ def test_slices_and_plain_python_change_no_bit_with_changes_or_metrics(algorithm
 
 @pytest.mark.parametrize("algorithm", LEARNERS)
 def test_plain_python_gives_the_bits_of_compiled_code(algorithm):
-    fields = {"algorithm": algorithm, "episodes": 15, "runs": 2, "seed": 4}
+    fields = {"algorithm": algorithm, "episodes": 10, "runs": 8, "seed": 4}
     [compiled], [plain] = (train(TWO_STARTS, compiled=way, **fields) for way in (True, False))
     assert streams(plain.chunks) == streams(compiled.chunks)
 
@@ -98,11 +98,11 @@ def test_a_checkpoint_is_never_resumed_by_another_learner():
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 @settings(derandomize=True, deadline=None, max_examples=4)
-@given(budget=st.integers(1, 300), seed=st.integers(0, 2**53 - 3))
+@given(budget=st.integers(1, 300), seed=st.integers(0, 2**53 - 9))
 def test_any_slicing_gives_the_same_bits(algorithm, budget, seed):
     fields = {"algorithm": algorithm, "seed": seed}
     if algorithm in LEARNERS:
-        fields |= {"episodes": 12, "runs": 3}
+        fields |= {"episodes": 12, "runs": 9 if seed % 2 else 2}  # In lockstep, or in turn.
     [whole] = train(TWO_STARTS, budget=10**9, **fields)
     [sliced] = train(TWO_STARTS, budget=budget, **fields)
     assert streams(sliced.chunks) == streams(whole.chunks)
@@ -124,7 +124,7 @@ def test_a_saved_checkpoint_resumes_exactly(algorithm):
 
 @pytest.mark.parametrize("algorithm", LEARNERS)
 def test_any_run_can_be_repeated_alone(algorithm):
-    [many] = train(TWO_STARTS, algorithm=algorithm, episodes=60, runs=5, seed=10)
+    [many] = train(TWO_STARTS, algorithm=algorithm, episodes=60, runs=11, seed=10)
     [alone] = train(TWO_STARTS, algorithm=algorithm, episodes=60, seed=13)
     assert many.episodes()[3].tobytes() == alone.episodes().tobytes()
     assert many.results()[MEASURED][3].item() == pytest.approx(
