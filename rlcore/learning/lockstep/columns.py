@@ -1,7 +1,7 @@
 """Where the runs of a group keep their numbers.
 
-Each run has a lane. All variables and parameters lie in one (columns, lanes) array of 8-byte cells, so
-that the same variable of all lanes is contiguous, and the processor can update many lanes at once.
+Each run has a lane. All variables and parameters lie in one (columns, lanes) array of 8-byte cells.
+So the same variable of all lanes is contiguous, and the processor can update many lanes at once.
 A table is an array with one part for each run, and the lane holds the address of its own part.
 """
 
