@@ -54,6 +54,7 @@ def everything() -> None:
     stepping()
     exact.warm_up()
     train.warm_up("q_learning", "value_iteration", "policy_iteration")
+    train.train("random-walk-5", seed=0)  # Worlds without four actions have a loop of their own.
 
 
 def _help_to_compile() -> None:

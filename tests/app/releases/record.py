@@ -11,7 +11,7 @@ from pathlib import Path
 
 import rlcore
 from tests.app.calls import finish, new_layout, new_session, ok, play, run_job, start_job
-from tests.server import Server, eventually
+from tests.server import ROOT, Server, eventually
 
 LAB = {"lab": True, "teacher_token": "the-teachers-token", "processes": 1}
 LONG = {"layout": "teleport-5x5", "episodes": 10, "max_steps": 5_000_000, "seed": 1}
@@ -50,6 +50,14 @@ def fill(server):
     ok(api.post(f"/assignments/{assignment}/submissions", json={"actions": [0, 1, 2, 3] * 3}))
     paths += [f"/assignments/{assignment}{tail}" for tail in ("", "/marks", "/submissions")]
 
+    moved = new_layout(api, grid=["S.#", "C.G"])
+    changes = [{"after_steps": 2, "layout": moved}]
+    changing = new_session(api, grid, name="Changing", changes=changes)
+    play(api, changing, "right", "left", "up", seed=0)
+    fields = {"total_steps": 60, "changes": changes, "metrics": ["regrets", "gaps", "errors"]}
+    own = run_job(api, layout=grid, algorithm="my_q_learning", runs=2, seed=0, **fields)
+    paths += [changing, own, f"{own}/curve?points=5", f"{own}/q", f"{own}/policy"]
+
     sweep = {"algorithm": ["dyna_q", "random", "value_iteration"], "step_reward": [-1]}
     mixed = run_job(api, layout=grid, episodes=8, runs=2, seed=0, sweep=sweep)
     gathered = run_job(api, layout=table, episodes=50, runs=700, epsilon=0, alpha=1, seed=0)
@@ -65,7 +73,8 @@ def fill(server):
 
 
 def record(file):
-    with tempfile.TemporaryDirectory() as folder, Server(folder, **LAB, join_code="CODE") as server:
+    settings = LAB | {"join_code": "CODE", "learners": ROOT / "benchmarks" / "own_learners.py"}
+    with tempfile.TemporaryDirectory() as folder, Server(folder, **settings) as server:
         token, unfinished, paths = fill(server)
         server.stop()
         with closing(sqlite3.connect(server.data / "gridlab.sqlite")) as database:

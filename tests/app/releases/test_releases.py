@@ -21,7 +21,7 @@ def assert_holds(found, noted, place):
     if isinstance(noted, dict):
         if found.get("probabilities"):  # 0.1.0 wrongly showed the random policy as "always up".
             noted = noted | {"arrows": [row.replace("↑", "┼") for row in noted["arrows"]]}
-        for name in noted.keys() - {"notes"}:
+        for name in noted.keys() - {"notes", "address"}:  # The server's address is not stored.
             assert_holds(found[name], noted[name], f"{place}.{name}")
     elif isinstance(noted, list):
         for number, pair in enumerate(zip(found, noted, strict=True)):
