@@ -34,6 +34,7 @@ class ModelBased(Learner):
         return 1 + int(run.planning_steps)
 
     def record(self, s: int, a: int, r: float, s2: int, terminal: bool) -> None:
+        """Model(s,a) ← r, s′"""
         outcome: Record = self.model[s, a]
         outcome.r, outcome.s2, outcome.terminal = r, s2, terminal
         outcome.when, outcome.known = self.steps, True
@@ -144,6 +145,7 @@ class PrioritizedSweeping(ModelBased, PairQueue, Predecessors):
         return self.target(outcome.r, outcome.s2, outcome.terminal)
 
     def consider(self, s: int, a: int) -> None:
+        """Put the pair in the queue if its priority is above the threshold."""
         priority = abs(self.modelled_target(s, a) - self.q[s, a])
         if priority > self.priority_threshold:
             self.push(s, a, priority)

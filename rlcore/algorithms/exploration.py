@@ -30,7 +30,7 @@ def softmax(preferences: Floats, temperature: float, probabilities: Floats) -> N
     """Equation 2.11: an action's probability grows with exp(preference / temperature)."""
     if len(probabilities) < len(preferences):
         raise IndexError  # A user's learner may call this, and it runs without bounds checks.
-    top, total = largest(preferences), 0.0  # Subtracting the top keeps `exp` from overflowing.
+    top, total = largest(preferences), 0.0  # Subtracting the maximum prevents an overflow.
     for a in range(len(preferences)):
         probabilities[a] = math.exp((preferences[a] - top) / temperature)
         total += probabilities[a]
@@ -99,7 +99,7 @@ class Exploring(StepSizes):
         return float(self.q[s, a] + self.ucb_c * math.sqrt(math.log(visits) / self._tries[s, a]))
 
     def expected_q(self, s: int) -> float:
-        """Σ π(a|s) Q(s,a), where π is the way in which the agent acts."""
+        """Σ π(a|s) Q(s,a), where π is the exploring policy that the agent follows."""
         total = 0.0
         if self.exploration == "epsilon_greedy" and not self.restricted:
             for value in self.q[s]:

@@ -25,5 +25,5 @@ class Learner(Exploring, GreedyNotes):
         self.set_q(s, a, self.q[s, a] + self.step_size(s, a) * (target - self.q[s, a]))
 
     def greedy_action(self, s: int) -> int:
-        """The lowest-numbered action with the largest Q-value. This is the one that is graded."""
+        """The lowest-numbered action with the largest Q-value. Grading uses this action."""
         return first_best(self.q[s])

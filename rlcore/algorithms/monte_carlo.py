@@ -34,11 +34,12 @@ class MonteCarlo(Averaging, Learner):
     def update(self, s: int, a: int, r: float, s2: int, terminal: bool) -> None:
         self.remember(s, a, r)
         first_visit = self.last_visit[s, a] <= self.episode
+        # The weight is 1 if this step's return is to be learned from, and 0 if it is not.
         self.step_at(self.t).weight = first_visit or self.visits == "every"
         self.last_visit[s, a] = self.episode + 1
 
     def end_episode(self, s: int, terminal: bool) -> None:
-        g = 0.0 if terminal else self.q[s, self.act(s)]
+        g = 0.0 if terminal else self.q[s, self.act(s)]  # Bootstrap after the step cap.
         for t in range(self.t - 1, -1, -1):
             step = self.step_at(t)
             s, a, g = step.s, step.a, step.r + self.gamma * g
@@ -58,7 +59,7 @@ class OffPolicyMonteCarlo(WholeEpisode, Learner):
     section = (5, 7)
 
     alpha: float  # It is not a parameter here, because the weights set the step size.
-    c: PerAction
+    c: PerAction  # C(s,a), the sum of the importance-sampling weights W so far.
     b: OneRow  # The chance of each action under the exploring policy.
 
     def update(self, s: int, a: int, r: float, s2: int, terminal: bool) -> None:
@@ -67,7 +68,7 @@ class OffPolicyMonteCarlo(WholeEpisode, Learner):
     def act(self, s: int) -> int:
         self.action_probabilities(s, self.b)
         a = self.draw_from(self.b)
-        self.step_at(self.t).weight = self.b[a]
+        self.step_at(self.t).weight = self.b[a]  # Keep b(a|s), which W is divided by.
         return a
 
     def end_episode(self, s: int, terminal: bool) -> None:
@@ -78,5 +79,5 @@ class OffPolicyMonteCarlo(WholeEpisode, Learner):
             self.c[s, a] += w
             self.set_q(s, a, self.q[s, a] + w / self.c[s, a] * (g - self.q[s, a]))
             if a != self.greedy_action(s):
-                break  # The greedy policy would not have made this episode.
+                break  # The greedy policy never takes this action, so earlier steps have W = 0.
             w = min(w / step.weight, 1e250)  # Without the bound, a long episode would overflow.

@@ -45,7 +45,7 @@ class TreeBackup(RecentSteps, Learner):
             self.back_up(tau, self.t)
 
     def back_up(self, tau: int, stop: int) -> None:
-        """Update step τ from the steps up to `stop` − 1."""
+        """Update the Q-value of step τ, using the rewards of steps τ to `stop` − 1."""
         g = self.tail
         for t in range(stop - 1, tau, -1):
             step = self.step_at(t)

@@ -30,7 +30,10 @@ class PolicyGradient(StepSizes):
         softmax(self.preferences[s], 1.0, probabilities)
 
     def ascend(self, s: int, a: int, weight: float) -> None:
-        """h ← h + α × weight × ∇ ln π(a|s). The gradient is 1 − π(a|s) at a, and else −π(b|s)."""
+        """h ← h + α × weight × ∇ ln π(a|s).
+
+        The gradient is 1 − π(a|s) for the action a, and −π(b|s) for every other action b.
+        """
         softmax(self.preferences[s], 1.0, self.pi)
         for b in range(self.n_actions):
             self.preferences[s, b] += self.step_size(s, a) * weight * ((b == a) - self.pi[b])
@@ -56,7 +59,7 @@ class Reinforce(WholeEpisode, PolicyGradient):
         g = 0.0 if terminal else self.v[s]
         for t in range(self.t - 1, -1, -1):
             step = self.step_at(t)
-            step.weight = g = step.r + self.gamma * g
+            step.weight = g = step.r + self.gamma * g  # Keep each step's return G.
         discount = 1.0
         for t in range(self.t):
             step = self.step_at(t)

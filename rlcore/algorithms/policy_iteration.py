@@ -24,11 +24,11 @@ class PolicyIteration(Planner):
 
     def iterate(self, most: int) -> tuple[Floats, bool]:
         table, states = self.world.table, np.arange(self.world.table.n_states)
-        unset = table.acts & ~table.available[states, self.actions]  # Action 0 may be missing.
+        unset = table.acts & ~table.available[states, self.actions]  # Action 0 may be unavailable.
         self.actions[unset] = first_of(table.available[unset])
         self.evaluate()
 
-        # An action changes only for one that is truly better, so ties cannot cycle.
+        # Replace an action only by a strictly better one, or tied actions could alternate for ever.
         best, residual = best_actions(table, self.values, self.gamma)
         improved = np.where(table.acts & ~best[states, self.actions], first_of(best), self.actions)
         if self.gamma == 1:
@@ -38,7 +38,7 @@ class PolicyIteration(Planner):
         return np.array([residual]), stable
 
     def evaluate(self) -> None:
-        """At γ = 1 a value may be ±∞ or NaN. Walls get 0."""
+        """Solve for the policy's values. At γ = 1 a value may be ±∞ or NaN. Walls get 0."""
         chain = whole_chain(self.world.table, Policy(self.actions))
         solved = linear_solve(chain, self.gamma)
         if np.isnan(solved.steps).any():
@@ -49,7 +49,8 @@ class PolicyIteration(Planner):
     def escape_loops(self, improved: Ints) -> None:
         """Without discount, looking one step ahead misses two kinds of improvement.
 
-        It shows no way out of a value of −∞, nor that a loop that is free beats a loss.
+        If every next state is worth −∞, all actions look equal, even if one leads to a way out.
+        And a loop whose rewards are all 0 only ties with a negative value, although it is better.
         """
         choices = Choices(self.world.table)
         if (lost := ~(self.values > -np.inf)).any():
@@ -62,5 +63,5 @@ class PolicyIteration(Planner):
             improved[losing] = first_of(resting[losing])
 
     def policy(self, converged: bool) -> Ints:
-        """Improvement never leaves a tie, so the last policy is turned toward the goals."""
+        """Improvement keeps any tied action, so break the final policy's ties toward the goals."""
         return super().policy(converged) if converged else self.actions.copy()

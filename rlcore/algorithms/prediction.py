@@ -48,6 +48,7 @@ class MonteCarloPrediction(Averaging, Predictor):
 
     def update(self, s: int, a: int, r: float, s2: int, terminal: bool) -> None:
         self.remember(s, a, r)
+        # The weight is 1 if this step's return is to be learned from, and 0 if it is not.
         self.step_at(self.t).weight = self.last_visit[s] <= self.episode or self.visits == "every"
         self.last_visit[s] = self.episode + 1
 

@@ -31,7 +31,7 @@ class DoubleQLearning(Learner):
     title = "Double Q-learning"
     section = (6, 7)
 
-    heads: QTable
+    heads: QTable  # The two Q-tables are named after the sides of the coin.
     tails: QTable
 
     def update(self, s: int, a: int, r: float, s2: int, terminal: bool) -> None:

@@ -11,8 +11,10 @@ from rlcore.algorithms.parts.step_sizes import StepSizes
 from rlcore.arrays import Records
 from rlcore.spec import Share
 
-SMALLEST_TRACE = 1e-6  # A trace that fades below this is dropped, so few are kept on any grid.
-LARGEST_VALUE = 1e100  # A run that diverges stops here, because NaN's bits vary between machines.
+SMALLEST_TRACE = 1e-6  # A trace that fades below this is dropped, to keep the list short.
+# Values that diverge are clipped to this. Otherwise they would become NaN, whose bits differ
+# between machines.
+LARGEST_VALUE = 1e100
 
 TRACE = np.dtype([("z", "<f8"), ("s", "<u4"), ("a", "<u4")])
 
@@ -31,7 +33,7 @@ class Traces(StepSizes):
 
     live_traces: Annotated[Records, Table(_most_traces, dtype=TRACE)]
     n_traces: Index
-    old_value: float  # What the last step expected the present state and action to be worth.
+    old_value: float  # The value of the current state and action, as the previous step saw it.
 
     @classmethod
     def updates_per_step(cls, run: Any) -> int:
@@ -42,7 +44,7 @@ class Traces(StepSizes):
         self.n_traces, self.old_value = 0, 0.0
 
     def add_to_value(self, s: int, a: int, change: float) -> None:
-        """A subclass says here which table the traces update."""
+        """A subclass overrides this to add `change` to its own table, Q or V."""
 
     def learn(self, s: int, a: int, value: float, r: float, next_value: float) -> None:
         """δ = r + γ next_value − value. Each pair gains α δ z, and then its z fades by γλ."""
@@ -97,5 +99,6 @@ class QLambda(SarsaLambda):
 
     def update(self, s: int, a: int, r: float, s2: int, terminal: bool) -> None:
         if self.q[s, a] < self.max_q(s):
-            self.n_traces = 0  # What follows an exploring action says nothing of the greedy policy.
+            # The steps after an exploring action tell us nothing about the greedy policy.
+            self.n_traces = 0
         self.learn(s, a, self.q[s, a], r, 0.0 if terminal else self.max_q(s2))

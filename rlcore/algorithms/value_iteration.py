@@ -28,7 +28,8 @@ class ValueIteration(Planner):
 
     def iterate(self, most: int) -> tuple[Floats, bool]:
         residuals, before = np.empty(most), np.empty_like(self.values)
-        # Far from the only reward, a whole value can be smaller than theta.
+        # Far from the only reward, a value can be smaller than theta and still be growing. So
+        # the sweeps also wait until the values below `tiny` stop growing.
         tiny = 1e-6 if self.theta <= 1e-10 else 0.0
         table, values = self.world.table, self.values
         count, converged = sweep(table, self.gamma, self.theta, tiny, values, before, residuals)

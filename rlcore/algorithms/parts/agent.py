@@ -23,11 +23,11 @@ class Agent(RandomNumbers):
         start_episode(s)
         until the episode ends:
             a = act(s)
-            the world answers with r, s2 and terminal
+            the world returns r, s2 and terminal
             update(s, a, r, s2, terminal)
         end_episode(s2, terminal)
 
-    No value follows a step that is `terminal`. A step that only reaches the episode's cap is not
+    After a `terminal` step the future value is 0. A step that only reaches the step cap is not
     terminal, so a learner should bootstrap from it.
 
     A subclass declares what it needs with annotations. One with a default is a parameter. One with
@@ -65,10 +65,10 @@ class Agent(RandomNumbers):
 
     def act(self, s: int) -> int:
         """Choose an action in state `s`. By default, every available one is equally likely."""
-        half = self.random_halves()[1]
+        choice_bits = self.random_halves()[1]
         if self.restricted:
-            return random_available(self.available[s], half)
-        return pick(half, self.n_actions)
+            return random_available(self.available[s], choice_bits)
+        return pick(choice_bits, self.n_actions)
 
     def update(self, s: int, a: int, r: float, s2: int, terminal: bool) -> None:
         """Learn from one step: action `a` in state `s` paid `r`, and led to state `s2`."""
@@ -99,9 +99,10 @@ class Agent(RandomNumbers):
         return index(chosen)
 
     def _look_at(self, s: int) -> None:
-        """Called before each action, so that a base class can take notes, whatever `act` does."""
+        """A base class keeps its notes here. It runs before each action, whatever `act` does."""
 
     def _choose(self, s: int) -> int:
+        """The action that `choose_next_action` has already chosen, or else one from `act`."""
         planned, self._next_action = self._next_action, NO_ACTION
         return self._checked(s, self.act(s)) if planned == NO_ACTION else index(planned)
 
@@ -116,4 +117,4 @@ class Agent(RandomNumbers):
         return index(a)
 
     def _before_update(self, s: int, a: int) -> None:
-        """Called if `_counts_visits`, so that a base class can count, whatever `update` does."""
+        """Called before `update` if `_counts_visits`, so that a base class can count the visit."""

@@ -59,7 +59,7 @@ class RandomNumbers:
         return pick(index(self._draw()), count)
 
     def random_halves(self) -> tuple[int, int]:
-        """Two numbers of 32 random bits each, for the price of one draw. See `pick`."""
+        """The two halves of one 64-bit draw. Pass each to `pick` or to `comes_true`."""
         bits = self._draw()
         return index(bits >> u64(32)), index(bits)
 

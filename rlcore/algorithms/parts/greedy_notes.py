@@ -1,4 +1,4 @@
-"""What the loop notes about a Q-table's best actions: for convergence, and to act quickly."""
+"""Tracking a Q-table's greedy actions, to measure convergence and to choose actions quickly."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,7 +14,7 @@ from rlcore.kernel import index
 
 
 class GreedyNotes(Agent):
-    """It needs the `q` and the `epsilon` of a learner."""
+    """A base class of `Learner`, which supplies `q` and `epsilon`."""
 
     if TYPE_CHECKING:
         q: Floats
@@ -24,7 +24,7 @@ class GreedyNotes(Agent):
     # The last episode, counted from 1, in which the action was greedy just before an update. The
     # statistic `episodes_to_converge` is computed from it.
     _last_greedy: Annotated[Ints, Table(per_action=True, dtype=np.int32)]
-    _best_actions: Index  # Those of the present state, as a set of bits.
+    _best_actions: Index  # The greedy actions of the current state, with one bit for each.
 
     def _note_greedy(self, s: int) -> None:
         self._last_greedy[s, first_best(self.q[s])] = self.episode + 1
@@ -45,7 +45,8 @@ class GreedyNotes(Agent):
         explore = comes_true(self.epsilon, index(self._bits >> np.uint64(32)))
         best = self._best_actions
         if self._alone and not explore and best & (best - 1) == 0:
-            chosen = first_member(best, self.n_actions)  # One run waits less for a likely branch.
+            # For a single run, a branch that is easy to predict is faster than the arithmetic.
+            chosen = first_member(best, self.n_actions)
         else:
             chosen = random_member(best, self.n_actions, explore, index(self._bits))
         return chosen if planned == NO_ACTION else index(planned)

@@ -8,19 +8,20 @@ from rlcore.algorithms.parts.agent import Agent
 from rlcore.algorithms.parts.declarations import Index, Table
 from rlcore.arrays import Floats, Ints
 
-# A pair is the number `s * n_actions + a`. Place 0 of the heap is not used.
+# A pair is the number `s * n_actions + a`. Position 0 of the heap is not used.
 PerPair = Annotated[Ints, Table(lambda run: run.n_states * run.n_actions + 1, dtype=np.int32)]
 
 
 class PairQueue(Agent):
-    """An agent with a queue in which each pair stands at most once, at its highest priority."""
+    """An agent with a queue that holds each pair at most once, with its highest priority."""
 
     queue_length: Index
     _heap: PerPair
-    _place: PerPair  # Where each pair stands in the heap, or 0.
+    _place: PerPair  # Each pair's position in the heap, or 0 if it is not in the queue.
     _priority: Annotated[Floats, Table(lambda run: run.n_states * run.n_actions)]
 
     def push(self, s: int, a: int, priority: float) -> None:
+        """Add the pair to the queue. If it is already there, keep the higher priority."""
         pair = s * self.n_actions + a
         place = int(self._place[pair])
         if place == 0:

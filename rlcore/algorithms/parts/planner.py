@@ -29,5 +29,5 @@ class Planner:
         raise NotImplementedError
 
     def policy(self, converged: bool) -> Ints:
-        """(states,) the greedy actions. Among equal ones, they head for a goal."""
+        """(states,) the greedy actions. Ties are broken toward a goal."""
         return greedy_policy(self.world.table, self.values, self.gamma)

@@ -16,6 +16,8 @@ _Links = Annotated[
 
 
 class Predecessors(Agent):
+    """An agent that can list the pairs that lead to a state. Each list ends with `NO_PAIR`."""
+
     _first: Annotated[Ints, Table(dtype=np.int32, start=NO_PAIR)]
     _next: _Links
     _successor: _Links  # The state whose list holds the pair.

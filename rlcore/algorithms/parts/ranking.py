@@ -14,7 +14,7 @@ from rlcore.kernel import bare, index
 def rank(row: Floats) -> tuple[float, int]:
     """The largest value of a short row, and the set of the actions that have it.
 
-    Four values are read one by one, since a vector must wait if one of them has just been written.
+    A row of four is read one value at a time, because a vector load is slow just after a write.
     """
     if len(row) != 4:
         return rank_short_row(row)
@@ -88,6 +88,7 @@ def count_equal(row: Floats | Bools, value: float) -> int:
 
 @bare
 def first_member(actions: int, n_actions: int) -> int:
+    """The lowest-numbered action of a set, or the last action if the set is empty."""
     return index(lowest_bit(actions | 1 << (n_actions - 1)))
 
 
@@ -95,7 +96,7 @@ def first_member(actions: int, n_actions: int) -> int:
 def random_member(actions: int, n_actions: int, explore: bool, half: int) -> int:
     """One action of a set or, if `explore`, any action, chosen by 32 random bits.
 
-    The processor cannot predict such a choice, so this counts where it could branch.
+    The processor cannot predict a random branch, so this uses arithmetic on bits instead.
     """
     actions |= ((1 << n_actions) - 1) * int(explore)
     skipped, chosen = pick(half, count_bits(actions)), 0
@@ -108,7 +109,7 @@ def random_member(actions: int, n_actions: int, explore: bool, half: int) -> int
 
 @bare
 def _pass_over(actions: int, width: int, skipped: int, chosen: int) -> tuple[int, int]:
-    """Move on by `width` actions, if their members are all among those to be skipped."""
+    """Skip the next `width` actions, unless the wanted member of the set is among them."""
     members = count_bits(actions >> chosen & (1 << width) - 1)
     passes = -int(members <= skipped)  # All ones, or all zeros.
     return skipped - (members & passes), chosen + (width & passes)

@@ -68,7 +68,7 @@ class MayFollowSchedule:
 
 
 def _number_or(number: Any, schedule: type[Schedule], by_visits: bool = False) -> Any:
-    """Check a value as the one form that it has, so that an error does not list every form."""
+    """Accept a number or a schedule. An error describes only the form that the user gave."""
     numbers = TypeAdapter(number)
 
     def check(value: Any, _as_any_form: Any) -> Any:

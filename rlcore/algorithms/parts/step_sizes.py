@@ -16,16 +16,16 @@ def _rows_if_counting(run: Any) -> int:
 
 
 class StepSizes(Agent):
-    """An agent that learns by steps. During `update`, `alpha` is the step size for `(s, a)`."""
+    """An agent with a step size. During `update`, `alpha` is the step size for `(s, a)`."""
 
     alpha: StepSize = 0.1
     """The step size α: a number, a schedule, or `{"kind": "visits"}` for 1 / N(s,a)."""
 
-    _alpha_power: float  # 0 unless α goes by visits.
+    _alpha_power: float  # It is 0 unless α depends on the number of visits.
     _tries: Annotated[Floats, Table(_rows_if_counting, per_action=True)]  # N(s,a), if it is needed.
 
     def step_size(self, s: int, a: int) -> float:
-        """α for any state and action. They differ only when α goes by visits."""
+        """α for any state and action. It differs between them only if it depends on visits."""
         if self._alpha_power == 0:
             return self.alpha
         tries = max(self._tries[s, a], 1.0)

@@ -14,7 +14,7 @@ from rlcore.refusal import Refusal
 LONGEST_EPISODE = 5_000_000
 _RING = 1024  # At least the largest `n_steps`. A power of two makes `%` fast.
 
-# `weight` is free for the learner to use.
+# A learner may keep any number of its own in `weight`, such as the step's return.
 STEP = np.dtype([("s", "<u4"), ("a", "<u4"), ("r", "<f8"), ("weight", "<f8")])
 
 
@@ -47,7 +47,7 @@ class RecentSteps(WholeEpisode):
     n_steps: Annotated[int, Field(ge=1, le=1000)] = 4
     """How many rewards an update adds up before it bootstraps."""
 
-    tail: float  # The value of what follows the latest step.
+    tail: float  # The estimated value after the latest step. Returns bootstrap from it.
     _trajectory: Annotated[Records, Table(lambda run: min(run.max_steps, _RING), dtype=STEP)]
 
     @classmethod
@@ -61,7 +61,7 @@ class RecentSteps(WholeEpisode):
         """A subclass moves the value of step τ toward the return `g` here."""
 
     def learn_what_is_due(self) -> None:
-        """Equation 7.1: update the step that now has n rewards after it, and then `tail`."""
+        """Update the step that now has n rewards. Its return ends with `tail` (equation 7.1)."""
         tau = self.t + 1 - self.n_steps
         if tau >= 0:
             g = self.tail

@@ -1,4 +1,4 @@
-"""Processor instructions that numba does not reach by itself, each with its plain Python meaning.
+"""Processor instructions that numba does not use by itself, each with a plain Python version.
 
 Finding the best of a few actions with a loop takes branches that the processor cannot predict, and
 one wrong prediction costs more than a whole step of learning.
