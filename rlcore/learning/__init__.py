@@ -1,1 +1,1 @@
-"""Learners, and the slices that advance their runs."""
+"""Training: planning a job, running its algorithms, and reading the results."""

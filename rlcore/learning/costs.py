@@ -29,7 +29,7 @@ class Size(NamedTuple):
 
 
 def batch_starts(variant: Variant, size: Size, n_variants: int) -> list[int]:
-    """The first run of each batch. Short runs share a batch, and long ones go side by side."""
+    """The first run of each batch. Short runs share a batch, and long ones run in parallel."""
     if variant.planner:
         return [0]
     steps = variant.length * (

@@ -1,4 +1,4 @@
-"""What a job stores for good: little-endian records, in streams that only grow.
+"""What a job stores permanently: little-endian records, in streams that only grow.
 
 Each variant has some of these streams. `length` is a run's number of episodes, or of steps.
 
@@ -44,7 +44,7 @@ RESULT = np.dtype(
         ("converged", "?"),
         ("diverged", "?"),
         ("episodes", "<f8"),  # How many the run finished; NaN for a planner.
-        # What is possible at all, to bound the intervals. NaN if it was not needed.
+        # The limits of any episode, which bound the confidence intervals. NaN if not needed.
         ("possible", [("worst_return", "<f8"), ("best_return", "<f8"), ("least_length", "<f8")]),
     ]
 )
@@ -67,7 +67,7 @@ Checkpoint = dict[str, NDArray[Any]]
 
 
 class Slice(NamedTuple):
-    """What one bounded piece of a batch's work leaves behind."""
+    """The output of one bounded piece of a batch's work."""
 
     checkpoint: Checkpoint
     chunks: list[Chunk]
@@ -86,7 +86,7 @@ def episode_series(variant: Variant) -> tuple[str, ...]:
 
 
 def blank(count: int, record: np.dtype[Any]) -> Records:
-    """Records whose floats are all unknown."""
+    """Records in which every float is NaN, which means "unknown"."""
     rows = np.zeros(count, record)
     for name in record.names or ():
         if record[name].kind == "f":

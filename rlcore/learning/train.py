@@ -137,7 +137,7 @@ def warm_up(*names: str) -> None:
     """Compile these algorithms, and all that their results need."""
     for name in names:
         many = 1 if built_in_algorithms()[name].kind == "planner" else 8
-        # A single run has a loop of its own, and so has grading without discount.
+        # A single run uses separate compiled code, and so does grading at γ = 1.
         for gamma, runs in ((0.9, 1), (1, many)):
             [trained] = train("slippery-5x5", algorithm=name, gamma=gamma, runs=runs, seed=0)
             trained.policy()

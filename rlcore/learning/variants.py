@@ -1,4 +1,4 @@
-"""The parts of a job: its variants, and the batches of runs that can go side by side."""
+"""The parts of a job: its variants, and the batches of runs that can run in parallel."""
 
 import math
 import secrets

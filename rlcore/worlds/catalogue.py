@@ -33,7 +33,7 @@ class Outline(NamedTuple):
     n_outcomes: int
 
 
-# These layouts are too large to make at the start or to store, so they are listed by an outline.
+# These layouts are too large to build at startup or to store, so a list shows only an outline.
 LARGE_LAYOUTS = {
     "car-rental": Outline(
         name="car-rental",

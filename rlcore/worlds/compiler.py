@@ -82,7 +82,7 @@ def _most_outcomes(layout: Layout, grid: Grid) -> int:
 
 
 def _list_outcomes(layout: Layout, rules: Rules, room: int) -> tuple[Longs, Columns]:
-    """A grid's offsets and columns. With no room for outcomes, the columns stay empty."""
+    """A grid's offsets and columns. If `room` is 0, only the offsets are filled in."""
     offsets = np.empty(layout.n_states * len(layout.actions) + 1, np.int64)
     columns = np.empty(room), np.empty(room, np.int32), np.empty(room), np.empty(room, np.bool_)
     list_outcomes(rules, offsets, *columns)

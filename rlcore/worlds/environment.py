@@ -51,7 +51,7 @@ def reset_required() -> Refusal:
 
 
 class Environment:
-    """Each reset and each step draws one uniform from `default_rng(seed)`, as Gymnasium does."""
+    """Each reset and each step draws one number from `default_rng(seed)`, as Gymnasium does."""
 
     __slots__ = ("_names", "_rng", "max_steps", "running", "state", "steps", "world")
 

@@ -9,14 +9,14 @@ from rlcore.kernel import inlined
 
 
 class Table(NamedTuple):
-    """For each state and action, a few outcomes. Kernels take it as it is.
+    """The outcomes of each state and action, as arrays that compiled code can read directly.
 
     The outcomes of `row = state * n_actions + action` are `offsets[row]:offsets[row + 1]`. Their
     probabilities are above 0 and sum to 1, and equal ones are not merged. An action with no
     outcomes is not available in that state. Only a wall has no action available.
 
-    Termination belongs to the outcome: no value follows one that terminates, whatever its next
-    state is worth. It is a success if that next state is a goal.
+    An outcome, not a state, ends an episode. The future value is then 0, whatever the next
+    state is worth. The episode is a success if that next state is a goal.
     """
 
     n_states: int
@@ -27,7 +27,7 @@ class Table(NamedTuple):
     reward: Floats  # (outcomes,)
     terminated: Bools  # (outcomes,)
     goal: Bools  # (states,)
-    acts: Bools  # (states,) false on walls, and where every action ends in place for nothing
+    acts: Bools  # (states,) false on walls, and where every action ends in place with reward 0
     starts: Ints  # (starts,) ascending
     start_probability: Floats  # (starts,)
     start_cumulative: Floats  # (starts,)
@@ -44,7 +44,7 @@ class Table(NamedTuple):
 
     @property
     def has_goals(self) -> bool:
-        """Without goals, success is unknown and not false."""
+        """Whether any state is a goal. If none is, success is reported as unknown, not as false."""
         return bool(self.goal.any())
 
     @property

@@ -14,12 +14,12 @@ from rlcore.worlds.compiler import World
 from rlcore.worlds.environment import action_number, reset_required, unavailable_action
 from rlcore.worlds.table import Table, draw_outcome, draw_start
 
-_CHUNK = 128  # Uniforms drawn from each generator at a time.
+_CHUNK = 128  # How many random numbers are drawn from each generator at a time.
 BYTES_EACH = 8 * _CHUNK + 1200  # The memory of one seeded copy, including its generator.
 
 
 class Uniforms:
-    """Copy `i` draws from `default_rng(seed + i)`. Each reset and each step takes one uniform."""
+    """Copy `i` draws from `default_rng(seed + i)`. Each reset and each step takes one number."""
 
     def __init__(self, num_envs: int, seed: int | None = None) -> None:
         seeds = [None] if seed is None else range(seed, seed + num_envs)
@@ -28,7 +28,7 @@ class Uniforms:
         self._refill()
 
     def draw(self) -> Floats:
-        """(copies,) the next uniform of each."""
+        """(copies,) each copy's next random number, uniform in [0, 1)."""
         if self._used == _CHUNK:
             self._refill()
         self._used += 1
@@ -53,7 +53,7 @@ class Steps(NamedTuple):
 
 
 class VectorEnvironment:
-    """A copy whose episode has ended spends its next step on a reset, and ignores that action.
+    """Many copies of a world. After a copy's episode ends, its next step only resets it.
 
     `changes` holds each number of steps with the world that follows it, in order. A change happens
     to all copies at once, when their mean number of steps reaches that number.

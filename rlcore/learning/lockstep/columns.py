@@ -16,7 +16,7 @@ from rlcore.algorithms.parts.schedules import MayFollowSchedule
 from rlcore.learning.declared import Declared, declarations
 
 LANES = 64  # A set of lanes fits in one 64-bit number.
-# Columns have a few spare cells. The processor confuses addresses that are 4,096 bytes apart.
+# Columns are padded, because access to addresses exactly 4,096 bytes apart is slow (4K aliasing).
 COLUMN_CELLS = LANES + 8
 
 
@@ -42,7 +42,7 @@ class LoopVariables:
     _final_return: float
     _final_length: float
     _final_successes: float
-    _logged_from: Index  # The episode that stands first in the log.
+    _logged_from: Index  # The number of the first episode in the log.
     _episode_limit: int  # The run pauses when it has finished this many episodes.
     _line: int  # In the first lane, the line of a user's learner that ran last.
 

@@ -186,7 +186,7 @@ def _cell(builder: Any, run: Any, column: int, kind: Any = _CELL) -> Any:
 
 
 def _in_first_lane(builder: Any, run: Any) -> Any:
-    """All lanes note their line in the first one, which so holds the line that ran last."""
+    """Every lane writes its line number to the first lane, so that one holds the latest line."""
     return builder.insert_value(run, builder.extract_value(run, 2), 0)
 
 

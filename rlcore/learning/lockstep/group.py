@@ -122,7 +122,7 @@ class Group:
         return self["steps" if self.variant.by_steps else "episode"]
 
     def advance(self, stop: int, rounds: int) -> int:
-        """Go toward `stop` on the clock, until the log is full. Returns the rounds not used."""
+        """Run until `clock` reaches `stop` or the log is full. Returns the rounds not used."""
         variant, room = self.variant, self["_logged_from"] + self.log.shape[2]
         self["_episode_limit"][:] = room if variant.by_steps else np.minimum(room, stop)
         for world, change in zip(self.worlds, (*variant.change_steps, _NO_LIMIT), strict=True):
@@ -147,8 +147,8 @@ class Group:
         weights = np.zeros((self.count, *available.shape))
         self._call(loop.write_policies, weights)
         totals = weights.sum(axis=2, keepdims=True)
-        right = (weights >= 0).all(axis=2) & (abs(totals[..., 0] - 1) < 1e-6)
-        if len(wrong := np.argwhere(~right | ((weights > 0) & ~available).any(axis=2))):
+        valid = (weights >= 0).all(axis=2) & (abs(totals[..., 0] - 1) < 1e-6)
+        if len(wrong := np.argwhere(~valid | ((weights > 0) & ~available).any(axis=2))):
             problem = f"`final_policy` must give the available actions of state {wrong[0, 1]} "
             method = self.code.final_policy.__code__
             raise LearnerError(
@@ -176,7 +176,11 @@ class Group:
         return plain_runs(self.code, cells, self._tables)
 
     def _constants(self, n_actions: int) -> Constants:
-        """The usual case has a loop of its own. A long job is worth compiling one more."""
+        """The values to compile into the loop as constants, which makes it faster.
+
+        ε-greedy with four actions has such a loop. Compiling one for another number of actions is
+        worth the time only in a long job.
+        """
         long = self.variant.runs * self.variant.length >= _LONG_JOB[self.variant.by_steps]
         usual = {name: 0 for name in _USUALLY_ZERO if name in self._columns}
         fits = n_actions == 4 or (long and n_actions <= WIDEST)
@@ -188,7 +192,7 @@ class Group:
 
     def _call(self, function: Any, *arguments: Any) -> Any:
         if not self.compiled:
-            with np.errstate(all="ignore"):  # Compiled arithmetic wraps and divides in silence too.
+            with np.errstate(all="ignore"):  # Compiled code gives no such warnings either.
                 return function(self._runs, *arguments)
         try:
             return loop.compiled_for(self._runs.type, function)(self._runs, *arguments)

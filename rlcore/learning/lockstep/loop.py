@@ -213,7 +213,7 @@ def write_policies(runs: Runs, probabilities: Floats) -> None:
 
 @cache
 def compiled_for(runs: RunType, function: Any) -> Any:
-    """A kernel of its own for each learner. Only those of built-in learners are kept on disk."""
+    """Compile `function` for one learner. Only built-in learners are cached on disk."""
     code, own = runs.code, FunctionType(function.__code__, globals())
     own.__qualname__ = f"{function.__name__}.{runs.name[4:-1]}"
     vars(own)["also_depends_on"] = [code.__module__]

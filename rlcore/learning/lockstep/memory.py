@@ -48,7 +48,7 @@ def lanes_for(variant: Variant, n_states: int, n_actions: int) -> int:
     """How many runs to step at once. No result depends on it."""
     busy, whole = (run_bytes(variant, n_states, n_actions, by_state) for by_state in (True, False))
     lanes = max(1, min(LANES, _CACHE_BYTES // (busy + 1), _MOST_BYTES // (whole + 1)))
-    # A vector holds eight. Fewer runs than that are faster one after another.
+    # A vector instruction handles eight runs. Fewer runs than that are faster one after another.
     return 1 if min(lanes, variant.runs) < 8 else lanes - lanes % 8
 
 

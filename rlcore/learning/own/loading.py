@@ -1,4 +1,4 @@
-"""Taking in a user's own learners, from a file or as classes."""
+"""Loading a user's own learners, from a file or as classes."""
 
 import hashlib
 import inspect
@@ -68,7 +68,7 @@ def _learners_in(source: bytes, file: str) -> list[Algorithm]:
 
 
 def _digest(texts: list[bytes]) -> str:
-    """It is the same whichever line endings the texts have."""
+    """A short hash of the texts, which does not depend on their line endings."""
     lines = [line for text in texts for line in text.splitlines()]
     return hashlib.sha256(b"\n".join(lines)).hexdigest()[:16]
 

@@ -46,7 +46,7 @@ def check_methods(code: type) -> None:
 
 
 def check_schedules(variant: Variant) -> None:
-    """A schedule would overwrite, or go on from, a value that the learner sets itself."""
+    """Refuse a schedule for a parameter that the learner also sets, as the two would conflict."""
     for method in _methods_that_run(variant.algorithm.code).values():
         for step in _assignments(method):
             if isinstance(variant.settings.get(name := step.argval), Schedule):

@@ -1,4 +1,4 @@
-"""Naming a checkpoint, so that it is never resumed by code that did not write it."""
+"""Labelling a checkpoint, so that it is never resumed by code that did not write it."""
 
 import numpy as np
 
@@ -7,8 +7,8 @@ from rlcore.learning.lockstep.columns import LoopVariables
 from rlcore.learning.records import Checkpoint
 from rlcore.learning.variants import Variant
 
-# Raise this when a checkpoint's arrays change their meaning. A change to what a class declares is
-# noticed without it.
+# Increase this when a checkpoint's arrays change their meaning. A change to what a class declares
+# is noticed without it.
 CHECKPOINT_VERSION = 3
 
 

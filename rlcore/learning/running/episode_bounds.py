@@ -1,4 +1,4 @@
-"""Bounds on what any agent can expect of an episode, so that no interval claims the impossible."""
+"""Bounds on an episode's return and length, which keep confidence intervals in a possible range."""
 
 from collections.abc import Sequence
 

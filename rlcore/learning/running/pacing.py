@@ -27,6 +27,7 @@ class Pace:
         return max(1, min(self._portion, self._budget))
 
     def used(self, amount: int) -> None:
+        """Count the work that was done, and size the next portion by how long this one took."""
         self._budget -= amount
         seconds = max(time.monotonic() - self._offered_at, 1e-6)
         if amount == self._portion or seconds > 2 * _PORTION_SECONDS:

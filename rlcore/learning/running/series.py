@@ -37,7 +37,7 @@ def gaps(group: Group) -> Floats:
 
 
 def errors(group: Group) -> Floats:
-    """The root mean square of the estimates minus the truth, over the states where agents act."""
+    """The root mean square error of the value estimates, over the states where agents act."""
     gamma, measured = group.variant.gamma, np.empty(group.count)
     predicts = group.variant.predicts
     estimates = group["v"] if predicts else _max_q(group["q"])

@@ -32,7 +32,7 @@ def grid_rules(layout: Layout, grid: Grid) -> Rules:
 
 
 def _tile_rule(layout: Layout, grid: Grid, tile: Tile) -> dict[str, float]:
-    """The fields of a `TILE_RULE` that are not zero."""
+    """A tile's `TILE_RULE`, by field. A field that is left out is zero."""
     on_top = layout.step_reward if layout.tile_reward == "add" else 0.0
     reward = layout.step_reward if tile.reward is None else tile.reward + on_top
     if tile.kind == "wall":

@@ -162,7 +162,7 @@ def _is_pacman(rows: Rows, symbols: Symbols) -> bool:
 
 
 def _without_rulers(rows: Rows) -> Rows:
-    """Remove the numbers that pandas writes above and beside a table."""
+    """Remove the row and column numbers that pandas writes around a table."""
 
     def counts_up(cells: Sequence[str]) -> bool:
         return len(cells) > 1 and all(cell == str(at) for at, cell in enumerate(cells))

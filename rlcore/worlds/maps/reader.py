@@ -189,10 +189,10 @@ def _mark(grid: list[str], kind: Kind, place: str | None, symbols: Symbols) -> N
 
 def _refusal(error: ValidationError) -> Refusal:
     """The first error that the layout's own checks found, reworded for a map file."""
-    fault = error.errors(include_input=False)[0]
-    cause = fault.get("ctx", {}).get("error")
+    first = error.errors(include_input=False)[0]
+    cause = first.get("ctx", {}).get("error")
     if not isinstance(cause, Refusal):
-        field = ".".join(map(str, fault["loc"]))[:100]
-        return Refusal("bad_map", f"the layout's `{field}` is refused: {fault['msg']}", field)
+        field = ".".join(map(str, first["loc"]))[:100]
+        return Refusal("bad_map", f"the layout's `{field}` is refused: {first['msg']}", field)
     more = {"no_start": ", or give `start=row,column`", "ragged_grid": " (rows count from 0)"}
     return Refusal(cause.code, cause.detail + more.get(cause.code, ""), cause.field)

@@ -200,7 +200,7 @@ def _chunks(
 
 
 def _pieces(text: str) -> Iterator[io.StringIO]:
-    """The text in pieces of whole lines. One `StringIO` would take four bytes a character."""
+    """The text in pieces of whole lines. One `StringIO` would use 4 bytes per character."""
     start = 0
     while start < len(text):
         line_end = _LINE_END.search(text, start + _TEXT_PIECE)
