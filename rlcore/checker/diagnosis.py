@@ -24,9 +24,9 @@ Code = Literal[
     "getting_worse",
 ]
 
-_RECENT_SHARE, _RECENT_STEPS = 1 / 4, 200  # "Lately" is whichever of these is longer.
+_RECENT_SHARE, _RECENT_STEPS = 1 / 4, 200  # The recent steps are whichever of these is longer.
 _LATEST_SHARE = 1 / 16  # A finding must still hold here, or the agent may have just learned.
-_LEAST_STEPS = 400  # Before any finding.
+_LEAST_STEPS = 400  # With fewer steps than this, there are no findings.
 _STEPS_TO_LEARN = 25  # For each action of each visited state, before the agent should have learned.
 _RARE_SWITCHES = 0.002  # An ε of 0.01 switches about seven times as often.
 _STANDARD_ERRORS = 3

@@ -98,7 +98,7 @@ class Replay:
 
     @np.errstate(all="ignore")
     def arithmetic(self, update: int) -> Arithmetic:
-        """If the code may have used several next values, this shows the one that fits best."""
+        """One update by the right rule. Of several possible next values, it uses the best fit."""
         inputs = self._inputs(np.array([update]), "kept")
         worked = self._work_out(self._right, inputs)
         misses = np.abs(np.nan_to_num(inputs.q) - worked.result)[0]

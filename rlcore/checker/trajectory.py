@@ -9,7 +9,7 @@ import numpy as np
 from rlcore.arrays import Bools, Floats, Longs
 from rlcore.checker.log import ActionName, AlphaByVisits, StateName, UpdateLog
 
-UNKNOWN = -1  # An action that the log does not tell.
+UNKNOWN = -1  # Stands for an action that the log does not show.
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from rlcore.view import View
 __all__ = ["Cause", "UpdateLog", "Verdict", "WrongUpdate", "check_updates"]
 
 _LONG_LOG = 100  # In this many updates, an agent almost surely takes every action that it has.
-_BEYOND_CHANCE = 20  # A second draw does not agree with another bug in this many wrong updates.
+_BEYOND_CHANCE = 20  # With this many wrong updates, a second draw cannot imitate another bug.
 _MOST_LISTED = 4  # A message lists this many alternatives.
 
 
@@ -154,7 +154,7 @@ def _path_fault(log: UpdateLog, path: Trajectory) -> _PathFault | None:
 
 
 def _explanations(found: Findings, fault: _PathFault | None) -> list[Explanation]:
-    """The alternatives that remain. Each accounts for both the numbers and the path."""
+    """The explanations that fit both the logged numbers and the order of the rows."""
     explanations = found.explanations if len(found.wrong) else []
     # A second draw can give any value in the next row, so it also fits the bugs that pick one.
     exact = [bugs for bugs in explanations if DRAWS_TWICE not in bugs]

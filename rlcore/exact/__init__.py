@@ -1,1 +1,1 @@
-"""Exact answers: planners, the solver, policy evaluation and grading."""
+"""Exact answers: the solver, policy evaluation and grading."""

@@ -1,4 +1,4 @@
-"""The Markov chain that a policy makes of a table, on only the states that the policy reaches."""
+"""The Markov chain that results from following a policy, on only the states that it reaches."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -13,7 +13,8 @@ from rlcore.worlds.table import Table
 # The columns of `Chain.gains`: one step's expected reward, the number 1, the step's chance to reach
 # a goal, and its chance to end the episode.
 REWARD, STEPS, WINS, ENDS = range(4)
-CANCELLED = 1e-14  # A sum this small beside its terms is 0, as 0.1 + 0.2 − 0.3 is meant to be.
+# A sum that is this small relative to its terms counts as 0. An example is 0.1 + 0.2 − 0.3.
+CANCELLED = 1e-14
 NO_WEIGHTS = np.empty((0, 0))
 SMALL_WORLD = 2048  # With more states than this, a batch holds only one chain.
 _BATCH_EDGES = 2**15  # A batch of this size stays in the processor's cache.
@@ -151,7 +152,7 @@ def _build(
 ) -> int:
     """Add chains by breadth-first search until they fill `room`, and return their number.
 
-    `leaders[k]` is the first policy of chain k, and `edge_to` holds each node's latest edge in.
+    `leaders[k]` is the first policy of chain k, and `edge_to` is the latest edge into each node.
     """
     states, offsets, target, probability, gains = chain
     stochastic, n_actions = weights.size > 0, table.n_actions

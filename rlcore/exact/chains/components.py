@@ -41,7 +41,7 @@ def solve_component(system: Chain, sums: Floats, work: int) -> tuple[bool, int]:
     elimination_work = int(DISSECTION_WORK * size * math.sqrt(size))
     # On a huge grid, sweeps that do not converge soon are not likely to converge at all.
     budget = min(work // 4, max(400 * edges, min(4 * elimination_work, 100_000_000)))
-    if 8 * (high - low) > size:  # So wide a level means that the chain mixes fast.
+    if 8 * (high - low) > size:  # A wide search level means that the chain mixes fast.
         budget = max(budget, min(work // 4, elimination_work))
         done, more = sweep_with_bounds(system, order, sums, budget, stop_flag())
     elif ends.min() == 0 and 1000 * exits < size and not _drifts(system, rank):
@@ -53,7 +53,7 @@ def solve_component(system: Chain, sums: Floats, work: int) -> tuple[bool, int]:
     raise_if_stopped()
     spent += more
 
-    if not done:  # This suits a walk on a plane.
+    if not done:  # Nested dissection suits a random walk on a grid.
         dissect(*graph, order, rank, stop_flag())
         factors, more = eliminate(system, order, rank, sums, (work - spent) * 7 // 8)
         done, spent = factors is not None, spent + more

@@ -18,8 +18,8 @@ WORK_LIMIT = 4_000_000_000  # Edges followed, over all steps.
 SURELY_OVER = 101
 _FIRST_WORK = 30_000_000  # The most edges that are followed before another method is considered.
 _TINY_CHAIN = 64  # Nodes. Squaring such a chain is quicker than following it for long.
-_UNSEEN = 1e-22  # A probability this small, beside the smallest sum so far, is dropped.
-_NEGLIGIBLE = 1e-280  # Subnormal floats are very slow.
+_UNSEEN = 1e-22  # A probability this small, relative to the smallest sum so far, is dropped.
+_NEGLIGIBLE = 1e-280  # Smaller probabilities are dropped, because subnormal floats are very slow.
 _SIZE = 3  # The column of `_Progress.sums` that adds up the sizes of the rewards.
 
 

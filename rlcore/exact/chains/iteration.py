@@ -13,7 +13,7 @@ from rlcore.exact.chains.elimination import NEGLIGIBLE
 from rlcore.kernel import bare_kernel, kernel
 from rlcore.stopping import StopFlag, is_set
 
-_UNCHANGED = 2e-15  # A change this small beside a node's scale is rounding.
+_UNCHANGED = 2e-15  # A change this small, relative to a node's scale, is only rounding error.
 _ACCURACY = 1e-13
 _SIZE = 3  # The column of `sums` that holds each node's scale.
 _LEFT, _STAYS = 4, 5

@@ -16,7 +16,7 @@ from rlcore.stopping import raise_if_stopped, stop_flag
 ACCURACY = 1e-10  # Of the Krylov method, relative to each sum.
 MOST_KRYLOV_WORK = 1_200_000_000  # Operations for one elimination.
 _MOST_VECTORS = 72
-_SHIFT = 12  # The Krylov method looks ahead by about this fraction, 1/12, of the steps at a time.
+_SHIFT = 12  # Each Krylov vector looks ahead by about 1/12 of the steps.
 
 
 @kernel
@@ -99,18 +99,19 @@ def _arnoldi(
     `gains` is (4, nodes).
     """
     norm = math.sqrt((mass * mass).sum())
-    basis, small = np.empty((_MOST_VECTORS + 1, len(mass))), np.zeros((_MOST_VECTORS + 1,) * 2)
+    basis = np.empty((_MOST_VECTORS + 1, len(mass)))
+    hessenberg = np.zeros((_MOST_VECTORS + 1,) * 2)
     basis[0], seen, estimates = mass / norm, np.empty((_MOST_VECTORS, 4)), []
     for count in range(1, _MOST_VECTORS + 1):
         vector, seen[count - 1] = apply(basis[count - 1]), (gains * basis[count - 1]).sum(axis=1)
         for _ in range(2):  # The second pass removes what rounding left.
             overlap = np.array([(row * vector).sum() for row in basis[:count]])
             vector -= _product(overlap[None], basis[:count])[0]
-            small[:count, count - 1] += overlap
-        small[count, count - 1] = length = math.sqrt((vector * vector).sum())
+            hessenberg[:count, count - 1] += overlap
+        hessenberg[count, count - 1] = length = math.sqrt((vector * vector).sum())
         if length < 1e-15 or (count >= 12 and count % 2 == 0):
             with np.errstate(all="ignore"):  # An early estimate may overflow.
-                change = (np.eye(count) - _inverse(small[:count, :count])) * leak / (1 - leak)
+                change = (np.eye(count) - _inverse(hessenberg[:count, :count])) * leak / (1 - leak)
                 estimates.append(norm * _product(_sum_of_powers(change, pairs), seen[:count])[0])
                 scale = np.abs(estimates[-1][[ENDS, STEPS, WINS]])
                 if count >= _MOST_VECTORS // 2:  # A tiny sum may never settle in relative terms.

@@ -1,6 +1,7 @@
-"""The most that any policy can expect of an episode under a step cap.
+"""The largest expected return that any policy can get in an episode with a step cap.
 
-Such a policy may count the steps, so this is backward induction: one undiscounted sweep a step.
+The best action may depend on how many steps are left. So this uses backward induction, with one
+undiscounted sweep for each step.
 """
 
 from dataclasses import dataclass
@@ -52,12 +53,12 @@ def _uncapped(world: World) -> BestReturn:
 
 
 def _capped(world: World, cap: int) -> BestReturn:
-    table, chance = world.table, random_policy(world.table)
+    table, uniform = world.table, random_policy(world.table)
     cost = len(table.probability) + table.n_states + _SWEEP_OVERHEAD
-    chain = chain_of(table, chance, table.starts)
+    chain = chain_of(table, uniform, table.starts)
     reachable, can_end = chain.states, bool(chain.gains[:, ENDS].any())
-    if chance.weights[reachable[table.acts[reachable]]].max(axis=1).min(initial=1) == 1:
-        value = _capped_return(table, chance, cap)  # There is never a choice to make.
+    if uniform.weights[reachable[table.acts[reachable]]].max(axis=1).min(initial=1) == 1:
+        value = _capped_return(table, uniform, cap)  # There is never a choice to make.
     elif cap * cost > _QUICK and _cap_is_idle(world, reachable, cap):
         return _uncapped(world)
     else:

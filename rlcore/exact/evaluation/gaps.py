@@ -75,7 +75,7 @@ def gaps_of(world: World, batch: Batch, gamma: float) -> Gaps:
 
     optimum, loops = optimum_from_start(world, gamma), any_node(batch, looping)
     regrets, errs = _mistakes(world, batch, gamma)
-    if gamma == 1 and loops.any():  # Best actions can put off their reward for ever.
+    if gamma == 1 and loops.any():  # Optimal actions can delay their reward for ever.
         solution = solve(world, gamma)
         worth_more = solution.values[chain.states] > solution.margin[chain.states]
         errs |= any_node(batch, looping & worth_more)

@@ -197,7 +197,7 @@ def _standard(world: World, gamma: float) -> _Standard:
         batch = _solution_batch(world, gamma)
         gains = batch.chain.gains.copy()
         largest = np.abs(gains[:, REWARD]).max()
-        gains[:, REWARD] = gains[:, ENDS]  # This is worth the expected discount at the end.
+        gains[:, REWARD] = gains[:, ENDS]  # The value is then the expected discount at the end.
         solved = linear_solve(batch.chain._replace(gains=gains), gamma)
         ending = int(_ending(batch, any_node(batch, solved.looping))[0])
         at_end = from_start(batch, solved.sums, world.table.start_probability)[0, REWARD]

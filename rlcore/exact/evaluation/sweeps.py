@@ -18,8 +18,8 @@ from rlcore.worlds.table import Table
 
 WORK_LIMIT = 10_000_000_000  # Edges followed, over all sweeps.
 _SWEEP_OVERHEAD = 10_000
-_ROUND_WORK = 20_000_000  # Edges followed between two looks at the error and at the stop flag.
-_ROUNDING = 1e-12  # An error this small, beside a state's value, is only rounding.
+_ROUND_WORK = 20_000_000  # Edges followed between two checks of the error and the stop flag.
+_ROUNDING = 1e-12  # An error this small, relative to a state's value, is only rounding.
 
 
 class Swept(NamedTuple):

@@ -1,4 +1,4 @@
-"""What is known of a table's actions before any value is: their rewards, and where they lead.
+"""The facts about a table's actions that need no values: their rewards, and where they lead.
 
 A set of actions is a (states, actions) array of booleans.
 """
@@ -57,7 +57,7 @@ class Choices:
         return kept
 
     def resting(self) -> Bools:
-        """The actions with which the agent can go on for ever, paying and earning nothing."""
+        """The actions with which the agent can go on for ever, with an expected reward of 0."""
         return self.confined(~self.ends & (self.reward == 0))
 
     def steps_to_end(self, lowest: float) -> float:
@@ -87,7 +87,7 @@ def states_with(actions: Bools) -> Longs:
 
 @bare_kernel
 def _first_of(actions: Bools, lowest: Ints) -> None:
-    """numpy is ten times slower along so short an axis."""
+    """This is a compiled loop, because numpy is ten times slower along such a short axis."""
     for state in range(len(actions)):
         found = -1
         for action in range(actions.shape[1]):

@@ -92,7 +92,7 @@ def _best_with_stopping(
 ) -> tuple[Ints, Bools]:
     """Policy iteration for an agent that may stop at any time, until it takes a cycle that pays.
 
-    An action changes only for a better one. So a policy that loops has a cycle that pays.
+    An action is replaced only by a better one. So if the policy loops, its cycle pays more than 0.
     """
     table = choices.table
     table = table._replace(reward=np.repeat(rewards, np.diff(table.offsets)))

@@ -28,8 +28,10 @@ class GaussSeidel:
         search.reach_ends()
         if len(cut_off := np.flatnonzero(~search.reached & table.acts)):
             # With no end in reach, value flows from the best rewards.
-            at_hand = choices.best_reward[cut_off]
-            search.reach(cut_off[(at_hand == at_hand.max()) & allowed[cut_off].any(axis=1)])
+            best_rewards = choices.best_reward[cut_off]
+            search.reach(
+                cut_off[(best_rewards == best_rewards.max()) & allowed[cut_off].any(axis=1)]
+            )
             search.reach(states_with(allowed))
         self.states, self.depth = search.order.astype(np.int64), search.depth
         self._level_ends = np.cumsum(np.bincount(search.distance[self.states]), dtype=np.int64)

@@ -170,7 +170,9 @@ class _Solver:
         return self.choose(sweeps) * self.horizon
 
     def _threshold(self) -> Accuracy:
-        """The rise that is too small to matter. Choosing among near ties uses the rest.
+        """The increase in value that is small enough to ignore.
+
+        It uses a quarter of the tolerance. The rest is left for choosing among near ties.
 
         Relative errors add up over the whole way to a far reward, however strong the discount is.
         """
@@ -195,12 +197,12 @@ class _Solver:
 
 
 def _lower_bound(choices: Choices, gamma: float) -> Floats:
-    """(states,) values that the optimum is sure to reach. Higher ones save sweeps."""
-    at_hand = choices.best_reward[choices.best_reward > -np.inf]
-    lowest = min(at_hand.min(), 0.0 if choices.ends.any() else np.inf)
+    """(states,) a lower bound on the optimal values. A tighter bound saves sweeps."""
+    best_rewards = choices.best_reward[choices.best_reward > -np.inf]
+    lowest = min(best_rewards.min(), 0.0 if choices.ends.any() else np.inf)
     rewards = np.full(choices.table.n_states, lowest)
     # Most states of a grid can collect its usual step reward for ever.
-    sample = np.sort(at_hand[:: len(at_hand) // 64 + 1])
+    sample = np.sort(best_rewards[:: len(best_rewards) // 64 + 1])
     usual = sample[len(sample) // 2]
     usual -= 8 * ROUNDING * abs(usual)
     if usual > lowest:

@@ -68,13 +68,13 @@ def greedy_policy(table: Table, values: Floats, gamma: float) -> Ints:
 def toward_goals(choices: Choices, best: Bools, values: Floats, gamma: float) -> Ints:
     """One of the best actions for each state: toward a goal, or else toward another end.
 
-    Without discount, the best actions can put off for ever the reward that makes them best. So
+    Without discount, the best actions can delay for ever the reward that makes them best. So
     where none leads to an end, take one toward a state that is worth 0 and can loop for free.
     """
     actions, acts = first_of(best), choices.table.acts
     idle = np.flatnonzero(~acts)
-    spare = np.count_nonzero(best) - np.count_nonzero(best[idle]) - (len(acts) - len(idle))
-    if spare:
+    extra_ties = np.count_nonzero(best) - np.count_nonzero(best[idle]) - (len(acts) - len(idle))
+    if extra_ties:
         may_rest = gamma == 1 and choices.step_cost <= 0
         search = Search(choices, _without_slow_losses(choices, best) if may_rest else best)
         search.reach_ends()
@@ -87,7 +87,7 @@ def toward_goals(choices: Choices, best: Bools, values: Floats, gamma: float) ->
             if progress.everywhere < _STEADY_PROGRESS:
                 search.steer_by_steps(actions)
         elif progress.with_a_choice < _STEADY_PROGRESS and (
-            len(acts) < _MANY_STATES or spare > _FEW_TIES * len(acts)
+            len(acts) < _MANY_STATES or extra_ties > _FEW_TIES * len(acts)
         ):
             _take_quickest(search, actions)
     actions[idle] = -1

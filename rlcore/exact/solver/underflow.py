@@ -45,6 +45,6 @@ def resolve_tiny_values(
 
 
 def _magnified(numbers: Floats) -> Floats:
-    """Numbers that would overflow are cut, which is safe because no tiny value depends on them."""
+    """Multiply by 10^500. Large numbers are clipped first, as no tiny value depends on them."""
     magnified: Floats = np.clip(numbers, -1e-200, 1e-200) / _TINY / _TINY
     return magnified
