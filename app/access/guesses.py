@@ -36,7 +36,7 @@ class Guesses:
         slowed = self._mistakes.get(sender.peer, 0) >= _FREE_MISTAKES
         too_many = "too many wrong codes came from this address; check the code and try again"
         if slowed:
-            # One client cannot take all the places of a proxy, and shut out the class behind it.
+            # One client must not take all of a proxy's slots, which would shut out the class.
             if self._held[sender] >= _MOST_HELD or self._held[sender.peer] >= 2 * _MOST_HELD:
                 raise Refusal("too_many_guesses", too_many, "code")
             places = Counter[Sender | str]([sender, sender.peer])

@@ -43,7 +43,7 @@ def change(
 
 
 def delete(connection: Connection, id: str, layout: str, released: bool) -> None:
-    """Its enrolments, submissions and sessions go with it."""
+    """Delete an assignment, with its enrolments, submissions and sessions."""
     connection.execute(assignments.delete().filter_by(id=id))
     if not released:
         _share_if_all_released(connection, layout)

@@ -53,7 +53,7 @@ SubmissionId = Annotated[str | None, Query(description="By default, the best one
 
 
 class _Key(NamedTuple):
-    """What it takes to carry a student's policy over to an assignment's world."""
+    """What is needed to translate a student's policy into the world's own numbering."""
 
     layout: Layout
     secret: bytes

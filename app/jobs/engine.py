@@ -12,7 +12,7 @@ class Engine(Protocol):
     failure: str | None  # Why no task can run at the moment.
 
     def run(self, task: Task) -> list[Advanced]:
-        """Chunk until the task is over, or raise `Stopped` once this thread's stop flag is set."""
+        """Block until the task is over, or raise `Stopped` once this thread's stop flag is set."""
 
     def close(self) -> None: ...
 

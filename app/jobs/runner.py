@@ -87,7 +87,9 @@ class Runner:
         self._coroutines: set[asyncio.Task[None]] = set()
         self.jobs: dict[str, Job] = {}
         self.closing = False
-        self._hidden = self._purged = 0  # How many jobs were deleted, and how many are removed.
+        self._hidden = self._purged = (
+            0  # Counts of the jobs deleted, and of those purged from disk.
+        )
 
     @property
     def failure(self) -> str | None:

@@ -80,9 +80,9 @@ class History:
         yield Chunk("episodes", first, np.array(recent, EPISODE))
 
     def page(self, offset: int, limit: int) -> bytes:
-        blocks, has_goals = self.read(offset, offset + limit), self._has_goals
+        chunks, has_goals = self.read(offset, offset + limit), self._has_goals
         regrets = self._regrets(offset, min(offset + limit, self.total))
-        page = episodes_page(blocks, offset, self.total, has_goals)
+        page = episodes_page(chunks, offset, self.total, has_goals)
         return to_json(replace(page, regrets=regrets))
 
     def table(self) -> Iterator[dict[str, ArrayLike]]:

@@ -156,7 +156,7 @@ def _save_arrays(connection: Connection, change: Unsaved) -> int:
 
 @cache
 def _statements(table: Table) -> tuple[Executable, Executable, Executable]:
-    """Those that read the last chunk, extend it, and add a new one."""
+    """The statements that read the last chunk, extend it, and add a new one."""
     is_last = (table.c.session == bindparam("id")) & (table.c.stop == bindparam("at"))
     return select(table).where(is_last), table.update().where(is_last), table.insert()
 

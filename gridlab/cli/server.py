@@ -72,7 +72,7 @@ def serve(
     # The server spreads work over the cores itself; BLAS's own threads would only compete.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with _settings(host=host, port=port, data=data, lab=lab or None, learners=learners) as settings:
-        gc.disable()  # Collecting during these imports would be a fifth of the start.
+        gc.disable()  # Collecting garbage during these imports would take a fifth of startup.
         import app.serve
 
         gc.freeze()  # Later collections then skip these objects, so their pauses are short.

@@ -125,7 +125,7 @@ def _find(name: str, names: list[str], field: str) -> int:
 
 
 def _decimal_mark(sheet: Spreadsheet) -> str:
-    """The one that the file's numbers use. Without any, semicolons go with decimal commas."""
+    """The decimal mark of the file's numbers. If it has none, semicolons imply a comma."""
     numbers = (_DECIMAL.fullmatch(cell.text) for row in sheet.rows for cell in row)
     used = [number[1] for number in numbers if number]
     return max(",." if sheet.delimiter == ";" else ".,", key=used.count)

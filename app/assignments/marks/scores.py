@@ -1,4 +1,4 @@
-"""A policy's score: how much of the way it goes from the floor to the optimum."""
+"""A policy's score: where its value lies between the floor (0) and the optimum (1)."""
 
 import math
 
@@ -12,7 +12,7 @@ from rlcore.refusal import Refusal
 from rlcore.worlds.compiler import World, compile_layout
 from rlcore.worlds.layout import Layout
 
-_LEAST_GAP = 1e-9  # Of the optimal value. With a smaller floor gap, rounding would decide scores.
+_LEAST_GAP = 1e-9  # Relative to the optimal value. Below this, rounding would decide scores.
 
 
 def floor_gap_of(layout: Layout) -> float:

@@ -75,7 +75,7 @@ class Recording:
 
 
 def longest_waiting(recordings: list[Recording]) -> list[Recording]:
-    """Those whose turn it is to be tallied in a routine save."""
+    """The recordings whose turn it is to be tallied in a routine save."""
     count = max(_FEWEST_TALLIES, len(recordings) // _SAVES_FOR_ALL)
     return heapq.nsmallest(count, recordings, key=lambda each: each.tallied_at)
 
