@@ -75,10 +75,10 @@ class Lesson:
             due += period
 
     async def expect(self, line: Line, request: str, body: object = None) -> Any:
-        status, answer = await line.ask(request, body)
+        status, response = await line.ask(request, body)
         if status >= 300:
-            self.errors[answer["code"]] += 1
-        return answer
+            self.errors[response["code"]] += 1
+        return response
 
     async def step(self, token: str, kind: str, id: str) -> None:
         line = await Line(self.server, token).open()

@@ -88,14 +88,14 @@ def _jobs(own: Subject) -> Iterator[Row]:
     time.sleep(2)
     waits = [timed(partial(train, own.api, layout="trap-4x3")) for _ in range(20)]
     yield "A default job behind ten huge sweeps, the slowest of 20", duration(max(waits))
-    answered = max(timed(partial(own.api.post, f"{job}/cancel")) for job in huge)
+    slowest_response = max(timed(partial(own.api.post, f"{job}/cancel")) for job in huge)
     time.sleep(0.25)
     used = sum(family(own.server)[0].cpu_times()[:2])
     time.sleep(1)
     used = sum(family(own.server)[0].cpu_times()[:2]) - used
     yield (
         "Cancelling them, the slowest answer",
-        f"{duration(answered)}; 0.25 s on, {used:.0%} of a core is busy",
+        f"{duration(slowest_response)}; 0.25 s on, {used:.0%} of a core is busy",
     )
 
 

@@ -82,15 +82,15 @@ def report() -> None:
         api = server.client(TOKEN)
 
         def row(what: str, method: str, path: str, body: Any) -> list[str]:
-            content, answers = body if isinstance(body, bytes) else orjson.dumps(body), []
+            content, responses = body if isinstance(body, bytes) else orjson.dumps(body), []
             send = partial(api.request, method, path, content=content)
             seconds, peak = peak_megabytes(
-                partial(megabytes, server), lambda: answers.append(send())
+                partial(megabytes, server), lambda: responses.append(send())
             )
-            [answer] = answers
-            outcome = str(answer.status_code)
-            if answer.is_error or answer.status_code == 202:
-                outcome += f" {answer.json()['code' if answer.is_error else 'status']}"
+            [response] = responses
+            outcome = str(response.status_code)
+            if response.is_error or response.status_code == 202:
+                outcome += f" {response.json()['code' if response.is_error else 'status']}"
             api.get(f"{server.url}/health").raise_for_status()
             return [what, outcome, duration(seconds), f"{peak:.0f} MB"]
 

@@ -80,15 +80,15 @@ def _quantecon(peer: "subprocess.Popen[str]", table: Table, gamma: float) -> tup
         )
         print(file, file=peer.stdin, flush=True)
         assert peer.stdout is not None
-        answer, theirs = json.loads(peer.stdout.readline()), dict(np.load(f"{file}.npz"))
+        response, theirs = json.loads(peer.stdout.readline()), dict(np.load(f"{file}.npz"))
     np.testing.assert_allclose(values, theirs["values"], rtol=0, atol=2 * TOLERANCE)
-    if answer["finished"] and values.min() >= 0:  # Tiny values need a relative check.
-        seen = theirs["values"] > 1e4 * answer["tolerance"]
+    if response["finished"] and values.min() >= 0:  # Tiny values need a relative check.
+        seen = theirs["values"] > 1e4 * response["tolerance"]
         np.testing.assert_allclose(values[seen], theirs["values"][seen], rtol=2e-4)
     each = np.arange(len(states))
     assert right[each, solution.actions[states]].all()
-    assert right[each, theirs["policy"]].all() or not answer["finished"]
-    return answer["seconds"], answer["finished"]
+    assert right[each, theirs["policy"]].all() or not response["finished"]
+    return response["seconds"], response["finished"]
 
 
 def _first_get(server: Subject, fields: Fields, gamma: float) -> float:

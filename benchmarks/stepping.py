@@ -87,7 +87,7 @@ def _wrk(url: str, body: object, token: str | None = None) -> float:
 
 
 class _RawClient(asyncio.Protocol):
-    """Sends one ready-made frame for each answer, so that the server is what is measured."""
+    """Sends one ready-made frame for each response, so that the server is what is measured."""
 
     def __init__(self, url: str, reset: object, step: object, token: str | None) -> None:
         self.uri = parse_uri(url)

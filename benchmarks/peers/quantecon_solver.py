@@ -1,6 +1,6 @@
 """QuantEcon's sparse modified policy iteration.
 
-Each line of input names an .npz file that holds a problem. The answer is a line of JSON, and the
+Each line of input names an .npz file that holds a problem. The response is a line of JSON, and the
 values and the policy are saved beside the file.
 """
 
