@@ -94,7 +94,7 @@ def _jobs(own: Subject) -> Iterator[Row]:
     time.sleep(1)
     used = sum(family(own.server)[0].cpu_times()[:2]) - used
     yield (
-        "Cancelling them, the slowest answer",
+        "Cancelling them, the slowest response",
         f"{duration(slowest_response)}; 0.25 s on, {used:.0%} of a core is busy",
     )
 

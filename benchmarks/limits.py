@@ -94,5 +94,5 @@ def report() -> None:
             api.get(f"{server.url}/health").raise_for_status()
             return [what, outcome, duration(seconds), f"{peak:.0f} MB"]
 
-        header = ["Request", "Answer", "Time", "All processes, at the peak"]
+        header = ["Request", "Response", "Time", "All processes, at the peak"]
         print_table(header, (row(*request) for request in _requests(api)))

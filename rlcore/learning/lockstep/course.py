@@ -26,7 +26,8 @@ class Course(NamedTuple):
 
     @property
     def nbytes(self) -> int:
-        return self.table.nbytes + self.thresholds.nbytes + self.available.nbytes
+        copies = () if len(self.thresholds) else (self.reward, self.next_state, self.terminated)
+        return sum(each.nbytes for each in (self.table, self.thresholds, self.available, *copies))
 
 
 def course_of(world: World) -> Course:

@@ -13,6 +13,7 @@ from rlcore.learning.variants import Variant
 
 _CACHE_BYTES = 2**21  # The tables of a group should fit in the processor's cache.
 _MOST_BYTES = 2**24
+_SHORT_RUN = 1000  # In episodes or steps.
 
 
 def run_view(variant: Variant, n_states: int, n_actions: int) -> SimpleNamespace:
@@ -48,8 +49,10 @@ def lanes_for(variant: Variant, n_states: int, n_actions: int) -> int:
     """How many runs to step at once. No result depends on it."""
     busy, whole = (run_bytes(variant, n_states, n_actions, by_state) for by_state in (True, False))
     lanes = max(1, min(LANES, _CACHE_BYTES // (busy + 1), _MOST_BYTES // (whole + 1)))
-    # A vector instruction handles eight runs. Fewer runs than that are faster one after another.
-    return 1 if min(lanes, variant.runs) < 8 else lanes - lanes % 8
+    # A vector holds eight numbers. Fewer runs than that are faster one after another, unless they
+    # are so short that setting up a group for each would take most of the time.
+    one_by_one = lanes < 8 or (variant.runs < 8 and variant.length > _SHORT_RUN)
+    return 1 if one_by_one else lanes - lanes % 8
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:

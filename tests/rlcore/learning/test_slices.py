@@ -89,6 +89,13 @@ def test_the_loops_compiled_for_long_jobs_give_the_same_bits(n_actions):
     assert alone.q(at=300).tobytes() == many.q(at=300).tobytes() == short.q().tobytes()
 
 
+def test_a_few_long_runs_go_one_by_one_and_give_the_bits_of_a_group():
+    [few], [many] = (train(TWO_STARTS, episodes=1500, runs=runs, seed=3) for runs in (3, 8))
+    [sliced] = train(TWO_STARTS, episodes=1500, runs=3, seed=3, budget=997)
+    assert few.episodes().tobytes() == many.episodes()[:3].tobytes()
+    assert streams(sliced.chunks) == streams(few.chunks)
+
+
 def test_a_checkpoint_is_never_resumed_by_another_learner():
     piece, plan = next(slices(TWO_STARTS, 3)), planned(TWO_STARTS, algorithm="sarsa")
     [variant], [batch] = plan.variants, plan.batches
@@ -102,7 +109,7 @@ def test_a_checkpoint_is_never_resumed_by_another_learner():
 def test_any_slicing_gives_the_same_bits(algorithm, budget, seed):
     fields = {"algorithm": algorithm, "seed": seed}
     if algorithm in LEARNERS:
-        fields |= {"episodes": 12, "runs": 9 if seed % 2 else 2}  # In lockstep, or in turn.
+        fields |= {"episodes": 12, "runs": 9 if seed % 2 else 1}  # In lockstep, or alone.
     [whole] = train(TWO_STARTS, budget=10**9, **fields)
     [sliced] = train(TWO_STARTS, budget=budget, **fields)
     assert streams(sliced.chunks) == streams(whole.chunks)
