@@ -27,7 +27,8 @@ class Course(NamedTuple):
     @property
     def nbytes(self) -> int:
         copies = () if len(self.thresholds) else (self.reward, self.next_state, self.terminated)
-        return sum(each.nbytes for each in (self.table, self.thresholds, self.available, *copies))
+        arrays = (self.thresholds, self.available, *copies)
+        return self.table.nbytes + sum(array.nbytes for array in arrays)
 
 
 def course_of(world: World) -> Course:
