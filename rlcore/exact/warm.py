@@ -9,6 +9,7 @@ from rlcore.exact.chains.paths import likeliest_path
 from rlcore.exact.evaluation.policies import random_policy, solution_view
 from rlcore.exact.evaluation.regrets import regret_table
 from rlcore.exact.evaluation.report import EvaluationSpec, evaluate
+from rlcore.exact.solver.choices import Choices
 from rlcore.exact.solver.optimum import solve
 from rlcore.exact.solver.well_mixed import shifted_iteration
 from rlcore.worlds.catalogue import catalogue
@@ -34,7 +35,7 @@ def warm_up() -> None:
     solution_view(world, 0.9)
     evaluate(world, EvaluationSpec(policy="random", gamma=1.0, sweeps=1, episodes=1))
     evaluate(world, EvaluationSpec(actions="up", max_steps=10**6))
-    shifted_iteration(world.table, 0.9, 1.0)
+    shifted_iteration(Choices(world.table), 0.9, 1e-6)
     _warm_up_large_worlds()
 
 

@@ -57,8 +57,8 @@ def arrows(world: World, actions: Ints, shares: Shares | None = None) -> list[st
         return []
     texts, index = _arrow_sets(world, actions, shares)
     characters = [text if len(text) < 2 else BRANCHES.get(text, SEVERAL) for text in texts]
-    cells = np.array(characters, "U1")[index]
-    return _rows(np.where(cells == "", world.grid.symbols(), cells))
+    cells = np.array(characters, "U1").view(np.uint32).take(index)  # Numbers are quicker than text.
+    return _rows((cells + (cells == 0) * world.grid.symbols().view(np.uint32)).view("U1"))
 
 
 def policy_text(world: World, actions: Ints, shares: Shares | None = None) -> str:
@@ -98,14 +98,13 @@ def _arrow_sets(
     bits = np.array([1 << list(ARROWS).index(name) for name in world.layout.actions])
     if shares is not None and shares.dtype != np.bool_:
         shares = RARE * shares > shares.max(axis=1, keepdims=True)
-    codes = bits[actions] if shares is None else shares @ bits
-    codes = np.where(actions >= 0, codes, 0)
+    codes = (bits.take(actions) if shares is None else shares @ bits) * (actions >= 0)
     occurs = np.bincount(codes) > 0
     texts = [
         "".join(arrow for bit, arrow in enumerate(ARROWS.values()) if code >> bit & 1)
         for code in np.flatnonzero(occurs).tolist()
     ]
-    return texts, (np.cumsum(occurs) - 1)[codes].reshape(world.grid.index.shape)
+    return texts, (np.cumsum(occurs) - 1).take(codes).reshape(world.grid.index.shape)
 
 
 def _policy_lines(world: World, actions: Ints, shares: Shares | None) -> str:

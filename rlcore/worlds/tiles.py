@@ -110,7 +110,7 @@ class Grid:
 
     def symbols(self) -> NDArray[np.str_]:
         """(rows, columns) each cell's symbol."""
-        return np.array(list(self.tiles))[self.index]
+        return np.array(list(self.tiles)).take(self.index)
 
     def rewards(self) -> Floats:
         """(rows, columns) each cell's own reward, or NaN where it has none."""

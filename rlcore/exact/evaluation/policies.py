@@ -49,10 +49,8 @@ def _listed(chosen: Bools, acts: Bools) -> list[list[int]]:
         return [np.flatnonzero(row).tolist() for row in chosen & acts[:, None]]
     # States with the same set share one list. Making a million lists would take a second.
     sets = ([a for a in range(n_actions) if code >> a & 1] for code in range(2**n_actions))
-    codes = np.zeros(n_states, np.int32)
-    for action in range(n_actions):
-        codes |= (chosen[:, action] & acts) * np.int32(1 << action)
-    listed: list[list[int]] = np.fromiter(sets, object)[codes].tolist()
+    codes = (chosen @ 2.0 ** np.arange(n_actions, dtype=np.float32)).astype(np.intp) * acts
+    listed: list[list[int]] = np.fromiter(sets, object).take(codes).tolist()
     return listed
 
 

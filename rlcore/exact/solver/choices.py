@@ -4,23 +4,15 @@ A set of actions is a (states, actions) array of booleans.
 """
 
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from rlcore.arrays import Bools, Floats, Ints, Longs
 from rlcore.exact.chains.chain import CANCELLED
+from rlcore.exact.solver.links import Links, Sources, links_of, source_at
 from rlcore.kernel import bare_kernel
 from rlcore.stopping import raise_if_stopped
 from rlcore.worlds.table import Table
-
-
-class Sources(NamedTuple):
-    """The table reversed. The pairs `first[s]:first[s + 1]` can lead to state s and not end."""
-
-    first: Longs  # (states + 1,)
-    state: Ints
-    action: Ints
 
 
 class Choices:
@@ -40,20 +32,17 @@ class Choices:
         self.largest_reward = extremes[2]  # The largest expected absolute reward.
 
     @cached_property
-    def sources(self) -> Sources:
-        raise_if_stopped()
-        size = len(self.table.next_state)
-        first = np.zeros(self.table.n_states + 1, np.int64)
-        sources = Sources(first, np.empty(size, np.int32), np.empty(size, np.int32))
-        _reverse(self.table, sources)
-        return sources
+    def graph(self) -> tuple[Links, Sources]:
+        return links_of(self.table)
 
     def confined(self, allowed: Bools) -> Bools:
         """Those of the allowed actions after which the agent will always have an allowed one."""
         raise_if_stopped()
         kept = allowed.copy()
         if kept.any():
-            _confine(self.sources, kept, *np.zeros((2, len(kept)), np.int32))
+            _confine(
+                self.graph[1], kept, first_and_count(kept)[1], np.empty(len(kept) + 1, np.int32)
+            )
         return kept
 
     def resting(self) -> Bools:
@@ -74,25 +63,31 @@ def is_deterministic(table: Table) -> bool:
 
 def first_of(actions: Bools) -> Ints:
     """Each state's lowest-numbered action in the set, or -1 if it has none."""
-    lowest = np.full(len(actions), -1, np.int32)
-    _first_of(actions, lowest)
+    lowest: Ints = first_and_count(actions)[0].copy()
     return lowest
+
+
+def first_and_count(actions: Bools) -> Ints:
+    """(2, states) the same, and how many actions each state has in the set."""
+    found = np.empty((2, len(actions)), np.int32)
+    _first_and_count(actions, found)
+    return found
 
 
 def states_with(actions: Bools) -> Longs:
     """The states that have an action in the set."""
-    states: Longs = np.flatnonzero(actions) // actions.shape[1]
-    return np.concatenate((states[:1], states[1:][states[1:] > states[:-1]]))
+    return np.flatnonzero(first_and_count(actions)[1] > 0)
 
 
 @bare_kernel
-def _first_of(actions: Bools, lowest: Ints) -> None:
+def _first_and_count(actions: Bools, found: Ints) -> None:
     """This is a compiled loop, because numpy is ten times slower along such a short axis."""
     for state in range(len(actions)):
-        found = -1
+        lowest, count = -1, 0
         for action in range(actions.shape[1]):
-            found = action if actions[state, action] & (found < 0) else found
-        lowest[state] = found
+            lowest = action if actions[state, action] & (count == 0) else lowest
+            count += actions[state, action]
+        found[0, state], found[1, state] = lowest, count
 
 
 @bare_kernel
@@ -124,40 +119,20 @@ def _survey(
 
 
 @bare_kernel
-def _reverse(table: Table, sources: Sources) -> None:
-    """A counting sort of the outcomes by their next state."""
-    first = sources.first
-    for outcome in range(len(table.next_state)):
-        first[np.uint32(table.next_state[outcome])] += not table.terminated[outcome]
-    for state in range(table.n_states):
-        first[state + 1] += first[state]
-    for state in range(table.n_states - 1, -1, -1):
-        for action in range(table.n_actions - 1, -1, -1):
-            row = state * table.n_actions + action
-            for outcome in range(np.uint64(table.offsets[row]), np.uint64(table.offsets[row + 1])):
-                if not table.terminated[outcome]:
-                    after = np.uint32(table.next_state[outcome])
-                    first[after] -= 1
-                    entry = np.uint64(first[after])
-                    sources.state[entry], sources.action[entry] = state, action
-
-
-@bare_kernel
 def _confine(sources: Sources, allowed: Bools, left: Ints, lost: Ints) -> None:
     """Remove each action that can lead to a state with no action `left`, until there is none."""
     count = 0
     for state in range(len(allowed)):
-        for action in range(allowed.shape[1]):
-            left[state] += allowed[state, action]
         lost[count] = state
         count += left[state] == 0
     while count:
         count -= 1
         for entry in range(sources.first[lost[count]], sources.first[lost[count] + 1]):
-            source, action = sources.state[entry], sources.action[entry]
-            if allowed[source, action]:
-                allowed[source, action] = False
-                left[source] -= 1
-                if left[source] == 0:
+            source, group, takers = source_at(sources, entry)
+            for lane in range(4 * (takers > 0)):
+                action = 4 * (group - source * sources.groups) + lane
+                if takers >> lane & 1 and allowed[source, action]:
+                    allowed[source, action] = False
+                    left[source] -= 1
                     lost[count] = source
-                    count += 1
+                    count += left[source] == 0

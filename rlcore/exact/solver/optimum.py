@@ -70,7 +70,7 @@ def optimum(table: Table, gamma: float, tolerance: float) -> Solution:
             f"Floating point cannot assure the tolerance of {tolerance:g} here: the values may be "
             f"off by {error:.1e}."
         )
-    solver.values[solver.choices.best_reward == -np.inf] = np.nan
+    solver.values[np.flatnonzero(solver.choices.best_reward == -np.inf)] = np.nan
     ties = solver.ties
     return Solution(solver.values, solver.actions, ties.best, ties.margin, error, solver.notes)
 
@@ -94,7 +94,7 @@ class _Solver:
     def solve_discounted(self) -> float:
         """Fill in the values, the ties and the actions, and return the error bound."""
         if looks_well_mixed(self.table):
-            values = shifted_iteration(self.table, self.gamma, self._threshold().absolute)
+            values = shifted_iteration(self.choices, self.gamma, self._threshold().absolute)
             if values is not None:
                 self.values = values
                 return self.choose() * self.horizon

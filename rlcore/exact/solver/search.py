@@ -1,24 +1,16 @@
 """Breadth-first search backward from the goals, and a policy that follows its distances."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from rlcore.arrays import Bools, Floats, Ints, Longs
-from rlcore.exact.solver.choices import Choices, Sources, states_with
-from rlcore.kernel import bare_kernel
+from rlcore.exact.solver.choices import Choices, states_with
+from rlcore.exact.solver.links import Bits, Sources, as_bits, source_at
+from rlcore.kernel import bare_kernel, index
 from rlcore.stopping import raise_if_stopped
 from rlcore.worlds.table import Table
 
 _FAR = 2**30  # The distance of a state that has not been reached.
 _MOST_SWEEPS = 1000
-
-
-class Progress(NamedTuple):
-    """How much one step lowers the cost, on average over some states."""
-
-    everywhere: float
-    with_a_choice: float  # Over the states that have several allowed actions.
 
 
 class Search:
@@ -28,7 +20,7 @@ class Search:
         self.choices = choices
         self.allowed = allowed
         self.distance = np.full(len(allowed), _FAR, np.int32)
-        self._order = np.empty(len(allowed), np.int32)
+        self._order = np.empty(len(allowed) + 1, np.int32)
         self._count = 0
         self._ends = (_FAR, _FAR)  # The distances that stand for a goal, and for another end.
 
@@ -52,9 +44,9 @@ class Search:
             self.distance[seeds] = self.depth + 2
             head, tail = self._count, self._count + len(seeds)
             self._order[head:tail] = seeds
-            sources = self.choices.sources
+            sources, allowed = self.choices.graph[1], as_bits(self.allowed)
             raise_if_stopped()
-            self._count = _reach(sources, self.allowed, self.distance, self._order, head, tail)
+            self._count = _reach(sources, allowed, self.distance, self._order, head, tail)
         return seeds
 
     def reach_ends(self) -> None:
@@ -64,22 +56,26 @@ class Search:
         self.reach(states_with(self.choices.ends & self.allowed))
 
     def steer(
-        self, actions: Ints, costs: Floats | None = None, end_costs: tuple[float, float] = (0, 0)
-    ) -> Progress:
+        self,
+        actions: Ints,
+        among: Bools | bool = True,
+        costs: Floats | None = None,
+        end_costs: tuple[float, float] = (0, 0),
+    ) -> float:
         """Of the allowed actions that can get nearer, take the one with the least expected cost.
 
         A state's cost is its distance, unless there are `costs`, with `end_costs` for a goal and
-        for another end.
+        for another end. Returns how much a step lowers the cost, on average `among` these states.
         """
         if costs is None:
             costs, end_costs = self.distance.astype(np.float64), self._ends
-        return self._steer(np.flatnonzero(self.reached), actions, costs, end_costs, refine=False)
+        return self._steer(np.flatnonzero(self.reached & among), actions, costs, end_costs, False)
 
     def steer_by_steps(self, actions: Ints) -> None:
         """Like `steer`, but sweeps turn the distances into expected numbers of steps."""
         order, steps = self.order.astype(np.int64), self.distance.astype(np.float64)
         for _ in range(_MOST_SWEEPS):
-            if self._steer(order, actions, steps, self._ends, refine=True).everywhere > 0.999:
+            if self._steer(order, actions, steps, self._ends, refine=True) > 0.999:
                 return
 
     def _steer(
@@ -89,25 +85,30 @@ class Search:
         costs: Floats,
         end_costs: tuple[float, float],
         refine: bool,
-    ) -> Progress:
+    ) -> float:
         raise_if_stopped()
         ends = np.array([self._ends, end_costs], np.float64)
         graph = self.choices.table, self.allowed, self.distance
-        return Progress(*_steer(*graph, states, costs, ends, actions, refine))
+        return _steer(*graph, states, costs, ends, actions, refine)
 
 
 @bare_kernel
 def _reach(
-    sources: Sources, allowed: Bools, distance: Ints, order: Ints, head: int, tail: int
+    sources: Sources, allowed: Bits, distance: Ints, order: Ints, head: int, tail: int
 ) -> int:
+    """This has no branches, which the processor would often predict wrongly among walls."""
     while head < tail:
-        state = order[head]
-        head += 1
-        for entry in range(np.uint64(sources.first[state]), np.uint64(sources.first[state + 1])):
-            source = np.uint32(sources.state[entry])
-            if distance[source] == _FAR and allowed[source, np.uint32(sources.action[entry])]:
-                distance[source], order[tail] = distance[state] + 1, source
-                tail += 1
+        state = index(order[index(head)])
+        head, further = head + 1, distance[state] + 1
+        entry, end = sources.first[state], sources.first[state + 1]
+        while entry < end:
+            for step in range(4):
+                source, group, takers = source_at(sources, entry + step)
+                known = distance[source]
+                new = (known == _FAR) & (allowed[group] & takers != 0)
+                distance[source], order[index(tail)] = known + new * (further - _FAR), source
+                tail += new
+            entry += 4
     return tail
 
 
@@ -121,16 +122,16 @@ def _steer(
     ends: Floats,
     actions: Ints,
     refine: bool,
-) -> tuple[float, float]:
+) -> float:
     """`ends` has the distances and then the costs, each for a goal and then for another end."""
-    fall, chosen_fall, choosing = 0.0, 0.0, 0
+    fall = 0.0
     for state in states:
-        least, options = np.inf, 0
+        least = np.inf
         for action in range(table.n_actions):
             if not allowed[state, action]:
                 continue
             row = state * table.n_actions + action
-            change, nearer, options = 0.0, False, options + 1
+            change, nearer = 0.0, False
             for outcome in range(np.uint64(table.offsets[row]), np.uint64(table.offsets[row + 1])):
                 after = np.uint32(table.next_state[outcome])
                 there, cost = np.float64(distance[after]), costs[after]
@@ -146,6 +147,4 @@ def _steer(
             continue
         fall -= least
         costs[state] += (1 + least) * refine
-        if options > 1:
-            chosen_fall, choosing = chosen_fall - least, choosing + 1
-    return fall / len(states) if len(states) else 1.0, chosen_fall / choosing if choosing else 1.0
+    return fall / len(states) if len(states) else 1.0

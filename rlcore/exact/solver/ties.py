@@ -7,10 +7,11 @@ import numpy as np
 from rlcore.arrays import Bools, Floats, Ints, Longs
 from rlcore.exact.solver.accuracy import ROUNDING, TIE, UNDERFLOW, Accuracy, allowance
 from rlcore.exact.solver.backups import action_values, backup
-from rlcore.exact.solver.choices import Choices, Sources, first_of, states_with
+from rlcore.exact.solver.choices import Choices, first_and_count, first_of, states_with
 from rlcore.exact.solver.gauss_seidel import GaussSeidel
+from rlcore.exact.solver.links import Sources, source_at
 from rlcore.exact.solver.search import Search
-from rlcore.kernel import bare_kernel
+from rlcore.kernel import bare_kernel, index
 from rlcore.stopping import raise_if_stopped
 from rlcore.worlds.table import Table
 
@@ -20,7 +21,7 @@ _FEW_STATES = 400  # Up to here, plain sweeps find the quickest actions soon eno
 _STEADY_PROGRESS = 0.4  # If the mean step shortens the distance by less, the agent may wander.
 _OTHER_END = 0.01  # What another end is worth beside a goal, when choosing among ties.
 _QUICKEST_WORK = 10_000_000_000
-_NO_SOURCES = Sources(np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0, np.int32))
+_NO_SOURCES = Sources(np.empty(0, np.int32), np.empty(0, np.uint32), 1)
 
 
 class Ties(NamedTuple):
@@ -38,9 +39,9 @@ def find_ties(
 ) -> Ties:
     """The ties by these values. `table` may differ from that of `choices` in its rewards only."""
     size = table.n_states
-    best, closest = np.empty((2, size, table.n_actions), np.bool_)
+    best, closest = np.zeros((2, size, table.n_actions), np.bool_)
     scale = np.where(np.isfinite(values), np.abs(values), 0.0)
-    ties = Ties(best, closest, np.empty(size), scale, np.zeros(size))
+    ties = Ties(best, closest, np.full(size, UNDERFLOW), scale, np.zeros(size))
     near = TIE * (choices.largest_reward + float(scale.max()))
     inputs = values, float(gamma), wide, narrow, near, np.arange(size - 1, -1, -1)
     scratch = np.ones(size, np.bool_), np.empty(table.n_actions)
@@ -48,7 +49,7 @@ def find_ties(
     # Reversing the table takes as long as the comparison, and only cancelling rewards need it.
     count = _compare(table, _NO_SOURCES, size, *inputs, *scratch, ties)
     if count:
-        _compare(table, choices.sources, count, *inputs, *scratch, ties)
+        _compare(table, choices.graph[1], count, *inputs, *scratch, ties)
     return ties
 
 
@@ -71,10 +72,9 @@ def toward_goals(choices: Choices, best: Bools, values: Floats, gamma: float) ->
     Without discount, the best actions can delay for ever the reward that makes them best. So
     where none leads to an end, take one toward a state that is worth 0 and can loop for free.
     """
-    actions, acts = first_of(best), choices.table.acts
-    idle = np.flatnonzero(~acts)
-    extra_ties = np.count_nonzero(best) - np.count_nonzero(best[idle]) - (len(acts) - len(idle))
-    if extra_ties:
+    (actions, counts), acts = first_and_count(best), choices.table.acts
+    extra_ties = (counts - 1) * acts
+    if extra_ties.any():
         may_rest = gamma == 1 and choices.step_cost <= 0
         search = Search(choices, _without_slow_losses(choices, best) if may_rest else best)
         search.reach_ends()
@@ -82,16 +82,15 @@ def toward_goals(choices: Choices, best: Bools, values: Floats, gamma: float) ->
             resting = choices.resting() & (values <= 0)[:, None]
             rests = search.reach(states_with(resting))
             actions[rests] = first_of(resting[rests])
-        progress = search.steer(actions)
         if len(acts) <= _FEW_STATES:
-            if progress.everywhere < _STEADY_PROGRESS:
+            if search.steer(actions) < _STEADY_PROGRESS:
                 search.steer_by_steps(actions)
-        elif progress.with_a_choice < _STEADY_PROGRESS and (
-            len(acts) < _MANY_STATES or extra_ties > _FEW_TIES * len(acts)
+        elif search.steer(actions, among=extra_ties > 0) < _STEADY_PROGRESS and (
+            len(acts) < _MANY_STATES or extra_ties.sum() > _FEW_TIES * len(acts)
         ):
             _take_quickest(search, actions)
-    actions[idle] = -1
-    return actions
+    chosen: Ints = (actions + 1) * acts - 1
+    return chosen
 
 
 def _without_slow_losses(choices: Choices, best: Bools) -> Bools:
@@ -118,7 +117,7 @@ def _take_quickest(search: Search, actions: Ints) -> None:
     sweeps = GaussSeidel(choices, search.allowed, 1 - 1 / horizon, action_values(paying, values, 0))
     sweeps.run(values, Accuracy(0.1, 0.001), min(1000 * sweeps.sweep_cost, _QUICKEST_WORK))
     costs = 1e-6 * np.minimum(search.distance, search.depth + 1) - values
-    search.steer(actions, costs, (-horizon, -_OTHER_END * horizon))
+    search.steer(actions, True, costs, (-horizon, -_OTHER_END * horizon))
 
 
 @bare_kernel
@@ -141,24 +140,27 @@ def _compare(
     Some are left if it needs `sources` and has none. Rounding cannot explain a difference of more
     than `near` in any state.
     """
+    offsets, n_actions = table.offsets, table.n_actions
     while count:
         count -= 1
-        state = stack[count]
+        state = index(stack[index(count)])
         on_stack[state] = False
-        rows, greedy, most = state * table.n_actions, 0, -np.inf
-        for action in range(table.n_actions):
-            total = backup(table, rows + action, values, gamma)[0]
-            q[action] = total if total == total else -np.inf
-            greedy, most = action if total > most else greedy, max(most, q[action])
+        rows, greedy, most = index(state * n_actions), 0, -np.inf
+        if offsets[rows] == offsets[index(rows + n_actions)]:
+            continue
+        for action in range(n_actions):
+            total = backup(table, index(rows + action), values, gamma)[0]
+            q[action] = total = total if total > -np.inf else -np.inf
+            greedy, most = max(greedy, action * (total > most)), max(most, total)
         finite = abs(most) < np.inf
-        scale = backup(table, rows + greedy, ties.scale, gamma)[1] if finite else 0.0
+        scale = backup(table, index(rows + greedy), ties.scale, gamma)[1] if finite else 0.0
         margin, lowest = allowance(wide, scale), most - allowance(narrow, scale)
         ties.margin[state] = margin
-        for action in range(table.n_actions):
-            row, loss = rows + action, most - q[action]
-            available, tied = table.offsets[row] < table.offsets[row + 1], not loss > margin
+        for action in range(n_actions):
+            row, loss = index(rows + action), most - q[action]
+            available, tied = offsets[row] < offsets[row + 1], not loss > margin
             # An action whose large gains and losses cancel has a larger rounding error.
-            if (not tied) & (loss < near):
+            if near > margin and margin < loss < near:
                 tied = loss <= 8 * ROUNDING * backup(table, row, ties.scale, gamma)[1]
                 ties.margin[state] = max(ties.margin[state], loss * tied)
             ties.best[state, action] = available & tied
@@ -171,7 +173,7 @@ def _compare(
                 on_stack[state] = True
                 return count + 1
             for entry in range(sources.first[state], sources.first[state + 1]):
-                source = sources.state[entry]
+                source = source_at(sources, entry)[0]
                 if not on_stack[source]:
                     stack[count], on_stack[source] = source, True
                     count += 1

@@ -23,10 +23,19 @@ TILE_RULE = np.dtype(
     ],
     align=True,
 )
-# One way that an action can turn out.
-BRANCH = np.dtype(
-    [("down", np.int64), ("right", np.int64), ("gust", np.int64), ("probability", np.float64)]
+# One way that the agent can move. The loop fills in the last four fields for each cell in turn.
+MOVE = np.dtype(
+    [
+        *((name, np.int64) for name in ("down", "right", "gust", "landing")),
+        ("reward", np.float64),
+        ("ends", np.bool_),
+        ("falls", np.bool_),  # The agent falls off a cliff, and returns to any start.
+    ],
+    align=True,
 )
+# One way that an action can turn out.
+BRANCH = np.dtype([("move", np.int64), ("probability", np.float64)])
+CALM, WINDY, FIXED, WALL = range(4)  # Each kind of cell has its own moves and branches.
 
 
 class Rules(NamedTuple):
@@ -38,8 +47,10 @@ class Rules(NamedTuple):
     top: Ints  # (states,) the highest row that the agent can be blown to from each cell
     bottom: Ints  # (states,) the lowest such row
     starts: Longs  # (starts,)
-    branches: Records  # (branches,) of BRANCH, for each action in calm columns and then in windy
-    first_branch: Longs  # (2 * actions + 1,) where each action's branches begin
+    moves: Records  # (moves,) of MOVE, by kind of cell
+    first_move: Longs  # (4 + 1,) where each kind's moves begin
+    branches: Records  # (branches,) of BRANCH, by kind of cell and then by action
+    first_branch: Longs  # (4 * actions + 1,) where each action's branches begin
     step_reward: float
     bump_reward: float
 
@@ -86,45 +97,44 @@ def list_outcomes(
     terminated: Bools,
 ) -> None:
     """Fill the columns of a `Table`. If the last four are empty, only `offsets` is filled."""
-    width, n_actions = len(rules.wind), len(rules.first_branch) // 2
+    width, n_actions = len(rules.wind), len(rules.first_branch) // 4
     height, n_starts = len(rules.tile) // width, len(rules.starts)
     writing = len(probability) > 0
     row = column = count = offsets[0] = 0
     for state in range(len(rules.tile)):
-        here, wind = rules.tiles[rules.tile[state]], rules.wind[column]
+        here, wind = rules.tiles[rules.tile[state]], rules.wind[index(column)]
+        kind = WALL if here.wall else FIXED if here.fixed else WINDY if wind else CALM
+        for number in range(rules.first_move[kind], rules.first_move[kind + 1]):
+            move = rules.moves[index(number)]
+            push = wind + (move.gust if wind > 0 else -move.gust)
+            if here.fixed:
+                move.landing = state if here.fixed_state < 0 else here.fixed_state
+            else:
+                move.landing = _landing(rules, height, row, column, move.down, move.right, push)
+            there = rules.tiles[rules.tile[index(move.landing)]]
+            if here.fixed:
+                move.reward = here.fixed_reward
+            elif move.landing != state:
+                move.reward = there.entry_reward
+            elif move.down == push and move.right == 0:
+                move.reward = rules.step_reward  # The agent stays without hitting anything.
+            else:
+                move.reward = rules.bump_reward
+            move.ends, move.falls = there.ends | here.fixed_ends, there.cliff & (not here.cliff)
         for action in range(n_actions):
-            group = action + (n_actions if wind else 0)
-            first, last = rules.first_branch[group], rules.first_branch[group + 1]
-            if here.wall or here.fixed:
-                last = first + here.fixed
-            for number in range(first, last):
-                if here.fixed:
-                    landing = state if here.fixed_state < 0 else here.fixed_state
-                    chance, paid = 1.0, here.fixed_reward
-                else:
-                    branch = rules.branches[index(number)]
-                    push = wind + (branch.gust if wind > 0 else -branch.gust)
-                    landing = _landing(rules, height, row, column, branch.down, branch.right, push)
-                    chance = branch.probability
-                    if landing != state:
-                        paid = rules.tiles[rules.tile[index(landing)]].entry_reward
-                    elif branch.down == push and branch.right == 0:
-                        paid = rules.step_reward  # The agent stays without hitting anything.
-                    else:
-                        paid = rules.bump_reward
-                there = rules.tiles[rules.tile[index(landing)]]
-                if there.cliff and not here.cliff:  # The agent falls, and returns to any start.
-                    for start in range(n_starts if writing else 0):
-                        at = count + start
-                        probability[at], next_state[at] = chance / n_starts, rules.starts[start]
-                        reward[at], terminated[at] = paid, False
-                    count += n_starts
-                else:
-                    if writing:
-                        at = index(count)
-                        probability[at], next_state[at] = chance, landing
-                        reward[at], terminated[at] = paid, there.ends or here.fixed_ends
-                    count += 1
+            group = index(kind * n_actions + action)
+            for number in range(rules.first_branch[group], rules.first_branch[group + 1]):
+                branch = rules.branches[index(number)]
+                move, at = rules.moves[index(branch.move)], index(count)
+                count += n_starts if move.falls else 1
+                if writing and move.falls:
+                    for start in rules.starts:
+                        probability[at], next_state[at] = branch.probability / n_starts, start
+                        reward[at], terminated[at] = move.reward, False
+                        at = index(at + 1)
+                elif writing:
+                    probability[at], next_state[at] = branch.probability, move.landing
+                    reward[at], terminated[at] = move.reward, move.ends
             offsets[index(state * n_actions + action + 1)] = count
         column += 1
         if column == width:

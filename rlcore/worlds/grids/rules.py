@@ -1,9 +1,11 @@
 """A grid layout's rules of movement and reward, turned into the arrays that `moves.py` reads."""
 
+from itertools import product
+
 import numpy as np
 
 from rlcore.arrays import Bools, Ints, Longs, Records
-from rlcore.worlds.grids.moves import BRANCH, TILE_RULE, Rules
+from rlcore.worlds.grids.moves import BRANCH, MOVE, TILE_RULE, Rules
 from rlcore.worlds.layout import DIRECTIONS, Direction, Layout
 from rlcore.worlds.tiles import Grid, Tile
 
@@ -16,7 +18,7 @@ def grid_rules(layout: Layout, grid: Grid) -> Rules:
     top = bottom = np.empty(0, np.int32)  # Only the wind moves the agent more than one row.
     if any(layout.wind):
         top, bottom = _open_rows(grid.where("wall"))
-    branches, first_branch = _branches(layout)
+    moves, first_move, branches, first_branch = _branches(layout)
     return Rules(
         tile=grid.index.ravel(),
         tiles=tiles,
@@ -24,6 +26,8 @@ def grid_rules(layout: Layout, grid: Grid) -> Rules:
         top=top,
         bottom=bottom,
         starts=np.flatnonzero(grid.where("start")),
+        moves=moves,
+        first_move=first_move,
         branches=branches,
         first_branch=first_branch,
         step_reward=float(layout.step_reward),
@@ -55,19 +59,27 @@ def _pays_on_leaving(layout: Layout, tile: Tile) -> bool:
     return is_exit or tile.kind == "teleport"
 
 
-def _branches(layout: Layout) -> tuple[Records, Longs]:
-    """Every combination of slip and gust that can happen, and where each action's part begins."""
+def _branches(layout: Layout) -> tuple[Records, Longs, Records, Longs]:
+    """The fields of `Rules` that list every combination of slip and gust that can happen."""
+    actions = range(len(layout.actions))
+    slips = [_slips(layout.actions, action, layout.slip) for action in actions]
+    stays = [[(DIRECTIONS["stay"], 1.0)] for _ in actions]
     calm = [(0, 1.0)]
     windy = [(-1, layout.gust / 2), (0, 1 - layout.gust), (1, layout.gust / 2)]
-    branches, first_branch = [], [0]
-    for gusts in (calm, windy):
-        for action in range(len(layout.actions)):
-            for (down, right), slip_chance in _slips(layout.actions, action, layout.slip):
-                for gust, gust_chance in gusts:
-                    if (probability := slip_chance * gust_chance) > 0:
-                        branches.append((down, right, gust, probability))
+    moves: dict[tuple[int, ...], int] = {}
+    first_move, branches, first_branch = [0], [], [0]
+    for kind, (ways, gusts) in enumerate(
+        [(slips, calm), (slips, windy), (stays, calm), (stays, [])]
+    ):
+        for action in actions:
+            for (direction, slip_chance), (gust, gust_chance) in product(ways[action], gusts):
+                if (probability := slip_chance * gust_chance) > 0:
+                    move = moves.setdefault((kind, *direction, gust), len(moves))
+                    branches.append((move, probability))
             first_branch.append(len(branches))
-    return np.array(branches, BRANCH), np.array(first_branch, np.int64)
+        first_move.append(len(moves))
+    records = np.array([(*move[1:], 0, 0.0, False, False) for move in moves], MOVE)
+    return records, np.array(first_move), np.array(branches, BRANCH), np.array(first_branch)
 
 
 def _slips(names: list[str], action: int, slip: float) -> list[tuple[Direction, float]]:

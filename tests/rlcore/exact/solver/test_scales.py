@@ -145,3 +145,28 @@ def test_a_cycle_is_judged_by_its_own_rewards(there, back, value, notes):
     assert len(solution.notes) <= len(notes) + 1  # One may say that 1e9 has too few digits.
     found = [word for word in ("pays", "cancel") if word in " ".join(solution.notes)]
     assert found == notes
+
+
+@pytest.mark.parametrize("share_that_differs", [0.1, 1])
+@pytest.mark.parametrize("n_actions", [2, 6])
+def test_states_whose_moves_are_only_nearly_alike(n_actions, share_that_differs):
+    rng, size = np.random.default_rng(0), 1200
+
+    def actions(state):
+        change = rng.integers(3) if rng.random() < share_that_differs else None
+        chance = rng.random() if change == 0 else 0.7
+        rows = [
+            [
+                (chance, (state + action) % size, rng.random(), False),
+                (1 - chance, (state - 1) % size, 0, change == 1),
+            ]
+            for action in range(n_actions)
+        ]
+        if change == 2:  # The outcomes have the same next states, but belong to other actions.
+            rows[:2] = [
+                [(1, *rows[0][0][1:])],
+                [(1 / 3, *each[1:]) for each in rows[0][1:] + rows[1]],
+            ]
+        return rows
+
+    assert_as_good_as_the_textbook(table(*map(actions, range(size))), 0.9)
