@@ -67,7 +67,7 @@ export async function follow(visit) {
   }
 
   async function remove() {
-    if (await deleteSession(session)) goInstead("library", null, { kind: "sessions" });
+    if (await deleteSession(session, visit)) goInstead("library", null, { kind: "sessions" });
   }
 
   await show();

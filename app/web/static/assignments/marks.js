@@ -1,11 +1,12 @@
 // The teacher's view of one assignment: the class's marks, its terms, and its release.
 
-import { get, patch, remove } from "../base/api.js";
+import { get, patch } from "../base/api.js";
 import { button, fill, h } from "../base/dom.js";
 import { address, goInstead } from "../base/router.js";
 import { exactly, number, titleOf, when } from "../base/words.js";
 import { readingCalls } from "../data/calls.js";
 import { fieldSchemas, layoutOf } from "../data/catalogue.js";
+import { deleteAssignment } from "../data/records.js";
 import { card, heading, statistics, workspace } from "../parts/page.js";
 import { liveTable } from "../parts/table.js";
 import { download, takeaway } from "../parts/takeaway.js";
@@ -16,7 +17,6 @@ const REFRESH_MS = 5000;
 const RELEASE =
   "Release it? Nobody can submit any more, and students see the world and their mistakes.";
 const REOPEN = "Open it again? Students may already have seen the world.";
-const DELETE = "Delete this assignment, with all its submissions, marks and sessions?";
 
 /**
  * @param {import("../base/router.js").Visit} visit
@@ -69,9 +69,7 @@ export async function marks(visit, assignment) {
   }
 
   async function discard() {
-    if (!confirm(DELETE)) return;
-    await remove(path);
-    goInstead("assignments");
+    if (await deleteAssignment(assignment, visit)) goInstead("assignments");
   }
 
   await refresh();

@@ -17,6 +17,8 @@ import { capitalised } from "./words.js";
  * @property {(changes: Object) => void} keep keeps unsaved work for this person, out of the address
  * @property {(work: () => Promise<number | null>) => void} poll keeps something up to date. If it
  *   turns out to have been deleted, a message takes the place of the view
+ * @property {(work: () => Promise<void>) => Promise<void>} endWith stops the view's requests, and
+ *   then does some work, such as deleting what it shows. If the work fails, the view is shown again
  * @property {AbortSignal} signal aborted when the view is left
  */
 
@@ -74,7 +76,7 @@ function pollDespiteFailures(work, signal, onGone) {
 }
 
 /** @returns {Visit & {name: string}} */
-function currentVisit(signal, onGone) {
+function currentVisit(signal, onGone, endWith) {
   // Each history entry records whose it is. Somebody else's leads to the first screen.
   if (history.state && history.state.person !== me.id) history.replaceState(null, "", "#/");
   const hash = location.hash.replace(/^#\/?/, "");
@@ -106,6 +108,7 @@ function currentVisit(signal, onGone) {
     params,
     kept,
     signal,
+    endWith,
     keep: (changes) => change(kept, changes),
     onRemember: (listener) => listeners.push(listener),
     remember(changes) {
@@ -150,10 +153,22 @@ export function route(views) {
     display(failure("This has been deleted."));
   }
 
+  async function endWith(work) {
+    const ended = leaving;
+    ended.abort();
+    main.inert = true;
+    try {
+      await work();
+    } catch (error) {
+      if (leaving === ended) show();
+      throw error;
+    }
+  }
+
   async function show() {
     leaving.abort();
     leaving = new AbortController();
-    const visit = currentVisit(leaving.signal, onGone);
+    const visit = currentVisit(leaving.signal, onGone, endWith);
     for (const link of document.querySelectorAll("nav a")) {
       link.ariaCurrent = link.hash === address(visit.name) ? "page" : null;
     }

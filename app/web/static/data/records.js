@@ -1,5 +1,5 @@
-// Deleting jobs, sessions and worlds. Each function first says exactly what will be lost, and
-// returns false if the person declines.
+// Deleting records. Each function first says exactly what will be lost, and returns false if the
+// person declines. The record's own view passes its `visit`, which ends before the record goes.
 
 import { Problem, get, remove } from "../base/api.js";
 import { me } from "../base/person.js";
@@ -7,42 +7,62 @@ import { count, titleOf } from "../base/words.js";
 import { allItems } from "./catalogue.js";
 import { variantCount } from "./jobs.js";
 
+/** @typedef {import("../base/router.js").Visit} Visit */
+
 const DEPENDANTS = { "/jobs": "job", "/sessions": "session", "/vector-sessions": "vector session" };
 
-async function removeIfConfirmed(question, paths) {
+async function removeIfConfirmed(question, paths, visit) {
+  async function removeAll() {
+    for (const path of paths) await remove(path);
+  }
+
   if (!confirm(question)) return false;
-  for (const path of paths) await remove(path);
+  await (visit ? visit.endWith(removeAll) : removeAll());
   return true;
 }
 
 /**
  * @param {Object} job
+ * @param {Visit} [visit]
  * @returns {Promise<boolean>}
  */
-export function deleteJob({ id, spec }) {
+export function deleteJob({ id, spec }, visit) {
   const variants = variantCount(spec);
   const what =
     variants > 1
       ? `this whole sweep, with the results of all ${count(variants, "variant")}`
       : "this job and its results";
-  return removeIfConfirmed(`Delete ${what}?`, [`/jobs/${id}`]);
+  return removeIfConfirmed(`Delete ${what}?`, [`/jobs/${id}`], visit);
 }
 
 /**
  * @param {Object} session
+ * @param {Visit} [visit]
  * @returns {Promise<boolean>}
  */
-export function deleteSession({ id, num_envs, episodes }) {
+export function deleteSession({ id, num_envs, episodes }, visit) {
   const path = `/${num_envs ? "vector-sessions" : "sessions"}/${id}`;
-  return removeIfConfirmed(`Delete this session and its ${count(episodes, "episode")}?`, [path]);
+  const question = `Delete this session and its ${count(episodes, "episode")}?`;
+  return removeIfConfirmed(question, [path], visit);
+}
+
+/**
+ * @param {Object} assignment
+ * @param {Visit} [visit]
+ * @returns {Promise<boolean>}
+ */
+export function deleteAssignment({ id }, visit) {
+  const question = "Delete this assignment, with all its submissions, marks and sessions?";
+  return removeIfConfirmed(question, [`/assignments/${id}`], visit);
 }
 
 /**
  * Delete a world, together with its owner's jobs and sessions on it.
  * @param {Object} layout
+ * @param {Visit} [visit]
  * @returns {Promise<boolean>}
  */
-export async function deleteLayout(layout) {
+export async function deleteLayout(layout, visit) {
   const uses = (await allItems("/assignments", {})).find((each) => each.layout === layout.id);
   if (uses)
     throw new Problem({
@@ -61,5 +81,5 @@ export async function deleteLayout(layout) {
   }
   const also = counts.length ? `, and the ${counts.join(" and ")} on it` : "";
   const question = `Delete the world “${titleOf(layout)}”${also}?`;
-  return removeIfConfirmed(question, [...paths, `/layouts/${layout.id}`]);
+  return removeIfConfirmed(question, [...paths, `/layouts/${layout.id}`], visit);
 }

@@ -13,7 +13,7 @@ import { askForName } from "../forms/rename.js";
  * @param {Object} job
  * @returns {{element: HTMLElement, show: (job: Object) => void}}
  */
-export function jobControls({ signal }, job) {
+export function jobControls(visit, job) {
   const path = `/jobs/${job.id}`;
   const [bar, status, detail] = [
     h("progress", { "aria-label": "Progress" }),
@@ -22,10 +22,10 @@ export function jobControls({ signal }, job) {
   ];
   const text = h("span.status", status, detail);
   const cancel = button("Cancel", () => post(`${path}/cancel`));
-  const rename = button("Rename", () => askForName(signal, path, job.spec.name), ".quiet");
+  const rename = button("Rename", () => askForName(visit.signal, path, job.spec.name), ".quiet");
   const remove = button(
     variantCount(job.spec) > 1 ? "Delete the sweep" : "Delete",
-    async () => (await deleteJob(job)) && goInstead(viewOf(job.spec)),
+    async () => (await deleteJob(job, visit)) && goInstead(viewOf(job.spec)),
     ".quiet",
   );
 

@@ -76,7 +76,7 @@ export async function world(visit) {
     button("Train on it", () => open("train"), ".primary"),
   );
   const mine = layout.owner !== null && (me.teacher || layout.owner === me.id);
-  const remove = async () => (await deleteLayout(layout)) && goInstead("worlds");
+  const remove = async () => (await deleteLayout(layout, visit)) && goInstead("worlds");
   const actions = h(
     "div.row",
     button("Grade a policy", () => open("grade")),
