@@ -9,8 +9,9 @@ serve: .venv/.run  ## Start the server. Pass options as ARGS="--port 8001".
 	$(BIN)/gridlab serve $(ARGS)
 
 test: .venv/.dev $(if $(shell command -v npm),$(NODE_TOOLS))
+	$(BIN)/python -m compileall -q app gridlab migrations rlcore
 	$(BIN)/python -m app.compute.warm
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/.dev $(NODE_TOOLS)
 	$(BIN)/ruff check

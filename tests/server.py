@@ -3,6 +3,8 @@
 import os
 import re
 import signal
+import socket
+import ssl
 import subprocess
 import sys
 import time
@@ -12,6 +14,8 @@ import httpx
 
 ROOT = Path(__file__).parent.parent
 WINDOWS = sys.platform == "win32"
+MAIN = "from gridlab.cli import main; main()"
+NO_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # Otherwise each client would load certificates.
 
 
 def environment(**settings):
@@ -30,14 +34,23 @@ def eventually(condition, seconds=120):
     return value
 
 
+def free_port():
+    """A port for a server to listen on. For a minute, the system gives it to nobody by chance."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        with socket.create_connection(listener.getsockname()):
+            listener.accept()[0].close()  # The side that closes first keeps the port in TIME_WAIT.
+        return listener.getsockname()[1]
+
+
 class Server:
     """Settings are given by their names in `app.settings`. A restart keeps the port."""
 
-    program = ("-m", "gridlab")  # The arguments to Python that come before `serve`.
     launcher = ()  # A command that runs Python, for example with lower limits.
+    template = None  # A `tests.template.Template` to fork, which is faster than starting Python.
 
-    def __init__(self, folder, **settings):
+    def __init__(self, folder, prelude="", **settings):
         self.folder = Path(folder)
+        self.prelude = prelude  # Python code that the server's process runs first.
         self.data = self.folder / "data"
         self.settings = {"port": 0, "data": self.data} | settings
         self.variables = {}  # More environment variables.
@@ -60,10 +73,15 @@ class Server:
     def launch(self):
         """Start the process, without waiting for it to serve."""
         self.folder.mkdir(parents=True, exist_ok=True)
+        program = ("-c", f"{self.prelude}\n{MAIN}") if self.prelude else ("-m", "gridlab")
+        variables = environment(**self.settings) | self.variables
         with (self.folder / "server.log").open("wb") as log:
+            if self.template and not (self.launcher or self.variables):
+                self.process = self.template.fork(self.folder, variables, self.prelude, log.name)
+                return
             self.process = subprocess.Popen(
-                [*self.launcher, sys.executable, *self.program, "serve"],
-                env=environment(**self.settings) | self.variables,
+                [*self.launcher, sys.executable, *program, "serve"],
+                env=variables,
                 cwd=self.folder,
                 stdout=log,
                 stderr=subprocess.STDOUT,
@@ -97,7 +115,7 @@ class Server:
         """An HTTP client whose paths start below `/v1`."""
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         client = httpx.Client(
-            base_url=f"{self.url}/v1", headers=headers, timeout=180, trust_env=False
+            base_url=f"{self.url}/v1", headers=headers, timeout=180, trust_env=False, verify=NO_TLS
         )
         self._clients.append(client)
         return client

@@ -7,11 +7,14 @@ from tests.server import eventually
 
 HUGE = {"layout": "cliff-walking", "episodes": 1_000_000, "runs": 30, "max_steps": 1000}
 
+# HUGE can end within a few seconds. This job never learns to end its episodes, so it takes minutes.
+ENDLESS = HUGE | {"epsilon": 1}
+
 # A job by steps, with every metric, in a world that changes many times during each run.
-CHANGING = {"layout": "blocking-maze", "algorithm": "dyna_q", "total_steps": 8_000_000, "runs": 3}
+CHANGING = {"layout": "blocking-maze", "algorithm": "dyna_q", "total_steps": 150_000, "runs": 3}
 CHANGING |= {"seed": 5, "metrics": ["regrets", "gaps", "errors", "updates"]}
 CHANGING["changes"] = [
-    {"after_steps": 700_001 * number, "layout": "blocking-maze" + "-after" * (number % 2)}
+    {"after_steps": 1001 * number**2, "layout": "blocking-maze" + "-after" * (number % 2)}
     for number in range(1, 12)
 ]
 

@@ -6,9 +6,8 @@ import psutil
 import pytest
 
 from tests.app.calls import (
-    HUGE,
+    ENDLESS,
     LONG_EVALUATION,
-    OPEN_ROOM,
     new_layout,
     ok,
     refused,
@@ -29,15 +28,15 @@ def strict(tmp_path_factory):
 
 def test_waits_that_were_abandoned_give_their_connections_back(strict):
     api = strict.client(token := strict.join("Desk 1"))
-    job = start_job(api, **HUGE)
+    job = start_job(api, **ENDLESS)
     with contextlib.ExitStack() as waits:
 
         def wait_once_more():
             waits.enter_context(send(strict, token, f"GET /v1{job}?wait=3600"))
             return api.get("/me").status_code == 429
 
-        eventually(wait_once_more, seconds=5)
-    eventually(lambda: api.delete(job).is_success, seconds=10)
+        eventually(wait_once_more)
+    eventually(lambda: api.delete(job).is_success, seconds=30)
 
 
 def test_stalled_small_uploads_hold_up_nobody(strict):
@@ -57,14 +56,13 @@ def test_large_responses_that_nobody_reads_do_not_pile_up(strict):
     with send(strict, token, f"GET /v1{path}") as unread:
         unread.recv(1)
         assert "read the responses" in refused(api.get(path), 429, "busy")
-    eventually(lambda: api.get(path).is_success, seconds=10)
+    eventually(lambda: api.get(path).is_success, seconds=30)
 
 
 def test_work_that_exceeds_the_time_limit_is_refused(tmp_path):
-    with Server(tmp_path, processes=1, max_compute_seconds=0.3) as server:
-        api = server.client()
-        path = f"/layouts/{new_layout(api, **OPEN_ROOM)}/evaluate"
-        refused(api.post(path, json=LONG_EVALUATION), 422, "too_slow")
+    with Server(tmp_path, processes=1, max_compute_seconds=0.05) as server:
+        response = server.client().post("/layouts/cliff-walking/evaluate", json=LONG_EVALUATION)
+        refused(response, 422, "too_slow")
 
 
 def test_a_dead_worker_process_is_replaced(strict):

@@ -8,12 +8,12 @@ from contextlib import ExitStack, closing, suppress
 import psutil
 import pytest
 
-from tests.app.calls import HUGE, new_layout, new_session, ok, play, refused, run_job, send
+from tests.app.calls import ENDLESS, new_layout, new_session, ok, play, refused, run_job, send
+from tests.app.preludes import clock_stopped, stoppable_clock
 from tests.server import Server, eventually
 
 LAB = {"lab": True, "join_code": "code", "teacher_token": "token", "processes": 1}
-START = "from gridlab.cli import main; main()"
-WITHOUT_UVLOOP = f"import sys; sys.modules['uvloop'] = None; sys.argv[0] = 'gridlab'; {START}"
+WITHOUT_UVLOOP = "import sys; sys.modules['uvloop'] = None"
 
 needs_limits = pytest.mark.skipif(not psutil.LINUX, reason="only Linux has `prlimit`")
 
@@ -33,13 +33,14 @@ def is_closed(connection):
 @pytest.fixture(scope="module")
 def impatient(tmp_path_factory):
     limits = {"max_silent_seconds": 2, "max_body_bytes": 10**6}
-    with Server(tmp_path_factory.mktemp("impatient"), **LAB, **limits) as server:
+    clock = stoppable_clock("app.http.connections")
+    with Server(tmp_path_factory.mktemp("impatient"), clock, **LAB, **limits) as server:
         yield server
 
 
 def test_silent_connections_are_closed_and_a_waiting_request_is_not(impatient):
     api = impatient.client(token := impatient.join("Desk 1"))
-    job = "/jobs/" + ok(api.post("/jobs", json=HUGE))["id"]
+    job = "/jobs/" + ok(api.post("/jobs", json=ENDLESS))["id"]
     starts = [
         b"",
         b"GET /health HTTP/1.1\r\nHost",
@@ -64,24 +65,26 @@ def test_endless_headers_are_cut_off(server):
 
 def test_unread_files_count_against_their_owner_until_the_time_limit(impatient):
     api = impatient.client(token := impatient.join("Desk 2"))
-    layout = new_layout(api, grid=["S" + "." * 549] + ["." * 550] * 548 + ["." * 549 + "G"])
-    path = run_job(api, layout=layout, episodes=1, max_steps=1) + "/q.npy"
-    size = len(api.get(path).content)
+    with clock_stopped(impatient):
+        layout = new_layout(api, grid=["S" + "." * 549] + ["." * 550] * 548 + ["." * 549 + "G"])
+        path = run_job(api, layout=layout, episodes=1, max_steps=1) + "/q.npy"
+        size = len(api.get(path).content)
     assert size > 550 * 550 * 4 * 8
     for owner in (token, "token"):
+        reader = impatient.client(owner)
         with send(impatient, owner, f"GET /v1{path}") as unread:
-            unread.recv(1)
-            reader = impatient.client(owner)
-            assert "read the responses" in refused(reader.get(path), 429, "busy")
+            with clock_stopped(impatient):
+                unread.recv(1)
+                assert "read the responses" in refused(reader.get(path), 429, "busy")
             eventually(lambda reader=reader: len(reader.get(path).content) == size, seconds=30)
             assert is_closed(unread)
 
 
 @needs_limits
-@pytest.mark.parametrize("code", [START, WITHOUT_UVLOOP], ids=["uvloop", "asyncio"])
-def test_a_lab_outlasts_a_flood_of_connections_and_a_lack_of_descriptors(tmp_path, code):
-    server = Server(tmp_path, **LAB)
-    server.launcher, server.program = ("prlimit", "--nofile=256"), ("-c", code)
+@pytest.mark.parametrize("prelude", ["", WITHOUT_UVLOOP], ids=["uvloop", "asyncio"])
+def test_a_lab_outlasts_a_flood_of_connections_and_a_lack_of_descriptors(tmp_path, prelude):
+    server = Server(tmp_path, prelude, **LAB)
+    server.launcher = ("prlimit", "--nofile=256")
     with server, ExitStack() as flood:
         api = server.client(server.join("Desk 1"))
         session = new_session(api, new_layout(api, grid=["SG"], slip=0.0))
@@ -133,10 +136,10 @@ def test_a_job_that_waits_for_the_database_behind_a_revocation_never_starts(lab,
     with closing(sqlite3.connect(lab.data / "gridlab.sqlite")) as other, ExitStack() as opened:
         other.execute("BEGIN IMMEDIATE")  # Both writes wait for this one, in their order.
         opened.enter_context(send(lab, lab.settings["teacher_token"], revoke))
-        time.sleep(0.2)
+        ok(lab.client(token).get("/me"))  # The server has read the earlier request by now.
         rest = f"Content-Length: {len(body)}\r\n\r\n{body}"
         post = opened.enter_context(send(lab, token, "POST /v1/jobs", rest))
-        time.sleep(0.3)
+        time.sleep(0.3)  # A job that has not reached the queue by then is refused too.
         other.rollback()
         assert post.recv(12) == b"HTTP/1.1 401"
     assert len(ok(teacher.get("/jobs", params={"owner": id}))["items"]) == 1

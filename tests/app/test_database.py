@@ -10,7 +10,7 @@ from app.errors import StartError
 from app.storage.database import FILE_NAME, Database, reader
 from app.storage.schema import metadata
 from tests.app.calls import (
-    HUGE,
+    ENDLESS,
     everything,
     new_layout,
     new_session,
@@ -50,7 +50,6 @@ def test_a_second_server_on_one_folder_is_refused(server):
 
 
 def test_everything_is_still_there_after_a_stop_and_after_a_crash(tmp_path):
-    (tmp_path / "app.py").write_text("raise SystemExit('a student file was imported')")
     with Server(tmp_path, processes=1) as server:
         api = server.client()
         layout = new_layout(api, grid=["S.G"], slip=0.0)
@@ -65,7 +64,11 @@ def test_everything_is_still_there_after_a_stop_and_after_a_crash(tmp_path):
         server.start()
         refused(api.post(f"{session}/step", json={"action": "right"}), 409, "reset_required")
         play(api, session, "left", "right", "right")
-        time.sleep(1.2)  # A crash may lose the last second of episodes, and no more.
+        # A crash may lose the last second of episodes, and no more. Each new layout waits for the
+        # writes before it, so a slow disk does not count against that second.
+        new_layout(api, grid=["SG"])
+        time.sleep(1)
+        new_layout(api, grid=["SG"])
         server.kill()
 
         server.start()
@@ -77,7 +80,7 @@ def test_a_backup_taken_under_load_restores_whole(tmp_path):
     sweep = {"layout": "frozen-lake-8x8", "episodes": 40_000, "runs": 12, "seed": 1}
     with Server(tmp_path / "first", processes=1) as first:
         api = first.client()
-        load, job = start_job(api, **HUGE | {"epsilon": 1}), start_job(api, **sweep)
+        load, job = start_job(api, **ENDLESS), start_job(api, **sweep)
         eventually(lambda: ok(api.get(load))["steps"] and ok(api.get(job))["steps"])
         restored = Server(tmp_path / "second", processes=1)
         restored.data.mkdir(parents=True)

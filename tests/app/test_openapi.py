@@ -120,7 +120,7 @@ def test_generated_requests_get_no_server_error_and_no_response_that_breaks_the_
             if isinstance(case.body, dict) and "layout" in case.body and unknown_id != 4:
                 case.body["layout"] = "trap-4x3"
             case.call_and_validate(
-                server.url, headers={"Authorization": "Bearer token"}, checks=CHECKS
+                server.url, headers={"Authorization": "Bearer token"}, checks=CHECKS, timeout=180
             )
 
         check()

@@ -43,6 +43,11 @@ event.register("numba:compile", Stall())
 '''
 
 
+@pytest.fixture(autouse=True)
+def _start_python_for_each_server(monkeypatch):
+    monkeypatch.setattr(Server, "template", None)
+
+
 def press_ctrl_c(server):
     """A terminal sends the signal to the worker processes too."""
     with suppress(psutil.NoSuchProcess):
@@ -57,9 +62,9 @@ def assert_clean_exit(server):
     )
 
 
-def test_a_users_own_app_on_the_python_path_does_not_hide_the_server(tmp_path):
-    for name in ("app.py", "migrations/__init__.py"):
-        (file := tmp_path / "project" / name).parent.mkdir(exist_ok=True)
+def test_a_users_own_app_in_the_folder_or_on_the_path_does_not_hide_the_server(tmp_path):
+    for name in ("app.py", "project/app.py", "project/migrations/__init__.py"):
+        (file := tmp_path / name).parent.mkdir(exist_ok=True)
         file.write_text("raise SystemExit('the wrong file was imported')")
     server = Server(tmp_path, processes=1)
     path = [str(tmp_path / "project"), os.environ.get("PYTHONPATH", "")]

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from tests.app.calls import (
-    HUGE,
+    ENDLESS,
     LONG_EVALUATION,
     OPEN_ROOM,
     cpu_seconds,
@@ -82,7 +82,7 @@ def test_a_students_requests_and_jobs_stop_when_their_token_is_revoked(room):
     student = Student(room, "Desk 3")
 
     def start():
-        start_job(student.api, **HUGE)
+        start_job(student.api, **ENDLESS)
         response = pool.submit(student.evaluate)
         time.sleep(0.1)
         return response
@@ -98,7 +98,7 @@ def test_a_students_requests_and_jobs_stop_when_their_token_is_revoked(room):
 def test_a_job_stops_when_it_is_cancelled_or_deleted(room, method, path):
     student = Student(room, f"Desk {method}")
     student.stopped_by(
-        lambda: start_job(student.api, **HUGE),
+        lambda: start_job(student.api, **ENDLESS),
         lambda job: ok(student.api.request(method, job + path)),
     )
 
@@ -130,7 +130,7 @@ def test_a_small_job_and_a_solution_do_not_wait_for_four_students_long_work(room
     with ThreadPoolExecutor() as pool:
         responses = [pool.submit(student.evaluate) for student in busy]
         for student in busy:
-            start_job(student.api, **HUGE)
+            start_job(student.api, **ENDLESS)
         eventually(lambda: cpu_seconds(fifth.process) > idle + 0.3)
         run_job(fifth.api, layout="trap-4x3")
         ok(fifth.api.get(f"{fifth.layout}/solution"))

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -14,7 +15,14 @@ from app.errors import StartError
 from app.storage.database import FILE_NAME, Database
 from app.storage.reserve import RESERVE_BYTES
 from tests.app.calls import everything, new_layout, ok, refused, run_job, start_job
-from tests.server import Server, environment, eventually
+from tests.server import MAIN, WINDOWS, Server, environment, eventually
+
+KILLED_AFTER_5_MB = """
+import resource, signal
+signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+resource.setrlimit(resource.RLIMIT_FSIZE, (5_000_000, 5_000_000))
+"""
 
 
 def on_a_small_disk(folder, size):
@@ -107,14 +115,14 @@ def test_a_damaged_page_fails_the_health_check_and_a_restore_mends_it(tmp_path):
         assert everything(api, job) == before
 
 
+@pytest.mark.skipif(WINDOWS, reason="Windows cannot limit the size of a file")
 def test_a_killed_backup_leaves_nothing_under_its_name(tmp_path):
     Database(data := tmp_path / "data").close()
     with closing(sqlite3.connect(data / FILE_NAME)) as database:
-        database.execute("CREATE TABLE bulk AS SELECT zeroblob(100000000)")
-    command = [sys.executable, "-m", "gridlab", "backup", tmp_path / "monday.sqlite"]
-    with subprocess.Popen(command, env=environment(data=data)) as process:
-        eventually(lambda: list(tmp_path.glob("monday*")))
-        process.kill()
+        database.execute("CREATE TABLE bulk AS SELECT zeroblob(10000000)")
+    command = [sys.executable, "-c", KILLED_AFTER_5_MB + MAIN, "backup", tmp_path / "monday.sqlite"]
+    assert subprocess.run(command, env=environment(data=data)).returncode == -signal.SIGXFSZ
+    assert list(tmp_path.glob("monday*"))
     assert not (tmp_path / "monday.sqlite").exists()
 
 

@@ -13,7 +13,7 @@ def _no_settings_of_the_callers(monkeypatch):
         monkeypatch.delenv(name, raising=False)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def client(server):
     with gridlab.Client(server.url) as opened:
         yield opened

@@ -6,10 +6,15 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.server import Server
 from tests.web.tab import DESKTOP, Tab
 
+# This list replaces Playwright's own. Without its last line, each new profile costs twice as much.
+FEATURES_OFF = """AimEnabled AvoidUnnecessaryBeforeUnloadCheckSync DestroyProfileOnBrowserClose
+HttpsFirstBalancedModeAutoEnable HttpsUpgrades LensOverlay MediaRouter NetworkTimeServiceQuerying
+OptimizationHints PaintHolding PreconnectToSearch ThirdPartyStoragePartitioning
+SpareRendererForSitePerProcess WebUIOmniboxAimPopup WebUIOmniboxPopup"""
 QUIET = [
+    f"--disable-features={','.join(FEATURES_OFF.split())}",
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-gpu",
@@ -17,6 +22,10 @@ QUIET = [
     "--disable-quic",
     "--no-first-run",
 ]
+# The page remembers the sessions that were played and the lessons' jobs.
+FORGET_RECORDS = """Object.keys(localStorage)
+    .filter((key) => key !== "person")
+    .forEach((key) => localStorage.removeItem(key))"""
 
 
 @pytest.fixture(scope="package")
@@ -49,24 +58,17 @@ def open_tab(browser):
 
 
 @pytest.fixture(scope="package")
-def shared_tab(browser, server):
+def reused_tab(browser, reused_server):
     """Loading the page and plotly.js afresh for each test would double their time."""
-    return Tab(browser.new_context(), server)
+    return Tab(browser.new_context(), reused_server)
 
 
 @pytest.fixture
-def tab(shared_tab):
-    yield shared_tab
-    shared_tab.page.unroute_all(behavior="ignoreErrors")
-    shared_tab.page.set_viewport_size(DESKTOP)
-    shared_tab.visit("nowhere")
-    shared_tab.sees("no view at this address")
-    shared_tab.check_clean()
-
-
-@pytest.fixture(scope="package")
-def own_lab(browser, tmp_path_factory):
-    """The tests stop this lab and change its join code, so it is not the shared one."""
-    given = {"lab": True, "teacher_token": "the-teachers-token", "join_code": "ROOM-101"}
-    with Server(tmp_path_factory.mktemp("page"), processes=1, **given) as running:
-        yield running
+def tab(reused_tab, server):
+    yield reused_tab
+    reused_tab.page.unroute_all(behavior="ignoreErrors")
+    reused_tab.page.set_viewport_size(DESKTOP)
+    reused_tab.visit("nowhere")
+    reused_tab.sees("no view at this address")
+    reused_tab.page.evaluate(FORGET_RECORDS)
+    reused_tab.check_clean()

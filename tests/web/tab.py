@@ -4,14 +4,20 @@ import os
 import re
 import subprocess
 import sys
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.server import ROOT, WINDOWS, environment
+from tests.server import ROOT, WINDOWS, environment, eventually
 
 LOST = "no response"  # It can be one of the expected statuses.
 DESKTOP, PHONE = {"width": 1280, "height": 720}, {"width": 390, "height": 700}
+GO_WITHIN = """(address) => new Promise((done) => {
+    if (location.href === address) done();
+    onhashchange = () => done();
+    location.href = address;
+})"""
 
 
 class Tab:
@@ -49,7 +55,12 @@ class Tab:
         ), requests
 
     def visit(self, view):
-        self.page.goto(f"{self.server.url}/#/{view}")
+        """Within the page, the old view stays for a moment after the address has changed."""
+        address = f"{self.server.url}/#/{view}"
+        if self.page.url.startswith(f"{self.server.url}/#"):
+            self.page.evaluate(GO_WITHIN, address)
+        else:
+            self.page.goto(address)
         expect(self.page.locator("main:not([inert]) h1")).to_be_visible()
 
     def join(self, name):
@@ -70,7 +81,7 @@ class Tab:
 
     def back(self):
         """Press Back within the page, and wait until the view has changed."""
-        self.page.evaluate("new Promise(done => { onpopstate = done; history.back(); })")
+        self.page.evaluate("new Promise(done => { onhashchange = done; history.back(); })")
         expect(self.page.locator("main:not([inert]) h1")).to_be_visible()
 
     def comes_back(self):
@@ -80,6 +91,17 @@ class Tab:
     def reload(self, once_address_has="#"):
         expect(self.page).to_have_url(re.compile(once_address_has))
         self.page.reload()
+
+    @contextmanager
+    def requests_held_back(self):
+        """In this block, the page cannot notice a change on the server by one of its own checks."""
+        self.page.route("**/v1/**", lambda route: None)
+        yield
+        self.page.unroute("**/v1/**")  # This lets the held requests go on.
+
+    def eventually(self, condition):
+        """Playwright reports requests and other events only while it is being called."""
+        return eventually(lambda: self.page.evaluate("null") or condition())
 
     def sees(self, text):
         expect(self.page.locator("main")).to_contain_text(text)

@@ -1,12 +1,11 @@
 """Setting an assignment, doing it, marking it, and sharing worlds with the class."""
 
 import re
-import socket
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.server import Server
+from tests.server import Server, free_port
 
 # The best route turns two corners, so no policy that always takes one action reaches the goal.
 SECRET = {"name": "Secret bend", "grid": ["S#G", "..."], "step_reward": 0}
@@ -16,8 +15,7 @@ TEACHER = "the-teachers-token"
 
 @pytest.fixture(scope="module")
 def classroom(tmp_path_factory):
-    with socket.create_server(("127.0.0.1", 0)) as free:  # The address must name the real port.
-        port = free.getsockname()[1]
+    port = free_port()  # The address must name the real port.
     given = {"teacher_token": TEACHER, "join_code": "ROOM-7"}
     given |= {"port": port, "address": f"http://lab.example:{port}"}
     with Server(tmp_path_factory.mktemp("class"), processes=1, lab=True, **given) as running:
@@ -112,9 +110,9 @@ def test_an_assignment_is_set_done_marked_and_released(open_tab, classroom):
     student.page.get_by_role("link", name="Attempt 1").click()
     student.sees("Secret bend")
     student.sees(f"{report['mistake_count']} mistake")
+    student.expected_statuses.add(404)
     teacher.press("Delete")
     teacher.sees("There are no assignments yet.")
-    student.expected_statuses.add(404)
     student.comes_back()
     student.sees("This has been deleted.")
 

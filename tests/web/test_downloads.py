@@ -36,6 +36,7 @@ def test_the_figure_of_a_large_sweep_has_the_curves_that_are_drawn(tab, api):
 def test_a_download_that_fails_says_why(tab, api):
     id = api.post("/layouts", json={"grid": ["S.G"]}).json()["id"]
     tab.expected_statuses = {404}
+    tab.page.route("**/v1/layouts?limit=*", lambda _: None)  # The list would show the deletion.
     tab.visit(f"worlds/{id}")
     tab.sees("The best route")
     api.delete(f"/layouts/{id}")

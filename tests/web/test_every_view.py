@@ -91,22 +91,22 @@ def check_all(tab, addresses, person):
         check(tab, f"{person}-{number:02}")
 
 
-def test_every_view_is_accessible_and_fits_a_phone(open_tab, own_lab):
+def test_every_view_is_accessible_and_fits_a_phone(open_tab, lab):
     if not AXE.exists():
         pytest.skip("axe-core is missing: run `npm ci`")
-    token = own_lab.settings["teacher_token"]
-    student_token = own_lab.join("A student")
-    student = own_lab.client(student_token)
+    token = lab.settings["teacher_token"]
+    student_token = lab.join("A student")
+    student = lab.client(student_token)
     long_name = {"name": "A world with a long name " * 4, "grid": ["SG"]}
     layout = student.post("/layouts", json=long_name).json()["id"]
     student.post("/jobs?wait=100", json={"layout": layout})
-    tab = open_tab(own_lab, reduced_motion="reduce")
+    tab = open_tab(lab, reduced_motion="reduce")
     tab.expected_statuses = {401}
     tab.visit("nowhere")
     tab.page.evaluate(AXE.read_text("utf-8"))
     check(tab, "join")
     tab.sign_in(token)
-    teacher = own_lab.client(token)
+    teacher = lab.client(token)
     teachers, students = assignment_views(teacher, student)
     check_all(tab, views(teacher) | teachers, "teacher")
     tab.visit("library")

@@ -7,9 +7,9 @@ from playwright.sync_api import expect
 TEACHER = "the-teachers-token"
 
 
-def test_a_student_joins_and_the_teacher_runs_the_class(open_tab, own_lab):
+def test_a_student_joins_and_the_teacher_runs_the_class(open_tab, lab):
     name = "<b>Desk</b> 4"
-    student, teacher = open_tab(own_lab), open_tab(own_lab)
+    student, teacher = open_tab(lab), open_tab(lab)
     student.expected_statuses, teacher.expected_statuses = {401, 403}, {401}
 
     student.visit("train?layout=trap-4x3")
@@ -21,6 +21,8 @@ def test_a_student_joins_and_the_teacher_runs_the_class(open_tab, own_lab):
     student.press("Join")
     token = student.page.locator(".token").inner_text()
     student.press("I have saved it")
+    student.page.get_by_text("More settings").click()
+    student.type("seed", "0")
     student.press("Train")
     student.sees("Episode 500 of 500")
     student.reload()
@@ -43,18 +45,18 @@ def test_a_student_joins_and_the_teacher_runs_the_class(open_tab, own_lab):
     teacher.type("code", "ROOM-202")
     teacher.press("Change the code")
     teacher.sees("ROOM-202")
-    own_lab.settings["join_code"] = "ROOM-202"
     teacher.reload()
 
-    row.get_by_role("button", name="New token").click()
-    reissued = teacher.page.locator(".token").inner_text()
-    teacher.press("Close")
-    assert own_lab.client(reissued).get("/me").json()["name"] == name
-    student.page.get_by_role("link", name="Worlds").click()
+    with student.requests_held_back():
+        row.get_by_role("button", name="New token").click()
+        reissued = teacher.page.locator(".token").inner_text()
+        teacher.press("Close")
+        assert lab.client(reissued).get("/me").json()["name"] == name
+        student.page.get_by_role("link", name="Worlds").click()
     student.sees("your token is no longer valid")
 
     row.get_by_role("button", name="Revoke").click()
     expect(row).to_contain_text("revoked")
-    assert own_lab.client(reissued).get("/me").status_code == 401
+    assert lab.client(reissued).get("/me").status_code == 401
     teacher.press("Sign out")
     teacher.sees("Join the lab")

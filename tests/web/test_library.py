@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 
@@ -51,7 +52,6 @@ def test_a_played_world_is_stored_once_and_deleted_with_its_job_and_session(tab,
 def test_deleting_from_a_variant_says_that_the_whole_sweep_goes(tab, api):
     spec = {"layout": "trap-4x3", "episodes": 5, "sweep": {"alpha": [0.1, 0.2, 0.3]}}
     job = api.post("/jobs?wait=100", json=spec).json()["id"]
-    tab.expected_statuses = {404}
     tab.visit(f"train/{job}?variant=1")
     tab.press("Rename")
     tab.page.locator("dialog input").fill("Three step sizes")
@@ -60,6 +60,45 @@ def test_deleting_from_a_variant_says_that_the_whole_sweep_goes(tab, api):
     tab.press("Delete the sweep")
     tab.sees("Run several learners")
     assert "whole sweep, with the results of all 3 variants" in tab.questions[-1]
+
+
+@pytest.mark.parametrize(
+    ("view", "collection", "fields"),
+    [
+        ("train", "/jobs?wait=100", {}),
+        ("sessions", "/sessions", {}),
+        ("assignments", "/assignments", {"name": "Homework"}),
+    ],
+)
+def test_a_view_stops_asking_about_what_it_deletes(
+    open_tab, lab, teacher, view, collection, fields
+):
+    layout = teacher.post("/layouts", json={"base": "trap-4x3"}).json()["id"]
+    id = teacher.post(collection, json={"layout": layout, **fields}).json()["id"]
+    tab, held = open_tab(lab), []
+    tab.expected_statuses = {401, 500}
+    tab.visit(f"{view}/{id}")
+    tab.sign_in(lab.settings["teacher_token"])
+
+    def press_delete():
+        """The request is held back, and returned."""
+        tab.press("Delete")
+        return tab.eventually(lambda: held and held.pop())
+
+    tab.page.route(
+        f"**/v1/*/{id}",
+        lambda route: held.append(route) if route.request.method == "DELETE" else route.continue_(),
+    )
+    press_delete().fulfill(status=500)
+    expect(tab.page.locator("#alert")).to_contain_text("failed with status 500")
+
+    request = press_delete()  # The view has come back, because nothing was deleted.
+    teacher.delete(request.request.url).raise_for_status()
+    asked = tab.asked("GET", f".*{id}.*")
+    tab.comes_back()
+    request.fulfill(status=204)
+    expect(tab.page).not_to_have_url(re.compile(id))
+    assert tab.asked("GET", f".*{id}.*") == asked
 
 
 def test_a_lesson_opens_its_own_job_and_not_a_namesake(tab, api):

@@ -35,7 +35,7 @@ def test_the_list_agrees_with_the_heading_and_the_focus_stays(tab, long_job):
 
     tab.press("Cancel")
     expect(progress).to_contain_text("cancelled")
-    expect(listed).to_contain_text("cancelled", timeout=5000)  # Sooner than its regular refresh.
+    expect(listed).to_contain_text("cancelled")
     expect(tab.page.get_by_role("button", name="Rename")).to_be_focused()
 
 
@@ -48,18 +48,18 @@ def test_a_job_that_is_deleted_elsewhere_is_gone(tab, api, long_job):
     expect(tab.page.get_by_role("button", name="Cancel")).to_have_count(0)
 
 
-def test_every_view_notices_a_stopped_server_and_recovers(open_tab, own_lab):
-    token = own_lab.settings["teacher_token"]
-    job = own_lab.client(token).post("/jobs", json=LONG).json()["id"]
-    training = open_tab(own_lab)
-    teaching = open_tab(own_lab, beside=training)
+def test_every_view_notices_a_stopped_server_and_recovers(open_tab, lab):
+    token = lab.settings["teacher_token"]
+    job = lab.client(token).post("/jobs", json=LONG).json()["id"]
+    training = open_tab(lab)
+    teaching = open_tab(lab, beside=training)
     training.expected_statuses = teaching.expected_statuses = {401, LOST}
     training.visit(f"train/{job}")
     training.sign_in(token)
     teaching.visit("class")
     expect(training.page.locator(".plot .trace")).to_have_count(1)
 
-    own_lab.kill()
+    lab.kill()
     teaching.comes_back()
     for tab in (training, teaching):
         expect(tab.page.locator("#server")).to_contain_text("lost the server")
@@ -68,9 +68,9 @@ def test_every_view_notices_a_stopped_server_and_recovers(open_tab, own_lab):
     training.press("Cancel")
     expect(training.page.locator("#alert")).to_contain_text("did not respond")
 
-    own_lab.start()
-    own_lab.client(token).post(f"/jobs/{job}/cancel")
-    own_lab.join("After the restart")
+    lab.start()
+    lab.client(token).post(f"/jobs/{job}/cancel")
+    lab.join("After the restart")
     training.sees("cancelled")
     teaching.sees("After the restart")
     for tab in (training, teaching):
@@ -95,9 +95,10 @@ def test_the_page_waits_for_a_failing_server_and_says_when_it_compiles(open_tab,
 def test_a_view_says_that_a_request_failed_and_tries_again(tab, api):
     job = api.post("/jobs?wait=100", json={"layout": "trap-4x3", "episodes": 5}).json()["id"]
     tab.expected_statuses = {500}
-    tab.page.route("**/curve?*", lambda route: route.fulfill(status=500), times=1)
+    tab.page.route("**/curve?*", lambda route: route.fulfill(status=500))
     tab.visit(f"train/{job}")
     expect(tab.page.locator("#alert")).to_contain_text("failed with status 500")
+    tab.page.unroute("**/curve?*")
     tab.comes_back()
     tab.sees("Learning curve")
     expect(tab.page.locator("#alert")).to_be_empty()

@@ -63,6 +63,7 @@ def test_a_sessions_regret_is_laid_over_a_built_in_learners(tab, api):
     tab.press("Regret")
     tab.choose("algorithm", "sarsa")
     tab.press("Add it to the chart")
+    tab.sees("SARSA: succeeded")
     tab.reload(once_address_has="beside=")
     tab.sees("SARSA (20 runs)")
     job = tab.page.url.split("beside=")[1]

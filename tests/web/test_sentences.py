@@ -4,6 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.app.calls import ENDLESS
 from tests.server import eventually
 
 
@@ -21,13 +22,14 @@ def test_a_world_is_valued_over_all_its_starts_and_its_route_may_be_only_likely(
 
 
 def test_a_cancelled_sweep_counts_the_runs_that_finished(tab, api):
-    spec = {"layout": "cliff-walking", "runs": 5000, "sweep": {"episodes": [2000, 2001]}}
+    spec = ENDLESS | {"runs": 50_000, "sweep": {"episodes": [200, 201]}}
+    del spec["episodes"]
     path = f"/jobs/{api.post('/jobs', json=spec).json()['id']}"
     eventually(lambda: api.get(path).json()["variants"][0]["summary"])
     job = api.post(f"{path}/cancel").json()
     tab.visit(f"compare/{job['id']}")
     runs = tab.page.locator("tbody td:nth-child(2)")
-    expect(runs).to_have_text([f"{job['variants'][0]['summary']['runs']:,}of 5,000", "0of 5,000"])
+    expect(runs).to_have_text([f"{job['variants'][0]['summary']['runs']:,}of 50,000", "0of 50,000"])
 
     tab.visit(f"train/{job['id']}?variant=1")
     tab.sees("the job ended before it had one")
@@ -62,7 +64,9 @@ def test_a_world_without_goals_has_no_success_rate(tab, api):
 
 def arrow_counts(tab):
     """For each cell that has arrows, how many. An arrow is three lines."""
-    outline = tab.page.locator(".workspace .arrows").first.get_attribute("d")
+    arrows = tab.page.locator(".workspace .arrows").first
+    expect(arrows).to_have_attribute("d", re.compile("M"))
+    outline = arrows.get_attribute("d")
     return [len(re.findall("l", cell)) // 3 for cell in outline.split("M")[1:]]
 
 

@@ -1,15 +1,17 @@
 """The next person at a computer sees nothing of the last person's work."""
 
+import pytest
 from playwright.sync_api import expect
 
+from tests.server import Server
 from tests.web.tab import LOST
 
 
-def test_back_shows_the_next_person_no_edits_forms_or_class(open_tab, own_lab):
-    tab = open_tab(own_lab)
+def test_back_shows_the_next_person_no_edits_forms_or_class(open_tab, lab):
+    tab = open_tab(lab)
     tab.expected_statuses = {401}
     tab.visit("class")
-    tab.sign_in(own_lab.settings["teacher_token"])
+    tab.sign_in(lab.settings["teacher_token"])
     tab.sees("Who ran what")
     tab.visit("play")
     tab.sees("A new episode.")
@@ -29,22 +31,22 @@ def test_back_shows_the_next_person_no_edits_forms_or_class(open_tab, own_lab):
     tab.sees("Five lessons")
     for _ in range(4):
         tab.page.go_back()
-        expect(tab.page).to_have_url(f"{own_lab.url}/#/")
+        expect(tab.page).to_have_url(f"{lab.url}/#/")
         tab.sees("Five lessons")
         assert "Secret" not in tab.page.evaluate("JSON.stringify(history.state)")
 
 
-def test_the_back_forward_cache_does_not_bring_back_a_token(open_tab, own_lab):
-    tab = open_tab(own_lab)
+def test_the_back_forward_cache_does_not_bring_back_a_token(open_tab, lab):
+    tab = open_tab(lab)
     tab.expected_statuses = {401, 404}  # Away from the page, the browser asks for /favicon.ico.
     tab.visit("")
-    tab.type("code", own_lab.settings["join_code"])
+    tab.type("code", lab.settings["join_code"])
     tab.type("name", "Cached")
     tab.press("Join")
     token = tab.page.locator(".token").inner_text()
     note = "sessionStorage.shown = `${event.persisted} ${document.body.textContent}`"
     tab.page.evaluate(f"addEventListener('pageshow', (event) => ({note}))")
-    tab.page.goto(f"{own_lab.url}/static/icon.svg")
+    tab.page.goto(f"{lab.url}/static/icon.svg")
     tab.page.evaluate("history.back()")
     tab.sees("Five lessons")
     shown = tab.page.evaluate("sessionStorage.shown")
@@ -52,9 +54,9 @@ def test_the_back_forward_cache_does_not_bring_back_a_token(open_tab, own_lab):
     assert token not in shown + tab.page.content()
 
 
-def test_other_tabs_follow_a_change_of_person(open_tab, own_lab):
-    first = open_tab(own_lab)
-    second = open_tab(own_lab, beside=first)
+def test_other_tabs_follow_a_change_of_person(open_tab, lab):
+    first = open_tab(lab)
+    second = open_tab(lab, beside=first)
     first.expected_statuses = second.expected_statuses = {401}
     first.visit("")
     first.join("Early")
@@ -67,40 +69,47 @@ def test_other_tabs_follow_a_change_of_person(open_tab, own_lab):
     second.sees("Five lessons")
 
 
-def test_a_replaced_token_is_explained_and_the_draft_survives(open_tab, own_lab):
-    tab = open_tab(own_lab)
+def test_a_replaced_token_is_explained_and_the_draft_survives(open_tab, lab):
+    tab = open_tab(lab)
     tab.expected_statuses = {401}
     tab.visit("worlds/trap-4x3")
-    id = own_lab.client(tab.join("Forgetful")).get("/me").json()["id"]
+    id = lab.client(tab.join("Forgetful")).get("/me").json()["id"]
     tab.paint("goal", (2, 1))
     tab.sees("takes 1 step.")
-    teacher = own_lab.client(own_lab.settings["teacher_token"])
-    token = teacher.post(f"/class/students/{id}/token").json()["token"]
-    tab.comes_back()
+    teacher = lab.client(lab.settings["teacher_token"])
+    with tab.requests_held_back():
+        token = teacher.post(f"/class/students/{id}/token").json()["token"]
+        tab.comes_back()
     tab.sees("Your teacher may have replaced or revoked it")
     tab.sign_in(token)
     tab.sees("takes 1 step.")
 
 
-def test_a_join_whose_response_was_lost_can_be_repeated(open_tab, own_lab):
+def test_a_join_whose_response_was_lost_can_be_repeated(open_tab, lab):
     def lose_the_response(route):
-        own_lab.client().post("/join", json=route.request.post_data_json).raise_for_status()
+        lab.client().post("/join", json=route.request.post_data_json).raise_for_status()
         route.abort()
 
-    tab = open_tab(own_lab)
+    tab = open_tab(lab)
     tab.expected_statuses = {401, LOST}
     tab.visit("")
     tab.page.route("**/v1/join", lose_the_response, times=1)
-    tab.type("code", own_lab.settings["join_code"])
+    tab.type("code", lab.settings["join_code"])
     tab.type("name", "Unlucky")
     tab.press("Join")
     tab.sees("The server did not respond")
-    assert own_lab.client(tab.join("Unlucky")).get("/me").json()["name"] == "Unlucky"
+    assert lab.client(tab.join("Unlucky")).get("/me").json()["name"] == "Unlucky"
 
 
-def test_two_labs_on_one_host_keep_their_own_people(open_tab, own_lab, lab):
-    first = open_tab(own_lab)
-    second = open_tab(lab, beside=first)
+@pytest.fixture
+def other_lab(tmp_path):
+    with Server(tmp_path, processes=1, lab=True, join_code="ROOM-102") as running:
+        yield running
+
+
+def test_two_labs_on_one_host_keep_their_own_people(open_tab, lab, other_lab):
+    first = open_tab(lab)
+    second = open_tab(other_lab, beside=first)
     first.expected_statuses = second.expected_statuses = {401}
     for tab, name in ((first, "In room one"), (second, "In room two")):
         tab.visit("")

@@ -140,6 +140,7 @@ def test_play_drops_no_key_on_a_slow_network_and_copies_them_all(tab, api):
     tab.page.route("**/step", lambda route: held.append(route), times=1)
     for _ in range(presses):
         tab.page.keyboard.press("ArrowLeft")
+    tab.eventually(lambda: held)
     assert tab.asked("POST", ".*/step") == 1
     held[0].continue_()
     expect(tab.statistic("Episode steps")).to_have_text(str(presses))

@@ -12,9 +12,8 @@ import httpx
 import pytest
 
 import gridlab
-from tests.app.calls import HUGE, ok, refused, start_job
-from tests.app.jobs.clusters import free_port
-from tests.server import ROOT, Server, eventually
+from tests.app.calls import ENDLESS, ok, refused, start_job
+from tests.server import ROOT, Server, eventually, free_port
 from tests.test_docs import blocks
 
 GUIDE = ROOT / "docs" / "running-a-lab.md"
@@ -105,7 +104,7 @@ def test_a_session_steps_over_a_secure_socket(api, monkeypatch):
 
 def test_events_arrive_while_the_job_runs(api):
     join(api, "Desk 3")
-    job = start_job(api, **HUGE)
+    job = start_job(api, **ENDLESS)
     with api.stream("GET", f"{job}/events") as response:
         events = (json.loads(line[6:]) for line in response.iter_lines() if line)
         assert next(events)["status"] in ("queued", "running")

@@ -7,7 +7,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from tests.app.calls import HUGE, new_layout, new_session, ok, play, refused, run_job, start_job
+from tests.app.calls import ENDLESS, new_layout, new_session, ok, play, refused, run_job, start_job
 from tests.server import Server
 
 
@@ -47,7 +47,7 @@ def test_revoking_a_token_ends_the_students_sockets_and_jobs_and_a_new_one_resto
 ):
     student = lab.client(lab.join("Desk 4"))
     token = f"/class/students/{ok(student.get('/me'))['id']}/token"
-    session, job = new_session(student, "trap-4x3"), start_job(student, **HUGE)
+    session, job = new_session(student, "trap-4x3"), start_job(student, **ENDLESS)
     headers = {"Authorization": student.headers["Authorization"]}
     with connect(
         f"{lab.socket_url}/v1{session}/ws", proxy=None, additional_headers=headers
@@ -105,8 +105,8 @@ def test_a_first_start_shows_the_secrets_and_the_teacher_keeps_earlier_work(tmp_
         assert "STUDENT_SESSIONS" in refused(
             student.post("/sessions", json={"layout": "trap-4x3"}), 429
         )
-        assert "STORED_BYTES" in refused(student.post("/jobs", json=HUGE | {"runs": 100}), 429)
-        job = start_job(student, **HUGE)
+        assert "STORED_BYTES" in refused(student.post("/jobs", json=ENDLESS | {"runs": 100}), 429)
+        job = start_job(student, **ENDLESS)
         assert "ACTIVE_JOBS" in refused(student.post("/jobs", json={"layout": "trap-4x3"}), 429)
         ok(student.delete(job))
 

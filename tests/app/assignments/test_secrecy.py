@@ -14,7 +14,6 @@ from app.main import create_app
 from app.settings import Settings
 from tests.app.assignments.homework import hidden_session, new_assignment, new_student, socket_of
 from tests.app.calls import new_layout, ok, play, refused, run_job
-from tests.server import Server
 
 NAMES = {"name": "Xanadu", "description": "Xanadu's plan"}
 GRID = NAMES | {"grid": ["S..", "##.", "X.G"], "slip": 0.2468, "max_steps": 1, "shared": True}
@@ -32,7 +31,8 @@ TABLE = NAMES | {
     "state_names": ["Xanadu 0", "Xanadu 1", "Xanadu 2", "Xanadu 3"],
     "cells": [[0, 0], [0, 1], [1, 0], [1, 1]],
 }
-SECRET_TEXT = re.compile(r"Xanadu|##\.|0\.1234|0\.2468|0\.7532|0\.8766|\b(up|down)\b[\",]|[←↑→↓]")
+# A probability must start a number, because a time such as 12:00:30.123456 is no secret.
+SECRET_TEXT = re.compile(r"Xanadu|##\.|(?<!\d)0\.(1234|2468|7532|8766)|\b(up|down)\b[\",]|[←↑→↓]")
 
 # Of the routes that take the id of an assignment or its session, only these may succeed. Add one
 # here only if its response cannot depend on the world, beyond what the student's steps returned.
@@ -60,19 +60,6 @@ def assert_no_secret_fields(document, place):
         document = list(document.values())
     for part in document if isinstance(document, list) else ():
         assert_no_secret_fields(part, place)
-
-
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    """A lab of its own, because the walk posts to every route."""
-    given = {"lab": True, "teacher_token": "token", "join_code": "code", "processes": 1}
-    with Server(tmp_path_factory.mktemp("secrecy"), **given) as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def teacher(lab):
-    return lab.client("token")
 
 
 @pytest.fixture(scope="module", params=[GRID, TABLE], ids=["grid", "table"])

@@ -13,6 +13,7 @@ from app.person import Person
 from app.settings import MB, Settings
 from rlcore.refusal import Refusal
 from rlcore.stopping import raise_if_stopped
+from tests.server import eventually
 
 STUDENTS = [Person(str(number), f"Desk {number}") for number in range(9)]
 
@@ -82,20 +83,30 @@ def test_work_on_a_thread_is_stopped_at_the_time_limit():
     with_workers(test, max_compute_seconds=0.05)
 
 
-def test_a_process_stops_at_its_flag_and_is_killed_only_if_it_ignores_the_flag():
+def test_a_process_stops_at_its_flag_and_is_killed_only_if_it_ignores_the_flag(
+    tmp_path, monkeypatch
+):
     async def test(workers):
-        async def cancelled(work, *arguments):
-            task = asyncio.create_task(workers.run(STUDENTS[0], work, *arguments, draws=True))
-            await asyncio.sleep(0.5)
+        async def cancelled(*work):
+            started = tmp_path / work[0].__name__
+            task = asyncio.create_task(workers.run(STUDENTS[0], begin, started, *work, draws=True))
+            await asyncio.to_thread(eventually, started.exists)
             await cancel(task)
             return await workers.run(STUDENTS[0], os.getpid, draws=True)
 
         first = await workers.run(STUDENTS[0], process_id, draws=True)
-        assert await cancelled(until_stopped) == first != os.getpid()
+        with monkeypatch.context() as patch:  # On a busy machine, a process may be slow to stop.
+            patch.setattr("app.compute.processes._STOP_SECONDS", 30)
+            assert await cancelled(until_stopped) == first != os.getpid()
         assert await cancelled(time.sleep, 1000) != first
-        assert not psutil.pid_exists(first)
+        eventually(lambda: not psutil.pid_exists(first))
 
     with_workers(test)
+
+
+def begin(started, work, *arguments):
+    started.touch()
+    work(*arguments)
 
 
 def process_id():

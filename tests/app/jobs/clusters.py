@@ -1,16 +1,10 @@
 """Dask processes on loopback, for the tests that need a cluster."""
 
 import contextlib
-import socket
 import subprocess
 import sys
 
 from tests.server import environment
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        return free.getsockname()[1]
 
 
 @contextlib.contextmanager

@@ -22,10 +22,11 @@ from tests.app.calls import (
     start_job,
     wait_for_progress,
 )
-from tests.app.jobs.clusters import free_port, start_dask
-from tests.server import Server, eventually
+from tests.app.jobs.clusters import start_dask
+from tests.app.preludes import SLOW_TASKS
+from tests.server import Server, eventually, free_port
 
-SWEEP = {"layout": "frozen-lake-8x8", "episodes": 60_000, "runs": 16, "seed": 4}
+SWEEP = {"layout": "frozen-lake-8x8", "episodes": 6000, "runs": 16, "seed": 4}
 SWEEP |= {"sweep": {"algorithm": ["q_learning", "expected_sarsa"]}}
 
 
@@ -41,7 +42,7 @@ def test_jobs_outlast_a_worker_and_the_scheduler_and_give_the_same_bits(tmp_path
     address = f"tcp://127.0.0.1:{port}"
     worker = ("worker", address, "--nthreads", "1", "--no-nanny")
     scheduler = dask("scheduler", "--port", str(port))
-    workers = [dask(*worker), dask(*worker)]
+    workers = [dask(*worker, "--preload", SLOW_TASKS) for _ in range(2)]
     with Server(tmp_path, processes=1, scheduler=address) as server:
         own = server.client()
         jobs = {start_job(own, **spec): spec for spec in (SWEEP, CHANGING)}

@@ -5,8 +5,9 @@ import pytest
 from rlcore.learning.own.loading import load_learners
 from rlcore.learning.train import train
 from tests.app.calls import everything, ok, refused, run_job, start_job
-from tests.app.jobs.clusters import free_port, start_dask
-from tests.server import Server, eventually
+from tests.app.jobs.clusters import start_dask
+from tests.app.preludes import SLOW_TASKS
+from tests.server import Server, eventually, free_port
 
 COUNT_BONUS = '''\
 from rlcore.algorithms import Learner, PerAction
@@ -39,7 +40,7 @@ class Typo(Learner):
 SWEEP = {"layout": "dyna-maze", "episodes": 40, "runs": 3, "seed": 0}
 SWEEP |= {"sweep": {"algorithm": ["count_bonus", "q_learning"], "bonus": [0, 0.5]}}
 LONG = {"layout": "frozen-lake-8x8", "algorithm": "count_bonus", "bonus": 0.001, "seed": 1}
-LONG |= {"episodes": 100_000, "runs": 2, "epsilon": 0.1}
+LONG |= {"episodes": 6000, "runs": 2, "epsilon": 0.1}
 
 
 def saved(folder, source):
@@ -107,7 +108,7 @@ def test_a_file_that_cannot_load_stops_the_start_with_its_line(tmp_path):
 
 def test_a_job_resumes_on_the_same_file_only_and_its_results_need_no_file(own, tmp_path):
     expected = everything(own.client(), run_job(own.client(), **LONG))
-    with Server(tmp_path, processes=1, learners=saved(tmp_path, COUNT_BONUS)) as server:
+    with Server(tmp_path, SLOW_TASKS, processes=1, learners=saved(tmp_path, COUNT_BONUS)) as server:
         api = server.client()
 
         def begun(**spec):
@@ -118,10 +119,11 @@ def test_a_job_resumes_on_the_same_file_only_and_its_results_need_no_file(own, t
         resumed = begun(**LONG)
         assert ok(api.get(resumed))["status"] == "running"
         server.kill()
+        server.prelude = ""
         server.start()
         assert everything(api, resumed) == expected
 
-        changed = begun(**LONG | {"runs": 50})
+        changed = begun(**LONG | {"episodes": 10**6, "runs": 200})
         server.kill()
         saved(tmp_path, COUNT_BONUS.replace("** 0.5", "** 0.6"))
         server.start()

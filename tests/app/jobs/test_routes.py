@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tests.app.calls import HUGE, everything, finish, ok, refused, run_job, start_job
+from tests.app.calls import ENDLESS, everything, finish, ok, refused, run_job, start_job
 from tests.server import eventually
 
 SWEEP = {
@@ -126,7 +126,7 @@ def test_a_running_job_shows_its_results_so_far_and_keeps_them_when_cancelled(ap
 
 
 def test_a_short_job_finishes_behind_huge_ones(api):
-    huge = [start_job(api, **HUGE) for _ in range(3)]
+    huge = [start_job(api, **ENDLESS) for _ in range(3)]
     run_job(api, layout="trap-4x3")
     assert {ok(api.get(job))["status"] for job in huge} <= {"queued", "running"}
     for job in huge:
@@ -134,7 +134,7 @@ def test_a_short_job_finishes_behind_huge_ones(api):
 
 
 def test_events_report_progress_until_the_job_ends(api):
-    job, seen = start_job(api, **HUGE), []
+    job, seen = start_job(api, **ENDLESS), []
     with api.stream("GET", f"{job}/events") as stream:
         assert stream.headers["content-type"].startswith("text/event-stream")
         for line in filter(None, stream.iter_lines()):

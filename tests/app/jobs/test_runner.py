@@ -1,5 +1,4 @@
 import sqlite3
-import sys
 from contextlib import closing
 
 import psutil
@@ -7,6 +6,7 @@ import pytest
 
 from tests.app.calls import (
     CHANGING,
+    ENDLESS,
     HUGE,
     everything,
     ok,
@@ -15,11 +15,12 @@ from tests.app.calls import (
     start_job,
     wait_for_progress,
 )
+from tests.app.preludes import SLOW_TASKS
 from tests.server import Server, eventually
 
-# Runs long enough to be cut in the middle, and enough of them to be cut between.
-SWEEP = {"layout": "frozen-lake-8x8", "episodes": 60_000, "runs": 12, "seed": 3}
-SWEEP |= {"sweep": {"algorithm": ["sarsa", "double_q_learning"]}}
+# The short runs end between the kills, and the long ones are cut in the middle.
+SWEEP = {"layout": "frozen-lake-8x8", "runs": 12, "seed": 3}
+SWEEP |= {"sweep": {"algorithm": ["sarsa", "double_q_learning"], "episodes": [20, 6000]}}
 
 
 def change(server, sql, *values):
@@ -28,7 +29,7 @@ def change(server, sql, *values):
 
 
 def test_jobs_that_are_killed_again_and_again_give_the_same_bits(tmp_path, api):
-    with Server(tmp_path, processes=1, threads=1) as server:
+    with Server(tmp_path, SLOW_TASKS, processes=1, threads=1) as server:
         own = server.client()
         jobs = {start_job(own, **spec): spec for spec in (SWEEP, CHANGING)}
         server.kill()  # Acknowledged, and no more.
@@ -37,6 +38,7 @@ def test_jobs_that_are_killed_again_and_again_give_the_same_bits(tmp_path, api):
             wait_for_progress(own, jobs)
             server.kill()
             assert change(server, "SELECT status FROM jobs") == [("running",)] * 2
+        server.prelude = ""
         server.start()
         for job, spec in jobs.items():
             assert everything(own, job) == everything(api, run_job(api, **spec))
@@ -45,9 +47,7 @@ def test_jobs_that_are_killed_again_and_again_give_the_same_bits(tmp_path, api):
 def test_a_job_that_fails_or_keeps_crashing_the_server_says_why_and_harms_no_other(tmp_path):
     with Server(tmp_path, processes=1) as server:
         api = server.client()
-        damaged, crasher, bystander = (
-            start_job(api, **HUGE | {"runs": 1, "epsilon": 1}) for _ in range(3)
-        )
+        damaged, crasher, bystander = (start_job(api, **ENDLESS | {"runs": 1}) for _ in range(3))
         eventually(lambda: all(ok(api.get(job))["steps"] for job in (damaged, crasher, bystander)))
         server.kill()
         change(server, "UPDATE batches SET checkpoint = x'00' WHERE '/jobs/' || job = ?", damaged)
@@ -66,7 +66,6 @@ def test_a_job_that_fails_or_keeps_crashing_the_server_says_why_and_harms_no_oth
         assert left == [("queued", 0)]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="limits another process's file size")
 @pytest.mark.skipif(not psutil.LINUX, reason="only Linux can limit another process's files")
 def test_a_full_disk_gives_a_clear_error_and_what_was_stored_stays_whole(tmp_path):
     with Server(tmp_path, processes=1) as server:

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from tests.app.calls import new_layout, new_session, ok, play, refused
+from tests.app.preludes import clock_stopped, stoppable_clock
 from tests.server import Server, eventually
 
 
@@ -88,14 +89,19 @@ def test_a_vector_session_steps_arrays_and_keeps_totals(api):
 
 
 def test_an_idle_session_keeps_its_episodes_but_needs_a_reset(tmp_path):
-    with Server(tmp_path, processes=1, max_idle_seconds=0.7, max_session_episodes=3) as server:
+    limits = {"max_idle_seconds": 0.1, "max_session_episodes": 3}
+    with Server(
+        tmp_path, stoppable_clock("app.sessions.registry"), processes=1, **limits
+    ) as server:
         api = server.client()
         session = new_session(api, new_layout(api, grid=["SG"]))
         for count in (1, 2):
-            play(api, session, "right")
-            play(api, session, "left")
+            with clock_stopped(server):
+                play(api, session, "right")
+                play(api, session, "left")
             eventually(lambda: ok(api.get(session))["reset_required"])
             refused(api.post(f"{session}/step", json={"action": 0}), 409, "reset_required")
             assert ok(api.get(f"{session}/episodes"))["returns"] == [1] * count
-        play(api, session, "right")
+        with clock_stopped(server):
+            play(api, session, "right")
         refused(api.post(f"{session}/reset"), 409, "history_full")

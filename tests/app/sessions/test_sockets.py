@@ -27,9 +27,8 @@ def test_the_socket_gives_the_same_responses_as_http(server, api):
 
 def test_a_step_on_a_socket_takes_the_shortcut(tmp_path):
     """The shortcut overrides uvicorn's methods, so a new uvicorn could bypass it unnoticed."""
-    server = Server(tmp_path, processes=1)
     without_the_usual_path = "import app.sessions.registry as r; del r.Sessions.step"
-    server.program = ("-c", f"{without_the_usual_path}; from gridlab.__main__ import main; main()")
+    server = Server(tmp_path, without_the_usual_path, processes=1)
     with server, open_socket(server, new_session(server.client(), "trap-4x3")) as socket:
         ask(socket, {"reset": {}})
         assert ask(socket, {"action": "up"})["observation"] == 4
@@ -107,4 +106,4 @@ def test_a_socket_that_drops_gives_back_its_memory_and_its_connection(tmp_path):
                 refused(api.get("/me"), 429, "busy")
                 other.close_socket()
             socket.close_socket()
-            eventually(lambda: api.post(f"{session}/reset").is_success, seconds=10)
+            eventually(lambda: api.post(f"{session}/reset").is_success)
