@@ -4,8 +4,9 @@ import asyncio
 import gc
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from multiprocessing import get_context
 
 from app.compute.compiling import is_compiling
 from app.compute.processes import Process
@@ -91,6 +92,14 @@ async def at_start() -> None:
     await in_background(everything)
 
 
-if __name__ == "__main__":  # This fills the cache ahead of time, for the image and the tests.
-    everything()
-    train.warm_up(*built_in_algorithms())
+def fill_cache() -> None:
+    """Compile every algorithm ahead of time, on two cores, for the image and the tests."""
+    with ProcessPoolExecutor(2, get_context("spawn"), gc.disable) as pool:
+        tasks = [pool.submit(everything), pool.submit(_help_to_compile)]
+        tasks += [pool.submit(train.warm_up, name) for name in built_in_algorithms()]
+    for task in tasks:
+        task.result()
+
+
+if __name__ == "__main__":
+    fill_cache()
