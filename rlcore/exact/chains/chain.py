@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rlcore.arrays import Floats, Ints, Longs
-from rlcore.kernel import bare, bare_kernel, kernel
+from rlcore.kernel import bare, bare_kernel
 from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
 from rlcore.worlds.table import Table
 
@@ -206,16 +206,3 @@ def _build(
         first[count] = nodes
     offsets[nodes], leaders[count] = edges, policy
     return count
-
-
-@kernel
-def sweep(chain: Chain, gamma: float, values: Floats, updated: Floats) -> float:
-    """One synchronous sweep of policy evaluation over the nodes. Returns the largest change."""
-    change = 0.0
-    for node in range(len(values)):
-        ahead = 0.0
-        for edge in range(np.uint64(chain.offsets[node]), np.uint64(chain.offsets[node + 1])):
-            ahead += chain.probability[edge] * values[np.uint32(chain.target[edge])]
-        updated[node] = chain.gains[node, REWARD] + gamma * ahead
-        change = max(change, abs(updated[node] - values[node]))
-    return change

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rlcore.arrays import Floats
-from rlcore.exact.chains.chain import Chain, Policy, sweep, whole_chain
+from rlcore.exact.chains.chain import REWARD, Chain, Policy, whole_chain
 from rlcore.kernel import kernel
 from rlcore.refusal import Refusal
 from rlcore.stopping import raise_if_stopped
@@ -79,7 +79,16 @@ def _sweep_until(
         near = 0
         while near < len(values) and not tolerance < abs(exact[near] - values[near]) < np.inf:
             near += 1
-        if (near == len(values) and tolerance > 0) or sweep(chain, gamma, values, updated) == 0:
+        if near == len(values) and tolerance > 0:
+            return count
+        changed = False
+        for node in range(len(values)):
+            ahead = 0.0
+            for edge in range(np.uint64(chain.offsets[node]), np.uint64(chain.offsets[node + 1])):
+                ahead += chain.probability[edge] * values[np.uint32(chain.target[edge])]
+            updated[node] = chain.gains[node, REWARD] + gamma * ahead
+            changed |= updated[node] != values[node]
+        if not changed:
             return count
         for node in range(len(values)):
             values[node] = updated[node]
