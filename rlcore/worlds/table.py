@@ -68,6 +68,9 @@ def draw_outcome(offsets: Longs, probability: Floats, row: int, uniform: float) 
 def draw_start(starts: Ints, cumulative: Floats, uniform: float) -> int:
     """The first start whose cumulative probability exceeds `uniform`."""
     low, high = 0, len(starts) - 1
+    guess = min(int(uniform * len(starts)), high)  # It is right if the starts are equally likely.
+    if uniform < cumulative[guess] and (guess == 0 or cumulative[guess - 1] <= uniform):
+        low = high = guess
     while low < high:
         middle = (low + high) // 2
         if cumulative[middle] > uniform:

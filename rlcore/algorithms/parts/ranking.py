@@ -100,7 +100,9 @@ def random_member(actions: int, n_actions: int, explore: bool, half: int) -> int
     """
     actions |= ((1 << n_actions) - 1) * int(explore)
     skipped, chosen = pick(half, count_bits(actions)), 0
-    if n_actions > 4:  # A binary search. Written as a loop, it would not be vectorised.
+    if n_actions > 8:  # A binary search. Written as a loop, it would not be vectorised.
+        skipped, chosen = _pass_over(actions, 8, skipped, chosen)
+    if n_actions > 4:
         skipped, chosen = _pass_over(actions, 4, skipped, chosen)
     skipped, chosen = _pass_over(actions, 2, skipped, chosen)
     skipped, chosen = _pass_over(actions, 1, skipped, chosen)

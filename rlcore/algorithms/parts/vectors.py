@@ -14,11 +14,11 @@ from numba.extending import lower_builtin, type_callable
 
 from rlcore.arrays import Floats
 
-WIDEST = 8  # The longest row that fits in one vector.
+WIDEST = 16  # The longest row that is ranked with vector instructions.
 
 
 def rank_short_row(row: Floats) -> tuple[float, int]:
-    """The largest of up to 8 values, and a set of bits that marks each value that equals it."""
+    """The largest of up to 16 values, and a set of bits that marks each value that equals it."""
     largest = max(row)
     return largest, sum(1 << place for place, value in enumerate(row) if value == largest)
 
@@ -45,17 +45,18 @@ def _type_rank(_context: Any) -> Callable[[Any], Any]:
 def _compile_rank(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     row = context.make_array(signature.args[0])(context, builder, arguments[0])
     length = builder.extract_value(row.shape, 0)
+
+    def ranked(width: int) -> Any:
+        """The result for a row of at most `width` values. A narrower vector is faster."""
+        largest, ties = _rank_vector(builder, _load_padded(builder, row.data, length, width))
+        ties = builder.and_(ties, _low_bits(builder, length))
+        return context.make_tuple(builder, signature.return_type, [largest, ties])
+
     result = cgutils.alloca_once(builder, context.get_value_type(signature.return_type))
-    with builder.if_else(builder.icmp_signed("==", length, length.type(4))) as (four, other):
-        with four:  # Most worlds have four actions, which fill a smaller and faster vector.
-            pointer = builder.bitcast(row.data, _vector(4).as_pointer())
-            ranked = _rank_vector(builder, builder.load(pointer, align=8))
-            builder.store(context.make_tuple(builder, signature.return_type, ranked), result)
-        with other:
-            largest, ties = _rank_vector(builder, _load_padded(builder, row.data, length))
-            ties = builder.and_(ties, _low_bits(builder, length))
-            ranked = [largest, ties]
-            builder.store(context.make_tuple(builder, signature.return_type, ranked), result)
+    for least, width in ((0, 4), (5, 8), (9, WIDEST)):
+        above_least = builder.sub(length, length.type(least))
+        with builder.if_then(builder.icmp_unsigned("<=", above_least, length.type(width - least))):
+            builder.store(ranked(width), result)
     return builder.load(result)
 
 
@@ -67,20 +68,20 @@ def _low_bits(builder: Any, count: Any) -> Any:
     return builder.sub(builder.shl(count.type(1), count), count.type(1))
 
 
-def _load_padded(builder: Any, data: Any, length: Any) -> Any:
+def _load_padded(builder: Any, data: Any, length: Any, width: int) -> Any:
     """Load a row into a vector whose other places hold −∞, without reading beyond the row."""
-    vector, flags = _vector(WIDEST), ir.VectorType(ir.IntType(1), WIDEST)
-    inside = builder.bitcast(builder.trunc(_low_bits(builder, length), ir.IntType(WIDEST)), flags)
+    vector, flags = _vector(width), ir.VectorType(ir.IntType(1), width)
+    inside = builder.bitcast(builder.trunc(_low_bits(builder, length), ir.IntType(width)), flags)
     pointer = builder.bitcast(data, vector.as_pointer())
-    arguments = [pointer, ir.IntType(32)(8), inside, vector([float("-inf")] * WIDEST)]
+    arguments = [pointer, ir.IntType(32)(8), inside, vector([float("-inf")] * width)]
     kind = ir.FunctionType(vector, [argument.type for argument in arguments])
-    load = cgutils.get_or_insert_function(builder.module, kind, "llvm.masked.load.v8f64.p0")
+    load = cgutils.get_or_insert_function(builder.module, kind, f"llvm.masked.load.v{width}f64.p0")
     return builder.call(load, arguments)
 
 
 def _rank_vector(builder: Any, values: Any) -> list[Any]:
     width, largest = values.type.count, values
-    for distance in (1, 2, 4)[: width.bit_length() - 1]:
+    for distance in (1, 2, 4, 8)[: width.bit_length() - 1]:
         order = ir.VectorType(ir.IntType(32), width)([place ^ distance for place in range(width)])
         other = builder.shuffle_vector(largest, largest, order)
         largest = builder.select(builder.fcmp_ordered(">", largest, other), largest, other)

@@ -17,7 +17,7 @@ from rlcore.arrays import Floats, Records
 from rlcore.inlining import NoAliasCompiler
 from rlcore.kernel import bare, bare_kernel, index
 from rlcore.learning.lockstep.compiled_runs import RunType
-from rlcore.learning.lockstep.course import Course, find_outcome, narrow_down
+from rlcore.learning.lockstep.course import Course, find_outcome
 from rlcore.worlds.changes import must_restart
 from rlcore.worlds.table import draw_start
 
@@ -89,14 +89,8 @@ def _step_all(runs: Runs, active: int, setup: Setup, course: Course, regrets: Fl
         runs[k]._regret += regrets[runs[k]._outcome]
     for k in range(active if runs[0]._counts_visits else 0):
         runs[k]._before_update(runs[k]._state, runs[k]._action)
-    if len(course.thresholds):
-        for k in range(active):
-            runs[k]._refill()
-            runs[k]._uniform = as_uniform(runs[k]._bits)
-        for k in range(active if course.wide else 0):
-            _draw_outcome(runs[k], course, narrow_down(course, runs[k]._outcome, runs[k]._uniform))
-        for k in range(0 if course.wide else active):
-            _draw_outcome(runs[k], course, index(course.table.offsets[runs[k]._outcome]))
+    if course.is_random:
+        _draw_outcomes(runs, active, course)
     for k in range(active):
         run, outcome = runs[k], runs[k]._outcome
         r, s2 = course.reward[outcome], index(course.next_state[outcome])
@@ -117,10 +111,22 @@ def _step_all(runs: Runs, active: int, setup: Setup, course: Course, regrets: Fl
 
 
 @bare
-def _draw_outcome(run: Run, course: Course, first: int) -> None:
-    # An action with only one outcome does not use the random number.
-    run._bits_used = used_if(course.thresholds[first] <= 2)
-    run._outcome = find_outcome(course, first, run._uniform)
+def _draw_outcomes(runs: Runs, active: int, course: Course) -> None:
+    """Replace the row in each run's `_outcome` by one of the row's outcomes."""
+    first_threshold, second, third = course.common
+    for k in range(active):
+        run = runs[k]
+        run._refill()
+        run._uniform = u = as_uniform(run._bits)
+        run._place = int(first_threshold <= u) + int(second <= u) + int(third <= u)
+    for k in range(active):
+        run, offsets = runs[k], course.table.offsets
+        first, count = index(offsets[run._outcome]), offsets[run._outcome + 1] - offsets[run._outcome]
+        run._bits_used = used_if(count > 1)  # A single outcome does not use the random number.
+        if len(course.thresholds):
+            run._outcome = find_outcome(course, first, count, run._uniform)
+        else:
+            run._outcome = first + min(run._place, count - 1)
 
 
 @bare
