@@ -2,7 +2,7 @@
 
 from rlcore.algorithms.exploration import Exploring
 from rlcore.algorithms.parts.greedy_notes import GreedyNotes
-from rlcore.algorithms.parts.ranking import first_best, largest
+from rlcore.algorithms.parts.ranking import first_best
 
 
 class Learner(Exploring, GreedyNotes):
@@ -13,7 +13,7 @@ class Learner(Exploring, GreedyNotes):
 
     def max_q(self, s: int) -> float:
         """max Q(s,·)"""
-        return largest(self.q[s])
+        return self._largest_q(s)
 
     def set_q(self, s: int, a: int, value: float) -> None:
         """Write Q(s,a). Use this for a state other than the one that the agent has just left."""

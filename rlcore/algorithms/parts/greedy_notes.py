@@ -7,7 +7,7 @@ import numpy as np
 from rlcore.algorithms.parts.agent import NO_ACTION, Agent
 from rlcore.algorithms.parts.declarations import Index, Table
 from rlcore.algorithms.parts.generator import comes_true, used_if
-from rlcore.algorithms.parts.ranking import first_best, first_member, random_member, rank
+from rlcore.algorithms.parts.ranking import first_best, first_member, largest, random_member, rank
 from rlcore.algorithms.parts.vectors import rank_short_row
 from rlcore.arrays import Floats, Ints
 from rlcore.kernel import index
@@ -28,6 +28,12 @@ class GreedyNotes(Agent):
 
     def _note_greedy(self, s: int) -> None:
         self._last_greedy[s, first_best(self.q[s])] = self.episode + 1
+
+    def _largest_q(self, s: int) -> float:
+        """Reading a row as a vector is faster, unless this run has only just written to it."""
+        if self._acts_in_vectors and not self._alone:
+            return rank_short_row(self.q[s])[0]
+        return largest(self.q[s])
 
     def _look_at(self, s: int) -> None:
         if self._acts_in_vectors:

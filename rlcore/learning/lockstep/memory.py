@@ -11,7 +11,7 @@ from rlcore.algorithms.parts.declarations import Table
 from rlcore.learning.lockstep.columns import LANES, columns_of
 from rlcore.learning.variants import Variant
 
-_CACHE_BYTES = 2**21  # The tables of a group should fit in the processor's cache.
+_CACHE_BYTES = 2**20  # The tables of a group should fit in the processor's cache.
 _MOST_BYTES = 2**24
 _SHORT_RUN = 1000  # In episodes or steps.
 
