@@ -66,7 +66,8 @@ def run_task(task: Task) -> list[Advanced]:
             checkpoint = piece.checkpoint
             chunks += piece.chunks
             size += sum(chunk.rows.nbytes for chunk in piece.chunks)
-            over = time.monotonic() > deadline or size > _TASK_BYTES
+            # No slice begins in the task's second half, so that few are cut short.
+            over = time.monotonic() > deadline - task.seconds / 2 or size > _TASK_BYTES
             if over or piece.done:
                 break
         moments = None if piece.moments is None else pack(piece.moments)

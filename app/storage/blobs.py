@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 
 # numpy parses a header with `ast`, which some versions of Python cannot do on two threads at once.
 _READING = threading.Lock()
+# Zstandard's levels. Learned values hardly shrink, so the usual level would be wasted on them.
+_USUAL, _QUICK = 1, -5
 
 
 # Writing a header takes far longer than writing a small array, and the same few headers recur.
@@ -30,7 +32,7 @@ def to_npy(array: NDArray[Any]) -> bytes:
 
 
 def pack(array: NDArray[Any]) -> bytes:
-    return zstandard.compress(to_npy(array), 1)
+    return zstandard.compress(to_npy(array), _QUICK if array.dtype.kind == "f" else _USUAL)
 
 
 def unpack(blob: bytes) -> NDArray[Any]:
@@ -46,7 +48,7 @@ def pack_named(arrays: Mapping[str, NDArray[Any]]) -> bytes:
         name: np.asarray(each, order="C") for name, each in arrays.items()
     }
     np.savez(file, **in_c_order)
-    return zstandard.compress(file.getbuffer(), 1)
+    return zstandard.compress(file.getbuffer(), _QUICK)
 
 
 def unpack_named(blob: bytes) -> dict[str, NDArray[Any]]:

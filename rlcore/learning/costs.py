@@ -76,7 +76,7 @@ def working_bytes(variant: Variant, size: Size) -> int:
     if variant.planner:
         return 12 * size.states
     lanes = min(variant.runs, lanes_for(variant, size.states, size.actions))
-    return lanes * run_bytes(variant, size.states, size.actions)
+    return lanes * run_bytes(variant, size.states, size.actions)[0]
 
 
 def _updates_per_step(variant: Variant, size: Size) -> int:

@@ -87,6 +87,11 @@ def column_count(code: type) -> int:
 
 
 @cache
+def array_columns(code: type) -> dict[str, Column]:
+    return {name: column for name, column in columns_of(code).items() if column.array}
+
+
+@cache
 def scheduled_columns(code: type) -> list[Column]:
     return [
         each for each in columns_of(code).values() if MayFollowSchedule in each.declared.markers

@@ -26,7 +26,6 @@ from numba.extending import (
     models,
     register_model,
     type_callable,
-    typeof_impl,
     unbox,
 )
 from numba.np.arrayobj import populate_array
@@ -47,7 +46,7 @@ class CompiledRuns:
     """A group's runs, as compiled code receives them. There, `runs[k]` is the run in lane k."""
 
     def __init__(self, code: type, cells: Any, n_actions: int, constants: Constants) -> None:
-        self.type = RunType(code, constants)
+        self.type = self._numba_type_ = _run_type(code, constants)  # numba reads the second name.
         self.address, self.n_actions = cells.ctypes.data, n_actions
 
 
@@ -56,6 +55,9 @@ class RunType(types.Type):
         self.code, self.constants = code, dict(constants)
         learner = f"{code.__name__}{id(code) if code._users_own else ''}"
         super().__init__(f"Run[{learner}{''.join(f'_{value}' for _, value in constants)}]")
+
+
+_run_type = cache(RunType)
 
 
 class ChoiceType(types.Type):
@@ -96,7 +98,6 @@ class _ChoiceModel(models.PrimitiveModel):
 
 
 register_model(BoundMethod)(lambda manager, method: manager[method.this])
-typeof_impl.register(CompiledRuns)(lambda runs, _context: runs.type)
 
 
 @unbox(RunType)

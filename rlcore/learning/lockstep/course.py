@@ -17,13 +17,10 @@ from rlcore.worlds.table import Table
 _FEW = 4  # A row with more outcomes than this is not searched from its beginning.
 
 
-class Course(NamedTuple):
-    table: Table
-    reward: Floats  # (outcomes,)
-    next_state: Ints  # (outcomes,)
-    terminated: Bools  # (outcomes,)
-    available: Bools  # (states, actions) A wall allows every action, since it may open later.
-    is_random: bool  # If it is not, each row is its own outcome, and the fields below are unused.
+class Draws(NamedTuple):
+    """How to draw from the rows."""
+
+    is_random: bool  # If it is not, no row has more than one outcome.
     # On a slippery grid, all rows with several outcomes have the same thresholds. The first three
     # are then kept here, and `thresholds` is empty.
     common: tuple[float, float, float]
@@ -32,32 +29,59 @@ class Course(NamedTuple):
     # the guide table of Chen and Asau (1974). It is empty if every row is short.
     guide: Ints
 
+
+class Course(NamedTuple):
+    """In a world that is not random, the outcomes are numbered like their rows."""
+
+    table: Table
+    reward: Floats  # (outcomes,)
+    next_state: Ints  # (outcomes,)
+    terminated: Bools  # (outcomes,)
+    available: Bools  # (states, actions) A wall allows every action, since it may open later.
+    draws: Draws
+
+
+class _Additions(NamedTuple):
+    """What a course adds to its table. It is cached apart, so that the table is counted once."""
+
+    outcome_by_row: tuple[Floats, Ints, Bools] | tuple[()]
+    available: Bools
+    draws: Draws
+
     @property
     def nbytes(self) -> int:
-        copies = () if self.is_random else (self.reward, self.next_state, self.terminated)
-        arrays = (self.available, self.thresholds, self.guide, *copies)
-        return self.table.nbytes + sum(array.nbytes for array in arrays)
+        arrays = (*self.outcome_by_row, self.available, self.draws.thresholds, self.draws.guide)
+        return sum(array.nbytes for array in arrays)
 
 
 def course_of(world: World) -> Course:
-    return remember(("course", world.layout.digest), lambda: _course(world.table))
+    table = world.table
+    by_row, available, draws = remember(("course", world.layout.digest), lambda: _additions(table))
+    outcomes = by_row or (table.reward, table.next_state, table.terminated)
+    return Course(table, *outcomes, available, draws)
 
 
-def _course(table: Table) -> Course:
-    available, counts = table.available, np.diff(table.offsets)
+def _additions(table: Table) -> _Additions:
+    available, draws = table.available, _draws(table)
     available = available | ~available.any(axis=1, keepdims=True)
-    most, longest_row = int(counts.max()), table.offsets[counts.argmax()]
-    own = slice(None) if most > 1 else np.minimum(table.offsets[:-1], len(table.reward) - 1)
-    outcomes = table.reward[own], table.next_state[own], table.terminated[own]
+    if draws.is_random:
+        return _Additions((), available, draws)
+    own = np.minimum(table.offsets[:-1], len(table.reward) - 1)
+    by_row = table.reward[own], table.next_state[own], table.terminated[own]
+    return _Additions(by_row, available, draws)
 
-    chances = table.probability[longest_row : longest_row + most]
-    alike = most <= _FEW and _all_rows_have(chances, table.offsets, table.probability)
+
+def _draws(table: Table) -> Draws:
+    longest = np.diff(table.offsets).argmax()
+    chances = table.probability[table.offsets[longest] : table.offsets[longest + 1]]
+    short = len(chances) <= _FEW
+    alike = short and _all_rows_have(chances, table.offsets, table.probability)
     common = (*np.cumsum(chances[:-1]).tolist(), np.inf, np.inf, np.inf)[:3]
     size = 0 if alike else len(table.probability)
-    thresholds, guide = np.empty(size), np.empty(size * (most > _FEW), np.int32)
+    thresholds, guide = np.empty(size), np.empty(0 if short else size, np.int32)
     if not alike:
         _accumulate(table.offsets, table.probability, thresholds, guide)
-    return Course(table, *outcomes, available, most > 1, common, thresholds, guide)
+    return Draws(len(chances) > 1, common, thresholds, guide)
 
 
 @kernel
@@ -87,11 +111,11 @@ def _accumulate(offsets: Longs, probability: Floats, thresholds: Floats, guide: 
 
 
 @bare
-def find_outcome(course: Course, first: int, count: int, uniform: float) -> int:
+def find_outcome(draws: Draws, first: int, count: int, uniform: float) -> int:
     """The outcome that `uniform` draws from a row, which has `count` outcomes from `first` on."""
-    outcome, thresholds = first, course.thresholds
-    if len(course.guide):
-        outcome = index(course.guide[first + index(int(uniform * count))])
+    outcome, thresholds = first, draws.thresholds
+    if len(draws.guide):
+        outcome = index(draws.guide[first + index(int(uniform * count))])
     # Two steps are usually enough. Adding is faster than an unpredictable branch.
     outcome += int(thresholds[outcome] <= uniform)
     outcome += int(thresholds[outcome] <= uniform)

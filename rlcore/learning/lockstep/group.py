@@ -16,6 +16,7 @@ from rlcore.exact.evaluation.regrets import regret_table
 from rlcore.learning.lockstep import loop
 from rlcore.learning.lockstep.columns import (
     COLUMN_CELLS,
+    array_columns,
     column_count,
     columns_of,
     scheduled_columns,
@@ -29,7 +30,7 @@ from rlcore.learning.records import Checkpoint, episode_series
 from rlcore.learning.variants import Variant
 from rlcore.worlds.compiler import World
 
-_LOGGED_EPISODES = 2**18  # Over all of a group's runs.
+_LOGGED = 2**18  # The log has room for this many episodes, over all of a group's runs.
 _LANE_NUMBERS = np.arange(COLUMN_CELLS)
 _LONG_JOB = (400_000, 20_000_000)  # In episodes, and in steps, over all runs.
 _USUALLY_ZERO = ("restricted", "_counts_visits", "exploration")  # Exploration 0 is ε-greedy.
@@ -50,8 +51,7 @@ def new_group(world: World, variant: Variant, first_run: int, count: int) -> Che
             array[:] = variant.settings[start] if isinstance(start, str) else start
         if declared.unavailable is not None and restricted:
             array[:, ~available] = declared.unavailable
-    room = min(variant.length, _LOGGED_EPISODES // count)
-    arrays["log"] = np.zeros((len(episode_series(variant)), count, room))
+    arrays["unstored"] = np.empty((len(episode_series(variant)), count, 0))
 
     seeds = np.arange(count, dtype=np.uint64) + np.uint64(variant.seed + first_run)
     alpha = variant.settings.get("alpha")
@@ -66,11 +66,16 @@ def new_group(world: World, variant: Variant, first_run: int, count: int) -> Che
         "_alpha_power": alpha.power if isinstance(alpha, ByVisits) else 0,
         "_counts_visits": len(arrays.get("table._tries", [[]])[0]) > 0,
     }
-    for name, column in columns_of(code).items():
-        if name in values:
-            value = _first_value(values[name], column.declared.choices)
-            arrays["cells"][column.number, :count].view(column.dtype)[:] = value
+    columns, cells = columns_of(code), _views(arrays["cells"], count)
+    for name in values.keys() & columns.keys():
+        column = columns[name]
+        cells[column.dtype][column.number] = _first_value(values[name], column.declared.choices)
     return arrays
+
+
+def _views(cells: Floats, count: int) -> dict[Any, NDArray[Any]]:
+    """The cells of the first lanes, read as each type that a column may have."""
+    return {dtype: cells[:, :count].view(dtype) for dtype in (np.float64, np.int64, np.uint64)}
 
 
 def _first_value(value: Any, choices: tuple[Any, ...]) -> Any:
@@ -86,10 +91,13 @@ class Group:
         self, worlds: Sequence[World], variant: Variant, arrays: Checkpoint, compiled: bool
     ) -> None:
         self.worlds, self.variant, self.arrays, self.compiled = worlds, variant, arrays, compiled
-        self.code, self.log = variant.algorithm.code, arrays["log"]
-        self.count = self.log.shape[1]
-        self._cells, self._columns = arrays["cells"], columns_of(self.code)
-        self._tables: Checkpoint = {"available": course_of(worlds[0]).available}
+        series, self.count, waiting = arrays["unstored"].shape
+        # The log begins with the episodes that an earlier slice finished but could not store yet.
+        self.log = np.empty((series, self.count, min(variant.length, _LOGGED // self.count)))
+        self.log[:, :, :waiting] = arrays["unstored"]
+        self.code, self.courses = variant.algorithm.code, [course_of(world) for world in worlds]
+        self._cells, self._columns = _views(arrays["cells"], self.count), columns_of(self.code)
+        self._tables: Checkpoint = {"available": self.courses[0].available}
         if variant.algorithm.kind == "prediction":
             self._tables["pi"] = probabilities_of(
                 variant.settings["policy"], worlds[0], variant.gamma
@@ -113,7 +121,7 @@ class Group:
         column = self._columns[name]
         if column.array:
             return self._tables[name]
-        cells: NDArray[Any] = self._cells[column.number, : self.count].view(column.dtype)
+        cells: NDArray[Any] = self._cells[column.dtype][column.number]
         return cells
 
     @property
@@ -125,17 +133,20 @@ class Group:
         """Run until `clock` reaches `stop` or the log is full. Returns the rounds not used."""
         variant, room = self.variant, self["_logged_from"] + self.log.shape[2]
         self["_episode_limit"][:] = room if variant.by_steps else np.minimum(room, stop)
-        for world, change in zip(self.worlds, (*variant.change_steps, _NO_LIMIT), strict=True):
-            wanted = "regrets" in variant.metrics
-            regrets = regret_table(world, variant.gamma).ravel() if wanted else _NO_REGRETS
+        for phase, change in enumerate((*variant.change_steps, _NO_LIMIT)):
+            wanted, course = "regrets" in variant.metrics, self.courses[phase]
+            regrets = regret_table(self.worlds[phase], variant.gamma) if wanted else _NO_REGRETS
             step_limit = min(change, stop) if variant.by_steps else change
             rounds = self._call(
-                loop.run_rounds, self._setup, course_of(world), regrets, step_limit, rounds
+                loop.run_rounds, self._setup, course, regrets.ravel(), step_limit, rounds
             )
         return rounds
 
-    def by_world(self, steps: Longs) -> Iterator[tuple[World, Bools]]:
+    def by_world(self, steps: Longs) -> Iterator[tuple[World, Bools | slice]]:
         """Each world that is in force for runs with this many steps, and which runs those are."""
+        if len(self.worlds) == 1:
+            yield self.worlds[0], slice(None)  # Indexing with a slice makes no copy.
+            return
         phases = np.searchsorted(self.variant.change_steps, steps)
         for phase, world in enumerate(self.worlds):
             if (chosen := phases == phase).any():
@@ -158,17 +169,16 @@ class Group:
 
     def _connect(self) -> Any:
         """Give each lane the address of its part of each table."""
-        cells = self._cells
-        for name, column in self._columns.items():
-            if not column.array:
-                continue
+        cells = self.arrays["cells"]
+        numbers = cells.view(np.int64)
+        for name, column in array_columns(self.code).items():
             shared = name in self._tables
             array = self._tables[name] = (
                 self._tables[name] if shared else self.arrays[f"table.{name}"]
             )
-            address, rows = cells[column.number : column.number + 2].view(np.int64)
-            address[:] = array.ctypes.data + _LANE_NUMBERS * (0 if shared else array.strides[0])
-            rows[:] = array.shape[0 if shared else 1]
+            stride = 0 if shared else array.strides[0]
+            numbers[column.number] = array.ctypes.data + _LANE_NUMBERS * stride
+            numbers[column.number + 1] = array.shape[0 if shared else 1]
         n_actions = self.worlds[0].table.n_actions
         self["n_actions"][:] = n_actions
         if self.compiled:

@@ -13,7 +13,7 @@ import numpy as np
 from rlcore.algorithms.parts.agent import NO_ACTION
 from rlcore.algorithms.parts.generator import as_uniform, used_if
 from rlcore.algorithms.parts.vectors import lowest_bit
-from rlcore.arrays import Floats, Records
+from rlcore.arrays import Floats, Longs, Records
 from rlcore.inlining import NoAliasCompiler
 from rlcore.kernel import bare, bare_kernel, index
 from rlcore.learning.lockstep.compiled_runs import RunType
@@ -89,7 +89,7 @@ def _step_all(runs: Runs, active: int, setup: Setup, course: Course, regrets: Fl
         runs[k]._regret += regrets[runs[k]._outcome]
     for k in range(active if runs[0]._counts_visits else 0):
         runs[k]._before_update(runs[k]._state, runs[k]._action)
-    if course.is_random:
+    if course.draws.is_random:
         _draw_outcomes(runs, active, course)
     for k in range(active):
         run, outcome = runs[k], runs[k]._outcome
@@ -113,20 +113,28 @@ def _step_all(runs: Runs, active: int, setup: Setup, course: Course, regrets: Fl
 @bare
 def _draw_outcomes(runs: Runs, active: int, course: Course) -> None:
     """Replace the row in each run's `_outcome` by one of the row's outcomes."""
-    first_threshold, second, third = course.common
+    draws, offsets = course.draws, course.table.offsets
+    low, middle, high = draws.common
     for k in range(active):
         run = runs[k]
         run._refill()
         run._uniform = u = as_uniform(run._bits)
-        run._place = int(first_threshold <= u) + int(second <= u) + int(third <= u)
-    for k in range(active):
-        run, offsets = runs[k], course.table.offsets
-        first, count = index(offsets[run._outcome]), offsets[run._outcome + 1] - offsets[run._outcome]
-        run._bits_used = used_if(count > 1)  # A single outcome does not use the random number.
-        if len(course.thresholds):
-            run._outcome = find_outcome(course, first, count, run._uniform)
-        else:
-            run._outcome = first + min(run._place, count - 1)
+        run._place = int(low <= u) + int(middle <= u) + int(high <= u)
+    for k in range(0 if len(draws.thresholds) else active):
+        first, count = _enter_row(runs[k], offsets)
+        runs[k]._outcome = first + min(runs[k]._place, count - 1)
+    for k in range(active if len(draws.thresholds) else 0):
+        first, count = _enter_row(runs[k], offsets)
+        runs[k]._outcome = find_outcome(draws, first, count, runs[k]._uniform)
+
+
+@bare
+def _enter_row(run: Run, offsets: Longs) -> tuple[int, int]:
+    """The row's first outcome, and how many it has. A single one does not use the random number."""
+    first = offsets[run._outcome]
+    count = offsets[run._outcome + 1] - first
+    run._bits_used = used_if(count > 1)
+    return index(first), count
 
 
 @bare

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rlcore.algorithms.parts.declarations import Table
-from rlcore.learning.lockstep.columns import LANES, columns_of
+from rlcore.learning.lockstep.columns import LANES, array_columns
 from rlcore.learning.variants import Variant
 
 _CACHE_BYTES = 2**20  # The tables of a group should fit in the processor's cache.
@@ -31,23 +31,23 @@ def table_shapes(
     run = run_view(variant, n_states, n_actions)
     return {
         name: (table, (table.rows(run), n_actions) if table.per_action else (table.rows(run),))
-        for name, column in columns_of(variant.algorithm.code).items()
+        for name, column in array_columns(variant.algorithm.code).items()
         if isinstance(table := column.array, Table)
     }
 
 
-def run_bytes(variant: Variant, n_states: int, n_actions: int, by_state: bool = False) -> int:
-    """The size of one run's tables, or of only those that have a row for each state."""
-    return sum(
-        math.prod(shape) * np.dtype(table.dtype).itemsize
+def run_bytes(variant: Variant, n_states: int, n_actions: int) -> tuple[int, int]:
+    """The size of one run's tables, and of only those that have a row for each state."""
+    sizes = [
+        (math.prod(shape) * np.dtype(table.dtype).itemsize, shape[0] == n_states)
         for table, shape in table_shapes(variant, n_states, n_actions).values()
-        if not by_state or shape[0] == n_states
-    )
+    ]
+    return sum(size for size, _ in sizes), sum(size for size, by_state in sizes if by_state)
 
 
 def lanes_for(variant: Variant, n_states: int, n_actions: int) -> int:
     """How many runs to step at once. No result depends on it."""
-    busy, whole = (run_bytes(variant, n_states, n_actions, by_state) for by_state in (True, False))
+    whole, busy = run_bytes(variant, n_states, n_actions)
     lanes = max(1, min(LANES, _CACHE_BYTES // (busy + 1), _MOST_BYTES // (whole + 1)))
     # A vector holds eight numbers. Fewer runs than that are faster one after another, unless they
     # are so short that setting up a group for each would take most of the time.

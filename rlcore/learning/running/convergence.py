@@ -78,5 +78,5 @@ def have_diverged(variant: Variant, largest_reward: float, values: Floats, steps
     horizon = np.minimum(steps, np.inf if variant.gamma == 1 else 1 / (1 - variant.gamma))
     first = variant.settings.get("initial_q", variant.settings.get("initial_v", 0))
     possible = abs(first) + horizon * largest_reward
-    diverged: Bools = ~(np.abs(values).max(axis=1) <= 100 * possible)
+    diverged: Bools = ~(np.abs(values).reshape(len(values), -1).max(axis=1) <= 100 * possible)
     return diverged

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from rlcore.arrays import Records
 from rlcore.exact.evaluation.grading import GRADE, grade_probabilities, grade_q_tables
 from rlcore.exact.evaluation.policies import greedy_actions
-from rlcore.learning.lockstep.course import course_of
 from rlcore.learning.lockstep.group import Group
 from rlcore.learning.records import RESULT, Chunk, blank
 from rlcore.learning.running.convergence import episodes_to_converge, have_diverged
@@ -82,9 +81,8 @@ def final_chunks(group: Group, first_run: int, moments: list[Moment]) -> list[Ch
     if variant.runs > 1:
         results["possible"] = possible_episodes(group.worlds, variant.max_steps)
     if "q" in runs or "values" in runs:
-        values = (
-            runs["q"][:, course_of(group.worlds[0]).available] if "q" in runs else runs["values"]
-        )
+        values, available = runs["q" if "q" in runs else "values"], group.courses[0].available
+        values = values[:, available] if "q" in runs and not available.all() else values
         largest_reward = max(float(np.abs(world.table.reward).max()) for world in group.worlds)
         results["diverged"] = have_diverged(variant, largest_reward, values, runs["steps"])
     if "last_greedy" in runs:

@@ -12,6 +12,7 @@ class Pace:
 
     def __init__(self, seconds: float, budget: int) -> None:
         self._deadline = time.monotonic() + seconds
+        self._halfway = self._deadline - seconds / 2
         self._budget = max(budget, 1)
         self._portion = 1
         self._offered_at = 0.0
@@ -19,6 +20,11 @@ class Pace:
     @property
     def spent(self) -> bool:
         return self._budget <= 0 or time.monotonic() > self._deadline
+
+    @property
+    def half_spent(self) -> bool:
+        """Work that begins after this might be interrupted, and would then need a checkpoint."""
+        return self._budget <= 0 or time.monotonic() > self._halfway
 
     def offer(self) -> int:
         """How many rounds or iterations to do next. It is at least 1."""

@@ -58,7 +58,7 @@ def advance_runs(
         finished += (group.count, group["steps"].sum())
         del checkpoint["cells"]
         size += sum(chunk.rows.nbytes for chunk in produced) + ended[-1].nbytes
-        if finished[0] == batch.runs or pace.spent or size > _MOST_BYTES:
+        if finished[0] == batch.runs or pace.half_spent or size > _MOST_BYTES:
             break
     if ended:
         chunks += final_chunks(group, first_ended, ended)
@@ -139,7 +139,7 @@ def _episode_chunks(group: Group, first_run: int) -> list[Chunk]:
                 gatherer = widened(gatherer, group.count)
                 group.arrays |= gatherer._asdict()
             gather(gatherer, log, first, most)
-        log[:, :, : counts.max() - most] = log[:, :, most : counts.max()]
+        group.arrays["unstored"] = log[:, :, most : counts.max()].copy()
     logged_from += stored
     return chunks
 
