@@ -68,7 +68,7 @@ def batch_gatherer(runs: int, episodes: int, series: int) -> Gatherer | None:
 def gather(gatherer: Gatherer, values: Floats, first: int, count: int) -> None:
     """Take in episodes `first:first + count` of some runs, from (series, runs, episodes) values."""
     low, high = np.searchsorted(gatherer.ends, [first, first + count], side="right").tolist()
-    _gather(gatherer, values, first, low, high, np.empty((count + 1, 2)), np.empty(high - low))
+    _gather(gatherer, values, first, low, high, np.empty((2, count + 1)), np.empty(high - low))
 
 
 @kernel
@@ -107,17 +107,28 @@ def _gather(
 def _window_sums(
     prefix: Floats, saved: Floats, ends: Longs, window: int, first: int, totals: Floats
 ) -> None:
-    for i in range(len(totals)):
-        after, before = (
-            prefix[index(ends[i] - first)],
-            prefix[index(max(ends[i] - window - first, 0))],
-        )
-        totals[i] = (after[0] - before[0]) + (after[1] - before[1])
-    for i in range(len(totals) if first else 0):  # The windows that began before these episodes.
+    rounded, lost, count = prefix[0], prefix[1], len(totals)
+    # Where the points are consecutive episodes, a loop with a fixed offset uses vector instructions.
+    consecutive = count > 0 and ends[-1] - ends[0] == count - 1
+    regular_from = min(max(window + first - ends[0], 0), count) if consecutive else count
+    for i in range(regular_from):
+        end, begin = index(ends[i] - first), index(max(ends[i] - window - first, 0))
+        totals[i] = (rounded[end] - rounded[begin]) + (lost[end] - lost[begin])
+    if regular_from < count:
+        end = ends[regular_from] - first
+        _differences(rounded[end - window :], lost[end - window :], window, totals[regular_from:])
+    for i in range(count if first else 0):  # The windows that began before these episodes.
         if ends[i] - window >= first:
             break
-        after = prefix[ends[i] - first]
-        totals[i] = (after[0] - saved[i, 0]) + (after[1] - saved[i, 1])
+        end = ends[i] - first
+        totals[i] = (rounded[end] - saved[i, 0]) + (lost[end] - saved[i, 1])
+
+
+@bare
+def _differences(rounded: Floats, lost: Floats, window: int, totals: Floats) -> None:
+    later_rounded, later_lost = rounded[window:], lost[window:]
+    for i in range(len(totals)):
+        totals[i] = (later_rounded[i] - rounded[i]) + (later_lost[i] - lost[i])
 
 
 @bare
@@ -127,24 +138,24 @@ def _save_open_windows(
     """Keep the sums at the beginning of each window that ends after these episodes."""
     for point in range(high, len(ends)):
         place = max(ends[point] - window, 0) - first
-        if place >= len(prefix):
+        if place >= prefix.shape[1]:
             break
         if place >= 0:
-            saved[point, 0], saved[point, 1] = prefix[place, 0], prefix[place, 1]
+            saved[point, 0], saved[point, 1] = prefix[0, place], prefix[1, place]
 
 
 @bare
 def _add_up(values: Floats, sums: Floats, from_zero: bool, prefix: Floats) -> None:
-    """Add the values to `sums`. `prefix[i]` receives the sum before value i."""
+    """Add the values to `sums`. `prefix[:, i]` receives the sum before value i."""
     total, lost = (0.0, 0.0) if from_zero else (sums[0], sums[1])
-    prefix[0, 0], prefix[0, 1] = total, lost
-    for i in range(len(prefix) - 1):
+    prefix[0, 0], prefix[1, 0] = total, lost
+    for i in range(prefix.shape[1] - 1):
         # Knuth's two-sum, so that one huge return does not make every later window inexact.
         larger = total + values[i]
         added = larger - total
         lost += (total - (larger - added)) + (values[i] - added)
         total = larger
-        prefix[i + 1, 0], prefix[i + 1, 1] = total, lost
+        prefix[0, i + 1], prefix[1, i + 1] = total, lost
     sums[0], sums[1] = total, lost
 
 

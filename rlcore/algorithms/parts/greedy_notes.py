@@ -7,7 +7,14 @@ import numpy as np
 from rlcore.algorithms.parts.agent import NO_ACTION, Agent
 from rlcore.algorithms.parts.declarations import Index, Table
 from rlcore.algorithms.parts.generator import comes_true, used_if
-from rlcore.algorithms.parts.ranking import first_best, first_member, largest, random_member, rank
+from rlcore.algorithms.parts.ranking import (
+    first_best,
+    first_member,
+    largest,
+    random_member,
+    rank,
+    set_of,
+)
 from rlcore.algorithms.parts.vectors import rank_short_row
 from rlcore.arrays import Floats, Ints
 from rlcore.kernel import index
@@ -25,6 +32,7 @@ class GreedyNotes(Agent):
     # statistic `episodes_to_converge` is computed from it.
     _last_greedy: Annotated[Ints, Table(per_action=True, dtype=np.int32)]
     _best_actions: Index  # The greedy actions of the current state, with one bit for each.
+    _available_actions: Index  # Likewise. It is set only if the world is `restricted`.
 
     def _note_greedy(self, s: int) -> None:
         self._last_greedy[s, first_best(self.q[s])] = self.episode + 1
@@ -40,6 +48,8 @@ class GreedyNotes(Agent):
             row = self.q[s]
             self._best_actions = best = (rank(row) if self._alone else rank_short_row(row))[1]
             self._last_greedy[s, first_member(best, self.n_actions)] = self.episode + 1
+            if self.restricted:
+                self._available_actions = set_of(self.available[s])
         else:
             self._note_greedy(s)
 
@@ -54,5 +64,6 @@ class GreedyNotes(Agent):
             # For a single run, a branch that is easy to predict is faster than the arithmetic.
             chosen = first_member(best, self.n_actions)
         else:
-            chosen = random_member(best, self.n_actions, explore, index(self._bits))
+            every = self._available_actions if self.restricted else (1 << self.n_actions) - 1
+            chosen = random_member(best | every * int(explore), self.n_actions, index(self._bits))
         return chosen if planned == NO_ACTION else index(planned)

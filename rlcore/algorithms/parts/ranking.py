@@ -51,7 +51,7 @@ def first_best(row: Floats) -> int:
 def random_best(row: Floats, half: int) -> int:
     """One of the actions with the largest value, chosen by 32 random bits."""
     if len(row) <= WIDEST:
-        return random_member(rank(row)[1], len(row), False, half)
+        return random_member(rank(row)[1], len(row), half)
     action = first_best(row)
     best, skipped = row[action], pick(half, count_equal(row, row[action]))
     while skipped > 0:
@@ -74,7 +74,7 @@ def random_available(available: Bools, half: int) -> int:
 def any_or_best(row: Floats, explore: bool, half: int) -> int:
     """Any action if `explore`, and otherwise a best one, chosen by 32 random bits."""
     if len(row) <= WIDEST:
-        return random_member(rank(row)[1], len(row), explore, half)
+        return random_member(rank(row)[1] | ((1 << len(row)) - 1) * int(explore), len(row), half)
     return pick(half, len(row)) if explore else random_best(row, half)
 
 
@@ -87,18 +87,25 @@ def count_equal(row: Floats | Bools, value: float) -> int:
 
 
 @bare
+def set_of(flags: Bools) -> int:
+    actions = 0
+    for action in range(len(flags)):
+        actions |= int(flags[action]) << action
+    return actions
+
+
+@bare
 def first_member(actions: int, n_actions: int) -> int:
     """The lowest-numbered action of a set, or the last action if the set is empty."""
     return index(lowest_bit(actions | 1 << (n_actions - 1)))
 
 
 @bare
-def random_member(actions: int, n_actions: int, explore: bool, half: int) -> int:
-    """One action of a set or, if `explore`, any action, chosen by 32 random bits.
+def random_member(actions: int, n_actions: int, half: int) -> int:
+    """One action of a set, chosen by 32 random bits.
 
     The processor cannot predict a random branch, so this uses arithmetic on bits instead.
     """
-    actions |= ((1 << n_actions) - 1) * int(explore)
     skipped, chosen = pick(half, count_bits(actions)), 0
     if n_actions > 8:  # A binary search. Written as a loop, it would not be vectorised.
         skipped, chosen = _pass_over(actions, 8, skipped, chosen)

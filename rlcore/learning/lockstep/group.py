@@ -33,7 +33,7 @@ from rlcore.worlds.compiler import World
 _LOGGED = 2**18  # The log has room for this many episodes, over all of a group's runs.
 _LANE_NUMBERS = np.arange(COLUMN_CELLS)
 _LONG_JOB = (400_000, 20_000_000)  # In episodes, and in steps, over all runs.
-_USUALLY_ZERO = ("restricted", "_counts_visits", "exploration")  # Exploration 0 is ε-greedy.
+_USUALLY_ZERO = ("_counts_visits", "exploration")  # Exploration 0 is ε-greedy.
 _ACTING = ("act", "epsilon_greedy", "random_halves", "_choose_in_vectors")
 _NO_LIMIT = 2**62
 _NO_REGRETS = np.empty(0)
@@ -188,16 +188,18 @@ class Group:
     def _constants(self, n_actions: int) -> Constants:
         """The values to compile into the loop as constants, which makes it faster.
 
-        ε-greedy with four actions has such a loop. Compiling one for another number of actions is
-        worth the time only in a long job.
+        ε-greedy with four actions has such a loop. Compiling one for other actions is worth the
+        time only in a long job.
         """
         long = self.variant.runs * self.variant.length >= _LONG_JOB[self.variant.by_steps]
         usual = {name: 0 for name in _USUALLY_ZERO if name in self._columns}
-        fits = n_actions == 4 or (long and n_actions <= WIDEST)
+        restricted = int(self["restricted"][0])
+        fits = (n_actions == 4 and not restricted) or (long and n_actions <= WIDEST)
         if not fits or any(self[name].any() for name in usual):
             return (("_alone", 0), ("_acts_in_vectors", 0))
         acts_as_usual = all(getattr(self.code, n, None) is getattr(Learner, n) for n in _ACTING)
-        usual |= {"n_actions": n_actions, "_acts_in_vectors": int(acts_as_usual)}
+        usual |= {"n_actions": n_actions, "restricted": restricted}
+        usual["_acts_in_vectors"] = int(acts_as_usual)
         return (*usual.items(), ("_alone", int(self.count == 1)))
 
     def _call(self, function: Any, *arguments: Any) -> Any:
