@@ -108,7 +108,7 @@ def _window_sums(
     prefix: Floats, saved: Floats, ends: Longs, window: int, first: int, totals: Floats
 ) -> None:
     rounded, lost, count = prefix[0], prefix[1], len(totals)
-    # Where the points are consecutive episodes, a loop with a fixed offset uses vector instructions.
+    # If the points are consecutive episodes, most are done by a loop that can be vectorised.
     consecutive = count > 0 and ends[-1] - ends[0] == count - 1
     regular_from = min(max(window + first - ends[0], 0), count) if consecutive else count
     for i in range(regular_from):

@@ -49,8 +49,9 @@ def run_rounds(
 
     `regrets` has an entry for each state and action, or is empty. Returns the rounds not used.
     """
+    active = setup.lanes
     while rounds > 0:
-        active, room = _gather_active(runs, setup, step_limit)
+        active, room = _gather_active(runs, active, step_limit)
         if active == 0:
             break
         active = 1 if runs[0]._alone else active
@@ -192,9 +193,9 @@ def _follow_schedules(run: Run, setup: Setup, ticks: int) -> None:
 
 
 @bare
-def _gather_active(runs: Runs, setup: Setup, step_limit: int) -> tuple[int, int]:
+def _gather_active(runs: Runs, active: int, step_limit: int) -> tuple[int, int]:
     """Move the runs that may go on into the first lanes. Returns their number and spare steps."""
-    lane, active, room = 0, setup.lanes, step_limit
+    lane, room = 0, step_limit
     while lane < active:
         run = runs[lane]
         if run.episode < run._episode_limit and run.steps < step_limit:
