@@ -1,11 +1,10 @@
 """Means over runs, with their 95% intervals."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rlcore.arrays import Bools, Floats
 from rlcore.view import View
@@ -33,23 +32,38 @@ def half_width(count: Floats, squares: Floats) -> Floats:
     return np.asarray(quantile * np.sqrt(squares / (freedom * count)), np.float64)
 
 
-def interval(mean: Floats, width: Floats, least: float, most: float) -> tuple[Floats, Floats]:
+def interval(
+    mean: Floats, width: Floats, least: Floats | float, most: Floats | float
+) -> tuple[Floats, Floats]:
     """`mean` ± `width`, cut to what is possible. By luck, a mean itself may lie outside that."""
     low = np.maximum(mean - width, np.fmin(least, mean))
     return low, np.minimum(mean + width, np.fmax(most, mean))
 
 
-def mean_of(
-    values: NDArray[Any], least: float = -math.inf, most: float = math.inf
-) -> Estimate | None:
-    """The mean of the finite values, if there are any. The interval stays within the bounds."""
+def means_of(
+    columns: Mapping[str, Floats], bounds: Mapping[str, tuple[float, float]]
+) -> dict[str, Estimate | None]:
+    """The mean of each column's finite values, if it has any. Its interval stays within bounds."""
+    rows = [(*_moments(values), *bounds[name]) for name, values in columns.items()]
+    counts, means, squares, least, most = np.array(rows).T
+    lows, highs = interval(means, half_width(counts, squares), least, most)
+    estimates: dict[str, Estimate | None] = dict.fromkeys(columns)
+    for name, row in zip(columns, np.array([counts, means, lows, highs]).T.tolist(), strict=True):
+        runs, mean, low, high = row
+        if runs:
+            estimates[name] = Estimate(
+                mean, *((low, high) if runs > 1 else (None, None)), int(runs)
+            )
+    return estimates
+
+
+def _moments(values: Floats) -> tuple[int, float, float]:
+    """The number of finite values, their mean, and the sum of their squared deviations."""
     values = values[np.isfinite(values)]
     if len(values) < 2:
-        return Estimate(float(values[0]), None, None, 1) if len(values) else None
-    mean = values[0] + (values - values[0]).mean(keepdims=True)  # Exact if all are equal.
-    squares = np.square(values - mean).sum(keepdims=True)
-    low, high = interval(mean, half_width(np.array([float(len(values))]), squares), least, most)
-    return Estimate(mean.item(), low.item(), high.item(), len(values))
+        return len(values), values.sum(), 0.0
+    mean = values[0] + (values - values[0]).sum() / len(values)  # Exact if all are equal.
+    return len(values), mean, np.square(values - mean).sum()
 
 
 def share_of(flags: Bools) -> Estimate | None:

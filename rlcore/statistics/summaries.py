@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rlcore.arrays import Floats, Records
-from rlcore.statistics.intervals import Estimate, mean_of, share_of
+from rlcore.statistics.intervals import Estimate, means_of, share_of
 from rlcore.view import View
 
 
@@ -76,13 +76,16 @@ def _columns(results: Records, has_goals: bool) -> dict[str, Floats]:
 
 def bounds_of(name: str, results: Records, max_steps: float = math.inf) -> tuple[float, float]:
     """The least and the most that a statistic or a series of episodes can be expected to be."""
-    possible = results["possible"][0].item() if len(results) else (math.nan,) * 3
-    worst, best, shortest = np.where(np.isnan(possible), [-np.inf, np.inf, 1], possible).tolist()
+    worst, best, shortest = results["possible"][0].item() if len(results) else (math.nan,) * 3
     if "return" in name:
-        return worst, best
+        return _or(worst, -math.inf), _or(best, math.inf)
     if "length" in name:
-        return shortest, math.inf if name == "path_length" else max_steps
+        return _or(shortest, 1), math.inf if name == "path_length" else max_steps
     return 0, 1 if "success" in name or "share" in name else math.inf
+
+
+def _or(bound: float, default: float) -> float:
+    return default if math.isnan(bound) else bound
 
 
 def summary_of(
@@ -94,12 +97,10 @@ def summary_of(
     notes: list[str],
 ) -> Summary:
     """Sum up a variant's results so far. Each of its runs had at most this many `episodes`."""
-    statistics = {
-        name: mean_of(column, *bounds_of(name, results, max_steps))
-        for name, column in _columns(results, has_goals).items()
-    }
+    columns = _columns(results, has_goals)
+    bounds = {name: bounds_of(name, results, max_steps) for name in columns}
+    statistics = means_of(columns, bounds | {"episodes_to_converge": (0, episodes)})
     statistics["optimal_share"] = share_of(results["grade"]["optimal"])
-    statistics["episodes_to_converge"] = mean_of(results["episodes_to_converge"], 0, episodes)
     planned = planner and len(results) > 0
     finished = float(results["episodes"].sum())
     return Summary(
@@ -117,15 +118,17 @@ def summary_of(
 def compare(a: Records, b: Records, has_goals: bool = True) -> Comparison:
     """Compare the results of the same runs of two variants. A planner's one pairs with each."""
     ours, theirs = _columns(a, has_goals), _columns(b, has_goals)
-    statistics, notes, runs = {}, [], max(len(a), len(b))
+    differences, bounds, runs = {}, {}, max(len(a), len(b))
     for name in ours:
         (a_least, a_most), (b_least, b_most) = bounds_of(name, a), bounds_of(name, b)
+        bounds[name] = a_least - b_most, a_most - b_least
         with np.errstate(invalid="ignore"):  # Two infinite gaps have no difference.
-            estimate = mean_of(ours[name] - theirs[name], a_least - b_most, a_most - b_least)
-        statistics[name] = estimate
-        if estimate and estimate.runs < runs:
-            missing = runs - estimate.runs
-            notes.append(
-                f"`{name}` leaves out {missing:,} of the {runs:,} pairs, in which a run has none."
-            )
+            differences[name] = ours[name] - theirs[name]
+    statistics = means_of(differences, bounds)
+    notes = [
+        f"`{name}` leaves out {runs - estimate.runs:,} of the {runs:,} pairs, "
+        "in which a run has none."
+        for name, estimate in statistics.items()
+        if estimate and estimate.runs < runs
+    ]
     return Comparison(**statistics, runs=runs, notes=notes)

@@ -102,6 +102,7 @@ class Group:
             self._tables["pi"] = probabilities_of(
                 variant.settings["policy"], worlds[0], variant.gamma
             )
+        self.true_values: dict[str, Floats] = {}  # By world, once a metric has needed them.
         self._runs = self._connect()
         schedules = [
             (column.number, *recurrence_of(schedule, variant.length))

@@ -17,8 +17,9 @@ from rlcore.learning.running.snapshots import snapshot_rows, snapshot_schedule, 
 from rlcore.statistics.moments import POINTS
 
 _STORED = ("q", "values", "probabilities")
-_VARIABLES = (
-    *("episode", "steps", "_total_return", "_total_error"),
+_CLOCKS = ("episode", "steps")
+_TOTALS = (
+    *("_total_return", "_total_error"),
     *("_final_episodes", "_final_return", "_final_length", "_final_successes"),
 )
 
@@ -34,9 +35,9 @@ class Moment(NamedTuple):
 
 
 def capture(group: Group, runs: int | None = None) -> Moment:
-    """The first few runs of a group, to be graded later. A group that has ended needs no copy."""
+    """A copy of the first few runs for a snapshot, or all the runs of a group that has ended."""
     algorithm = group.variant.algorithm
-    arrays = {name: group[name] for name in _VARIABLES}
+    arrays = {name: group[name] for name in (_CLOCKS if runs else _CLOCKS + _TOTALS)}
     if algorithm.has_q:
         arrays["q"] = group["q"]
     if algorithm.has_policy:

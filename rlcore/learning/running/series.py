@@ -38,19 +38,25 @@ def gaps(group: Group) -> Floats:
 
 def errors(group: Group) -> Floats:
     """The root mean square error of the value estimates, over the states where agents act."""
-    gamma, measured = group.variant.gamma, np.empty(group.count)
-    predicts = group.variant.predicts
-    estimates = group["v"] if predicts else _max_q(group["q"])
+    measured = np.empty(group.count)
+    estimates = group["v"] if group.variant.predicts else _max_q(group["q"])
     for world, runs in group.by_world(group["steps"]):
-        truth = (
-            exact_values(world, _fixed_policy(group, world), gamma)
-            if predicts
-            else solve(world, gamma)
-        )
         with np.errstate(all="ignore"):  # At γ = 1, a true value may be infinite.
-            misses = np.ascontiguousarray((estimates[runs] - truth.values)[:, world.table.acts])
+            misses = estimates[runs].compress(world.table.acts, axis=1) - _true_values(group, world)
             measured[runs] = np.sqrt(np.square(misses).sum(axis=1) / misses.shape[1])
     return measured
+
+
+def _true_values(group: Group, world: World) -> Floats:
+    """What the runs try to estimate, for the states where agents act."""
+    if world.layout.digest not in group.true_values:
+        gamma = group.variant.gamma
+        if group.variant.predicts:
+            values = exact_values(world, _fixed_policy(group, world), gamma).values
+        else:
+            values = solve(world, gamma).values
+        group.true_values[world.layout.digest] = values[world.table.acts]
+    return group.true_values[world.layout.digest]
 
 
 def updates(group: Group) -> Floats:
