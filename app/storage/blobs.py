@@ -11,6 +11,8 @@ import zstandard
 from numpy.lib import format as npy_format
 from numpy.typing import NDArray
 
+from app.storage.repeats import distinct_records
+
 # numpy parses a header with `ast`, which some versions of Python cannot do on two threads at once.
 _READING = threading.Lock()
 # Zstandard's levels. Learned values hardly shrink, so the usual level would be wasted on them.
@@ -32,13 +34,19 @@ def to_npy(array: NDArray[Any]) -> bytes:
 
 
 def pack(array: NDArray[Any]) -> bytes:
-    return zstandard.compress(to_npy(array), _QUICK if array.dtype.kind == "f" else _USUAL)
+    """One `.npy` file or, for records that repeat, two: the distinct ones, and their indices."""
+    parts = distinct_records(array) or [array]
+    level = _QUICK if array.dtype.kind == "f" else _USUAL
+    return zstandard.compress(b"".join(map(to_npy, parts)), level)
 
 
 def unpack(blob: bytes) -> NDArray[Any]:
-    file = io.BytesIO(zstandard.decompress(blob))
+    data = zstandard.decompress(blob)
+    file = io.BytesIO(data)
     with _READING:
-        return npy_format.read_array(file)
+        array = npy_format.read_array(file)
+        indices = npy_format.read_array(file) if file.tell() < len(data) else None
+    return array if indices is None else array.take(indices)
 
 
 def pack_named(arrays: Mapping[str, NDArray[Any]]) -> bytes:

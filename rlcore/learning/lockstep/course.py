@@ -15,12 +15,15 @@ from rlcore.worlds.compiler import World
 from rlcore.worlds.table import Table
 
 _FEW = 4  # A row with more outcomes than this is not searched from its beginning.
+_MOST_COPIED_ROWS = 2**20
 
 
 class Draws(NamedTuple):
     """How to draw from the rows."""
 
-    is_random: bool  # If it is not, no row has more than one outcome.
+    # If it is not 0, the course has its own copy of the outcomes, with this many in every row. Then
+    # row r begins at r × width, and the table's offsets need not be read.
+    width: int
     # On a slippery grid, all rows with several outcomes have the same thresholds. The first three
     # are then kept here, and `thresholds` is empty.
     common: tuple[float, float, float]
@@ -31,8 +34,6 @@ class Draws(NamedTuple):
 
 
 class Course(NamedTuple):
-    """In a world that is not random, the outcomes are numbered like their rows."""
-
     table: Table
     reward: Floats  # (outcomes,)
     next_state: Ints  # (outcomes,)
@@ -44,44 +45,53 @@ class Course(NamedTuple):
 class _Additions(NamedTuple):
     """What a course adds to its table. It is cached apart, so that the table is counted once."""
 
-    outcome_by_row: tuple[Floats, Ints, Bools] | tuple[()]
+    copies: tuple[Floats, Ints, Bools] | tuple[()]
     available: Bools
     draws: Draws
 
     @property
     def nbytes(self) -> int:
-        arrays = (*self.outcome_by_row, self.available, self.draws.thresholds, self.draws.guide)
+        arrays = (*self.copies, self.available, self.draws.thresholds, self.draws.guide)
         return sum(array.nbytes for array in arrays)
 
 
 def course_of(world: World) -> Course:
     table = world.table
-    by_row, available, draws = remember(("course", world.layout.digest), lambda: _additions(table))
-    outcomes = by_row or (table.reward, table.next_state, table.terminated)
+    copies, available, draws = remember(("course", world.layout.digest), lambda: _additions(table))
+    outcomes = copies or (table.reward, table.next_state, table.terminated)
     return Course(table, *outcomes, available, draws)
 
 
 def _additions(table: Table) -> _Additions:
     available, draws = table.available, _draws(table)
     available = available | ~available.any(axis=1, keepdims=True)
-    if draws.is_random:
+    if not draws.width:
         return _Additions((), available, draws)
-    own = np.minimum(table.offsets[:-1], len(table.reward) - 1)
-    by_row = table.reward[own], table.next_state[own], table.terminated[own]
-    return _Additions(by_row, available, draws)
+    # A shorter row repeats its last outcome.
+    own = np.minimum(table.offsets[:-1, None] + np.arange(draws.width), table.offsets[1:, None] - 1)
+    own = own.ravel()
+    copies = table.reward[own], table.next_state[own], table.terminated[own]
+    return _Additions(copies, available, draws)
 
 
 def _draws(table: Table) -> Draws:
-    longest = np.diff(table.offsets).argmax()
-    chances = table.probability[table.offsets[longest] : table.offsets[longest + 1]]
-    short = len(chances) <= _FEW
-    alike = short and _all_rows_have(chances, table.offsets, table.probability)
+    counts = np.diff(table.offsets)
+    most, longest = int(counts.max()), table.offsets[counts.argmax()]
+    chances = table.probability[longest : longest + most]
     common = (*np.cumsum(chances[:-1]).tolist(), np.inf, np.inf, np.inf)[:3]
-    size = 0 if alike else len(table.probability)
-    thresholds, guide = np.empty(size), np.empty(0 if short else size, np.int32)
-    if not alike:
-        _accumulate(table.offsets, table.probability, thresholds, guide)
-    return Draws(len(chances) > 1, common, thresholds, guide)
+    if most <= _FEW and _all_rows_have(chances, table.offsets, table.probability):
+        copied = most == 1 or (len(counts) <= _MOST_COPIED_ROWS and _always_draws(table, counts))
+        return Draws(most * copied, common, np.empty(0), np.empty(0, np.int32))
+    size = len(table.probability)
+    thresholds, guide = np.empty(size), np.empty(size if most > _FEW else 0, np.int32)
+    _accumulate(table.offsets, table.probability, thresholds, guide)
+    return Draws(0, common, thresholds, guide)
+
+
+def _always_draws(table: Table, counts: Longs) -> bool:
+    """Whether no step can have a single outcome. Such a step must not use a random number."""
+    single = (counts.reshape(table.n_states, table.n_actions) == 1).any(axis=1)
+    return not (single[table.starts].any() or single[table.next_state[~table.terminated]].any())
 
 
 @kernel

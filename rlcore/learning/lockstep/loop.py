@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlcore.algorithms.parts.agent import NO_ACTION
-from rlcore.algorithms.parts.generator import as_uniform, used_if
+from rlcore.algorithms.parts.generator import USED, as_uniform, used_if
 from rlcore.algorithms.parts.vectors import lowest_bit
-from rlcore.arrays import Floats, Longs, Records
+from rlcore.arrays import Floats, Records
 from rlcore.inlining import NoAliasCompiler
 from rlcore.kernel import bare, bare_kernel, index
 from rlcore.learning.lockstep.compiled_runs import RunType
@@ -90,7 +90,7 @@ def _step_all(runs: Runs, active: int, setup: Setup, course: Course, regrets: Fl
         runs[k]._regret += regrets[runs[k]._outcome]
     for k in range(active if runs[0]._counts_visits else 0):
         runs[k]._before_update(runs[k]._state, runs[k]._action)
-    if course.draws.is_random:
+    if course.draws.width != 1:
         _draw_outcomes(runs, active, course)
     for k in range(active):
         run, outcome = runs[k], runs[k]._outcome
@@ -119,23 +119,19 @@ def _draw_outcomes(runs: Runs, active: int, course: Course) -> None:
     for k in range(active):
         run = runs[k]
         run._refill()
-        run._uniform = u = as_uniform(run._bits)
+        run._uniform, run._bits_used = as_uniform(run._bits), USED
+        u = run._uniform
         run._place = int(low <= u) + int(middle <= u) + int(high <= u)
-    for k in range(0 if len(draws.thresholds) else active):
-        first, count = _enter_row(runs[k], offsets)
-        runs[k]._outcome = first + min(runs[k]._place, count - 1)
-    for k in range(active if len(draws.thresholds) else 0):
-        first, count = _enter_row(runs[k], offsets)
-        runs[k]._outcome = find_outcome(draws, first, count, runs[k]._uniform)
-
-
-@bare
-def _enter_row(run: Run, offsets: Longs) -> tuple[int, int]:
-    """The row's first outcome, and how many it has. A single one does not use the random number."""
-    first = offsets[run._outcome]
-    count = offsets[run._outcome + 1] - first
-    run._bits_used = used_if(count > 1)
-    return index(first), count
+        run._outcome = run._outcome * draws.width + run._place if draws.width else run._outcome
+    for k in range(0 if draws.width else active):
+        run = runs[k]
+        first = offsets[run._outcome]
+        count = offsets[run._outcome + 1] - first
+        run._bits_used = used_if(count > 1)  # A single outcome does not use the random number.
+        if len(draws.thresholds):
+            run._outcome = find_outcome(draws, index(first), count, run._uniform)
+        else:
+            run._outcome = first + min(run._place, count - 1)
 
 
 @bare

@@ -1,0 +1,68 @@
+"""Finding the records that repeat, so that each is stored once.
+
+Millions of episodes often have only a few hundred different returns and lengths. Their indices take
+less time to compress than the records do, and less space.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rlcore.arrays import Ints
+from rlcore.kernel import kernel
+
+Words = NDArray[np.uint64]
+
+_FEWEST_RECORDS = 10_000
+_SLOT_BITS = 14
+_MOST_DISTINCT = 2**_SLOT_BITS // 2  # The hash table is never more than half full.
+_MOST_PROBES = 64
+_ODD = np.uint64(0x9E3779B97F4A7C15)  # Multiplying by it mixes all bits into the highest ones.
+
+
+def distinct_records(records: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]] | None:
+    """`(distinct, indices)` such that `distinct[indices]` has the same bits as `records`.
+
+    The result is `None` unless there are many records of 8 to 16 bytes, and few that differ.
+    """
+    count, size = records.size, records.itemsize
+    if not (
+        records.dtype.names and records.ndim == 1 and count >= _FEWEST_RECORDS and 8 < size <= 16
+    ):
+        return None
+    data = np.ascontiguousarray(records).view(np.uint8)
+    data.flags.writeable = False
+    # A record's first and last eight bytes cover all of it.
+    words: Words = np.ndarray((count, 2), np.uint64, data, strides=(size, size - 8))
+    firsts, indices = np.empty(_MOST_DISTINCT, np.int32), np.empty(count, np.uint16)
+    found = _number_records(words, np.full(2**_SLOT_BITS, -1, np.int32), firsts, indices)
+    if found < 0:
+        return None
+    return records.take(firsts[:found]), indices.astype(np.uint8 if found <= 256 else "<u2")
+
+
+@kernel
+def _number_records(words: Words, slots: Ints, firsts: Ints, indices: NDArray[np.uint16]) -> int:
+    """Number the records in order of first appearance. Returns how many differ, or −1 to give up."""
+    found = 0
+    for row in range(len(words)):
+        head, tail = words[row, 0], words[row, 1]
+        slot = np.int64(((head * _ODD ^ tail) * _ODD) >> np.uint64(64 - _SLOT_BITS))
+        for _ in range(_MOST_PROBES):
+            number = slots[slot]
+            if number < 0 and found < len(firsts):
+                slots[slot] = number = found
+                firsts[found] = row
+                found += 1
+            if (
+                number >= 0
+                and words[firsts[number], 0] == head
+                and words[firsts[number], 1] == tail
+            ):
+                break
+            slot = (slot + 1) % len(slots)
+        else:
+            return -1
+        indices[row] = number
+    return found
