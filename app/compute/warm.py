@@ -11,6 +11,7 @@ from multiprocessing import get_context
 from app.compute.compiling import is_compiling
 from app.compute.processes import Process
 from app.errors import log
+from app.storage.repeats import FEWEST_RECORDS, distinct_records
 from rlcore.exact import warm as exact
 from rlcore.learning import train
 from rlcore.learning.registry import built_in_algorithms
@@ -55,7 +56,9 @@ def everything() -> None:
     stepping()
     exact.warm_up()
     train.warm_up("q_learning", "value_iteration", "policy_iteration")
-    train.train("random-walk-5", seed=0)  # Worlds without four actions have a loop of their own.
+    # Worlds without four actions have a loop of their own, and many episodes are packed otherwise.
+    [trained] = train.train("river-swim", episodes=FEWEST_RECORDS, max_steps=1, seed=0)
+    distinct_records(trained.episodes(run=0))
 
 
 def _help_to_compile() -> None:

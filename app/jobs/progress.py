@@ -86,7 +86,7 @@ def save(connection: Connection, id: str, plan: Plan, layout: Layout, task: list
         before = connection.execute(_STATE, _key(id, batch)).one_or_none() or (0, 0.0)
         steps += advanced.steps - before[0]
         progress += (advanced.progress - before[1]) * batch.runs / plan.runs
-        del state["batch"], state["chunks"]
+        del state["batch"], state["chunks"], state["results"]
         states.append(state | {"job": id} | batch._asdict())
         chunks += [
             {"job": id, "variant": batch.variant} | each._asdict() for each in advanced.chunks
@@ -97,13 +97,16 @@ def save(connection: Connection, id: str, plan: Plan, layout: Layout, task: list
     change = {"job": id, "steps": steps, "progress": min(progress, 1.0), "crashes": 0}
     connection.execute(_ADVANCE_JOB, change)
 
-    for number in {advanced.batch.variant for advanced in task if advanced.done}:
+    summaries = []
+    for number, records in {each.batch.variant: each.results for each in task if each.done}.items():
         variant, key = plan.variants[number], {"job": id, "variant": number}
-        results = np.frombuffer(b"".join(map(_records, connection.scalars(_RESULTS, key))), RESULT)
+        if len(records) < variant.runs * RESULT.itemsize:  # Other tasks or batches have the rest.
+            records = b"".join(map(_records, connection.scalars(_RESULTS, key)))
+        results = np.frombuffer(records, RESULT)
         summary = to_json(summarize(variant, results, layout.has_goals)).decode()
-        connection.execute(
-            _PUT_VARIANT, key | {"params": to_json(variant.params).decode(), "summary": summary}
-        )
+        summaries.append(key | {"params": to_json(variant.params).decode(), "summary": summary})
         if job.owner != TEACHER and is_practice(variant) and not has_own_rules(variant, layout):
             best = best_of(variant.algorithm.name, variant.gamma, results["grade"])
             record_best(connection, job.owner, plan.spec["layout"], best)
+    if summaries:
+        connection.execute(_PUT_VARIANT, summaries)

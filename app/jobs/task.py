@@ -51,6 +51,7 @@ class Advanced(NamedTuple):
     moments: bytes | None
     checkpoint: bytes | None
     chunks: list[StoredChunk]
+    results: bytes  # The `RESULT` records among the chunks, not compressed.
 
 
 def run_task(task: Task) -> list[Advanced]:
@@ -72,10 +73,9 @@ def run_task(task: Task) -> list[Advanced]:
                 break
         moments = None if piece.moments is None else pack(piece.moments)
         saved = None if piece.done else pack_named(checkpoint)
-        stored = list(_packed(chunks))
-        advanced.append(
-            Advanced(batch, piece.steps, piece.progress, piece.done, moments, saved, stored)
-        )
+        results = b"".join(chunk.rows.tobytes() for chunk in chunks if chunk.kind == "results")
+        state = (piece.steps, piece.progress, piece.done, moments, saved)
+        advanced.append(Advanced(batch, *state, list(_packed(chunks)), results))
         if over:
             break
     return advanced

@@ -14,7 +14,7 @@ from rlcore.kernel import kernel
 
 Words = NDArray[np.uint64]
 
-_FEWEST_RECORDS = 10_000
+FEWEST_RECORDS = 10_000
 _SLOT_BITS = 14
 _MOST_DISTINCT = 2**_SLOT_BITS // 2  # The hash table is never more than half full.
 _MOST_PROBES = 64
@@ -24,12 +24,10 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)  # Multiplying by it mixes all bits into th
 def distinct_records(records: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]] | None:
     """`(distinct, indices)` such that `distinct[indices]` has the same bits as `records`.
 
-    The result is `None` unless there are many records of 8 to 16 bytes, and few that differ.
+    The result is `None` unless there are many records of 9 to 16 bytes, and few that differ.
     """
     count, size = records.size, records.itemsize
-    if not (
-        records.dtype.names and records.ndim == 1 and count >= _FEWEST_RECORDS and 8 < size <= 16
-    ):
+    if count < FEWEST_RECORDS or records.ndim > 1 or not 8 < size <= 16:
         return None
     data = np.ascontiguousarray(records).view(np.uint8)
     data.flags.writeable = False
@@ -44,7 +42,7 @@ def distinct_records(records: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]
 
 @kernel
 def _number_records(words: Words, slots: Ints, firsts: Ints, indices: NDArray[np.uint16]) -> int:
-    """Number the records in order of first appearance. Returns how many differ, or −1 to give up."""
+    """Number the records as they first appear. Returns how many differ, or −1 if too many do."""
     found = 0
     for row in range(len(words)):
         head, tail = words[row, 0], words[row, 1]

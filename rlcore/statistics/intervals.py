@@ -50,10 +50,10 @@ def means_of(
     estimates: dict[str, Estimate | None] = dict.fromkeys(columns)
     for name, row in zip(columns, np.array([counts, means, lows, highs]).T.tolist(), strict=True):
         runs, mean, low, high = row
-        if runs:
-            estimates[name] = Estimate(
-                mean, *((low, high) if runs > 1 else (None, None)), int(runs)
-            )
+        if runs == 1:
+            estimates[name] = Estimate(mean, None, None, 1)
+        elif runs > 1:
+            estimates[name] = Estimate(mean, low, high, int(runs))
     return estimates
 
 

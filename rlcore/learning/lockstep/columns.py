@@ -30,7 +30,7 @@ class LoopVariables:
     _action: Index
     _outcome: Index  # The step's place in the table: first its row, and then its outcome.
     _uniform: float  # The random number that chooses the outcome.
-    _place: Index  # The outcome's position in its row, if the rows have common thresholds.
+    _place_in_row: Index  # Which outcome was drawn, if the rows have common thresholds.
     _reward: float
     _next_state: Index
     _terminal: bool

@@ -23,14 +23,14 @@ class Draws(NamedTuple):
 
     # If it is not 0, the course has its own copy of the outcomes, with this many in every row. Then
     # row r begins at r × width, and the table's offsets need not be read.
-    width: int
+    width: int = 0
     # On a slippery grid, all rows with several outcomes have the same thresholds. The first three
     # are then kept here, and `thresholds` is empty.
-    common: tuple[float, float, float]
-    thresholds: Floats  # (outcomes,)
+    common: tuple[float, float, float] = (np.inf, np.inf, np.inf)
+    thresholds: Floats = np.empty(0)  # (outcomes,)
     # For a row of n outcomes, entry i says where to begin the search if i ≤ n u < i + 1. This is
     # the guide table of Chen and Asau (1974). It is empty if every row is short.
-    guide: Ints
+    guide: Ints = np.empty(0, np.int32)
 
 
 class Course(NamedTuple):
@@ -76,33 +76,25 @@ def _additions(table: Table) -> _Additions:
 
 def _draws(table: Table) -> Draws:
     counts = np.diff(table.offsets)
-    most, longest = int(counts.max()), table.offsets[counts.argmax()]
-    chances = table.probability[longest : longest + most]
-    common = (*np.cumsum(chances[:-1]).tolist(), np.inf, np.inf, np.inf)[:3]
-    if most <= _FEW and _all_rows_have(chances, table.offsets, table.probability):
-        copied = most == 1 or (len(counts) <= _MOST_COPIED_ROWS and _always_draws(table, counts))
-        return Draws(most * copied, common, np.empty(0), np.empty(0, np.int32))
+    most = int(counts.max())
+    if most == 1:
+        return Draws(width=1)
+    if most <= _FEW and not ((counts > 1) & (counts < most)).any():
+        rows = table.probability[np.repeat(counts > 1, counts)].reshape(-1, most)
+        if (rows == rows[0]).all():
+            copied = len(counts) <= _MOST_COPIED_ROWS and _always_draws(table, counts)
+            low, middle, high = np.append(np.cumsum(rows[0, :-1]), [np.inf] * 2)[:3].tolist()
+            return Draws(width=most if copied else 0, common=(low, middle, high))
     size = len(table.probability)
     thresholds, guide = np.empty(size), np.empty(size if most > _FEW else 0, np.int32)
     _accumulate(table.offsets, table.probability, thresholds, guide)
-    return Draws(0, common, thresholds, guide)
+    return Draws(thresholds=thresholds, guide=guide)
 
 
 def _always_draws(table: Table, counts: Longs) -> bool:
     """Whether no step can have a single outcome. Such a step must not use a random number."""
     single = (counts.reshape(table.n_states, table.n_actions) == 1).any(axis=1)
     return not (single[table.starts].any() or single[table.next_state[~table.terminated]].any())
-
-
-@kernel
-def _all_rows_have(chances: Floats, offsets: Longs, probability: Floats) -> bool:
-    """Whether each row with more than one outcome has exactly these probabilities."""
-    for row in range(len(offsets) - 1):
-        count = offsets[row + 1] - offsets[row]
-        for place in range(count if count > 1 else 0):
-            if count != len(chances) or probability[offsets[row] + place] != chances[place]:
-                return False
-    return True
 
 
 @kernel

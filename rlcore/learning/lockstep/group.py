@@ -93,7 +93,7 @@ class Group:
         self.worlds, self.variant, self.arrays, self.compiled = worlds, variant, arrays, compiled
         series, self.count, waiting = arrays["unstored"].shape
         # The log begins with the episodes that an earlier slice finished but could not store yet.
-        self.log = np.empty((series, self.count, min(variant.length, _LOGGED // self.count)))
+        self.log = np.zeros((series, self.count, min(variant.length, _LOGGED // self.count)))
         self.log[:, :, :waiting] = arrays["unstored"]
         self.code, self.courses = variant.algorithm.code, [course_of(world) for world in worlds]
         self._cells, self._columns = _views(arrays["cells"], self.count), columns_of(self.code)

@@ -121,8 +121,10 @@ def _draw_outcomes(runs: Runs, active: int, course: Course) -> None:
         run._refill()
         run._uniform, run._bits_used = as_uniform(run._bits), USED
         u = run._uniform
-        run._place = int(low <= u) + int(middle <= u) + int(high <= u)
-        run._outcome = run._outcome * draws.width + run._place if draws.width else run._outcome
+        run._place_in_row = int(low <= u) + int(middle <= u) + int(high <= u)
+        run._outcome = (
+            run._outcome * draws.width + run._place_in_row if draws.width else run._outcome
+        )
     for k in range(0 if draws.width else active):
         run = runs[k]
         first = offsets[run._outcome]
@@ -131,7 +133,7 @@ def _draw_outcomes(runs: Runs, active: int, course: Course) -> None:
         if len(draws.thresholds):
             run._outcome = find_outcome(draws, index(first), count, run._uniform)
         else:
-            run._outcome = first + min(run._place, count - 1)
+            run._outcome = first + min(run._place_in_row, count - 1)
 
 
 @bare

@@ -78,10 +78,11 @@ def test_plain_python_gives_the_bits_of_compiled_code(algorithm):
     assert streams(plain.chunks) == streams(compiled.chunks)
 
 
-@pytest.mark.parametrize("n_actions", [4, 6])
-def test_the_loops_compiled_for_long_jobs_give_the_same_bits(n_actions):
+@pytest.mark.parametrize(("n_actions", "in_second_state"), [(4, 4), (6, 6), (11, 3)])
+def test_the_loops_compiled_for_long_jobs_give_the_same_bits(n_actions, in_second_state):
     arms = [[(0.5, 0, -arm, arm == 0), (0.5, 1, arm % 3, True)] for arm in range(n_actions)]
-    layout, fields = Layout(table=[arms, arms], start=[0.5, 0.5]), {"epsilon": 0.3, "seed": 0}
+    layout = Layout(table=[arms, arms[:in_second_state]], start=[0.5, 0.5])
+    fields = {"epsilon": 0.3, "seed": 0}
     [short] = train(layout, episodes=300, runs=2, **fields)
     [alone], [many] = (train(layout, episodes=400_000 // n, runs=n, **fields) for n in (1, 100))
     assert alone.episodes(0)[:300].tobytes() == short.episodes(0).tobytes()
