@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rlcore.arrays import Floats, Ints, Longs
-from rlcore.kernel import bare, bare_kernel
+from rlcore.kernel import bare, bare_kernel, index
 from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
 from rlcore.worlds.table import Table
 
@@ -176,14 +176,18 @@ def _build(
         while node < nodes:
             if is_set(stop):
                 return 0
-            state, offsets[node] = states[node], edges
+            here, begin = index(node), edges
+            state, offsets[here] = index(states[here]), begin
             reward = size = wins = ends = 0.0
             lowest, end = actions_taken(table, state, actions[policy, state], stochastic)
             for action in range(lowest, end):
                 weight = weights[policy, state, action] if end - lowest > 1 else 1.0
-                row = state * n_actions + action
-                for outcome in range(table.offsets[row], table.offsets[row + 1]):
-                    chance, after = weight * table.probability[outcome], table.next_state[outcome]
+                row = index(state * n_actions + action)
+                for outcome in range(
+                    np.uint64(table.offsets[row]), np.uint64(table.offsets[row + 1])
+                ):
+                    chance = weight * table.probability[outcome]
+                    after = index(table.next_state[outcome])
                     reward += chance * table.reward[outcome]
                     size += chance * abs(table.reward[outcome])
                     if table.terminated[outcome]:
@@ -191,16 +195,17 @@ def _build(
                         wins += chance * table.goal[after]
                     elif chance > 0:
                         if node_of[after] < low:
-                            states[nodes], node_of[after], edge_to[nodes] = after, nodes, -1
-                            nodes += 1
-                        other = node_of[after]
-                        if edge_to[other] < offsets[node]:
-                            edge_to[other], target[edges], probability[edges] = edges, other, 0.0
-                            edges += 1
-                        probability[edge_to[other]] += chance
-            gains[node, REWARD] = reward if abs(reward) > CANCELLED * size else 0.0
-            gains[node, STEPS], gains[node, WINS] = 1.0, wins
-            gains[node, ENDS] = ends if edges > offsets[node] else 1.0
+                            states[index(nodes)], edge_to[index(nodes)] = after, -1
+                            node_of[after], nodes = nodes, nodes + 1
+                        other = index(node_of[after])
+                        if edge_to[other] < begin:
+                            target[index(edges)], probability[index(edges)] = other, chance
+                            edge_to[other], edges = edges, edges + 1
+                        else:
+                            probability[index(edge_to[other])] += chance
+            gains[here, REWARD] = reward if abs(reward) > CANCELLED * size else 0.0
+            gains[here, STEPS], gains[here, WINS] = 1.0, wins
+            gains[here, ENDS] = ends if edges > begin else 1.0
             node += 1
         count, policy = count + 1, policy + 1
         first[count] = nodes

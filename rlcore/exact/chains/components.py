@@ -14,7 +14,7 @@ from rlcore.exact.chains.graphs import dissect, spread, undirected
 from rlcore.exact.chains.iteration import sweep_changes, sweep_with_bounds
 from rlcore.stopping import raise_if_stopped, stop_flag
 
-DISSECTION_WORK = 10  # Eliminating a grid of n nodes takes about this times n^1.5 operations.
+DISSECTION_WORK = 4  # Eliminating a grid of n nodes takes about this times n^1.5 operations.
 
 
 def solve_component(system: Chain, sums: Floats, work: int) -> tuple[bool, int]:
@@ -42,9 +42,9 @@ def solve_component(system: Chain, sums: Floats, work: int) -> tuple[bool, int]:
     # On a huge grid, sweeps that do not converge soon are not likely to converge at all.
     budget = min(work // 4, max(400 * edges, min(4 * elimination_work, 100_000_000)))
     if 8 * (high - low) > size:  # A wide search level means that the chain mixes fast.
-        budget = max(budget, min(work // 4, elimination_work))
+        budget = max(budget, min(work // 4, 3 * elimination_work))
         done, more = sweep_with_bounds(system, order, sums, budget, stop_flag())
-    elif ends.min() == 0 and 1000 * exits < size and not _drifts(system, rank):
+    elif _needs_every_step(system, exits) and not _drifts(system, rank):
         done, more = False, 0  # Sweeps would take about as many steps as the episode does.
     else:
         _guess(system, sums)
@@ -62,6 +62,14 @@ def solve_component(system: Chain, sums: Floats, work: int) -> tuple[bool, int]:
         raise_if_stopped()
         spent += more
     return done, spent
+
+
+def _needs_every_step(system: Chain, exits: int) -> bool:
+    """Whether episodes are long, and the first guess of the sweeps is wrong nearly everywhere."""
+    ends, rewards = system.gains[:, ENDS], system.gains[:, REWARD]
+    if ends.min() == 0:
+        return 1000 * exits < len(ends)
+    return bool(ends.mean() < 0.2 and np.mean(~np.isclose(rewards[1:], rewards[:-1], atol=0)) > 0.5)
 
 
 def _drifts(system: Chain, rank: Ints) -> bool:

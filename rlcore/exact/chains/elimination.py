@@ -4,36 +4,40 @@ It solves x = gains + W x, where W is a chain's probabilities with the discount 
 The `ENDS` column must hold all the probability that leaves the system in one step. Then
 1 − W[i, i] is a sum of positive terms, and every digit is kept even if an episode lasts 10^50
 steps, or if one state is worth 10^-200 of another.
+
+A large system is eliminated in panels of four rows, which share one list of columns. So each column
+that is looked up serves sixteen products, and not just one.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rlcore.arrays import Floats, Ints, Longs
 from rlcore.exact.chains.chain import ENDS, Chain
 from rlcore.exact.chains.priority_queue import pop, push, wide
-from rlcore.kernel import bare, bare_kernel
+from rlcore.exact.fours import four_at, four_of, store_four
+from rlcore.kernel import bare, bare_kernel, index
 from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
 
-MAX_FILL = 40_000_000  # Entries of the eliminated rows, at 12 bytes each.
+MAX_FILL = 16_000_000  # Entries of the eliminated panels, at 36 bytes each.
 NEGLIGIBLE = 1e-290  # Smaller numbers are dropped, because subnormal floats are very slow.
 _SCALE = 2.0**1000  # A row is multiplied by this, so that no product in it is subnormal.
 
 
 class Triangle(NamedTuple):
-    """A sparse triangular matrix. Row i has the entries `first[i]:first[i + 1]`."""
+    """A sparse triangular matrix. Panel i has the entries `first[i]:first[i + 1]`."""
 
     first: Longs
     column: Ints
-    entry: Floats
+    entry: Floats  # (entries, 4) one column of the panel
 
 
 class Factors(NamedTuple):
-    """I − W = (diag(pivots) − lower) (I − upper), with the nodes in the order of elimination."""
+    """I − W = (pivots − lower) (I − upper), with the nodes in the order of elimination."""
 
     lower: Triangle
-    pivots: Floats
+    inverses: Floats  # (4 * panels, 4) the columns of the inverse of each panel's 4×4 pivot
     upper: Triangle
 
 
@@ -44,17 +48,49 @@ def eliminate(
 
     There are no factors if the work or the memory ran out.
     """
-    size = len(order)
-    room = min(size * size // 2, max(work, 0), MAX_FILL // (1 + 3 * keep_lower)) + size
+    panels = -(-len(order) // 4)
+    size = 4 * panels
+    room = min(panels * size // 2, max(work, 0), MAX_FILL // (1 + 2 * keep_lower)) + size
     lower, upper = (
-        Triangle(np.zeros(size + 1, np.int64), np.empty(entries, np.int32), np.empty(entries))
-        for entries in (room * keep_lower, room)
+        Triangle(np.zeros(panels + 1, np.int64), np.empty(count, np.int32), np.empty((count, 4)))
+        for count in (room * keep_lower, room)
     )
-    factors = Factors(lower, np.empty(size), upper)
-    scratch = np.empty(size), np.full(size, -1, np.int32), np.empty((size, 2), np.int64)
-    done, spent = _eliminate(system, order, rank, sums, work, factors, *scratch, stop_flag())
+    gains = np.tile(np.eye(4)[ENDS], (size, 1))  # The rows that fill up the last panel end at once.
+    gains[: len(order)] = system.gains.take(order, axis=0)
+    gains = gains.reshape(-1, 4, 4).transpose(0, 2, 1).reshape(-1, 4).copy()
+    factors = Factors(lower, np.empty((size, 4)), upper)
+    scratch = np.zeros((size, 4)), np.full(size, -1, np.int32), np.empty((panels + 1, 2), np.int64)
+    done, spent = _eliminate(system, order, rank, gains, work, factors, *scratch, stop_flag())
     raise_if_stopped()
+    if done:
+        sums[:] = gains.reshape(-1, 4, 4).transpose(0, 2, 1).reshape(-1, 4).take(rank, axis=0)
     return factors if done else None, spent
+
+
+@bare
+def _block(columns: Floats, first: int) -> Any:
+    """A 4×4 matrix, as its columns."""
+    left = four_at(columns, first), four_at(columns, first + 1)
+    return (*left, four_at(columns, first + 2), four_at(columns, first + 3))
+
+
+@bare
+def _times(block: Any, vectors: Floats, which: int) -> Any:
+    """The product of a 4×4 matrix and one of the vectors."""
+    row = index(which)
+    left = block[0] * four_of(vectors[row, 0]) + block[1] * four_of(vectors[row, 1])
+    return left + (block[2] * four_of(vectors[row, 2]) + block[3] * four_of(vectors[row, 3]))
+
+
+@bare
+def _unscale(vectors: Floats, which: int) -> bool:
+    """Divide a vector by `_SCALE`, and drop what is negligible. Return whether anything is left."""
+    left = False
+    for lane in range(4):
+        scaled = vectors[index(which), lane]
+        matters = not abs(scaled) < NEGLIGIBLE * _SCALE
+        vectors[index(which), lane], left = scaled * matters / _SCALE, left | matters
+    return left
 
 
 @bare_kernel
@@ -62,84 +98,142 @@ def _eliminate(
     system: Chain,
     order: Ints,
     rank: Ints,
-    sums: Floats,
+    gains: Floats,
     work: int,
     factors: Factors,
-    row: Floats,
+    columns: Floats,
     seen: Ints,
     earlier: Longs,
     stop: StopFlag,
 ) -> tuple[bool, int]:
-    """Take the rows in order. In each, replace a step to an earlier node by where that leads."""
-    lower, pivots, (first, later, chance) = factors
-    size, keep_lower, spent, kept = len(order), len(lower.entry) > 0, 0, 0
-    for place in range(size):
-        node, top, waiting = order[place], first[place], wide(0)
+    """Take the panels in order. In each, replace a step to an earlier panel by where that leads.
+
+    `gains` has each panel's four columns of gains, and later of sums. `columns` holds the present
+    panel, and is 0 between panels. `earlier` is a heap of the panels that it still leads to.
+    """
+    lower, inverses, (first, later, chance) = factors
+    size, keep_lower, spent, kept = len(columns), len(lower.entry) > 0, 0, 0
+    for panel in range(size // 4):
+        own, top, waiting = 4 * panel, first[panel], wide(0)
         if spent > work or max(top, kept) + size > len(later) or is_set(stop):
             return False, spent
-        for column in range(4):
-            sums[node, column] = system.gains[node, column]
-        seen[place], row[place] = place, 0.0
-        for edge in range(system.offsets[node], system.offsets[node + 1]):
-            other = wide(rank[system.target[edge]])
-            seen[other], row[other] = place, system.probability[edge] * _SCALE
-            if other < place:
-                waiting = push(earlier, waiting, other, other)
-            elif other > place:
-                later[top] = other
-                top += 1
+        for lane in range(min(4, len(order) - own)):
+            node = order[own + lane]
+            for edge in range(system.offsets[node], system.offsets[node + 1]):
+                other = index(rank[system.target[edge]])
+                columns[other, lane] = system.probability[edge] * _SCALE
+                if seen[other] != panel:
+                    top, waiting = _meet(other, panel, seen, later, top, earlier, waiting)
         while waiting:
             pivot = earlier[0, 0]
             waiting = pop(earlier, waiting)
-            scaled = row[pivot]
-            if abs(scaled) < NEGLIGIBLE * _SCALE:
-                continue
-            share = scaled / _SCALE
-            if keep_lower:
-                lower.column[kept], lower.entry[kept] = pivot, share
-                kept += 1
-            for column in range(4):
-                sums[node, column] += share * sums[order[pivot], column]
-            for entry in range(np.uint64(first[pivot]), np.uint64(first[pivot + 1])):
-                onward = np.uint32(later[entry])
-                if seen[onward] != place:
-                    seen[onward], row[onward] = place, 0.0
-                    if onward < place:
-                        waiting = push(earlier, waiting, wide(onward), wide(onward))
-                    else:
-                        later[top] = onward
-                        top += 1
-                row[onward] += scaled * chance[entry]
-            spent += 16 + first[pivot + 1] - first[pivot]
-        leaves, end = sums[node, ENDS] * _SCALE, first[place]
+            scaled, matters = _block(columns, 4 * pivot), False
+            for column in range(4 * pivot, 4 * pivot + 4):
+                if _unscale(columns, column):
+                    matters = True
+                    if keep_lower:
+                        store_four(lower.entry, kept, four_at(columns, column))
+                        lower.column[kept], kept = column, kept + 1
+            shares = _block(columns, 4 * pivot)
+            for kind in range(4):
+                store_four(columns, 4 * pivot + kind, four_of(0.0))
+                more = _times(shares, gains, 4 * pivot + kind)
+                store_four(gains, own + kind, four_at(gains, own + kind) + more)
+            for entry in range(first[pivot], first[pivot + matters]):
+                onward = index(later[index(entry)])
+                store_four(
+                    columns, onward, four_at(columns, onward) + _times(scaled, chance, entry)
+                )
+                if seen[onward] != panel:
+                    top, waiting = _meet(onward, panel, seen, later, top, earlier, waiting)
+            spent += 48 + 4 * (first[pivot + matters] - first[pivot])
+
+        leaves, end = four_of(0.0), first[panel]
         for entry in range(end, top):
-            leaves += row[later[entry]]
+            leaves = leaves + four_at(columns, later[index(entry)])
+        store_four(chance, top, leaves / four_of(_SCALE) + four_at(gains, own + ENDS))
+        _invert(columns[own : own + 4], chance[top], inverses[own : own + 4])
+        inverse = _block(inverses, own)
+        for kind in range(4):
+            store_four(gains, own + kind, _times(inverse, gains, own + kind))
+            store_four(columns, own + kind, four_of(0.0))
         for entry in range(end, top):
-            if abs(row[later[entry]]) > NEGLIGIBLE * leaves:
-                later[end], chance[end] = later[entry], row[later[entry]] / leaves
-                end += 1
-        first[place + 1], lower.first[place + 1], pivots[place] = end, kept, leaves / _SCALE
-        for column in range(4):
-            sums[node, column] /= pivots[place]
-    for place in range(size - 2, -1, -1):
-        for entry in range(first[place], first[place + 1]):
-            for column in range(3):
-                sums[order[place], column] += chance[entry] * sums[order[later[entry]], column]
+            later[index(end)] = onward = later[index(entry)]
+            store_four(chance, end, _times(inverse, columns, onward))
+            store_four(columns, onward, four_of(0.0))
+            end += _unscale(chance, end)
+        first[panel + 1], lower.first[panel + 1] = end, kept
+    for panel in range(size // 4 - 1, -1, -1):
+        for entry in range(first[panel], first[panel + 1]):
+            other = index(later[index(entry)])
+            for kind in range(3):
+                more = four_at(chance, entry) * four_of(gains[other // 4 * 4 + kind, other % 4])
+                store_four(gains, 4 * panel + kind, four_at(gains, 4 * panel + kind) + more)
     return True, spent
+
+
+@bare
+def _meet(
+    column: int, panel: int, seen: Ints, later: Ints, top: int, earlier: Longs, waiting: int
+) -> tuple[int, int]:
+    """Note a new column of a panel in `later` or in `earlier`, and return their new sizes."""
+    other = column // 4
+    if other > panel:
+        seen[column], later[top] = panel, column
+        return top + 1, waiting
+    for lane in range(4):
+        seen[4 * other + lane] = panel
+    return top, push(earlier, waiting, other, other) if other < panel else waiting
+
+
+@bare
+def _invert(steps: Floats, leaves: Floats, inverse: Floats) -> None:
+    """The columns of (I − steps)⁻¹, given those of `steps` and each row's chance to leave them."""
+    for row in range(4):
+        _unscale(steps, row)
+        for column in range(4):
+            inverse[column, row] = row == column
+    for pivot in range(4):
+        total = leaves[pivot]
+        for column in range(pivot + 1, 4):
+            total += steps[column, pivot]
+        leaves[pivot] /= total
+        for column in range(4):
+            steps[column, pivot] /= total
+            inverse[column, pivot] /= total
+        for row in range(4):
+            share = steps[pivot, row] * (row != pivot)
+            leaves[row] += share * leaves[pivot]
+            for column in range(4):
+                steps[column, row] += share * steps[column, pivot] * (column > pivot)
+                inverse[column, row] += share * inverse[column, pivot]
 
 
 @bare_kernel
 def solve_transposed(factors: Factors, vector: Floats) -> None:
-    """Replace a row vector v, given in the order of elimination, by v (I − W)⁻¹."""
-    lower, pivots, upper = factors
-    for place in range(len(vector)):
-        share = vector[place] if abs(vector[place]) > NEGLIGIBLE else 0.0
-        for entry in range(np.uint64(upper.first[place]), np.uint64(upper.first[place + 1])):
-            vector[np.uint32(upper.column[entry])] += share * upper.entry[entry]
-    for place in range(len(vector) - 1, -1, -1):
-        share = vector[place] = vector[place] / pivots[place]
-        for entry in range(np.uint64(lower.first[place]), np.uint64(lower.first[place + 1])):
-            vector[np.uint32(lower.column[entry])] += share * lower.entry[entry]
+    """Replace a row vector v by v (I − W)⁻¹. It is (panels, 4), in the order of elimination."""
+    lower, inverses, upper = factors
+    for panel in range(len(vector)):
+        _pass_on(upper, panel, vector)
+    for panel in range(len(vector) - 1, -1, -1):
+        a, b, c, d = vector[panel]
+        for lane in range(4):
+            column = inverses[4 * panel + lane]
+            vector[panel, lane] = a * column[0] + b * column[1] + c * column[2] + d * column[3]
+        _pass_on(lower, panel, vector)
+
+
+@bare
+def _pass_on(triangle: Triangle, panel: int, vector: Floats) -> None:
+    """Add to a row vector the product of its part for one panel, and that panel."""
+    for lane in range(4):
+        vector[panel, lane] *= abs(vector[panel, lane]) > NEGLIGIBLE
+    a, b, c, d = vector[panel]
+    for entry in range(np.uint64(triangle.first[panel]), np.uint64(triangle.first[panel + 1])):
+        other, column = index(triangle.column[entry]), triangle.entry[entry]
+        vector[other // 4, other % 4] += (a * column[0] + b * column[1]) + (
+            c * column[2] + d * column[3]
+        )
 
 
 @bare

@@ -4,10 +4,10 @@ import numpy as np
 
 from rlcore.arrays import Ints, Longs
 from rlcore.exact.chains.priority_queue import wide
-from rlcore.kernel import bare, bare_kernel, kernel
+from rlcore.kernel import bare, bare_kernel, index, kernel
 from rlcore.stopping import StopFlag, is_set
 
-_LEAF = 8  # A part this small is not worth dissecting.
+_LEAF = 32  # A part this small is not worth dissecting.
 
 
 def components(offsets: Longs, target: Ints) -> tuple[Ints, Ints, Ints]:
@@ -43,13 +43,13 @@ def _tarjan(
         depth = 0 if found[root] < 0 else -1
         stack[0] = root
         while depth >= 0:
-            node = stack[depth]
+            node = index(stack[index(depth)])
             if found[node] < 0:
                 found[node] = low[node] = clock
                 waiting[n_waiting] = node
                 clock, n_waiting = clock + 1, n_waiting + 1
             if cursor[node] < offsets[node + 1]:
-                other = target[cursor[node]]
+                other = index(target[index(cursor[node])])
                 if found[other] < 0:  # The search will look at this edge again on its way back.
                     depth += 1
                     stack[depth] = other
@@ -94,8 +94,9 @@ def undirected(offsets: Longs, target: Ints) -> tuple[Longs, Ints]:
 @bare
 def _swap(order: Ints, rank: Ints, here: int, there: int) -> None:
     """Exchange two places of `order`, and keep `rank` its inverse."""
-    order[here], order[there] = order[there], order[here]
-    rank[order[here]], rank[order[there]] = here, there
+    leaving, coming = index(order[index(here)]), index(order[index(there)])
+    order[index(here)], order[index(there)] = coming, leaving
+    rank[coming], rank[leaving] = here, there
 
 
 @bare_kernel
@@ -113,9 +114,11 @@ def spread(
         if first <= middle:
             low, high = first, level_end
         for place in range(first, level_end):
-            for edge in range(offsets[order[place]], offsets[order[place] + 1]):
-                if tail <= rank[neighbour[edge]] < last:
-                    _swap(order, rank, tail, wide(rank[neighbour[edge]]))
+            node = index(order[index(place)])
+            for edge in range(np.uint64(offsets[node]), np.uint64(offsets[node + 1])):
+                other = wide(rank[index(neighbour[edge])])
+                if np.uint64(other - tail) < np.uint64(last - tail):  # tail ≤ other < last
+                    _swap(order, rank, tail, other)
                     tail += 1
         first = level_end
     return low, high, tail

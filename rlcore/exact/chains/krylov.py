@@ -82,11 +82,11 @@ def _shifted_inverse(
         both.append(factors)
 
     def apply(vector: Floats) -> Floats:
-        result = vector * (leak * (2 - leak))
+        result = np.append(vector * (leak * (2 - leak)), np.zeros(-size % 4))
         for factors in both:
-            solve_transposed(factors, result)
+            solve_transposed(factors, result.reshape(-1, 4))
             raise_if_stopped()
-        return result
+        return result[:size]
 
     return order, apply
 

@@ -15,7 +15,7 @@ from rlcore.exact.chains.chain import CANCELLED, ENDS, REWARD, STEPS, WINS, Chai
 from rlcore.exact.chains.components import solve_component
 from rlcore.exact.chains.elimination import eliminate_small
 from rlcore.exact.chains.graphs import components
-from rlcore.kernel import bare_kernel
+from rlcore.kernel import bare_kernel, index
 from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
 
 WORK_LIMIT = 16_000_000_000  # Operations for one chain.
@@ -107,11 +107,11 @@ def _solve_components(
         far_reward = far_steps = far_wins = 0.0
         closed, lowest, highest, can_win, edges = True, 0.0, 0.0, False, 0
         for member in range(count):
-            node = nodes[first + member]
+            node = index(nodes[index(first + member)])
             reward, steps = chain.gains[node, REWARD], chain.gains[node, STEPS]
             wins, leaves = chain.gains[node, WINS], chain.gains[node, ENDS]
-            for edge in range(chain.offsets[node], chain.offsets[node + 1]):
-                other, chance = chain.target[edge], chain.probability[edge]
+            for edge in range(np.uint64(chain.offsets[node]), np.uint64(chain.offsets[node + 1])):
+                other, chance = index(chain.target[edge]), chain.probability[edge]
                 if place_of[other] < first:
                     leaves += chance
                     wins += chance * sums[other, WINS]
@@ -124,8 +124,8 @@ def _solve_components(
                     else:
                         far_steps += sums[other, STEPS]
                 elif other != node:
-                    target[edges], weight[edges] = place_of[other] - first, gamma * chance
-                    edges += 1
+                    target[index(edges)] = place_of[other] - first
+                    weight[index(edges)], edges = gamma * chance, edges + 1
             if wins != wins:
                 far_wins, wins = wins, 0.0
             wins = wins if gamma == 1 else 0.0
@@ -160,7 +160,7 @@ def _solve_components(
             if endless and abs(solved[0, REWARD]) > rounding * solved[0, WINS]:
                 far_reward = solved[0, REWARD] * np.inf
         for member in range(count):
-            node = nodes[first + member]
+            node = index(nodes[index(first + member)])
             looping[node] = closed
             for column, far in enumerate((far_reward, far_steps, far_wins)):
                 total = 0.0

@@ -10,7 +10,8 @@ import numpy as np
 from rlcore.arrays import Floats, Longs
 from rlcore.exact.chains.chain import ENDS, Chain
 from rlcore.exact.chains.elimination import NEGLIGIBLE
-from rlcore.kernel import bare, bare_kernel
+from rlcore.exact.fours import four_at, four_of, store_four
+from rlcore.kernel import bare, bare_kernel, index
 from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
 
 MOST_SQUARED = 400  # Nodes.
@@ -25,7 +26,7 @@ def by_squaring(
     added to `sums[k]`.
     """
     if len(which):
-        room = int(np.diff(first)[which].max()) + 16
+        room = (int(np.diff(first)[which].max()) + 3) // 4 * 4 + 16
         matrix, spare = np.empty((2, room, room))
         _square(chain, first, which, mass, sums, left, matrix, spare, stop_flag())
         raise_if_stopped()
@@ -48,7 +49,7 @@ def _square(
         low, nodes = first[k], first[k + 1] - first[k]
         size = (nodes + 3) // 4 * 4
         for row in range(size + 1):
-            for column in range(size + 8):
+            for column in range(size + 16):
                 matrix[row, column] = spare[row, column] = 0.0
         for row in range(nodes):
             matrix[size, row] = mass[low + row]
@@ -81,14 +82,14 @@ def _square(
 @bare
 def _extend(matrix: Floats, row: int, size: int, result: Floats) -> None:
     """Write into `result[row]` the steps of `matrix[row]`, followed by those of the matrix."""
-    width = np.uint64((size + 11) // 8 * 8)  # Whole vectors, for the processor.
-    for column in range(width):
-        result[row, column] = matrix[row, column] if column >= np.uint64(size) else 0.0
-    for node in range(0, size, 4):
-        a, b = matrix[row, node], matrix[row, node + 1]
-        c, d = matrix[row, node + 2], matrix[row, node + 3]
-        if a + b + c + d > 0:
-            for column in range(width):
-                pair = a * matrix[node, column] + b * matrix[node + 1, column]
-                other_pair = c * matrix[node + 2, column] + d * matrix[node + 3, column]
-                result[row, column] += pair + other_pair
+    stride = matrix.shape[1] // 4  # Places are counted in fours here.
+    for four in range(0, size // 4 + 1, 4):
+        a = b = c = d = four_of(0.0)
+        for node in range(size):
+            chance, at = four_of(matrix[index(row), node]), node * stride + four
+            a, b = a + chance * four_at(matrix, at), b + chance * four_at(matrix, at + 1)
+            c, d = c + chance * four_at(matrix, at + 2), d + chance * four_at(matrix, at + 3)
+        for step, total in enumerate((a, b, c, d)):
+            store_four(result, row * stride + four + step, total)
+    gains = row * stride + size // 4
+    store_four(result, gains, four_at(result, gains) + four_at(matrix, gains))

@@ -11,9 +11,9 @@ import numpy as np
 
 from rlcore.arrays import Bools, Floats, Ints, Longs
 from rlcore.exact.chains.priority_queue import wide
+from rlcore.exact.fours import four_at, four_of, largest
 from rlcore.exact.solver.accuracy import Accuracy, allowance
 from rlcore.exact.solver.choices import Choices, states_with
-from rlcore.exact.solver.fours import four_at, four_of, largest
 from rlcore.exact.solver.links import Bits, Links, Sources, as_bits, source_at
 from rlcore.exact.solver.search import Search
 from rlcore.kernel import bare, bare_kernel, index

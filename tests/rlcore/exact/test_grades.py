@@ -150,3 +150,12 @@ def test_gaps_and_brief_grades_agree_with_full_grades_in_any_batch():
     assert brief[["gap", "optimal"]].tolist() == full[["gap", "optimal"]].tolist()
     assert np.flatnonzero(full["optimal"]).tolist() == [5, 6, 7, 8]
     assert np.isnan([brief["expected_return"], brief["path_length"]]).all()
+
+
+@pytest.mark.parametrize("size", [201, 202, 203, 204])
+def test_a_large_component_whose_episodes_last_very_long(size):
+    # Each step goes forward or starts again, so each state doubles the wait: 2^(n + 1) − 2 steps.
+    chain = [[[(0.5, s + 1, 1, s + 1 == size), (0.5, 0, 1, False)]] for s in range(size)]
+    values = random_view(table(*chain, [[(1, size, 0, True)]]), 1).values
+    expected = 2.0 ** (size + 1) - 2.0 ** np.arange(1, size + 2)
+    assert values == pytest.approx(expected, rel=1e-12, abs=0)

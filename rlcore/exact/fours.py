@@ -22,15 +22,25 @@ _FOUR = _FourType("Four")
 register_model(_FourType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
+def _address(context: Any, builder: Any, rows: Any, arguments: Any) -> Any:
+    data = context.make_array(rows)(context, builder, arguments[0]).data
+    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [arguments[1]])
+
+
 def _four_at(_context: Any, rows: Any, row: Any) -> Any:
     """One row of a contiguous (n, 4) array."""
 
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        data = context.make_array(rows)(context, builder, arguments[0]).data
-        address = builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [arguments[1]])
-        return builder.load(address, align=8)
+        return builder.load(_address(context, builder, rows, arguments), align=8)
 
     return _FOUR(rows, numba.int64), generate
+
+
+def _store_four(_context: Any, rows: Any, row: Any, four: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _address(context, builder, rows, arguments), align=8)
+
+    return numba.void(rows, numba.int64, four), generate
 
 
 def _four_of(_context: Any, number: Any) -> Any:
@@ -71,5 +81,6 @@ _define(operator.add, "fadd")
 _define(operator.mul, "fmul")
 _define(operator.truediv, "fdiv")
 four_at: Any = intrinsic(_four_at)
+store_four: Any = intrinsic(_store_four)
 four_of: Any = intrinsic(_four_of)
 largest: Any = intrinsic(_largest)
