@@ -1,16 +1,15 @@
 """A policy view as JSON, text, CSV or a figure."""
 
 from collections.abc import Sequence
-from itertools import chain
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from app.http.responses import Picture, csv_columns
-from rlcore.arrays import Floats
-from rlcore.exact.views import PolicyView, Report, SolutionView
-from rlcore.pictures.text import Shares, policy_text
+from rlcore.arrays import Bools, Floats
+from rlcore.exact.views import PolicyView, Report
+from rlcore.pictures.text import policy_text
 from rlcore.view import to_json
 from rlcore.worlds.compiler import World
 
@@ -28,11 +27,14 @@ def write_policy(
     mistakes: Sequence[int] = (),
     scale: Floats | None = None,
     estimates_label: str = "max Q",
+    ties: Bools | None = None,
 ) -> bytes:
+    """`ties` marks the actions to show in each state, in place of the policy's own."""
+    shares = view.probabilities if ties is None else ties
     if format == "json":
         return to_json(view)
     if format == "txt":
-        return policy_text(world, view.actions, _shares(world, view)).encode()
+        return policy_text(world, view.actions, shares).encode()
     if format == "csv":
         return _csv(world, view)
     from rlcore.pictures.grids import policy_figure
@@ -52,18 +54,8 @@ def write_policy(
         format=format,
         mistakes=mistakes,
         scale=scale,
-        shares=_shares(world, view),
+        shares=shares,
     )
-
-
-def _shares(world: World, view: PolicyView) -> Shares | None:
-    """The actions that tie in a solution, or the probabilities of a stochastic policy."""
-    if not isinstance(view, SolutionView):
-        return view.probabilities
-    ties = np.zeros((world.table.n_states, world.table.n_actions), np.bool_)
-    states = np.repeat(np.arange(len(ties)), list(map(len, view.best_actions)))
-    ties[states, np.fromiter(chain.from_iterable(view.best_actions), np.int64)] = True
-    return ties
 
 
 def _csv(world: World, view: PolicyView) -> bytes:

@@ -22,11 +22,12 @@ from app.layouts.posted_policies import (
 from app.layouts.routes import LayoutId, posted_layout
 from app.layouts.store import StoredLayout, check_size, find_layout
 from app.settings import Settings
-from rlcore.exact.evaluation.policies import solution_view
+from rlcore.arrays import Bools
+from rlcore.exact.evaluation.policies import optimal_view, solution_view
 from rlcore.exact.evaluation.regrets import optimal_q_view
 from rlcore.exact.evaluation.request import EvaluationSpec
 from rlcore.exact.mdp import dense_mdp, sparse_mdp
-from rlcore.exact.views import DenseMdp, Mdp, OptimalQ, Report, SolutionView
+from rlcore.exact.views import DenseMdp, Mdp, OptimalQ, PolicyView, Report, SolutionView
 from rlcore.view import to_json
 from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import Layout
@@ -76,21 +77,9 @@ async def get_dense_mdp(context: Context, id: LayoutId) -> Response:
     return await context.respond(_dense_mdp, stored.layout, most)
 
 
-def _solution(
-    layout: Layout, gamma: float | None, tolerance: float, format: Format, name: str
-) -> bytes:
-    world = compile_layout(layout)
+def _solution(layout: Layout, gamma: float | None, tolerance: float) -> bytes:
     gamma = layout.gamma if gamma is None else gamma
-    title = f"{name}: the optimal policy, γ = {gamma:g}"
-    return write_policy(world, solution_view(world, gamma, tolerance), format, title)
-
-
-async def _solve(
-    context: RequestContext, id: str, gamma: float | None, tolerance: float, format: Format
-) -> Response:
-    stored = await find_layout(context, id)
-    arguments = (stored.layout, gamma, tolerance, format, stored.title)
-    return await context.respond(_solution, *arguments, format=format)
+    return to_json(solution_view(compile_layout(layout), gamma, tolerance))
 
 
 @router.get("/layouts/{id}/solution", **schemas(SolutionView))
@@ -98,7 +87,17 @@ async def get_solution(
     context: Context, id: LayoutId, gamma: Gamma = None, tolerance: Tolerance = TOLERANCE
 ) -> Response:
     """The optimal policy and its values."""
-    return await _solve(context, id, gamma, tolerance, "json")
+    stored = await find_layout(context, id)
+    return await context.respond(_solution, stored.layout, gamma, tolerance)
+
+
+def _optimal(layout: Layout, gamma: float | None, tolerance: float) -> tuple[PolicyView, Bools]:
+    return optimal_view(compile_layout(layout), layout.gamma if gamma is None else gamma, tolerance)
+
+
+def _exported(stored: StoredLayout, view: PolicyView, ties: Bools, format: PolicyFormat) -> bytes:
+    title = f"{stored.title}: the optimal policy, γ = {view.gamma:g}"
+    return write_policy(compile_layout(stored.layout), view, format, title, ties=ties)
 
 
 @router.get("/layouts/{id}/solution.{format}", **schemas(POLICY_FORMATS))
@@ -109,7 +108,10 @@ async def export_solution(
     gamma: Gamma = None,
     tolerance: Tolerance = TOLERANCE,
 ) -> Response:
-    return await _solve(context, id, gamma, tolerance, format)
+    stored = await find_layout(context, id)
+    # A picture is drawn in another process, which does not share this one's cached solutions.
+    view, ties = await context.compute(_optimal, stored.layout, gamma, tolerance)
+    return await context.respond(_exported, stored, view, ties, format, format=format)
 
 
 def _optimal_q(layout: Layout, gamma: float | None, tolerance: float) -> bytes:
@@ -143,7 +145,7 @@ async def preview_solution(
 ) -> Response:
     """The solution of a small layout, storing nothing."""
     layout = await _previewed(context)
-    return await context.respond(_solution, layout, gamma, tolerance, "json", "")
+    return await context.respond(_solution, layout, gamma, tolerance)
 
 
 @router.post("/layouts/preview/mdp", **schemas(Mdp, Layout))

@@ -47,7 +47,9 @@ class Board:
         if world.grid is not None:
             self.y, self.x = np.divmod(np.arange(world.table.n_states), world.grid.width)
             kinds = [TILE_COLOURS[tile.kind] for tile in world.grid.tiles.values()]
-            self.colours = to_rgba_array(kinds)[world.grid.index.ravel()]  # (states, 4)
+            self.colours = to_rgba_array(kinds).take(
+                world.grid.index.ravel(), axis=0
+            )  # (states, 4)
         else:
             cells = [cell or (-1, -1) for cell in world.layout.cells or []]
             self.y, self.x = np.array(cells).T
@@ -121,12 +123,14 @@ class Board:
         return save(first.axes, format, legend, notes, gap=24 if windy else 8)
 
     def _paint(self) -> None:
-        # A table's few cells may lie far apart, so several of its cells may share one pixel.
-        step = 1 if self.world.grid else max(self.shape) // _MOST_TABLE_PIXELS + 1
-        rows, columns = (-(-count // step) for count in self.shape)
-        pixels = np.full((rows, columns, 4), np.multiply(to_rgba(ABSENT_COLOUR), 255), np.uint8)
-        shown = self.shown
-        pixels[self.y[shown] // step, self.x[shown] // step] = self.colours[shown] * 255
+        (rows, columns), step = self.shape, 1
+        pixels = (self.colours * 255).astype(np.uint8)
+        if self.world.grid is None:  # A table's cells may lie far apart, and may share a pixel.
+            step, cells = max(self.shape) // _MOST_TABLE_PIXELS + 1, pixels[self.shown]
+            rows, columns = (-(-count // step) for count in self.shape)
+            pixels = np.full((rows, columns, 4), np.multiply(to_rgba(ABSENT_COLOUR), 255), np.uint8)
+            pixels[self.y[self.shown] // step, self.x[self.shown] // step] = cells
+        pixels = pixels.reshape(rows, columns, 4)
         # Cells smaller than a point are averaged, so that thin walls do not vanish.
         smoothing = "auto" if self.cell * step < 1 else "nearest"
         extent = (-0.5, columns * step - 0.5, rows * step - 0.5, -0.5)

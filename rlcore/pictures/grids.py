@@ -1,6 +1,7 @@
 """Figures of a world: its layout, an episode in it, and a policy over a heat map of its values."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from matplotlib.colors import to_rgba
@@ -90,14 +91,14 @@ def policy_figure(
     With `shares`, a state shows every action that has a share. The colours span the values or
     else `scale`, so that several figures can have the same colours.
     """
-    acts, weights = world.table.acts, action_shares(world, actions, shares)
+    acts, weights = world.table.acts, partial(action_shares, world, actions, shares)
     if not has_cells(world):
         return states_figure(
-            world, values, weights, title=title, label=label, format=format, mistakes=mistakes
+            world, values, weights(), title=title, label=label, format=format, mistakes=mistakes
         )
     board = policy = Board(world, title)
     if not _are_moves(world.layout):  # The actions need colours, so the values go beside them.
-        marks.colour_by_action(policy, weights)
+        marks.colour_by_action(policy, weights())
         marks.draw_state_names(policy)
         board = Board(world, "", beside=policy)
     board.shade(acts & np.isfinite(values), values, label, scale)
@@ -109,7 +110,7 @@ def policy_figure(
         marks.draw_path(board, path, "likeliest path" + (" to a goal" if reaches_goal else ""))
     marks.draw_mistakes(policy, mistakes)
     if _has_arrows(board):
-        marks.draw_arrows(board, weights)
+        marks.draw_arrows(board, weights())
     if board.cell >= ROOM_FOR_NUMBERS:
         states = board.states(acts)
         board.write(states, _same_decimals(values[states]), down=0.33 if board is policy else 0)

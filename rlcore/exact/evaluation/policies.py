@@ -35,11 +35,17 @@ class ExactValues(NamedTuple):
         return self.values.nbytes + self.looping.nbytes + self.unknown.nbytes
 
 
-def solution_view(world: World, gamma: float, tolerance: float = DEFAULT_TOLERANCE) -> SolutionView:
-    """The optimal policy, with all the actions that tie."""
+def optimal_view(world: World, gamma: float, tolerance: float) -> tuple[PolicyView, Bools]:
+    """The optimal policy, and (states, actions) all the actions that tie for best."""
     solution = solve(world, gamma, tolerance)
     view = view_of(world, Policy(solution.actions), gamma, solution.values, solution.notes)
-    return SolutionView(**vars(view), best_actions=_listed(solution.best, world.table.acts))
+    return view, solution.best
+
+
+def solution_view(world: World, gamma: float, tolerance: float = DEFAULT_TOLERANCE) -> SolutionView:
+    """The same, as the API shows it."""
+    view, best = optimal_view(world, gamma, tolerance)
+    return SolutionView(**vars(view), best_actions=_listed(best, world.table.acts))
 
 
 def _listed(chosen: Bools, acts: Bools) -> list[list[int]]:
