@@ -2,9 +2,9 @@
 
 import asyncio
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, TypeVarTuple
@@ -20,6 +20,7 @@ from app.errors import StartError, log
 from app.storage.failures import refusal_for
 from app.storage.reserve import Reserve
 from app.storage.schema import metadata
+from app.storage.writer import Writer
 from rlcore.refusal import Refusal
 
 FILE_NAME = "gridlab.sqlite"
@@ -33,7 +34,6 @@ _WRITER_PRAGMAS = (
     "foreign_keys=ON",
     "secure_delete=OFF",  # Some builds of SQLite would otherwise overwrite every freed page.
 )
-_SHRINK_PAGES = 256  # The file shrinks by this many pages (1 MB) at a time.
 
 Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
@@ -99,7 +99,6 @@ class Database:
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / FILE_NAME
-        self._write_failure: str | None = None
         self._reserve = Reserve(folder)
         with ExitStack() as opened:
             opened.callback(lock_folder(folder).release)
@@ -108,8 +107,8 @@ class Database:
                     check_release(reader(self.path), self.path)
                 engine = open_engine(self.path, "rwc", *_WRITER_PRAGMAS)
                 opened.callback(engine.dispose)
-                self._connection = opened.enter_context(engine.connect())
-                migrations.upgrade(self._connection)
+                connection = opened.enter_context(engine.connect())
+                migrations.upgrade(connection)
             except Refusal as refusal:
                 raise StartError(f"cannot use {self.path}: {refusal.detail}") from None
             except (migrations.BrokenReference, DatabaseError) as error:
@@ -117,7 +116,8 @@ class Database:
                 detail = f"cannot upgrade {self.path}, so it is unchanged: {cause}"
                 raise StartError(detail) from None
             opened.callback(reader(self.path).dispose)
-            self._writer = opened.enter_context(ThreadPoolExecutor(1, "writer"))
+            self._writer = Writer(connection, self.path)
+            self._writer_thread = opened.enter_context(ThreadPoolExecutor(1, "writer"))
             self._readers = opened.enter_context(ThreadPoolExecutor(4, "reader"))
             self.close = opened.pop_all().close
 
@@ -136,8 +136,13 @@ class Database:
         *arguments: *Arguments,
         durable: bool = True,
     ) -> Result:
-        """Make a change in one transaction. If it is not `durable`, a power cut can undo it."""
-        return await self._on_writer(partial(self._transact, change, arguments, durable))
+        """Make a change, wholly or not at all. If it is not `durable`, a power cut can undo it.
+
+        `change` may be undone and called again, so it must change nothing but the database.
+        """
+        outcome = self._writer.add(lambda connection: change(connection, *arguments), durable)
+        self._writer_thread.submit(self._writer.write_waiting)
+        return await asyncio.wrap_future(outcome)
 
     async def delete(
         self,
@@ -146,12 +151,14 @@ class Database:
         durable: bool = True,
     ) -> Result:
         """Like `write`, for a change that frees space. It works on a full disk too."""
-        transaction = partial(self._transact, change, arguments, durable)
+        transaction = partial(
+            self._writer.transact, lambda connection: change(connection, *arguments), durable
+        )
         return await self._on_writer(partial(self._making_room, transaction))
 
     async def shrink(self) -> None:
         """Give the space of deleted rows back to the disk, a little at a time."""
-        while await self._on_writer(partial(self._making_room, self._shrink_once)):
+        while await self._on_writer(partial(self._making_room, self._writer.shrink_once)):
             pass
         await self._on_writer(self._reserve.keep)
 
@@ -159,39 +166,14 @@ class Database:
         """Why the database cannot be read or written at the moment, if that is so."""
         try:
             await self.read(_probe_tables)
-            if self._write_failure is not None:  # Write a page, to learn whether that works again.
+            if self._writer.failure:  # Write a page, to learn whether that works again.
                 await self.write(lambda c: c.exec_driver_sql("PRAGMA user_version = 0").close())
         except Refusal as refusal:
             return refusal.detail
         return _damage.get(self.path)
 
     def _on_writer(self, work: Callable[[], Result]) -> asyncio.Future[Result]:
-        return asyncio.get_running_loop().run_in_executor(self._writer, work)
-
-    def _transact(
-        self, change: Callable[..., Result], arguments: tuple[Any, ...], durable: bool
-    ) -> Result:
-        driver = _driver(self._connection)
-        with self._noting_failure(), self._connection.begin():
-            driver.execute(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
-            self._connection.exec_driver_sql("BEGIN IMMEDIATE")
-            result = change(self._connection, *arguments)
-        self._write_failure = None
-        return result
-
-    def _shrink_once(self) -> bool:
-        """Shrink the file by one step, and say whether there is more to do."""
-        driver = _driver(self._connection)
-        with self._noting_failure():
-            [free_pages] = driver.execute("PRAGMA freelist_count").fetchone()
-            if free_pages < _SHRINK_PAGES:
-                return False
-            driver.executescript(
-                f"PRAGMA synchronous=NORMAL; PRAGMA incremental_vacuum({_SHRINK_PAGES})"
-            )
-        if is_last := free_pages < 2 * _SHRINK_PAGES:
-            self._checkpoint()
-        return not is_last
+        return asyncio.get_running_loop().run_in_executor(self._writer_thread, work)
 
     def _making_room(self, work: Callable[[], Result]) -> Result:
         try:
@@ -200,27 +182,8 @@ class Database:
             if refusal.code != "disk_full":
                 raise
         self._reserve.release()
-        self._checkpoint()
+        self._writer.checkpoint()
         return work()
-
-    def _checkpoint(self) -> None:
-        """Copy SQLite's log into the file. Only then does the file shrink, and the log restart."""
-        with suppress(sqlite3.OperationalError):
-            _driver(self._connection).executescript("PRAGMA wal_checkpoint(PASSIVE)")
-
-    @contextmanager
-    def _noting_failure(self) -> Iterator[None]:
-        try:
-            try:
-                yield
-            except sqlite3.Error as error:  # From the driver itself, which SQLAlchemy does not see.
-                raise refusal_for(error) or error from None
-        except Refusal as refusal:
-            if refusal.code in ("disk_full", "locked", "unhealthy"):
-                if self._write_failure is None:
-                    log.error("Cannot write to %s: %s", self.path, refusal.detail)
-                self._write_failure = refusal.detail
-            raise
 
 
 def _probe_tables(connection: Connection) -> None:
