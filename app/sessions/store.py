@@ -2,14 +2,12 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Executable, Table, bindparam, case, func, select
+from sqlalchemy import Connection, Table, bindparam, case, func, select
 from sqlalchemy.exc import IntegrityError
 
 from app.access.quotas import RECORD_BYTES, check_room
@@ -24,12 +22,13 @@ from app.sessions.specs import SessionSpec
 from app.settings import Settings
 from app.storage.blobs import pack, unpack
 from app.storage.chunks import read_chunks
+from app.storage.many_rows import execute_on_rows
 from app.storage.schema import assignments, new_id, session_blocks, session_regrets, sessions
 from rlcore.arrays import Floats
 from rlcore.learning.records import EPISODE, Chunk
 from rlcore.worlds.changes import Change
 
-_CHUNK_EPISODES = 4096  # New episodes are added to the last chunk until it has this many.
+_CHUNK_EPISODES = 1024  # New episodes are added to the last chunk until it has this many.
 
 # Every read of a session goes through this query. The owner of a session on an assignment gets
 # `None` for its layout until every assignment on that layout is released. So no response, filter or
@@ -45,11 +44,27 @@ _AS_SEEN = select(
 )
 _ONE = _AS_SEEN.where(sessions.c.id == bindparam("id"))
 
-_SET_TOTALS = (
-    sessions.update()
-    .where(sessions.c.id == bindparam("session"))
-    .values(bytes=sessions.c.bytes + bindparam("more_bytes"))
-)
+# These statements save all the sessions at once, and skip any that has just been deleted.
+_SET_TOTALS = """
+    WITH new (id, steps, episodes, successes, return_sum, more_bytes) AS {rows}
+    UPDATE sessions SET steps = new.steps, episodes = new.episodes, successes = new.successes,
+        return_sum = new.return_sum, bytes = bytes + more_bytes
+    FROM new WHERE sessions.id = new.id
+"""
+_READ_CHUNKS = """
+    WITH wanted (session, stop) AS {rows}
+    SELECT session, data FROM wanted JOIN {table} USING (session, stop) WHERE stop - first < {full}
+"""
+_EXTEND_CHUNKS = """
+    WITH new (session, old_stop, stop, data) AS {rows}
+    UPDATE {table} SET stop = new.stop, data = new.data
+    FROM new WHERE {table}.session = new.session AND {table}.stop = old_stop
+"""
+_ADD_CHUNKS = """
+    WITH new (session, first, stop, data) AS {rows}
+    INSERT INTO {table} (session, first, stop, data)
+    SELECT new.* FROM new JOIN sessions ON id = session
+"""
 
 
 class Unsaved(NamedTuple):
@@ -60,6 +75,14 @@ class Unsaved(NamedTuple):
     episodes: list[tuple[float, int, bool]] | None  # `None` for a vector session, which keeps none.
     recorded: list[Recorded]  # The steps up to `totals`, or none if they must wait.
     on_assignment: bool
+
+
+class _NewRows(NamedTuple):
+    """One row for each of a session's latest episodes, up to episode `stop`."""
+
+    id: str
+    stop: int
+    rows: NDArray[Any]
 
 
 def create(
@@ -128,51 +151,44 @@ def delete(connection: Connection, id: str) -> None:
 
 
 def save(connection: Connection, changes: list[Unsaved]) -> None:
-    rows = []
+    totals, episodes, regrets = [], [], []
     for change in changes:
-        with suppress(IntegrityError):  # The session has just been deleted.
-            more_bytes = _save_arrays(connection, change)
-            rows.append(change.totals._asdict() | {"session": change.id, "more_bytes": more_bytes})
-    if rows:
-        connection.execute(_SET_TOTALS, rows)
+        id, stop, more_bytes = change.id, change.totals.episodes, 0
+        if change.episodes:
+            episodes.append(_NewRows(id, stop, np.array(change.episodes, EPISODE)))
+            more_bytes += episodes[-1].rows.nbytes
+        if change.recorded:
+            try:
+                finished, growth = add_to_tally(connection, id, change.recorded)
+            except IntegrityError:  # The session has just been deleted.
+                continue
+            # The owner can read their stored bytes, and a packed tally's size depends on regrets.
+            more_bytes += 0 if change.on_assignment else growth
+            if change.episodes is not None and len(finished):
+                regrets.append(_NewRows(id, stop, finished))
+                more_bytes += finished.nbytes
+        totals.append((id, *change.totals, more_bytes))
+    _append(connection, session_blocks, episodes)
+    _append(connection, session_regrets, regrets)
+    execute_on_rows(connection, _SET_TOTALS, totals)
 
 
-def _save_arrays(connection: Connection, change: Unsaved) -> int:
-    """Return the number of bytes that this adds to the session."""
-    id, totals, episodes, recorded, on_assignment = change
-    size = 0
-    if episodes:
-        size += _append(
-            connection, session_blocks, id, totals.episodes, np.array(episodes, EPISODE)
-        )
-    if recorded:
-        regrets, growth = add_to_tally(connection, id, recorded)
-        # The owner can read their stored bytes, and a compressed tally's size depends on regrets.
-        size += 0 if on_assignment else growth
-        if episodes is not None and len(regrets):
-            size += _append(connection, session_regrets, id, totals.episodes, regrets)
-    return size
+def _append(connection: Connection, table: Table, additions: list[_NewRows]) -> None:
+    """Add each session's rows to its last chunk or, if that is full, start a new chunk."""
 
+    def execute(sql: str, rows: list[tuple[Any, ...]]) -> list[Any]:
+        return execute_on_rows(connection, sql, rows, table=table.name, full=_CHUNK_EPISODES)
 
-@cache
-def _statements(table: Table) -> tuple[Executable, Executable, Executable]:
-    """The statements that read the last chunk, extend it, and add a new one."""
-    is_last = (table.c.session == bindparam("id")) & (table.c.stop == bindparam("at"))
-    return select(table).where(is_last), table.update().where(is_last), table.insert()
-
-
-def _append(connection: Connection, table: Table, id: str, stop: int, rows: NDArray[Any]) -> int:
-    """Store the rows of the episodes that end at `stop`, and return their size."""
-    read_last, extend, insert = _statements(table)
-    place = {"id": id, "at": stop - len(rows)}
-    last = connection.execute(read_last, place).one_or_none()
-    if last is not None and last.stop - last.first < _CHUNK_EPISODES:
-        data = pack(np.concatenate([unpack(last.data), rows]))
-        connection.execute(extend, place | {"stop": stop, "data": data})
-    else:
-        chunk = {"session": id, "first": place["at"], "stop": stop, "data": pack(rows)}
-        connection.execute(insert, chunk)
-    return rows.nbytes
+    last = dict(execute(_READ_CHUNKS, [(id, stop - len(rows)) for id, stop, rows in additions]))
+    extended, added = [], []
+    for id, stop, rows in additions:
+        if id in last:
+            joined = np.concatenate([unpack(last[id]), rows])
+            extended.append((id, stop - len(rows), stop, pack(joined)))
+        else:
+            added.append((id, stop - len(rows), stop, pack(rows)))
+    execute(_EXTEND_CHUNKS, extended)
+    execute(_ADD_CHUNKS, added)
 
 
 def read_regrets(database: Path, id: str, start: int, stop: int) -> Floats | None:

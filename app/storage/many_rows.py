@@ -1,0 +1,33 @@
+"""Running one SQL statement on many rows at once.
+
+`executemany` gives up the GIL several times for each row. On a busy server, getting it back takes
+far longer than the work does.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection
+
+# Each statement is filled up to this many rows, so that SQLite prepares and keeps only one form.
+_ROWS_AT_ONCE = 50
+
+
+def execute_on_rows(
+    connection: Connection, sql: str, rows: Sequence[tuple[Any, ...]], **names: object
+) -> list[Any]:
+    """Run a statement in which `{rows}` stands for the rows, and return what it selects.
+
+    It also gets rows of NULL, and must ignore them, as a join does.
+    The `names` fill its other braces as plain text, so they must never come from a user.
+    """
+    selected: list[Any] = []
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        part = rows[start : start + _ROWS_AT_ONCE]
+        marks = ",".join([f"({','.join('?' * len(part[0]))})"] * _ROWS_AT_ONCE)
+        values = tuple(value for row in part for value in row)
+        values += (None,) * (marks.count("?") - len(values))
+        result = connection.exec_driver_sql(sql.format(rows=f"(VALUES {marks})", **names), values)
+        if result.returns_rows:
+            selected += result.all()
+    return selected
