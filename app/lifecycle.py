@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 from collections.abc import AsyncIterator, Awaitable, Callable
 
 from app.access.people import People
@@ -80,6 +81,9 @@ class Lifecycle:
         try:
             await warm.at_start()
             self.workers.processes.start()
+            # Each full garbage collection would pause the server to look at all of numba's objects.
+            gc.collect()
+            gc.freeze()
         except Exception as error:
             log.exception("Cannot compile the kernels")
             self._broken = f"the kernels cannot be compiled: {error}"
