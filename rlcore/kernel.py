@@ -27,7 +27,7 @@ INLINED: dict[str, Any] = {
 
 
 def _compiled(function: Function, cache: bool = True, **options: Any) -> Function:
-    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True} | options
     dispatcher: Any = numba.njit(**options)(function)
     if cache:
         dispatcher._cache = KernelCache(function)  # numba has no public way to choose a cache.
@@ -40,8 +40,11 @@ def kernel(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """Compile a small function into each kernel that calls it."""
-    return _compiled(function, inline="always")
+    """Compile a small function into each kernel that calls it.
+
+    A call from Python keeps the GIL, because getting it back could take far longer than the call.
+    """
+    return _compiled(function, inline="always", nogil=False)
 
 
 def bare_kernel(function: Function, **options: Any) -> Function:
