@@ -54,7 +54,7 @@ def _four_of(_context: Any, number: Any) -> Any:
 
 
 def _largest(_context: Any, four: Any, floor: Any) -> Any:
-    """The largest of the four numbers and those of `floor`. NaN is ignored, unless in `floor`."""
+    """The largest number in `four` and `floor`. NaN in `four` is ignored."""
 
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         def larger(left: Any, right: Any) -> Any:

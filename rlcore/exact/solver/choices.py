@@ -40,9 +40,8 @@ class Choices:
         raise_if_stopped()
         kept = allowed.copy()
         if kept.any():
-            _confine(
-                self.graph[1], kept, first_and_count(kept)[1], np.empty(len(kept) + 1, np.int32)
-            )
+            left, lost = first_and_count(kept)[1], np.empty(len(kept) + 1, np.int32)
+            _confine(self.graph[1], kept, left, lost)
         return kept
 
     def resting(self) -> Bools:
@@ -76,7 +75,8 @@ def first_and_count(actions: Bools) -> Ints:
 
 def states_with(actions: Bools) -> Longs:
     """The states that have an action in the set."""
-    return np.flatnonzero(first_and_count(actions)[1] > 0)
+    states: Longs = np.flatnonzero(actions) // actions.shape[1]
+    return np.concatenate((states[:1], states[1:][states[1:] > states[:-1]]))
 
 
 @bare_kernel

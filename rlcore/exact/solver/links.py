@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rlcore.arrays import Bools, Floats, Ints
+from rlcore.exact.fours import four_of, store_four
 from rlcore.kernel import bare, bare_kernel, index
 from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
 from rlcore.worlds.table import Table
@@ -38,7 +39,7 @@ class Sources(NamedTuple):
     """The links reversed, also in fours. The entries `first[s]:first[s + 1]` lead to state s."""
 
     first: Ints  # (states + 1,)
-    entry: NDArray[np.uint32]  # 16 times the link's group, plus the `Bits` of those that take it
+    entry: NDArray[np.uint32]  # 16 times the link's group, plus the `Bits` of its takers
     groups: int  # How many groups each state has.
 
 
@@ -109,6 +110,14 @@ def _are_alike(table: Table, state: int, other: int) -> bool:
     return True
 
 
+@bare
+def _add_four(links: Links, link: int, row: int, state: int) -> None:
+    """Start four links that no action takes yet."""
+    for step in range(4):
+        links.target[index(link + step)] = state
+        store_four(links.chances, row + step, four_of(0.0))
+
+
 @bare_kernel
 def _link(table: Table, links: Links, link_to: Ints, models: Ints, stop: StopFlag) -> int:
     """Return the number of rows of `chances`, or 0 if they do not fit.
@@ -140,9 +149,8 @@ def _link(table: Table, links: Links, link_to: Ints, models: Ints, stop: StopFla
             models[signature], pattern[group] = state, rows
             for lane in range(4):
                 leaves, stays = 0.0, False
-                for outcome in range(
-                    offsets[row + min(lane, lanes)], offsets[row + min(lane + 1, lanes)]
-                ):
+                outcomes = offsets[row + min(lane, lanes)], offsets[row + min(lane + 1, lanes)]
+                for outcome in range(np.uint64(outcomes[0]), np.uint64(outcomes[1])):
                     after, chance = index(table.next_state[outcome]), table.probability[outcome]
                     if table.terminated[outcome]:
                         leaves += chance
@@ -150,9 +158,8 @@ def _link(table: Table, links: Links, link_to: Ints, models: Ints, stop: StopFla
                         stays = True
                     else:
                         if link_to[after] <= begin:
-                            for step in range(16 * ((count - begin) % 4 == 0)):
-                                target[count + step // 4] = state
-                                chances[rows + 1 + count - begin + step // 4, step % 4] = 0.0
+                            if count % 4 == 0:
+                                _add_four(links, count, rows + 1 + count - begin, state)
                             target[count], link_to[after] = after, count + 1
                             count += 1
                         chances[index(rows + link_to[after] - begin), lane] += chance
@@ -165,7 +172,10 @@ def _link(table: Table, links: Links, link_to: Ints, models: Ints, stop: StopFla
 
 @bare_kernel
 def _reverse(links: Links, takers: Bits, sources: Sources) -> None:
-    """A counting sort of the links by their target. `takers` has a set for each row of chances."""
+    """A counting sort of the links by their target.
+
+    For each row of `chances`, `takers` has the actions that can take the link.
+    """
     first, end = sources.first, 0
     for target in links.target:
         first[index(target)] += 1

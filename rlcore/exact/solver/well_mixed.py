@@ -53,13 +53,11 @@ def shifted_iteration(choices: Choices, gamma: float, threshold: float) -> Float
     """
     table, size, steps = choices.table, choices.table.n_states, len(choices.table.probability)
     values, updated, before, lead, reward, stays = np.zeros((6, size))
-    first, target = np.zeros(size + 1, np.int64), np.empty(steps, np.int32)
-    greedy = _Greedy(
-        np.full(size, -1, np.int32), lead, reward, stays, first, target, np.empty(steps)
-    )
+    moves = np.zeros(size + 1, np.int64), np.empty(steps, np.int32), np.empty(steps)
+    greedy = _Greedy(np.full(size, -1, np.int32), lead, reward, stays, *moves)
     residuals = [np.inf] * _PATIENCE
     for _ in range(_ROUNDS):
-        rise = values - before
+        rise = values - before  # Only unequal rises can shrink a lead. An end does not rise.
         spread = np.ptp(np.append(rise, 0) if choices.ends.any() else rise)
         lead -= gamma * spread + TIE * np.abs(rise).max()
         changed = _improve(table, choices.reward, gamma, values, updated, greedy) / size
