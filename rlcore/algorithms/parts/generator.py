@@ -49,6 +49,7 @@ class RandomNumbers:
     _word_3: np.uint64
     _bits: np.uint64  # The next output.
     _bits_used: np.uint64  # `USED`, or 0.
+    _alone: bool  # Whether the loop is compiled for a group of one run.
 
     def random(self) -> float:
         """A number in [0, 1)."""
@@ -65,14 +66,20 @@ class RandomNumbers:
 
     def _draw(self) -> np.uint64:
         if self._bits_used:
-            self._refill()
+            self._advance(USED)
         self._bits_used = USED
         return self._bits
 
     def _refill(self) -> None:
-        """Make the next output, if the last one was used. It has no branch, so it vectorises."""
+        """Make the next output, if the last one was used. With no branch, this vectorises."""
+        if not self._alone:
+            self._advance(self._bits_used)
+        elif self._bits_used:
+            self._advance(USED)
+
+    def _advance(self, used: np.uint64) -> None:
         a, b, c, d = self._word_0, self._word_1, self._word_2, self._word_3
-        used, total, ac, bd = self._bits_used, a + d, a ^ c, b ^ d
+        total, ac, bd = a + d, a ^ c, b ^ d
         self._bits = _either(used, ((total << u64(23)) | (total >> u64(41))) + a, self._bits)
         self._word_0 = _either(used, a ^ bd, a)
         self._word_1 = _either(used, b ^ ac, b)

@@ -6,14 +6,16 @@ import numpy as np
 
 from rlcore.algorithms.parts.agent import NO_ACTION, Agent
 from rlcore.algorithms.parts.declarations import Index, Table
-from rlcore.algorithms.parts.generator import comes_true, used_if
+from rlcore.algorithms.parts.generator import comes_true, pick, used_if
 from rlcore.algorithms.parts.ranking import (
+    either_action,
     first_best,
     first_member,
     largest,
     random_member,
     rank,
     set_of,
+    usually_only_member,
 )
 from rlcore.algorithms.parts.vectors import rank_short_row
 from rlcore.arrays import Floats, Ints
@@ -26,7 +28,6 @@ class GreedyNotes(Agent):
     if TYPE_CHECKING:
         q: Floats
         epsilon: float
-        _alone: bool
 
     # The last episode, counted from 1, in which the action was greedy just before an update. The
     # statistic `episodes_to_converge` is computed from it.
@@ -55,15 +56,18 @@ class GreedyNotes(Agent):
 
     def _choose_in_vectors(self) -> int:
         """ε-greedy with no branch and no table, so that it is done for many runs at once."""
-        self._refill()
         planned, self._next_action = self._next_action, NO_ACTION
+        if self._alone and planned != NO_ACTION:  # One run is faster with predictable branches.
+            return index(planned)
+        self._refill()
         self._bits_used = used_if(planned == NO_ACTION)
         explore = comes_true(self.epsilon, index(self._bits >> np.uint64(32)))
-        best = self._best_actions
-        if self._alone and not explore and best & (best - 1) == 0:
-            # For a single run, a branch that is easy to predict is faster than the arithmetic.
-            chosen = first_member(best, self.n_actions)
+        best, count, half = self._best_actions, self.n_actions, index(self._bits)
+        if self._alone and not self.restricted:
+            chosen = either_action(
+                explore, pick(half, count), usually_only_member(best, count, half)
+            )
         else:
-            every = self._available_actions if self.restricted else (1 << self.n_actions) - 1
-            chosen = random_member(best | every * int(explore), self.n_actions, index(self._bits))
+            every = self._available_actions if self.restricted else (1 << count) - 1
+            chosen = random_member(best | every * int(explore), count, half)
         return chosen if planned == NO_ACTION else index(planned)

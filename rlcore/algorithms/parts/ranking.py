@@ -51,7 +51,7 @@ def first_best(row: Floats) -> int:
 def random_best(row: Floats, half: int) -> int:
     """One of the actions with the largest value, chosen by 32 random bits."""
     if len(row) <= WIDEST:
-        return random_member(rank(row)[1], len(row), half)
+        return usually_only_member(rank(row)[1], len(row), half)
     action = first_best(row)
     best, skipped = row[action], pick(half, count_equal(row, row[action]))
     while skipped > 0:
@@ -73,9 +73,13 @@ def random_available(available: Bools, half: int) -> int:
 @bare
 def any_or_best(row: Floats, explore: bool, half: int) -> int:
     """Any action if `explore`, and otherwise a best one, chosen by 32 random bits."""
-    if len(row) <= WIDEST:
-        return random_member(rank(row)[1] | ((1 << len(row)) - 1) * int(explore), len(row), half)
-    return pick(half, len(row)) if explore else random_best(row, half)
+    return either_action(explore, pick(half, len(row)), random_best(row, half))
+
+
+@bare
+def either_action(condition: bool, if_true: int, if_false: int) -> int:
+    """The processor cannot predict a random condition, so this has no branch."""
+    return index(if_false ^ (if_false ^ if_true) & -int(condition))
 
 
 @bare
@@ -98,6 +102,14 @@ def set_of(flags: Bools) -> int:
 def first_member(actions: int, n_actions: int) -> int:
     """The lowest-numbered action of a set, or the last action if the set is empty."""
     return index(lowest_bit(actions | 1 << (n_actions - 1)))
+
+
+@bare
+def usually_only_member(actions: int, n_actions: int, half: int) -> int:
+    """`random_member`, for a set that usually has one action. That branch is easy to predict."""
+    if actions & (actions - 1) == 0:
+        return first_member(actions, n_actions)
+    return random_member(actions, n_actions, half)
 
 
 @bare

@@ -24,7 +24,6 @@ class LoopVariables:
     """What the loop itself remembers of each run."""
 
     _slot: Index  # Which of the group's runs is in this lane.
-    _alone: bool  # Whether the loop is compiled for a group of one run.
     _running: bool  # Whether an episode is under way.
     _state: Index
     _action: Index
