@@ -38,6 +38,9 @@ def largest(row: Floats) -> float:
 @bare
 def first_best(row: Floats) -> int:
     """The lowest-numbered action with the largest value."""
+    if len(row) == 4:  # Two rounds of a tournament take less time than finding all that tie.
+        a, b, c, d = row[0], row[1], row[2], row[3]
+        return either_action(_larger(c, d) > _larger(a, b), 2 + int(d > c), int(b > a))
     if len(row) <= WIDEST:
         return first_member(rank(row)[1], len(row))
     best = 0
@@ -51,7 +54,10 @@ def first_best(row: Floats) -> int:
 def random_best(row: Floats, half: int) -> int:
     """One of the actions with the largest value, chosen by 32 random bits."""
     if len(row) <= WIDEST:
-        return usually_only_member(rank(row)[1], len(row), half)
+        ties = rank(row)[1]
+        if ties & (ties - 1) == 0:  # Usually one action is best, so this branch is predictable.
+            return first_best(row)
+        return random_member(ties, len(row), half)
     action = first_best(row)
     best, skipped = row[action], pick(half, count_equal(row, row[action]))
     while skipped > 0:
@@ -102,14 +108,6 @@ def set_of(flags: Bools) -> int:
 def first_member(actions: int, n_actions: int) -> int:
     """The lowest-numbered action of a set, or the last action if the set is empty."""
     return index(lowest_bit(actions | 1 << (n_actions - 1)))
-
-
-@bare
-def usually_only_member(actions: int, n_actions: int, half: int) -> int:
-    """`random_member`, for a set that usually has one action. That branch is easy to predict."""
-    if actions & (actions - 1) == 0:
-        return first_member(actions, n_actions)
-    return random_member(actions, n_actions, half)
 
 
 @bare

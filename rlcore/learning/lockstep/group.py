@@ -200,7 +200,7 @@ class Group:
             return (("_alone", 0), ("_acts_in_vectors", 0))
         acts_as_usual = all(getattr(self.code, n, None) is getattr(Learner, n) for n in _ACTING)
         usual |= {"n_actions": n_actions, "restricted": restricted}
-        usual["_acts_in_vectors"] = int(acts_as_usual)
+        usual["_acts_in_vectors"] = int(acts_as_usual and self.count > 1)
         return (*usual.items(), ("_alone", int(self.count == 1)))
 
     def _call(self, function: Any, *arguments: Any) -> Any:
