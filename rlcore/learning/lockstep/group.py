@@ -200,7 +200,8 @@ class Group:
             return (("_alone", 0), ("_acts_in_vectors", 0))
         acts_as_usual = all(getattr(self.code, n, None) is getattr(Learner, n) for n in _ACTING)
         usual |= {"n_actions": n_actions, "restricted": restricted}
-        usual["_acts_in_vectors"] = int(acts_as_usual and self.count > 1)
+        must_check = restricted and self.code._users_own  # Its table may favour a missing action.
+        usual["_acts_in_vectors"] = int(acts_as_usual and self.count > 1 and not must_check)
         return (*usual.items(), ("_alone", int(self.count == 1)))
 
     def _call(self, function: Any, *arguments: Any) -> Any:

@@ -200,3 +200,15 @@ def test_the_digest_covers_what_the_file_imports(tmp_path):
         return subprocess.check_output([sys.executable, "-Bc", script], cwd=tmp_path)
 
     assert len({digest(1, 1), digest(2, 1), digest(1, 2)}) == 3
+
+
+class Overwrites(Learner):
+    """Gives a value to the actions that a state does not have."""
+
+    def update(self, s, a, r, s2, terminal):
+        self.q[s, self.n_actions - 1] = 1.0
+
+
+def test_an_unavailable_action_is_refused_in_a_long_job_too():
+    with pytest.raises(Refusal, match="must return an available action"):
+        train("maximization-bias", algorithm=Overwrites, episodes=1000, runs=400, seed=0)
