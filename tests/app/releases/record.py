@@ -66,6 +66,7 @@ def fill(server):
     unfinished = start_job(api, **LONG)
     eventually(lambda: ok(api.get(unfinished))["steps"])
     paths += [cancelled, f"{gathered}/curve?points=5&window=10", f"{gathered}/q?run=699"]
+    paths += [f"{gathered}/episodes?run=699"]  # So many episodes are stored as indices.
     paths += [mixed, f"{mixed}/compare", f"{mixed}/q?at=2", f"{mixed}/policy?variant=2&at=2"]
     for result in ("policy", "episodes", "curve", "snapshots"):
         paths += [f"{mixed}/{result}?variant={variant}" for variant in range(3)]
