@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.extending import register_jitable
+from numba.extending import lower_builtin, register_jitable, type_callable
 
 from rlcore.inlining import InlineOnlyCompiler
 from rlcore.kernel_cache import KernelCache
@@ -27,8 +27,8 @@ INLINED: dict[str, Any] = {
 
 
 def _compiled(function: Function, cache: bool = True, **options: Any) -> Function:
-    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True} | options
-    dispatcher: Any = numba.njit(**options)(function)
+    defaults: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    dispatcher: Any = numba.njit(**defaults | options)(function)
     if cache:
         dispatcher._cache = KernelCache(function)  # numba has no public way to choose a cache.
     return cast(Function, dispatcher)
@@ -61,7 +61,18 @@ def bare(function: Function) -> Function:
     return register_jitable(**INLINED, _nrt=False)(function)
 
 
-@bare
 def index(number: Any) -> int:
     """A state or action as an `int` that is known not to be negative, so indexing skips a check."""
     return int(np.int64(np.uint32(number)))
+
+
+# Kernels call `index` very often, and numba takes longer to compile a call than a conversion.
+@type_callable(index)
+def _type_index(_context: Any) -> Callable[[Any], Any]:
+    return lambda number: numba.int64 if isinstance(number, numba.types.Number) else None
+
+
+@lower_builtin(index, numba.types.Number)  # type: ignore[untyped-decorator]
+def _compile_index(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    unsigned = context.cast(builder, arguments[0], signature.args[0], numba.uint32)
+    return context.cast(builder, unsigned, numba.uint32, numba.int64)
