@@ -40,10 +40,11 @@ def warm_up() -> None:
 
 
 def _warm_up_large_worlds() -> None:
-    """Some methods are used only on a chain of at least 1,000 states."""
+    """Some methods are used only on a world or a chain of more than 1,000 states."""
     room = compile_layout(Layout(grid=["S" + "." * 32, *["." * 33] * 31, "." * 32 + "G"]))
     chain = batch_of(room.table, random_policy(room.table)).chain
     linear_solve(chain, 0.5)
+    solve(room, 0.5)
     by_krylov(chain, np.full(len(chain.states), 1 / len(chain.states)), 10_000, 10**9)
 
     size = 1024  # From any state of this world, a few steps can lead to any other.

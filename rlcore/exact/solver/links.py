@@ -20,6 +20,7 @@ from rlcore.worlds.table import Table
 Bits = NDArray[np.uint8]  # Each number is a set of a group's actions, with one bit for each.
 
 _SIGNATURES = 4096
+_FEW_STATES = 1000  # So few gain nothing from sharing patterns, and need not wait for its kernel.
 
 
 class Links(NamedTuple):
@@ -65,11 +66,13 @@ def links_of(table: Table) -> tuple[Links, Sources]:
     size, each = table.n_states, -(-table.n_actions // 4)
     most = len(table.probability) + 4 * size * each
     first, pattern = np.empty((2, size * each + 1), np.int32)
+    models = np.full(size, -1, np.int32)
+    if size > _FEW_STATES:
+        _find_models(table, models, np.full(_SIGNATURES, -1, np.int32))
     # The patterns of a grid fit in little room, and a large array is slow to get from the system.
     for room in (size // 8 + _SIGNATURES, most):
         links = Links(first, np.empty(most, np.int32), pattern, np.empty((room, 4)))
-        link_to, models = np.zeros(size, np.int32), np.full(_SIGNATURES, -1, np.int32)
-        if rows := _link(table, links, link_to, models, stop_flag()):
+        if rows := _link(table, links, np.zeros(size, np.int32), models, stop_flag()):
             break
     raise_if_stopped()
     links = links._replace(target=links.target[: first[-1]], chances=links.chances[:rows])
@@ -79,14 +82,19 @@ def links_of(table: Table) -> tuple[Links, Sources]:
     return links, sources
 
 
-@bare
-def _signature(table: Table, state: int) -> int:
-    """A number below `_SIGNATURES` that is equal for states whose moves are alike."""
-    row, mixed = index(state * table.n_actions), 0
-    for outcome in range(table.offsets[row], table.offsets[index(row + table.n_actions)]):
-        step = table.next_state[index(outcome)] - state
-        mixed = 9 * mixed + 2 * step + table.terminated[index(outcome)]
-    return index((mixed * 2654435761 >> 20) & (_SIGNATURES - 1))
+@bare_kernel
+def _find_models(table: Table, models: Ints, by_signature: Ints) -> None:
+    """For each state, find an earlier one whose moves are alike, if a hash table knows of one."""
+    for state in range(table.n_states):
+        row, mixed = index(state * table.n_actions), 0
+        for outcome in range(table.offsets[row], table.offsets[index(row + table.n_actions)]):
+            step = table.next_state[index(outcome)] - state
+            mixed = 9 * mixed + 2 * step + table.terminated[index(outcome)]
+        signature = index((mixed * 2654435761 >> 20) & (_SIGNATURES - 1))
+        if by_signature[signature] >= 0 and _are_alike(table, state, by_signature[signature]):
+            models[state] = by_signature[signature]
+        else:
+            by_signature[signature] = state
 
 
 @bare
@@ -122,19 +130,17 @@ def _add_four(links: Links, link: int, row: int, state: int) -> None:
 def _link(table: Table, links: Links, link_to: Ints, models: Ints, stop: StopFlag) -> int:
     """Return the number of rows of `chances`, or 0 if they do not fit.
 
-    `link_to` is one more than the latest link into each state. `models` holds a state for each
-    signature, whose links later states copy if they are alike.
+    `link_to` is one more than the latest link into each state. A state that has a model copies
+    that state's links.
     """
     first, target, pattern, chances = links
     offsets, n_actions, each = table.offsets, table.n_actions, (table.n_actions + 3) // 4
     count = rows = first[0] = 0
     for state in range(table.n_states):
-        signature = _signature(table, state)
-        model = models[signature]
-        alike = model >= 0 and _are_alike(table, state, model)
+        model = models[state]
         for part in range(each):
             group, begin = index(state * each + part), count
-            if alike:
+            if model >= 0:
                 like = index(model * each + part)
                 link, end, pattern[group] = first[like], first[like + 1], pattern[like]
                 while link < end:
@@ -146,7 +152,7 @@ def _link(table: Table, links: Links, link_to: Ints, models: Ints, stop: StopFla
             row, lanes = index(state * n_actions + 4 * part), min(4, n_actions - 4 * part)
             if rows + 4 + offsets[row + lanes] - offsets[row] > len(chances) or is_set(stop):
                 return 0
-            models[signature], pattern[group] = state, rows
+            pattern[group] = rows
             for lane in range(4):
                 leaves, stays = 0.0, False
                 outcomes = offsets[row + min(lane, lanes)], offsets[row + min(lane + 1, lanes)]

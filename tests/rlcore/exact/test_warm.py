@@ -14,14 +14,14 @@ from rlcore.exact import warm
 warm.warm_up_grading()
 warm.warm_up()
 for each in gc.get_objects():
-    if isinstance(each, Dispatcher) and each.__module__.startswith("rlcore.exact.chains"):
+    if isinstance(each, Dispatcher) and each.__module__.startswith("rlcore.exact"):
         if each.targetoptions.get("inline") != "always":
             print(each.__name__, "warm" if each.signatures else "cold")
 """
 CALLED_ONLY_BY_KERNELS = {"_add_the_rest"}  # It is part of its caller's cached code.
 
 
-def test_warming_up_runs_every_kernel_for_chains():
+def test_warming_up_runs_every_kernel():
     command = [sys.executable, "-c", LIST_COLD_KERNELS]
     printed = subprocess.check_output(command, env=environment(), text=True)
     kernels = dict(map(str.split, printed.splitlines()))
