@@ -2,8 +2,10 @@
 
 import gc
 import os
+import random
 import sys
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -35,6 +37,13 @@ def _same_examples_in_any_order():
     with pytest.MonkeyPatch.context() as patch:  # It has no setting for this.
         patch.setattr(providers, "_get_local_constants", providers.Constants)
         yield
+
+
+@pytest.fixture(autouse=True)
+def _same_default_seeds(monkeypatch):
+    """In the test's own process, jobs without a seed get the same seeds each time."""
+    seeds = SimpleNamespace(randbelow=random.Random(0).randrange)
+    monkeypatch.setattr("rlcore.learning.variants.secrets", seeds)
 
 
 @pytest.fixture(scope="session", autouse=True)

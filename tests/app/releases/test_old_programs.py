@@ -1,5 +1,6 @@
 """Programs that follow the manual of 0.1.0 work with this server, with either release's client."""
 
+import compileall
 import io
 import os
 import subprocess
@@ -43,6 +44,7 @@ def release(tmp_path_factory):
         files.extractall(folder, filter="data")
     (folder / "client").mkdir()
     (folder / "gridlab").rename(folder / "client" / "gridlab")
+    compileall.compile_dir(folder / "client", quiet=1)  # Many commands import it.
     return folder
 
 
