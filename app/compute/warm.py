@@ -56,7 +56,7 @@ def everything() -> None:
     stepping()
     exact.warm_up()
     train.warm_up("q_learning", "value_iteration", "policy_iteration")
-    # Worlds without four actions have a loop of their own, and many episodes are packed otherwise.
+    # A world without four actions has its own loop, and storing many episodes has its own kernel.
     [trained] = train.train("river-swim", episodes=FEWEST_RECORDS, max_steps=1, seed=0)
     distinct_records(trained.episodes(run=0))
 

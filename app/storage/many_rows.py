@@ -18,7 +18,7 @@ def execute_on_rows(
 ) -> list[Any]:
     """Run a statement in which `{rows}` stands for the rows, and return what it selects.
 
-    It also gets rows of NULL, and must ignore them, as a join does.
+    The statement also gets rows of NULL, and must ignore them, as a join does.
     The `names` fill its other braces as plain text, so they must never come from a user.
     """
     selected: list[Any] = []

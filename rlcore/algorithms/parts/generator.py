@@ -71,7 +71,7 @@ class RandomNumbers:
         return self._bits
 
     def _refill(self) -> None:
-        """Make the next output, if the last one was used. With no branch, this vectorises."""
+        """Make the next output, if the last one was used. A group does it without a branch."""
         if not self._alone:
             self._advance(self._bits_used)
         elif self._bits_used:

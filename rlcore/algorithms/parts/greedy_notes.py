@@ -30,13 +30,13 @@ class GreedyNotes(Agent):
     # statistic `episodes_to_converge` is computed from it.
     _last_greedy: Annotated[Ints, Table(per_action=True, dtype=np.int32)]
     _best_actions: Index  # The greedy actions of the current state, with one bit for each.
-    _available_actions: Index  # Likewise. It is set only if the world is `restricted`.
+    _available_actions: Index  # Its available actions, if the world is `restricted`.
 
     def _note_greedy(self, s: int) -> None:
         self._last_greedy[s, first_best(self.q[s])] = self.episode + 1
 
     def _largest_q(self, s: int) -> float:
-        """Reading a row as a vector is faster, unless this run has only just written to it."""
+        """max Q(s,·). A group of runs finds it fastest by reading the row as one vector."""
         if self._acts_in_vectors:
             return rank_short_row(self.q[s])[0]
         return largest(self.q[s])

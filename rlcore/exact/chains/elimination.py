@@ -5,8 +5,8 @@ The `ENDS` column must hold all the probability that leaves the system in one st
 1 − W[i, i] is a sum of positive terms, and every digit is kept even if an episode lasts 10^50
 steps, or if one state is worth 10^-200 of another.
 
-A large system is eliminated in panels of four rows, which share one list of columns. So each column
-that is looked up serves sixteen products, and not just one.
+A large system is eliminated in panels of four rows, which share one list of columns. So one lookup
+of a column is enough for sixteen multiplications.
 """
 
 from typing import Any, NamedTuple
@@ -188,7 +188,11 @@ def _meet(
 
 @bare
 def _invert(steps: Floats, leaves: Floats, inverse: Floats) -> None:
-    """The columns of (I − steps)⁻¹, given those of `steps` and each row's chance to leave them."""
+    """Write the columns of (I − steps)⁻¹ into `inverse`.
+
+    `steps` holds the chances of moving between a panel's four states, column by column. `leaves`
+    holds each state's chance of moving out of the panel.
+    """
     for row in range(4):
         _unscale(steps, row)
         for column in range(4):
@@ -238,7 +242,7 @@ def _pass_on(triangle: Triangle, panel: int, vector: Floats) -> None:
 
 @bare
 def eliminate_small(system: Chain, size: int, matrix: Floats, ends_at: Longs, sums: Floats) -> None:
-    """The same in a dense `matrix`, which is quicker for a small system, and quick to compile.
+    """Do what `eliminate` does, in a dense `matrix`. For a small system, that is quicker.
 
     Row i has no entries from `ends_at[i]` on.
     """

@@ -43,7 +43,7 @@ def optimal_view(world: World, gamma: float, tolerance: float) -> tuple[PolicyVi
 
 
 def solution_view(world: World, gamma: float, tolerance: float = DEFAULT_TOLERANCE) -> SolutionView:
-    """The same, as the API shows it."""
+    """The optimal policy and its ties, as the API shows them."""
     view, best = optimal_view(world, gamma, tolerance)
     return SolutionView(**vars(view), best_actions=_listed(best, world.table.acts))
 

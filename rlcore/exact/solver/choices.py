@@ -67,7 +67,7 @@ def first_of(actions: Bools) -> Ints:
 
 
 def first_and_count(actions: Bools) -> Ints:
-    """(2, states) the same, and how many actions each state has in the set."""
+    """(2, states) each state's first action in the set, and how many it has in the set."""
     found = np.empty((2, len(actions)), np.int32)
     _first_and_count(actions, found)
     return found

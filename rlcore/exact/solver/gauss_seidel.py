@@ -34,7 +34,7 @@ class _Nodes(NamedTuple):
     links: Links  # Their targets are nodes.
     first_source: Ints  # (nodes + 1,)
     source: Ints  # The nodes that lead to each node, in fours.
-    lowest_source: Ints  # (nodes,)
+    lowest_source: Ints  # (nodes,) the lowest-numbered node that leads to each
     groups: int  # How many groups each node has.
     gamma: float
 

@@ -2,8 +2,8 @@
 
 A state's actions are taken in groups of four. A group has one link to each other state that its
 actions can lead to without ending the episode. On a grid that makes four links in place of twelve
-outcomes. Links come in fours, because the processor can predict loops of a fixed length. A link
-that only fills up a four leads back to its own state, and no action takes it.
+outcomes. Links come in fours, because the processor can predict loops of a fixed length. Where
+there are fewer, the extra links lead back to their own state, and no action takes them.
 """
 
 from typing import NamedTuple
@@ -40,7 +40,7 @@ class Sources(NamedTuple):
     """The links reversed, also in fours. The entries `first[s]:first[s + 1]` lead to state s."""
 
     first: Ints  # (states + 1,)
-    entry: NDArray[np.uint32]  # 16 times the link's group, plus the `Bits` of its takers
+    entry: NDArray[np.uint32]  # 16 times the link's group, plus a bit for each action that uses it
     groups: int  # How many groups each state has.
 
 

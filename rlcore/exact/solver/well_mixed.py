@@ -57,7 +57,9 @@ def shifted_iteration(choices: Choices, gamma: float, threshold: float) -> Float
     greedy = _Greedy(np.full(size, -1, np.int32), lead, reward, stays, *moves)
     residuals = [np.inf] * _PATIENCE
     for _ in range(_ROUNDS):
-        rise = values - before  # Only unequal rises can shrink a lead. An end does not rise.
+        # The best action's lead can shrink only as much as the values' rises differ. After an
+        # episode's end the value stays 0, so that counts as a rise of 0.
+        rise = values - before
         spread = np.ptp(np.append(rise, 0) if choices.ends.any() else rise)
         lead -= gamma * spread + TIE * np.abs(rise).max()
         changed = _improve(table, choices.reward, gamma, values, updated, greedy) / size

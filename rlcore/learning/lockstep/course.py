@@ -24,8 +24,8 @@ class Draws(NamedTuple):
     # If it is not 0, the course has its own copy of the outcomes, with this many in every row. Then
     # row r begins at r × width, and the table's offsets need not be read.
     width: int = 0
-    # On a slippery grid, all rows with several outcomes have the same thresholds. The first three
-    # are then kept here, and `thresholds` is empty.
+    # If all rows with several outcomes have the same thresholds, as on most slippery grids, the
+    # first three are kept here, and `thresholds` is empty.
     common: tuple[float, float, float] = (np.inf, np.inf, np.inf)
     thresholds: Floats = np.empty(0)  # (outcomes,)
     # For a row of n outcomes, entry i says where to begin the search if i ≤ n u < i + 1. This is
@@ -43,7 +43,7 @@ class Course(NamedTuple):
 
 
 class _Additions(NamedTuple):
-    """What a course adds to its table. It is cached apart, so that the table is counted once."""
+    """The arrays that a course adds to its table. The cache holds only these, not the table."""
 
     copies: tuple[Floats, Ints, Bools] | tuple[()]
     available: Bools
@@ -55,9 +55,12 @@ class _Additions(NamedTuple):
         return sum(array.nbytes for array in arrays)
 
 
-def course_of(world: World) -> Course:
+def course_of(world: World, after_a_change: bool = False) -> Course:
+    """After a change of the world, an agent may be in a state that it could not have reached."""
     table = world.table
     copies, available, draws = remember(("course", world.layout.digest), lambda: _additions(table))
+    if after_a_change and draws.width > 1:  # That state's rows may have a single outcome.
+        copies, draws = (), draws._replace(width=0)
     outcomes = copies or (table.reward, table.next_state, table.terminated)
     return Course(table, *outcomes, available, draws)
 

@@ -95,7 +95,8 @@ class Group:
         # The log begins with the episodes that an earlier slice finished but could not store yet.
         self.log = np.zeros((series, self.count, min(variant.length, _LOGGED // self.count)))
         self.log[:, :, :waiting] = arrays["unstored"]
-        self.code, self.courses = variant.algorithm.code, [course_of(world) for world in worlds]
+        self.code = variant.algorithm.code
+        self.courses = [course_of(world, phase > 0) for phase, world in enumerate(worlds)]
         self._cells, self._columns = _views(arrays["cells"], self.count), columns_of(self.code)
         self._tables: Checkpoint = {"available": self.courses[0].available}
         if variant.algorithm.kind == "prediction":
@@ -189,8 +190,8 @@ class Group:
     def _constants(self, n_actions: int) -> Constants:
         """The values to compile into the loop as constants, which makes it faster.
 
-        ε-greedy with four actions has such a loop. Compiling one for other actions is worth the
-        time only in a long job.
+        ε-greedy has such a loop if every state has four actions. For any other world, compiling one
+        is worth the time only in a long job.
         """
         long = self.variant.runs * self.variant.length >= _LONG_JOB[self.variant.by_steps]
         usual = {name: 0 for name in _USUALLY_ZERO if name in self._columns}

@@ -23,7 +23,7 @@ class Pace:
 
     @property
     def half_spent(self) -> bool:
-        """Work that begins after this might be interrupted, and would then need a checkpoint."""
+        """Whether half of the time has passed. Work that begins later may need a checkpoint."""
         return self._budget <= 0 or time.monotonic() > self._halfway
 
     def offer(self) -> int:

@@ -60,3 +60,14 @@ def test_a_start_is_the_first_whose_cumulative_probability_exceeds_the_number(we
     uniform = min(data.draw(st.floats(0, 1) | edges), 1 - 2**-53)
     expected = min(np.searchsorted(cumulative, uniform, side="right"), len(weights) - 1)
     assert draw_start(starts, cumulative, uniform) == expected
+
+
+def test_a_single_outcome_uses_no_random_number_in_a_state_that_only_a_change_leads_to():
+    coin, certain = [(0.5, 0, 0, True), (0.5, 0, 1, True)], [(1, 1, 0, False)]
+    first = Layout(table=[[certain], [coin], [coin]], start=[1, 0, 0])
+    returns = []
+    for unreached in (coin, [(0.25, 0, 0, True), (0.75, 0, 1, True)]):
+        later = Layout(table=[[coin], [[(1, 0, 0, False)]], [unreached]], start=[1, 0, 0])
+        [trained] = train(first, episodes=12, seed=0, changes=[{"after_steps": 1, "layout": later}])
+        returns.append(trained.episodes()["returns"].tolist())
+    assert returns[0] == returns[1]
