@@ -1,4 +1,4 @@
-"""Pausing Python's garbage collector during work that makes many objects but no cycles."""
+"""Pausing Python's garbage collector during work that makes many objects."""
 
 import gc
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """While a large document is parsed, collecting would take much of the time and free nothing."""
+    """Use it for short work, such as parsing, in which collecting would take much of the time."""
     if not gc.isenabled():
         yield
         return

@@ -8,13 +8,19 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from multiprocessing import get_context
 
+import numpy as np
+
 from app.compute.compiling import is_compiling
 from app.compute.processes import Process
 from app.errors import log
 from app.storage.repeats import FEWEST_RECORDS, distinct_records
 from rlcore.exact import warm as exact
+from rlcore.exact.chains.paths import likeliest_path
+from rlcore.exact.evaluation.policies import random_policy
+from rlcore.garbage import collector_paused
 from rlcore.learning import train
 from rlcore.learning.registry import built_in_algorithms
+from rlcore.learning.running.convergence import episodes_to_converge
 from rlcore.worlds import vector
 from rlcore.worlds.catalogue import catalogue
 from rlcore.worlds.compiler import compile_layout
@@ -48,7 +54,11 @@ def stepping() -> None:
 
 
 def first_job() -> None:
-    train.train("cliff-walking", episodes=10, seed=0)
+    with collector_paused():  # Collecting garbage takes a sixth of numba's time.
+        # The job would need this last. By then, the other process would be compiling it too.
+        table = compile_layout(catalogue()["cliff-walking"]).table
+        likeliest_path(table, random_policy(table))
+        train.train("cliff-walking", episodes=10, seed=0)
 
 
 def everything() -> None:
@@ -61,9 +71,18 @@ def everything() -> None:
     distinct_records(trained.episodes(run=0))
 
 
+def _convergence() -> None:
+    """The last kernel that a job needs."""
+    world = compile_layout(catalogue()["cliff-walking"])
+    notes = np.zeros((1, *world.table.available.shape), np.int32)
+    greedy, optimal = np.zeros(notes.shape[:2], np.int32), np.zeros(1, np.bool_)
+    episodes_to_converge(world, 0.9, greedy, notes, optimal, np.ones(1, np.int64))
+
+
 def _help_to_compile() -> None:
-    gc.disable()  # Collecting garbage takes a sixth of numba's time, and this process ends soon.
+    gc.disable()  # This process ends soon.
     exact.warm_up_grading()
+    _convergence()
     stepping()
     exact.warm_up()
 

@@ -5,7 +5,6 @@ import numpy as np
 from rlcore.exact.chains.chain import Policy, batch_of
 from rlcore.exact.chains.krylov import by_krylov
 from rlcore.exact.chains.linear_solve import linear_solve
-from rlcore.exact.chains.paths import likeliest_path
 from rlcore.exact.evaluation.policies import random_policy, solution_view
 from rlcore.exact.evaluation.regrets import regret_table
 from rlcore.exact.evaluation.report import EvaluationSpec, evaluate
@@ -18,14 +17,13 @@ from rlcore.worlds.layout import Layout
 
 
 def warm_up_grading() -> None:
-    """Run the solver's kernels, and then the others that grade a job's policy.
+    """Run about half of the kernels that grade a job's policy: the solver's, and the linear solve.
 
-    A job that compiles them in another process begins with those others, so each does about half.
+    Meanwhile, a job in another process can compile the rest.
     """
     world = compile_layout(catalogue()["cliff-walking"])
     regret_table(world, 0.9)
     policy = Policy(solve(world, 0.9).actions)
-    likeliest_path(world.table, policy)
     linear_solve(batch_of(world.table, policy).chain, 0.9)
 
 
