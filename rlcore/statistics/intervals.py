@@ -25,6 +25,8 @@ class Estimate(View):
 
 def half_width(count: Floats, squares: Floats) -> Floats:
     """Half of Student's interval, from sums of squared deviations; NaN for fewer than two runs."""
+    if count.max(initial=0) < 2:
+        return np.full(len(count), np.nan)
     from scipy.special import stdtrit  # Here, because it is slow to import.
 
     freedom = np.where(count > 1, count - 1, np.nan)
