@@ -36,6 +36,24 @@ def test_back_shows_the_next_person_no_edits_forms_or_class(open_tab, lab):
         assert "Secret" not in tab.page.evaluate("JSON.stringify(history.state)")
 
 
+def test_work_that_ends_after_the_page_was_emptied_raises_no_error(open_tab, lab):
+    tab = open_tab(lab)
+    tab.expected_statuses = {401}
+    tab.visit("")
+    tab.join("Leaves in a hurry")
+    tab.sees("Five lessons")
+    tab.page.evaluate(
+        """async () => {
+            const { Problem } = await import("/static/base/api.js");
+            dispatchEvent(new Event("pagehide"));
+            Promise.reject(new Problem({ code: "unreachable", detail: "It came too late." }));
+            await new Promise((done) => addEventListener("unhandledrejection", done));
+        }"""
+    )
+    expect(tab.page.locator("body")).to_be_empty()
+    tab.check_clean()
+
+
 def test_the_back_forward_cache_does_not_bring_back_a_token(open_tab, lab):
     tab = open_tab(lab)
     tab.expected_statuses = {401, 404}  # Away from the page, the browser asks for /favicon.ico.

@@ -9,7 +9,7 @@ import { button, fill, h } from "./base/dom.js";
 import { identify, startHeartbeat } from "./base/heartbeat.js";
 import { showAlert } from "./base/notices.js";
 import { refreshAll } from "./base/pace.js";
-import { become, me, restart, theme, watchPerson } from "./base/person.js";
+import { become, forgetPerson, me, restart, theme, watchPerson } from "./base/person.js";
 import { route } from "./base/router.js";
 import { classroom } from "./views/classroom.js";
 import { compare } from "./views/compare.js";
@@ -48,6 +48,10 @@ function offerThemes() {
 
 function showUnhandledErrors() {
   addEventListener("hashchange", () => showAlert(null));
+  addEventListener(
+    "error",
+    (event) => event.error?.name === "AbortError" && event.preventDefault(),
+  );
   addEventListener("unhandledrejection", (event) => {
     const aborted = event.reason.name === "AbortError";
     if (aborted || event.reason instanceof Problem) event.preventDefault();
@@ -57,7 +61,7 @@ function showUnhandledErrors() {
 
 async function signOut() {
   await post("/sign-out");
-  become(null);
+  forgetPerson();
   history.replaceState(null, "", "#/");
   restart();
 }

@@ -12,6 +12,8 @@ const SERVER_NOTICES = {
 };
 
 const { dataset } = document.documentElement;
+// These are found once, because a notice may arrive after the page has been emptied for a restart.
+const [serverBox, alertBox] = ["#server", "#alert"].map((id) => document.querySelector(id));
 
 /** @returns {boolean} whether the latest request got no response */
 export const serverIsLost = () => dataset.server === "lost";
@@ -21,8 +23,7 @@ export function setServerState(state) {
   if (dataset.server === state) return;
   const isBack = serverIsLost();
   dataset.server = state;
-  const notice = document.querySelector("#server");
-  if (notice) fill(notice, SERVER_NOTICES[state]);
+  fill(serverBox, SERVER_NOTICES[state]);
   if (!isBack) return;
   for (const message of document.querySelectorAll('[data-code="unreachable"]')) message.remove();
   refreshAll();
@@ -32,7 +33,7 @@ export function setServerState(state) {
 export function showAlert(error) {
   const dismiss = button("Dismiss", () => showAlert(null), ".quiet");
   fill(
-    document.querySelector("#alert"),
+    alertBox,
     error && h("div", { "data-code": error.code }, h("p", capitalised(error.message)), dismiss),
   );
 }

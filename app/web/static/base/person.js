@@ -13,13 +13,20 @@ let expected = localStorage.getItem(PERSON);
 /** @returns {boolean} whether somebody signed in on this browser and has not signed out */
 export const wasSignedIn = () => expected !== null;
 
-/** @param {Object | null} person who the browser's cookie now stands for */
+let isRestarting = false;
+
+/** @param {Object} person who the browser's cookie now stands for */
 export function become(person) {
   me = person;
-  expected = person?.id ?? null;
+  expected = person.id;
   if (localStorage.getItem(PERSON) === expected) return;
+  forgetPerson();
+  localStorage.setItem(PERSON, person.id);
+}
+
+/** Remove all that this browser has kept for the person. Their unfinished work then stops. */
+export function forgetPerson() {
   for (const key of Object.keys(localStorage)) if (key !== THEME) localStorage.removeItem(key);
-  if (person) localStorage.setItem(PERSON, person.id);
 }
 
 /**
@@ -28,7 +35,8 @@ export function become(person) {
  */
 export function restart() {
   document.body.replaceChildren();
-  location.reload();
+  if (!isRestarting) location.reload();
+  isRestarting = true;
   throw new DOMException("The page is loading again.", "AbortError");
 }
 
