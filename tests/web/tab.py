@@ -63,6 +63,11 @@ class Tab:
             self.page.goto(address)
         expect(self.page.locator("main:not([inert]) h1")).to_be_visible()
 
+    def delete_what_is_shown(self, label="Delete"):
+        """A request that is already on its way may reach the server after the deletion."""
+        self.expected_statuses.add(404)
+        self.press(label)
+
     def join(self, name):
         """Join the lab from its first screen, and return the token."""
         self.type("code", self.server.settings["join_code"])

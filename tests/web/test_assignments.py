@@ -111,7 +111,7 @@ def test_an_assignment_is_set_done_marked_and_released(open_tab, classroom):
     student.sees("Secret bend")
     student.sees(f"{report['mistake_count']} mistake")
     student.expected_statuses.add(404)
-    teacher.press("Delete")
+    teacher.delete_what_is_shown()
     teacher.sees("There are no assignments yet.")
     student.comes_back()
     student.sees("This has been deleted.")

@@ -43,7 +43,7 @@ def test_a_played_world_is_stored_once_and_deleted_with_its_job_and_session(tab,
     assert stored() == ["Once (edited)"] * 2
 
     api.post("/jobs?wait=100", json={"layout": tab.page.url.rpartition("/")[2], "episodes": 5})
-    tab.press("Delete")
+    tab.delete_what_is_shown()
     tab.sees("Built in")
     assert tab.questions[-1].endswith("“Once (edited)”, and the 1 job and 1 session on it?")
     assert stored() == ["Once (edited)"]
@@ -57,7 +57,7 @@ def test_deleting_from_a_variant_says_that_the_whole_sweep_goes(tab, api):
     tab.page.locator("dialog input").fill("Three step sizes")
     tab.press("Save")
     expect(tab.page.locator("h1")).to_have_text("Three step sizes")
-    tab.press("Delete the sweep")
+    tab.delete_what_is_shown("Delete the sweep")
     tab.sees("Run several learners")
     assert "whole sweep, with the results of all 3 variants" in tab.questions[-1]
 
@@ -82,7 +82,7 @@ def test_a_view_stops_asking_about_what_it_deletes(
 
     def press_delete():
         """The request is held back, and returned."""
-        tab.press("Delete")
+        tab.delete_what_is_shown()
         return tab.eventually(lambda: held and held.pop())
 
     tab.page.route(

@@ -157,4 +157,5 @@ def test_large_grids_are_drawn_with_few_elements(tab, api):
     picture.scroll_into_view_if_needed()
     expect(picture.locator("image")).to_have_attribute("href", re.compile("^data:image/png"))
     assert picture.locator("*").count() < 20
+    tab.expected_statuses = {404}  # The gallery may still be asking about it.
     api.delete(f"/layouts/{huge}").raise_for_status()
