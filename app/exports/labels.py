@@ -15,11 +15,10 @@ _SYMBOLS = {"alpha": "α", "epsilon": "ε", "gamma": "γ", "trace_decay": "λ", 
 
 def variant_label(params: Params, algorithm: str = "") -> str:
     """Such as "sarsa, α 0.5". If nothing is swept, the label is `algorithm`."""
-    parts = [f"{symbol_of(name)} {value_label(value)}" for name, value in params.items()]
-    others = [part for name, part in zip(params, parts, strict=True) if name != "algorithm"]
-    return (
-        ", ".join([params["algorithm"], *others] if "algorithm" in params else others) or algorithm
-    )
+    parts = [params["algorithm"]] if "algorithm" in params else []
+    others = ((name, value) for name, value in params.items() if name != "algorithm")
+    parts += [f"{symbol_of(name)} {value_label(value)}" for name, value in others]
+    return ", ".join(parts) or algorithm
 
 
 def symbol_of(parameter: str) -> str:

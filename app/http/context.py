@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect
 
 from app.http import bodies
 from app.http.openapi import query_fields
-from app.http.responses import PICTURES, encoded, finished
+from app.http.responses import PICTURES, Content, encoded, finished
 from app.http.services import Service, Services
 from app.person import Person
 from rlcore.refusal import Refusal, quoted
@@ -97,11 +97,11 @@ class RequestContext:
 
     async def respond(
         self,
-        work: Callable[[*Arguments], bytes | str],
+        work: Callable[[*Arguments], Content],
         *arguments: *Arguments,
         format: str = "json",
     ) -> Response:
-        """Like `compute`, for work that writes the response's body in this format."""
+        """Like `compute`, for work that gives a view, or the response's body in this format."""
         write: Any = partial(_write, format, work)
         return encoded(await self.compute(write, *arguments, format=format), format)
 
@@ -138,7 +138,7 @@ class RequestContext:
             yield chunk
 
 
-def _write(format: str, work: Callable[..., bytes | str], *arguments: Any) -> bytes | str:
+def _write(format: str, work: Callable[..., Content], *arguments: Any) -> bytes | str:
     return finished(work(*arguments), format)
 
 

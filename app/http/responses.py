@@ -17,8 +17,9 @@ from starlette.types import Message, Receive, Scope, Send
 
 from app.compute.workers import Workers
 from rlcore.stopping import raise_if_stopped
-from rlcore.view import to_json
+from rlcore.view import View, to_json
 
+Content = View | bytes | str
 Picture = Literal["png", "svg"]
 PICTURES: tuple[Picture, ...] = ("png", "svg")
 
@@ -135,8 +136,10 @@ def streamed(chunks: AsyncIterator[bytes], format: str, held_bytes: int = 0) -> 
     return _PacedStream(chunks, format, 0 if format == "events" else held_bytes + _CHUNK_BYTES)
 
 
-def finished(content: bytes | str, format: str) -> bytes | str:
-    """Make a file's text safe for the terminal or spreadsheet that will show it."""
+def finished(content: Content, format: str) -> bytes | str:
+    """Write a view as JSON, or make a file safe for the terminal or spreadsheet that shows it."""
+    if isinstance(content, View):
+        return to_json(content)
     if format == "txt":
         return _visible(content if isinstance(content, str) else content.decode())
     if format == "csv" and isinstance(content, bytes):

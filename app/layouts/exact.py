@@ -1,6 +1,7 @@
 """Routes for exact answers: the MDP, its solution, and any policy's grade."""
 
-from typing import Annotated, Literal
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Response
 
@@ -11,9 +12,8 @@ from app.http.context import Context, RequestContext
 from app.http.openapi import schemas
 from app.http.responses import csv_columns, encoded
 from app.layouts.posted_policies import (
-    As,
     Gamma,
-    MaxSteps,
+    Options,
     PolicyQuery,
     graded,
     own_result,
@@ -27,8 +27,8 @@ from rlcore.exact.evaluation.policies import optimal_view, solution_view
 from rlcore.exact.evaluation.regrets import optimal_q_view
 from rlcore.exact.evaluation.request import EvaluationSpec
 from rlcore.exact.mdp import dense_mdp, sparse_mdp
+from rlcore.exact.solver.optimum import DEFAULT_TOLERANCE as TOLERANCE
 from rlcore.exact.views import DenseMdp, Mdp, OptimalQ, PolicyView, Report, SolutionView
-from rlcore.view import to_json
 from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import Layout
 
@@ -36,12 +36,11 @@ router = APIRouter(tags=["exact answers"])
 
 Format = PolicyFormat | Literal["json"]
 Tolerance = Annotated[float, Query(gt=0, le=1e6, description="Bounds the error in `values`.")]
-TOLERANCE = 1e-8
 
 
-def _mdp(layout: Layout, format: Literal["json", "csv"]) -> bytes:
+def _mdp(layout: Layout, format: Literal["json", "csv"]) -> Mdp | bytes:
     mdp = sparse_mdp(compile_layout(layout))
-    return to_json(mdp) if format == "json" else csv_columns(vars(mdp.transitions))
+    return mdp if format == "json" else csv_columns(vars(mdp.transitions))
 
 
 async def _mdp_response(
@@ -65,8 +64,8 @@ async def export_mdp(context: Context, id: LayoutId) -> Response:
     return await _mdp_response(context, id, "csv")
 
 
-def _dense_mdp(layout: Layout, max_entries: int) -> bytes:
-    return to_json(dense_mdp(compile_layout(layout), max_entries))
+def _dense_mdp(layout: Layout, max_entries: int) -> DenseMdp:
+    return dense_mdp(compile_layout(layout), max_entries)
 
 
 @router.get("/layouts/{id}/mdp/dense", **schemas(DenseMdp))
@@ -77,9 +76,9 @@ async def get_dense_mdp(context: Context, id: LayoutId) -> Response:
     return await context.respond(_dense_mdp, stored.layout, most)
 
 
-def _solution(layout: Layout, gamma: float | None, tolerance: float) -> bytes:
-    gamma = layout.gamma if gamma is None else gamma
-    return to_json(solution_view(compile_layout(layout), gamma, tolerance))
+def _solved(view: Callable[..., Any], layout: Layout, gamma: float | None, tolerance: float) -> Any:
+    """One of the views of a layout's solution."""
+    return view(compile_layout(layout), layout.gamma if gamma is None else gamma, tolerance)
 
 
 @router.get("/layouts/{id}/solution", **schemas(SolutionView))
@@ -88,11 +87,7 @@ async def get_solution(
 ) -> Response:
     """The optimal policy and its values."""
     stored = await find_layout(context, id)
-    return await context.respond(_solution, stored.layout, gamma, tolerance)
-
-
-def _optimal(layout: Layout, gamma: float | None, tolerance: float) -> tuple[PolicyView, Bools]:
-    return optimal_view(compile_layout(layout), layout.gamma if gamma is None else gamma, tolerance)
+    return await context.respond(_solved, solution_view, stored.layout, gamma, tolerance)
 
 
 def _exported(stored: StoredLayout, view: PolicyView, ties: Bools, format: PolicyFormat) -> bytes:
@@ -110,13 +105,8 @@ async def export_solution(
 ) -> Response:
     stored = await find_layout(context, id)
     # A picture is drawn in another process, which does not share this one's cached solutions.
-    view, ties = await context.compute(_optimal, stored.layout, gamma, tolerance)
+    view, ties = await context.compute(_solved, optimal_view, stored.layout, gamma, tolerance)
     return await context.respond(_exported, stored, view, ties, format, format=format)
-
-
-def _optimal_q(layout: Layout, gamma: float | None, tolerance: float) -> bytes:
-    gamma = layout.gamma if gamma is None else gamma
-    return to_json(optimal_q_view(compile_layout(layout), gamma, tolerance))
 
 
 @router.get("/layouts/{id}/solution/q", **schemas(OptimalQ))
@@ -125,7 +115,7 @@ async def get_optimal_q(
 ) -> Response:
     """Q*: the value of each action in each state, if the optimal policy follows it."""
     stored = await find_layout(context, id)
-    return await context.respond(_optimal_q, stored.layout, gamma, tolerance)
+    return await context.respond(_solved, optimal_q_view, stored.layout, gamma, tolerance)
 
 
 async def _previewed(context: RequestContext) -> Layout:
@@ -145,7 +135,7 @@ async def preview_solution(
 ) -> Response:
     """The solution of a small layout, storing nothing."""
     layout = await _previewed(context)
-    return await context.respond(_solution, layout, gamma, tolerance)
+    return await context.respond(_solved, solution_view, layout, gamma, tolerance)
 
 
 @router.post("/layouts/preview/mdp", **schemas(Mdp, Layout))
@@ -188,28 +178,16 @@ async def _evaluate(
 
 
 @router.post("/layouts/{id}/evaluate", **schemas(Report, EvaluationSpec))
-async def evaluate_policy(
-    context: Context,
-    id: LayoutId,
-    stated: As = None,
-    gamma: Gamma = None,
-    max_steps: MaxSteps = None,
-) -> Response:
+async def evaluate_policy(context: Context, id: LayoutId, query: Options) -> Response:
     """Grade a policy or a Q-table exactly, and list its mistakes.
 
     The body may also be a file as it was saved: JSON, CSV, other text or `.npy`.
     """
-    return await _evaluate(context, id, PolicyQuery(stated, gamma, max_steps), "json", "values")
+    return await _evaluate(context, id, query, "json", "values")
 
 
 @router.post("/layouts/{id}/evaluate.{format}", **schemas(POLICY_FORMATS, EvaluationSpec))
 async def export_evaluated_policy(
-    context: Context,
-    id: LayoutId,
-    format: PolicyFormat,
-    heat: Heat = "values",
-    stated: As = None,
-    gamma: Gamma = None,
-    max_steps: MaxSteps = None,
+    context: Context, id: LayoutId, format: PolicyFormat, query: Options, heat: Heat = "values"
 ) -> Response:
-    return await _evaluate(context, id, PolicyQuery(stated, gamma, max_steps), format, heat)
+    return await _evaluate(context, id, query, format, heat)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated
 
-from fastapi import Query
+from fastapi import Depends, Query
 
 from app.access.classroom import OWN_POLICY, Best
 from app.http import bodies
@@ -33,6 +33,13 @@ class PolicyQuery:
     stated: Stated | None = None
     gamma: float | None = None
     max_steps: int | None = None
+
+
+async def _query(stated: As = None, gamma: Gamma = None, max_steps: MaxSteps = None) -> PolicyQuery:
+    return PolicyQuery(stated, gamma, max_steps)
+
+
+Options = Annotated[PolicyQuery, Depends(_query)]
 
 
 @collector_paused()

@@ -43,7 +43,6 @@ from rlcore.learning.records import EPISODE, Chunk
 from rlcore.pictures.text import visits_text, world_text
 from rlcore.refusal import Refusal
 from rlcore.statistics.curves import Band, Curve, episodes_curve
-from rlcore.view import to_json
 from rlcore.worlds.compiler import compile_layout
 
 router = APIRouter(prefix="/sessions/{id}", tags=["sessions"])
@@ -79,11 +78,10 @@ class History:
         recent = self.unsaved[first - self.saved : max(stop - self.saved, 0)]
         yield Chunk("episodes", first, np.array(recent, EPISODE))
 
-    def page(self, offset: int, limit: int) -> bytes:
+    def page(self, offset: int, limit: int) -> Episodes:
         chunks, has_goals = self.read(offset, offset + limit), self._has_goals
         regrets = self._regrets(offset, min(offset + limit, self.total))
-        page = episodes_page(chunks, offset, self.total, has_goals)
-        return to_json(replace(page, regrets=regrets))
+        return replace(episodes_page(chunks, offset, self.total, has_goals), regrets=regrets)
 
     def table(self) -> Iterator[dict[str, ArrayLike]]:
         for _, first, rows in self.read(0, self.total):
@@ -98,9 +96,6 @@ class History:
             return curve
         means = _window_means(regrets, np.asarray(curve.episodes), curve.window)
         return replace(curve, regrets=Band(means, None, None, np.isfinite(means).astype(np.int32)))
-
-    def curve_json(self, points: int | None, window: int | None) -> bytes:
-        return to_json(self.curve(points, window))
 
     def curve_file(self, format: CurveFormat | Literal["json"], query: CurveFields) -> bytes:
         curve, stored = self.curve(query.points, query.window), self.stored
@@ -154,7 +149,7 @@ async def get_session_curve(
 ) -> Response:
     """The finished episodes, smoothed and thinned."""
     history = await _history(context, id, regrets=True)
-    return await context.respond(history.curve_json, points, window)
+    return await context.respond(history.curve, points, window)
 
 
 @router.get("/curve.{format}", **schemas(CURVE_FORMATS))

@@ -6,6 +6,8 @@ from collections import OrderedDict
 from contextlib import ExitStack, suppress
 from typing import Any
 
+from starlette.requests import HTTPConnection
+
 from app.access.quotas import check_room
 from app.assignments.registry import Assignments
 from app.assignments.state import Assignment, not_released
@@ -33,7 +35,12 @@ _QUOTA_EPISODES = 1000  # The owner's storage quota is checked once in this many
 _CLOSING_SECONDS = 3  # When the server stops, it waits this long for regret tables.
 
 
-def stored_totals(row: AnyRow) -> Totals:
+def is_vector_route(connection: HTTPConnection) -> bool:
+    """Sessions and vector sessions share their routes' code, so the path says which is meant."""
+    return bool(connection.scope["path"].startswith("/v1/vector-"))
+
+
+def _stored_totals(row: AnyRow) -> Totals:
     return Totals(row.steps, row.episodes, row.successes, row.return_sum)
 
 
@@ -86,7 +93,7 @@ class Sessions:
 
     def totals(self, row: AnyRow) -> Totals:
         """A session's totals, including what is not on disk yet."""
-        return self.live[row.id].totals if row.id in self.live else stored_totals(row)
+        return self.live[row.id].totals if row.id in self.live else _stored_totals(row)
 
     def current_layout(self, row: AnyRow) -> str:
         """The id of the layout in force, after the changes that have happened so far."""
@@ -201,12 +208,12 @@ class Sessions:
                     if changes
                     else Environment(world, row.max_steps)
                 )
-                session = Single(row.owner, environment, stored_totals(row), recording)
+                session = Single(row.owner, environment, _stored_totals(row), recording)
             else:
                 size = row.num_envs * BYTES_EACH
                 holds.enter_context(self.memory.hold(person, row.id, size))
                 copies = VectorEnvironment(world, row.num_envs, row.max_steps, changes)
-                session = Vector(row.owner, copies, stored_totals(row), recording)
+                session = Vector(row.owner, copies, _stored_totals(row), recording)
             self.live[row.id], self._holds[row.id] = session, holds.pop_all()
             return session
 
@@ -220,7 +227,7 @@ class Sessions:
             if row.id not in self.live:
                 environment = Environment(world, row.max_steps)
                 recording = self._recorder.start(world, [world])
-                session = Hidden(enrolment, numbering, environment, stored_totals(row), recording)
+                session = Hidden(enrolment, numbering, environment, _stored_totals(row), recording)
                 self.live[row.id], self._holds[row.id] = session, holds.pop_all()
             return self.live[row.id]
 

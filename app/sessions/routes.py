@@ -6,7 +6,7 @@ from fastapi import APIRouter, Response
 
 from app.assignments.registry import Assignments
 from app.http.context import Context, RequestContext
-from app.http.listing import AnyRow, Cursor, Filter, Filtered, NameSpec, PageSize
+from app.http.listing import AnyRow, Cursor, Filtered, NameSpec, PageSize
 from app.http.openapi import schemas
 from app.http.responses import json_response, no_content
 from app.layouts.store import find_layout
@@ -14,14 +14,9 @@ from app.layouts.views import ActionSpace, ObservationSpace, numbered_actions
 from app.sessions import store
 from app.sessions.hidden import Hidden
 from app.sessions.live import Single
-from app.sessions.registry import Sessions, stored_totals
+from app.sessions.registry import Sessions, is_vector_route
 from app.sessions.specs import SessionSpec, VectorSessionSpec
-from app.sessions.views import (
-    ChangeView,
-    SessionList,
-    SessionSummary,
-    SessionView,
-)
+from app.sessions.views import ChangeView, SessionList, SessionSummary, SessionView
 from app.storage.schema import moment
 from rlcore.worlds.changes import check_layouts_match
 
@@ -36,8 +31,8 @@ def _numbered(live: Single, row: AnyRow, states: Iterable[int]) -> list[int]:
 
 
 def _summary(context: RequestContext, row: AnyRow) -> SessionSummary:
-    live = context.service(Sessions).live.get(row.id)
-    totals = stored_totals(row) if live is None else live.totals
+    sessions = context.service(Sessions)
+    live, totals = sessions.live.get(row.id), sessions.totals(row)
     single = live if isinstance(live, Single) and live.path else None
     return SessionSummary(
         id=row.id,
@@ -62,22 +57,17 @@ def _summary(context: RequestContext, row: AnyRow) -> SessionSummary:
 async def _shown(context: RequestContext, row: AnyRow, status: int = 200) -> Response:
     if row.layout is None:
         assignment = context.service(Assignments).get(row.assignment)
-        n_states, actions, current = (
-            assignment.n_states,
-            numbered_actions(assignment.n_actions),
-            None,
-        )
+        n_states, actions = assignment.n_states, numbered_actions(assignment.n_actions)
     else:
         layout = (await find_layout(context, row.layout)).layout
         n_states, actions = layout.n_states, ActionSpace(len(layout.actions), layout.actions)
-        current = context.service(Sessions).current_layout(row)
     live = context.service(Sessions).live.get(row.id)
     view = SessionView(
         **vars(_summary(context, row)),
         observation_space=ObservationSpace(n_states),
         action_space=actions,
         changes=[ChangeView(**change) for change in row.changes or []],
-        current_layout=current,
+        current_layout=row.layout and context.service(Sessions).current_layout(row),
         path=_numbered(live, row, live.path) if isinstance(live, Single) else [],
     )
     return json_response(view, status)
@@ -105,62 +95,15 @@ async def _create(context: RequestContext, spec: SessionSpec, num_envs: int | No
     return await _shown(context, row, 201)
 
 
-async def _list(
-    context: RequestContext, vector: bool, wanted: Filter, cursor: str | None, limit: int
-) -> Response:
-    rows, next_cursor = await context.database.read(
-        store.page, context.person, vector, wanted, cursor, limit
-    )
-    return json_response(
-        SessionList(items=[_summary(context, row) for row in rows], next_cursor=next_cursor)
-    )
-
-
-async def _rename(context: RequestContext, id: str, vector: bool) -> Response:
-    spec, sessions = await context.spec(NameSpec), context.service(Sessions)
-    await sessions.row_even_if_hidden(id, context.person, vector)
-    await context.database.write(store.rename, id, spec.name)
-    return await _shown(context, await sessions.row_even_if_hidden(id, context.person, vector))
-
-
-async def _delete(context: RequestContext, id: str, vector: bool) -> Response:
-    await context.service(Sessions).row_even_if_hidden(id, context.person, vector)
-    await context.service(Sessions).delete(id)
-    context.interrupt(id)
-    return no_content()
+async def _row(context: RequestContext, id: str) -> AnyRow:
+    vector = is_vector_route(context.request)
+    return await context.service(Sessions).row_even_if_hidden(id, context.person, vector)
 
 
 @router.post("/sessions", **schemas(SessionView, SessionSpec, 201))
 async def create_session(context: Context) -> Response:
     """Make an environment to reset and step."""
     return await _create(context, await context.spec(SessionSpec), None)
-
-
-@router.get("/sessions", **schemas(SessionList))
-async def list_sessions(
-    context: Context, wanted: Filtered, cursor: Cursor = None, limit: PageSize = 100
-) -> Response:
-    """Newest first. `search` looks in the names of the session and of its layout."""
-    return await _list(context, False, wanted, cursor, limit)
-
-
-@router.get("/sessions/{id}", **schemas(SessionView))
-async def get_session(context: Context, id: str) -> Response:
-    return await _shown(
-        context,
-        await context.service(Sessions).row_even_if_hidden(id, context.person, vector=False),
-    )
-
-
-@router.patch("/sessions/{id}", **schemas(SessionView, NameSpec))
-async def rename_session(context: Context, id: str) -> Response:
-    return await _rename(context, id, vector=False)
-
-
-@router.delete("/sessions/{id}", **schemas(None, status=204))
-async def delete_session(context: Context, id: str) -> Response:
-    """Delete a session and its episodes."""
-    return await _delete(context, id, vector=False)
 
 
 @router.post("/vector-sessions", **schemas(SessionView, VectorSessionSpec, 201))
@@ -171,26 +114,42 @@ async def create_vector_session(context: Context) -> Response:
     return await _create(context, spec, spec.num_envs)
 
 
-@router.get("/vector-sessions", **schemas(SessionList))
-async def list_vector_sessions(
+@router.get("/vector-sessions", name="list_vector_sessions", **schemas(SessionList))
+@router.get("/sessions", **schemas(SessionList))
+async def list_sessions(
     context: Context, wanted: Filtered, cursor: Cursor = None, limit: PageSize = 100
 ) -> Response:
     """Newest first. `search` looks in the names of the session and of its layout."""
-    return await _list(context, True, wanted, cursor, limit)
-
-
-@router.get("/vector-sessions/{id}", **schemas(SessionView))
-async def get_vector_session(context: Context, id: str) -> Response:
-    return await _shown(
-        context, await context.service(Sessions).row_even_if_hidden(id, context.person, vector=True)
+    rows, next_cursor = await context.database.read(
+        store.page, context.person, is_vector_route(context.request), wanted, cursor, limit
+    )
+    return json_response(
+        SessionList(items=[_summary(context, row) for row in rows], next_cursor=next_cursor)
     )
 
 
-@router.patch("/vector-sessions/{id}", **schemas(SessionView, NameSpec))
-async def rename_vector_session(context: Context, id: str) -> Response:
-    return await _rename(context, id, vector=True)
+@router.get("/vector-sessions/{id}", name="get_vector_session", **schemas(SessionView))
+@router.get("/sessions/{id}", **schemas(SessionView))
+async def get_session(context: Context, id: str) -> Response:
+    return await _shown(context, await _row(context, id))
 
 
-@router.delete("/vector-sessions/{id}", **schemas(None, status=204))
-async def delete_vector_session(context: Context, id: str) -> Response:
-    return await _delete(context, id, vector=True)
+@router.patch(
+    "/vector-sessions/{id}", name="rename_vector_session", **schemas(SessionView, NameSpec)
+)
+@router.patch("/sessions/{id}", **schemas(SessionView, NameSpec))
+async def rename_session(context: Context, id: str) -> Response:
+    spec = await context.spec(NameSpec)
+    await _row(context, id)
+    await context.database.write(store.rename, id, spec.name)
+    return await _shown(context, await _row(context, id))
+
+
+@router.delete("/vector-sessions/{id}", name="delete_vector_session", **schemas(None, status=204))
+@router.delete("/sessions/{id}", **schemas(None, status=204))
+async def delete_session(context: Context, id: str) -> Response:
+    """Delete a session and its episodes."""
+    await _row(context, id)
+    await context.service(Sessions).delete(id)
+    context.interrupt(id)
+    return no_content()

@@ -10,7 +10,7 @@ from app.http import bodies
 from app.http.context import RequestContext, refuse_unknown_query
 from app.http.openapi import schemas
 from app.http.responses import encoded
-from app.sessions.registry import Sessions
+from app.sessions.registry import Sessions, is_vector_route
 from app.sessions.sockets import converse
 from app.sessions.specs import ResetSpec, StepSpec, VectorResetSpec, VectorStepSpec
 from app.sessions.views import ResetResponse, StepResponse, VectorResetResponse, VectorStepResponse
@@ -28,7 +28,7 @@ async def _act(request: Request) -> Response:
     fields = bodies.decode(await bodies.receive(request, context.settings), context.settings)
     sessions = context.service(Sessions)
     act = sessions.step if scope["path"].endswith("/step") else sessions.reset
-    vector = scope["path"].startswith("/v1/vector-")
+    vector = is_vector_route(request)
     return encoded(await act(scope["path_params"]["id"], context.person, vector, fields))
 
 
@@ -64,9 +64,11 @@ def _action_in(message: bytes) -> int | str:
     return StepSpec.model_validate_json(message).action
 
 
-async def _serve_socket(socket: WebSocket, id: str, vector: bool) -> None:
+@router.websocket("/vector-sessions/{id}/ws")
+@router.websocket("/sessions/{id}/ws")
+async def session_socket(socket: WebSocket, id: str) -> None:
     sessions: Sessions = socket.scope["services"].get(Sessions)
-    person = socket.scope["person"]
+    person, vector = socket.scope["person"], is_vector_route(socket)
     await sessions.row_to_step(id, person, vector)
 
     async def reply(message: Any) -> bytes:
@@ -79,13 +81,3 @@ async def _serve_socket(socket: WebSocket, id: str, vector: bool) -> None:
         return await sessions.step(id, person, vector, message)
 
     await converse(socket, reply, to_json, lambda data: sessions.step_if_live(id, _action_in(data)))
-
-
-@router.websocket("/sessions/{id}/ws")
-async def session_socket(socket: WebSocket, id: str) -> None:
-    await _serve_socket(socket, id, vector=False)
-
-
-@router.websocket("/vector-sessions/{id}/ws")
-async def vector_session_socket(socket: WebSocket, id: str) -> None:
-    await _serve_socket(socket, id, vector=True)

@@ -6,12 +6,11 @@ from fastapi import Depends
 
 from app.http.context import Context
 from app.http.listing import AnyRow
-from app.sessions.registry import Sessions
+from app.sessions.registry import Sessions, is_vector_route
 
 
 async def _row(context: Context, id: str) -> AnyRow:
-    vector = context.request.scope["path"].startswith("/v1/vector-")
-    return await context.service(Sessions).row(id, context.person, vector)
+    return await context.service(Sessions).row(id, context.person, is_vector_route(context.request))
 
 
 SessionRow = Annotated[AnyRow, Depends(_row)]

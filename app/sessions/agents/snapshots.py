@@ -14,22 +14,13 @@ from app.exports.tables import TableFormat, export_q_table, q_table_bytes
 from app.http.context import Context, RequestContext
 from app.http.openapi import schemas
 from app.http.responses import PICTURES, encoded, json_response, streamed
-from app.layouts.posted_policies import (
-    As,
-    Gamma,
-    MaxSteps,
-    PolicyQuery,
-    graded,
-    own_result,
-    posted_policy,
-)
+from app.layouts.posted_policies import Options, PolicyQuery, graded, own_result, posted_policy
 from app.layouts.store import StoredLayout, find_layout
 from app.sessions.agents import store
 from app.sessions.agents.lookup import SessionRow
 from app.sessions.registry import Sessions
 from app.settings import Settings
 from app.storage.blobs import pack, unpack
-from rlcore.arrays import Floats
 from rlcore.exact.evaluation.mistakes import wrong_states
 from rlcore.exact.evaluation.report import evaluate
 from rlcore.exact.evaluation.request import EvaluationSpec, read_q
@@ -103,20 +94,14 @@ def _take(
 
 
 @router.post("/snapshots", **schemas(SessionPolicy, EvaluationSpec, 201))
-async def take_snapshot(
-    context: Context,
-    row: SessionRow,
-    stated: As = None,
-    gamma: Gamma = None,
-    max_steps: MaxSteps = None,
-) -> Response:
+async def take_snapshot(context: Context, row: SessionRow, query: Options) -> Response:
     """Grade your agent's Q-table or policy, and keep it. The body is that of `/evaluate`."""
     sessions, person, settings = context.service(Sessions), context.person, context.settings
     at = sessions.totals(row).episodes
     stored = await find_layout(context, sessions.current_layout(row))
-    place, query = _Place(context.database.path, row.id, at, stored), (stated, gamma, max_steps)
+    place = _Place(context.database.path, row.id, at, stored)
     async with context.upload() as body:
-        arguments = (place, row.max_steps, body, PolicyQuery(*query), settings)
+        arguments = (place, row.max_steps, body, query, settings)
         content, snapshot, best = await context.compute(_take, *arguments)
     await sessions.save(row.id)  # After a crash, no snapshot may be ahead of the episodes.
     await context.database.write(store.put_snapshot, settings, person, snapshot)
@@ -168,25 +153,21 @@ async def export_session_policy(
     return await context.respond(_policy, place, row.name, format, heat, format=format)
 
 
-def _q_table(place: _Place) -> Floats:
+def _q(place: _Place) -> SessionQ:
     if (snapshot := place.read()).form != "q":
         detail = f"the snapshot at {place.at} holds a policy and no Q-table; read its `/policy`"
         raise Refusal("no_q_table", detail)
-    return unpack(snapshot.data)
-
-
-def _q_json(place: _Place) -> bytes:
-    return to_json(SessionQ(place.at, _q_table(place)))
+    return SessionQ(place.at, unpack(snapshot.data))
 
 
 def _q_file(place: _Place, format: TableFormat) -> Iterator[bytes]:
-    return export_q_table(format, _q_table(place), place.stored.layout.actions)
+    return export_q_table(format, _q(place).q, place.stored.layout.actions)
 
 
 @router.get("/q", **schemas(SessionQ))
 async def get_session_q(context: Context, row: SessionRow, at: At = None) -> Response:
     """A snapshot's Q-table: a row for each state, and a column for each action."""
-    return await context.respond(_q_json, await _find(context, row.id, at))
+    return await context.respond(_q, await _find(context, row.id, at))
 
 
 @router.get("/q.{format}", **schemas(("csv", "npy")))
