@@ -1,6 +1,5 @@
 """A job: waiting for it, and reading its results."""
 
-import io
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -90,7 +89,3 @@ class Job(Record):
     def runs(self) -> NDArray[np.void]:
         """A record for each finished run, with its swept values. `pandas.DataFrame` accepts it."""
         return self._array("runs.npy")
-
-    def _array(self, name: str, **query: Any) -> NDArray[Any]:
-        array: NDArray[Any] = np.load(io.BytesIO(self._read(name, **query)))
-        return array

@@ -1,7 +1,11 @@
 """The base of the things that the server stores: layouts, jobs and sessions."""
 
+from io import BytesIO
 from pathlib import Path
 from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
 
 from gridlab.connection import Connection, Fields, path_of
 from gridlab.responses import File, Response
@@ -74,6 +78,9 @@ class Record(Response):
 
     def _json(self, name: str, **query: Any) -> Any:
         return self._connection.json("GET", f"{self._path}/{name}", **query)
+
+    def _array(self, name: str, **query: Any) -> NDArray[Any]:
+        return np.asarray(np.load(BytesIO(self._read(name, **query))))
 
     def _episodes(self, **query: Any) -> Response:
         """Every episode that had finished when the first page was read."""

@@ -1,7 +1,6 @@
 """Sessions, stepped over their sockets."""
 
 from collections.abc import Mapping, Sequence
-from io import BytesIO
 from typing import Any, Self, SupportsIndex
 
 import numpy as np
@@ -79,7 +78,7 @@ class _Stepped(Record):
 
     def q(self, at: int | None = None) -> Floats:
         """A snapshot's (states, actions) Q-table."""
-        return np.asarray(np.load(BytesIO(self._read("q.npy", at=at))))
+        return self._array("q.npy", at=at)
 
     def diagnosis(self) -> Diagnosis:
         """Where the agent has been, how well it chooses, and what seems to be wrong with it."""

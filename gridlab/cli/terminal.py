@@ -2,9 +2,9 @@
 
 import inspect
 import json
+import re
 import shutil
 import sys
-import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import wraps
@@ -23,8 +23,7 @@ _SHARED_OPTIONS = {
     "json": (bool, False, "Print JSON, for scripts."),
 }
 # Escapes, line breaks, and the marks that reverse the text after them.
-_CONTROLS = {"Cc", "Cs", "Zl", "Zp"}
-_DIRECTION_MARKS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\u2028-\u202e\u2066-\u2069]")
 
 
 class Styled(str):
@@ -35,14 +34,7 @@ def inert(text: str) -> str:
     """The text with its control characters escaped, so that a terminal only displays it."""
     if isinstance(text, Styled) or text.isprintable():
         return text
-    return "".join(ascii(mark)[1:-1] if _is_control(mark) else mark for mark in text)
-
-
-def _is_control(mark: str) -> bool:
-    return (
-        unicodedata.category(mark) in _CONTROLS
-        or unicodedata.bidirectional(mark) in _DIRECTION_MARKS
-    )
+    return _CONTROL.sub(lambda control: ascii(control[0])[1:-1], text)
 
 
 def columns() -> int:

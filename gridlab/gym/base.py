@@ -34,12 +34,15 @@ class _Rendered:
     @cached_property
     def _painter(self) -> "Painter":
         from rlcore.pictures.frames import Painter  # This import is slow, and only frames need it.
+        from rlcore.worlds.tiles import DEFAULT_TILES
 
-        layout, kinds = self._layout_and_kinds()
+        layout = self._layout()
+        tiles = DEFAULT_TILES | (layout.tiles or {})
+        kinds = {symbol: dict(tile)["kind"] for symbol, tile in tiles.items()}
         return Painter(layout.n_states, layout.grid, kinds, layout.cells, layout.goals)
 
-    def _layout_and_kinds(self) -> tuple[Any, dict[str, Any]]:
-        """The layout to draw, and the kind of tile that each of its symbols stands for."""
+    def _layout(self) -> Any:
+        """The layout to draw: the core's own, or one that a server has sent."""
         raise NotImplementedError
 
 

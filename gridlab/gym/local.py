@@ -91,8 +91,8 @@ class LocalEnv(SingleEnv):
     def _text(self) -> str:
         return world_text(self._world, self.s)
 
-    def _layout_and_kinds(self) -> tuple[Layout, dict[str, Any]]:
-        return _with_kinds(self._world.layout)
+    def _layout(self) -> Layout:
+        return self._world.layout
 
 
 class LocalVectorEnv(ManyEnvs):
@@ -144,8 +144,8 @@ class LocalVectorEnv(ManyEnvs):
             info["action_mask"] = masks[self._observations]
         return self._observations, vector_info(info)
 
-    def _layout_and_kinds(self) -> tuple[Layout, dict[str, Any]]:
-        return _with_kinds(self._world.layout)
+    def _layout(self) -> Layout:
+        return self._world.layout
 
 
 def _compiled(layout: AnyLayout) -> World:
@@ -202,7 +202,3 @@ def _plain_action(action: Any) -> int | str:
 def _refused(refusal: Refusal) -> Refused:
     """The error that `Remote-v0` would raise."""
     return Refused(refusal.detail, refusal.code, fields=(refusal.field,) if refusal.field else ())
-
-
-def _with_kinds(layout: Layout) -> tuple[Layout, dict[str, Any]]:
-    return layout, {symbol: tile.kind for symbol, tile in layout.all_tiles.items()}

@@ -82,9 +82,6 @@ class RemoteEnv(SingleEnv):
             raise Error("an assignment's world is hidden; learn it by taking steps")
         return self.client.layout(self.session.layout)
 
-    def _layout_and_kinds(self) -> tuple[Layout, dict[str, Any]]:
-        return _with_kinds(self._layout())
-
 
 class RemoteVectorEnv(ManyEnvs):
     """Many copies of a layout, stepped by one message. `info=True` adds `prob` and `steps`."""
@@ -126,15 +123,11 @@ class RemoteVectorEnv(ManyEnvs):
     def close_extras(self, **_: Any) -> None:
         self._release()
 
-    def _layout_and_kinds(self) -> tuple[Layout, dict[str, Any]]:
-        return _with_kinds(self.client.layout(self.session.layout))
+    def _layout(self) -> Layout:
+        return self.client.layout(self.session.layout)
 
 
 def _release(client: Client, session: VectorSession) -> None:
     """A vector session uses memory on the server, so delete it even if `close` is forgotten."""
     with client, suppress(Error):
         session.delete()
-
-
-def _with_kinds(layout: Layout) -> tuple[Layout, dict[str, Any]]:
-    return layout, {symbol: tile["kind"] for symbol, tile in (layout.tiles or {}).items()}
