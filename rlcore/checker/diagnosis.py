@@ -9,7 +9,9 @@ import numpy as np
 
 from rlcore.arrays import Bools, Floats, Longs
 from rlcore.checker.tally import MAX_STATES, Sums, Tally
+from rlcore.exact.chains.chain import chain_of
 from rlcore.exact.evaluation.grading import grade_actions
+from rlcore.exact.evaluation.policies import random_policy
 from rlcore.exact.evaluation.regrets import regret_table
 from rlcore.exact.solver.optimum import solve
 from rlcore.view import View, described_as
@@ -93,14 +95,7 @@ def diagnose(tally: Tally, world: World, max_steps: int) -> Diagnosis:
 def _reachable_pairs(table: Table) -> Bools:
     """(states, actions) the available actions of the states that an episode can be in."""
     reached = np.zeros(table.n_states, np.bool_)
-    reached[table.starts] = True
-    offsets, waiting = table.offsets[:: table.n_actions].tolist(), table.starts.tolist()
-    while waiting:
-        state = waiting.pop()
-        outcomes = slice(offsets[state], offsets[state + 1])
-        following = table.next_state[outcomes][~table.terminated[outcomes]]
-        waiting += set(following[~reached[following]].tolist())
-        reached[following] = True
+    reached[chain_of(table, random_policy(table), table.starts).states] = True
     return table.available & reached[:, None]
 
 

@@ -95,10 +95,7 @@ def _first_unknown(labels: Sequence[Label], names: list[str], count: int) -> str
 def _states_at(world: World, cells: Sequence[Label]) -> Longs:
     assert world.layout.shape is not None
     height, width = world.layout.shape
-    drawn: dict[tuple[int, ...], int | None] = {}
-    for number, cell in enumerate(world.layout.cells or []):
-        if cell is not None:
-            drawn[tuple(cell)] = None if tuple(cell) in drawn else number
+    drawn = {tuple(cell): state for state, cell in enumerate(world.layout.cells or []) if cell}
     states = []
     for label in cells:
         row, column, state = _number(label[:1], height), _number(label[1:], width), None

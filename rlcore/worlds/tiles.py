@@ -2,18 +2,17 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from rlcore.arrays import Bools, Floats, Ints
+from rlcore.arrays import Bools, Ints
 from rlcore.refusal import Refusal
 from rlcore.spec import Reward, Scalar, Spec, Whole
 
 Kind = Literal["floor", "start", "wall", "goal", "trap", "cliff", "teleport"]
-KINDS: tuple[Kind, ...] = get_args(Kind)
 
 Symbol = Annotated[str, Field(min_length=1, max_length=1, pattern=r"^[^\x00-\x1f\x7f]$")]
 Cell = Annotated[list[Whole], Field(min_length=2, max_length=2)]
@@ -94,10 +93,6 @@ class Grid:
         return cls({symbol: tiles[symbol] for symbol in symbols}, index)
 
     @property
-    def height(self) -> int:
-        return int(self.index.shape[0])
-
-    @property
     def width(self) -> int:
         return int(self.index.shape[1])
 
@@ -111,10 +106,6 @@ class Grid:
     def symbols(self) -> NDArray[np.str_]:
         """(rows, columns) each cell's symbol."""
         return np.array(list(self.tiles)).take(self.index)
-
-    def rewards(self) -> Floats:
-        """(rows, columns) each cell's own reward, or NaN where it has none."""
-        return np.array([tile.reward for tile in self.tiles.values()], np.float64)[self.index]
 
     def destinations(self) -> Ints:
         """(rows, columns) the state that each teleport leads to, and -1 elsewhere."""

@@ -1,5 +1,7 @@
 """Graph algorithms that order a linear solve. Node i has edges `offsets[i]:offsets[i + 1]`."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from rlcore.arrays import Ints, Longs
@@ -10,17 +12,19 @@ from rlcore.stopping import StopFlag, is_set
 _LEAF = 32  # A part this small is not worth dissecting.
 
 
-def components(offsets: Longs, target: Ints) -> tuple[Ints, Ints, Ints]:
-    """The strongly connected components (Tarjan, 1972), each after all those that it leads to.
+class Components(NamedTuple):
+    nodes: Ints  # Component k is `nodes[bounds[k]:bounds[k + 1]]`.
+    bounds: Ints
+    place_of: Ints  # Each node's index in `nodes`.
 
-    Returns `nodes`, `bounds` and each node's index in `nodes`. Component k is
-    `nodes[bounds[k]:bounds[k + 1]]`.
-    """
+
+def components(offsets: Longs, target: Ints) -> Components:
+    """The strongly connected components (Tarjan, 1972), each after all those that it leads to."""
     size = len(offsets) - 1
     nodes, bounds, place_of = np.empty((3, size + 1), np.int32)
     scratch = np.full((4, size), -1, np.int32)
     count = _tarjan(offsets, target, nodes, bounds, place_of, offsets.copy(), *scratch)
-    return nodes[:size], bounds[: count + 1], place_of[:size]
+    return Components(nodes[:size], bounds[: count + 1], place_of[:size])
 
 
 @bare_kernel

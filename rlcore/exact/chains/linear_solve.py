@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlcore.arrays import Bools, Floats, Ints, Longs
+from rlcore.arrays import Bools, Floats, Longs
 from rlcore.exact.chains.chain import CANCELLED, ENDS, REWARD, STEPS, WINS, Chain
 from rlcore.exact.chains.components import solve_component
 from rlcore.exact.chains.elimination import eliminate_small
-from rlcore.exact.chains.graphs import components
+from rlcore.exact.chains.graphs import Components, components
 from rlcore.kernel import bare_kernel, index
 from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
 
@@ -45,16 +45,10 @@ class ChainValues(NamedTuple):
         return np.isnan(self.steps) & np.isnan(self.values)
 
 
-class _Components(NamedTuple):
-    nodes: Ints  # Component k is `nodes[bounds[k]:bounds[k + 1]]`.
-    bounds: Ints
-    place_of: Ints  # Each node's index in `nodes`.
-
-
 def linear_solve(chain: Chain, gamma: float, limit: int = WORK_LIMIT) -> ChainValues:
     """Solve sums = gains + γ P sums. Successes are counted only at γ = 1."""
     size, edges = len(chain.states), len(chain.target)
-    parts = _Components(*components(chain.offsets, chain.target))
+    parts = components(chain.offsets, chain.target)
     sums, looping = np.empty((size, 3)), np.empty(size, np.bool_)
     offsets, target, weight = (
         np.zeros(size + 1, np.int64),
@@ -84,7 +78,7 @@ def linear_solve(chain: Chain, gamma: float, limit: int = WORK_LIMIT) -> ChainVa
 def _solve_components(
     chain: Chain,
     gamma: float,
-    parts: _Components,
+    parts: Components,
     system: Chain,
     solved: Floats,
     matrix: Floats,
