@@ -10,7 +10,7 @@ from app.compute.workers import working_bytes
 from app.exports.policies import POLICY_FORMATS, Heat, PolicyFormat, write_policy
 from app.http.context import Context, RequestContext
 from app.http.openapi import schemas
-from app.http.responses import csv_columns, encoded
+from app.http.responses import csv_columns, encoded, finished
 from app.layouts.posted_policies import (
     Gamma,
     Options,
@@ -152,7 +152,7 @@ def _report(
     settings: Settings,
     format: Format,
     heat: Heat,
-) -> tuple[bytes, Best | None]:
+) -> tuple[bytes | str, Best | None]:
     """The response's body. For the caller's own policy, also its result for the class view."""
     world = compile_layout(stored.layout)
     posted = posted_policy(body, query, world, settings)
@@ -162,7 +162,7 @@ def _report(
     content = write_policy(
         world, report, format, title, heat, [each.state for each in report.mistakes]
     )
-    return content, own_result(world, posted, report)
+    return finished(content, format), own_result(world, posted, report)
 
 
 async def _evaluate(

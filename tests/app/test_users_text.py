@@ -36,3 +36,11 @@ def test_control_and_direction_characters_are_shown_as_escapes(api, file):
     text = api.get(job_with_actions(api, "a\x9b2J", "b\u202ec") + f"/{file}").text
     assert r"b\u202ec" in text
     assert not set(text) & {"\x9b", "\u202e"}
+
+
+def test_an_evaluated_policy_is_written_as_safely_as_any_other(api):
+    table = [[[[1, 1, 0, True]], [[1, 1, 1, True]]], []]
+    layout = new_layout(api, table=table, start=[1, 0], action_names=["前", "b\u202ec"])
+    path, body = f"/layouts/{layout}/evaluate", {"policy": "random"}
+    assert api.post(f"{path}.txt", json=body).text == "0: 前 (0.5), b\\u202ec (0.5)\n"
+    assert api.post(f"{path}.csv", json=body).content.startswith(codecs.BOM_UTF8)
