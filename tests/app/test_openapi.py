@@ -95,6 +95,12 @@ def test_no_field_is_named_by_a_keyword(server, api):
     )
 
 
+def test_each_operation_has_its_own_id(server, api):
+    paths = ok(api.get(f"{server.url}/openapi.json"))["paths"]
+    ids = [operation["operationId"] for path in paths.values() for operation in path.values()]
+    assert sorted(ids) == sorted(set(ids))
+
+
 def test_the_docs_page_needs_no_other_host(server, api):
     links = re.findall(r'(?:src|href)="([^"]+)"', api.get(f"{server.url}/docs").text)
     assert len(links) == 3
