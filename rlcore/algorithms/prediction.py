@@ -8,8 +8,8 @@ from pydantic import Field
 from rlcore.algorithms.monte_carlo import Averaging
 from rlcore.algorithms.parts.declarations import PerState, Shared, Table
 from rlcore.algorithms.parts.fixed_policies import FixedPolicy
+from rlcore.algorithms.parts.sliding_returns import SlidingReturns
 from rlcore.algorithms.parts.step_sizes import StepSizes
-from rlcore.algorithms.parts.trajectories import RecentSteps
 from rlcore.algorithms.traces import LARGEST_VALUE, Traces
 from rlcore.arrays import Floats
 
@@ -77,7 +77,7 @@ class TD0(Predictor):
         self.v[s] += self.alpha * (target - self.v[s])
 
 
-class NStepTD(RecentSteps, Predictor):
+class NStepTD(SlidingReturns, Predictor):
     """Estimates a policy's values from n rewards and the estimate of the state after them.
 
     G = r₁ + γ r₂ + … + γⁿ⁻¹ rₙ + γⁿ V(sₙ), and V(s) ← V(s) + α [G − V(s)]

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from rlcore.learning.lockstep.memory import lanes_for, run_bytes, run_view
+from rlcore.learning.lockstep.memory import sizes_of
 from rlcore.learning.records import RESULT, SNAPSHOT, episode_record
 from rlcore.learning.running.series import point_series
 from rlcore.learning.running.snapshots import snapshot_schedule
@@ -28,33 +28,42 @@ class Size(NamedTuple):
         return self.states * self.actions
 
 
-def batch_starts(variant: Variant, size: Size, n_variants: int) -> list[int]:
-    """The first run of each batch. Short runs share a batch, and long ones run in parallel."""
+class Costs(NamedTuple):
+    """What one variant needs."""
+
+    batch_starts: list[int]  # The first run of each batch.
+    most_steps: int  # An upper bound on the updates in all of its runs.
+    stored_bytes: int  # An upper estimate.
+    working_bytes: int  # About the size of the tables in a checkpoint.
+
+
+def costs_of(variant: Variant, size: Size, n_variants: int) -> Costs:
+    stored = _stored_bytes(variant, size)
     if variant.planner:
-        return [0]
-    steps = variant.length * (
-        1 if variant.by_steps else min(variant.max_steps, max(size.states, 20))
+        return Costs([0], _most_iterations(variant) * size.pairs, stored, 12 * size.states)
+    sizes = sizes_of(variant, size.states, size.actions)
+    steps = variant.runs * variant.length * (1 if variant.by_steps else variant.max_steps)
+    run_work = sizes.run_updates + 1000 + 15 * size.outcomes
+    return Costs(
+        batch_starts=_batch_starts(variant.runs, run_work, sizes.lanes, n_variants),
+        most_steps=steps * sizes.updates_per_step,
+        stored_bytes=stored,
+        working_bytes=min(variant.runs, sizes.group_runs) * sizes.run_bytes,
     )
-    work = steps * min(_updates_per_step(variant, size), 50) + 1000 + 15 * size.outcomes
-    wanted = max(1, min(variant.runs * work // _BATCH_WORK, MOST_BATCHES))
-    runs, lanes = -(-variant.runs // wanted), lanes_for(variant, size.states, size.actions)
-    # Runs are fastest in full groups, but even a few long runs should reach several cores.
+
+
+def _batch_starts(runs: int, run_work: int, lanes: int, n_variants: int) -> list[int]:
+    """Short runs share a batch, and long ones run in parallel."""
+    wanted = max(1, min(runs * run_work // _BATCH_WORK, MOST_BATCHES))
+    each = -(-runs // wanted)
+    # Runs are fastest in full lanes, but even a few long runs should reach several cores.
     fewest = -(-_FEWEST_BATCHES // n_variants)
-    unit = max(1, min(lanes, variant.runs // fewest))
+    unit = max(1, min(lanes, runs // fewest))
     unit = min(max(unit - unit % 8, 8), lanes)
-    return list(range(0, variant.runs, -(-runs // unit) * unit))
+    return list(range(0, runs, -(-each // unit) * unit))
 
 
-def most_steps(variant: Variant, size: Size) -> int:
-    """An upper bound on the updates in all of a variant's runs."""
-    if variant.planner:
-        return _most_iterations(variant) * size.pairs
-    steps = variant.length * (1 if variant.by_steps else variant.max_steps)
-    return variant.runs * steps * _updates_per_step(variant, size)
-
-
-def stored_bytes(variant: Variant, size: Size) -> int:
-    """An upper estimate of what a variant stores."""
+def _stored_bytes(variant: Variant, size: Size) -> int:
     algorithm = variant.algorithm
     table = 8 * size.pairs * (algorithm.has_q + algorithm.has_policy)
     table += 12 * size.states * (algorithm.kind in ("planner", "prediction"))
@@ -69,20 +78,6 @@ def stored_bytes(variant: Variant, size: Size) -> int:
         curve += 8 * variant.runs * min(variant.length, POINTS) * len(point_series(variant))
     snapshots = len(schedule) * table + (len(schedule) + 1) * SNAPSHOT.itemsize
     return curve + snapshots + variant.runs * (table + RESULT.itemsize)
-
-
-def working_bytes(variant: Variant, size: Size) -> int:
-    """About the size of the tables in a checkpoint of the variant."""
-    if variant.planner:
-        return 12 * size.states
-    lanes = min(variant.runs, lanes_for(variant, size.states, size.actions))
-    return lanes * run_bytes(variant, size.states, size.actions)[0]
-
-
-def _updates_per_step(variant: Variant, size: Size) -> int:
-    return int(
-        variant.algorithm.code.updates_per_step(run_view(variant, size.states, size.actions))
-    )
 
 
 def _most_iterations(variant: Variant) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from rlcore.algorithms.parts.fixed_policies import GivenPolicy, probabilities_of
-from rlcore.learning.costs import Size, batch_starts, most_steps, stored_bytes, working_bytes
+from rlcore.learning.costs import Size, costs_of
 from rlcore.learning.registry import Algorithms
 from rlcore.learning.running.snapshots import most_snapshots
 from rlcore.learning.spec import JOB_PARAMETERS, Experiment, JobParameters
@@ -53,14 +53,15 @@ def plan_job(
     size = _size(layouts, sweep)
     for variant in variants:
         _check_variant(variant, layouts, size)
+    costs = [costs_of(variant, size, len(variants)) for variant in variants]
     return Plan(
         spec=_filled_in(spec, sweep, variants),
         variants=variants,
-        batch_starts=[batch_starts(variant, size, len(variants)) for variant in variants],
+        batch_starts=[each.batch_starts for each in costs],
         runs=sum(variant.runs for variant in variants),
-        most_steps=sum(most_steps(variant, size) for variant in variants),
-        stored_bytes=sum(stored_bytes(variant, size) for variant in variants),
-        working_bytes=max(working_bytes(variant, size) for variant in variants),
+        most_steps=sum(each.most_steps for each in costs),
+        stored_bytes=sum(each.stored_bytes for each in costs),
+        working_bytes=max(each.working_bytes for each in costs),
         most_outcomes=size.outcomes,
     )
 

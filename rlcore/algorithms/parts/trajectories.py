@@ -12,7 +12,6 @@ from rlcore.kernel import Record, index
 from rlcore.refusal import Refusal
 
 LONGEST_EPISODE = 5_000_000
-_RING = 1024  # At least the largest `n_steps`. A power of two makes `%` fast.
 
 # A learner may keep any number of its own in `weight`, such as the step's return.
 STEP = np.dtype([("s", "<u4"), ("a", "<u4"), ("r", "<f8"), ("weight", "<f8")])
@@ -25,6 +24,11 @@ def _whole_episode(run: Any) -> int:
         )
         raise Refusal("episode_too_long", detail, "max_steps")
     return int(run.max_steps)
+
+
+def _ring(run: Any) -> int:
+    """Room for `n_steps` steps. With a power of two, finding a step's place needs no division."""
+    return 1 << (int(min(run.n_steps, run.max_steps)) - 1).bit_length()
 
 
 class WholeEpisode(Agent):
@@ -48,26 +52,30 @@ class RecentSteps(WholeEpisode):
     """How many rewards an update adds up before it bootstraps."""
 
     tail: float  # The estimated value after the latest step. Returns bootstrap from it.
-    _trajectory: Annotated[Records, Table(lambda run: min(run.max_steps, _RING), dtype=STEP)]
+    _trajectory: Annotated[Records, Table(_ring, dtype=STEP)]
 
     @classmethod
     def updates_per_step(cls, run: Any) -> int:
         return int(run.n_steps)
 
     def step_at(self, t: int) -> Record:
-        return self._trajectory[index(t) % _RING]
+        return self._trajectory[index(t & (len(self._trajectory) - 1))]
 
     def learn(self, tau: int, g: float) -> None:
         """A subclass moves the value of step τ toward the return `g` here."""
 
     def learn_what_is_due(self) -> None:
-        """Update the step that now has n rewards. Its return ends with `tail` (equation 7.1)."""
+        """Update the step that now has n rewards."""
         tau = self.t + 1 - self.n_steps
         if tau >= 0:
-            g = self.tail
-            for t in range(self.t, tau - 1, -1):
-                g = self.step_at(t).r + self.gamma * g
-            self.learn(tau, g)
+            self.learn(tau, self.return_from(tau))
+
+    def return_from(self, tau: int) -> float:
+        """The discounted rewards from step τ to the latest, and then `tail` (equation 7.1)."""
+        g = self.tail
+        for t in range(self.t, tau - 1, -1):
+            g = self.step_at(t).r + self.gamma * g
+        return g
 
     def end_episode(self, s: int, terminal: bool) -> None:
         """Update the last few steps, which have fewer than n rewards after them."""

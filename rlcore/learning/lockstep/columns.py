@@ -1,18 +1,21 @@
 """Where the runs of a group keep their numbers.
 
-Each run has a lane. All variables and parameters lie in one (columns, lanes) array of 8-byte cells.
-So the same variable of all lanes is contiguous, and the processor can update many lanes at once.
-A table is an array with one part for each run, and the lane holds the address of its own part.
+A run's variables and parameters are a row of 8-byte cells. A table is an array with one part for
+each run, and the run's cells hold the address of its own part.
+
+While a run is being stepped, its cells are in a lane of a (columns, lanes) array. So the same
+variable of all lanes is contiguous, and the processor can update many lanes at once.
 """
 
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from rlcore.algorithms.parts.declarations import Index, Shared, Table
 from rlcore.algorithms.parts.schedules import MayFollowSchedule
+from rlcore.arrays import Floats
 from rlcore.learning.declared import Declared, declarations
 
 LANES = 64  # A set of lanes fits in one 64-bit number.
@@ -25,6 +28,7 @@ class LoopVariables:
 
     _slot: Index  # Which of the group's runs is in this lane.
     _running: bool  # Whether an episode is under way.
+    _placed: bool  # Whether the agent is in a state, and need not go to a start.
     _state: Index
     _action: Index
     _outcome: Index  # The step's place in the table: first its row, and then its outcome.
@@ -44,6 +48,7 @@ class LoopVariables:
     _final_successes: float
     _logged_from: Index  # The number of the first episode in the log.
     _episode_limit: int  # The run pauses when it has finished this many episodes.
+    _estimates: Annotated[Floats, Table(lambda run: 0)]  # `q` or `v` again, as one row.
     _line: int  # In the first lane, the line of a user's learner that ran last.
 
 
@@ -83,6 +88,15 @@ def columns_of(code: type) -> dict[str, Column]:
 @cache
 def column_count(code: type) -> int:
     return max(column.number for column in columns_of(code).values()) + 2
+
+
+@cache
+def variables_record(code: type) -> np.dtype[np.void]:
+    """Reads a run's cells by name. An array's field is its address."""
+    fields = {name: (each.dtype, 8 * each.number) for name, each in columns_of(code).items()}
+    formats, offsets = zip(*fields.values(), strict=True)
+    size = 8 * column_count(code)
+    return np.dtype({"names": [*fields], "formats": formats, "offsets": offsets, "itemsize": size})
 
 
 @cache

@@ -1,7 +1,9 @@
 """A group of runs that go in lockstep, as Python sees it."""
 
+import math
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +13,7 @@ from rlcore.algorithms.parts.fixed_policies import probabilities_of
 from rlcore.algorithms.parts.generator import USED, first_states
 from rlcore.algorithms.parts.schedules import ByVisits, Schedule, recurrence_of
 from rlcore.algorithms.parts.vectors import WIDEST
-from rlcore.arrays import Bools, Floats, Longs
+from rlcore.arrays import Bools, Floats, Longs, Records
 from rlcore.exact.evaluation.regrets import regret_table
 from rlcore.learning.lockstep import loop
 from rlcore.learning.lockstep.columns import (
@@ -20,18 +22,19 @@ from rlcore.learning.lockstep.columns import (
     column_count,
     columns_of,
     scheduled_columns,
+    variables_record,
 )
 from rlcore.learning.lockstep.compiled_runs import CompiledRuns, Constants
 from rlcore.learning.lockstep.course import course_of
 from rlcore.learning.lockstep.errors import LearnerError, runtime_error
-from rlcore.learning.lockstep.memory import aligned_zeros, table_shapes
+from rlcore.learning.lockstep.memory import LOGGED, Sizes, aligned_zeros
 from rlcore.learning.lockstep.plain_runs import plain_runs
+from rlcore.learning.lockstep.stops import Copies
 from rlcore.learning.records import Checkpoint, episode_series
 from rlcore.learning.variants import Variant
 from rlcore.worlds.compiler import World
 
-_LOGGED = 2**18  # The log has room for this many episodes, over all of a group's runs.
-_LANE_NUMBERS = np.arange(COLUMN_CELLS)
+_COPIED_BYTES = 2**20  # For one call of the loop, unless a single stop needs more.
 _LONG_JOB = (400_000, 20_000_000)  # In episodes, and in steps, over all runs.
 _USUALLY_ZERO = ("_counts_visits", "exploration")  # Exploration 0 is ε-greedy.
 _ACTING = ("act", "epsilon_greedy", "random_halves", "_choose_in_vectors")
@@ -39,19 +42,33 @@ _NO_LIMIT = 2**62
 _NO_REGRETS = np.empty(0)
 
 
-def new_group(world: World, variant: Variant, first_run: int, count: int) -> Checkpoint:
+class Sample(NamedTuple):
+    """Runs as they were at some stops. Each array has a row for each run at each stop."""
+
+    variables: Records
+    tables: dict[str, Floats]  # Those of `q`, `values` and `probabilities` that the learner has.
+
+    def only(self, chosen: Bools) -> "Sample":
+        if chosen.all():
+            return self
+        tables = {name: table[chosen] for name, table in self.tables.items()}
+        return Sample(self.variables.compress(chosen), tables)
+
+
+def new_group(
+    world: World, variant: Variant, sizes: Sizes, first_run: int, count: int
+) -> Checkpoint:
     """The arrays of `count` runs that have not begun."""
-    code, table, available = variant.algorithm.code, world.table, course_of(world).available
+    code, available = variant.algorithm.code, course_of(world).available
     restricted = not available.all()
-    arrays = {"cells": aligned_zeros((column_count(code), COLUMN_CELLS), np.float64)}
-    for name, (declared, shape) in table_shapes(variant, table.n_states, table.n_actions).items():
+    arrays = {"unstored": np.empty((len(episode_series(variant)), count, 0))}
+    for name, (declared, shape) in sizes.tables.items():
         array = arrays[f"table.{name}"] = aligned_zeros((count, *shape), declared.dtype)
         start = declared.start
         if start != 0:
             array[:] = variant.settings[start] if isinstance(start, str) else start
         if declared.unavailable is not None and restricted:
             array[:, ~available] = declared.unavailable
-    arrays["unstored"] = np.empty((len(episode_series(variant)), count, 0))
 
     seeds = np.arange(count, dtype=np.uint64) + np.uint64(variant.seed + first_run)
     alpha = variant.settings.get("alpha")
@@ -59,23 +76,23 @@ def new_group(world: World, variant: Variant, first_run: int, count: int) -> Che
     values |= variant.settings | {
         "gamma": variant.gamma,
         "max_steps": variant.max_steps,
-        "n_states": table.n_states,
+        "n_states": world.table.n_states,
+        "n_actions": world.table.n_actions,
         "restricted": restricted,
         "_slot": np.arange(count),
         "_bits_used": USED,
         "_alpha_power": alpha.power if isinstance(alpha, ByVisits) else 0,
-        "_counts_visits": len(arrays.get("table._tries", [[]])[0]) > 0,
+        "_counts_visits": "table._tries" in arrays and arrays["table._tries"].size > 0,
     }
-    columns, cells = columns_of(code), _views(arrays["cells"], count)
+    columns, arrays["cells"] = columns_of(code), np.zeros((count, column_count(code)))
+    variables = _by_name(arrays["cells"], code)
     for name in values.keys() & columns.keys():
-        column = columns[name]
-        cells[column.dtype][column.number] = _first_value(values[name], column.declared.choices)
+        variables[name] = _first_value(values[name], columns[name].declared.choices)
     return arrays
 
 
-def _views(cells: Floats, count: int) -> dict[Any, NDArray[Any]]:
-    """The cells of the first lanes, read as each type that a column may have."""
-    return {dtype: cells[:, :count].view(dtype) for dtype in (np.float64, np.int64, np.uint64)}
+def _by_name(cells: Floats, code: type) -> Records:
+    return np.frombuffer(cells, variables_record(code))
 
 
 def _first_value(value: Any, choices: tuple[Any, ...]) -> Any:
@@ -85,25 +102,30 @@ def _first_value(value: Any, choices: tuple[Any, ...]) -> Any:
 
 
 class Group:
-    """Advances the arrays that `new_group` made. Its results are (runs, ...) arrays."""
+    """Advances the arrays that `new_group` made."""
 
     def __init__(
-        self, worlds: Sequence[World], variant: Variant, arrays: Checkpoint, compiled: bool
+        self,
+        worlds: Sequence[World],
+        variant: Variant,
+        lanes: int,
+        arrays: Checkpoint,
+        compiled: bool,
     ) -> None:
         self.worlds, self.variant, self.arrays, self.compiled = worlds, variant, arrays, compiled
         series, self.count, waiting = arrays["unstored"].shape
         # The log begins with the episodes that an earlier slice finished but could not store yet.
-        self.log = np.zeros((series, self.count, min(variant.length, _LOGGED // self.count)))
+        self.log = np.zeros((series, self.count, min(variant.length, LOGGED // self.count)))
         self.log[:, :, :waiting] = arrays["unstored"]
         self.code = variant.algorithm.code
         self.courses = [course_of(world, phase > 0) for phase, world in enumerate(worlds)]
-        self._cells, self._columns = _views(arrays["cells"], self.count), columns_of(self.code)
-        self._tables: Checkpoint = {"available": self.courses[0].available}
-        if variant.algorithm.kind == "prediction":
-            self._tables["pi"] = probabilities_of(
-                variant.settings["policy"], worlds[0], variant.gamma
-            )
-        self.true_values: dict[str, Floats] = {}  # By world, once a metric has needed them.
+        self.variables = _by_name(arrays["cells"], self.code)
+        self.shared = {"available": self.courses[0].available}
+        if variant.predicts:
+            policy = variant.settings["policy"]
+            self.shared["pi"] = probabilities_of(policy, worlds[0], variant.gamma)
+        self._estimates = arrays.get("table.v" if variant.predicts else "table.q")
+        self._lanes = aligned_zeros((column_count(self.code), COLUMN_CELLS), np.float64)
         self._runs = self._connect()
         schedules = [
             (column.number, *recurrence_of(schedule, variant.length))
@@ -111,38 +133,53 @@ class Group:
             if isinstance(schedule := variant.settings.get(column.declared.name), Schedule)
         ]
         self._setup = loop.Setup(
-            lanes=self.count,
+            lanes=lanes,
+            saved=arrays["cells"],
             log=self.log,
             schedules=np.array(schedules, loop.SCHEDULE),
             total_steps=variant.length * variant.by_steps,
             final_from=_final_from(variant),
         )
 
-    def __getitem__(self, name: str) -> NDArray[Any]:
-        """One variable or table of every run. Writing to it changes the runs."""
-        column = self._columns[name]
-        if column.array:
-            return self._tables[name]
-        cells: NDArray[Any] = self._cells[column.dtype][column.number]
-        return cells
-
     @property
     def clock(self) -> NDArray[Any]:
         """How far each run is, in the unit of the variant's `length`."""
-        return self["steps" if self.variant.by_steps else "episode"]
+        return self.variables["steps" if self.variant.by_steps else "episode"]
 
-    def advance(self, stop: int, rounds: int) -> int:
-        """Run until `clock` reaches `stop` or the log is full. Returns the rounds not used."""
-        variant, room = self.variant, self["_logged_from"] + self.log.shape[2]
-        self["_episode_limit"][:] = room if variant.by_steps else np.minimum(room, stop)
-        for phase, change in enumerate((*variant.change_steps, _NO_LIMIT)):
-            wanted, course = "regrets" in variant.metrics, self.courses[phase]
-            regrets = regret_table(self.worlds[phase], variant.gamma) if wanted else _NO_REGRETS
-            step_limit = min(change, stop) if variant.by_steps else change
-            rounds = self._call(
-                loop.run_rounds, self._setup, course, regrets.ravel(), step_limit, rounds
+    def advance(self, stops: Longs, first_copy: Longs, rounds: int) -> tuple[int, int, Sample]:
+        """Go through some of these stops, in at most `rounds` rounds.
+
+        Returns how many stops were reached, the rounds not used, and the copies that were made.
+        """
+        variant, (n_states, n_actions) = self.variant, self.shared["available"].shape
+        values = 0 if self._estimates is None else self._estimates[0].size
+        policy = (n_states * variant.algorithm.has_policy, n_actions)
+        shapes = (len(self._lanes),), (values,), policy
+        room = _COPIED_BYTES // (8 * sum(map(math.prod, shapes)))
+        if variant.change_steps and not variant.by_steps:
+            room = 0  # The runs meet a change in different episodes, so each stop needs all worlds.
+        count = max(bisect_right(first_copy, first_copy[0] + room) - 1, 1)
+        copies = Copies(*(np.zeros((first_copy[count] - first_copy[0], *each)) for each in shapes))
+
+        reached = made = 0
+        changes = (*variant.change_steps, _NO_LIMIT)
+        for world, course, change in zip(self.worlds, self.courses, changes, strict=True):
+            wanted = "regrets" in variant.metrics
+            regrets = regret_table(world, variant.gamma).ravel() if wanted else _NO_REGRETS
+            ahead = stops[reached:count], first_copy[reached : count + 1]
+            unfilled = Copies(*(each[made:] for each in copies)) if made else copies
+            more, rounds = self._call(
+                self._setup, course, regrets, *ahead, unfilled, change, rounds
             )
-        return rounds
+            reached += more
+            made = first_copy[reached] - first_copy[0]
+        tables = {}
+        if self._estimates is not None:
+            estimates = copies.estimates[:made].reshape(made, *self._estimates.shape[1:])
+            tables["values" if variant.predicts else "q"] = estimates
+        if variant.algorithm.has_policy:
+            tables["probabilities"] = self._checked(copies.probabilities[:made])
+        return reached, rounds, Sample(_by_name(copies.cells, self.code)[:made], tables)
 
     def by_world(self, steps: Longs) -> Iterator[tuple[World, Bools | slice]]:
         """Each world that is in force for runs with this many steps, and which runs those are."""
@@ -154,11 +191,9 @@ class Group:
             if (chosen := phases == phase).any():
                 yield world, chosen
 
-    def probabilities(self) -> Floats:
-        """(runs, states, actions) the policy of a learner that defines `final_policy`."""
-        available = self._tables["available"]
-        weights = np.zeros((self.count, *available.shape))
-        self._call(loop.write_policies, weights)
+    def _checked(self, weights: Floats) -> Floats:
+        """The (runs, states, actions) probabilities, given what `final_policy` wrote."""
+        available = self.shared["available"]
         totals = weights.sum(axis=2, keepdims=True)
         valid = (weights >= 0).all(axis=2) & (abs(totals[..., 0] - 1) < 1e-6)
         if len(wrong := np.argwhere(~valid | ((weights > 0) & ~available).any(axis=2))):
@@ -170,22 +205,22 @@ class Group:
         return np.asarray(weights / totals, np.float64)
 
     def _connect(self) -> Any:
-        """Give each lane the address of its part of each table."""
-        cells = self.arrays["cells"]
-        numbers = cells.view(np.int64)
+        """Give each run the address of its part of each table."""
+        numbers, tables = self.arrays["cells"].view(np.int64), dict(self.shared)
+        if self._estimates is not None:
+            tables["_estimates"] = self._estimates.reshape(self.count, -1)
         for name, column in array_columns(self.code).items():
-            shared = name in self._tables
-            array = self._tables[name] = (
-                self._tables[name] if shared else self.arrays[f"table.{name}"]
-            )
-            stride = 0 if shared else array.strides[0]
-            numbers[column.number] = array.ctypes.data + _LANE_NUMBERS * stride
-            numbers[column.number + 1] = array.shape[0 if shared else 1]
+            array = tables[name] = tables[name] if name in tables else self.arrays[f"table.{name}"]
+            if array.size:
+                stride, rows = (
+                    (0, len(array)) if name in self.shared else (array.strides[0], len(array[0]))
+                )
+                numbers[:, column.number] = self.variables["_slot"] * stride + array.ctypes.data
+                numbers[:, column.number + 1] = rows
         n_actions = self.worlds[0].table.n_actions
-        self["n_actions"][:] = n_actions
         if self.compiled:
-            return CompiledRuns(self.code, cells, n_actions, self._constants(n_actions))
-        return plain_runs(self.code, cells, self._tables)
+            return CompiledRuns(self.code, self._lanes, n_actions, self._constants(n_actions))
+        return plain_runs(self.code, self._lanes, tables)
 
     def _constants(self, n_actions: int) -> Constants:
         """The values to compile into the loop as constants, which makes it faster.
@@ -194,10 +229,10 @@ class Group:
         is worth the time only in a long job.
         """
         long = self.variant.runs * self.variant.length >= _LONG_JOB[self.variant.by_steps]
-        usual = {name: 0 for name in _USUALLY_ZERO if name in self._columns}
-        restricted = int(self["restricted"][0])
+        usual = {name: 0 for name in _USUALLY_ZERO if name in columns_of(self.code)}
+        restricted = int(self.variables["restricted"][0])
         fits = (n_actions == 4 and not restricted) or (long and n_actions <= WIDEST)
-        if not fits or any(self[name].any() for name in usual):
+        if not fits or any(self.variables[name][0] for name in usual):
             return (("_alone", 0), ("_acts_in_vectors", 0))
         acts_as_usual = all(getattr(self.code, n, None) is getattr(Learner, n) for n in _ACTING)
         usual |= {"n_actions": n_actions, "restricted": restricted}
@@ -205,16 +240,17 @@ class Group:
         usual["_acts_in_vectors"] = int(acts_as_usual and self.count > 1 and not must_check)
         return (*usual.items(), ("_alone", int(self.count == 1)))
 
-    def _call(self, function: Any, *arguments: Any) -> Any:
+    def _call(self, *arguments: Any) -> Any:
         if not self.compiled:
             with np.errstate(all="ignore"):  # Compiled code gives no such warnings either.
-                return function(self._runs, *arguments)
+                return loop.run_to_stops(self._runs, *arguments)
         try:
-            return loop.compiled_for(self._runs.type, function)(self._runs, *arguments)
+            return loop.compiled_for(self._runs.type)(self._runs, *arguments)
         except Exception as error:
             if isinstance(error, LearnerError) or not self.code._users_own:
                 raise
-            raise runtime_error(self.code, int(self["_line"][0]), error) from None
+            line = self._lanes.view(np.int64)[columns_of(self.code)["_line"].number, 0]
+            raise runtime_error(self.code, int(line), error) from None
 
 
 def _final_from(variant: Variant) -> int:

@@ -13,11 +13,12 @@ import numpy as np
 from rlcore.algorithms.parts.agent import NO_ACTION
 from rlcore.algorithms.parts.generator import USED, as_uniform, used_if
 from rlcore.algorithms.parts.vectors import lowest_bit
-from rlcore.arrays import Floats, Records
+from rlcore.arrays import Floats, Longs, Records
 from rlcore.inlining import NoAliasCompiler
 from rlcore.kernel import bare, bare_kernel, index
 from rlcore.learning.lockstep.compiled_runs import RunType
 from rlcore.learning.lockstep.course import Course, find_outcome
+from rlcore.learning.lockstep.stops import Copies
 from rlcore.worlds.changes import must_restart
 from rlcore.worlds.table import draw_start
 
@@ -36,42 +37,82 @@ class Setup(NamedTuple):
     """All that the loop needs, apart from the runs and the world."""
 
     lanes: int
+    saved: Floats  # (runs, columns) the cells of each run, while it is not in a lane
     log: Floats  # (series, runs, episodes) receives each finished episode
     schedules: Records  # (schedules,) SCHEDULE
     total_steps: int  # 0 if the runs go by episodes.
     final_from: int  # After this many episodes, or steps, episodes count as the final ones.
 
 
-def run_rounds(
-    runs: Runs, setup: Setup, course: Course, regrets: Floats, step_limit: int, rounds: int
-) -> int:
-    """Step each run until it reaches its episode limit or `step_limit`, or for `rounds` rounds.
+def run_to_stops(
+    runs: Runs,
+    setup: Setup,
+    course: Course,
+    regrets: Floats,
+    stops: Longs,
+    first_copy: Longs,
+    copies: Copies,
+    step_limit: int,
+    rounds: int,
+) -> tuple[int, int]:
+    """Take all the runs to each stop in turn, and copy them there.
 
-    `regrets` has an entry for each state and action, or is empty. Returns the rounds not used.
+    It ends early after `rounds` rounds, or if a run is held up by `step_limit` or by a full log.
+    Returns how many stops all the runs have reached, and the rounds not used. `regrets` has an
+    entry for each state and action, or is empty.
     """
-    active = setup.lanes
-    while rounds > 0:
-        active, room = _gather_active(runs, active, step_limit)
-        if active == 0:
-            break
-        active = 1 if runs[0]._alone else active
-        starting = 0  # A set of lanes.
-        for k in range(active):
-            starting |= int(_needs_a_start(runs[k], course)) << k
-        paused, room = False, min(room, rounds)
-        while room > 0 and not paused:
-            room, rounds = room - 1, rounds - 1
-            while starting:
-                _start(runs[lowest_bit(starting)], course)
-                starting &= starting - 1
-            starting = ended = _step_all(runs, active, setup, course, regrets)
-            while ended:
-                k = lowest_bit(ended)
-                ended &= ended - 1
-                paused |= _end_episode(runs[k], setup, course)
-            for k in range(active if setup.total_steps else 0):
-                _follow_schedules(runs[k], setup, runs[k].steps)
-    _restore_order(runs, setup)
+    for reached in range(len(stops)):
+        stop, active, waiting, arrived = stops[reached], 0, 0, 0
+        limit = min(stop, step_limit) if setup.total_steps else step_limit
+        while True:
+            # Keep the lanes filled with runs that can go on, and save the others.
+            lane, room = 0, rounds
+            while lane < active or (lane < setup.lanes and waiting < len(setup.saved)):
+                run, is_new = runs[lane], lane == active
+                if is_new:
+                    _copy(setup.saved[waiting], run._cells)
+                    run._episode_limit = _episode_limit(run, setup, stop)
+                    active, waiting = active + 1, waiting + 1
+                if rounds and run.episode < run._episode_limit and run.steps < limit:
+                    if is_new and must_restart(course.table.offsets, run.n_actions, run._state):
+                        run._placed = False
+                    lane, room = lane + 1, min(room, limit - run.steps)
+                    continue
+                _copy(run._cells, setup.saved[run._slot])
+                if (run.steps if setup.total_steps else run.episode) == stop:
+                    arrived, copy = arrived + 1, first_copy[reached] + run._slot
+                    if copy < first_copy[reached + 1]:
+                        _copy_run(run, copies, copy - first_copy[0])
+                active -= 1
+                _copy(runs[active]._cells, run._cells)
+            if active == 0:
+                break
+            rounds -= _run_rounds(runs, active, setup, course, regrets, room)
+        if arrived < len(setup.saved):
+            return reached, rounds
+    return len(stops), rounds
+
+
+@bare
+def _run_rounds(
+    runs: Runs, active: int, setup: Setup, course: Course, regrets: Floats, most: int
+) -> int:
+    """Step the first `active` lanes until a run must pause. Returns the number of rounds."""
+    active, starting = 1 if runs[0]._alone else active, 0  # `starting` is a set of lanes.
+    for k in range(active):
+        starting |= int(not runs[k]._placed) << k
+    rounds, paused = 0, False
+    while rounds < most and not paused:
+        while starting:
+            _start(runs[lowest_bit(starting)], course)
+            starting &= starting - 1
+        starting = ended = _step_all(runs, active, setup, course, regrets)
+        while ended:
+            paused |= _end_episode(runs[lowest_bit(ended)], setup, course)
+            ended &= ended - 1
+        for k in range(active if setup.total_steps else 0):
+            _follow_schedules(runs[k], setup, runs[k].steps)
+        rounds += 1
     return rounds
 
 
@@ -137,15 +178,10 @@ def _draw_outcomes(runs: Runs, active: int, course: Course) -> None:
 
 
 @bare
-def _needs_a_start(run: Run, course: Course) -> bool:
-    return not run._running or must_restart(course.table.offsets, run.n_actions, run._state)
-
-
-@bare
 def _start(run: Run, course: Course) -> None:
     """Begin an episode, or move an agent that a change of the world has left inside a wall."""
     table = course.table
-    run._state, run._next_action = table.starts[0], NO_ACTION
+    run._state, run._next_action, run._placed = table.starts[0], NO_ACTION, True
     if len(table.starts) > 1:
         run._state = draw_start(table.starts, table.start_cumulative, run.random())
     if not run._running:
@@ -157,7 +193,7 @@ def _start(run: Run, course: Course) -> None:
 def _end_episode(run: Run, setup: Setup, course: Course) -> bool:
     """Tell the learner, and log the episode. Returns whether the run must now pause."""
     run.end_episode(run._state, run._terminal)
-    run._running = False
+    run._running = run._placed = False
     if not (run._terminal | (run.t == run.max_steps)):
         return True  # The run's last step cut the episode short, so it does not count.
     log, place = setup.log, index(run.episode - run._logged_from)
@@ -191,43 +227,29 @@ def _follow_schedules(run: Run, setup: Setup, ticks: int) -> None:
 
 
 @bare
-def _gather_active(runs: Runs, active: int, step_limit: int) -> tuple[int, int]:
-    """Move the runs that may go on into the first lanes. Returns their number and spare steps."""
-    lane, room = 0, step_limit
-    while lane < active:
-        run = runs[lane]
-        if run.episode < run._episode_limit and run.steps < step_limit:
-            lane, room = lane + 1, min(room, step_limit - run.steps)
-        else:
-            active -= 1
-            _swap(runs[lane], runs[active])
-    return active, room
+def _episode_limit(run: Run, setup: Setup, stop: int) -> int:
+    log_is_full = index(run._logged_from + setup.log.shape[2])
+    return log_is_full if setup.total_steps else min(log_is_full, stop)
 
 
 @bare
-def _restore_order(runs: Runs, setup: Setup) -> None:
-    for lane in range(setup.lanes):
-        while runs[lane]._slot != lane:
-            _swap(runs[lane], runs[runs[lane]._slot])
+def _copy(source: Floats, target: Floats) -> None:
+    for place in range(len(target)):
+        target[place] = source[place]
 
 
 @bare
-def _swap(one: Run, other: Run) -> None:
-    for column in range(len(one._cells)):
-        one._cells[column], other._cells[column] = other._cells[column], one._cells[column]
-
-
-def write_policies(runs: Runs, probabilities: Floats) -> None:
-    """Fill in the (runs, states, actions) probabilities of each run's own final policy."""
-    for k in range(len(probabilities)):
-        for s in range(probabilities.shape[1]):
-            runs[k].final_policy(s, probabilities[k, s])
+def _copy_run(run: Run, copies: Copies, copy: int) -> None:
+    _copy(run._cells, copies.cells[copy])
+    _copy(run._estimates, copies.estimates[copy])
+    for s in range(copies.probabilities.shape[1]):
+        run.final_policy(s, copies.probabilities[copy, s])
 
 
 @cache
-def compiled_for(runs: RunType, function: Any) -> Any:
-    """Compile `function` for one learner. Only built-in learners are cached on disk."""
-    code, own = runs.code, FunctionType(function.__code__, globals())
-    own.__qualname__ = f"{function.__name__}.{runs.name[4:-1]}"
+def compiled_for(runs: RunType) -> Any:
+    """Compile the loop for one learner. Only built-in learners are cached on disk."""
+    code, own = runs.code, FunctionType(run_to_stops.__code__, globals())
+    own.__qualname__ = f"{own.__name__}.{runs.name[4:-1]}"
     vars(own)["also_depends_on"] = [code.__module__]
     return bare_kernel(own, cache=not code._users_own, pipeline_class=NoAliasCompiler)

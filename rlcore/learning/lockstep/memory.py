@@ -1,8 +1,8 @@
-"""The sizes of a learner's tables, and how many runs can go at once."""
+"""The sizes of a learner's tables, and how many runs go together."""
 
 import math
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,54 +11,51 @@ from rlcore.algorithms.parts.declarations import Table
 from rlcore.learning.lockstep.columns import LANES, array_columns
 from rlcore.learning.variants import Variant
 
-_CACHE_BYTES = 2**20  # The tables of a group should fit in the processor's cache.
+LOGGED = 2**18  # The log has room for this many episodes, over all of a group's runs.
+_CACHE_BYTES = 2**20  # The tables that are in use should fit in the processor's cache.
 _MOST_BYTES = 2**24
 _SHORT_RUN = 1000  # In episodes or steps.
+_MOST_RUNS = 1024
+_GROUP_UPDATES = 8_000_000  # A group with more runs than lanes takes about this many, at most.
 
 
-def run_view(variant: Variant, n_states: int, n_actions: int) -> SimpleNamespace:
-    """What a `Table` may compute its size from."""
-    sizes = {"n_states": n_states, "n_actions": n_actions}
-    return SimpleNamespace(
-        **variant.settings, **sizes, gamma=variant.gamma, max_steps=variant.max_steps
-    )
+class Sizes(NamedTuple):
+    """How large a variant's runs are, and how they are grouped. No result depends on it."""
+
+    tables: dict[str, tuple[Table, tuple[int, ...]]]  # Each declaration, and its shape in one run.
+    run_bytes: int
+    updates_per_step: int  # An upper bound.
+    run_updates: int  # A rough guess at the updates that one run takes.
+    lanes: int  # How many runs step at once.
+    group_runs: int  # Short runs take turns in the lanes, so that Python has fewer groups to tend.
 
 
-def table_shapes(
-    variant: Variant, n_states: int, n_actions: int
-) -> dict[str, tuple[Table, tuple[int, ...]]]:
-    """Each table's declaration, and its shape in one run."""
-    run = run_view(variant, n_states, n_actions)
-    return {
-        name: (table, (table.rows(run), n_actions) if table.per_action else (table.rows(run),))
-        for name, column in array_columns(variant.algorithm.code).items()
-        if isinstance(table := column.array, Table)
-    }
+def sizes_of(variant: Variant, n_states: int, n_actions: int) -> Sizes:
+    # This is what a `Table` may compute its size from.
+    run = SimpleNamespace(**variant.settings, gamma=variant.gamma, max_steps=variant.max_steps)
+    run.n_states, run.n_actions = n_states, n_actions
+    tables, whole, busy = {}, 1, 1
+    for name, column in array_columns(variant.algorithm.code).items():
+        if isinstance(table := column.array, Table):
+            shape = (table.rows(run), n_actions)[: 1 + table.per_action]
+            tables[name], size = (table, shape), math.prod(shape) * np.dtype(table.dtype).itemsize
+            whole, busy = whole + size, busy + size * (shape[0] == n_states)
 
-
-def run_bytes(variant: Variant, n_states: int, n_actions: int) -> tuple[int, int]:
-    """The size of one run's tables, and of only those that have a row for each state."""
-    sizes = [
-        (math.prod(shape) * np.dtype(table.dtype).itemsize, shape[0] == n_states)
-        for table, shape in table_shapes(variant, n_states, n_actions).values()
-    ]
-    return sum(size for size, _ in sizes), sum(size for size, by_state in sizes if by_state)
-
-
-def lanes_for(variant: Variant, n_states: int, n_actions: int) -> int:
-    """How many runs to step at once. No result depends on it."""
-    whole, busy = run_bytes(variant, n_states, n_actions)
-    lanes = max(1, min(LANES, _CACHE_BYTES // (busy + 1), _MOST_BYTES // (whole + 1)))
+    per_step = int(variant.algorithm.code.updates_per_step(run))
+    episode = 1 if variant.by_steps else min(variant.max_steps, max(n_states, 20))
+    updates = variant.length * episode * min(per_step, 50)
+    lanes = min(LANES, _CACHE_BYTES // busy, _MOST_BYTES // whole)
     # A vector holds eight numbers. Fewer runs than that are faster one after another, unless they
     # are so short that setting up a group for each would take most of the time.
-    one_by_one = lanes < 8 or (variant.runs < 8 and variant.length > _SHORT_RUN)
-    return 1 if one_by_one else lanes - lanes % 8
+    if lanes < 8 or (variant.runs < 8 and variant.length > _SHORT_RUN):
+        return Sizes(tables, whole, per_step, updates, 1, 1)
+    lanes -= lanes % 8
+    room = min(2 * _CACHE_BYTES // whole, LOGGED // variant.length, _GROUP_UPDATES // updates)
+    turns = max(1, min(room, _MOST_RUNS) // lanes)
+    return Sizes(tables, whole, per_step, updates, lanes, turns * lanes)
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
     """An array that starts at a cache line, so that no row of four values lies across two."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    memory = np.zeros(size + 64, np.uint8)
-    start = -memory.ctypes.data % 64
-    aligned: NDArray[Any] = memory[start : start + size].view(dtype).reshape(shape)
-    return aligned
+    memory = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + 64, np.uint8)
+    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % 64)

@@ -21,7 +21,7 @@ def episodes_to_converge(
     """
     table, settled = world.table, np.empty(len(greedy), np.int64)
     scratch = np.empty(table.n_states, np.int64), np.zeros(table.n_states, np.bool_)
-    best, optimal = solve(world, gamma).best, optimal.copy()
+    best, optimal, episodes = solve(world, gamma).best, optimal.copy(), episodes.copy()
     _find_settling(table, best, greedy, last_greedy, optimal, episodes, settled, *scratch)
     converged = (10 * settled <= 9 * episodes) & (optimal | (settled > 0))
     return np.where(converged, settled, np.nan)

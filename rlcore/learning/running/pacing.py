@@ -12,7 +12,6 @@ class Pace:
 
     def __init__(self, seconds: float, budget: int) -> None:
         self._deadline = time.monotonic() + seconds
-        self._halfway = self._deadline - seconds / 2
         self._budget = max(budget, 1)
         self._portion = 1
         self._offered_at = 0.0
@@ -21,10 +20,9 @@ class Pace:
     def spent(self) -> bool:
         return self._budget <= 0 or time.monotonic() > self._deadline
 
-    @property
-    def half_spent(self) -> bool:
-        """Whether half of the time has passed. Work that begins later may need a checkpoint."""
-        return self._budget <= 0 or time.monotonic() > self._halfway
+    def begin_with(self, portion: int) -> None:
+        """Skip the small first portions, if this much work is known to be quick."""
+        self._portion = max(portion, 1)
 
     def offer(self) -> int:
         """How many rounds or iterations to do next. It is at least 1."""

@@ -8,19 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rlcore.arrays import Floats
+from rlcore.learning.lockstep.columns import LANES
 from rlcore.learning.lockstep.group import Group, new_group
-from rlcore.learning.lockstep.memory import lanes_for
+from rlcore.learning.lockstep.memory import sizes_of
+from rlcore.learning.lockstep.stops import stops_of
 from rlcore.learning.own.methods import check_schedules
 from rlcore.learning.records import Checkpoint, Chunk, Slice, episode_record, episode_series
-from rlcore.learning.running.endings import Moment, capture, final_chunks, snapshot_chunks
+from rlcore.learning.running.endings import final_chunks, snapshot_chunks
 from rlcore.learning.running.pacing import Pace
 from rlcore.learning.running.series import point_series
 from rlcore.learning.running.snapshots import snapshot_schedule
 from rlcore.learning.variants import Batch, Variant
-from rlcore.statistics.moments import POINTS, Gatherer, batch_gatherer, gather, spread, widened
+from rlcore.statistics.moments import POINTS, Gatherer, batch_gatherer, gather, widened
 from rlcore.worlds.compiler import World
 
-_MOST_BYTES = 2**21  # A slice ends once it has produced this much.
+_QUICK_WORK = 2**23  # Values that a built-in learner reads and writes in a few milliseconds.
 
 
 def advance_runs(
@@ -31,94 +33,93 @@ def advance_runs(
     pace: Pace,
     compiled: bool,
 ) -> Slice:
+    """Advance one group, until its runs end or the time is up."""
+    table = worlds[0].table
+    sizes = sizes_of(variant, table.n_states, table.n_actions)
     if variant.algorithm.digest:
         check_schedules(variant)
-    table = worlds[0].table
-    lanes = lanes_for(variant, table.n_states, table.n_actions) if compiled else 1
+    elif compiled:
+        pace.begin_with(_QUICK_WORK // (sizes.lanes * sizes.updates_per_step * table.n_actions))
     # The runs that the batch has finished, and the steps that those took.
     finished = checkpoint.setdefault("finished", np.zeros(2, np.int64))
-    series_count = len(episode_series(variant))
+    runs, steps = finished.tolist()
     if "moments" not in checkpoint and not variant.by_steps:
-        gatherer = batch_gatherer(batch.runs, variant.length, series_count)
+        gatherer = batch_gatherer(batch.runs, variant.length, len(episode_series(variant)))
         checkpoint |= gatherer._asdict() if gatherer else {}
+    if "cells" not in checkpoint:
+        count = min(batch.runs - runs, sizes.group_runs if compiled else 1)
+        checkpoint |= new_group(worlds[0], variant, sizes, batch.first_run + runs, count)
 
-    chunks: list[Chunk] = []
-    ended: list[Moment] = []
-    first_ended, size = batch.first_run + int(finished[0]), 0
-    while True:
-        first_run, left = batch.first_run + int(finished[0]), batch.runs - int(finished[0])
-        if "cells" not in checkpoint:
-            checkpoint |= new_group(worlds[0], variant, first_run, min(left, lanes))
-        group = Group(worlds, variant, checkpoint, compiled)
-        produced = _advance_group(group, first_run, pace)
-        chunks += produced
-        if (group.clock < variant.length).any():
-            break
-        ended.append(capture(group))
-        finished += (group.count, group["steps"].sum())
+    group = Group(worlds, variant, sizes.lanes, checkpoint, compiled)
+    chunks = _advance_group(group, batch.first_run + runs, pace)
+    steps += int(group.variables["steps"].sum())
+    runs += int(group.clock.sum()) / variant.length
+    if runs == finished[0] + group.count:
+        finished[:] = runs, steps
         del checkpoint["cells"]
-        size += sum(chunk.rows.nbytes for chunk in produced) + ended[-1].nbytes
-        if finished[0] == batch.runs or pace.half_spent or size > _MOST_BYTES:
-            break
-    if ended:
-        chunks += final_chunks(group, first_ended, ended)
-
-    under_way = "cells" in checkpoint
-    runs_done = finished[0] + under_way * group.clock.sum() / variant.length
     moments = checkpoint.get("moments")
     return Slice(
         checkpoint=checkpoint,
         chunks=chunks,
-        steps=int(finished[1] + under_way * group["steps"].sum()),
-        progress=float(runs_done / batch.runs),
+        steps=steps,
+        progress=runs / batch.runs,
         done=bool(finished[0] == batch.runs),
         moments=None if moments is None else moments.transpose(0, 2, 1).copy(),
     )
 
 
 def _advance_group(group: Group, first_run: int, pace: Pace) -> list[Chunk]:
-    """Take all the runs from one stop to the next: a curve's point, a snapshot, or the end."""
-    variant, table = group.variant, group.worlds[0].table
-    series = point_series(variant)
-    points = spread(variant.length, POINTS).tolist() if series else [variant.length]
-    schedule = (
-        snapshot_schedule(variant, table.n_states * table.n_actions) if first_run == 0 else []
-    )
+    """Take all the runs from stop to stop: the curve's points, the snapshots, and the end."""
+    variant, table, series = group.variant, group.worlds[0].table, point_series(group.variant)
+    points = min(variant.length, POINTS) if series else 1
+    schedule = () if first_run else snapshot_schedule(variant, table.n_states * table.n_actions)
+    stops = stops_of(variant.length, points, schedule, group.count)
     now = int(group.clock.min())
-    first_point, first_snapshot = bisect_right(points, now), bisect_right(schedule, now)
-    measured: list[list[Floats]] = []  # By point, and then by series.
-    snapshots: list[Moment] = []
+    passed, snapshot = bisect_right(stops.at, now), bisect_right(schedule, now)
+    first_point = np.count_nonzero(stops.for_point[: stops.first_copy[passed]]) // group.count
+    measured: dict[str, list[Floats]] = {name: [] for name in series}
+    chunks: list[Chunk] = []
     while True:
-        point, number = points[first_point + len(measured)], first_snapshot + len(snapshots)
-        snapshot = schedule[number] if number < len(schedule) else variant.length
-        stop, rounds = min(point, snapshot), pace.offer()
-        unused = group.advance(stop, rounds)
+        rounds = pace.offer()
+        reached, unused, sample = group.advance(
+            stops.at[passed:], stops.first_copy[passed:], rounds
+        )
         pace.used(rounds - unused)
-        reached = group.clock.min() == stop
-        if reached and stop == point:
-            measured.append([measure(group) for measure in series.values()])
-            if "errors" in series:
-                group["_total_error"][:] += measured[-1][list(series).index("errors")]
-        if reached and stop == snapshot < variant.length:
-            snapshots.append(capture(group, runs=1))
+        copies = slice(stops.first_copy[passed], stops.first_copy[passed + reached])
+        passed += reached
+        if series and stops.for_point[copies].any():
+            at_points = sample.only(stops.for_point[copies])
+            for name, measure in series.items():
+                measured[name].append(measure(group, at_points).reshape(-1, group.count))
+        if taken := np.count_nonzero(stops.for_snapshot[copies]):
+            chunks += snapshot_chunks(variant, snapshot, sample.only(stops.for_snapshot[copies]))
+            snapshot += taken
         log_is_full = unused and not reached
-        if log_is_full or (reached and stop == variant.length) or pace.spent:
+        if log_is_full or passed == len(stops.at) or pace.spent:
             break
 
-    chunks = _episode_chunks(group, first_run)
-    for name, values in zip(series, zip(*measured, strict=True), strict=False):
-        chunks += _run_chunks(name, np.stack(values, axis=1), first_run, len(points), first_point)
-    if snapshots:
-        chunks += snapshot_chunks(group, first_snapshot, snapshots)
+    chunks += _episode_chunks(group, first_run, ended=passed == len(stops.at))
+    for name, parts in measured.items():
+        if parts:
+            values = np.concatenate(parts)
+            chunks += _run_chunks(name, values.T.copy(), first_run, points, first_point)
+            if name == "errors":  # `cumsum` adds in order, so no bit depends on the slices.
+                values[0] += group.variables["_total_error"]
+                group.variables["_total_error"] = values.cumsum(axis=0)[-1]
+    if passed == len(stops.at):
+        last = np.arange(len(sample.variables))[::-1] < group.count
+        chunks += final_chunks(group, first_run, sample.only(last).tables, len(schedule))
     return chunks
 
 
-def _episode_chunks(group: Group, first_run: int) -> list[Chunk]:
+def _episode_chunks(group: Group, first_run: int, ended: bool) -> list[Chunk]:
     """Empty the log of the episodes that can be stored now."""
-    variant, log, logged_from = group.variant, group.log, group["_logged_from"]
-    counts = group["episode"] - logged_from
+    variant, log, logged_from = group.variant, group.log, group.variables["_logged_from"]
+    counts = group.variables["episode"] - logged_from
     # A curve over episodes adds up the runs in order, so store only what every run has reached.
-    stored = counts if variant.by_steps else np.full_like(counts, counts.min())
+    # A group with more runs than lanes is quick and has room in its log, so it stores them whole.
+    shared = counts.min() if ended or group.count <= LANES else 0
+    stored = counts if variant.by_steps else np.full_like(counts, shared)
     most, first = int(stored.max()), int(logged_from[0])
     rows = np.empty((group.count, most), episode_record(variant))
     for name, values in zip(episode_series(variant), log, strict=True):

@@ -1,5 +1,7 @@
 """When a variant's first run keeps a snapshot of itself."""
 
+from bisect import bisect_left
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -23,18 +25,18 @@ def most_snapshots(pairs: int) -> int:
     return max(1, min(MOST_SNAPSHOTS, _ASKED_BYTES // (8 * pairs)))
 
 
-def snapshot_schedule(variant: Variant, pairs: int) -> range | list[int]:
+def snapshot_schedule(variant: Variant, pairs: int) -> Sequence[int]:
     """The episodes, steps or iterations that get a snapshot. The run's end always gets one."""
     if variant.baseline:
-        return []
+        return ()
     last = variant.settings["max_iterations"] if variant.planner else variant.length
     if every := variant.snapshot_every:
         return range(every, last, every)[: most_snapshots(pairs) - 1]
-    schedule = [moment for moment in _LOG_SPACED if moment < last]
+    schedule = tuple(_LOG_SPACED[: bisect_left(_LOG_SPACED, last)])
     room = _DEFAULT_BYTES // (8 * pairs)
     if room >= len(schedule):
         return schedule
-    return [schedule[(i + 1) * len(schedule) // (room + 1)] for i in range(room)]
+    return tuple(schedule[(i + 1) * len(schedule) // (room + 1)] for i in range(room))
 
 
 def ungraded(count: int) -> Records:
