@@ -163,9 +163,7 @@ def _draw_outcomes(runs: Runs, active: int, course: Course) -> None:
         run._uniform, run._bits_used = as_uniform(run._bits), USED
         u = run._uniform
         run._place_in_row = int(low <= u) + int(middle <= u) + int(high <= u)
-        run._outcome = (
-            run._outcome * draws.width + run._place_in_row if draws.width else run._outcome
-        )
+        run._outcome = run._outcome * max(draws.width, 1) + min(run._place_in_row, draws.width)
     for k in range(0 if draws.width else active):
         run = runs[k]
         first = offsets[run._outcome]
