@@ -3,7 +3,6 @@
 import numpy as np
 from cachetools import LRUCache, cached
 from sqlalchemy import Connection, bindparam, select
-from sqlalchemy.dialects.sqlite import insert
 
 from app.access.classroom import best_of, record_best
 from app.jobs.practice import has_own_rules, is_practice
@@ -11,6 +10,7 @@ from app.jobs.task import Advanced
 from app.jobs.views import ACTIVE
 from app.person import TEACHER
 from app.storage.blobs import unpack, unpack_named
+from app.storage.many_rows import insert_rows
 from app.storage.schema import batches, job_blocks, jobs, variants
 from rlcore.learning.plan import Plan
 from rlcore.learning.records import RESULT
@@ -24,9 +24,6 @@ from rlcore.worlds.layout import Layout
 _THIS_BATCH = [column == bindparam(column.name) for column in batches.primary_key]
 _CHECKPOINT = select(batches.c.checkpoint).where(*_THIS_BATCH)
 _STATE = select(batches.c.steps, batches.c.progress).where(*_THIS_BATCH)
-_PUT_BATCH = insert(batches).prefix_with("OR REPLACE")
-_PUT_CHUNK = job_blocks.insert()
-_PUT_VARIANT = insert(variants).prefix_with("OR REPLACE")
 _RESULTS = select(job_blocks.c.data).order_by(job_blocks.c.stop)
 _RESULTS = _RESULTS.filter_by(job=bindparam("job"), variant=bindparam("variant"), kind="results")
 _JOB = select(jobs.c.owner, jobs.c.status, jobs.c.steps, jobs.c.progress).filter_by(
@@ -83,17 +80,16 @@ def save(connection: Connection, id: str, plan: Plan, layout: Layout, task: list
     states, chunks = [], []
     for advanced in task:
         batch, state = advanced.batch, advanced._asdict()
-        before = connection.execute(_STATE, _key(id, batch)).one_or_none() or (0, 0.0)
+        before = connection.execute(_STATE, _key(id, batch)).one() if advanced.resumed else (0, 0)
         steps += advanced.steps - before[0]
         progress += (advanced.progress - before[1]) * batch.runs / plan.runs
-        del state["batch"], state["chunks"], state["results"]
+        del state["batch"], state["resumed"], state["chunks"], state["results"]
         states.append(state | {"job": id} | batch._asdict())
         chunks += [
             {"job": id, "variant": batch.variant} | each._asdict() for each in advanced.chunks
         ]
-    connection.execute(_PUT_BATCH, states)
-    if chunks:
-        connection.execute(_PUT_CHUNK, chunks)
+    insert_rows(connection, batches, states, replace=True)
+    insert_rows(connection, job_blocks, chunks)
     change = {"job": id, "steps": steps, "progress": min(progress, 1.0), "crashes": 0}
     connection.execute(_ADVANCE_JOB, change)
 
@@ -108,5 +104,4 @@ def save(connection: Connection, id: str, plan: Plan, layout: Layout, task: list
         if job.owner != TEACHER and is_practice(variant) and not has_own_rules(variant, layout):
             best = best_of(variant.algorithm.name, variant.gamma, results["grade"])
             record_best(connection, job.owner, plan.spec["layout"], best)
-    if summaries:
-        connection.execute(_PUT_VARIANT, summaries)
+    insert_rows(connection, variants, summaries, replace=True)

@@ -28,6 +28,7 @@ from app.jobs.views import ACTIVE, JobList, JobView, Status, VariantView, job_su
 from app.layouts.store import check_exists
 from app.person import Person
 from app.settings import Settings
+from app.storage.many_rows import insert_rows
 from app.storage.schema import DELETED, batches, job_blocks, jobs, new_id, people, variants
 from rlcore.learning.plan import Plan
 from rlcore.refusal import Refusal
@@ -44,7 +45,7 @@ _ACTIVE_COUNT = select(func.count(), func.total(jobs.c.owner == bindparam("owner
     _IS_ACTIVE
 )
 _TOKEN = select(people.c.token_hash).filter_by(id=bindparam("owner"))
-_INSERT_JOB, _INSERT_VARIANTS = jobs.insert(), variants.insert()
+_INSERT_JOB = jobs.insert()
 _SHOWN = select(jobs).where(jobs.c.status != DELETED)
 _JOB = _SHOWN.filter_by(id=_ID)
 _VARIANTS = (
@@ -98,7 +99,7 @@ def create(connection: Connection, settings: Settings, person: Person, plan: Pla
     job |= {"status": "queued", "progress": 0, "steps": 0, "crashes": 0}
     connection.execute(_INSERT_JOB, job)
     rows = [{"job": id, "variant": number, "params": each} for number, each in enumerate(params)]
-    connection.execute(_INSERT_VARIANTS, rows)
+    insert_rows(connection, variants, rows)
     return id
 
 

@@ -45,6 +45,7 @@ class Advanced(NamedTuple):
     """Where a batch now stands, and what it has added to its variant's streams."""
 
     batch: Batch
+    resumed: bool  # Whether an earlier task had begun it.
     steps: int
     progress: float
     done: bool
@@ -72,9 +73,9 @@ def run_task(task: Task) -> list[Advanced]:
             if over or piece.done:
                 break
         moments = None if piece.moments is None else pack(piece.moments)
-        saved = None if piece.done else pack_named(checkpoint)
+        unfinished = None if piece.done else pack_named(checkpoint)
         results = b"".join(chunk.rows.tobytes() for chunk in chunks if chunk.kind == "results")
-        state = (piece.steps, piece.progress, piece.done, moments, saved)
+        state = (saved is not None, piece.steps, piece.progress, piece.done, moments, unfinished)
         advanced.append(Advanced(batch, *state, list(_packed(chunks)), results))
         if over:
             break

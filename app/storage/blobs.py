@@ -15,8 +15,20 @@ from app.storage.repeats import distinct_records
 
 # numpy parses a header with `ast`, which some versions of Python cannot do on two threads at once.
 _READING = threading.Lock()
-# Zstandard's levels. Learned values hardly shrink, so the usual level would be wasted on them.
-_USUAL, _QUICK = 1, -5
+
+
+class _Compressors(threading.local):
+    """Making a compressor takes longer than compressing a small array, so threads keep theirs."""
+
+    def __init__(self) -> None:
+        self.usual = zstandard.ZstdCompressor(level=1)
+        self.quick = zstandard.ZstdCompressor(level=-5)  # Learned values hardly shrink.
+        # Indices shrink because some are common. Looking for short repeats would waste time.
+        few_repeats = zstandard.ZstdCompressionParameters.from_level(1, min_match=7, hash_log=8)
+        self.for_indices = zstandard.ZstdCompressor(compression_params=few_repeats)
+
+
+_compressors = _Compressors()
 
 
 # Writing a header takes far longer than writing a small array, and the same few headers recur.
@@ -35,9 +47,10 @@ def to_npy(array: NDArray[Any]) -> bytes:
 
 def pack(array: NDArray[Any]) -> bytes:
     """One `.npy` file or, for records that repeat, two: the distinct ones, and their indices."""
-    parts = distinct_records(array) or [array]
-    level = _QUICK if array.dtype.kind == "f" else _USUAL
-    return zstandard.compress(b"".join(map(to_npy, parts)), level)
+    if parts := distinct_records(array):
+        return _compressors.for_indices.compress(b"".join(map(to_npy, parts)))
+    compressor = _compressors.quick if array.dtype.kind == "f" else _compressors.usual
+    return compressor.compress(to_npy(array))
 
 
 def unpack(blob: bytes) -> NDArray[Any]:
@@ -56,7 +69,7 @@ def pack_named(arrays: Mapping[str, NDArray[Any]]) -> bytes:
         name: np.asarray(each, order="C") for name, each in arrays.items()
     }
     np.savez(file, **in_c_order)
-    return zstandard.compress(file.getbuffer(), _QUICK)
+    return _compressors.quick.compress(file.getbuffer())
 
 
 def unpack_named(blob: bytes) -> dict[str, NDArray[Any]]:

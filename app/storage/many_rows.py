@@ -4,10 +4,10 @@
 far longer than the work does.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Table
 
 # Each statement is filled up to this many rows, so that SQLite prepares and keeps only one form.
 _ROWS_AT_ONCE = 50
@@ -31,3 +31,14 @@ def execute_on_rows(
         if result.returns_rows:
             selected += result.all()
     return selected
+
+
+def insert_rows(
+    connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]], replace: bool = False
+) -> None:
+    """Insert rows that all have the same columns. The first column must never be NULL."""
+    if rows:
+        sql = "{verb} INTO {table} ({names}) SELECT * FROM {rows} WHERE column1 IS NOT NULL"
+        verb, names = "REPLACE" if replace else "INSERT", ", ".join(rows[0])
+        values = [tuple(row.values()) for row in rows]
+        execute_on_rows(connection, sql, values, verb=verb, table=table.name, names=names)

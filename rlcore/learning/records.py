@@ -17,6 +17,7 @@ are the run's own. A record may gain fields in a later release: see `in_current_
 """
 
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -87,13 +88,16 @@ def episode_series(variant: Variant) -> tuple[str, ...]:
 
 def blank(count: int, record: np.dtype[Any]) -> Records:
     """Records in which every float is NaN, which means "unknown"."""
-    rows = np.zeros(count, record)
+    return np.frombuffer(bytearray(_blank_record(record) * count), record)
+
+
+@cache
+def _blank_record(record: np.dtype[Any]) -> bytes:
+    row = np.zeros(1, record)
     for name in record.names or ():
-        if record[name].kind == "f":
-            rows[name] = np.nan
-        elif name == "possible":
-            rows[name] = (np.nan, np.nan, np.nan)
-    return rows
+        if record[name].kind == "f" or name == "possible":
+            row[name] = np.nan
+    return row.tobytes()
 
 
 def in_current_form(kind: str, rows: NDArray[Any]) -> NDArray[Any]:

@@ -46,8 +46,8 @@ def means_of(
     columns: Mapping[str, Floats], bounds: Mapping[str, tuple[float, float]]
 ) -> dict[str, Estimate | None]:
     """The mean of each column's finite values, if it has any. Its interval stays within bounds."""
-    rows = [(*_moments(values), *bounds[name]) for name, values in columns.items()]
-    counts, means, squares, least, most = np.array(rows).T
+    counts, means, squares = _moments(np.array(list(columns.values())))
+    least, most = np.array([bounds[name] for name in columns]).T
     lows, highs = interval(means, half_width(counts, squares), least, most)
     estimates: dict[str, Estimate | None] = dict.fromkeys(columns)
     for name, row in zip(columns, np.array([counts, means, lows, highs]).T.tolist(), strict=True):
@@ -59,13 +59,18 @@ def means_of(
     return estimates
 
 
-def _moments(values: Floats) -> tuple[int, float, float]:
-    """The number of finite values, their mean, and the sum of their squared deviations."""
-    values = values[np.isfinite(values)]
-    if len(values) < 2:
-        return len(values), values.sum(), 0.0
-    mean = values[0] + (values - values[0]).sum() / len(values)  # Exact if all are equal.
-    return len(values), mean, np.square(values - mean).sum()
+def _moments(rows: Floats) -> Floats:
+    """For each row, the number of finite values, their mean, and their squared deviations' sum."""
+    known = np.isfinite(rows)
+    counts, moments = known.sum(axis=1), np.zeros((3, len(rows)))
+    for count in set(counts.tolist()) - {0}:  # Usually a row has all of its values, or none.
+        chosen = counts == count
+        values = rows[known & chosen[:, None]].reshape(-1, count)
+        first = values[:, :1]  # With this, the mean is exact if all the values are equal.
+        mean = first + (values - first).sum(axis=1, keepdims=True) / count
+        moments[1:, chosen] = mean[:, 0], np.square(values - mean).sum(axis=1)
+    moments[0] = counts
+    return moments
 
 
 def share_of(flags: Bools) -> Estimate | None:

@@ -4,15 +4,17 @@ The moments of one point are the number of runs, then the mean of each series, a
 sum of squared deviations from its mean.
 """
 
+from bisect import bisect_right
 from typing import NamedTuple
 
 import numpy as np
 
 from rlcore.arrays import Bools, Floats, Longs
-from rlcore.kernel import bare, index, kernel
+from rlcore.kernel import bare, bare_kernel, index
 
 POINTS = 500
 _USUAL_WINDOWS = (1, 10, 50, 100)
+_QUICK_TO_READ = 5000  # Episodes.
 
 
 class Gatherer(NamedTuple):
@@ -60,18 +62,18 @@ def spread(total: int, points: int) -> Longs:
 def batch_gatherer(runs: int, episodes: int, series: int) -> Gatherer | None:
     """A gatherer for a batch, unless its episodes are about as quick to read as its moments."""
     windows = gathered_windows(episodes)
-    if runs * episodes < 9 * len(windows) * min(POINTS, episodes):
+    if runs * episodes < max(_QUICK_TO_READ, 9 * len(windows) * min(POINTS, episodes)):
         return None
     return new_gatherer(windows, spread(episodes, POINTS), series)
 
 
 def gather(gatherer: Gatherer, values: Floats, first: int, count: int) -> None:
     """Take in episodes `first:first + count` of some runs, from (series, runs, episodes) values."""
-    low, high = np.searchsorted(gatherer.ends, [first, first + count], side="right").tolist()
+    low, high = bisect_right(gatherer.ends, first), bisect_right(gatherer.ends, first + count)
     _gather(gatherer, values, first, low, high, np.empty((2, count + 1)), np.empty(high - low))
 
 
-@kernel
+@bare_kernel
 def _gather(
     gatherer: Gatherer,
     values: Floats,

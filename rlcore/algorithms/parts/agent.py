@@ -106,6 +106,9 @@ class Agent(RandomNumbers):
         planned, self._next_action = self._next_action, NO_ACTION
         return self._checked(s, self.act(s)) if planned == NO_ACTION else index(planned)
 
+    def _note_in_vectors(self, s: int) -> None:
+        """Called before `update`, to write down what `_choose_in_vectors` has found."""
+
     def _choose_in_vectors(self) -> int:
         """A faster `_choose`, for the learners that have one."""
         return 0

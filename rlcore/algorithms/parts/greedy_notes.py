@@ -30,6 +30,7 @@ class GreedyNotes(Agent):
     # statistic `episodes_to_converge` is computed from it.
     _last_greedy: Annotated[Ints, Table(per_action=True, dtype=np.int32)]
     _best_actions: Index  # The greedy actions of the current state, with one bit for each.
+    _first_best: Index  # The lowest-numbered of them.
     _available_actions: Index  # Its available actions, if the world is `restricted`.
 
     def _note_greedy(self, s: int) -> None:
@@ -43,16 +44,20 @@ class GreedyNotes(Agent):
 
     def _look_at(self, s: int) -> None:
         if self._acts_in_vectors:
-            self._best_actions = best = rank_short_row(self.q[s])[1]
-            self._last_greedy[s, first_member(best, self.n_actions)] = self.episode + 1
+            self._best_actions = rank_short_row(self.q[s])[1]
             if self.restricted:
                 self._available_actions = set_of(self.available[s])
         else:
             self._note_greedy(s)
 
+    def _note_in_vectors(self, s: int) -> None:
+        if self._acts_in_vectors:
+            self._last_greedy[s, self._first_best] = self.episode + 1
+
     def _choose_in_vectors(self) -> int:
         """ε-greedy with no branch and no table, so that it is done for many runs at once."""
         self._refill()
+        self._first_best = first_member(self._best_actions, self.n_actions)
         planned, self._next_action = self._next_action, NO_ACTION
         self._bits_used = used_if(planned == NO_ACTION)
         explore = comes_true(self.epsilon, index(self._bits >> np.uint64(32)))

@@ -181,7 +181,7 @@ class _Attributes(AttributeTemplate):
         return numba.typeof(member) if isinstance(member, int | float) else None
 
 
-def _cell(builder: Any, run: Any, column: int, kind: Any = _CELL) -> Any:
+def cell_of(builder: Any, run: Any, column: int, kind: Any = _CELL) -> Any:
     cell = builder.gep(builder.extract_value(run, 0), [_CELL(column * COLUMN_CELLS)], inbounds=True)
     return builder.bitcast(cell, kind.as_pointer())
 
@@ -200,7 +200,7 @@ def _load_not_negative(builder: Any, cell: Any) -> Any:
 def _all_cells(context: Any, builder: Any, kind: RunType, run: Any) -> Any:
     """A lane's cells as an array of floats, with one entry for each column."""
     array = context.make_array(_LANE_CELLS)(context, builder)
-    data, count = _cell(builder, run, 0, ir.DoubleType()), _CELL(column_count(kind.code))
+    data, count = cell_of(builder, run, 0, ir.DoubleType()), _CELL(column_count(kind.code))
     populate_array(array, data, [count], [_CELL(8 * COLUMN_CELLS)], _CELL(8), None)
     return array._getvalue()
 
@@ -222,15 +222,17 @@ def _read(context: Any, builder: Any, kind: RunType, run: Any, name: str) -> Any
         return context.get_value_type(own)(kind.constants[name])
     if isinstance(own, types.Array):
         array, item = context.make_array(own)(context, builder), context.get_data_type(own.dtype)
-        rows = _load_not_negative(builder, _cell(builder, run, column.number + 1))
+        rows = _load_not_negative(builder, cell_of(builder, run, column.number + 1))
         size = _CELL(context.get_abi_sizeof(item))
-        data = builder.load(_cell(builder, run, column.number, item.as_pointer()))
+        data = builder.load(cell_of(builder, run, column.number, item.as_pointer()))
         strides = [builder.mul(size, n_actions), size][-own.ndim :]
         populate_array(array, data, [rows, n_actions][: own.ndim], strides, size, None)
         return array._getvalue()
     if own == types.boolean:
-        return builder.icmp_signed("!=", builder.load(_cell(builder, run, column.number)), _CELL(0))
-    cell = _cell(builder, run, column.number, context.get_value_type(own))
+        return builder.icmp_signed(
+            "!=", builder.load(cell_of(builder, run, column.number)), _CELL(0)
+        )
+    cell = cell_of(builder, run, column.number, context.get_value_type(own))
     return (
         _load_not_negative(builder, cell)
         if NotNegative in column.declared.markers
@@ -252,7 +254,7 @@ def _write(context: Any, builder: Any, signature: Any, arguments: Any, name: str
         run = _in_first_lane(builder, run)
     value = context.cast(builder, value, given, own)
     value = builder.zext(value, _CELL) if own == types.boolean else value
-    builder.store(value, _cell(builder, run, column.number, value.type))
+    builder.store(value, cell_of(builder, run, column.number, value.type))
 
 
 def _copy_into(table: Any, values: Any) -> None:

@@ -18,6 +18,7 @@ from rlcore.inlining import NoAliasCompiler
 from rlcore.kernel import bare, bare_kernel, index
 from rlcore.learning.lockstep.compiled_runs import RunType
 from rlcore.learning.lockstep.course import Course, find_outcome
+from rlcore.learning.lockstep.eights import rank_eight
 from rlcore.learning.lockstep.stops import Copies
 from rlcore.worlds.changes import must_restart
 from rlcore.worlds.table import draw_start
@@ -119,7 +120,11 @@ def _run_rounds(
 @bare
 def _step_all(runs: Runs, active: int, setup: Setup, course: Course, regrets: Floats) -> int:
     """Take one step in each of the first `active` lanes. Returns those whose episodes ended."""
-    for k in range(active):
+    by_eights = runs[0]._acts_in_vectors and runs[0].n_actions == 4 and not runs[0].restricted
+    eights = active // 8 if by_eights else 0
+    for k in range(eights):
+        rank_eight(runs[8 * k])
+    for k in range(8 * eights, active):
         runs[k]._look_at(runs[k]._state)
     for k in range(0 if runs[0]._acts_in_vectors else active):
         runs[k]._refill()
@@ -138,6 +143,7 @@ def _step_all(runs: Runs, active: int, setup: Setup, course: Course, regrets: Fl
         r, s2 = course.reward[outcome], index(course.next_state[outcome])
         terminal = course.terminated[outcome]
         run._reward, run._next_state, run._terminal = r, s2, terminal
+        run._note_in_vectors(run._state)
         run.update(run._state, run._action, r, s2, terminal)
     ended = 0
     for k in range(active):
