@@ -16,7 +16,8 @@ class QLearning(Learner):
     section = (6, 5)
 
     def update(self, s: int, a: int, r: float, s2: int, terminal: bool) -> None:
-        target = r if terminal else r + self.gamma * self.max_q(s2)
+        best_next = self.max_q(s2)
+        target = r + self.gamma * (0.0 if terminal else best_next)
         self.q[s, a] += self.alpha * (target - self.q[s, a])
 
 

@@ -14,7 +14,8 @@ from numba.extending import lower_builtin, type_callable
 from rlcore.learning.lockstep.columns import columns_of
 from rlcore.learning.lockstep.compiled_runs import RunType, cell_of
 
-_NUMBERS = ir.VectorType(ir.IntType(64), 8)
+_NUMBER = ir.IntType(64)
+_NUMBERS = ir.VectorType(_NUMBER, 8)
 _ROW = ir.VectorType(ir.DoubleType(), 4)
 
 
@@ -32,25 +33,23 @@ def _type_rank_eight(_context: Any) -> Callable[[Any], Any]:
 def _rank_eight(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     [kind], [run] = signature.args, arguments
 
-    def lanes(name: str) -> Any:
-        return cell_of(builder, run, columns_of(kind.code)[name].number, _NUMBERS)
+    def cell(name: str, holds: Any, lane: int = 0) -> Any:
+        first = cell_of(builder, run, columns_of(kind.code)[name].number, holds)
+        return builder.gep(first, [_NUMBER(lane)])
+
+    def row(lane: int) -> Any:
+        table = builder.load(cell("q", _ROW.as_pointer(), lane))
+        return builder.load(builder.gep(table, [builder.load(cell("_state", _NUMBER, lane))]), align=8)
 
     if kind.constants["_acts_in_vectors"]:
-        tables, states = (builder.load(lanes(name), align=8) for name in ("q", "_state"))
-        addresses = builder.add(tables, builder.mul(states, _NUMBERS([32] * 8)))
-        values = _transposed(builder, [_row_at(builder, addresses, lane) for lane in range(8)])
+        values = _transposed(builder, [row(lane) for lane in range(8)])
         top = _larger(builder, _larger(builder, *values[:2]), _larger(builder, *values[2:]))
         best = _NUMBERS([0] * 8)
         for action, own in enumerate(values):
             with_action = builder.or_(best, _NUMBERS([1 << action] * 8))
             best = builder.select(builder.fcmp_ordered("==", own, top), with_action, best)
-        builder.store(best, lanes("_best_actions"), align=8)
+        builder.store(best, cell("_best_actions", _NUMBERS), align=8)
     return context.get_dummy_value()
-
-
-def _row_at(builder: Any, addresses: Any, lane: int) -> Any:
-    address = builder.extract_element(addresses, ir.IntType(32)(lane))
-    return builder.load(builder.inttoptr(address, _ROW.as_pointer()), align=8)
 
 
 def _transposed(builder: Any, rows: list[Any]) -> list[Any]:
@@ -59,9 +58,14 @@ def _transposed(builder: Any, rows: list[Any]) -> list[Any]:
     def shuffle(one: Any, other: Any, order: list[int]) -> Any:
         return builder.shuffle_vector(one, other, ir.VectorType(ir.IntType(32), len(order))(order))
 
-    pairs = [shuffle(*rows[first : first + 2], [*range(8)]) for first in range(0, 8, 2)]
-    halves = [shuffle(*pairs[first : first + 2], [*range(16)]) for first in (0, 2)]
-    return [shuffle(*halves, [*range(action, 32, 4)]) for action in range(4)]
+    def interleaved(one: Any, other: Any, odd: int) -> Any:
+        return shuffle(one, other, [odd + place for place in (0, 8, 2, 10, 4, 12, 6, 14)])
+
+    # These are the orders for which processors have their quickest instructions.
+    a, b, c, d = (shuffle(rows[lane], rows[lane + 2], [*range(8)]) for lane in (0, 1, 4, 5))
+    halves = [(interleaved(a, b, odd), interleaved(c, d, odd)) for odd in (0, 1)]
+    order = (0, 1, 4, 5, 8, 9, 12, 13)
+    return [shuffle(*half, [skip + place for place in order]) for skip in (0, 2) for half in halves]
 
 
 def _larger(builder: Any, one: Any, other: Any) -> Any:
