@@ -83,8 +83,7 @@ def streamed_moments(
             whole_runs = 0 if start else min(len(rows), _AT_ONCE) // total
             count = total if whole_runs else min(len(rows), total - start, _AT_ONCE)
             part, rows = np.split(rows, [max(whole_runs, 1) * count])
-            values = np.array([part[name] for name in names], np.float64)
-            gather(gatherer, values.reshape(len(names), -1, count), start, count)
+            gather(gatherer, part.reshape(-1, count), names, start)
             first += len(part)
     return np.ascontiguousarray(gatherer.moments[0].T)
 

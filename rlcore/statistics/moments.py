@@ -5,14 +5,19 @@ sum of squared deviations from its mean.
 """
 
 from bisect import bisect_right
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from rlcore.arrays import Bools, Floats, Longs
+from rlcore.arrays import Bools, Floats, Longs, Records
 from rlcore.kernel import bare, bare_kernel, index
 
+Bytes = NDArray[np.uint8]
+
 POINTS = 500
+_TYPES = (np.float64, np.int32, np.bool_)  # The types that a series may have.
 _USUAL_WINDOWS = (1, 10, 50, 100)
 _QUICK_TO_READ = 5000  # Episodes.
 
@@ -67,16 +72,23 @@ def batch_gatherer(runs: int, episodes: int, series: int) -> Gatherer | None:
     return new_gatherer(windows, spread(episodes, POINTS), series)
 
 
-def gather(gatherer: Gatherer, values: Floats, first: int, count: int) -> None:
-    """Take in episodes `first:first + count` of some runs, from (series, runs, episodes) values."""
+def gather(gatherer: Gatherer, episodes: Records, names: Sequence[str], first: int) -> None:
+    """Take in these fields of (runs, count) records, which begin at episode `first` of each run."""
+    runs, count = episodes.shape
     low, high = bisect_right(gatherer.ends, first), bisect_right(gatherer.ends, first + count)
-    _gather(gatherer, values, first, low, high, np.empty((2, count + 1)), np.empty(high - low))
+    # The kernel reads the records as bytes, so that it is compiled only once for all their types.
+    data = episodes.view(np.uint8).reshape(runs, count, -1)
+    data.flags.writeable = False
+    layout: Any = episodes.dtype.fields
+    fields = np.array([(layout[name][1], _TYPES.index(layout[name][0])) for name in names])
+    _gather(gatherer, data, fields, first, low, high, np.empty((2, count + 1)), np.empty(high - low))
 
 
 @bare_kernel
 def _gather(
     gatherer: Gatherer,
-    values: Floats,
+    data: Bytes,
+    fields: Longs,
     first: int,
     low: int,
     high: int,
@@ -85,11 +97,11 @@ def _gather(
 ) -> None:
     """The windows of points `low:high` end within these episodes."""
     windows, ends, sums, opened, moments = gatherer
-    n_series = len(values)
-    for run in range(values.shape[1]):
+    n_series = len(fields)
+    for run in range(len(data)):
         for series in range(n_series):
             own_sums = run if run < len(sums) else 0  # Whole runs need no sums of their own.
-            _add_up(values[series, run], sums[own_sums, series], first == 0, prefix)
+            _add_up(data[run], fields[series], sums[own_sums, series], first == 0, prefix)
             for w in range(len(windows)):
                 saved, window = opened[own_sums, series, w], windows[w]
                 _window_sums(prefix, saved[low:high], ends[low:high], window, first, totals)
@@ -147,18 +159,28 @@ def _save_open_windows(
 
 
 @bare
-def _add_up(values: Floats, sums: Floats, from_zero: bool, prefix: Floats) -> None:
-    """Add the values to `sums`. `prefix[:, i]` receives the sum before value i."""
+def _add_up(records: Bytes, field: Longs, sums: Floats, from_zero: bool, prefix: Floats) -> None:
+    """Add the values of a field to `sums`. `prefix[:, i]` receives the sum before value i."""
     total, lost = (0.0, 0.0) if from_zero else (sums[0], sums[1])
     prefix[0, 0], prefix[1, 0] = total, lost
-    for i in range(prefix.shape[1] - 1):
+    offset, kind = index(field[0]), field[1]
+    for i in range(len(records)):
+        value = _number_at(records[i, offset:], kind)
         # Knuth's two-sum, so that one huge return does not make every later window inexact.
-        larger = total + values[i]
+        larger = total + value
         added = larger - total
-        lost += (total - (larger - added)) + (values[i] - added)
+        lost += (total - (larger - added)) + (value - added)
         total = larger
         prefix[0, i + 1], prefix[1, i + 1] = total, lost
     sums[0], sums[1] = total, lost
+
+
+@bare
+def _number_at(data: Bytes, kind: int) -> float:
+    """The number that these bytes begin with. `kind` is its type's place in `_TYPES`."""
+    if kind == 0:
+        return float(data[:8].view(np.float64)[0])
+    return float(data[:4].view(np.int32)[0] if kind == 1 else data[0])
 
 
 def merged(a: Floats, b: Floats) -> Floats:

@@ -27,10 +27,11 @@ from rlcore.learning.lockstep.columns import (
 from rlcore.learning.lockstep.compiled_runs import CompiledRuns, Constants
 from rlcore.learning.lockstep.course import course_of
 from rlcore.learning.lockstep.errors import LearnerError, runtime_error
-from rlcore.learning.lockstep.memory import LOGGED, Sizes, aligned_zeros
+from rlcore.learning.lockstep.log import Log
+from rlcore.learning.lockstep.memory import Sizes, aligned_zeros
 from rlcore.learning.lockstep.plain_runs import plain_runs
 from rlcore.learning.lockstep.stops import Copies
-from rlcore.learning.records import Checkpoint, episode_series
+from rlcore.learning.records import Checkpoint, episode_record
 from rlcore.learning.variants import Variant
 from rlcore.worlds.compiler import World
 
@@ -61,7 +62,7 @@ def new_group(
     """The arrays of `count` runs that have not begun."""
     code, available = variant.algorithm.code, course_of(world).available
     restricted = not available.all()
-    arrays = {"unstored": np.empty((len(episode_series(variant)), count, 0))}
+    arrays = {"unstored": np.empty((count, 0), episode_record(variant))}
     for name, (declared, shape) in sizes.tables.items():
         array = arrays[f"table.{name}"] = aligned_zeros((count, *shape), declared.dtype)
         start = declared.start
@@ -113,10 +114,8 @@ class Group:
         compiled: bool,
     ) -> None:
         self.worlds, self.variant, self.arrays, self.compiled = worlds, variant, arrays, compiled
-        series, self.count, waiting = arrays["unstored"].shape
-        # The log begins with the episodes that an earlier slice finished but could not store yet.
-        self.log = np.zeros((series, self.count, min(variant.length, LOGGED // self.count)))
-        self.log[:, :, :waiting] = arrays["unstored"]
+        self.count = len(arrays["cells"])
+        self.log = Log(variant, arrays["unstored"])
         self.code = variant.algorithm.code
         self.courses = [course_of(world, phase > 0) for phase, world in enumerate(worlds)]
         self.variables = _by_name(arrays["cells"], self.code)
@@ -135,7 +134,8 @@ class Group:
         self._setup = loop.Setup(
             lanes=lanes,
             saved=arrays["cells"],
-            log=self.log,
+            log=self.log.episodes,
+            regret_log=self.log.regrets,
             schedules=np.array(schedules, loop.SCHEDULE),
             total_steps=variant.length * variant.by_steps,
             final_from=_final_from(variant),

@@ -26,8 +26,6 @@ from rlcore.worlds.table import draw_start
 Run = Any  # An instance of the learner's class, with the `LoopVariables` too.
 Runs = Any  # `runs[k]` is the run in lane k.
 
-RETURNS, LENGTHS, SUCCESSES, REGRETS = range(4)  # The series in the log.
-
 # The column of a parameter that follows a schedule, and then the schedule's `Recurrence`.
 SCHEDULE = np.dtype(
     [("column", "u8"), ("ratio", "f8"), ("step", "f8"), ("span", "i8"), ("end", "f8")]
@@ -39,7 +37,8 @@ class Setup(NamedTuple):
 
     lanes: int
     saved: Floats  # (runs, columns) the cells of each run, while it is not in a lane
-    log: Floats  # (series, runs, episodes) receives each finished episode
+    log: Records  # (runs, episodes) EPISODE receives each finished episode
+    regret_log: Floats  # (runs, episodes), or empty
     schedules: Records  # (schedules,) SCHEDULE
     total_steps: int  # 0 if the runs go by episodes.
     final_from: int  # After this many episodes, or steps, episodes count as the final ones.
@@ -200,13 +199,11 @@ def _end_episode(run: Run, setup: Setup, course: Course) -> bool:
     run._running = run._placed = False
     if not (run._terminal | (run.t == run.max_steps)):
         return True  # The run's last step cut the episode short, so it does not count.
-    log, place = setup.log, index(run.episode - run._logged_from)
-    success = run._terminal & course.table.goal[run._state]
-    log[RETURNS, run._slot, place] = run._return
-    log[LENGTHS, run._slot, place] = run.t
-    log[SUCCESSES, run._slot, place] = success
-    if len(log) > REGRETS:
-        log[REGRETS, run._slot, place] = run._regret
+    place = index(run.episode - run._logged_from)
+    logged, success = setup.log[run._slot, place], run._terminal & course.table.goal[run._state]
+    logged["returns"], logged["lengths"], logged["successes"] = run._return, run.t, success
+    if len(setup.regret_log):
+        setup.regret_log[run._slot, place] = run._regret
         run._total_regret += run._regret
         run._regret = 0.0
     run.episode += 1
@@ -232,7 +229,7 @@ def _follow_schedules(run: Run, setup: Setup, ticks: int) -> None:
 
 @bare
 def _episode_limit(run: Run, setup: Setup, stop: int) -> int:
-    log_is_full = index(run._logged_from + setup.log.shape[2])
+    log_is_full = index(run._logged_from + setup.log.shape[1])
     return log_is_full if setup.total_steps else min(log_is_full, stop)
 
 

@@ -13,7 +13,7 @@ from rlcore.learning.lockstep.group import Group, new_group
 from rlcore.learning.lockstep.memory import sizes_of
 from rlcore.learning.lockstep.stops import stops_of
 from rlcore.learning.own.methods import check_schedules
-from rlcore.learning.records import Checkpoint, Chunk, Slice, episode_record, episode_series
+from rlcore.learning.records import Checkpoint, Chunk, Slice, episode_series
 from rlcore.learning.running.endings import final_chunks, snapshot_chunks
 from rlcore.learning.running.pacing import Pace
 from rlcore.learning.running.series import point_series
@@ -121,9 +121,7 @@ def _episode_chunks(group: Group, first_run: int, ended: bool) -> list[Chunk]:
     shared = counts.min() if ended or group.count <= LANES else 0
     stored = counts if variant.by_steps else np.full_like(counts, shared)
     most, first = int(stored.max()), int(logged_from[0])
-    rows = np.empty((group.count, most), episode_record(variant))
-    for name, values in zip(episode_series(variant), log, strict=True):
-        rows[name] = values[:, :most]
+    rows = log.records(0, most)
     if variant.by_steps:
         chunks = [
             Chunk(
@@ -139,8 +137,8 @@ def _episode_chunks(group: Group, first_run: int, ended: bool) -> list[Chunk]:
             if most < variant.length and len(gatherer.sums) < group.count:
                 gatherer = widened(gatherer, group.count)
                 group.arrays |= gatherer._asdict()
-            gather(gatherer, log, first, most)
-        group.arrays["unstored"] = log[:, :, most : counts.max()].copy()
+            gather(gatherer, rows, episode_series(variant), first)
+        group.arrays["unstored"] = log.records(most, counts.max())
     logged_from += stored
     return chunks
 
