@@ -13,7 +13,8 @@ from rlcore.statistics.moments import POINTS
 
 MOST_BATCHES = 64  # For each variant.
 _FEWEST_BATCHES = 4  # For a whole job, if it is long enough.
-_BATCH_WORK = 4_000_000  # A batch should hold about this many updates, or more.
+_BATCH_WORK = (2_000_000, 16_000_000)  # About the fewest and the most updates in a batch.
+_LEAST_DIVIDED_WORK = 8_000_000
 
 
 class Size(NamedTuple):
@@ -37,7 +38,8 @@ class Costs(NamedTuple):
     working_bytes: int  # About the size of the tables in a checkpoint.
 
 
-def costs_of(variant: Variant, size: Size, n_variants: int) -> Costs:
+def costs_of(variant: Variant, size: Size, n_variants: int, n_later: int) -> Costs:
+    """The job has `n_variants`, of which `n_later` come after this one."""
     stored = _stored_bytes(variant, size)
     if variant.planner:
         return Costs([0], _most_iterations(variant) * size.pairs, stored, 12 * size.states)
@@ -45,22 +47,30 @@ def costs_of(variant: Variant, size: Size, n_variants: int) -> Costs:
     steps = variant.runs * variant.length * (1 if variant.by_steps else variant.max_steps)
     run_work = sizes.run_updates + 1000 + 15 * size.outcomes
     return Costs(
-        batch_starts=_batch_starts(variant.runs, run_work, sizes.lanes, n_variants),
+        batch_starts=_batch_starts(variant.runs, run_work, sizes.lanes, n_variants, n_later),
         most_steps=steps * sizes.updates_per_step,
         stored_bytes=stored,
         working_bytes=min(variant.runs, sizes.group_runs) * sizes.run_bytes,
     )
 
 
-def _batch_starts(runs: int, run_work: int, lanes: int, n_variants: int) -> list[int]:
-    """Short runs share a batch, and long ones run in parallel."""
-    wanted = max(1, min(runs * run_work // _BATCH_WORK, MOST_BATCHES))
-    each = -(-runs // wanted)
+def _batch_starts(runs: int, run_work: int, lanes: int, n_variants: int, n_later: int) -> list[int]:
+    """Short runs share a batch, and long ones run in parallel.
+
+    Batches get smaller toward the end of the job, so that the cores finish together.
+    """
     # Runs are fastest in full lanes, but even a few long runs should reach several cores.
     fewest = -(-_FEWEST_BATCHES // n_variants)
     unit = max(1, min(lanes, runs // fewest))
     unit = min(max(unit - unit % 8, 8), lanes)
-    return list(range(0, runs, -(-each // unit) * unit))
+    if runs * run_work < _LEAST_DIVIDED_WORK:
+        return [0]
+    least, most = (max(work // run_work, -(-runs // MOST_BATCHES)) for work in _BATCH_WORK)
+    starts = [0]
+    while starts[-1] < runs:
+        share = ((1 + n_later) * runs - starts[-1]) // _FEWEST_BATCHES
+        starts.append(starts[-1] + -(-min(max(share, least), most) // unit) * unit)
+    return starts[:-1]
 
 
 def _stored_bytes(variant: Variant, size: Size) -> int:

@@ -53,7 +53,10 @@ def plan_job(
     size = _size(layouts, sweep)
     for variant in variants:
         _check_variant(variant, layouts, size)
-    costs = [costs_of(variant, size, len(variants)) for variant in variants]
+    count = len(variants)
+    costs = [
+        costs_of(each, size, count, count - 1 - number) for number, each in enumerate(variants)
+    ]
     return Plan(
         spec=_filled_in(spec, sweep, variants),
         variants=variants,

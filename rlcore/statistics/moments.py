@@ -81,7 +81,9 @@ def gather(gatherer: Gatherer, episodes: Records, names: Sequence[str], first: i
     data.flags.writeable = False
     layout: Any = episodes.dtype.fields
     fields = np.array([(layout[name][1], _TYPES.index(layout[name][0])) for name in names])
-    _gather(gatherer, data, fields, first, low, high, np.empty((2, count + 1)), np.empty(high - low))
+    _gather(
+        gatherer, data, fields, first, low, high, np.empty((2, count + 1)), np.empty(high - low)
+    )
 
 
 @bare_kernel
@@ -166,10 +168,12 @@ def _add_up(records: Bytes, field: Longs, sums: Floats, from_zero: bool, prefix:
     offset, kind = index(field[0]), field[1]
     for i in range(len(records)):
         value = _number_at(records[i, offset:], kind)
-        # Knuth's two-sum, so that one huge return does not make every later window inexact.
         larger = total + value
-        added = larger - total
-        lost += (total - (larger - added)) + (value - added)
+        if (
+            kind == 0
+        ):  # Knuth's two-sum, so that one huge return does not make later windows inexact.
+            added = larger - total
+            lost += (total - (larger - added)) + (value - added)
         total = larger
         prefix[0, i + 1], prefix[1, i + 1] = total, lost
     sums[0], sums[1] = total, lost

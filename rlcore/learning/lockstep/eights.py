@@ -39,7 +39,9 @@ def _rank_eight(context: Any, builder: Any, signature: Any, arguments: Any) -> A
 
     def row(lane: int) -> Any:
         table = builder.load(cell("q", _ROW.as_pointer(), lane))
-        return builder.load(builder.gep(table, [builder.load(cell("_state", _NUMBER, lane))]), align=8)
+        return builder.load(
+            builder.gep(table, [builder.load(cell("_state", _NUMBER, lane))]), align=8
+        )
 
     if kind.constants["_acts_in_vectors"]:
         values = _transposed(builder, [row(lane) for lane in range(8)])

@@ -16,7 +16,7 @@ _CACHE_BYTES = 2**20  # The tables that are in use should fit in the processor's
 _MOST_BYTES = 2**24
 _SHORT_RUN = 1000  # In episodes or steps.
 _MOST_RUNS = 1024
-_GROUP_UPDATES = 8_000_000  # A group with more runs than lanes takes about this many, at most.
+_GROUP_UPDATES = 16_000_000  # A group with more runs than lanes takes about this many, at most.
 
 
 class Sizes(NamedTuple):

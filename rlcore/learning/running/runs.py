@@ -56,7 +56,8 @@ def advance_runs(
     runs += int(group.clock.sum()) / variant.length
     if runs == finished[0] + group.count:
         finished[:] = runs, steps
-        del checkpoint["cells"]
+        for name in [name for name in checkpoint if name.startswith(("cells", "table."))]:
+            del checkpoint[name]
     moments = checkpoint.get("moments")
     return Slice(
         checkpoint=checkpoint,
