@@ -35,7 +35,7 @@ class MonteCarlo(Averaging, Learner):
         self.remember(s, a, r)
         first_visit = self.last_visit[s, a] <= self.episode
         # The weight is 1 if this step's return is to be learned from, and 0 if it is not.
-        self.step_at(self.t).weight = first_visit or self.visits == "every"
+        self.step_at(self.t).weight = first_visit | (self.visits == "every")
         self.last_visit[s, a] = self.episode + 1
 
     def end_episode(self, s: int, terminal: bool) -> None:

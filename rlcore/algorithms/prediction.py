@@ -48,8 +48,9 @@ class MonteCarloPrediction(Averaging, Predictor):
 
     def update(self, s: int, a: int, r: float, s2: int, terminal: bool) -> None:
         self.remember(s, a, r)
+        first_visit = self.last_visit[s] <= self.episode
         # The weight is 1 if this step's return is to be learned from, and 0 if it is not.
-        self.step_at(self.t).weight = self.last_visit[s] <= self.episode or self.visits == "every"
+        self.step_at(self.t).weight = first_visit | (self.visits == "every")
         self.last_visit[s] = self.episode + 1
 
     def end_episode(self, s: int, terminal: bool) -> None:

@@ -114,7 +114,7 @@ class Group:
         compiled: bool,
     ) -> None:
         self.worlds, self.variant, self.arrays, self.compiled = worlds, variant, arrays, compiled
-        self.count = len(arrays["cells"])
+        self.count, self._n_lanes = len(arrays["cells"]), lanes
         self.log = Log(variant, arrays["unstored"])
         self.code = variant.algorithm.code
         self.courses = [course_of(world, phase > 0) for phase, world in enumerate(worlds)]
@@ -237,8 +237,8 @@ class Group:
         acts_as_usual = all(getattr(self.code, n, None) is getattr(Learner, n) for n in _ACTING)
         usual |= {"n_actions": n_actions, "restricted": restricted}
         must_check = restricted and self.code._users_own  # Its table may favour a missing action.
-        usual["_acts_in_vectors"] = int(acts_as_usual and self.count > 1 and not must_check)
-        return (*usual.items(), ("_alone", int(self.count == 1)))
+        usual["_acts_in_vectors"] = int(acts_as_usual and self._n_lanes > 1 and not must_check)
+        return (*usual.items(), ("_alone", int(self._n_lanes == 1)))
 
     def _call(self, *arguments: Any) -> Any:
         if not self.compiled:

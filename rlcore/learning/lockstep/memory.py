@@ -14,7 +14,6 @@ from rlcore.learning.variants import Variant
 LOGGED = 2**18  # The log has room for this many episodes, over all of a group's runs.
 _CACHE_BYTES = 2**20  # The tables that are in use should fit in the processor's cache.
 _MOST_BYTES = 2**24
-_SHORT_RUN = 1000  # In episodes or steps.
 _MOST_RUNS = 1024
 _GROUP_UPDATES = 16_000_000  # A group with more runs than lanes takes about this many, at most.
 
@@ -45,11 +44,8 @@ def sizes_of(variant: Variant, n_states: int, n_actions: int) -> Sizes:
     episode = 1 if variant.by_steps else min(variant.max_steps, max(n_states, 20))
     updates = variant.length * episode * min(per_step, 50)
     lanes = min(LANES, _CACHE_BYTES // busy, _MOST_BYTES // whole)
-    # A vector holds eight numbers. Fewer runs than that are faster one after another, unless they
-    # are so short that setting up a group for each would take most of the time.
-    if lanes < 8 or (variant.runs < 8 and variant.length > _SHORT_RUN):
-        return Sizes(tables, whole, per_step, updates, 1, 1)
-    lanes -= lanes % 8
+    # A vector holds eight numbers. Fewer runs than that are faster one after another.
+    lanes = 1 if min(lanes, variant.runs) < 8 else lanes - lanes % 8
     room = min(2 * _CACHE_BYTES // whole, LOGGED // variant.length, _GROUP_UPDATES // updates)
     turns = max(1, min(room, _MOST_RUNS) // lanes)
     return Sizes(tables, whole, per_step, updates, lanes, turns * lanes)
