@@ -32,6 +32,7 @@ from rlcore.worlds.layout import Layout
 
 _MOST_PARTS = 32
 _TASK_SECONDS = 0.25
+_LEAST_SECONDS = 0.02
 _CHECKPOINT_BYTES_A_SECOND = 16e6  # A large checkpoint is slow to save, so its tasks are longer.
 _OVERDUE = 2  # A task gives up its slot once it has run for this many times its usual length.
 
@@ -62,6 +63,7 @@ class Work:
     pending: deque[Batch]
     begun: set[Batch]  # The batches that have a checkpoint.
     seconds: float = 0.0  # How long the job's tasks have run so far.
+    finished: int = 0  # How many batches they have finished.
     workers: int = 0
     running: bool = False
 
@@ -228,14 +230,18 @@ class Runner:
                 group.create_task(self._worker(work, group, [], first=False))
             await self._advance(work, batches, first)
             first = False
+        work.workers -= 1
 
     def _take(self, work: Work) -> list[Batch]:
         """Take many batches at first and few near the end, so that the workers finish together."""
-        share = max(1, min(len(work.pending) // (4 * self._engine.slots), _MOST_PARTS))
+        share = len(work.pending) // (4 * self._engine.slots)
+        if work.finished:  # Saving a task takes time too, so quick batches are not taken singly.
+            share = max(share, int(_LEAST_SECONDS * work.finished / max(work.seconds, 1e-6)))
+        share = max(1, min(share, _MOST_PARTS))
         return [work.pending.popleft() for _ in range(min(share, len(work.pending)))]
 
     async def _advance(self, work: Work, batches: list[Batch], first: bool) -> None:
-        """Run one task on some batches and save it. Remove the finished batches from the list."""
+        """Run one task on some batches and save it. Only an unfinished batch stays in the list."""
         job, plan = work.job, work.plan
         slots, seconds = (
             (self._first_slots, _FIRST_SECONDS) if first else (self._slots, _TASK_SECONDS)
@@ -254,7 +260,9 @@ class Runner:
         finally:
             self._unsaved.release()
         work.begun.add(advanced[-1].batch)
-        del batches[: sum(each.done for each in advanced)]
+        work.finished += sum(each.done for each in advanced)
+        work.pending.extendleft(reversed(batches[len(advanced) :]))
+        batches[:] = [each.batch for each in advanced if not each.done]
 
     async def _run_task(self, work: Work, batches: list[Batch], seconds: float) -> list[Advanced]:
         if not work.running:

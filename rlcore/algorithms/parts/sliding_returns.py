@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from rlcore.algorithms.parts.declarations import Index, Table
 from rlcore.algorithms.parts.trajectories import RecentSteps
 from rlcore.arrays import Floats
+from rlcore.kernel import index
 
 
 class SlidingReturns(RecentSteps):
@@ -23,20 +24,19 @@ class SlidingReturns(RecentSteps):
     def updates_per_step(cls, run: Any) -> int:
         return 2
 
-    def return_from(self, tau: int) -> float:
-        self._new_rewards += 1
-        if tau == 0 or self._new_rewards == self.n_steps:
-            self._add_up_old_rewards()
-        else:
-            self._new_sum += self._powers[self._new_rewards - 1] * self.step_at(self.t).r
-        new = self._powers[self.n_steps - self._new_rewards] * self._new_sum
-        return float(self.step_at(tau).weight + new + self._powers[self.n_steps] * self.tail)
+    def start_episode(self, s: int) -> None:
+        if self.episode == 0:
+            self._powers[0] = 1.0
+            for exponent in range(self.n_steps):
+                self._powers[exponent + 1] = self._powers[exponent] * self.gamma
 
-    def _add_up_old_rewards(self) -> None:
-        total, power = 0.0, 1.0
-        for age in range(self.n_steps):
-            step = self.step_at(self.t - age)
-            step.weight = total = step.r + self.gamma * total
-            self._powers[age], power = power, power * self.gamma
-        self._powers[self.n_steps] = power
-        self._new_rewards, self._new_sum = 0, 0.0
+    def return_from(self, tau: int) -> float:
+        powers, count, total = self._powers, self._new_rewards + 1, self._new_sum
+        if tau == 0 or count == self.n_steps:
+            self.add_up_rewards(tau, self.t, 0.0)
+            count, total = 0, 0.0
+        else:
+            total += powers[count - 1] * self.step_at(self.t).r
+        self._new_rewards, self._new_sum = count, total
+        new = powers[index(self.n_steps - count)] * total
+        return float(self.step_at(tau).weight + new + powers[index(self.n_steps)] * self.tail)

@@ -77,10 +77,16 @@ class RecentSteps(WholeEpisode):
             g = self.step_at(t).r + self.gamma * g
         return g
 
+    def add_up_rewards(self, first: int, last: int, g: float) -> None:
+        """Give each of these steps its return as `weight`, if `g` is the value after the last."""
+        gamma, trajectory, mask = self.gamma, self._trajectory, len(self._trajectory) - 1
+        for t in range(last, first - 1, -1):
+            step = trajectory[index(t & mask)]
+            step.weight = g = step.r + gamma * g
+
     def end_episode(self, s: int, terminal: bool) -> None:
         """Update the last few steps, which have fewer than n rewards after them."""
-        first, g = max(self.t + 1 - self.n_steps, 0), self.tail
-        for t in range(self.t - 1, first - 1, -1):
-            self.step_at(t).weight = g = self.step_at(t).r + self.gamma * g
+        first = max(self.t + 1 - self.n_steps, 0)
+        self.add_up_rewards(first, self.t - 1, self.tail)
         for tau in range(first, self.t):
             self.learn(tau, self.step_at(tau).weight)
