@@ -35,7 +35,6 @@ class LoopVariables:
     _uniform: float  # The random number that chooses the outcome.
     _place_in_row: Index  # Which outcome was drawn, if the rows have common thresholds.
     _reward: float
-    _next_state: Index
     _terminal: bool
     _return: float  # Of the episode so far.
     _regret: float  # Of the episode so far.

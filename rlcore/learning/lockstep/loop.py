@@ -141,13 +141,13 @@ def _step_all(runs: Runs, active: int, setup: Setup, course: Course, regrets: Fl
         run, outcome = runs[k], runs[k]._outcome
         r, s2 = course.reward[outcome], index(course.next_state[outcome])
         terminal = course.terminated[outcome]
-        run._reward, run._next_state, run._terminal = r, s2, terminal
-        run._note_in_vectors(run._state)
-        run.update(run._state, run._action, r, s2, terminal)
+        s, a = run._state, run._action
+        run._note_in_vectors(s)
+        run.update(s, a, r, s2, terminal)
+        run._reward, run._state, run._terminal = r, s2, terminal
     ended = 0
     for k in range(active):
         run = runs[k]
-        run._state = run._next_state
         run._return += run._reward
         run.t += 1
         run.steps += 1
