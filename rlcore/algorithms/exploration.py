@@ -8,8 +8,8 @@ from pydantic import Field
 
 from rlcore.algorithms.parts.declarations import OnlyWith, Table
 from rlcore.algorithms.parts.generator import comes_true
+from rlcore.algorithms.parts.greedy_notes import GreedyNotes
 from rlcore.algorithms.parts.ranking import (
-    any_or_best,
     count_equal,
     largest,
     random_available,
@@ -38,7 +38,7 @@ def softmax(preferences: Floats, temperature: float, probabilities: Floats) -> N
         probabilities[a] /= total
 
 
-class Exploring(StepSizes):
+class Exploring(StepSizes, GreedyNotes):
     """An agent that acts from a Q-table. Ties between the best actions are broken at random."""
 
     exploration: Literal["epsilon_greedy", "softmax", "ucb"] = "epsilon_greedy"
@@ -69,7 +69,7 @@ class Exploring(StepSizes):
         explore = comes_true(self.epsilon, coin)
         if self.restricted and explore:
             return random_available(self.available[s], choice)
-        return any_or_best(self.q[s], explore, choice)
+        return self._any_or_best(s, explore, choice)
 
     def best_action(self, s: int) -> int:
         """An action with the largest Q-value."""

@@ -1,11 +1,10 @@
 """The base class of the learners that keep a Q-table. Subclass it to write your own."""
 
 from rlcore.algorithms.exploration import Exploring
-from rlcore.algorithms.parts.greedy_notes import GreedyNotes
 from rlcore.algorithms.parts.ranking import first_best
 
 
-class Learner(Exploring, GreedyNotes):
+class Learner(Exploring):
     """An agent with a Q-table `q`, a step size `alpha` and a way of exploring.
 
     A subclass needs only `update`. `Agent` lists the other hooks, and what `self` knows of the run.

@@ -50,7 +50,7 @@ class Agent(RandomNumbers):
     steps: int  # The steps finished in this run.
     _next_action: int
     _counts_visits: bool
-    _acts_in_vectors: bool
+    _acts_from_sets: bool  # Whether the loop calls `_choose_from_sets` in place of `_choose`.
 
     def __init_subclass__(cls) -> None:
         cls._users_own = not cls.__module__.startswith("rlcore.algorithms.")
@@ -106,10 +106,10 @@ class Agent(RandomNumbers):
         planned, self._next_action = self._next_action, NO_ACTION
         return self._checked(s, self.act(s)) if planned == NO_ACTION else index(planned)
 
-    def _note_in_vectors(self, s: int) -> None:
-        """Called before `update`, to write down what `_choose_in_vectors` has found."""
+    def _note_choice(self, s: int) -> None:
+        """Called before `update`, to write down what `_choose_from_sets` has found."""
 
-    def _choose_in_vectors(self) -> int:
+    def _choose_from_sets(self) -> int:
         """A faster `_choose`, for the learners that have one."""
         return 0
 

@@ -49,7 +49,7 @@ class RandomNumbers:
     _word_3: np.uint64
     _bits: np.uint64  # The next output.
     _bits_used: np.uint64  # `USED`, or 0.
-    _alone: bool  # Whether the loop is compiled for a group of one run.
+    _alone: bool  # Whether the loop is compiled to step one run at a time.
 
     def random(self) -> float:
         """A number in [0, 1)."""

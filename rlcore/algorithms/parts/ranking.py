@@ -83,6 +83,15 @@ def any_or_best(row: Floats, explore: bool, half: int) -> int:
 
 
 @bare
+def any_or_member(actions: int, n_actions: int, explore: bool, half: int) -> int:
+    """Any action if `explore`, and otherwise one of a set that usually has a single member."""
+    member = first_member(actions, n_actions)
+    if actions & (actions - 1):
+        member = random_member(actions, n_actions, half)
+    return either_action(explore, pick(half, n_actions), member)
+
+
+@bare
 def either_action(condition: bool, if_true: int, if_false: int) -> int:
     """The processor cannot predict a random condition, so this has no branch."""
     return index(if_false ^ (if_false ^ if_true) & -int(condition))

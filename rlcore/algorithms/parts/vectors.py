@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
-from rlcore.arrays import Floats
+from rlcore.arrays import Floats, Ints
 
 WIDEST = 16  # The longest row that is ranked with vector instructions.
 
@@ -103,3 +103,20 @@ def _compile_count(_context: Any, builder: Any, _signature: Any, arguments: Any)
 @lower_builtin(lowest_bit, numba.int64)
 def _compile_lowest(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
     return builder.cttz(arguments[0], cgutils.true_bit)
+
+
+def read_again(array: Ints, place: int) -> int:
+    """`array[place]`, read from memory even if the compiler knows what was written there."""
+    return int(array[place])
+
+
+@type_callable(read_again)
+def _type_read(_context: Any) -> Callable[[Any, Any], Any]:
+    return lambda array, place: numba.int64
+
+
+@lower_builtin(read_again, numba.types.Array, numba.int64)
+def _compile_read(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    number = builder.load_atomic(builder.gep(array.data, [arguments[1]]), "monotonic", 4)
+    return builder.zext(number, ir.IntType(64))

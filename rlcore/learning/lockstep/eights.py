@@ -20,8 +20,8 @@ _ROW = ir.VectorType(ir.DoubleType(), 4)
 
 
 def rank_eight(run: Any) -> None:
-    """Set `_best_actions` in this lane and the next seven. There must be four actions."""
-    raise NotImplementedError("only compiled runs act in vectors")
+    """Set `_best_actions` in this lane and the next seven. It exists only in compiled code."""
+    raise NotImplementedError
 
 
 @type_callable(rank_eight)
@@ -29,7 +29,7 @@ def _type_rank_eight(_context: Any) -> Callable[[Any], Any]:
     return lambda run: types.none
 
 
-@lower_builtin(rank_eight, RunType)
+@lower_builtin(rank_eight, RunType)  # type: ignore[untyped-decorator]
 def _rank_eight(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     [kind], [run] = signature.args, arguments
 
@@ -43,7 +43,7 @@ def _rank_eight(context: Any, builder: Any, signature: Any, arguments: Any) -> A
             builder.gep(table, [builder.load(cell("_state", _NUMBER, lane))]), align=8
         )
 
-    if kind.constants["_acts_in_vectors"]:
+    if kind.constants["_acts_from_sets"]:
         values = _transposed(builder, [row(lane) for lane in range(8)])
         top = _larger(builder, _larger(builder, *values[:2]), _larger(builder, *values[2:]))
         best = _NUMBERS([0] * 8)

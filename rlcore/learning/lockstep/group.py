@@ -38,7 +38,7 @@ from rlcore.worlds.compiler import World
 _COPIED_BYTES = 2**20  # For one call of the loop, unless a single stop needs more.
 _LONG_JOB = (400_000, 20_000_000)  # In episodes, and in steps, over all runs.
 _USUALLY_ZERO = ("_counts_visits", "exploration")  # Exploration 0 is ε-greedy.
-_ACTING = ("act", "epsilon_greedy", "random_halves", "_choose_in_vectors")
+_ACTING = ("act", "epsilon_greedy", "random_halves", "_any_or_best", "_choose_from_sets")
 _NO_LIMIT = 2**62
 _NO_REGRETS = np.empty(0)
 
@@ -62,7 +62,7 @@ def new_group(
     """The arrays of `count` runs that have not begun."""
     code, available = variant.algorithm.code, course_of(world).available
     restricted = not available.all()
-    arrays = {"unstored": np.empty((count, 0), episode_record(variant))}
+    arrays: Checkpoint = {"unstored": np.empty((count, 0), episode_record(variant))}
     for name, (declared, shape) in sizes.tables.items():
         array = arrays[f"table.{name}"] = aligned_zeros((count, *shape), declared.dtype)
         start = declared.start
@@ -119,7 +119,7 @@ class Group:
         self.code = variant.algorithm.code
         self.courses = [course_of(world, phase > 0) for phase, world in enumerate(worlds)]
         self.variables = _by_name(arrays["cells"], self.code)
-        self.shared = {"available": self.courses[0].available}
+        self.shared: Checkpoint = {"available": self.courses[0].available}
         if variant.predicts:
             policy = variant.settings["policy"]
             self.shared["pi"] = probabilities_of(policy, worlds[0], variant.gamma)
@@ -211,12 +211,12 @@ class Group:
             tables["_estimates"] = self._estimates.reshape(self.count, -1)
         for name, column in array_columns(self.code).items():
             array = tables[name] = tables[name] if name in tables else self.arrays[f"table.{name}"]
-            if array.size:
-                stride, rows = (
-                    (0, len(array)) if name in self.shared else (array.strides[0], len(array[0]))
-                )
-                numbers[:, column.number] = self.variables["_slot"] * stride + array.ctypes.data
-                numbers[:, column.number + 1] = rows
+            if name in self.shared:
+                numbers[:, column.number : column.number + 2] = array.ctypes.data, len(array)
+            elif array.size:
+                offsets = self.variables["_slot"] * array.strides[0]
+                numbers[:, column.number] = array.ctypes.data + offsets
+                numbers[:, column.number + 1] = array.shape[1]
         n_actions = self.worlds[0].table.n_actions
         if self.compiled:
             return CompiledRuns(self.code, self._lanes, n_actions, self._constants(n_actions))
@@ -233,11 +233,11 @@ class Group:
         restricted = int(self.variables["restricted"][0])
         fits = (n_actions == 4 and not restricted) or (long and n_actions <= WIDEST)
         if not fits or any(self.variables[name][0] for name in usual):
-            return (("_alone", 0), ("_acts_in_vectors", 0))
+            return (("_alone", 0), ("_acts_from_sets", 0))
         acts_as_usual = all(getattr(self.code, n, None) is getattr(Learner, n) for n in _ACTING)
         usual |= {"n_actions": n_actions, "restricted": restricted}
         must_check = restricted and self.code._users_own  # Its table may favour a missing action.
-        usual["_acts_in_vectors"] = int(acts_as_usual and self._n_lanes > 1 and not must_check)
+        usual["_acts_from_sets"] = int(acts_as_usual and not must_check)
         return (*usual.items(), ("_alone", int(self._n_lanes == 1)))
 
     def _call(self, *arguments: Any) -> Any:

@@ -1,10 +1,13 @@
 """Where the loop writes a group's finished episodes, until they are stored."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from rlcore.arrays import Records
 from rlcore.learning.lockstep.memory import LOGGED
-from rlcore.learning.records import EPISODE, EPISODE_WITH_REGRET
+from rlcore.learning.records import EPISODE, EPISODE_WITH_REGRET, episode_series
 from rlcore.learning.variants import Variant
 
 
@@ -17,19 +20,20 @@ class Log:
         width = min(variant.length, LOGGED // runs)
         self.episodes = np.zeros((runs, width), EPISODE)
         self.regrets = np.zeros((runs * ("regrets" in variant.metrics), width))
-        if waiting:
-            self.episodes[:, :waiting] = unstored[list(EPISODE.fields)]
-            if len(self.regrets):
-                self.regrets[:, :waiting] = unstored["regrets"]
+        for name in episode_series(variant) if waiting else ():
+            self._series(name)[:, :waiting] = unstored[name]
 
     def records(self, start: int, stop: int) -> Records:
         """These episodes of every run, in the form in which they are stored."""
         episodes = self.episodes[:, start:stop]
         if not len(self.regrets):
-            # numpy copies bytes far faster than it copies records.
-            return np.ascontiguousarray(episodes.view(np.uint8)).view(EPISODE)
+            if episodes.size == self.episodes.size:
+                return episodes
+            return episodes.view(np.uint8).copy().view(EPISODE)  # Bytes copy faster than records.
         rows = np.empty(episodes.shape, EPISODE_WITH_REGRET)
-        for name in EPISODE.fields:
-            rows[name] = episodes[name]
-        rows["regrets"] = self.regrets[:, start:stop]
+        for name in rows.dtype.names or ():
+            rows[name] = self._series(name)[:, start:stop]
         return rows
+
+    def _series(self, name: str) -> NDArray[Any]:
+        return self.regrets if name == "regrets" else self.episodes[name]

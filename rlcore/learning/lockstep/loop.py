@@ -119,17 +119,17 @@ def _run_rounds(
 @bare
 def _step_all(runs: Runs, active: int, setup: Setup, course: Course, regrets: Floats) -> int:
     """Take one step in each of the first `active` lanes. Returns those whose episodes ended."""
-    by_eights = runs[0]._acts_in_vectors and runs[0].n_actions == 4 and not runs[0].restricted
-    eights = active // 8 if by_eights else 0
+    has_four_actions = runs[0].n_actions == 4 and not runs[0].restricted
+    eights = active // 8 if runs[0]._acts_from_sets and has_four_actions else 0
     for k in range(eights):
         rank_eight(runs[8 * k])
     for k in range(8 * eights, active):
         runs[k]._look_at(runs[k]._state)
-    for k in range(0 if runs[0]._acts_in_vectors else active):
+    for k in range(0 if runs[0]._acts_from_sets else active):
         runs[k]._refill()
     for k in range(active):
         run = runs[k]
-        run._action = run._choose_in_vectors() if run._acts_in_vectors else run._choose(run._state)
+        run._action = run._choose_from_sets() if run._acts_from_sets else run._choose(run._state)
         run._outcome = run._state * run.n_actions + run._action
     for k in range(active if len(regrets) else 0):
         runs[k]._regret += regrets[runs[k]._outcome]
@@ -142,7 +142,7 @@ def _step_all(runs: Runs, active: int, setup: Setup, course: Course, regrets: Fl
         r, s2 = course.reward[outcome], index(course.next_state[outcome])
         terminal = course.terminated[outcome]
         s, a = run._state, run._action
-        run._note_in_vectors(s)
+        run._note_choice(s)
         run.update(s, a, r, s2, terminal)
         run._reward, run._state, run._terminal = r, s2, terminal
     ended = 0

@@ -9,9 +9,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import numpy as np
 from pydantic import ValidationError
 
 from rlcore.algorithms import Agent, Learner, Table
+from rlcore.algorithms.parts.declarations import one_for_each_state
 from rlcore.learning.declared import Declared, declarations
 from rlcore.learning.lockstep.errors import LearnerError
 from rlcore.learning.own.methods import (
@@ -115,6 +117,7 @@ def own_learner(code: Any, digest: str = "in-memory") -> Algorithm:
             code, "`__init__` is never called; declare tables and variables by annotations"
         )
     check_methods(code)
+    _check_estimates(code)
     for declared in declarations(code).values():
         if getattr(declared.owner, "_users_own", False) and (wrong := _problem(declared)):
             raise _error(code, f"`{declared.name}` {wrong}", f"{declared.name}:")
@@ -125,6 +128,16 @@ def own_learner(code: Any, digest: str = "in-memory") -> Algorithm:
             problem = f"the default of `{name}` is not valid: {error.errors()[0]['msg']}"
             raise _error(code, problem, f"{name}:") from None
     return algorithm
+
+
+def _check_estimates(code: Any) -> None:
+    """gridlab reads `q`, and a prediction learner's `v`, so they must have the usual form."""
+    forms = {"q": "PerAction"} | ({"v": "PerState"} if code.kind == "prediction" else {})
+    for name in forms.keys() & declarations(code).keys():
+        table = declarations(code)[name].marker(Table)
+        form = table and (table.rows, table.per_action, np.dtype(table.dtype))
+        if form != (one_for_each_state, name == "q", np.dtype(np.float64)):
+            raise _error(code, f"`{name}` must be a `{forms[name]}` table", f"{name}:")
 
 
 def _problem(declared: Declared) -> str | None:

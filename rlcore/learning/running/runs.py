@@ -22,7 +22,7 @@ from rlcore.learning.variants import Batch, Variant
 from rlcore.statistics.moments import POINTS, Gatherer, batch_gatherer, gather, widened
 from rlcore.worlds.compiler import World
 
-_QUICK_WORK = 2**23  # Values that a built-in learner reads and writes in a few milliseconds.
+_QUICK_WORK = 2**20  # Values that a built-in learner reads and writes in a few milliseconds.
 
 
 def advance_runs(
@@ -77,7 +77,7 @@ def _advance_group(group: Group, first_run: int, pace: Pace) -> list[Chunk]:
     stops = stops_of(variant.length, points, schedule, group.count)
     now = int(group.clock.min())
     passed, snapshot = bisect_right(stops.at, now), bisect_right(schedule, now)
-    first_point = np.count_nonzero(stops.for_point[: stops.first_copy[passed]]) // group.count
+    first_point = int(stops.for_point[: stops.first_copy[passed]].sum()) // group.count
     measured: dict[str, list[Floats]] = {name: [] for name in series}
     chunks: list[Chunk] = []
     while True:
@@ -92,7 +92,7 @@ def _advance_group(group: Group, first_run: int, pace: Pace) -> list[Chunk]:
             at_points = sample.only(stops.for_point[copies])
             for name, measure in series.items():
                 measured[name].append(measure(group, at_points).reshape(-1, group.count))
-        if taken := np.count_nonzero(stops.for_snapshot[copies]):
+        if taken := int(stops.for_snapshot[copies].sum()):
             chunks += snapshot_chunks(variant, snapshot, sample.only(stops.for_snapshot[copies]))
             snapshot += taken
         log_is_full = unused and not reached
