@@ -35,7 +35,6 @@ class Results:
     learners: str
     stored: StoredLayout
     later_layouts: list[Layout]  # Those of the job's `changes`.
-    size: int  # Stored bytes.
     complete: bool
 
     @property

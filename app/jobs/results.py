@@ -21,7 +21,6 @@ from rlcore.exact.solver.optimum import solve
 from rlcore.learning.results.policies import phase_of, run_policy, run_q, snapshots
 from rlcore.refusal import Refusal
 from rlcore.statistics.summaries import compare
-from rlcore.view import to_json
 
 router = APIRouter(prefix="/jobs/{id}", tags=["results"])
 
@@ -41,7 +40,6 @@ async def _results(context: Context, id: str) -> AsyncIterator[Results]:
             learners=row.learners,
             stored=stored,
             later_layouts=[each.layout for each in later],
-            size=row.bytes,
             complete=row.status == "succeeded",
         )
     finally:  # If the job was deleted meanwhile, the result is incomplete, so this raises a 404.
@@ -103,21 +101,17 @@ def read_q(job: Results, number: int, run: int, at: int | None) -> JobQ:
     return JobQ(**vars(job.origin(number, run)), at=at, q=q)
 
 
-def _q(job: Results, number: int, run: int, at: int | None) -> bytes:
-    return to_json(read_q(job, number, run, at))
-
-
 @router.get("/q", **schemas(JobQ))
 async def get_q(
     context: Context, job: Job, variant: Index = 0, run: Index = 0, at: At = None
 ) -> Response:
     """A run's Q-table: a row for each state, and a column for each action."""
-    return await context.respond(_q, job, variant, run, at)
+    return await context.respond(read_q, job, variant, run, at)
 
 
-def _snapshots(job: Results, number: int) -> bytes:
+def _snapshots(job: Results, number: int) -> JobSnapshots:
     taken = snapshots(job.worlds(number), job.variant(number), job.reader(number))
-    return to_json(JobSnapshots(**vars(taken), **vars(job.origin(number, 0))))
+    return JobSnapshots(**vars(taken), **vars(job.origin(number, 0)))
 
 
 @router.get("/snapshots", **schemas(JobSnapshots))
@@ -126,13 +120,13 @@ async def get_snapshots(context: Context, job: Job, variant: Index = 0) -> Respo
     return await context.respond(_snapshots, job, variant)
 
 
-def _episodes(job: Results, number: int, run: int, offset: int, limit: int) -> bytes:
+def _episodes(job: Results, number: int, run: int, offset: int, limit: int) -> JobEpisodes:
     length = job.variant(number, run).length
     first = run * length
     total = sum(stop - start for start, stop in job.episode_spans(number, first, first + length))
     chunks = job.reader(number)("episodes", first + offset, first + min(offset + limit, total))
     page = episodes_page(chunks, offset, total, job.stored.layout.has_goals)
-    return to_json(JobEpisodes(**vars(page), **vars(job.origin(number, run))))
+    return JobEpisodes(**vars(page), **vars(job.origin(number, run)))
 
 
 @router.get("/episodes", **schemas(JobEpisodes))
@@ -150,9 +144,9 @@ async def get_episodes(
 
 def _curve(
     job: Results, number: int, run: int | None, points: int | None, window: int | None
-) -> bytes:
+) -> JobCurve:
     curve = job.curve(number, run, points, window)
-    return to_json(JobCurve(**vars(curve), **vars(job.origin(number, run))))
+    return JobCurve(**vars(curve), **vars(job.origin(number, run)))
 
 
 @router.get("/curve", **schemas(JobCurve))
@@ -168,7 +162,7 @@ async def get_curve(
     return await context.respond(_curve, job, variant, run, points, window)
 
 
-def _comparison(job: Results, a: int, b: int) -> bytes:
+def _comparison(job: Results, a: int, b: int) -> JobComparison:
     planned = job.variant(a, field="a").planner | job.variant(b, field="b").planner
     (runs_a, results_a), (runs_b, results_b) = job.runs(a), job.runs(b)
     if not planned:  # A planner has one result, which is paired with every run.
@@ -180,7 +174,7 @@ def _comparison(job: Results, a: int, b: int) -> bytes:
         raise Refusal("not_ready", "no run has finished in both variants; wait for the job")
     differences = compare(results_a, results_b, job.stored.layout.has_goals)
     first, second = job.origin(a, None), job.origin(b, None)
-    return to_json(JobComparison(**vars(differences), a=first, b=second, complete=job.complete))
+    return JobComparison(**vars(differences), a=first, b=second, complete=job.complete)
 
 
 @router.get("/compare", **schemas(JobComparison))

@@ -148,6 +148,29 @@ def test_prediction_leaves_the_values_worked_by_hand(fields, expected):
     assert scripted([1], max_steps=1, **fields).policy().estimates.tolist() == [1.75, 1]
 
 
+@pytest.mark.parametrize("n", [1, 2, 3, 4, 7, 16, 39, 40, 1000])
+@pytest.mark.parametrize("gamma", [0, 0.9, 1])
+def test_n_step_td_follows_equation_7_1_for_any_n(n, gamma):
+    # Each episode is cut after 40 steps: A pays 1 or 3, and B pays −2 or 5.
+    layout = Layout(
+        table=[[[(1, 0, 1, False)], [(1, 1, 3, False)]], [[(1, 0, -2, False)], [(1, 1, 5, False)]]],
+        start=[1, 0],
+    )
+    episodes, v = np.random.default_rng(n).integers(2, size=(2, 40)).tolist(), np.ones(2)
+    for actions in episodes:
+        states = [0, *actions]
+        rewards = [[[1, 3], [-2, 5]][s][a] for s, a in zip(states, actions, strict=False)]
+        for tau in range(40):
+            stop = min(tau + n, 40)
+            if tau == 0 or tau + n <= 40:  # The last updates all use the value at the cut.
+                tail = v[states[stop]]
+            g = sum(gamma**age * r for age, r in enumerate(rewards[tau:stop]))
+            v[states[tau]] += 0.5 * (g + gamma ** (stop - tau) * tail - v[states[tau]])
+    fields = {"n_steps": n, "gamma": gamma, "episodes": 2, "max_steps": 40}
+    trained = scripted(episodes[0] + episodes[1], "n_step_td", layout, **fields)
+    assert trained.policy().estimates == pytest.approx(v, rel=1e-12)
+
+
 def online_lambda_return(keys, rewards, size):
     """Section 12.4: after each step, redo all the updates toward truncated λ-returns."""
     known = [np.ones(size)]  # The values at the end of each horizon.

@@ -129,6 +129,7 @@ UPDATE = "def update(self, s, a, r, s2, terminal):\n    x = r + 1\n"
             6,
             "an index is out of range",
         ),
+        ("q: float\n" + UPDATE, 4, "`q` must be a `PerAction` table"),
         ("_state: int\n" + UPDATE, 4, "is kept by gridlab"),
         (UPDATE + "    x = = 1", 6, "invalid syntax"),
         ("bonus: Flot = 1\n" + UPDATE, 4, "NameError"),

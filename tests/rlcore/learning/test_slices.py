@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rlcore.learning.plan import plan_job
+from rlcore.learning.records import read_all
 from rlcore.learning.registry import built_in_algorithms
 from rlcore.learning.running.slices import advance
 from rlcore.learning.spec import job_spec
@@ -69,6 +70,33 @@ def test_slices_and_plain_python_change_no_bit_with_changes_or_metrics(algorithm
         [other] = train(TWO_STARTS, seed=2, **fields, **way)
         assert streams(other.chunks) == streams(whole.chunks)
         assert to_json(other.curve()) == to_json(whole.curve())
+
+
+@pytest.mark.parametrize("algorithm", ["q_learning", "n_step_td", "actor_critic"])
+@pytest.mark.parametrize("length", [{"episodes": 40}, {"total_steps": 60}])
+@pytest.mark.parametrize("changes", [[], [{"after_steps": 31, "layout": MOVED_WALL}]])
+def test_runs_that_take_turns_in_the_lanes_keep_their_own_bits(algorithm, length, changes):
+    fields = length | {"algorithm": algorithm, "changes": changes, "metrics": ["regrets", "gaps"]}
+    [many] = train(TWO_STARTS, seed=0, runs=150, **fields)
+    [sliced] = train(TWO_STARTS, seed=0, runs=150, budget=41, **fields)
+    assert streams(sliced.chunks) == streams(many.chunks)
+    assert to_json(sliced.curve()) == to_json(many.curve())
+    [points] = length.values()
+    for run in (0, 63, 64, 149):
+        [alone] = train(TWO_STARTS, seed=run, **fields)
+        assert many.episodes(run).tobytes() == alone.episodes(0).tobytes()
+        assert to_json(many.policy(run)) == to_json(alone.policy())
+        gaps = read_all(many.read, "gaps", (run + 1) * points, np.float64, run * points)
+        assert gaps.tolist() == alone.curve().gaps.mean.tolist()
+
+
+@given(runs=st.integers(1, 100_000), episodes=st.integers(1, 10**6))
+def test_a_job_has_few_batches_and_its_smallest_come_last(runs, episodes):
+    sizes = [batch.runs for batch in planned(TWO_STARTS, runs=runs, episodes=episodes).batches]
+    assert sum(sizes) == runs
+    assert len(sizes) <= 64
+    assert sizes == sorted(sizes, reverse=True)
+    assert len(sizes) >= min(runs // 8, 4) or runs * episodes < 10**6
 
 
 @pytest.mark.parametrize("algorithm", LEARNERS)
