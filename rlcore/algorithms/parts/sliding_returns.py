@@ -24,14 +24,10 @@ class SlidingReturns(RecentSteps):
     def updates_per_step(cls, run: Any) -> int:
         return 2
 
-    def start_episode(self, s: int) -> None:
-        if self.episode == 0:
-            self._powers[0] = 1.0
-            for exponent in range(self.n_steps):
-                self._powers[exponent + 1] = self._powers[exponent] * self.gamma
-
     def return_from(self, tau: int) -> float:
         powers, count, total = self._powers, self._new_rewards + 1, self._new_sum
+        if powers[0] == 0:
+            self._find_powers()
         if tau == 0 or count == self.n_steps:
             self.add_up_rewards(tau, self.t, 0.0)
             count, total = 0, 0.0
@@ -40,3 +36,8 @@ class SlidingReturns(RecentSteps):
         self._new_rewards, self._new_sum = count, total
         new = powers[index(self.n_steps - count)] * total
         return float(self.step_at(tau).weight + new + powers[index(self.n_steps)] * self.tail)
+
+    def _find_powers(self) -> None:
+        self._powers[0] = 1.0
+        for exponent in range(self.n_steps):
+            self._powers[exponent + 1] = self._powers[exponent] * self.gamma

@@ -159,7 +159,7 @@ class Group:
         if variant.change_steps and not variant.by_steps:
             room = 0  # The runs meet a change in different episodes, so each stop needs all worlds.
         count = max(bisect_right(first_copy, first_copy[0] + room) - 1, 1)
-        copies = Copies(*(np.zeros((first_copy[count] - first_copy[0], *each)) for each in shapes))
+        copies = Copies(*(np.empty((first_copy[count] - first_copy[0], *each)) for each in shapes))
 
         reached = made = 0
         changes = (*variant.change_steps, _NO_LIMIT)

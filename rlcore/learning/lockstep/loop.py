@@ -244,7 +244,10 @@ def _copy_run(run: Run, copies: Copies, copy: int) -> None:
     _copy(run._cells, copies.cells[copy])
     _copy(run._estimates, copies.estimates[copy])
     for s in range(copies.probabilities.shape[1]):
-        run.final_policy(s, copies.probabilities[copy, s])
+        row = copies.probabilities[copy, s]
+        for a in range(len(row)):
+            row[a] = 0.0
+        run.final_policy(s, row)
 
 
 @cache

@@ -7,7 +7,7 @@ import textwrap
 import numpy as np
 import pytest
 
-from rlcore.algorithms import Learner, PerAction, PerState, Scheduled
+from rlcore.algorithms import Agent, Learner, PerAction, PerState, Scheduled
 from rlcore.learning.own.loading import load_learners
 from rlcore.learning.train import train
 from rlcore.refusal import Refusal
@@ -147,6 +147,21 @@ def test_a_mistake_names_its_file_and_line(body, line, problem, tmp_path):
     assert str(caught.value).startswith(f"{file}, line {line}: ")
     assert problem in str(caught.value)
     assert "\n" not in str(caught.value)
+
+
+def test_final_policy_starts_from_zeros_however_often_it_is_called():
+    class Adding(Agent):
+        def update(self, s, a, r, s2, terminal):
+            pass
+
+        def final_policy(self, s, probabilities):
+            for a in range(self.n_actions):
+                probabilities[a] += 1 / self.n_actions
+
+    changes = [{"after_steps": 300, "layout": "blocking-maze-after"}]
+    fields = {"algorithm": Adding, "episodes": 3, "runs": 8, "changes": changes, "seed": 0}
+    [trained] = train("blocking-maze", **fields)
+    assert (trained.policy(7).probabilities[trained.worlds[1].table.acts] == 0.25).all()
 
 
 @pytest.mark.parametrize(
