@@ -1,6 +1,7 @@
 """What a variant's runs came to, and how two variants differ."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -74,14 +75,20 @@ def _columns(results: Records, has_goals: bool) -> dict[str, Floats]:
     return columns
 
 
-def bounds_of(name: str, results: Records, max_steps: float = math.inf) -> tuple[float, float]:
-    """The least and the most that a statistic or a series of episodes can be expected to be."""
+def bounds_of(
+    names: Iterable[str], results: Records, max_steps: float = math.inf
+) -> dict[str, tuple[float, float]]:
+    """The least and the most that each statistic, or series of episodes, can be expected to be."""
     worst, best, shortest = results["possible"][0].item() if len(results) else (math.nan,) * 3
-    if "return" in name:
-        return _or(worst, -math.inf), _or(best, math.inf)
-    if "length" in name:
-        return _or(shortest, 1), math.inf if name == "path_length" else max_steps
-    return 0, 1 if "success" in name or "share" in name else math.inf
+
+    def bounds(name: str) -> tuple[float, float]:
+        if "return" in name:
+            return _or(worst, -math.inf), _or(best, math.inf)
+        if "length" in name:
+            return _or(shortest, 1), math.inf if name == "path_length" else max_steps
+        return 0, 1 if "success" in name or "share" in name else math.inf
+
+    return {name: bounds(name) for name in names}
 
 
 def _or(bound: float, default: float) -> float:
@@ -98,7 +105,7 @@ def summary_of(
 ) -> Summary:
     """Sum up a variant's results so far. Each of its runs had at most this many `episodes`."""
     columns = _columns(results, has_goals)
-    bounds = {name: bounds_of(name, results, max_steps) for name in columns}
+    bounds = bounds_of(columns, results, max_steps)
     statistics = means_of(columns, bounds | {"episodes_to_converge": (0, episodes)})
     statistics["optimal_share"] = share_of(results["grade"]["optimal"])
     planned = planner and len(results) > 0
@@ -119,8 +126,9 @@ def compare(a: Records, b: Records, has_goals: bool = True) -> Comparison:
     """Compare the results of the same runs of two variants. A planner's one pairs with each."""
     ours, theirs = _columns(a, has_goals), _columns(b, has_goals)
     differences, bounds, runs = {}, {}, max(len(a), len(b))
+    a_bounds, b_bounds = bounds_of(ours, a), bounds_of(ours, b)
     for name in ours:
-        (a_least, a_most), (b_least, b_most) = bounds_of(name, a), bounds_of(name, b)
+        (a_least, a_most), (b_least, b_most) = a_bounds[name], b_bounds[name]
         bounds[name] = a_least - b_most, a_most - b_least
         with np.errstate(invalid="ignore"):  # Two infinite gaps have no difference.
             differences[name] = ours[name] - theirs[name]

@@ -40,7 +40,7 @@ class Table(NamedTuple):
     @property
     def available(self) -> Bools:
         """(states, actions) whether the action can be taken in the state."""
-        return np.diff(self.offsets).reshape(self.n_states, self.n_actions) > 0
+        return (self.offsets[1:] > self.offsets[:-1]).reshape(self.n_states, self.n_actions)
 
     @property
     def has_goals(self) -> bool:

@@ -9,6 +9,7 @@ from rlcore.arrays import Floats
 from rlcore.exact.evaluation.policies import random_policy
 from rlcore.exact.evaluation.request import Actions, read_actions, read_probabilities
 from rlcore.exact.solver.optimum import solve
+from rlcore.memory import remember
 from rlcore.spec import Matrix, Spec, scalar
 from rlcore.worlds.compiler import World
 
@@ -42,7 +43,17 @@ FixedPolicy = Annotated[PolicyName | GivenPolicy, WrapValidator(_as_its_own_form
 
 
 def probabilities_of(policy: FixedPolicy, world: World, gamma: float) -> Floats:
-    """(states, actions) the chance of each action. It is random where the agent never acts."""
+    """(states, actions) the chance of each action. It is random where the agent never acts.
+
+    The array may be cached and shared, so never change it.
+    """
+    if isinstance(policy, GivenPolicy):
+        return _probabilities(policy, world, gamma)
+    key = ("fixed policy", world.layout.digest, policy, gamma)
+    return remember(key, lambda: _probabilities(policy, world, gamma))
+
+
+def _probabilities(policy: FixedPolicy, world: World, gamma: float) -> Floats:
     table = world.table
     probabilities = np.array(random_policy(table).weights)
     if isinstance(policy, GivenPolicy) and policy.probabilities is not None:

@@ -4,6 +4,8 @@ The generator's output is a function of its state. So a draw only reads the stat
 used, and the loop can advance the states of many runs at once with vector instructions.
 """
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,8 +15,10 @@ u64 = np.uint64
 USED = u64(2**64 - 1)
 
 
-def first_states(seeds: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """(4, seeds) the generator's state for each seed."""
+@lru_cache(maxsize=16)  # The variants of a sweep have the same seeds.
+def first_states(first_seed: int, count: int) -> NDArray[np.uint64]:
+    """(4, count) the generator's state for each of some consecutive seeds."""
+    seeds = np.arange(count, dtype=u64) + u64(first_seed)
     counter = seeds + np.arange(1, 5, dtype=u64)[:, None] * u64(0x9E3779B97F4A7C15)
     mixed = (counter ^ (counter >> u64(30))) * u64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ (mixed >> u64(27))) * u64(0x94D049BB133111EB)

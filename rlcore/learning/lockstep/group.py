@@ -71,9 +71,8 @@ def new_group(
         if declared.unavailable is not None and restricted:
             array[:, ~available] = declared.unavailable
 
-    seeds = np.arange(count, dtype=np.uint64) + np.uint64(variant.seed + first_run)
-    alpha = variant.settings.get("alpha")
-    values = {f"_word_{number}": words for number, words in enumerate(first_states(seeds))}
+    states, alpha = first_states(variant.seed + first_run, count), variant.settings.get("alpha")
+    values = {f"_word_{number}": words for number, words in enumerate(states)}
     values |= variant.settings | {
         "gamma": variant.gamma,
         "max_steps": variant.max_steps,

@@ -53,5 +53,7 @@ def sizes_of(variant: Variant, n_states: int, n_actions: int) -> Sizes:
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
     """An array that starts at a cache line, so that no row of four values lies across two."""
+    if 0 in shape:
+        return np.empty(shape, dtype)
     memory = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + 64, np.uint8)
     return np.ndarray(shape, dtype, memory, -memory.ctypes.data % 64)

@@ -56,8 +56,7 @@ def variant_curve(
         del series["successes"]
     some_result = next(read("results", 0, variant.runs), None)
     results = some_result.rows if some_result else np.empty(0, RESULT)
-    names = ("returns", "lengths", "successes")
-    bounds = {name: bounds_of(name, results, variant.max_steps) for name in names}
+    bounds = bounds_of(("returns", "lengths", "successes"), results, variant.max_steps)
     return curve_of(series, ends, window, bounds, "steps" if variant.by_steps else "episodes")
 
 

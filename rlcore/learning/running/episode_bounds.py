@@ -14,8 +14,10 @@ from rlcore.worlds.table import Table
 
 def possible_episodes(worlds: Sequence[World], max_steps: int) -> tuple[float, float, float]:
     """A return that no policy falls below, the best expected return, and the least length."""
-    bounds = np.array([_bounds(world, max_steps) for world in worlds])
-    return bounds[:, 0].min(), bounds[:, 1].max(), bounds[:, 2].min()
+    worst, best, shortest = zip(
+        *(_bounds(each, max_steps).tolist() for each in worlds), strict=True
+    )
+    return min(worst), max(best), min(shortest)
 
 
 def _bounds(world: World, max_steps: int) -> Floats:

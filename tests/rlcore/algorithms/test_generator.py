@@ -1,6 +1,5 @@
 """A run's random numbers are those of xoshiro256++, seeded by SplitMix64, as the manual says."""
 
-import numpy as np
 import pytest
 
 from rlcore.algorithms import Learner
@@ -27,7 +26,7 @@ def test_the_tests_xoshiro_gives_the_published_outputs():
 
 
 def test_seeding_matches_splitmix():
-    assert first_states(np.array([1234567], np.uint64)).ravel().tolist() == [
+    assert first_states(1234567, 1).ravel().tolist() == [
         6457827717110365317,
         3203168211198807973,
         9817491932198370423,
@@ -48,7 +47,7 @@ def test_numbers_come_from_the_stated_bits():
 
     bandit = Layout(table=[[[(1, 0, 1, True)]]], start=[1])
     train(bandit, algorithm=Drawing, episodes=3, seed=1234567, compiled=False)
-    outputs = xoshiro(*first_states(np.array([1234567], np.uint64)).ravel().tolist())
+    outputs = xoshiro(*first_states(1234567, 1).ravel().tolist())
     for uniform, halves, below in zip(drawn[::3], drawn[1::3], drawn[2::3], strict=True):
         assert uniform == (next(outputs) >> 11) / 2**53
         assert halves == divmod(next(outputs), 2**32)
