@@ -81,9 +81,8 @@ def gather(gatherer: Gatherer, episodes: Records, names: Sequence[str], first: i
     data.flags.writeable = False
     layout: Any = episodes.dtype.fields
     fields = np.array([(layout[name][1], _TYPES.index(layout[name][0])) for name in names])
-    _gather(
-        gatherer, data, fields, first, low, high, np.empty((2, count + 1)), np.empty(high - low)
-    )
+    prefix, totals = np.empty((2, count + 1)), np.empty(high - low)
+    _gather(gatherer, data, fields, first, low, high, prefix, totals)
 
 
 @bare_kernel
@@ -169,9 +168,8 @@ def _add_up(records: Bytes, field: Longs, sums: Floats, from_zero: bool, prefix:
     for i in range(len(records)):
         value = _number_at(records[i, offset:], kind)
         larger = total + value
-        if (
-            kind == 0
-        ):  # Knuth's two-sum, so that one huge return does not make later windows inexact.
+        # Knuth's two-sum, so that one huge return does not make every later window inexact.
+        if kind == 0:  # Sums of whole numbers are exact.
             added = larger - total
             lost += (total - (larger - added)) + (value - added)
         total = larger

@@ -15,7 +15,7 @@ import numpy as np
 
 from rlcore.algorithms.parts.declarations import Index, Shared, Table
 from rlcore.algorithms.parts.schedules import MayFollowSchedule
-from rlcore.arrays import Floats
+from rlcore.arrays import Floats, Records
 from rlcore.learning.declared import Declared, declarations
 
 LANES = 64  # A set of lanes fits in one 64-bit number.
@@ -89,9 +89,13 @@ def column_count(code: type) -> int:
     return max(column.number for column in columns_of(code).values()) + 2
 
 
+def by_name(cells: Floats, code: type) -> Records:
+    """A view of (runs, columns) cells as one record for each run."""
+    return np.frombuffer(cells, _record_of(code))
+
+
 @cache
-def variables_record(code: type) -> np.dtype[np.void]:
-    """Reads a run's cells by name. An array's field is its address."""
+def _record_of(code: type) -> np.dtype[np.void]:
     fields = {name: (each.dtype, 8 * each.number) for name, each in columns_of(code).items()}
     formats, offsets = zip(*fields.values(), strict=True)
     size = 8 * column_count(code)

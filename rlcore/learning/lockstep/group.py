@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from rlcore.algorithms import Learner
 from rlcore.algorithms.parts.fixed_policies import probabilities_of
-from rlcore.algorithms.parts.generator import USED, first_states
-from rlcore.algorithms.parts.schedules import ByVisits, Schedule, recurrence_of
+from rlcore.algorithms.parts.schedules import Schedule, recurrence_of
 from rlcore.algorithms.parts.vectors import WIDEST
 from rlcore.arrays import Bools, Floats, Longs, Records
 from rlcore.exact.evaluation.regrets import regret_table
@@ -19,19 +18,19 @@ from rlcore.learning.lockstep import loop
 from rlcore.learning.lockstep.columns import (
     COLUMN_CELLS,
     array_columns,
+    by_name,
     column_count,
     columns_of,
     scheduled_columns,
-    variables_record,
 )
 from rlcore.learning.lockstep.compiled_runs import CompiledRuns, Constants
 from rlcore.learning.lockstep.course import course_of
 from rlcore.learning.lockstep.errors import LearnerError, runtime_error
 from rlcore.learning.lockstep.log import Log
-from rlcore.learning.lockstep.memory import Sizes, aligned_zeros
+from rlcore.learning.lockstep.memory import aligned_zeros
 from rlcore.learning.lockstep.plain_runs import plain_runs
-from rlcore.learning.lockstep.stops import Copies
-from rlcore.learning.records import Checkpoint, episode_record
+from rlcore.learning.lockstep.stops import Copies, Stops
+from rlcore.learning.records import Checkpoint
 from rlcore.learning.variants import Variant
 from rlcore.worlds.compiler import World
 
@@ -56,51 +55,6 @@ class Sample(NamedTuple):
         return Sample(self.variables.compress(chosen), tables)
 
 
-def new_group(
-    world: World, variant: Variant, sizes: Sizes, first_run: int, count: int
-) -> Checkpoint:
-    """The arrays of `count` runs that have not begun."""
-    code, available = variant.algorithm.code, course_of(world).available
-    restricted = not available.all()
-    arrays: Checkpoint = {"unstored": np.empty((count, 0), episode_record(variant))}
-    for name, (declared, shape) in sizes.tables.items():
-        array = arrays[f"table.{name}"] = aligned_zeros((count, *shape), declared.dtype)
-        start = declared.start
-        if start != 0:
-            array[:] = variant.settings[start] if isinstance(start, str) else start
-        if declared.unavailable is not None and restricted:
-            array[:, ~available] = declared.unavailable
-
-    states, alpha = first_states(variant.seed + first_run, count), variant.settings.get("alpha")
-    values = {f"_word_{number}": words for number, words in enumerate(states)}
-    values |= variant.settings | {
-        "gamma": variant.gamma,
-        "max_steps": variant.max_steps,
-        "n_states": world.table.n_states,
-        "n_actions": world.table.n_actions,
-        "restricted": restricted,
-        "_slot": np.arange(count),
-        "_bits_used": USED,
-        "_alpha_power": alpha.power if isinstance(alpha, ByVisits) else 0,
-        "_counts_visits": "table._tries" in arrays and arrays["table._tries"].size > 0,
-    }
-    columns, arrays["cells"] = columns_of(code), np.zeros((count, column_count(code)))
-    variables = _by_name(arrays["cells"], code)
-    for name in values.keys() & columns.keys():
-        variables[name] = _first_value(values[name], columns[name].declared.choices)
-    return arrays
-
-
-def _by_name(cells: Floats, code: type) -> Records:
-    return np.frombuffer(cells, variables_record(code))
-
-
-def _first_value(value: Any, choices: tuple[Any, ...]) -> Any:
-    if isinstance(value, Schedule | ByVisits):
-        return getattr(value, "start", 1.0)
-    return choices.index(value) if choices else value
-
-
 class Group:
     """Advances the arrays that `new_group` made."""
 
@@ -117,7 +71,7 @@ class Group:
         self.log = Log(variant, arrays["unstored"])
         self.code = variant.algorithm.code
         self.courses = [course_of(world, phase > 0) for phase, world in enumerate(worlds)]
-        self.variables = _by_name(arrays["cells"], self.code)
+        self.variables = by_name(arrays["cells"], self.code)
         self.shared: Checkpoint = {"available": self.courses[0].available}
         if variant.predicts:
             policy = variant.settings["policy"]
@@ -145,11 +99,29 @@ class Group:
         """How far each run is, in the unit of the variant's `length`."""
         return self.variables["steps" if self.variant.by_steps else "episode"]
 
-    def advance(self, stops: Longs, first_copy: Longs, rounds: int) -> tuple[int, int, Sample]:
+    def advance(self, stops: Stops, rounds: int) -> tuple[int, int, Sample]:
         """Go through some of these stops, in at most `rounds` rounds.
 
         Returns how many stops were reached, the rounds not used, and the copies that were made.
         """
+        variant, first_copy = self.variant, stops.first_copy
+        count, copies = self._room_for(first_copy)
+        reached = made = 0
+        changes = (*variant.change_steps, _NO_LIMIT)
+        for world, course, change in zip(self.worlds, self.courses, changes, strict=True):
+            wanted = "regrets" in variant.metrics
+            regrets = regret_table(world, variant.gamma).ravel() if wanted else _NO_REGRETS
+            ahead = stops.at[reached:count], first_copy[reached : count + 1]
+            unfilled = Copies(*(each[made:] for each in copies)) if made else copies
+            more, rounds = self._call(
+                self._setup, course, regrets, *ahead, unfilled, change, rounds
+            )
+            reached += more
+            made = first_copy[reached] - first_copy[0]
+        return reached, rounds, self._sample(copies, made)
+
+    def _room_for(self, first_copy: Longs) -> tuple[int, Copies]:
+        """How many stops to pass in one call, and empty arrays for their copies."""
         variant, (n_states, n_actions) = self.variant, self.shared["available"].shape
         values = 0 if self._estimates is None else self._estimates[0].size
         policy = (n_states * variant.algorithm.has_policy, n_actions)
@@ -158,27 +130,17 @@ class Group:
         if variant.change_steps and not variant.by_steps:
             room = 0  # The runs meet a change in different episodes, so each stop needs all worlds.
         count = max(bisect_right(first_copy, first_copy[0] + room) - 1, 1)
-        copies = Copies(*(np.empty((first_copy[count] - first_copy[0], *each)) for each in shapes))
+        rows = first_copy[count] - first_copy[0]
+        return count, Copies(*(np.empty((rows, *shape)) for shape in shapes))
 
-        reached = made = 0
-        changes = (*variant.change_steps, _NO_LIMIT)
-        for world, course, change in zip(self.worlds, self.courses, changes, strict=True):
-            wanted = "regrets" in variant.metrics
-            regrets = regret_table(world, variant.gamma).ravel() if wanted else _NO_REGRETS
-            ahead = stops[reached:count], first_copy[reached : count + 1]
-            unfilled = Copies(*(each[made:] for each in copies)) if made else copies
-            more, rounds = self._call(
-                self._setup, course, regrets, *ahead, unfilled, change, rounds
-            )
-            reached += more
-            made = first_copy[reached] - first_copy[0]
+    def _sample(self, copies: Copies, made: int) -> Sample:
         tables = {}
         if self._estimates is not None:
             estimates = copies.estimates[:made].reshape(made, *self._estimates.shape[1:])
-            tables["values" if variant.predicts else "q"] = estimates
-        if variant.algorithm.has_policy:
+            tables["values" if self.variant.predicts else "q"] = estimates
+        if self.variant.algorithm.has_policy:
             tables["probabilities"] = self._checked(copies.probabilities[:made])
-        return reached, rounds, Sample(_by_name(copies.cells, self.code)[:made], tables)
+        return Sample(by_name(copies.cells, self.code)[:made], tables)
 
     def by_world(self, steps: Longs) -> Iterator[tuple[World, Bools | slice]]:
         """Each world that is in force for runs with this many steps, and which runs those are."""

@@ -18,6 +18,14 @@ class Stops(NamedTuple):
     for_point: Bools  # (copies,)
     for_snapshot: Bools  # (copies,)
 
+    def copies_in(self, count: int) -> slice:
+        """The copies that the first `count` stops make."""
+        return slice(self.first_copy[0], self.first_copy[count])
+
+    def without(self, count: int) -> "Stops":
+        """The stops after the first `count`. The copies keep their numbers."""
+        return Stops(self.at[count:], self.first_copy[count:], self.for_point, self.for_snapshot)
+
 
 class Copies(NamedTuple):
     """Copies of runs. A learner without such a table has no columns in that array."""

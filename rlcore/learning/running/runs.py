@@ -1,6 +1,7 @@
 """A slice of a batch's runs: step them a group at a time, and collect what they produce."""
 
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,8 +10,9 @@ from numpy.typing import NDArray
 
 from rlcore.arrays import Floats
 from rlcore.learning.lockstep.columns import LANES
-from rlcore.learning.lockstep.group import Group, new_group
+from rlcore.learning.lockstep.group import Group
 from rlcore.learning.lockstep.memory import sizes_of
+from rlcore.learning.lockstep.new_runs import new_group
 from rlcore.learning.lockstep.stops import stops_of
 from rlcore.learning.own.methods import check_schedules
 from rlcore.learning.records import Checkpoint, Chunk, Slice, episode_series
@@ -54,7 +56,7 @@ def advance_runs(
     chunks = _advance_group(group, batch.first_run + runs, pace)
     steps += int(group.variables["steps"].sum())
     runs += int(group.clock.sum()) / variant.length
-    if runs == finished[0] + group.count:
+    if group.clock.min() == variant.length:
         finished[:] = runs, steps
         for name in [name for name in checkpoint if name.startswith(("cells", "table."))]:
             del checkpoint[name]
@@ -77,17 +79,16 @@ def _advance_group(group: Group, first_run: int, pace: Pace) -> list[Chunk]:
     stops = stops_of(variant.length, points, schedule, group.count)
     now = int(group.clock.min())
     passed, snapshot = bisect_right(stops.at, now), bisect_right(schedule, now)
-    first_point = int(stops.for_point[: stops.first_copy[passed]].sum()) // group.count
-    measured: dict[str, list[Floats]] = {name: [] for name in series}
+    first_point = int(stops.for_point[stops.copies_in(passed)].sum()) // group.count
+    stops = stops.without(passed)
+
+    measured: dict[str, list[Floats]] = defaultdict(list)  # Each part is (points, runs).
     chunks: list[Chunk] = []
     while True:
         rounds = pace.offer()
-        reached, unused, sample = group.advance(
-            stops.at[passed:], stops.first_copy[passed:], rounds
-        )
+        reached, unused, sample = group.advance(stops, rounds)
         pace.used(rounds - unused)
-        copies = slice(stops.first_copy[passed], stops.first_copy[passed + reached])
-        passed += reached
+        copies, stops = stops.copies_in(reached), stops.without(reached)
         if series and stops.for_point[copies].any():
             at_points = sample.only(stops.for_point[copies])
             for name, measure in series.items():
@@ -95,21 +96,20 @@ def _advance_group(group: Group, first_run: int, pace: Pace) -> list[Chunk]:
         if taken := int(stops.for_snapshot[copies].sum()):
             chunks += snapshot_chunks(variant, snapshot, sample.only(stops.for_snapshot[copies]))
             snapshot += taken
-        log_is_full = unused and not reached
-        if log_is_full or passed == len(stops.at) or pace.spent:
+        ended, log_is_full = len(stops.at) == 0, unused and not reached
+        if ended or log_is_full or pace.spent:
             break
 
-    chunks += _episode_chunks(group, first_run, ended=passed == len(stops.at))
+    chunks += _episode_chunks(group, first_run, ended)
     for name, parts in measured.items():
-        if parts:
-            values = np.concatenate(parts)
-            chunks += _run_chunks(name, values.T.copy(), first_run, points, first_point)
-            if name == "errors":  # `cumsum` adds in order, so no bit depends on the slices.
-                values[0] += group.variables["_total_error"]
-                group.variables["_total_error"] = values.cumsum(axis=0)[-1]
-    if passed == len(stops.at):
-        last = np.arange(len(sample.variables))[::-1] < group.count
-        chunks += final_chunks(group, first_run, sample.only(last).tables, len(schedule))
+        values = np.concatenate(parts)
+        chunks += _run_chunks(name, values.T.copy(), first_run, points, first_point)
+        if name == "errors":  # `cumsum` adds in order, so no bit depends on the slices.
+            values[0] += group.variables["_total_error"]
+            group.variables["_total_error"] = values.cumsum(axis=0)[-1]
+    if ended:
+        at_the_end = sample.only(np.arange(len(sample.variables))[::-1] < group.count)
+        chunks += final_chunks(group, first_run, at_the_end.tables, len(schedule))
     return chunks
 
 
