@@ -32,7 +32,7 @@ _JOB = select(jobs.c.owner, jobs.c.status, jobs.c.steps, jobs.c.progress).filter
 _ADVANCE_JOB = jobs.update().filter_by(id=bindparam("job"))
 
 
-# A summary needs all of a variant's results again each time that one of its batches ends.
+# A summary needs all of a variant's results again each time that more of its runs end.
 @cached(LRUCache[bytes, bytes](2**25, getsizeof=len), key=lambda chunk: chunk)
 def _records(chunk: bytes) -> bytes:
     return unpack(chunk).tobytes()
@@ -94,7 +94,8 @@ def save(connection: Connection, id: str, plan: Plan, layout: Layout, task: list
     connection.execute(_ADVANCE_JOB, change)
 
     summaries = []
-    for number, records in {each.batch.variant: each.results for each in task if each.done}.items():
+    ended = {each.batch.variant: each.results for each in task if each.results}
+    for number, records in ended.items():
         variant, key = plan.variants[number], {"job": id, "variant": number}
         if len(records) < variant.runs * RESULT.itemsize:  # Other tasks or batches have the rest.
             records = b"".join(map(_records, connection.scalars(_RESULTS, key)))

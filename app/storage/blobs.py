@@ -23,7 +23,7 @@ class _Compressors(threading.local):
     def __init__(self) -> None:
         self.usual = zstandard.ZstdCompressor(level=1)
         self.quick = zstandard.ZstdCompressor(level=-5)  # Learned values hardly shrink.
-        # Indices shrink because some are common. Looking for short repeats would waste time.
+        # Indices compress well because a few values are frequent, not because sequences repeat.
         few_repeats = zstandard.ZstdCompressionParameters.from_level(1, min_match=7, hash_log=8)
         self.for_indices = zstandard.ZstdCompressor(compression_params=few_repeats)
 

@@ -60,7 +60,7 @@ def means_of(
 
 
 def _moments(rows: Floats) -> Floats:
-    """For each row, the number of finite values, their mean, and their squared deviations' sum."""
+    """For each row: the number of finite values, their mean, and the sum of squared deviations."""
     known = np.isfinite(rows)
     counts, moments = known.sum(axis=1), np.zeros((3, len(rows)))
     for count in set(counts.tolist()) - {0}:  # Usually a row has all of its values, or none.

@@ -53,7 +53,7 @@ class GreedyNotes(Agent):
         return any_or_best(self.q[s], explore, half)
 
     def _best_when_alone(self, s: int) -> int:
-        """The set of the greedy actions, for a run that has no others to overlap with.
+        """The set of the greedy actions, when only one run is being stepped.
 
         The set seldom changes. So the processor predicts this branch, and goes on to the next step
         with the known set while it is still comparing the Q-values.
@@ -74,7 +74,7 @@ class GreedyNotes(Agent):
             self._available_actions = set_of(self.available[s])
 
     def _choose_from_sets(self) -> int:
-        """ε-greedy. In a group it has no branch and reads no table, so it runs in vectors."""
+        """ε-greedy. It has no branch in a group, so the processor does eight runs at once."""
         self._refill()
         self._first_best = first_member(self._best_actions, self.n_actions)
         planned, self._next_action = self._next_action, NO_ACTION

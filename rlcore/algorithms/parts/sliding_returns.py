@@ -1,8 +1,8 @@
 """Finding each n-step return in a time that does not grow with n.
 
-Once in n steps, the rewards in memory are added up from each step to the newest: these are the old
-sums. The rewards that come later go into one new sum. Each return is then an old sum and the new
-one. Nothing is ever subtracted, so rounding errors do not build up.
+Once in every n steps, each step in memory gets the discounted sum of its reward and all later ones.
+The rewards that come after that are added to one new sum. To find a step's return, add the new sum
+to the step's own. Nothing is ever subtracted, so rounding errors do not build up.
 """
 
 from typing import Annotated, Any
@@ -26,9 +26,10 @@ class SlidingReturns(RecentSteps):
 
     def return_from(self, tau: int) -> float:
         powers, count, total = self._powers, self._new_rewards + 1, self._new_sum
-        if powers[0] == 0:
+        new_gamma = powers[0] == 0 or powers[1] != self.gamma  # A subclass may change γ.
+        if new_gamma:
             self._find_powers()
-        if tau == 0 or count == self.n_steps:
+        if new_gamma or tau == 0 or count == self.n_steps:
             self.add_up_rewards(tau, self.t, 0.0)
             count, total = 0, 0.0
         else:

@@ -115,8 +115,10 @@ def _type_read(_context: Any) -> Callable[[Any, Any], Any]:
     return lambda array, place: numba.int64
 
 
-@lower_builtin(read_again, numba.types.Array, numba.int64)
+@lower_builtin(read_again, numba.types.Array, numba.types.Integer)
 def _compile_read(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    array = context.make_array(signature.args[0])(context, builder, arguments[0])
-    number = builder.load_atomic(builder.gep(array.data, [arguments[1]]), "monotonic", 4)
-    return builder.zext(number, ir.IntType(64))
+    kind, place_kind = signature.args
+    array = context.make_array(kind)(context, builder, arguments[0])
+    place = context.cast(builder, arguments[1], place_kind, numba.intp)
+    item = cgutils.get_item_pointer(context, builder, kind, array, [place], wraparound=True)
+    return builder.zext(builder.load_atomic(item, "monotonic", 4), ir.IntType(64))

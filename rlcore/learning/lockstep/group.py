@@ -43,16 +43,18 @@ _NO_REGRETS = np.empty(0)
 
 
 class Sample(NamedTuple):
-    """Runs as they were at some stops. Each array has a row for each run at each stop."""
+    """Copies of runs, as they were at some stops."""
 
-    variables: Records
+    variables: Records  # (copies,)
+    with_tables: Bools  # (copies,) whether the copy has a row in the tables
     tables: dict[str, Floats]  # Those of `q`, `values` and `probabilities` that the learner has.
 
     def only(self, chosen: Bools) -> "Sample":
         if chosen.all():
             return self
-        tables = {name: table[chosen] for name, table in self.tables.items()}
-        return Sample(self.variables.compress(chosen), tables)
+        rows = chosen[self.with_tables]
+        tables = {name: table[rows] for name, table in self.tables.items()}
+        return Sample(self.variables.compress(chosen), self.with_tables[chosen], tables)
 
 
 class Group:
@@ -104,43 +106,46 @@ class Group:
 
         Returns how many stops were reached, the rounds not used, and the copies that were made.
         """
-        variant, first_copy = self.variant, stops.first_copy
-        count, copies = self._room_for(first_copy)
-        reached = made = 0
+        variant, before = self.variant, stops.before
+        count, copies = self._room_for(before)
+        reached = made = tables = 0
         changes = (*variant.change_steps, _NO_LIMIT)
         for world, course, change in zip(self.worlds, self.courses, changes, strict=True):
             wanted = "regrets" in variant.metrics
             regrets = regret_table(world, variant.gamma).ravel() if wanted else _NO_REGRETS
-            ahead = stops.at[reached:count], first_copy[reached : count + 1]
-            unfilled = Copies(*(each[made:] for each in copies)) if made else copies
-            more, rounds = self._call(
-                self._setup, course, regrets, *ahead, unfilled, change, rounds
-            )
+            ahead = stops.at[reached:count], before[reached : count + 1]
+            room = Copies(copies.cells[made:], *(each[tables:] for each in copies[1:]))
+            more, rounds = self._call(self._setup, course, regrets, *ahead, room, change, rounds)
             reached += more
-            made = first_copy[reached] - first_copy[0]
-        return reached, rounds, self._sample(copies, made)
+            made, tables = (before[reached] - before[0]).tolist()
+        variables = by_name(copies.cells, self.code)[:made]
+        with_tables = stops.with_tables[stops.copies_in(reached)]
+        return reached, rounds, Sample(variables, with_tables, self._tables_in(copies, tables))
 
-    def _room_for(self, first_copy: Longs) -> tuple[int, Copies]:
+    def _room_for(self, before: Longs) -> tuple[int, Copies]:
         """How many stops to pass in one call, and empty arrays for their copies."""
         variant, (n_states, n_actions) = self.variant, self.shared["available"].shape
-        values = 0 if self._estimates is None else self._estimates[0].size
+        columns, values = (
+            len(self._lanes),
+            0 if self._estimates is None else self._estimates[0].size,
+        )
         policy = (n_states * variant.algorithm.has_policy, n_actions)
-        shapes = (len(self._lanes),), (values,), policy
-        room = _COPIED_BYTES // (8 * sum(map(math.prod, shapes)))
+        sizes = before @ (8 * columns, 8 * (values + math.prod(policy)))
+        count = max(bisect_right(sizes, sizes[0] + _COPIED_BYTES) - 1, 1)
         if variant.change_steps and not variant.by_steps:
-            room = 0  # The runs meet a change in different episodes, so each stop needs all worlds.
-        count = max(bisect_right(first_copy, first_copy[0] + room) - 1, 1)
-        rows = first_copy[count] - first_copy[0]
-        return count, Copies(*(np.empty((rows, *shape)) for shape in shapes))
+            count = 1  # On the way to any episode, some runs may be in each of the worlds.
+        made, tables = (before[count] - before[0]).tolist()
+        shapes = (made, columns), (tables, values), (tables, *policy)
+        return count, Copies(*map(np.empty, shapes))
 
-    def _sample(self, copies: Copies, made: int) -> Sample:
+    def _tables_in(self, copies: Copies, rows: int) -> dict[str, Floats]:
         tables = {}
         if self._estimates is not None:
-            estimates = copies.estimates[:made].reshape(made, *self._estimates.shape[1:])
+            estimates = copies.estimates[:rows].reshape(rows, *self._estimates.shape[1:])
             tables["values" if self.variant.predicts else "q"] = estimates
         if self.variant.algorithm.has_policy:
-            tables["probabilities"] = self._checked(copies.probabilities[:made])
-        return Sample(by_name(copies.cells, self.code)[:made], tables)
+            tables["probabilities"] = self._checked(copies.probabilities[:rows])
+        return tables
 
     def by_world(self, steps: Longs) -> Iterator[tuple[World, Bools | slice]]:
         """Each world that is in force for runs with this many steps, and which runs those are."""

@@ -50,7 +50,7 @@ def run_to_stops(
     course: Course,
     regrets: Floats,
     stops: Longs,
-    first_copy: Longs,
+    before: Longs,
     copies: Copies,
     step_limit: int,
     rounds: int,
@@ -59,7 +59,7 @@ def run_to_stops(
 
     It ends early after `rounds` rounds, or if a run is held up by `step_limit` or by a full log.
     Returns how many stops all the runs have reached, and the rounds not used. `regrets` has an
-    entry for each state and action, or is empty.
+    entry for each state and action, or is empty. `stops` and `before` are those of a `Stops`.
     """
     for reached in range(len(stops)):
         stop, active, waiting, arrived = stops[reached], 0, 0, 0
@@ -80,9 +80,8 @@ def run_to_stops(
                     continue
                 _copy(run._cells, setup.saved[run._slot])
                 if (run.steps if setup.total_steps else run.episode) == stop:
-                    arrived, copy = arrived + 1, first_copy[reached] + run._slot
-                    if copy < first_copy[reached + 1]:
-                        _copy_run(run, copies, copy - first_copy[0])
+                    arrived += 1
+                    _copy_run(run, copies, before, reached)
                 active -= 1
                 _copy(runs[active]._cells, run._cells)
             if active == 0:
@@ -240,11 +239,17 @@ def _copy(source: Floats, target: Floats) -> None:
 
 
 @bare
-def _copy_run(run: Run, copies: Copies, copy: int) -> None:
-    _copy(run._cells, copies.cells[copy])
-    _copy(run._estimates, copies.estimates[copy])
+def _copy_run(run: Run, copies: Copies, before: Longs, stop: int) -> None:
+    """Copy as much of the run as this stop needs."""
+    copy = before[stop, 0] + run._slot
+    if copy < before[stop + 1, 0]:
+        _copy(run._cells, copies.cells[copy - before[0, 0]])
+    copy = before[stop, 1] + run._slot
+    if copy >= before[stop + 1, 1]:
+        return
+    _copy(run._estimates, copies.estimates[copy - before[0, 1]])
     for s in range(copies.probabilities.shape[1]):
-        row = copies.probabilities[copy, s]
+        row = copies.probabilities[copy - before[0, 1], s]
         for a in range(len(row)):
             row[a] = 0.0
         run.final_policy(s, row)

@@ -15,7 +15,7 @@ LOGGED = 2**18  # The log has room for this many episodes, over all of a group's
 _CACHE_BYTES = 2**20  # The tables that are in use should fit in the processor's cache.
 _MOST_BYTES = 2**24
 _MOST_RUNS = 1024
-_GROUP_UPDATES = 16_000_000  # A group with more runs than lanes takes about this many, at most.
+_GROUP_UPDATES = 16_000_000  # The estimated work of a group that has more runs than lanes.
 
 
 class Sizes(NamedTuple):
@@ -26,7 +26,7 @@ class Sizes(NamedTuple):
     updates_per_step: int  # An upper bound.
     run_updates: int  # A rough guess at the updates that one run takes.
     lanes: int  # How many runs step at once.
-    group_runs: int  # Short runs take turns in the lanes, so that Python has fewer groups to tend.
+    group_runs: int  # Short runs take turns in the lanes, because each group takes time to set up.
 
 
 def sizes_of(variant: Variant, n_states: int, n_actions: int) -> Sizes:

@@ -18,7 +18,7 @@ from rlcore.learning.own.methods import check_schedules
 from rlcore.learning.records import Checkpoint, Chunk, Slice, episode_series
 from rlcore.learning.running.endings import final_chunks, snapshot_chunks
 from rlcore.learning.running.pacing import Pace
-from rlcore.learning.running.series import point_series
+from rlcore.learning.running.series import NEED_TABLES, point_series
 from rlcore.learning.running.snapshots import snapshot_schedule
 from rlcore.learning.variants import Batch, Variant
 from rlcore.statistics.moments import POINTS, Gatherer, batch_gatherer, gather, widened
@@ -76,7 +76,9 @@ def _advance_group(group: Group, first_run: int, pace: Pace) -> list[Chunk]:
     variant, table, series = group.variant, group.worlds[0].table, point_series(group.variant)
     points = min(variant.length, POINTS) if series else 1
     schedule = () if first_run else snapshot_schedule(variant, table.n_states * table.n_actions)
-    stops = stops_of(variant.length, points, schedule, group.count)
+    stops = stops_of(
+        variant.length, points, bool(NEED_TABLES & series.keys()), schedule, group.count
+    )
     now = int(group.clock.min())
     passed, snapshot = bisect_right(stops.at, now), bisect_right(schedule, now)
     first_point = int(stops.for_point[stops.copies_in(passed)].sum()) // group.count
@@ -118,7 +120,7 @@ def _episode_chunks(group: Group, first_run: int, ended: bool) -> list[Chunk]:
     variant, log, logged_from = group.variant, group.log, group.variables["_logged_from"]
     counts = group.variables["episode"] - logged_from
     # A curve over episodes adds up the runs in order, so store only what every run has reached.
-    # A group with more runs than lanes is quick and has room in its log, so it stores them whole.
+    # A group with more runs than lanes is quick, and its log is large enough. It waits for its end.
     shared = counts.min() if ended or group.count <= LANES else 0
     stored = counts if variant.by_steps else np.full_like(counts, shared)
     most, first = int(stored.max()), int(logged_from[0])

@@ -20,6 +20,8 @@ from rlcore.learning.variants import Variant
 from rlcore.memory import remember
 from rlcore.worlds.compiler import World
 
+NEED_TABLES = {"gaps", "errors"}  # For any other series, a sample has only the runs' variables.
+
 
 def gaps(group: Group, sample: Sample) -> Floats:
     """The optimal value minus the value of the policy that the run would end with."""

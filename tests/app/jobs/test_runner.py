@@ -28,6 +28,16 @@ def change(server, sql, *values):
         return database.execute(sql, values).fetchall()
 
 
+def test_a_cancelled_job_sums_up_every_run_that_has_ended(tmp_path):
+    with Server(tmp_path, SLOW_TASKS, processes=1, threads=1) as server:
+        api = server.client()
+        job = start_job(api, layout="trap-4x3", runs=200_000, episodes=20, seed=0)
+        query = "SELECT total(stop - first) FROM job_blocks WHERE kind = 'results'"
+        eventually(lambda: change(server, query)[0][0])
+        [variant] = ok(api.post(f"{job}/cancel"))["variants"]
+        assert variant["summary"]["runs"] == change(server, query)[0][0]
+
+
 def test_jobs_that_are_killed_again_and_again_give_the_same_bits(tmp_path, api):
     with Server(tmp_path, SLOW_TASKS, processes=1, threads=1) as server:
         own = server.client()

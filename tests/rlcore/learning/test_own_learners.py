@@ -8,9 +8,11 @@ import numpy as np
 import pytest
 
 from rlcore.algorithms import Agent, Learner, PerAction, PerState, Scheduled
+from rlcore.algorithms.prediction import NStepTD
 from rlcore.learning.own.loading import load_learners
 from rlcore.learning.train import train
 from rlcore.refusal import Refusal
+from rlcore.worlds.layout import Layout
 
 
 class CountBonus(Learner):
@@ -147,6 +149,44 @@ def test_a_mistake_names_its_file_and_line(body, line, problem, tmp_path):
     assert str(caught.value).startswith(f"{file}, line {line}: ")
     assert problem in str(caught.value)
     assert "\n" not in str(caught.value)
+
+
+def test_a_state_may_be_a_small_or_a_negative_integer():
+    class LooksAround(Learner):
+        def update(self, s, a, r, s2, terminal):
+            chosen = self.epsilon_greedy(np.int32(s2 - self.n_states))
+            self.q[s, a] += self.alpha * (r + self.gamma * self.q[s2, chosen] - self.q[s, a])
+
+    fields = {"algorithm": LooksAround, "episodes": 30, "seed": 0}
+    [compiled], [plain] = (train("trap-4x3", compiled=way, **fields) for way in (True, False))
+    assert compiled.q().tobytes() == plain.q().tobytes()
+
+
+def test_n_step_td_uses_the_gamma_that_a_subclass_sets():
+    class Impatient(NStepTD):
+        def start_episode(self, s):
+            self.gamma = 0.5 + 0.25 * self.episode
+
+    endless = Layout(table=[[[(1, 0, 1, False)]]], start=[1], max_steps=3)
+    fields = {"algorithm": Impatient, "n_steps": 2, "alpha": 1, "episodes": 2, "compiled": False}
+    # The first episode's targets are 1.5, 1.875 and 1.75. The second's are 2.734375,
+    # 1.75 + 0.75² × 2.734375, and 1 + 0.75 × 2.734375.
+    assert train(endless, **fields)[0].policy().estimates.tolist() == [3.05078125]
+
+
+def test_a_curve_by_steps_does_not_ask_for_the_policy_at_its_points():
+    asked = []
+
+    class Counting(Agent):
+        def update(self, s, a, r, s2, terminal):
+            pass
+
+        def final_policy(self, s, probabilities):
+            asked.append(self.steps)
+            probabilities[0] = 1
+
+    train("trap-4x3", algorithm=Counting, total_steps=100, snapshot_every=40, compiled=False)
+    assert set(asked) == {40, 80, 100}
 
 
 def test_final_policy_starts_from_zeros_however_often_it_is_called():
