@@ -12,7 +12,7 @@ from rlcore.learning.lockstep.columns import LANES, array_columns
 from rlcore.learning.variants import Variant
 
 LOGGED = 2**18  # The log has room for this many episodes, over all of a group's runs.
-_CACHE_BYTES = 2**20  # The tables that are in use should fit in the processor's cache.
+_CACHE_BYTES = 3 * 2**19  # The tables that are in use should fit in the processor's cache.
 _MOST_BYTES = 2**24
 _MOST_RUNS = 1024
 _GROUP_UPDATES = 16_000_000  # The estimated work of a group that has more runs than lanes.
