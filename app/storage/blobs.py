@@ -11,7 +11,7 @@ import zstandard
 from numpy.lib import format as npy_format
 from numpy.typing import NDArray
 
-from app.storage.repeats import distinct_records
+from app.storage.repeats import distinct_records, restored
 
 # numpy parses a header with `ast`, which some versions of Python cannot do on two threads at once.
 _READING = threading.Lock()
@@ -46,9 +46,10 @@ def to_npy(array: NDArray[Any]) -> bytes:
 
 
 def pack(array: NDArray[Any]) -> bytes:
-    """One `.npy` file or, for records that repeat, two: the distinct ones, and their indices."""
+    """One `.npy` file or, for records that repeat, those of `distinct_records`."""
     if parts := distinct_records(array):
-        return _compressors.for_indices.compress(b"".join(map(to_npy, parts)))
+        compressor = _compressors.for_indices if len(parts) == 2 else _compressors.quick
+        return compressor.compress(b"".join(map(to_npy, parts)))
     compressor = _compressors.quick if array.dtype.kind == "f" else _compressors.usual
     return compressor.compress(to_npy(array))
 
@@ -57,9 +58,10 @@ def unpack(blob: bytes) -> NDArray[Any]:
     data = zstandard.decompress(blob)
     file = io.BytesIO(data)
     with _READING:
-        array = npy_format.read_array(file)
-        indices = npy_format.read_array(file) if file.tell() < len(data) else None
-    return array if indices is None else array.take(indices)
+        arrays = [npy_format.read_array(file)]
+        while file.tell() < len(data):
+            arrays.append(npy_format.read_array(file))
+    return arrays[0] if len(arrays) == 1 else restored(*arrays)
 
 
 def pack_named(arrays: Mapping[str, NDArray[Any]]) -> bytes:

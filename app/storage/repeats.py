@@ -21,23 +21,33 @@ _MOST_PROBES = 64
 _ODD = np.uint64(0x9E3779B97F4A7C15)  # Multiplying by it mixes all bits into the highest ones.
 
 
-def distinct_records(records: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]] | None:
-    """`(distinct, indices)` such that `distinct[indices]` has the same bits as `records`.
+def distinct_records(records: NDArray[Any]) -> list[NDArray[Any]] | None:
+    """The distinct records, and the index of each record among them. `restored` undoes it.
 
-    The result is `None` unless there are many records of 9 to 16 bytes, and few that differ.
+    If a record exceeds 16 bytes, its last field is not compared, and comes as a third array.
+    The result is `None` unless there are many records of a suitable size, and few that differ.
     """
-    count, size = records.size, records.itemsize
-    if count < FEWEST_RECORDS or records.ndim > 1 or not 8 < size <= 16:
+    count, size, names = records.size, records.itemsize, records.dtype.names or ()
+    apart = [records[names[-1]]] if size > 16 and names else []
+    compared = size - sum(field.itemsize for field in apart)
+    if count < FEWEST_RECORDS or records.ndim > 1 or not 8 < compared <= 16:
         return None
     data = np.ascontiguousarray(records).view(np.uint8)
     data.flags.writeable = False
-    # A record's first and last eight bytes cover all of it.
-    words: Words = np.ndarray((count, 2), np.uint64, data, strides=(size, size - 8))
+    # The first and the last eight bytes cover all that is compared.
+    words: Words = np.ndarray((count, 2), np.uint64, data, strides=(size, compared - 8))
     firsts, indices = np.empty(_MOST_DISTINCT, np.int32), np.empty(count, np.uint16)
     found = _number_records(words, np.full(2**_SLOT_BITS, -1, np.int32), firsts, indices)
     if found < 0:
         return None
-    return records.take(firsts[:found]), indices.astype(np.uint8 if found <= 256 else "<u2")
+    return [records.take(firsts[:found]), indices.astype("u1" if found <= 256 else "<u2"), *apart]
+
+
+def restored(distinct: NDArray[Any], indices: NDArray[Any], *apart: NDArray[Any]) -> NDArray[Any]:
+    records = distinct.take(indices)
+    for field in apart:
+        records[(records.dtype.names or ())[-1]] = field
+    return records
 
 
 @kernel

@@ -8,7 +8,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from hypothesis.strategies import sampled_from
 
 from app.storage.blobs import pack, pack_named, unpack, unpack_named
-from rlcore.learning.records import EPISODE, RESULT
+from rlcore.learning.records import EPISODE, EPISODE_WITH_REGRET, RESULT
 
 DTYPES = sampled_from([np.dtype("f8"), np.dtype("i4"), np.dtype("?"), EPISODE, RESULT])
 
@@ -33,6 +33,17 @@ def test_many_episodes_read_back_to_the_bit_however_many_of_them_differ(distinct
     for rows in (episodes, episodes[::2]):
         read = unpack(pack(rows))
         assert (read.dtype, read.tobytes()) == (EPISODE, rows.tobytes())
+
+
+def test_repeating_episodes_keep_their_own_regrets():
+    rng = np.random.default_rng(0)
+    rows = np.zeros(20_000, EPISODE_WITH_REGRET)
+    rows["lengths"], rows["successes"] = rng.integers(300, size=20_000), rng.random(20_000) < 0.5
+    rows["regrets"] = rng.random(20_000)
+    rows["regrets"][:3] = np.nan, np.inf, -0.0
+    read = unpack(pack(rows))
+    assert (read.dtype, read.tobytes()) == (rows.dtype, rows.tobytes())
+    assert len(pack(rows)) < 11 * len(rows)
 
 
 def test_repeating_episodes_take_about_a_byte_each():
