@@ -26,7 +26,8 @@ from rlcore.refusal import Refusal
 FILE_NAME = "gridlab.sqlite"
 
 _WRITER_PRAGMAS = (
-    "auto_vacuum=INCREMENTAL",  # This lets `shrink` free disk space. It must come first.
+    "page_size=16384",  # Large pages make chunks quicker to write. An existing file keeps its size.
+    "auto_vacuum=INCREMENTAL",  # This lets `shrink` free disk space. It must come before WAL.
     "journal_mode=WAL",
     "journal_size_limit=67108864",
     "synchronous=FULL",

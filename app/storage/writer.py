@@ -23,7 +23,8 @@ from rlcore.refusal import Refusal
 Result = TypeVar("Result")
 
 _GROUP_SECONDS = 0.02  # A transaction takes in no more changes once it has lasted this long.
-_SHRINK_PAGES = 256  # The file shrinks by this many pages (1 MB) at a time.
+_SHRINK_BYTES = 2**20  # The file shrinks by this much at a time.
+_LOG_BYTES = 2**22  # SQLite copies its log into the file when the log has grown this large.
 _FAILURES = ("disk_full", "locked", "unhealthy")
 
 
@@ -38,7 +39,11 @@ class Writer:
 
     def __init__(self, connection: Connection, path: Path) -> None:
         self._connection, self._path = connection, path
-        self._driver: Any = connection.connection.driver_connection
+        driver: Any = connection.connection.driver_connection
+        self._driver = driver
+        [page_size] = self._driver.execute("PRAGMA page_size").fetchone()
+        self._driver.execute(f"PRAGMA wal_autocheckpoint={_LOG_BYTES // page_size}").close()
+        self._shrink_pages = _SHRINK_BYTES // page_size
         self._waiting = deque[_Waiting]()
         self._durable: bool | None = None  # How the connection commits at the moment.
         self.failure: str | None = None  # Why the latest write failed.
@@ -61,11 +66,11 @@ class Writer:
         """Shrink the file by one step, and say whether there is more to do."""
         with self._noting_failure():
             [free_pages] = self._driver.execute("PRAGMA freelist_count").fetchone()
-            if free_pages < _SHRINK_PAGES:
+            if free_pages < self._shrink_pages:
                 return False
             self._set_durable(False)
-            self._driver.executescript(f"PRAGMA incremental_vacuum({_SHRINK_PAGES})")
-        if is_last := free_pages < 2 * _SHRINK_PAGES:
+            self._driver.executescript(f"PRAGMA incremental_vacuum({self._shrink_pages})")
+        if is_last := free_pages < 2 * self._shrink_pages:
             self.checkpoint()
         return not is_last
 

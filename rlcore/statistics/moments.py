@@ -9,12 +9,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rlcore.arrays import Bools, Floats, Longs, Records
+from rlcore.arrays import Bools, Bytes, Floats, Longs, Records
 from rlcore.kernel import bare, bare_kernel, index
-
-Bytes = NDArray[np.uint8]
+from rlcore.packed import read_at
 
 POINTS = 500
 _TYPES = (np.float64, np.int32, np.bool_)  # The types that a series may have.
@@ -166,7 +164,7 @@ def _add_up(records: Bytes, field: Longs, sums: Floats, from_zero: bool, prefix:
     prefix[0, 0], prefix[1, 0] = total, lost
     offset, kind = index(field[0]), field[1]
     for i in range(len(records)):
-        value = _number_at(records[i, offset:], kind)
+        value = _number_at(records[i], offset, kind)
         larger = total + value
         # Knuth's two-sum, so that one huge return does not make every later window inexact.
         if kind == 0:  # Sums of whole numbers are exact.
@@ -178,11 +176,11 @@ def _add_up(records: Bytes, field: Longs, sums: Floats, from_zero: bool, prefix:
 
 
 @bare
-def _number_at(data: Bytes, kind: int) -> float:
-    """The number that these bytes begin with. `kind` is its type's place in `_TYPES`."""
+def _number_at(record: Bytes, offset: int, kind: int) -> float:
+    """`kind` is the place of the number's type in `_TYPES`."""
     if kind == 0:
-        return float(data[:8].view(np.float64)[0])
-    return float(data[:4].view(np.int32)[0] if kind == 1 else data[0])
+        return float(read_at(record, offset, np.float64))
+    return float(read_at(record, offset, np.int32) if kind == 1 else record[offset])
 
 
 def merged(a: Floats, b: Floats) -> Floats:

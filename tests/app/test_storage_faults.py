@@ -99,7 +99,8 @@ def test_a_damaged_page_fails_the_health_check_and_a_restore_mends_it(tmp_path):
         server.stop()
         with closing(sqlite3.connect(file)) as database:
             [page] = database.execute("SELECT rootpage FROM sqlite_master WHERE name = 'jobs'")
-        overwrite(file, (page[0] - 1) * 4096, b"?" * 4096)
+            [(size,)] = database.execute("PRAGMA page_size")
+        overwrite(file, (page[0] - 1) * size, b"?" * size)
 
         server.start()
         assert "damaged" in refused(api.get(f"{server.url}/health"), 503)

@@ -26,11 +26,10 @@ from rlcore.learning.lockstep.columns import (
 from rlcore.learning.lockstep.compiled_runs import CompiledRuns, Constants
 from rlcore.learning.lockstep.course import course_of
 from rlcore.learning.lockstep.errors import LearnerError, runtime_error
-from rlcore.learning.lockstep.log import Log
-from rlcore.learning.lockstep.memory import aligned_zeros
+from rlcore.learning.lockstep.memory import LOGGED, aligned_zeros
 from rlcore.learning.lockstep.plain_runs import plain_runs
 from rlcore.learning.lockstep.stops import Copies, Stops
-from rlcore.learning.records import Checkpoint
+from rlcore.learning.records import Checkpoint, episode_record
 from rlcore.learning.variants import Variant
 from rlcore.worlds.compiler import World
 
@@ -70,7 +69,10 @@ class Group:
     ) -> None:
         self.worlds, self.variant, self.arrays, self.compiled = worlds, variant, arrays, compiled
         self.count, self._n_lanes = len(arrays["cells"]), lanes
-        self.log = Log(variant, arrays["unstored"])
+        # The log begins with the episodes that an earlier slice finished but could not store yet.
+        waiting, room = arrays["unstored"], min(variant.length, LOGGED // self.count)
+        self._log = np.zeros((self.count, room, waiting.shape[2]), np.uint8)
+        self._log[:, : waiting.shape[1]] = waiting
         self.code = variant.algorithm.code
         self.courses = [course_of(world, phase > 0) for phase, world in enumerate(worlds)]
         self.variables = by_name(arrays["cells"], self.code)
@@ -89,8 +91,7 @@ class Group:
         self._setup = loop.Setup(
             lanes=lanes,
             saved=arrays["cells"],
-            log=self.log.episodes,
-            regret_log=self.log.regrets,
+            log=self._log,
             schedules=np.array(schedules, loop.SCHEDULE),
             total_steps=variant.length * variant.by_steps,
             final_from=_final_from(variant),
@@ -100,6 +101,12 @@ class Group:
     def clock(self) -> NDArray[Any]:
         """How far each run is, in the unit of the variant's `length`."""
         return self.variables["steps" if self.variant.by_steps else "episode"]
+
+    def take_episodes(self, count: int, keep_until: int) -> Records:
+        """The first (runs, count) records of the log. The later ones go into the checkpoint."""
+        self.arrays["unstored"] = self._log[:, count:keep_until].copy()
+        taken = self._log if count == self._log.shape[1] else self._log[:, :count].copy()
+        return taken.view(episode_record(self.variant))[..., 0]
 
     def advance(self, stops: Stops, rounds: int) -> tuple[int, int, Sample]:
         """Go through some of these stops, in at most `rounds` rounds.

@@ -24,7 +24,9 @@ def new_group(
     """The arrays of `count` runs that have not begun."""
     code, available = variant.algorithm.code, course_of(world).available
     restricted = not available.all()
-    arrays: Checkpoint = {"unstored": np.empty((count, 0), episode_record(variant))}
+    arrays: Checkpoint = {
+        "unstored": np.empty((count, 0, episode_record(variant).itemsize), np.uint8)
+    }
     for name, (declared, shape) in sizes.tables.items():
         array = arrays[f"table.{name}"] = aligned_zeros((count, *shape), declared.dtype)
         start = declared.start

@@ -117,14 +117,14 @@ def _advance_group(group: Group, first_run: int, pace: Pace) -> list[Chunk]:
 
 def _episode_chunks(group: Group, first_run: int, ended: bool) -> list[Chunk]:
     """Empty the log of the episodes that can be stored now."""
-    variant, log, logged_from = group.variant, group.log, group.variables["_logged_from"]
+    variant, logged_from = group.variant, group.variables["_logged_from"]
     counts = group.variables["episode"] - logged_from
     # A curve over episodes adds up the runs in order, so store only what every run has reached.
     # A group with more runs than lanes is quick, and its log is large enough. It waits for its end.
     shared = counts.min() if ended or group.count <= LANES else 0
     stored = counts if variant.by_steps else np.full_like(counts, shared)
     most, first = int(stored.max()), int(logged_from[0])
-    rows = log.records(0, most)
+    rows = group.take_episodes(most, keep_until=int(counts.max()))
     if variant.by_steps:
         chunks = [
             Chunk(
@@ -141,7 +141,6 @@ def _episode_chunks(group: Group, first_run: int, ended: bool) -> list[Chunk]:
                 gatherer = widened(gatherer, group.count)
                 group.arrays |= gatherer._asdict()
             gather(gatherer, rows, episode_series(variant), first)
-        group.arrays["unstored"] = log.records(most, counts.max())
     logged_from += stored
     return chunks
 
