@@ -61,12 +61,14 @@ def fill(server):
     sweep = {"algorithm": ["dyna_q", "random", "value_iteration"], "step_reward": [-1]}
     mixed = run_job(api, layout=grid, episodes=8, runs=2, seed=0, sweep=sweep)
     gathered = run_job(api, layout=table, episodes=50, runs=700, epsilon=0, alpha=1, seed=0)
+    regrets = run_job(api, layout=table, episodes=100, runs=100, metrics=["regrets"], seed=0)
     cancelled = start_job(api, **LONG | {"episodes": 1000})
     ok(api.post(f"{cancelled}/cancel"))
     unfinished = start_job(api, **LONG)
     eventually(lambda: ok(api.get(unfinished))["steps"])
     paths += [cancelled, f"{gathered}/curve?points=5&window=10", f"{gathered}/q?run=699"]
-    paths += [f"{gathered}/episodes?run=699"]  # So many episodes are stored as indices.
+    # So many episodes are stored as indices, and their regrets as a third array.
+    paths += [f"{gathered}/episodes?run=699", f"{regrets}/curve?points=5&window=7"]
     paths += [mixed, f"{mixed}/compare", f"{mixed}/q?at=2", f"{mixed}/policy?variant=2&at=2"]
     for result in ("policy", "episodes", "curve", "snapshots"):
         paths += [f"{mixed}/{result}?variant={variant}" for variant in range(3)]
