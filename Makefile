@@ -11,7 +11,7 @@ serve: .venv/.run  ## Start the server. Pass options as ARGS="--port 8001".
 test: .venv/.dev $(if $(shell command -v npm),$(NODE_TOOLS))
 	$(BIN)/python -m compileall -q app gridlab migrations rlcore
 	$(BIN)/python -m app.compute.warm
-	$(BIN)/pytest --numprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/.dev $(NODE_TOOLS)
 	$(BIN)/ruff check

@@ -130,10 +130,9 @@ def test_a_killed_backup_leaves_nothing_under_its_name(tmp_path):
 def test_a_cancelled_sweep_is_charged_for_what_it_stores(tmp_path):
     def used_bytes():
         with closing(sqlite3.connect(server.data / FILE_NAME)) as database:
-            query = (
-                "SELECT page_count - freelist_count FROM pragma_page_count, pragma_freelist_count"
-            )
-            return 4096 * database.execute(query).fetchone()[0]
+            pragmas = "pragma_page_count, pragma_freelist_count, pragma_page_size"
+            query = f"SELECT (page_count - freelist_count) * page_size FROM {pragmas}"
+            return database.execute(query).fetchone()[0]
 
     with Server(tmp_path, processes=1) as server:
         api, before = server.client(), used_bytes()
