@@ -37,7 +37,8 @@ def regraded(database: Path, id: str, variants: dict[int, Variant], layout: Layo
             key: dict[str, str | int] = {"job": id, "variant": number, "kind": kind}
             for chunk in read_chunks(database, job_blocks, key, kind, 0, variant.runs):
                 raise_if_stopped()
-                grades = grade(world, chunk.rows.copy(), layout.gamma, layout.step_cap)
+                # The class view shows no episode statistics, so they are left out.
+                grades = grade(world, chunk.rows.copy(), layout.gamma, None)
                 yield best_of(variant.algorithm.name, layout.gamma, grades)
 
     return list(results())
