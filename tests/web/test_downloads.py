@@ -1,6 +1,7 @@
 """Downloads and copied calls give what is on screen."""
 
 import json
+import re
 
 from playwright.sync_api import expect
 
@@ -51,3 +52,19 @@ def test_a_saved_world_is_downloaded_with_its_rules(tab, api):
     tab.visit(f"worlds/{api.post('/layouts', json=given).json()['id']}")
     imported = api.post("/layouts/import", content=tab.download("World with its rules as json"))
     assert {name: imported.json()[name] for name in given} == given
+
+
+def test_the_chosen_call_stays_when_the_curve_arrives(tab, api):
+    job = api.post("/jobs?wait=60", json={"layout": "trap-4x3", "seed": 0}).json()
+    held = []
+    tab.page.route(re.compile(r"/curve(\?|$)"), lambda route: held.append(route))
+    tab.visit(f"train/{job['id']}")
+    tab.sees("This policy")
+    tab.press("Run it again")
+    tab.eventually(lambda: held)
+    files = tab.page.locator(".downloads li")
+    before = files.count()
+    for route in held:
+        route.continue_()
+    expect(files).not_to_have_count(before)
+    assert json.loads(tab.run_copied("curl"))["spec"] == job["spec"]

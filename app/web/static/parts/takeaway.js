@@ -93,6 +93,7 @@ export function takeaway(visit, offer) {
   const [files, purposes, code] = [h("ul.downloads"), h("div"), h("pre", { tabindex: 0 })];
   let [downloads, calls, outline] = [[], {}, null];
   let [language, purpose] = ["curl", null];
+  let wanted = null; // The user's choice of call stays when more results arrive.
 
   function showCall() {
     const text = calls[purpose]?.[language] ?? "";
@@ -110,7 +111,7 @@ export function takeaway(visit, offer) {
       names,
     ]);
     if (outline !== before) {
-      purpose = names[0];
+      purpose = names.includes(wanted) ? wanted : names[0];
       const choices = Object.fromEntries(names.map((name) => [name, name]));
       fill(
         files,
@@ -123,7 +124,7 @@ export function takeaway(visit, offer) {
   }
 
   function choosePurpose(chosen) {
-    purpose = chosen;
+    purpose = wanted = chosen;
     showCall();
   }
 
