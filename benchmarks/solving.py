@@ -23,7 +23,7 @@ from rlcore.exact.solver.backups import action_values
 from rlcore.exact.solver.optimum import optimum
 from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import Layout
-from rlcore.worlds.table import Table
+from rlcore.worlds.table import TransitionTable
 from tests.app.calls import new_layout
 
 SIZES = {"small": (100, 100), "medium": (150, 210), "large": (240, 330)}
@@ -52,7 +52,9 @@ class Result(NamedTuple):
         return [self.world, f"{self.gamma:g}", bound + duration(self.peer), *ours]
 
 
-def _quantecon(peer: "subprocess.Popen[str]", table: Table, gamma: float) -> tuple[float, bool]:
+def _quantecon(
+    peer: "subprocess.Popen[str]", table: TransitionTable, gamma: float
+) -> tuple[float, bool]:
     """The peer's seconds, and whether it finished. Its values and policy must agree with ours.
 
     Walls are left out of its problem. Every terminal state of these worlds absorbs.

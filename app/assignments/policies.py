@@ -19,7 +19,7 @@ from rlcore.exact.evaluation.request import read_actions, read_probabilities, re
 from rlcore.policy_files.contents import Form
 from rlcore.policy_files.reader import Stated
 from rlcore.refusal import Refusal
-from rlcore.worlds.table import Table
+from rlcore.worlds.table import TransitionTable
 
 
 class Submitted(NamedTuple):
@@ -53,7 +53,7 @@ def read_submitted(
     return Submitted("actions", np.where(missing, -1, actions)), notes
 
 
-def in_world(submitted: Submitted, numbering: Numbering, table: Table) -> Policy:
+def in_world(submitted: Submitted, numbering: Numbering, table: TransitionTable) -> Policy:
     """The policy in the world's own numbering."""
     form, values = submitted
     choices = values
@@ -68,7 +68,7 @@ def in_world(submitted: Submitted, numbering: Numbering, table: Table) -> Policy
     return among_available(numbering.to_world(values), table)
 
 
-def among_available(weights: Floats, table: Table) -> Policy:
+def among_available(weights: Floats, table: TransitionTable) -> Policy:
     """Choose by these weights. Where none is on an available action, choose at random."""
     available = table.available
     weights = weights * available

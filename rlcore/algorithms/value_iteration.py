@@ -8,7 +8,7 @@ from pydantic import Field
 from rlcore.algorithms.parts.planner import Planner
 from rlcore.arrays import Floats
 from rlcore.kernel import inlined, kernel
-from rlcore.worlds.table import Table
+from rlcore.worlds.table import TransitionTable
 
 
 class ValueIteration(Planner):
@@ -37,7 +37,7 @@ class ValueIteration(Planner):
 
 
 @inlined
-def action_value(table: Table, s: int, a: int, values: Floats, gamma: float) -> float:
+def action_value(table: TransitionTable, s: int, a: int, values: Floats, gamma: float) -> float:
     """The Bellman backup: Σ p (r + γ V(s′)). It is −∞ for an action that is not available."""
     row = s * table.n_actions + a
     first, stop = table.offsets[row], table.offsets[row + 1]
@@ -50,7 +50,7 @@ def action_value(table: Table, s: int, a: int, values: Floats, gamma: float) -> 
 
 @kernel
 def sweep(
-    table: Table,
+    table: TransitionTable,
     gamma: float,
     theta: float,
     tiny: float,

@@ -16,7 +16,7 @@ from rlcore.exact.evaluation.regrets import regret_table
 from rlcore.exact.solver.optimum import solve
 from rlcore.view import View, described_as
 from rlcore.worlds.compiler import World
-from rlcore.worlds.table import Table
+from rlcore.worlds.table import TransitionTable
 
 Code = Literal[
     "stopped_exploring",
@@ -92,7 +92,7 @@ def diagnose(tally: Tally, world: World, max_steps: int) -> Diagnosis:
     return Diagnosis(int(visits.sum()), visits, coverage, share, findings, notes)
 
 
-def _reachable_pairs(table: Table) -> Bools:
+def _reachable_pairs(table: TransitionTable) -> Bools:
     """(states, actions) the available actions of the states that an episode can be in."""
     reached = np.zeros(table.n_states, np.bool_)
     reached[chain_of(table, random_policy(table), table.starts).states] = True

@@ -8,7 +8,7 @@ from rlcore.arrays import Floats, Ints, Longs
 from rlcore.exact.views import DenseMdp, Mdp, Transitions
 from rlcore.refusal import Refusal
 from rlcore.worlds.compiler import World
-from rlcore.worlds.table import Table
+from rlcore.worlds.table import TransitionTable
 
 
 def sparse_mdp(world: World) -> Mdp:
@@ -77,13 +77,13 @@ def _sums(positions: Longs, terms: Floats, shape: tuple[int, ...]) -> Floats:
     return np.asarray(np.bincount(positions, terms, prod(shape)), np.float64).reshape(shape)
 
 
-def _owners(table: Table) -> tuple[Ints, Ints]:
+def _owners(table: TransitionTable) -> tuple[Ints, Ints]:
     """The state and the action of each outcome."""
     rows = np.arange(len(table.offsets) - 1, dtype=np.int32)
     return np.divmod(np.repeat(rows, np.diff(table.offsets)), np.int32(table.n_actions))
 
 
-def _start(table: Table) -> Floats:
+def _start(table: TransitionTable) -> Floats:
     start = np.zeros(table.n_states)
     start[table.starts] = table.start_probability
     return start

@@ -19,7 +19,7 @@ from rlcore.policy_files.text import read_text
 from rlcore.refusal import Refusal
 from rlcore.spec import SUM_TOLERANCE
 from rlcore.worlds.compiler import World
-from rlcore.worlds.table import Table
+from rlcore.worlds.table import TransitionTable
 
 # What a file holds. "auto" says only that the bytes are a file, and not a request.
 Stated = Literal[Form, "auto"]
@@ -179,7 +179,7 @@ def _joined(rows: Any) -> Any:
     return [entry for row in rows for entry in row]
 
 
-def _fill_unlisted(q: Floats, unlisted: Bools, table: Table) -> list[str]:
+def _fill_unlisted(q: Floats, unlisted: Bools, table: TransitionTable) -> list[str]:
     """Give values to the entries that a keyed table leaves out, and return notes that say so."""
     q[unlisted] = 0.0
     never_met = unlisted.all(axis=1) & table.acts
@@ -201,7 +201,7 @@ def _fill_unlisted(q: Floats, unlisted: Bools, table: Table) -> list[str]:
     return notes
 
 
-def _blocked_moves(table: Table) -> Bools:
+def _blocked_moves(table: TransitionTable) -> Bools:
     """(states, actions) whether the action more often than not leaves the agent where it is."""
     size = table.n_states * table.n_actions
     pairs = np.repeat(np.arange(size), np.diff(table.offsets))

@@ -69,7 +69,7 @@ def _size(layout: Layout) -> str:
 
 
 def _available(outcomes: Outcomes) -> Bools:
-    """`Table.available`, without compiling."""
+    """`TransitionTable.available`, without compiling."""
     return (outcomes.counts > 0) | ~outcomes.has_actions[:, None]
 
 

@@ -12,7 +12,7 @@ from rlcore.worlds.grids.moves import Rules, list_outcomes
 from rlcore.worlds.grids.rules import grid_rules
 from rlcore.worlds.layout import Layout
 from rlcore.worlds.outcomes import Outcomes, normalised
-from rlcore.worlds.table import Table
+from rlcore.worlds.table import TransitionTable
 from rlcore.worlds.tiles import Grid, Kind
 
 Columns = tuple[Floats, Ints, Floats, Bools]  # Probability, next state, reward and terminated.
@@ -23,7 +23,7 @@ class World:
     """A compiled layout. `grid` is for drawing only, and is `None` if a table was given."""
 
     layout: Layout
-    table: Table
+    table: TransitionTable
     grid: Grid | None
     # (states, actions) 1 for each available action. `None` if every action is always available.
     action_masks: NDArray[np.int8] | None = None
@@ -91,7 +91,7 @@ def _list_outcomes(layout: Layout, rules: Rules, room: int) -> tuple[Longs, Colu
     return offsets, columns
 
 
-def _compile_grid(layout: Layout, grid: Grid) -> Table:
+def _compile_grid(layout: Layout, grid: Grid) -> TransitionTable:
     rules = grid_rules(layout, grid)
     offsets, columns = _list_outcomes(layout, rules, _most_outcomes(layout, grid))
     exits: list[Kind] = ["goal", "trap"] if layout.tile_reward == "exit" else []
@@ -100,7 +100,7 @@ def _compile_grid(layout: Layout, grid: Grid) -> Table:
     return _table(offsets, columns, grid.where("goal").ravel(), acts, rules.starts, chances)
 
 
-def _compile_table(layout: Layout, given: Outcomes) -> Table:
+def _compile_table(layout: Layout, given: Outcomes) -> TransitionTable:
     outcomes = given if given.has_actions.all() else _with_terminal_states(given)
     # Kernels are compiled for writable arrays, and an unpickled layout may hold read-only ones.
     columns = (
@@ -147,9 +147,9 @@ def _acts(outcomes: Outcomes) -> Bools:
 
 def _table(
     offsets: Longs, columns: Columns, goal: Bools, acts: Bools, starts: Longs, chances: Floats
-) -> Table:
+) -> TransitionTable:
     n_states = len(goal)
-    return Table(
+    return TransitionTable(
         n_states,
         (len(offsets) - 1) // n_states,
         offsets,

@@ -176,7 +176,7 @@ class Layout(Spec):
 
     @cached_property
     def has_goals(self) -> bool:
-        """`Table.has_goals`, without compiling."""
+        """`TransitionTable.has_goals`, without compiling."""
         goals = [symbol for symbol, tile in self.all_tiles.items() if tile.kind == "goal"]
         return bool(self.goals) or any(goal in row for goal in goals for row in self.grid or [])
 

@@ -11,7 +11,7 @@ MAX_ACTIONS = 1000
 
 @dataclass(frozen=True)
 class Outcomes:
-    """The columns that a `Table` has under the same names, ordered by state and then by action."""
+    """Some columns of a `TransitionTable`, ordered by state and then by action."""
 
     counts: Longs  # (states, actions) how many outcomes each pair has; 0 if it is not available
     probability: Floats  # (outcomes,)

@@ -8,7 +8,7 @@ from rlcore.arrays import Bools, Floats, Ints, Longs
 from rlcore.kernel import inlined
 
 
-class Table(NamedTuple):
+class TransitionTable(NamedTuple):
     """The outcomes of each state and action, as arrays that compiled code can read directly.
 
     The outcomes of `row = state * n_actions + action` are `offsets[row]:offsets[row + 1]`. Their

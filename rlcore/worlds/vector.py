@@ -12,7 +12,7 @@ from rlcore.refusal import Refusal
 from rlcore.worlds.changes import must_restart
 from rlcore.worlds.compiler import World
 from rlcore.worlds.environment import action_number, reset_required, unavailable_action
-from rlcore.worlds.table import Table, draw_outcome, draw_start
+from rlcore.worlds.table import TransitionTable, draw_outcome, draw_start
 
 _CHUNK = 128  # How many random numbers are drawn from each generator at a time.
 BYTES_EACH = 8 * _CHUNK + 1200  # The memory of one seeded copy, including its generator.
@@ -124,7 +124,12 @@ class VectorEnvironment:
 
 @kernel
 def _step_all(
-    table: Table, max_steps: int, actions: Longs, uniforms: Floats, latest: Steps, totals: Floats
+    table: TransitionTable,
+    max_steps: int,
+    actions: Longs,
+    uniforms: Floats,
+    latest: Steps,
+    totals: Floats,
 ) -> None:
     states, rewards, terminated, truncated, probability, steps, returns = latest
     for i in range(len(states)):

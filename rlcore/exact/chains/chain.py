@@ -8,7 +8,7 @@ import numpy as np
 from rlcore.arrays import Floats, Ints, Longs
 from rlcore.kernel import bare, bare_kernel, index
 from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
-from rlcore.worlds.table import Table
+from rlcore.worlds.table import TransitionTable
 
 # The columns of `Chain.gains`: one step's expected reward, the number 1, the step's chance to reach
 # a goal, and its chance to end the episode.
@@ -81,22 +81,22 @@ class Batch(NamedTuple):
         )
 
 
-def batch_of(table: Table, policy: Policy) -> Batch:
+def batch_of(table: TransitionTable, policy: Policy) -> Batch:
     """One policy's chain from the starts, as a batch."""
     return next(batches_of(table, policy.as_batch(), table.starts))
 
 
-def chain_of(table: Table, policy: Policy, roots: Ints) -> Chain:
+def chain_of(table: TransitionTable, policy: Policy, roots: Ints) -> Chain:
     """The chain on the states that the policy can reach from `roots`."""
     return next(batches_of(table, policy.as_batch(), roots)).chain
 
 
-def whole_chain(table: Table, policy: Policy) -> Chain:
+def whole_chain(table: TransitionTable, policy: Policy) -> Chain:
     """The chain on every state that is not a wall, in their order."""
     return chain_of(table, policy, table.states.astype(np.int32))
 
 
-def batches_of(table: Table, policies: Policies, roots: Ints) -> Iterator[Batch]:
+def batches_of(table: TransitionTable, policies: Policies, roots: Ints) -> Iterator[Batch]:
     """The chains of the policies, in order.
 
     A policy that agrees with the one before it on every state that it reaches shares its chain.
@@ -121,7 +121,9 @@ def batches_of(table: Table, policies: Policies, roots: Ints) -> Iterator[Batch]
 
 
 @bare
-def actions_taken(table: Table, state: int, action: int, stochastic: bool) -> tuple[int, int]:
+def actions_taken(
+    table: TransitionTable, state: int, action: int, stochastic: bool
+) -> tuple[int, int]:
     """The range of actions that a policy may take in a state.
 
     Where the agent never acts, all actions are alike, and the first available one is taken.
@@ -138,7 +140,7 @@ def actions_taken(table: Table, state: int, action: int, stochastic: bool) -> tu
 
 @bare_kernel
 def _build(
-    table: Table,
+    table: TransitionTable,
     actions: Ints,
     weights: Floats,
     roots: Ints,

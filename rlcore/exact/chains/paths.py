@@ -9,26 +9,26 @@ from rlcore.exact.chains.chain import Policies, Policy, actions_taken
 from rlcore.exact.chains.priority_queue import pop, push, wide
 from rlcore.kernel import bare_kernel, index
 from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
-from rlcore.worlds.table import Table
+from rlcore.worlds.table import TransitionTable
 
 # Costs are whole numbers, so that equally probable paths tie whatever the order of their steps.
 _UNITS = 2.0**28
 _UNREACHED = 2**62
 
 
-def likeliest_path(table: Table, policy: Policy) -> Ints:
+def likeliest_path(table: TransitionTable, policy: Policy) -> Ints:
     """The states from the first start to a goal, or else to another end. Empty if there is none."""
     lengths, backward = _search(table, policy.as_batch())
     return backward[: lengths[0] + 1][::-1].copy()
 
 
-def path_lengths(table: Table, policies: Policies) -> Floats:
+def path_lengths(table: TransitionTable, policies: Policies) -> Floats:
     """(n,) the number of steps in each policy's path; NaN if it has none."""
     lengths = _search(table, policies)[0]
     return np.where(lengths < 0, np.nan, lengths)
 
 
-def _search(table: Table, policies: Policies) -> tuple[Longs, Ints]:
+def _search(table: TransitionTable, policies: Policies) -> tuple[Longs, Ints]:
     """The length of each path, and the last policy's path from its end to its start."""
     size, lengths = 2 * table.n_states, np.empty(len(policies.actions), np.int64)
     cost, chance = np.empty(size, np.int64), np.zeros(size)
@@ -41,7 +41,7 @@ def _search(table: Table, policies: Policies) -> tuple[Longs, Ints]:
 
 @bare_kernel
 def _dijkstra(
-    table: Table,
+    table: TransitionTable,
     actions: Ints,
     weights: Floats,
     lengths: Longs,

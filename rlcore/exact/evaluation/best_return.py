@@ -21,7 +21,7 @@ from rlcore.kernel import kernel
 from rlcore.memory import remember
 from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
 from rlcore.worlds.compiler import World
-from rlcore.worlds.table import Table
+from rlcore.worlds.table import TransitionTable
 
 WORK_LIMIT = 4_000_000_000  # Outcomes backed up, over all sweeps.
 _QUICK = 5_000_000  # Below this, sweeping is quicker than showing that the cap does not matter.
@@ -72,7 +72,7 @@ def _capped(world: World, cap: int) -> BestReturn:
     return BestReturn(None, (_TOO_COSTLY,)) if np.isnan(value) else BestReturn(value)
 
 
-def _capped_return(table: Table, policy: Policy, cap: int) -> float:
+def _capped_return(table: TransitionTable, policy: Policy, cap: int) -> float:
     statistics = episode_statistics(batch_of(table, policy), table.start_probability, cap)
     return float(statistics[0, REWARD])
 
@@ -100,7 +100,7 @@ def _cap_is_idle(world: World, reachable: Ints, cap: int) -> bool:
 
 @kernel
 def _induct(
-    table: Table,
+    table: TransitionTable,
     states: Ints,
     can_end: bool,
     cap: int,

@@ -18,7 +18,7 @@ from rlcore.exact.evaluation.regrets import TINY_REGRET, regret_table
 from rlcore.exact.solver.optimum import solve
 from rlcore.memory import remember
 from rlcore.worlds.compiler import World
-from rlcore.worlds.table import Table
+from rlcore.worlds.table import TransitionTable
 
 _LARGE_CHAIN = 50_000  # Nodes.
 
@@ -42,7 +42,7 @@ class Gaps(NamedTuple):
     loops: Bools  # Whether it can enter a loop that it never leaves. Only known if it never errs.
 
 
-def start_value(table: Table, values: Floats) -> float:
+def start_value(table: TransitionTable, values: Floats) -> float:
     """The expected value of the first state."""
     with np.errstate(invalid="ignore"):  # +∞ and −∞ have no mean.
         return float(np.cumsum(table.start_probability * values[table.starts])[-1])

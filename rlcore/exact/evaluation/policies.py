@@ -17,7 +17,7 @@ from rlcore.memory import remember
 from rlcore.pictures.text import arrows
 from rlcore.refusal import Refusal
 from rlcore.worlds.compiler import World
-from rlcore.worlds.table import Table
+from rlcore.worlds.table import TransitionTable
 
 _LOWEST = np.finfo(np.float64).min
 
@@ -88,7 +88,7 @@ def _exact_view(
     return view_of(world, policy, gamma, exact.values, exact.notes, estimates)
 
 
-def greedy_actions(q: Floats, table: Table | None = None) -> Ints:
+def greedy_actions(q: Floats, table: TransitionTable | None = None) -> Ints:
     """The lowest-numbered best action along the last axis. NaN is worse than any finite number.
 
     Given a table, it never chooses an action that is not available, whatever its Q-value.
@@ -101,23 +101,23 @@ def greedy_actions(q: Floats, table: Table | None = None) -> Ints:
     return actions
 
 
-def estimates_of(table: Table, q: Floats) -> Floats:
+def estimates_of(table: TransitionTable, q: Floats) -> Floats:
     """Each state's largest Q-value; NaN on walls."""
     estimates, states = np.full(table.n_states, np.nan), table.states
     estimates[states] = row_maxima(q)[states]
     return estimates
 
 
-def random_policy(table: Table) -> Policy:
+def random_policy(table: TransitionTable) -> Policy:
     available = table.available
     return stochastic_policy(table, available / np.maximum(available.sum(axis=1), 1)[:, None])
 
 
-def stochastic_policy(table: Table, probabilities: Floats) -> Policy:
+def stochastic_policy(table: TransitionTable, probabilities: Floats) -> Policy:
     return stochastic_policies(table, probabilities[None]).first()
 
 
-def stochastic_policies(table: Table, probabilities: Floats) -> Policies:
+def stochastic_policies(table: TransitionTable, probabilities: Floats) -> Policies:
     """The policies with these (n, states, actions) probabilities, whose rows must sum to 1."""
     if probabilities.shape[1:] != (table.n_states, table.n_actions):
         detail = f"give {table.n_actions} probabilities for each of the {table.n_states} states"
@@ -129,7 +129,7 @@ def stochastic_policies(table: Table, probabilities: Floats) -> Policies:
     return Policies(weights.argmax(axis=2).astype(np.int32), weights)
 
 
-def checked_actions(table: Table, actions: Ints) -> Ints:
+def checked_actions(table: TransitionTable, actions: Ints) -> Ints:
     """(..., states) actions as kernels take them, with -1 exactly where the agent never acts."""
     if actions.shape[-1] != table.n_states:
         detail = f"there are {actions.shape[-1]} actions for {table.n_states} states"
@@ -144,7 +144,7 @@ def checked_actions(table: Table, actions: Ints) -> Ints:
     return actions
 
 
-def _not_available(table: Table, state: int, action: int, field: str) -> Refusal:
+def _not_available(table: TransitionTable, state: int, action: int, field: str) -> Refusal:
     others = np.flatnonzero(table.available[state]).tolist()
     listed = ", ".join(map(str, others[:12])) + ", …" * (len(others) > 12)
     detail = f"action {action} is not available in state {state}; the available ones are {listed}"

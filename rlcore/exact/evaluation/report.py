@@ -20,7 +20,7 @@ from rlcore.exact.evaluation.sweeps import after_sweeps, to_tolerance
 from rlcore.exact.solver.optimum import DEFAULT_TOLERANCE, solve
 from rlcore.exact.views import Evaluation, Report, Samples
 from rlcore.worlds.compiler import World
-from rlcore.worlds.table import Table
+from rlcore.worlds.table import TransitionTable
 
 __all__ = ["EvaluationSpec", "evaluate"]
 
@@ -85,7 +85,7 @@ def _policy_of(world: World, spec: EvaluationSpec, gamma: float) -> tuple[Policy
 
 
 def _samples(
-    table: Table, policy: Policy, spec: EvaluationSpec, evaluation: Evaluation
+    table: TransitionTable, policy: Policy, spec: EvaluationSpec, evaluation: Evaluation
 ) -> Samples | None:
     length = evaluation.expected_length or evaluation.max_steps or np.inf
     if length * spec.episodes_to_play > step_limit(policy):

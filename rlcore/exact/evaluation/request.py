@@ -25,7 +25,7 @@ from rlcore.spec import (
 )
 from rlcore.worlds.compiler import World
 from rlcore.worlds.environment import action_number
-from rlcore.worlds.table import Table
+from rlcore.worlds.table import TransitionTable
 
 DEFAULT_EPISODES = 100
 _FORMS = ("policy", "actions", "probabilities", "q")
@@ -123,7 +123,7 @@ def read_actions(world: World, given: list[int | float | str | None]) -> Ints:
     return checked_actions(table, np.where(table.acts, actions, -1).astype(np.int32))
 
 
-def read_probabilities(table: Table, given: Floats) -> Policy:
+def read_probabilities(table: TransitionTable, given: Floats) -> Policy:
     """The stochastic policy, with its rows normalised."""
     if given.shape in ((table.n_actions,), (1, table.n_actions)):
         given = np.broadcast_to(given, (table.n_states, table.n_actions))
@@ -138,7 +138,7 @@ def read_probabilities(table: Table, given: Floats) -> Policy:
     return stochastic_policy(table, weights / sums[:, None])
 
 
-def read_q(table: Table, given: Floats) -> Floats:
+def read_q(table: TransitionTable, given: Floats) -> Floats:
     """(states, actions) Q-values. An action that is not available gets −∞, whatever was given."""
     q, available = read_rows(table, given, "q"), table.available
     fault = "has a Q-value that is null or not finite, but the agent acts there"
@@ -156,7 +156,7 @@ def _number(action: float | str | None, names: list[str]) -> int:
     return action_number(action, names)
 
 
-def read_rows(table: Table, given: Floats, field: str) -> Floats:
+def read_rows(table: TransitionTable, given: Floats, field: str) -> Floats:
     """(states, actions) the given rows, if they have the right shape."""
     if given.ndim != 2 or given.shape[1] != table.n_actions:
         found = f"rows of {given.shape[1]}" if given.ndim == 2 else "no rows"
@@ -165,7 +165,7 @@ def read_rows(table: Table, given: Floats, field: str) -> Floats:
     return _by_state(table, given, field)
 
 
-def _by_state(table: Table, given: Floats, field: str) -> Floats:
+def _by_state(table: TransitionTable, given: Floats, field: str) -> Floats:
     """Entries by state number, whether or not they were given for the walls."""
     if len(given) == table.n_states:
         return given
@@ -181,6 +181,6 @@ def _by_state(table: Table, given: Floats, field: str) -> Floats:
     return full
 
 
-def _refuse_first(table: Table, wrong: Bools | np.bool_, fault: str, field: str) -> None:
+def _refuse_first(table: TransitionTable, wrong: Bools | np.bool_, fault: str, field: str) -> None:
     if len(states := np.flatnonzero(wrong & table.acts)):
         raise Refusal("bad_policy", f"state {states[0]} {fault}", field)

@@ -7,7 +7,7 @@ from rlcore.exact.chains.chain import Policy, actions_taken
 from rlcore.exact.views import Samples
 from rlcore.kernel import kernel
 from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
-from rlcore.worlds.table import Table, draw_outcome, draw_start
+from rlcore.worlds.table import TransitionTable, draw_outcome, draw_start
 
 STEP_LIMIT = 200_000_000  # Over all episodes, for a deterministic policy.
 MAX_PATH = 1_000_000
@@ -18,7 +18,9 @@ def step_limit(policy: Policy) -> int:
     return STEP_LIMIT // (1 + int(policy.weights.shape[1]) // 16)
 
 
-def sample(table: Table, policy: Policy, episodes: int, cap: int, seed: int) -> Samples | None:
+def sample(
+    table: TransitionTable, policy: Policy, episodes: int, cap: int, seed: int
+) -> Samples | None:
     """Play episodes, or return None if they take more steps than the limit."""
     returns, lengths = np.zeros(episodes), np.zeros(episodes, np.int32)
     successes = np.zeros(episodes, np.bool_)
@@ -45,7 +47,7 @@ def sample(table: Table, policy: Policy, episodes: int, cap: int, seed: int) -> 
 
 @kernel
 def _play(
-    table: Table,
+    table: TransitionTable,
     policy: Policy,
     rng: np.random.Generator,
     cap: int,

@@ -14,7 +14,7 @@ from rlcore.exact.chains.chain import REWARD, Chain, Policy, whole_chain
 from rlcore.kernel import kernel
 from rlcore.refusal import Refusal
 from rlcore.stopping import raise_if_stopped
-from rlcore.worlds.table import Table
+from rlcore.worlds.table import TransitionTable
 
 WORK_LIMIT = 10_000_000_000  # Edges followed, over all sweeps.
 _SWEEP_OVERHEAD = 10_000
@@ -29,7 +29,7 @@ class Swept(NamedTuple):
 
 
 class _Sweeps:
-    def __init__(self, table: Table, policy: Policy, gamma: float, exact: Floats) -> None:
+    def __init__(self, table: TransitionTable, policy: Policy, gamma: float, exact: Floats) -> None:
         self.table, self.gamma, self.chain = table, float(gamma), whole_chain(table, policy)
         self.exact = exact[self.chain.states]  # (nodes,)
         self.values, self.count = np.zeros(len(self.exact)), 0
@@ -95,7 +95,9 @@ def _sweep_until(
     return most
 
 
-def after_sweeps(table: Table, policy: Policy, gamma: float, exact: Floats, count: int) -> Swept:
+def after_sweeps(
+    table: TransitionTable, policy: Policy, gamma: float, exact: Floats, count: int
+) -> Swept:
     """The values after `count` sweeps, of a policy whose exact values are known."""
     sweeps = _Sweeps(table, policy, gamma, exact)
     if count > sweeps.limit:
@@ -108,7 +110,7 @@ def after_sweeps(table: Table, policy: Policy, gamma: float, exact: Floats, coun
 
 
 def to_tolerance(
-    table: Table, policy: Policy, gamma: float, exact: Floats, tolerance: float
+    table: TransitionTable, policy: Policy, gamma: float, exact: Floats, tolerance: float
 ) -> Swept:
     """The values of the first sweep that is within `tolerance` of the exact ones."""
     sweeps, notes, changing = _Sweeps(table, policy, gamma, exact), [], True

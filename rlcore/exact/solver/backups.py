@@ -4,11 +4,11 @@ import numpy as np
 
 from rlcore.arrays import Floats
 from rlcore.kernel import bare, bare_kernel
-from rlcore.worlds.table import Table
+from rlcore.worlds.table import TransitionTable
 
 
 @bare
-def backup(table: Table, row: int, values: Floats, gamma: float) -> tuple[float, float]:
+def backup(table: TransitionTable, row: int, values: Floats, gamma: float) -> tuple[float, float]:
     """Σ p (r + γ V(s′)) for one state and action, and the same sum over absolute values.
 
     An action that is not available is worth −∞.
@@ -24,12 +24,12 @@ def backup(table: Table, row: int, values: Floats, gamma: float) -> tuple[float,
 
 
 @bare_kernel
-def _action_values(table: Table, values: Floats, gamma: float, q: Floats) -> None:
+def _action_values(table: TransitionTable, values: Floats, gamma: float, q: Floats) -> None:
     for row in range(len(q)):
         q[row] = backup(table, row, values, gamma)[0]
 
 
-def action_values(table: Table, values: Floats, gamma: float) -> Floats:
+def action_values(table: TransitionTable, values: Floats, gamma: float) -> Floats:
     """(states, actions) Q(s, a) = Σ p (r + γ V(s′)); −∞ if not available, but 0 on walls."""
     q = np.empty((table.n_states, table.n_actions))
     _action_values(table, np.ascontiguousarray(values, np.float64), float(gamma), q.ravel())

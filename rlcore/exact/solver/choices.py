@@ -12,13 +12,13 @@ from rlcore.exact.chains.chain import CANCELLED
 from rlcore.exact.solver.links import Links, Sources, links_of, source_at
 from rlcore.kernel import bare_kernel
 from rlcore.stopping import raise_if_stopped
-from rlcore.worlds.table import Table
+from rlcore.worlds.table import TransitionTable
 
 
 class Choices:
     """A summary of each action in each state."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: TransitionTable) -> None:
         shape = (table.n_states, table.n_actions)
         self.table = table
         self.reward = np.empty(shape)  # The expected reward, or −∞ if it is not available.
@@ -55,7 +55,7 @@ class Choices:
         return 1 + max(self.last_reward - lowest, 0.0) / self.step_cost
 
 
-def is_deterministic(table: Table) -> bool:
+def is_deterministic(table: TransitionTable) -> bool:
     """Whether every action has only one outcome."""
     return bool(np.diff(table.offsets).max() == 1)
 
@@ -92,7 +92,7 @@ def _first_and_count(actions: Bools, found: Ints) -> None:
 
 @bare_kernel
 def _survey(
-    table: Table, reward: Floats, best_reward: Floats, ends: Bools, wins: Bools
+    table: TransitionTable, reward: Floats, best_reward: Floats, ends: Bools, wins: Bools
 ) -> tuple[float, float, float]:
     step_cost, last_reward, largest = np.inf, -np.inf, 0.0
     for state in range(table.n_states):

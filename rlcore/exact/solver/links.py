@@ -15,7 +15,7 @@ from rlcore.arrays import Bools, Floats, Ints
 from rlcore.exact.fours import four_of, store_four
 from rlcore.kernel import bare, bare_kernel, index
 from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
-from rlcore.worlds.table import Table
+from rlcore.worlds.table import TransitionTable
 
 Bits = NDArray[np.uint8]  # Each number is a set of a group's actions, with one bit for each.
 
@@ -62,7 +62,7 @@ def source_at(sources: Sources, place: int) -> tuple[int, int, int]:
     return index(group if sources.groups == 1 else group // sources.groups), group, entry & 15
 
 
-def links_of(table: Table) -> tuple[Links, Sources]:
+def links_of(table: TransitionTable) -> tuple[Links, Sources]:
     size, each = table.n_states, -(-table.n_actions // 4)
     most = len(table.probability) + 4 * size * each
     first, pattern = np.empty((2, size * each + 1), np.int32)
@@ -83,7 +83,7 @@ def links_of(table: Table) -> tuple[Links, Sources]:
 
 
 @bare_kernel
-def _find_models(table: Table, models: Ints, by_signature: Ints) -> None:
+def _find_models(table: TransitionTable, models: Ints, by_signature: Ints) -> None:
     """For each state, find an earlier one whose moves are alike, if a hash table knows of one."""
     for state in range(table.n_states):
         row, mixed = index(state * table.n_actions), 0
@@ -98,7 +98,7 @@ def _find_models(table: Table, models: Ints, by_signature: Ints) -> None:
 
 
 @bare
-def _are_alike(table: Table, state: int, other: int) -> bool:
+def _are_alike(table: TransitionTable, state: int, other: int) -> bool:
     """Whether two states have the same moves, each seen from its own place."""
     row, other_row = index(state * table.n_actions), index(other * table.n_actions)
     first = table.offsets[row]
@@ -127,7 +127,7 @@ def _add_four(links: Links, link: int, row: int, state: int) -> None:
 
 
 @bare_kernel
-def _link(table: Table, links: Links, link_to: Ints, models: Ints, stop: StopFlag) -> int:
+def _link(table: TransitionTable, links: Links, link_to: Ints, models: Ints, stop: StopFlag) -> int:
     """Return the number of rows of `chances`, or 0 if they do not fit.
 
     `link_to` is one more than the latest link into each state. A state that has a model copies

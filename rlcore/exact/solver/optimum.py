@@ -18,7 +18,7 @@ from rlcore.exact.solver.well_mixed import looks_well_mixed, shifted_iteration
 from rlcore.exact.work import OverLimit, Work
 from rlcore.memory import remember
 from rlcore.worlds.compiler import World
-from rlcore.worlds.table import Table
+from rlcore.worlds.table import TransitionTable
 
 DEFAULT_TOLERANCE = 1e-8
 _SMALL = 5_000  # A table with fewer outcomes is solved as closely as floating point allows.
@@ -53,7 +53,7 @@ def solve(world: World, gamma: float, tolerance: float = DEFAULT_TOLERANCE) -> S
     return remember(key, lambda: optimum(world.table, float(gamma), float(tolerance)))
 
 
-def optimum(table: Table, gamma: float, tolerance: float) -> Solution:
+def optimum(table: TransitionTable, gamma: float, tolerance: float) -> Solution:
     """`solve`, without the cache."""
     solver = _Solver(table, gamma, tolerance if len(table.probability) > _SMALL else 0.0)
     try:
@@ -82,7 +82,7 @@ class _Solver:
     for each step of the horizon: 1 / (1 − γ), or at γ = 1 the length of an episode.
     """
 
-    def __init__(self, table: Table, gamma: float, tolerance: float) -> None:
+    def __init__(self, table: TransitionTable, gamma: float, tolerance: float) -> None:
         self.table, self.gamma, self.tolerance = table, gamma, tolerance
         self.choices = Choices(table)
         self.work = Work()

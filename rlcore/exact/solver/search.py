@@ -7,7 +7,7 @@ from rlcore.exact.solver.choices import Choices, states_with
 from rlcore.exact.solver.links import Bits, Sources, as_bits, source_at
 from rlcore.kernel import bare_kernel, index
 from rlcore.stopping import raise_if_stopped
-from rlcore.worlds.table import Table
+from rlcore.worlds.table import TransitionTable
 
 _FAR = 2**30  # The distance of a state that has not been reached.
 _MOST_SWEEPS = 1000
@@ -114,7 +114,7 @@ def _reach(
 
 @bare_kernel
 def _steer(
-    table: Table,
+    table: TransitionTable,
     allowed: Bools,
     distance: Ints,
     states: Longs,

@@ -13,7 +13,7 @@ from rlcore.exact.solver.links import Sources, source_at
 from rlcore.exact.solver.search import Search
 from rlcore.kernel import bare_kernel, index
 from rlcore.stopping import raise_if_stopped
-from rlcore.worlds.table import Table
+from rlcore.worlds.table import TransitionTable
 
 _FEW_TIES = 0.05  # In a large world, so few ties for each state hardly lengthen an episode.
 _MANY_STATES = 2000
@@ -35,7 +35,12 @@ class Ties(NamedTuple):
 
 
 def find_ties(
-    choices: Choices, table: Table, values: Floats, gamma: float, wide: Accuracy, narrow: Accuracy
+    choices: Choices,
+    table: TransitionTable,
+    values: Floats,
+    gamma: float,
+    wide: Accuracy,
+    narrow: Accuracy,
 ) -> Ties:
     """The ties by these values. `table` may differ from that of `choices` in its rewards only."""
     size = table.n_states
@@ -53,13 +58,13 @@ def find_ties(
     return ties
 
 
-def best_actions(table: Table, values: Floats, gamma: float) -> tuple[Bools, float]:
+def best_actions(table: TransitionTable, values: Floats, gamma: float) -> tuple[Bools, float]:
     """(states, actions) the best actions by these values, and the Bellman residual."""
     ties = find_ties(Choices(table), table, values, gamma, Accuracy(), Accuracy())
     return ties.best, float(ties.residual.max())
 
 
-def greedy_policy(table: Table, values: Floats, gamma: float) -> Ints:
+def greedy_policy(table: TransitionTable, values: Floats, gamma: float) -> Ints:
     """(states,) a best action by these values, or -1 where the agent never acts."""
     values, choices = np.ascontiguousarray(values, np.float64), Choices(table)
     best = find_ties(choices, table, values, gamma, Accuracy(), Accuracy()).closest
@@ -122,7 +127,7 @@ def _take_quickest(search: Search, actions: Ints) -> None:
 
 @bare_kernel
 def _compare(
-    table: Table,
+    table: TransitionTable,
     sources: Sources,
     count: int,
     values: Floats,

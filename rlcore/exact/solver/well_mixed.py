@@ -13,7 +13,7 @@ from rlcore.exact.solver.accuracy import ROUNDING, TIE
 from rlcore.exact.solver.choices import Choices
 from rlcore.kernel import bare_kernel, index
 from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
-from rlcore.worlds.table import Table
+from rlcore.worlds.table import TransitionTable
 
 _FEWEST_STATES = 256  # Smaller tables are quick to solve by any method.
 _ROUNDS = 30
@@ -34,7 +34,7 @@ class _Greedy(NamedTuple):
     weight: Floats  # The discounted probability.
 
 
-def looks_well_mixed(table: Table) -> bool:
+def looks_well_mixed(table: TransitionTable) -> bool:
     """Whether steps tend to jump far across the states, which steps on a grid never do."""
     size = table.n_states
     if size < _FEWEST_STATES:
@@ -84,7 +84,12 @@ def shifted_iteration(choices: Choices, gamma: float, threshold: float) -> Float
 
 @bare_kernel
 def _improve(
-    table: Table, rewards: Floats, gamma: float, values: Floats, best: Floats, greedy: _Greedy
+    table: TransitionTable,
+    rewards: Floats,
+    gamma: float,
+    values: Floats,
+    best: Floats,
+    greedy: _Greedy,
 ) -> int:
     """Back up `values` into `best`, and return how many greedy actions changed.
 

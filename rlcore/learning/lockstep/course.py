@@ -12,7 +12,7 @@ from rlcore.arrays import Bools, Floats, Ints, Longs
 from rlcore.kernel import bare, index, kernel
 from rlcore.memory import remember
 from rlcore.worlds.compiler import World
-from rlcore.worlds.table import Table
+from rlcore.worlds.table import TransitionTable
 
 _FEW = 4  # A row with more outcomes than this is not searched from its beginning.
 _MOST_COPIED_ROWS = 2**20
@@ -34,7 +34,7 @@ class Draws(NamedTuple):
 
 
 class Course(NamedTuple):
-    table: Table
+    table: TransitionTable
     reward: Floats  # (outcomes,)
     next_state: Ints  # (outcomes,)
     terminated: Bools  # (outcomes,)
@@ -65,7 +65,7 @@ def course_of(world: World, after_a_change: bool = False) -> Course:
     return Course(table, *outcomes, available, draws)
 
 
-def _additions(table: Table) -> _Additions:
+def _additions(table: TransitionTable) -> _Additions:
     available, draws = table.available, _draws(table)
     available = available | ~available.any(axis=1, keepdims=True)
     if not draws.width:
@@ -77,7 +77,7 @@ def _additions(table: Table) -> _Additions:
     return _Additions(copies, available, draws)
 
 
-def _draws(table: Table) -> Draws:
+def _draws(table: TransitionTable) -> Draws:
     counts = np.diff(table.offsets)
     most = int(counts.max())
     if most == 1:
@@ -94,7 +94,7 @@ def _draws(table: Table) -> Draws:
     return Draws(thresholds=thresholds, guide=guide)
 
 
-def _always_draws(table: Table, counts: Longs) -> bool:
+def _always_draws(table: TransitionTable, counts: Longs) -> bool:
     """Whether no step can have a single outcome. Such a step must not use a random number."""
     single = (counts.reshape(table.n_states, table.n_actions) == 1).any(axis=1)
     return not (single[table.starts].any() or single[table.next_state[~table.terminated]].any())

@@ -7,7 +7,7 @@ from rlcore.exact.solver.optimum import solve
 from rlcore.kernel import kernel
 from rlcore.learning.variants import Variant
 from rlcore.worlds.compiler import World
-from rlcore.worlds.table import Table
+from rlcore.worlds.table import TransitionTable
 
 
 def episodes_to_converge(
@@ -29,7 +29,7 @@ def episodes_to_converge(
 
 @kernel
 def _find_settling(
-    table: Table,
+    table: TransitionTable,
     best: Bools,
     greedy: Ints,
     last_greedy: Ints,

@@ -9,7 +9,7 @@ from rlcore.exact.evaluation.best_return import best_return
 from rlcore.kernel import kernel
 from rlcore.memory import remember
 from rlcore.worlds.compiler import World
-from rlcore.worlds.table import Table
+from rlcore.worlds.table import TransitionTable
 
 
 def possible_episodes(worlds: Sequence[World], max_steps: int) -> tuple[float, float, float]:
@@ -34,7 +34,7 @@ def _bounds(world: World, max_steps: int) -> Floats:
 
 
 @kernel
-def _fewest_steps(table: Table, max_steps: int, queue: Ints, steps: Ints) -> int:
+def _fewest_steps(table: TransitionTable, max_steps: int, queue: Ints, steps: Ints) -> int:
     """The length of the shortest episode, by a breadth-first search from the starts."""
     head = tail = 0
     for start in table.starts:

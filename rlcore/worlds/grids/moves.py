@@ -96,7 +96,7 @@ def list_outcomes(
     reward: Floats,
     terminated: Bools,
 ) -> None:
-    """Fill the columns of a `Table`. If the last four are empty, only `offsets` is filled."""
+    """Fill the columns of a table. If the last four are empty, only `offsets` is filled."""
     width, n_actions = len(rules.wind), len(rules.first_branch) // 4
     height, n_starts = len(rules.tile) // width, len(rules.starts)
     writing = len(probability) > 0
