@@ -1,10 +1,11 @@
 """The agent that every learner should beat."""
 
 from rlcore.algorithms.parts.agent import Agent
+from rlcore.algorithms.parts.produces import Produces
 
 
 class Random(Agent):
     """Takes every available action equally often, and learns nothing."""
 
     title = "Random"
-    kind = "baseline"
+    produces = Produces("random")

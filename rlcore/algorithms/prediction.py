@@ -8,6 +8,7 @@ from pydantic import Field
 from rlcore.algorithms.monte_carlo import Averaging
 from rlcore.algorithms.parts.declarations import PerState, Shared, Table
 from rlcore.algorithms.parts.fixed_policies import FixedPolicy
+from rlcore.algorithms.parts.produces import Estimates, Produces
 from rlcore.algorithms.parts.sliding_returns import SlidingReturns
 from rlcore.algorithms.parts.step_sizes import StepSizes
 from rlcore.algorithms.traces import LARGEST_VALUE, Traces
@@ -17,7 +18,7 @@ from rlcore.arrays import Floats
 class Predictor(StepSizes):
     """An agent with a table `v` of state values. It counts its visits to a state under action 0."""
 
-    kind = "prediction"
+    produces = Produces("given", state_values=Estimates("v"), metrics=("errors",))
 
     policy: FixedPolicy = "random"
     """The policy to follow: `random`, `optimal`, `{"actions": …}` or `{"probabilities": …}`."""

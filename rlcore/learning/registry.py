@@ -20,6 +20,7 @@ from rlcore.learning.declared import Declared, declarations
 
 Kind = Literal["learner", "prediction", "baseline", "planner"]
 KINDS: tuple[Kind, ...] = ("learner", "prediction", "baseline", "planner")
+_KIND_OF: dict[str, Kind] = {"given": "prediction", "random": "baseline", "planned": "planner"}
 DEFAULT_ALGORITHM = "q_learning"
 
 
@@ -72,12 +73,13 @@ def algorithm_of(code: Any, digest: str | None = None) -> Algorithm:
     parameters = {name: each for name, each in declarations(code).items() if each.is_parameter}
     conditions = {name: each.marker(OnlyWith) for name, each in parameters.items()}
     counter = declarations(code).get("updates")
+    kind = _KIND_OF.get(code.produces.policy, "learner")
     return Algorithm(
         name=name_of(code),
-        kind=code.kind,
+        kind=kind,
         defaults={name: each.default for name, each in parameters.items()},
         only_with={name: condition for name, condition in conditions.items() if condition},
-        has_q=code.kind == "planner" or "q" in declarations(code),
+        has_q=kind == "planner" or "q" in declarations(code),
         has_policy=getattr(code, "final_policy", Agent.final_policy) is not Agent.final_policy,
         counts_updates=counter is not None and counter.base is int and not counter.is_parameter,
         digest=digest,

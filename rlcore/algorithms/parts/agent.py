@@ -6,6 +6,7 @@ import numpy as np
 
 from rlcore.algorithms.parts.declarations import Index, Shared
 from rlcore.algorithms.parts.generator import RandomNumbers, pick
+from rlcore.algorithms.parts.produces import Estimates, Produces
 from rlcore.algorithms.parts.ranking import random_available
 from rlcore.arrays import Bools, Floats
 from rlcore.kernel import index
@@ -36,7 +37,7 @@ class Agent(RandomNumbers):
 
     title: ClassVar[str]
     section: ClassVar[tuple[int, ...]]  # Where the textbook describes it.
-    kind: ClassVar[str] = "learner"
+    produces: ClassVar[Produces] = Produces("greedy", action_values=Estimates("q"))
     _users_own: ClassVar[bool] = False
 
     gamma: float  # The discount γ.

@@ -4,6 +4,7 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
+from rlcore.algorithms.parts.produces import Estimates, Produces
 from rlcore.arrays import Floats, Ints
 from rlcore.exact.solver.ties import greedy_policy
 from rlcore.worlds.compiler import World
@@ -14,7 +15,7 @@ class Planner:
 
     title: ClassVar[str]
     section: ClassVar[tuple[int, ...]]
-    kind: ClassVar[str] = "planner"
+    produces: ClassVar[Produces] = Produces("planned", Estimates("q"), Estimates("values"))
 
     max_iterations: Annotated[int, Field(ge=1, le=2**31 - 1)] = 100_000
     """Stop after this many iterations, even if the planner has not converged."""

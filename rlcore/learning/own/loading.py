@@ -132,7 +132,7 @@ def own_learner(code: Any, digest: str = "in-memory") -> Algorithm:
 
 def _check_estimates(code: Any) -> None:
     """gridlab reads `q`, and a prediction learner's `v`, so they must have the usual form."""
-    forms = {"q": "PerAction"} | ({"v": "PerState"} if code.kind == "prediction" else {})
+    forms = {"q": "PerAction"} | ({"v": "PerState"} if code.produces.state_values else {})
     for name in forms.keys() & declarations(code).keys():
         table = declarations(code)[name].marker(Table)
         form = table and (table.rows, table.per_action, np.dtype(table.dtype))
