@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike
 from app.exports.labels import Params, row_of, swept_columns
 from app.exports.tables import csv_lines
 from app.http.responses import Picture, csv_rows
+from rlcore.cache import remember
 from rlcore.exact.evaluation.best_return import best_return
 from rlcore.exact.evaluation.grading import grade_actions, grade_random
 from rlcore.exact.solver.optimum import solve
 from rlcore.learning.spec import Metric
-from rlcore.memory import remember
 from rlcore.pictures.scale import Series, y_range
 from rlcore.refusal import Refusal, quoted
 from rlcore.statistics.curves import Band, Curve

@@ -20,7 +20,7 @@ from app.sessions import store
 from app.sessions.agents.recording import Recorder, longest_waiting
 from app.sessions.hidden import Hidden
 from app.sessions.live import Single, Totals, Vector
-from app.sessions.memory import Memory
+from app.sessions.memory_limits import MemoryLimits
 from app.sessions.specs import ResetSpec, StepSpec, VectorResetSpec, VectorStepSpec
 from app.settings import Settings
 from app.storage.database import Database
@@ -61,7 +61,7 @@ class Sessions:
         self._workers = workers
         self._assignments = assignments
         assignments.on_delete.append(self._drop_assignment)
-        self.memory = Memory(settings, workers)
+        self.memory = MemoryLimits(settings, workers)
         self._recorder = Recorder(workers)
         self.live = OrderedDict[str, Single | Vector]()  # The least recently used comes first.
         self._holds: dict[str, ExitStack] = {}

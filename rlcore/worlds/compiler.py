@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rlcore.arrays import Bools, Floats, Ints, Longs
-from rlcore.memory import remember
+from rlcore.cache import remember
 from rlcore.refusal import Refusal
 from rlcore.worlds.grids.moves import Rules, list_outcomes
 from rlcore.worlds.grids.rules import grid_rules

@@ -6,10 +6,10 @@ import numpy as np
 from pydantic import TypeAdapter, WrapValidator, model_validator
 
 from rlcore.arrays import Floats
+from rlcore.cache import remember
 from rlcore.exact.evaluation.policies import random_policy
 from rlcore.exact.evaluation.request import Actions, read_actions, read_probabilities
 from rlcore.exact.solver.optimum import solve
-from rlcore.memory import remember
 from rlcore.spec import Matrix, Spec, scalar
 from rlcore.worlds.compiler import World
 

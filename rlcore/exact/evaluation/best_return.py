@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rlcore.arrays import Floats, Ints
+from rlcore.cache import remember
 from rlcore.exact import notes
 from rlcore.exact.chains.chain import ENDS, REWARD, Policy, batch_of, chain_of
 from rlcore.exact.chains.episodes import SURELY_OVER, episode_statistics
@@ -18,7 +19,6 @@ from rlcore.exact.solver.backups import backup
 from rlcore.exact.solver.choices import Choices, is_deterministic
 from rlcore.exact.solver.optimum import solve
 from rlcore.kernel import kernel
-from rlcore.memory import remember
 from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
 from rlcore.worlds.compiler import World
 from rlcore.worlds.table import TransitionTable

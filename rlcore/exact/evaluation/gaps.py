@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from rlcore.arrays import Bools, Floats
+from rlcore.cache import remember
 from rlcore.exact.chains.chain import REWARD, Batch
 from rlcore.exact.chains.episodes import discounted_value, from_start
 from rlcore.exact.chains.linear_solve import linear_solve
 from rlcore.exact.evaluation.policies import exact_values
 from rlcore.exact.evaluation.regrets import TINY_REGRET, regret_table
 from rlcore.exact.solver.optimum import solve
-from rlcore.memory import remember
 from rlcore.worlds.compiler import World
 from rlcore.worlds.table import TransitionTable
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rlcore.arrays import Bools, Floats, Ints, Records
+from rlcore.cache import remember
 from rlcore.exact.chains.chain import (
     ENDS,
     REWARD,
@@ -32,7 +33,6 @@ from rlcore.exact.evaluation.policies import (
 )
 from rlcore.exact.solver.choices import is_deterministic
 from rlcore.exact.solver.optimum import solve
-from rlcore.memory import remember
 from rlcore.worlds.compiler import World
 
 __all__ = [

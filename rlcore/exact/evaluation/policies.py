@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rlcore.arrays import Bools, Floats, Ints
+from rlcore.cache import remember
 from rlcore.exact.chains.chain import Policies, Policy, whole_chain
 from rlcore.exact.chains.linear_solve import linear_solve
 from rlcore.exact.chains.paths import likeliest_path
@@ -13,7 +14,6 @@ from rlcore.exact.evaluation.regrets import row_maxima
 from rlcore.exact.notes import policy_notes
 from rlcore.exact.solver.optimum import DEFAULT_TOLERANCE, solve
 from rlcore.exact.views import PolicyView, SolutionView
-from rlcore.memory import remember
 from rlcore.pictures.text import arrows
 from rlcore.refusal import Refusal
 from rlcore.worlds.compiler import World

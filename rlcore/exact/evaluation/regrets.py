@@ -5,10 +5,10 @@ from functools import reduce
 import numpy as np
 
 from rlcore.arrays import Floats
+from rlcore.cache import remember
 from rlcore.exact.solver.backups import action_values
 from rlcore.exact.solver.optimum import DEFAULT_TOLERANCE, solve
 from rlcore.exact.views import OptimalQ
-from rlcore.memory import remember
 from rlcore.worlds.compiler import World
 
 TINY_REGRET = 1e-300  # Stands for a regret that is above 0, but too small for floating point.

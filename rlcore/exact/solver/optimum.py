@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rlcore.arrays import Bools, Floats, Ints, Longs
+from rlcore.cache import remember
 from rlcore.exact import notes
 from rlcore.exact.chains.chain import Policy, chain_of
 from rlcore.exact.chains.linear_solve import linear_solve
@@ -16,7 +17,6 @@ from rlcore.exact.solver.ties import find_ties, toward_goals
 from rlcore.exact.solver.underflow import resolve_tiny_values
 from rlcore.exact.solver.well_mixed import looks_well_mixed, shifted_iteration
 from rlcore.exact.work import OverLimit, Work
-from rlcore.memory import remember
 from rlcore.worlds.compiler import World
 from rlcore.worlds.table import TransitionTable
 

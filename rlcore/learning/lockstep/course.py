@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rlcore.arrays import Bools, Floats, Ints, Longs
+from rlcore.cache import remember
 from rlcore.kernel import bare, index, kernel
-from rlcore.memory import remember
 from rlcore.worlds.compiler import World
 from rlcore.worlds.table import TransitionTable
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from rlcore.algorithms.parts.fixed_policies import probabilities_of
 from rlcore.arrays import Floats, Records
+from rlcore.cache import remember
 from rlcore.exact.chains.chain import Policy
 from rlcore.exact.evaluation.grading import (
     Flag,
@@ -32,7 +33,6 @@ from rlcore.exact.views import Evaluation, PolicyView
 from rlcore.learning.records import SNAPSHOT, Read, read_all
 from rlcore.learning.running.snapshots import MOST_SNAPSHOTS
 from rlcore.learning.variants import Variant
-from rlcore.memory import remember
 from rlcore.refusal import Refusal
 from rlcore.view import FloatColumn, IntColumn, View
 from rlcore.worlds.compiler import World

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from rlcore.arrays import Floats, Ints
+from rlcore.cache import remember
 from rlcore.exact.evaluation.best_return import best_return
 from rlcore.kernel import kernel
-from rlcore.memory import remember
 from rlcore.worlds.compiler import World
 from rlcore.worlds.table import TransitionTable
 

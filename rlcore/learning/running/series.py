@@ -10,6 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from rlcore.arrays import Floats, Records
+from rlcore.cache import remember
 from rlcore.exact.chains.chain import Policy
 from rlcore.exact.evaluation.grading import grade_policy, policy_gaps, probability_gaps
 from rlcore.exact.evaluation.policies import exact_values, greedy_actions, random_policy
@@ -17,7 +18,6 @@ from rlcore.exact.evaluation.regrets import row_maxima
 from rlcore.exact.solver.optimum import solve
 from rlcore.learning.lockstep.group import Group, Sample
 from rlcore.learning.variants import Variant
-from rlcore.memory import remember
 from rlcore.worlds.compiler import World
 
 NEED_TABLES = {"gaps", "errors"}  # For any other series, a sample has only the runs' variables.

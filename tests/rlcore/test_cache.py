@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from rlcore.memory import remember
+from rlcore.cache import remember
 from rlcore.stopping import Stopped, new_stop_flag, watching
 
 

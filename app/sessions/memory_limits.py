@@ -21,7 +21,7 @@ _TINY = 50_000  # Bytes for one session.
 _TEACHER = Person(TEACHER, "Teacher")
 
 
-class Memory:
+class MemoryLimits:
     def __init__(self, settings: Settings, workers: Workers) -> None:
         self._settings = settings
         self._workers = workers
