@@ -11,10 +11,10 @@ from sqlalchemy import Connection, func, select, tuple_
 from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import IntegrityError
 
-from app.access.training import read_training
+from app.access.training import IS_OWN_WORK, read_training
 from app.http.responses import csv_rows
 from app.person import TEACHER
-from app.storage.schema import DELETED, bests, jobs, layouts, people, sessions
+from app.storage.schema import bests, jobs, layouts, people, sessions
 from rlcore.arrays import Records
 from rlcore.view import View
 
@@ -91,6 +91,13 @@ def record_best(connection: Connection, owner: str, layout: str, *results: Best)
                 connection.execute(_KEEP_BEST, row | vars(best))
 
 
+def record_job_best(connection: Connection, job: str, *results: Best) -> None:
+    """Keep a job's results for its owner, unless the job only gives a reference curve."""
+    own_work = select(jobs.c.owner, jobs.c.layout).filter_by(id=job, reference=False)
+    if (row := connection.execute(own_work).one_or_none()) is not None:
+        record_best(connection, row.owner, row.layout, *results)
+
+
 def read_students(connection: Connection) -> list[Student]:
     activities: dict[str, dict[str, Activity]] = defaultdict(dict)
     labels = select(layouts.c.id, layouts.c.name, layouts.c.owner)
@@ -105,7 +112,7 @@ def read_students(connection: Connection) -> list[Student]:
         done = activity(owner, layout)
         done.sessions, done.episodes = count, episodes
     whose = jobs.c.owner, jobs.c.layout
-    posted = select(*whose, func.count()).where(jobs.c.status != DELETED).group_by(*whose)
+    posted = select(*whose, func.count()).where(IS_OWN_WORK).group_by(*whose)
     for owner, layout, count in connection.execute(posted):
         activity(owner, layout).jobs = count
     for owner, layout, episodes, notes in read_training(connection):

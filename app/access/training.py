@@ -10,6 +10,8 @@ from app.storage.schema import DELETED, jobs, variants
 from rlcore.learning.registry import built_in_algorithms
 from rlcore.worlds.layout import GRID_NUMBERS
 
+IS_OWN_WORK = (jobs.c.status != DELETED) & ~jobs.c.reference
+
 _LEFT_OUT = {
     "planner": "The result of `{}` is left out: a planner is given the world, and learns nothing.",
     "prediction": "The result of `{}` is left out: it follows a given policy.",
@@ -49,7 +51,7 @@ _EPISODES = func.total(
 _TRAINING = (
     select(*_GROUPS, _EPISODES)
     .join_from(jobs, variants)
-    .where(jobs.c.owner != TEACHER, jobs.c.status != DELETED, variants.c.summary.is_not(None))
+    .where(jobs.c.owner != TEACHER, IS_OWN_WORK, variants.c.summary.is_not(None))
     .group_by(*_GROUPS)
 )
 

@@ -26,6 +26,9 @@ class Assignment:
     attempts: int
     due: float | None
     released: bool
+    old_floor: bool
+    was_shared: bool
+    was_released: bool
     n_states: int
     n_actions: int
     digest: str  # Layouts with the same rules share it.

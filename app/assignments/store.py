@@ -15,14 +15,16 @@ from rlcore.refusal import Refusal, quoted
 _SET_STEPS = enrolments.update().where(
     enrolments.c.assignment == bindparam("id"), enrolments.c.person == bindparam("person_id")
 )
-_PUT_SUBMISSION = submissions.insert().returning(submissions)
+_PUT_SUBMISSION = submissions.insert()
+_SUBMISSION = select(submissions).filter_by(id=bindparam("id"))
 
 
 def create(connection: Connection, columns: dict[str, Any]) -> AnyRow:
     """Store an assignment, and stop sharing its layout."""
     check_exists(connection, columns["layout"])
     set_shared(connection, columns["layout"], False)
-    return connection.execute(assignments.insert().returning(assignments), columns).one()
+    connection.execute(assignments.insert(), columns)
+    return connection.execute(select(assignments).filter_by(id=columns["id"])).one()
 
 
 def change(
@@ -73,9 +75,10 @@ def read_all(connection: Connection) -> list[Sequence[AnyRow]]:
 
 def add_submission(connection: Connection, columns: dict[str, Any], attempt: int) -> AnyRow:
     try:
-        return connection.execute(_PUT_SUBMISSION, columns | {"attempt": attempt}).one()
+        connection.execute(_PUT_SUBMISSION, columns | {"attempt": attempt})
     except IntegrityError:  # The assignment has just been deleted.
         raise not_found("assignment", columns["assignment"]) from None
+    return connection.execute(_SUBMISSION, {"id": columns["id"]}).one()
 
 
 def submissions_page(

@@ -4,7 +4,7 @@ import numpy as np
 from cachetools import LRUCache, cached
 from sqlalchemy import Connection, bindparam, select
 
-from app.access.classroom import best_of, record_best
+from app.access.classroom import best_of, record_job_best
 from app.jobs.practice import has_own_rules, is_practice
 from app.jobs.task import Advanced
 from app.jobs.views import ACTIVE
@@ -104,5 +104,5 @@ def save(connection: Connection, id: str, plan: Plan, layout: Layout, task: list
         summaries.append(key | {"params": to_json(variant.params).decode(), "summary": summary})
         if job.owner != TEACHER and is_practice(variant) and not has_own_rules(variant, layout):
             best = best_of(variant.algorithm.name, variant.gamma, results["grade"])
-            record_best(connection, job.owner, plan.spec["layout"], best)
+            record_job_best(connection, id, best)
     insert_rows(connection, variants, summaries, replace=True)

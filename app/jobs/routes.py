@@ -34,6 +34,9 @@ from rlcore.view import to_json
 router = APIRouter(tags=["jobs"])
 
 Wait = Annotated[float, Query(ge=0, le=86_400, description="Seconds to wait for the job to end.")]
+Reference = Annotated[
+    bool, Query(description="The job is only for comparison, so the class view leaves it out.")
+]
 Shown = TypeVar("Shown", bound=JobProgress)
 
 _EVENT_SECONDS = 0.25
@@ -69,14 +72,16 @@ async def list_algorithms(context: Context) -> Response:
 
 
 @router.post("/jobs", **schemas(JobView, job_spec(built_in_algorithms()), 202))
-async def create_job(context: Context, wait: Wait = 0) -> Response:
+async def create_job(context: Context, wait: Wait = 0, reference: Reference = False) -> Response:
     """Train or plan in the background. Once accepted, a job survives any restart of the server."""
     learners = context.service(Learners)
     spec = await context.spec(learners.job_spec)
     ids = [spec.layout, *(change.layout for change in spec.changes)]
     layouts = [(await context.service(Layouts).get(id, context.person)).layout for id in ids]
     plan = await context.compute(checked_plan, spec, layouts, learners, context.settings)
-    id = await context.database.write(store.create, context.settings, context.person, plan)
+    id = await context.database.write(
+        store.create, context.settings, context.person, plan, reference
+    )
     context.service(Runner).start(id, context.person, layouts, plan)
     await _wait(context, id, wait)
     return await _shown(context, id, 202)

@@ -10,7 +10,7 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from app.access.classroom import record_best
+from app.access.classroom import record_job_best
 from app.compute.fair_semaphore import FairSemaphore
 from app.compute.workers import Workers, working_bytes
 from app.errors import log
@@ -218,7 +218,7 @@ class Runner:
                 self._workers.reserve(job.person, memory, work.seconds),
             ):
                 results = await self._workers.on_thread(grade)
-            await self._write(record_best, job.person.id, plan.spec["layout"], *results)
+            await self._write(record_job_best, job.id, *results)
 
     async def _worker(
         self, work: Work, group: asyncio.TaskGroup, batches: list[Batch], first: bool

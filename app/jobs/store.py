@@ -76,7 +76,9 @@ _END = _END.values(
 )
 
 
-def create(connection: Connection, settings: Settings, person: Person, plan: Plan) -> str:
+def create(
+    connection: Connection, settings: Settings, person: Person, plan: Plan, reference: bool
+) -> str:
     if not person.teacher and not connection.scalar(_TOKEN, {"owner": person.id}):
         raise Refusal(*REVOKED)  # The token was revoked while this write was waiting for its turn.
     spec = to_json(plan.spec).decode()
@@ -92,7 +94,7 @@ def create(connection: Connection, settings: Settings, person: Person, plan: Pla
         settings.check("student_active_jobs", own + 1, what, "over_quota")
     id = new_id("job")
     job = {"id": id, "owner": person.id, "created_at": time.time(), "bytes": size}
-    job |= {"layout": plan.spec["layout"], "spec": spec}
+    job |= {"layout": plan.spec["layout"], "spec": spec, "reference": reference}
     named = {variant.algorithm.name: variant.algorithm for variant in plan.variants}
     job["learners"] = to_json([each.to_stored() for each in named.values() if each.digest]).decode()
     job["batch_starts"] = to_json(plan.batch_starts).decode()

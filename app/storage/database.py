@@ -99,6 +99,10 @@ class Database:
     """The database in a data folder."""
 
     def __init__(self, folder: Path) -> None:
+        if sqlite3.sqlite_version_info < (3, 34):
+            raise StartError(
+                f"gridlab needs SQLite 3.34 or later, and this Python has {sqlite3.sqlite_version}"
+            )
         self.path = folder / FILE_NAME
         self._reserve = Reserve(folder)
         with ExitStack() as opened:

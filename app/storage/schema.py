@@ -31,6 +31,10 @@ def moment(seconds: float) -> datetime:
     return datetime.fromtimestamp(seconds, UTC)
 
 
+def _flag(name: str) -> Column[bool]:
+    return Column(name, Boolean, nullable=False, server_default="0")
+
+
 people = Table(
     "people",
     metadata,
@@ -61,7 +65,7 @@ layouts = Table(
     Column("n_outcomes", Integer, nullable=False),
     Column("fields", Text, nullable=False),  # JSON of the given fields, except for `arrays`.
     Column("arrays", LargeBinary),
-    Column("shared", Boolean, nullable=False, server_default="0"),  # Whether everyone may read it.
+    _flag("shared"),  # Whether everyone may read it.
     Index("layouts_by_owner", "owner", "bytes"),
 )
 
@@ -83,6 +87,7 @@ sessions = Table(
     Column("name", Text),
     Column("changes", JSON(none_as_null=True)),  # None unless the session's world changes.
     Column("assignment", ForeignKey("assignments.id", ondelete="CASCADE")),
+    Column("world", Text),  # A family's world, in digits, because it may exceed SQLite's integers.
     Index("sessions_by_owner", "owner", "bytes"),
 )
 
@@ -143,6 +148,7 @@ jobs = Table(
     Column("spec", Text, nullable=False),  # JSON
     Column("learners", Text, nullable=False, server_default="[]"),  # JSON: the user's own.
     Column("batch_starts", Text),  # JSON: for each variant, the first run of each batch.
+    _flag("reference"),  # It was run for comparison, and is not its owner's own work.
     Index("jobs_by_owner", "owner", "bytes"),
 )
 
@@ -209,6 +215,9 @@ assignments = Table(
     Column("attempts", Integer, nullable=False),
     Column("due", Float),
     Column("released", Boolean, nullable=False),
+    _flag("old_floor"),  # gridlab 0.2.0 found `floor_gap`, and it has not been marked again since.
+    _flag("was_shared"),  # Students could read the layout until the assignment was set.
+    _flag("was_released"),  # It stays true if the assignment is opened again.
 )
 
 enrolments = Table(
@@ -219,6 +228,8 @@ enrolments = Table(
     Column("slot", Integer, nullable=False),  # The person's place in the file of step counters.
     Column("steps", Integer, nullable=False),
     Column("own_terms", JSON, nullable=False),  # Their own `due`, `step_budget` or `attempts`.
+    # The names of those that were less than the class's when they were set.
+    Column("limits", JSON, nullable=False, server_default="[]"),
 )
 
 submissions = Table(
@@ -234,5 +245,7 @@ submissions = Table(
     Column("score", Float, nullable=False),
     Column("form", Text, nullable=False),  # "q", "actions" or "probabilities"
     Column("data", LargeBinary, nullable=False),  # The policy, in the student's own numbering.
+    Column("after_release", Boolean),  # None if gridlab 0.2.0 stored the row.
+    Column("old_score", Float),  # The score that was given first, if marking again changed it.
     Index("submissions_by_person", "assignment", "person"),
 )

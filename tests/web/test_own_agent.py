@@ -62,7 +62,8 @@ def test_a_sessions_regret_is_laid_over_a_built_in_learners(tab, api):
     tab.visit(f"sessions/{session}")
     tab.press("Regret")
     tab.choose("algorithm", "sarsa")
-    tab.press("Add it to the chart")
+    with tab.page.expect_request("**/v1/jobs?*reference=true"):  # The class view leaves it out.
+        tab.press("Add it to the chart")
     tab.sees("SARSA: succeeded")
     tab.reload(once_address_has="beside=")
     tab.sees("SARSA (20 runs)")

@@ -63,9 +63,10 @@ def put_snapshot(
 ) -> None:
     """A snapshot replaces an earlier one with the same number of finished episodes."""
     columns, id = session_snapshots.c, snapshot.session
-    replaced = session_snapshots.delete().filter_by(session=id, episodes=snapshot.episodes)
+    key = {"session": id, "episodes": snapshot.episodes}
     size = RECORD_BYTES + len(snapshot.data)
-    more = size - (connection.execute(replaced.returning(columns.bytes)).scalar() or 0)
+    more = size - (connection.scalar(select(columns.bytes).filter_by(**key)) or 0)
+    connection.execute(session_snapshots.delete().filter_by(**key))
     count = connection.execute(select(func.count()).where(columns.session == id)).scalar_one()
     what = "take snapshots less often, in a new session: this would be snapshot {} of this one"
     settings.check("max_session_snapshots", count + 1, what, "history_full")

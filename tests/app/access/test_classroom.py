@@ -65,6 +65,20 @@ def test_a_job_is_graded_at_the_layouts_own_discount_and_says_what_is_left_out(l
     ]
 
 
+@pytest.mark.parametrize("gamma", [0.9, 0.99])  # At another γ than the layout's, it is regraded.
+def test_a_reference_curve_is_not_the_students_work(lab, teacher, gamma):
+    student = lab.client(lab.join(f"Desk {gamma}"))
+    layout = new_layout(teacher, **TWO_GOALS, gamma=0.9, shared=True)
+    ok(student.post(f"/layouts/{layout}/evaluate", json={"actions": "left"}))
+    before = row_of(teacher, student)
+    spec = {"layout": layout, "gamma": gamma, "epsilon": 1, "alpha": 1, "seed": 0}
+    job = ok(student.post("/jobs?reference=true&wait=200", json=spec))
+    assert job["status"] == "succeeded"
+    assert row_of(teacher, student) == before
+    run_job(student, **spec)
+    assert row_of(teacher, student)["bests"][0]["optimal"]
+
+
 def test_the_episodes_of_a_job_by_steps_are_counted(lab, teacher):
     student = lab.client(lab.join("Desk 39"))
     layout = new_layout(student, grid=["S....G"], max_steps=3)  # Each episode takes three steps.

@@ -38,10 +38,8 @@ export function referenceCard(visit, current, algorithms) {
     if (!episodes) throw invalid("algorithm", "Finish an episode first, so that there is a curve.");
     const rules = { layout, episodes, changes, max_steps: max_steps || undefined };
     const metrics = hasRegrets ? ["regrets"] : [];
-    choose(
-      (await startJob({ ...rules, algorithm: picker.read()[0].name, metrics, runs: RUNS, seed: 0 }))
-        .id,
-    );
+    const spec = { ...rules, algorithm: picker.read()[0].name, metrics, runs: RUNS, seed: 0 };
+    choose((await startJob(spec, { reference: true })).id);
   }
 
   const clear = button("Remove", () => choose(null), ".quiet");

@@ -1,6 +1,6 @@
 // Jobs: starting them, following them, and naming them.
 
-import { get, post } from "../base/api.js";
+import { get, post, query } from "../base/api.js";
 import { refreshAll } from "../base/pace.js";
 import { symbolOf } from "../base/words.js";
 
@@ -16,9 +16,10 @@ export const isActive = ({ status }) => status === "queued" || status === "runni
 /**
  * Post a job. A quick one has ended by the time the response comes.
  * @param {Object} spec
+ * @param {{reference?: boolean}} [options] a reference job is not the person's own work
  * @returns {Promise<Object>}
  */
-export const startJob = (spec) => post("/jobs?wait=0.3", spec);
+export const startJob = (spec, options) => post(`/jobs${query({ wait: 0.3, ...options })}`, spec);
 
 /**
  * Show a job as it is now, and again whenever it changes.
