@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 NODE_TOOLS := node_modules/.package-lock.json
 
-.PHONY: serve test lint bench lock
+.PHONY: serve test test-releases lint bench lock
 
 serve: .venv/.run  ## Start the server. Pass options as ARGS="--port 8001".
 	$(BIN)/gridlab serve $(ARGS)
@@ -12,6 +12,9 @@ test: .venv/.dev $(if $(shell command -v npm),$(NODE_TOOLS))
 	$(BIN)/python -m compileall -q app gridlab migrations rlcore
 	$(BIN)/python -m app.compute.warm
 	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+
+test-releases: .venv/.dev  ## Run the released manuals, lessons and clients. Needs the git history.
+	$(BIN)/pytest --numprocesses 2 tests/app/releases/old_programs.py $(ARGS)
 
 lint: .venv/.dev $(NODE_TOOLS)
 	$(BIN)/ruff check

@@ -20,18 +20,21 @@ from benchmarks import (
     footprint,
     limits,
     local,
+    release,
     solving,
     stepping,
     timings,
     training,
 )
+from benchmarks.comparison import HEADER
 from benchmarks.harness import print_table, subject
 
 
 def beside_peers(module: ModuleType, **settings: object) -> None:
-    with subject(False, **settings) as alone, subject(True, **settings) as lab:
-        rows = (ratio.cells() for ratio in module.ratios([alone, lab]))
-        print_table(["Task", "Peer", "gridlab", "With tokens", "Target"], rows)
+    for tokens, title in ((False, "Without sign-in"), (True, "As a student with a token")):
+        print(f"\n{title}:")
+        with subject(tokens, **settings) as server:
+            print_table(HEADER, module.rows(server))
 
 
 PARTS: dict[str, Callable[..., None]] = {
@@ -40,6 +43,7 @@ PARTS: dict[str, Callable[..., None]] = {
     "book": book.report,
     "local": local.report,
     "solving": solving.report,
+    "release": release.report,
     "timings": timings.report,
     "footprint": footprint.report,
     "limits": limits.report,

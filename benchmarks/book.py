@@ -1,15 +1,18 @@
 """The book's figures, from POST to curve, beside plain numpy loops; and the cost of `regrets`."""
 
+import itertools
 import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
-from benchmarks.harness import Subject, duration, print_table, rate, subject, timed, train
+from benchmarks.comparison import HEADER, compare
+from benchmarks.harness import Subject, duration, print_table, subject, timed, train
 from benchmarks.peers import book_loops
-from benchmarks.training import LONG_RUN, SWEEP, best_rate
+from benchmarks.training import LONG_RUN, SWEEP, steps_a_second
 from tests.server import ROOT
 
 
@@ -53,19 +56,19 @@ def _figure_row(server: Subject, name: str, figure: Figure) -> list[str]:
         for path in figure.results:
             server.api.get(f"/jobs/{job['id']}/{path}").raise_for_status()
 
-    ours = min(timed(from_post_to_curve) for _ in range(4))  # The first call may compile.
-    runs, loop = figure.spec["runs"], getattr(book_loops, name)
-    theirs = min(timed(lambda: loop(figure.loop_runs)) for _ in range(2)) * runs / figure.loop_runs
-    scaled = f"{duration(theirs)}, from {figure.loop_runs:,} of {runs:,} runs"
-    verdict = "100×" + ", **missed**" * (theirs < 100 * ours)
-    return [name, scaled, f"{duration(ours)} ({theirs / ours:,.0f}×)", verdict]
+    runs, loop = figure.spec["runs"], partial(getattr(book_loops, name), figure.loop_runs)
+    measured = compare(
+        lambda: timed(loop) * runs / figure.loop_runs,
+        partial(timed, from_post_to_curve),
+        rates=False,
+    )
+    return measured.row(name, f"A numpy loop, from {figure.loop_runs:,} of {runs:,} runs", 100)
 
 
 def _regret_rows(server: Subject) -> Iterator[list[str]]:
     for task, spec in (("One long run", LONG_RUN), ("1,000 runs of 2,000 episodes", SWEEP)):
-        plain, measured = (best_rate(server, spec | {"metrics": m})[0] for m in ([], ["regrets"]))
-        verdict = "67%" + ", **missed**" * (3 * measured < 2 * plain)
-        yield [task, rate(plain), f"{rate(measured)} ({measured / plain:.0%})", verdict]
+        sides = (partial(steps_a_second, server, spec | {"metrics": m}) for m in ([], ["regrets"]))
+        yield compare(*sides).row(f"{task}, with `regrets`", "No metrics", 2 / 3)
 
 
 def _examples_row(server: Subject) -> list[str]:
@@ -85,6 +88,5 @@ def _examples_row(server: Subject) -> list[str]:
 def report() -> None:
     with subject() as server:
         figures = (_figure_row(server, *each) for each in FIGURES.items())
-        print_table(["Job", "A numpy loop", "gridlab", "Target"], figures)
-        print_table(["Job", "No metrics", "With `regrets`", "Target"], _regret_rows(server))
+        print_table(HEADER, itertools.chain(figures, _regret_rows(server)))
         print_table(["Task", "gridlab", "Target"], map(_examples_row, [server]))

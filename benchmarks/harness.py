@@ -1,11 +1,13 @@
 """What the benchmarks share: servers, peers, clocks and tables."""
 
 import contextlib
+import json
 import statistics
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,44 +28,18 @@ class Subject(NamedTuple):
     api: httpx.Client
 
 
-class Ratio(NamedTuple):
-    """A row of the table of peers. Figures are rates, or else seconds."""
-
-    task: str
-    peer: str
-    theirs: float
-    ours: Sequence[float]  # With tokens off, then on.
-    target: float
-    rates: bool = True
-
-    def cells(self) -> list[str]:
-        ratios = [ours / self.theirs if self.rates else self.theirs / ours for ours in self.ours]
-        show = rate if self.rates else duration
-        own = [
-            f"{show(ours)} ({ratio:,.1f}×)" for ours, ratio in zip(self.ours, ratios, strict=True)
-        ]
-        verdict = f"{self.target:g}×" + (", **missed**" if min(ratios) < self.target else "")
-        return [
-            self.task,
-            f"{self.peer}: {show(self.theirs)}",
-            *own,
-            *["–"] * (2 - len(own)),
-            verdict,
-        ]
-
-
 @contextlib.contextmanager
-def subject(tokens: bool = False, **settings: Any) -> Iterator[Subject]:
-    """A fresh server whose kernels and workers are warm."""
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        Server(folder, **(LAB if tokens else {}), **settings) as server,
-    ):
-        token = server.join("Desk 0") if tokens else None
-        api = server.client(token)
-        train(api, layout="trap-4x3")
-        wait_until_idle(server)
-        yield Subject(server, token, api)
+def subject(tokens: bool = False, source: Path | None = None, **settings: Any) -> Iterator[Subject]:
+    """A fresh server whose kernels and workers are warm. `source` holds another release's code."""
+    with tempfile.TemporaryDirectory() as folder:
+        server = Server(folder, **(LAB if tokens else {}), **settings)
+        server.variables = {"PYTHONPATH": str(source or ROOT)}
+        with server:
+            token = server.join("Desk 0") if tokens else None
+            api = server.client(token)
+            train(api, layout="trap-4x3")
+            wait_until_idle(server)
+            yield Subject(server, token, api)
 
 
 def family(server: Server) -> list[psutil.Process]:
@@ -103,17 +79,25 @@ def peer_command(script: str, *arguments: object) -> list[str]:
     return [str(ROOT / ".venv-peers/bin/python"), str(path), *map(str, arguments)]
 
 
-def start_peer(script: str, *arguments: object) -> "subprocess.Popen[str]":
-    """A peer with pipes for its input and output. It may pick its own BLAS kernels."""
-    variables = {name: value for name, value in environment().items() if "OPENBLAS" not in name}
-    command, pipe = peer_command(script, *arguments), subprocess.PIPE
-    return subprocess.Popen(command, env=variables, stdin=pipe, stdout=pipe, text=True)
+@contextlib.contextmanager
+def answering(command: list[str], **variables: str) -> Iterator[Callable[..., Any]]:
+    """Ask a program that answers each line of JSON with another. It picks its own BLAS kernels."""
+    variables |= {name: value for name, value in environment().items() if name not in variables}
+    variables = {name: value for name, value in variables.items() if "OPENBLAS" not in name}
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, env=variables, stdin=pipe, stdout=pipe, text=True) as program:
+
+        def ask(question: object = None) -> Any:
+            assert program.stdout is not None
+            print(json.dumps(question), file=program.stdin, flush=True)
+            return json.loads(program.stdout.readline())
+
+        yield ask
 
 
-def run_peer(script: str, *arguments: object) -> float:
-    """The one figure that a peer prints."""
-    with start_peer(script, *arguments) as peer:
-        return float(peer.communicate()[0])
+def peer(script: str, *arguments: object) -> AbstractContextManager[Callable[..., Any]]:
+    """A peer that does its task once for each call, and answers with its figure."""
+    return answering(peer_command(script, *arguments))
 
 
 def timed(call: Callable[[], object]) -> float:

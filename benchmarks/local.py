@@ -2,15 +2,17 @@
 
 import time
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import gymnasium
 import numpy as np
 
-from benchmarks.harness import Ratio, print_table
+from benchmarks.comparison import HEADER, compare
+from benchmarks.harness import print_table
 
 TWINS = {"frozen-lake": "FrozenLake-v1", "cliff-walking": "CliffWalking-v1"}
-STEPS, COPIES, REPEATS = 50_000, 256, 5
+STEPS, COPIES = 50_000, 256
 
 
 def _single(env: gymnasium.Env[Any, Any]) -> float:
@@ -34,7 +36,7 @@ def _vector(envs: gymnasium.vector.VectorEnv[Any, Any, Any]) -> float:
     return actions.size / (time.process_time() - began)
 
 
-def _ratios() -> Iterator[Ratio]:
+def _rows() -> Iterator[list[str]]:
     for layout, twin in TWINS.items():
         singles = gymnasium.make(twin), gymnasium.make("gridlab:Local-v0", layout=layout)
         vectors = (
@@ -42,10 +44,9 @@ def _ratios() -> Iterator[Ratio]:
             gymnasium.make_vec("gridlab:Local-v0", COPIES, layout=layout),
         )
         for task, measure, envs in (("one", _single, singles), (COPIES, _vector, vectors)):
-            theirs, ours = np.median([list(map(measure, envs)) for _ in range(REPEATS)], axis=0)
-            yield Ratio(f"Step {task} `{layout}`", twin, theirs, [ours], 2)
+            measured = compare(*(partial(measure, env) for env in envs))
+            yield measured.row(f"Step {task} `{layout}`", twin, 2)
 
 
 def report() -> None:
-    rows = ([*cells[:3], cells[-1]] for cells in map(Ratio.cells, _ratios()))
-    print_table(["Task", "Peer", "`Local-v0`", "Target"], rows)
+    print_table(HEADER, _rows())

@@ -6,18 +6,17 @@
 import argparse
 import contextlib
 import itertools
-import json
 import statistics
-import subprocess
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchmarks.harness import Subject, duration, print_table, start_peer, subject, timed
+from benchmarks.comparison import Comparison, compare
+from benchmarks.harness import Subject, peer, print_table, subject, timed
 from benchmarks.worlds import KINDS, Fields
 from rlcore.exact.solver.backups import action_values
 from rlcore.exact.solver.optimum import optimum
@@ -29,6 +28,7 @@ from tests.app.calls import new_layout
 SIZES = {"small": (100, 100), "medium": (150, 210), "large": (240, 330)}
 GAMMAS = (0.9, 0.99, 0.999)
 TOLERANCE = 1e-6
+ROUNDS = 3  # There are 81 cases, and the peer may need more than a second for each turn.
 _CAPS = itertools.count(1)
 
 
@@ -37,25 +37,21 @@ class Result(NamedTuple):
 
     world: str
     gamma: float
-    is_grid: bool
-    peer: float
     peer_finished: bool  # If not, its time and both ratios are lower bounds.
-    solver: float
-    first_get: float  # 0 if it was not measured.
+    solver: Comparison
+    first_get: Comparison | None
 
     def cells(self) -> list[str]:
+        peer, *solver = self.solver.cells()
+        first_get = self.first_get.cells()[1:] if self.first_get else ["–", "–"]
         bound = "" if self.peer_finished else "over "
-        ours = [
-            f"{duration(seconds)} ({bound}{self.peer / seconds:,.1f}×)" if seconds else "–"
-            for seconds in (self.solver, self.first_get)
-        ]
-        return [self.world, f"{self.gamma:g}", bound + duration(self.peer), *ours]
+        return [self.world, f"{self.gamma:g}", bound + peer, *solver, *first_get]
 
 
-def _quantecon(
-    peer: "subprocess.Popen[str]", table: TransitionTable, gamma: float
-) -> tuple[float, bool]:
-    """The peer's seconds, and whether it finished. Its values and policy must agree with ours.
+def _check_quantecon(
+    ask: Callable[..., Any], file: Path, table: TransitionTable, gamma: float
+) -> bool:
+    """Give the peer its problem, check its answer against ours, and say whether it finished.
 
     Walls are left out of its problem. Every terminal state of these worlds absorbs.
     """
@@ -67,22 +63,18 @@ def _quantecon(
     position[states] = np.arange(len(states))
     rows = np.repeat(np.arange(table.n_states * table.n_actions), np.diff(table.offsets))
     rows = position[rows // table.n_actions] * table.n_actions + rows % table.n_actions
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder) / "problem.npz"
-        np.savez(
-            file,
-            gamma=gamma,
-            tolerance=TOLERANCE,
-            rewards=np.bincount(rows, table.probability * table.reward),
-            probability=table.probability,
-            rows=rows,
-            columns=position[table.next_state],
-            values=values,
-            right=right,
-        )
-        print(file, file=peer.stdin, flush=True)
-        assert peer.stdout is not None
-        response, theirs = json.loads(peer.stdout.readline()), dict(np.load(f"{file}.npz"))
+    np.savez(
+        file,
+        gamma=gamma,
+        tolerance=TOLERANCE,
+        rewards=np.bincount(rows, table.probability * table.reward),
+        probability=table.probability,
+        rows=rows,
+        columns=position[table.next_state],
+        values=values,
+        right=right,
+    )
+    response, theirs = ask(str(file)), dict(np.load(f"{file}.npz"))
     np.testing.assert_allclose(values, theirs["values"], rtol=0, atol=2 * TOLERANCE)
     if response["finished"] and values.min() >= 0:  # Tiny values need a relative check.
         seen = theirs["values"] > 1e4 * response["tolerance"]
@@ -90,7 +82,7 @@ def _quantecon(
     each = np.arange(len(states))
     assert right[each, solution.actions[states]].all()
     assert right[each, theirs["policy"]].all() or not response["finished"]
-    return response["seconds"], response["finished"]
+    return response["finished"]
 
 
 def _first_get(server: Subject, fields: Fields, gamma: float) -> float:
@@ -106,19 +98,26 @@ def _first_get(server: Subject, fields: Fields, gamma: float) -> float:
 def _results(
     kinds: Sequence[str], sizes: Sequence[str], gammas: Sequence[float], server: Subject | None
 ) -> Iterator[Result]:
-    """Each of our times is the best of three tries, as the peer's is."""
-    with start_peer("quantecon_solver") as peer:
+    in_turns = partial(compare, rates=False, rounds=ROUNDS)
+    with peer("quantecon_solver") as ask:
         for kind, size in itertools.product(kinds, sizes):
             fields = KINDS[kind](SIZES[size])
             table, is_grid = compile_layout(Layout(**fields)).table, "grid" in fields
             extent = "{}×{}".format(*SIZES[size]) if is_grid else f"{table.n_states:,} states"
             for gamma in gammas:
-                theirs = _quantecon(peer, table, gamma)
-                ours = min(timed(partial(optimum, table, gamma, TOLERANCE)) for _ in range(3))
-                get = 0.0
-                if server and is_grid:
-                    get = min(_first_get(server, fields, gamma) for _ in range(3))
-                yield Result(f"{kind}, {extent}", gamma, is_grid, *theirs, ours, get)
+                with tempfile.TemporaryDirectory() as folder:
+                    file = Path(folder) / "problem.npz"
+                    finished = _check_quantecon(ask, file, table, gamma)
+                    theirs = partial(_seconds_of, ask, file)
+                    ours = partial(timed, partial(optimum, table, gamma, TOLERANCE))
+                    solver, get = in_turns(theirs, ours), None
+                    if server and is_grid:
+                        get = in_turns(theirs, partial(_first_get, server, fields, gamma))
+                yield Result(f"{kind}, {extent}", gamma, finished, solver, get)
+
+
+def _seconds_of(ask: Callable[..., Any], file: Path) -> float:
+    return ask(str(file))["seconds"]
 
 
 def _summary(task: str, ratios: dict[str, float], target: str) -> list[str]:
@@ -135,11 +134,11 @@ def report(
 ) -> None:
     with subject() if with_server else contextlib.nullcontext() as server:
         shown, results = itertools.tee(_results(kinds, sizes, gammas, server))
-        header = ["World", "γ", "QuantEcon", "The solver", "First GET"]
+        header = ["World", "γ", "QuantEcon", "The solver", "Ratio", "First GET", "Ratio"]
         print_table(header, (result.cells() for result in shown))
     named = {f"{result.world}, γ {result.gamma:g}": result for result in results}
-    solves = {name: result.peer / result.solver for name, result in named.items()}
-    gets = {name: each.peer / each.first_get for name, each in named.items() if each.first_get}
+    solves = {name: result.solver.ratio for name, result in named.items()}
+    gets = {name: each.first_get.ratio for name, each in named.items() if each.first_get}
     rows = [_summary("The solver", solves, "10× in the mean")]
     if gets:
         rows.append(_summary("First GET of a grid", gets, "4× in the mean, 2× at worst"))

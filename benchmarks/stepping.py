@@ -1,6 +1,6 @@
 """Stepping on cliff-walking, beside OpenEnv and a local Gymnasium environment.
 
-Each rate is of two seconds of wall time, with client and server on the same machine.
+Each rate is of one second of wall time, with client and server on the same machine.
 """
 
 import asyncio
@@ -22,11 +22,12 @@ from websockets.client import ClientProtocol
 from websockets.frames import Frame, Opcode
 from websockets.uri import parse_uri
 
-from benchmarks.harness import Ratio, Subject, peer_command, run_peer
+from benchmarks.comparison import compare
+from benchmarks.harness import Subject, peer, peer_command
 from tests.app.calls import new_session, play
 from tests.server import eventually
 
-SECONDS = 2
+SECONDS = 1
 UP = 0  # Going up never ends an episode.
 
 
@@ -130,33 +131,39 @@ def _our_http(subject: Subject) -> float:
 
 
 def _our_sockets(subject: Subject) -> float:
-    sessions = (new_session(subject.api, "cliff-walking") for _ in range(64))
+    sessions = [new_session(subject.api, "cliff-walking") for _ in range(64)]
     urls = [f"{subject.server.socket_url}/v1{session}/ws" for session in sessions]
-    return uvloop.run(_sockets(urls, {"reset": {}}, {"action": UP}, subject.token))
+    rate = uvloop.run(_sockets(urls, {"reset": {}}, {"action": UP}, subject.token))
+    for session in sessions:  # A student may keep only so many.
+        subject.api.delete(session)
+    return rate
 
 
-def ratios(subjects: list[Subject]) -> Iterator[Ratio]:
-    with _openenv() as peer:
-        theirs = run_peer("openenv_client", peer)
-        ours = [_single(gymnasium.make("gridlab:Remote-v0", **_remote(each))) for each in subjects]
-        yield Ratio("Step one remote environment", "OpenEnv's sync client", theirs, ours, 2)
+def rows(server: Subject) -> Iterator[list[str]]:
+    with _openenv() as url:
+        with peer("openenv_client", url) as theirs:
+            measured = compare(
+                theirs, lambda: _single(gymnasium.make("gridlab:Remote-v0", **_remote(server)))
+            )
+            yield measured.row("Step one remote environment", "OpenEnv's sync client", 2)
 
-        adapter = run_peer("openenv_client", f"{subjects[0].server.url}/v1/openenv/cliff-walking")
-        yield Ratio("Step by OpenEnv's own client", "OpenEnv's server", theirs, [adapter], 1)
+            if not server.token:  # OpenEnv's client cannot send one.
+                adapter = f"{server.server.url}/v1/openenv/cliff-walking"
+                with peer("openenv_client", adapter) as ours:
+                    measured = compare(theirs, ours)
+                yield measured.row("Step by OpenEnv's own client", "OpenEnv's server", 1)
 
-        theirs = _wrk(f"{peer}/step", {"action": {"action": UP}})
-        yield Ratio(
-            "Step over HTTP, `wrk -t1 -c32`", "OpenEnv", theirs, list(map(_our_http, subjects)), 2
+        measured = compare(
+            lambda: _wrk(f"{url}/step", {"action": {"action": UP}}), lambda: _our_http(server)
         )
+        yield measured.row("Step over HTTP, `wrk -t1 -c32`", "OpenEnv", 2)
 
-        urls = [peer.replace("http", "ws") + "/ws"] * 64
+        urls = [url.replace("http", "ws") + "/ws"] * 64
         messages = {"type": "reset", "data": {}}, {"type": "step", "data": {"action": UP}}
-        theirs = uvloop.run(_sockets(urls, *messages))
-        yield Ratio(
-            "Step 64 sockets at once", "OpenEnv", theirs, list(map(_our_sockets, subjects)), 2
+        measured = compare(
+            lambda: uvloop.run(_sockets(urls, *messages)), lambda: _our_sockets(server)
         )
+        yield measured.row("Step 64 sockets at once", "OpenEnv", 2)
 
-    theirs = _single(gymnasium.make("CliffWalking-v1"))
-    yield Ratio(
-        "Step 1,024 environments", "a local Gymnasium one", theirs, list(map(_vector, subjects)), 10
-    )
+    measured = compare(lambda: _single(gymnasium.make("CliffWalking-v1")), lambda: _vector(server))
+    yield measured.row("Step 1,024 environments", "One local Gymnasium environment", 10)

@@ -3,12 +3,15 @@
 import os
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import gymnasium
 
-from benchmarks.harness import Ratio, Subject, run_peer, train
+from benchmarks.comparison import compare
+from benchmarks.harness import Subject, peer, train
+from tests.app.calls import new_layout
 
 LONG_RUN = {"layout": "cliff-walking", "episodes": 3_000_000, "epsilon": 0.1, "seed": 0}
 SWEEP = {"layout": "cliff-walking", "episodes": 2000, "runs": 1000, "seed": 0}
@@ -22,39 +25,38 @@ WORLDS: dict[str, dict[str, Any]] = {
 OWN_LEARNERS = Path(__file__).with_name("own_learners.py")
 
 
-def best_rate(subject: Subject, spec: dict[str, Any]) -> tuple[float, int]:
-    """Steps a second, the best of three as for the peers, and the job's steps."""
-    rates = []
-    for _ in range(4):  # The first may have to compile the learner.
-        began = time.perf_counter()
-        job = train(subject.api, **spec)
-        rates.append(job["steps"] / (time.perf_counter() - began))
-        subject.api.delete(f"/jobs/{job['id']}")
-    return max(rates[1:]), job["steps"]
+def steps_a_second(server: Subject, spec: dict[str, Any]) -> float:
+    began = time.perf_counter()
+    job = train(server.api, **spec)
+    seconds = time.perf_counter() - began
+    server.api.delete(f"/jobs/{job['id']}")
+    return job["steps"] / seconds
 
 
-def ratios(subjects: list[Subject]) -> Iterator[Ratio]:
-    ours = [best_rate(subject, LONG_RUN)[0] for subject in subjects]
-    theirs = max(run_peer("gymnasium_loop") for _ in range(3))
-    yield Ratio("One long Q-learning job", "Gymnasium and numpy", theirs, ours, 450)
+def sweep_on(server: Subject, world: str) -> dict[str, Any]:
+    """The sweep's spec for one of `WORLDS`. Taxi is not built in, so it is posted as a table."""
+    spec = SWEEP | WORLDS[world]
+    if world.startswith("Taxi"):
+        taxi: Any = gymnasium.make(world).unwrapped
+        start = taxi.initial_state_distrib.tolist()
+        spec["layout"] = new_layout(server.api, table=taxi.P, start=start, max_steps=200)
+    return spec
+
+
+def rows(server: Subject) -> Iterator[list[str]]:
+    with peer("gymnasium_loop") as loop:
+        measured = compare(loop, partial(steps_a_second, server, LONG_RUN))
+    yield measured.row("One long Q-learning job", "Gymnasium and numpy", 450)
 
     cores = os.cpu_count() or 1
-    for world, fields in WORLDS.items():
-        measured = (best_rate(each, SWEEP | fields | _posted(each, world)) for each in subjects)
-        ours, steps = map(list, zip(*measured, strict=True))
-        theirs = max(run_peer("jax_sweep", world, steps[0] // 1000, cores, cores) for _ in range(3))
-        yield Ratio(f"1,000 runs on {world}", f"JAX, `pmap` over {cores} cores", theirs, ours, 1.5)
+    for world in WORLDS:
+        spec = sweep_on(server, world)
+        steps = train(server.api, **spec)["steps"] // spec["runs"]
+        with peer("jax_sweep", world, steps, cores, cores) as jax:
+            measured = compare(jax, partial(steps_a_second, server, spec))
+        yield measured.row(f"1,000 runs on {world}", f"JAX, `pmap` over {cores} cores", 1.5)
 
-    built_in = best_rate(subjects[0], SWEEP)[0]
+    built_in = partial(steps_a_second, server, SWEEP)
     for name in ("my_q_learning", "count_bonus"):
-        ours = [best_rate(each, SWEEP | {"algorithm": name})[0] for each in subjects]
-        yield Ratio(f"1,000 runs of a user's `{name}`", "`q_learning`", built_in, ours, 0.5)
-
-
-def _posted(subject: Subject, world: str) -> dict[str, str]:
-    """Taxi is not built in, so it is posted as a table."""
-    if not world.startswith("Taxi"):
-        return {}
-    taxi: Any = gymnasium.make(world).unwrapped
-    table = {"table": taxi.P, "start": taxi.initial_state_distrib.tolist(), "max_steps": 200}
-    return {"layout": subject.api.post("/layouts", json=table).raise_for_status().json()["id"]}
+        measured = compare(built_in, partial(steps_a_second, server, SWEEP | {"algorithm": name}))
+        yield measured.row(f"1,000 runs of a user's `{name}`", "`q_learning`", 0.5)

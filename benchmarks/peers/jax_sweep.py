@@ -1,4 +1,4 @@
-"""1,000 runs of Q-learning as one jitted `lax.scan`. Prints its steps a second.
+"""1,000 runs of Q-learning as one jitted `lax.scan`. Each line of input gets its steps a second.
 
 Arguments: a Gymnasium environment, the steps of each run, how many CPU devices to spread the runs
 over, and how many cores to use. Compiling and drawing the random numbers are not timed. It records
@@ -60,11 +60,7 @@ if DEVICES == 1:
     run, on_device = jax.jit(learn), {name: jnp.array(each[0]) for name, each in numbers.items()}
 else:
     run, on_device = jax.pmap(learn), jax.pmap(lambda part: part)(numbers)
-seconds = []
-for _ in range(4):
-    began = time.perf_counter()
-    q = run(on_device).block_until_ready()
-    seconds.append(time.perf_counter() - began)
+q = run(on_device)
 
 # Its greedy policy must do far better than chance, or the speed would mean nothing.
 greedy = np.asarray(q).reshape(RUNS, STATES, ACTIONS)[0].argmax(axis=1)
@@ -75,4 +71,8 @@ for actions in (np.eye(ACTIONS)[greedy], np.full((STATES, ACTIONS), 1 / ACTIONS)
         values = (actions * (reward + ~ends * values[following]).mean(axis=2)).sum(axis=1)
     returns.append(values[STARTS].mean())
 assert returns[0] > returns[1] / 4, f"it did not learn: {returns}"
-print(RUNS * STEPS / min(seconds))
+
+for _ in sys.stdin:
+    began = time.perf_counter()
+    run(on_device).block_until_ready()
+    print(RUNS * STEPS / (time.perf_counter() - began), flush=True)

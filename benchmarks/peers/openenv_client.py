@@ -1,6 +1,7 @@
-"""OpenEnv's own sync client, unmodified, walking round the cliff. Prints its steps a second.
+"""OpenEnv's own sync client, unmodified, walking round the cliff.
 
-Argument: the base URL, of OpenEnv's server or of gridlab's adapter.
+Each line of input gets its steps a second. The argument is the base URL, of OpenEnv's server or of
+gridlab's adapter.
 """
 
 import sys
@@ -17,8 +18,9 @@ with GenericEnvClient(base_url=sys.argv[1]).sync() as env:
     assert (results[-1].observation["state"], sum(each.reward for each in results)) == (47, -13)
     env.state()
     env.reset()
-    steps, began = 0, time.perf_counter()
-    while time.perf_counter() - began < 3:
-        env.step({"action": 0})
-        steps += 1
-    print(steps / (time.perf_counter() - began))
+    for _ in sys.stdin:
+        steps, began = 0, time.perf_counter()
+        while time.perf_counter() - began < 1:
+            env.step({"action": 0})
+            steps += 1
+        print(steps / (time.perf_counter() - began), flush=True)

@@ -1,12 +1,15 @@
 """QuantEcon's sparse modified policy iteration.
 
-Each line of input names an .npz file that holds a problem. The response is a line of JSON, and the
-values and the policy are saved beside the file.
+Each line of input is JSON that names an .npz file with a problem, and gets the time of one solve.
+The first time that a file is named, the values and the policy are saved beside it.
 """
 
 import json
 import sys
 import time
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 from quantecon.markov import DiscreteDP
@@ -34,7 +37,9 @@ def iterations_needed(
     return count, 0.0, False
 
 
-def measure(file: str) -> dict[str, float]:
+@lru_cache(maxsize=1)
+def prepared(file: str) -> tuple[Callable[[], Any], bool, float]:
+    """A call that solves the problem, whether it finishes, and the tolerance that it needs."""
     given = np.load(file)
     rewards, right, tolerance = given["rewards"], given["right"], float(given["tolerance"])
     pairs, (states, actions) = np.arange(len(rewards)), right.shape
@@ -43,16 +48,18 @@ def measure(file: str) -> dict[str, float]:
     problem = DiscreteDP(rewards, moves, float(given["gamma"]), pairs // actions, pairs % actions)
     problem.solve("mpi", max_iter=1)  # Compiles its kernels.
     iterations, needed, finished = iterations_needed(problem, tolerance, right)
-    seconds = []
-    while len(seconds) < 3 and sum(seconds) < 0.3:
-        began = time.perf_counter()
-        result = problem.solve("mpi", epsilon=needed, max_iter=iterations)
-        seconds.append(time.perf_counter() - began)
-    if not finished:  # It can still check the values, by going on from them.
+    solve = partial(problem.solve, "mpi", epsilon=needed, max_iter=iterations)
+    if finished:
+        result = solve()
+    else:  # It can still check the values, by going on from them.
         result = problem.solve("mpi", given["values"], epsilon=tolerance, max_iter=10**6)
     np.savez(f"{file}.npz", values=result.v, policy=result.sigma)
-    return {"seconds": min(seconds), "finished": finished, "tolerance": needed}
+    return solve, finished, needed
 
 
 for line in sys.stdin:
-    print(json.dumps(measure(line.strip())), flush=True)
+    solve, finished, needed = prepared(json.loads(line))
+    began = time.perf_counter()
+    solve()
+    answer = {"seconds": time.perf_counter() - began, "finished": finished, "tolerance": needed}
+    print(json.dumps(answer), flush=True)

@@ -1,49 +1,26 @@
-"""Programs that follow the manual of 0.1.0 work with this server, with either release's client."""
+"""Programs that follow a released manual work with this server, with the old client or the new.
+
+They take minutes, so only `make test-releases` runs them. By its name, pytest skips this file.
+"""
 
 import compileall
-import io
 import os
 import subprocess
 import sys
-import tarfile
 
 import pytest
 
+from tests.releases import COMMITS, extract
 from tests.server import ROOT, environment
 from tests.test_docs import blocks, run
 
-RELEASE = "40e1d85"  # The commit of 0.1.0.
-PAGES = ["README.md"]
-PAGES += [
-    f"docs/{name}.md"
-    for name in (
-        "algorithms",
-        "architecture",
-        "checking-updates",
-        "clients",
-        "exact-answers",
-        "figures",
-        "jobs",
-        "layouts",
-        "map-files",
-        "sessions",
-    )
-]
 
-
-@pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    """The release's manual and examples, and its client in the folder `client`."""
-    command = ["git", "archive", RELEASE, "README.md", "docs", "examples", "gridlab"]
-    try:
-        archive = subprocess.run(command, cwd=ROOT, capture_output=True, check=True).stdout
-    except (OSError, subprocess.CalledProcessError):
-        pytest.skip("this copy has no git history")
-    folder = tmp_path_factory.mktemp("0.1.0")
-    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(folder, filter="data")
-    (folder / "client").mkdir()
-    (folder / "gridlab").rename(folder / "client" / "gridlab")
+@pytest.fixture(scope="module", params=COMMITS)
+def release(request, tmp_path_factory):
+    """A release's manual and examples, and its client and core in the folder `client`."""
+    folder = tmp_path_factory.mktemp(request.param)
+    extract(request.param, folder, "README.md", "docs", "examples")
+    extract(request.param, folder / "client", "gridlab", "rlcore")
     compileall.compile_dir(folder / "client", quiet=1)  # Many commands import it.
     return folder
 
@@ -62,16 +39,12 @@ def test_the_old_client_is_the_one_that_runs(release, variables, tmp_path):
     assert found.startswith(variables["PYTHONPATH"].split(os.pathsep)[0])
 
 
-def test_the_list_has_every_page_with_examples(release):
-    pages = [page for page in release.rglob("*.md") if blocks(page, "(?:bash|python)")]
-    assert sorted(page.relative_to(release).as_posix() for page in pages) == sorted(PAGES)
-
-
-@pytest.mark.parametrize("page", PAGES)
-def test_the_old_manuals_examples_run(release, variables, page, server, tmp_path):
-    for language in ("bash", "python"):
-        if blocks(release / page, language):
-            run(release / page, language, server, tmp_path, **variables)
+@pytest.mark.parametrize("language", ["bash", "python"])
+def test_the_old_manuals_examples_run(release, variables, language, server, tmp_path_factory):
+    pages = [page for page in sorted(release.rglob("*.md")) if blocks(page, language)]
+    assert len(pages) > 5
+    for page in pages:
+        run(page, language, server, tmp_path_factory.mktemp(page.stem), **variables)
 
 
 def test_the_old_agent_that_needs_no_client_reaches_the_optimum(release, server):
