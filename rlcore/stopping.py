@@ -6,15 +6,14 @@ takes `stop_flag()` as an argument and returns early once `is_set(flag)`. Its re
 nothing, and its caller must call `raise_if_stopped()` before it uses or caches it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, cast
 
-import numba
 import numpy as np
-from numba.extending import intrinsic
 from numpy.typing import NDArray
+
+from rlcore.kernel.intrinsics import is_set as is_set
 
 StopFlag = NDArray[np.uint8]  # (1,) Writing 1 asks the work to stop.
 
@@ -49,17 +48,3 @@ def stop_flag() -> StopFlag:
 def raise_if_stopped() -> None:
     if stop_flag()[0]:
         raise Stopped
-
-
-def _type_is_set(_context: Any, flag: Any) -> Any:
-    """An atomic read. The compiler may move an ordinary read out of a loop, and never repeat it."""
-
-    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        address = context.make_array(flag)(context, builder, arguments[0]).data
-        byte = builder.load_atomic(address, "monotonic", 1)
-        return builder.icmp_unsigned("!=", byte, byte.type(0))
-
-    return numba.boolean(flag), generate
-
-
-is_set = cast(Callable[[StopFlag], bool], intrinsic(_type_is_set))  # For kernels only.

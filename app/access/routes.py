@@ -14,10 +14,10 @@ from app.access.guesses import Sender
 from app.access.people import Identity, People, StudentId
 from app.access.quotas import stored_bytes
 from app.access.roles import TeacherContext
-from app.compute.compiling import is_compiling
 from app.http.context import REVOKED, Context, RequestContext
 from app.http.openapi import schemas
 from app.http.responses import json_response, no_content
+from rlcore.kernel.activity import is_compiling
 from rlcore.refusal import Refusal
 from rlcore.spec import Name, Scalar, Spec
 from rlcore.view import View

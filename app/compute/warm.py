@@ -10,7 +10,6 @@ from multiprocessing import get_context
 
 import numpy as np
 
-from app.compute.compiling import is_compiling
 from app.compute.processes import Process
 from app.errors import log
 from app.storage.repeats import FEWEST_RECORDS, distinct_records
@@ -18,6 +17,7 @@ from rlcore.exact import warm as exact
 from rlcore.exact.chains.paths import likeliest_path
 from rlcore.exact.evaluation.policies import random_policy
 from rlcore.garbage import collector_paused
+from rlcore.kernel.activity import is_compiling
 from rlcore.learning import train
 from rlcore.learning.registry import built_in_algorithms
 from rlcore.learning.running.convergence import episodes_to_converge

@@ -8,7 +8,7 @@ from dask.typing import Key
 from distributed import WorkerPlugin, get_worker
 
 import rlcore
-from rlcore.kernel_cache import source_digest
+from rlcore.kernel.cache import source_digest
 from rlcore.learning.own.loading import load_learners
 from rlcore.learning.registry import built_in_algorithms
 from rlcore.refusal import Refusal

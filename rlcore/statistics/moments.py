@@ -6,16 +6,14 @@ sum of squared deviations from its mean.
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from rlcore.arrays import Bools, Bytes, Floats, Longs, Records
+from rlcore.arrays import Bools, Floats, Longs, Records
 from rlcore.kernel import bare, bare_kernel, index
-from rlcore.packed import read_at
 
 POINTS = 500
-_TYPES = (np.float64, np.int32, np.bool_)  # The types that a series may have.
 _USUAL_WINDOWS = (1, 10, 50, 100)
 _QUICK_TO_READ = 5000  # Episodes.
 
@@ -74,33 +72,30 @@ def gather(gatherer: Gatherer, episodes: Records, names: Sequence[str], first: i
     """Take in these fields of (runs, count) records, which begin at episode `first` of each run."""
     runs, count = episodes.shape
     low, high = bisect_right(gatherer.ends, first), bisect_right(gatherer.ends, first + count)
-    # The kernel reads the records as bytes, so that it is compiled only once for all their types.
-    data = episodes.view(np.uint8).reshape(runs, count, -1)
-    data.flags.writeable = False
-    layout: Any = episodes.dtype.fields
-    fields = np.array([(layout[name][1], _TYPES.index(layout[name][0])) for name in names])
+    values = np.empty((runs, len(names), count))
+    for series, name in enumerate(names):
+        values[:, series] = episodes[name]
     prefix, totals = np.empty((2, count + 1)), np.empty(high - low)
-    _gather(gatherer, data, fields, first, low, high, prefix, totals)
+    _gather(gatherer, values, first, low, high, prefix, totals)
 
 
 @bare_kernel
 def _gather(
     gatherer: Gatherer,
-    data: Bytes,
-    fields: Longs,
+    values: Floats,
     first: int,
     low: int,
     high: int,
     prefix: Floats,
     totals: Floats,
 ) -> None:
-    """The windows of points `low:high` end within these episodes."""
+    """The windows of points `low:high` end within these (runs, series, count) values."""
     windows, ends, sums, opened, moments = gatherer
-    n_series = len(fields)
-    for run in range(len(data)):
+    n_series = values.shape[1]
+    for run in range(len(values)):
         for series in range(n_series):
             own_sums = run if run < len(sums) else 0  # Whole runs need no sums of their own.
-            _add_up(data[run], fields[series], sums[own_sums, series], first == 0, prefix)
+            _add_up(values[run, series], sums[own_sums, series], first == 0, prefix)
             for w in range(len(windows)):
                 saved, window = opened[own_sums, series, w], windows[w]
                 _window_sums(prefix, saved[low:high], ends[low:high], window, first, totals)
@@ -158,29 +153,18 @@ def _save_open_windows(
 
 
 @bare
-def _add_up(records: Bytes, field: Longs, sums: Floats, from_zero: bool, prefix: Floats) -> None:
-    """Add the values of a field to `sums`. `prefix[:, i]` receives the sum before value i."""
+def _add_up(values: Floats, sums: Floats, from_zero: bool, prefix: Floats) -> None:
+    """Add the values to `sums`. `prefix[:, i]` receives the sum before value i."""
     total, lost = (0.0, 0.0) if from_zero else (sums[0], sums[1])
     prefix[0, 0], prefix[1, 0] = total, lost
-    offset, kind = index(field[0]), field[1]
-    for i in range(len(records)):
-        value = _number_at(records[i], offset, kind)
+    for i, value in enumerate(values):
         larger = total + value
         # Knuth's two-sum, so that one huge return does not make every later window inexact.
-        if kind == 0:  # Sums of whole numbers are exact.
-            added = larger - total
-            lost += (total - (larger - added)) + (value - added)
+        added = larger - total
+        lost += (total - (larger - added)) + (value - added)
         total = larger
         prefix[0, i + 1], prefix[1, i + 1] = total, lost
     sums[0], sums[1] = total, lost
-
-
-@bare
-def _number_at(record: Bytes, offset: int, kind: int) -> float:
-    """`kind` is the place of the number's type in `_TYPES`."""
-    if kind == 0:
-        return float(read_at(record, offset, np.float64))
-    return float(read_at(record, offset, np.int32) if kind == 1 else record[offset])
 
 
 def merged(a: Floats, b: Floats) -> Floats:

@@ -29,7 +29,7 @@ from rlcore.learning.lockstep.errors import LearnerError, runtime_error
 from rlcore.learning.lockstep.memory import LOGGED, aligned_zeros
 from rlcore.learning.lockstep.plain_runs import plain_runs
 from rlcore.learning.lockstep.stops import Copies, Stops
-from rlcore.learning.records import Checkpoint, episode_record
+from rlcore.learning.records import EPISODE, Checkpoint, episode_record
 from rlcore.learning.variants import Variant
 from rlcore.worlds.compiler import World
 
@@ -71,8 +71,10 @@ class Group:
         self.count, self._n_lanes = len(arrays["cells"]), lanes
         # The log begins with the episodes that an earlier slice finished but could not store yet.
         waiting, room = arrays["unstored"], min(variant.length, LOGGED // self.count)
-        self._log = np.zeros((self.count, room, waiting.shape[2]), np.uint8)
-        self._log[:, : waiting.shape[1]] = waiting
+        self._log = np.zeros((self.count, room), EPISODE)
+        self._regret_log = np.zeros((self.count, room * ("regrets" in variant.metrics)))
+        for name in waiting.dtype.names or ():
+            self._logged(name)[:, : waiting.shape[1]] = waiting[name]
         self.code = variant.algorithm.code
         self.courses = [course_of(world, phase > 0) for phase, world in enumerate(worlds)]
         self.variables = by_name(arrays["cells"], self.code)
@@ -92,6 +94,7 @@ class Group:
             lanes=lanes,
             saved=arrays["cells"],
             log=self._log,
+            regret_log=self._regret_log,
             schedules=np.array(schedules, loop.SCHEDULE),
             total_steps=variant.length * variant.by_steps,
             final_from=_final_from(variant),
@@ -104,9 +107,20 @@ class Group:
 
     def take_episodes(self, count: int, keep_until: int) -> Records:
         """The first (runs, count) records of the log. The later ones go into the checkpoint."""
-        self.arrays["unstored"] = self._log[:, count:keep_until].copy()
-        taken = self._log if count == self._log.shape[1] else self._log[:, :count].copy()
-        return taken.view(episode_record(self.variant))[..., 0]
+        self.arrays["unstored"] = self._episodes(count, keep_until)
+        return self._episodes(0, count)
+
+    def _episodes(self, first: int, stop: int) -> Records:
+        if not self._regret_log.size:
+            is_whole = stop - first == self._log.shape[1]
+            return self._log if is_whole else self._log[:, first:stop].copy()
+        episodes = np.empty((self.count, max(stop - first, 0)), episode_record(self.variant))
+        for name in episodes.dtype.names or ():
+            episodes[name] = self._logged(name)[:, first:stop]
+        return episodes
+
+    def _logged(self, name: str) -> NDArray[Any]:
+        return self._regret_log if name == "regrets" else self._log[name]
 
     def advance(self, stops: Stops, rounds: int) -> tuple[int, int, Sample]:
         """Go through some of these stops, in at most `rounds` rounds.

@@ -13,24 +13,18 @@ import numpy as np
 from rlcore.algorithms.parts.agent import NO_ACTION
 from rlcore.algorithms.parts.generator import USED, as_uniform, used_if
 from rlcore.algorithms.parts.vectors import lowest_bit
-from rlcore.arrays import Bytes, Floats, Longs, Records
-from rlcore.inlining import NoAliasCompiler
+from rlcore.arrays import Floats, Longs, Records
 from rlcore.kernel import bare, bare_kernel, index
+from rlcore.kernel.inlining import NoAliasCompiler
 from rlcore.learning.lockstep.compiled_runs import RunType
 from rlcore.learning.lockstep.course import Course, find_outcome
 from rlcore.learning.lockstep.eights import rank_eight
 from rlcore.learning.lockstep.stops import Copies
-from rlcore.learning.records import EPISODE_WITH_REGRET
-from rlcore.packed import write_at
 from rlcore.worlds.changes import must_restart
 from rlcore.worlds.table import draw_start
 
 Run = Any  # An instance of the learner's class, with the `LoopVariables` too.
 Runs = Any  # `runs[k]` is the run in lane k.
-
-# Where the fields of an episode's record begin.
-_FIELDS: Any = EPISODE_WITH_REGRET.fields
-_RETURN, _LENGTH, _SUCCESS, _REGRET = (offset for _, offset in _FIELDS.values())
 
 # The column of a parameter that follows a schedule, and then the schedule's `Recurrence`.
 SCHEDULE = np.dtype(
@@ -43,7 +37,8 @@ class Setup(NamedTuple):
 
     lanes: int
     saved: Floats  # (runs, columns) the cells of each run, while it is not in a lane
-    log: Bytes  # (runs, episodes, bytes) receives the record of each finished episode
+    log: Records  # (runs, episodes) receives the record of each finished episode
+    regret_log: Floats  # (runs, episodes), or empty if regrets are not measured
     schedules: Records  # (schedules,) SCHEDULE
     total_steps: int  # 0 if the runs go by episodes.
     final_from: int  # After this many episodes, or steps, episodes count as the final ones.
@@ -203,14 +198,11 @@ def _end_episode(run: Run, setup: Setup, course: Course) -> bool:
     run._running = run._placed = False
     if not (run._terminal | (run.t == run.max_steps)):
         return True  # The run's last step cut the episode short, so it does not count.
-    record = setup.log[run._slot, index(run.episode - run._logged_from)]
-    success = run._terminal & course.table.goal[run._state]
-    # It is written as bytes, so that one compiled loop serves jobs with and without regrets.
-    write_at(record, _RETURN, np.float64(run._return))
-    write_at(record, _LENGTH, np.int32(run.t))
-    record[_SUCCESS] = success
-    if len(record) > _REGRET:
-        write_at(record, _REGRET, np.float64(run._regret))
+    place = index(run.episode - run._logged_from)
+    record, success = setup.log[run._slot, place], run._terminal & course.table.goal[run._state]
+    record["returns"], record["lengths"], record["successes"] = run._return, run.t, success
+    if setup.regret_log.size:
+        setup.regret_log[run._slot, place] = run._regret
         run._total_regret += run._regret
         run._regret = 0.0
     run.episode += 1

@@ -24,9 +24,7 @@ def new_group(
     """The arrays of `count` runs that have not begun."""
     code, available = variant.algorithm.code, course_of(world).available
     restricted = not available.all()
-    arrays: Checkpoint = {
-        "unstored": np.empty((count, 0, episode_record(variant).itemsize), np.uint8)
-    }
+    arrays: Checkpoint = {"unstored": np.empty((count, 0), episode_record(variant))}
     for name, (declared, shape) in sizes.tables.items():
         array = arrays[f"table.{name}"] = aligned_zeros((count, *shape), declared.dtype)
         start = declared.start

@@ -9,7 +9,7 @@ from rlcore.learning.variants import Variant
 
 # Increase this when a checkpoint's arrays change their meaning. A change to what a class declares
 # is noticed without it.
-CHECKPOINT_VERSION = 5
+CHECKPOINT_VERSION = 6
 
 
 def _label(variant: Variant) -> bytes:

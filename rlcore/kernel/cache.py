@@ -32,7 +32,7 @@ _UNUSED_SECONDS = 30 * 24 * 3600
 _log = logging.getLogger("gridlab")
 _own_folders: set[Path] = set()  # The folders of this process's kernels.
 
-_ROOT = Path(__file__).parent.parent
+_ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(r"^from (rlcore[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
@@ -84,7 +84,7 @@ class _Locator(caching.UserProvidedCacheLocator):
     """Tells numba which folder holds the compiled code of a function."""
 
     def __init__(self, function: Callable[..., Any], file: str) -> None:
-        super().__init__(function, file)  # type: ignore[no-untyped-call]
+        super().__init__(function, file)
         self.digest = source_digest(function.__module__, *vars(function).get("also_depends_on", ()))
         self.folder = CACHE_FOLDER / self.digest
         if self.folder not in _own_folders:
@@ -113,14 +113,14 @@ class _CheckedCode(caching.CompileResultCacheImpl):
     _locator_classes = [_Locator]  # noqa: RUF012
 
     def reduce(self, compiled: Any) -> tuple[int, bytes]:
-        code = serialize.dumps(super().reduce(compiled))  # type: ignore[no-untyped-call]
+        code = serialize.dumps(super().reduce(compiled))
         return zlib.crc32(code), code
 
     def rebuild(self, context: Any, stored: tuple[int, bytes]) -> Any:
         checksum, code = stored
         if zlib.crc32(code) != checksum:
             raise ValueError("its checksum is wrong")
-        return super().rebuild(context, pickle.loads(code))  # type: ignore[no-untyped-call]
+        return super().rebuild(context, pickle.loads(code))
 
 
 class KernelCache(caching.FunctionCache):
@@ -129,20 +129,20 @@ class KernelCache(caching.FunctionCache):
     _impl_class = _CheckedCode
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)  # type: ignore[no-untyped-call]
+        super().__init__(function)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         _mark_as_used(Path(self.cache_path))
         try:
-            return super().load_overload(signature, context)  # type: ignore[no-untyped-call]
+            return super().load_overload(signature, context)
         except Exception as error:  # Unpickling a damaged file can raise any error.
             _log.warning("A file in %s is damaged, and will be rebuilt: %r", self.cache_path, error)
             with suppress(OSError):
-                self.flush()  # type: ignore[no-untyped-call]
+                self.flush()
             return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         try:
-            super().save_overload(signature, compiled)  # type: ignore[no-untyped-call]
+            super().save_overload(signature, compiled)
         except Exception as error:
             _log.warning("Cannot keep compiled code in %s: %r", self.cache_path, error)

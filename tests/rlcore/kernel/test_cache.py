@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from rlcore import kernel_cache
+from rlcore.kernel import cache as kernel_cache
 from rlcore.kernel import kernel
 
 

@@ -1,4 +1,4 @@
-"""The decorators that compile inner loops.
+"""The decorators that compile inner loops. Only this folder uses numba's internals.
 
 Kernels release the GIL, are cached on disk, and check no bounds: validate before calling one.
 There is no `fastmath`, so that results are the same bits on every machine.
@@ -8,11 +8,11 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
-import numpy as np
-from numba.extending import lower_builtin, register_jitable, type_callable
+from numba.extending import register_jitable
 
-from rlcore.inlining import InlineOnlyCompiler
-from rlcore.kernel_cache import KernelCache
+from rlcore.kernel.cache import KernelCache
+from rlcore.kernel.inlining import InlineOnlyCompiler
+from rlcore.kernel.intrinsics import index as index
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any  # One element of a record array. In a kernel, its fields are attributes.
@@ -59,20 +59,3 @@ def bare_kernel(function: Function, **options: Any) -> Function:
 def bare(function: Function) -> Function:
     """Let bare kernels call a function, at no cost."""
     return register_jitable(**INLINED, _nrt=False)(function)
-
-
-def index(number: Any) -> int:
-    """A state or action as an `int` that is known not to be negative, so indexing skips a check."""
-    return int(np.int64(np.uint32(number)))
-
-
-# Kernels call `index` very often, and numba takes longer to compile a call than a conversion.
-@type_callable(index)
-def _type_index(_context: Any) -> Callable[[Any], Any]:
-    return lambda number: numba.int64 if isinstance(number, numba.types.Number) else None
-
-
-@lower_builtin(index, numba.types.Number)  # type: ignore[untyped-decorator]
-def _compile_index(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    unsigned = context.cast(builder, arguments[0], signature.args[0], numba.uint32)
-    return context.cast(builder, unsigned, numba.uint32, numba.int64)

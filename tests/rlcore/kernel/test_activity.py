@@ -5,16 +5,16 @@ from types import SimpleNamespace
 
 import numba
 
-from app.compute import compiling
+from rlcore.kernel import activity
 
 
 def test_a_compilation_is_reported_and_a_call_is_not(monkeypatch):
     now = time.monotonic()
-    monkeypatch.setattr(compiling, "time", SimpleNamespace(monotonic=lambda: now))
+    monkeypatch.setattr(activity, "time", SimpleNamespace(monotonic=lambda: now))
     successor = numba.njit(lambda x: x + 1)
     successor(1)
-    assert compiling.is_compiling()
+    assert activity.is_compiling()
     now += 2
-    assert not compiling.is_compiling()
+    assert not activity.is_compiling()
     successor(2)
-    assert not compiling.is_compiling()
+    assert not activity.is_compiling()
