@@ -14,6 +14,7 @@ from app.http.responses import Picture, csv_rows
 from rlcore.cache import remember
 from rlcore.exact.evaluation.best_return import best_return
 from rlcore.exact.evaluation.grading import grade_actions, grade_random
+from rlcore.exact.evaluation.regrets import why_no_optimum
 from rlcore.exact.solver.optimum import solve
 from rlcore.learning.spec import Metric
 from rlcore.pictures.scale import Series, y_range
@@ -178,6 +179,8 @@ def _references(layout: Layout, max_steps: int, column: str) -> _References:
         random = grade_random(world, layout.gamma, max_steps)[field].item()
         if column == "returns":
             best = best_return(world, max_steps).value
+        elif why_no_optimum(world, layout.gamma):
+            best = None
         else:
             actions = solve(world, layout.gamma).actions[None]
             best = grade_actions(world, actions, layout.gamma, max_steps)[field].item()

@@ -1,7 +1,7 @@
 """Episodes as responses. Sessions and jobs use the same schemas."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 import numpy as np
@@ -28,6 +28,8 @@ class Episodes(View):
     """Each episode's sum of V*(s) − Q*(s,a); `null` if it was not computed."""
     offset: int
     total: int
+    notes: list[str] = field(default_factory=list)
+    """Why a regret is `null`, or why a regret of 0 says little."""
 
 
 def episodes_page(chunks: Iterable[Chunk], offset: int, total: int, has_goals: bool) -> Episodes:

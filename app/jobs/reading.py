@@ -16,7 +16,8 @@ from app.storage.blobs import unpack
 from app.storage.chunks import read_chunks
 from app.storage.database import reader
 from app.storage.schema import batches, job_blocks
-from rlcore.arrays import Longs, Records
+from rlcore.arrays import Floats, Longs, Records
+from rlcore.exact.evaluation.regret_notes import regret_notes
 from rlcore.learning.records import RESULT, Chunk, Read
 from rlcore.learning.results.curves import variant_curve
 from rlcore.learning.results.policies import latest_snapshot
@@ -70,6 +71,12 @@ class Results:
 
     def worlds(self, number: int) -> list[World]:
         return self.variant(number).worlds([self.stored.layout, *self.later_layouts])
+
+    def regret_notes(self, number: int, regrets: Floats | None) -> list[str]:
+        """What to read beside these regrets of a variant, if it measures any."""
+        if regrets is None:
+            return []
+        return regret_notes(self.worlds(number), self.variant(number).gamma, regrets)
 
     def reader(self, number: int) -> Read:
         def read(kind: str, start: int, stop: int) -> Iterator[Chunk]:

@@ -1,6 +1,7 @@
 """Routes for a job's results as JSON, and for its policies in other formats."""
 
 from collections.abc import AsyncIterator
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -126,6 +127,7 @@ def _episodes(job: Results, number: int, run: int, offset: int, limit: int) -> J
     total = sum(stop - start for start, stop in job.episode_spans(number, first, first + length))
     chunks = job.reader(number)("episodes", first + offset, first + min(offset + limit, total))
     page = episodes_page(chunks, offset, total, job.stored.layout.has_goals)
+    page = replace(page, notes=job.regret_notes(number, page.regrets))
     return JobEpisodes(**vars(page), **vars(job.origin(number, run)))
 
 
@@ -146,6 +148,8 @@ def _curve(
     job: Results, number: int, run: int | None, points: int | None, window: int | None
 ) -> JobCurve:
     curve = job.curve(number, run, points, window)
+    if curve.regrets:
+        curve = replace(curve, notes=job.regret_notes(number, curve.regrets.mean))
     return JobCurve(**vars(curve), **vars(job.origin(number, run)))
 
 

@@ -37,8 +37,10 @@ from app.http.responses import Picture, streamed
 from app.layouts.store import StoredLayout, find_layout
 from app.sessions.live import Single
 from app.sessions.registry import Sessions
-from app.sessions.store import read_episodes, read_regrets
+from app.sessions.store import changes_of, read_episodes, read_regrets
 from rlcore.arrays import Floats
+from rlcore.checker.tally import MAX_STATES, TOO_MANY_STATES
+from rlcore.exact.evaluation.regret_notes import regret_notes
 from rlcore.learning.records import EPISODE, Chunk
 from rlcore.pictures.text import visits_text, world_text
 from rlcore.refusal import Refusal
@@ -57,6 +59,7 @@ class History:
     database: Path
     id: str
     stored: StoredLayout | None  # `None` while an assignment hides the world.
+    later: list[StoredLayout]  # Those of the session's `changes`.
     max_steps: int
     saved: int
     unsaved: list[tuple[float, int, bool]]
@@ -72,6 +75,14 @@ class History:
     def _regrets(self, start: int, stop: int) -> Floats | None:
         return None if self.stored is None else read_regrets(self.database, self.id, start, stop)
 
+    def _notes(self, regrets: Floats | None) -> list[str]:
+        if self.stored is None:
+            return []
+        if self.stored.layout.n_states > MAX_STATES:
+            return [TOO_MANY_STATES]
+        worlds = (compile_layout(each.layout) for each in (self.stored, *self.later))
+        return regret_notes(worlds, None, regrets)
+
     def read(self, start: int, stop: int) -> Iterator[Chunk]:
         yield from read_episodes(self.database, self.id, start, min(stop, self.saved))
         first = max(start, self.saved)
@@ -81,7 +92,8 @@ class History:
     def page(self, offset: int, limit: int) -> Episodes:
         chunks, has_goals = self.read(offset, offset + limit), self._has_goals
         regrets = self._regrets(offset, min(offset + limit, self.total))
-        return replace(episodes_page(chunks, offset, self.total, has_goals), regrets=regrets)
+        page = episodes_page(chunks, offset, self.total, has_goals)
+        return replace(page, regrets=regrets, notes=self._notes(regrets))
 
     def table(self) -> Iterator[dict[str, ArrayLike]]:
         for _, first, rows in self.read(0, self.total):
@@ -92,6 +104,7 @@ class History:
         names = episode_series(EPISODE, self._has_goals)
         curve = episodes_curve(self.read(0, self.total), self.total, points, window, names)
         regrets = self._regrets(0, self.total)
+        curve = replace(curve, notes=self._notes(regrets))
         if regrets is None:
             return curve
         means = _window_means(regrets, np.asarray(curve.episodes), curve.window)
@@ -118,6 +131,8 @@ def _window_means(values: Floats, ends: NDArray[np.integer], window: int) -> Flo
 async def _history(context: RequestContext, id: str, regrets: bool = False) -> History:
     row = await context.service(Sessions).row_even_if_hidden(id, context.person, vector=False)
     stored = None if row.layout is None else await find_layout(context, row.layout)
+    changes = changes_of(row) if stored else []
+    later = [await find_layout(context, change.layout) for change in changes]
     if regrets and stored is not None:
         with suppress(Refusal):  # If the disk is full, the episodes can still be shown.
             await context.while_connected(context.service(Sessions).save_with_regrets(id))
@@ -125,7 +140,7 @@ async def _history(context: RequestContext, id: str, regrets: bool = False) -> H
     saved, unsaved = (
         (live.saved.episodes, live.unsaved[:]) if isinstance(live, Single) else (row.episodes, [])
     )
-    return History(context.database.path, id, stored, row.max_steps, saved, unsaved)
+    return History(context.database.path, id, stored, later, row.max_steps, saved, unsaved)
 
 
 @router.get("/episodes", **schemas(Episodes))

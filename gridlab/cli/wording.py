@@ -96,11 +96,14 @@ def policy_lines(policy: "Policy", arrows: list[str] | None = None) -> list[str]
     """The policy's arrows, or else the given ones, and its grade."""
     graded = policy.evaluation
     cap = f", at most {graded.max_steps:,} steps" if graded.max_steps else ""
+    verdict = ("yes" if graded.optimal else "no", "")
+    if graded.optimal_value is None:
+        verdict = (number(None), "there is no optimum to compare with")
     rows = [
-        ("optimal", "yes" if graded.optimal else "no", ""),
+        ("optimal", *verdict),
         ("value", number(graded.value), f"from the start, γ = {number(graded.gamma)}"),
     ]
-    if not graded.optimal:
+    if not graded.optimal and graded.optimal_value is not None:
         rows.append(("gap", number(graded.gap), f"below the best, {number(graded.optimal_value)}"))
     rows += [
         ("return", number(graded.expected_return), f"expected in one episode{cap}"),

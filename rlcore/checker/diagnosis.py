@@ -8,11 +8,12 @@ from typing import Annotated, Literal
 import numpy as np
 
 from rlcore.arrays import Bools, Floats, Longs
-from rlcore.checker.tally import MAX_STATES, Sums, Tally
+from rlcore.checker.tally import MAX_STATES, TOO_MANY_STATES, Sums, Tally
 from rlcore.exact.chains.chain import chain_of
 from rlcore.exact.evaluation.grading import grade_actions
 from rlcore.exact.evaluation.policies import random_policy
-from rlcore.exact.evaluation.regrets import regret_table
+from rlcore.exact.evaluation.regret_notes import regret_notes
+from rlcore.exact.evaluation.regrets import regret_table, why_no_optimum
 from rlcore.exact.solver.optimum import solve
 from rlcore.view import View, described_as
 from rlcore.worlds.compiler import World
@@ -62,8 +63,7 @@ def diagnose(tally: Tally, world: World, max_steps: int) -> Diagnosis:
     """`world` is the one in force, and `max_steps` is the session's step cap."""
     table = world.table
     if table.n_states > MAX_STATES:
-        note = f"Regret and visits are kept only for layouts of up to {MAX_STATES:,} states."
-        return Diagnosis(0, None, None, None, [], [note])
+        return Diagnosis(0, None, None, None, [], [TOO_MANY_STATES])
     visits = np.zeros((table.n_states, table.n_actions), np.int64)
     visits.ravel()[tally.pairs["pair"]] = tally.pairs["visits"]
     reachable = _reachable_pairs(table)
@@ -86,9 +86,11 @@ def diagnose(tally: Tally, world: World, max_steps: int) -> Diagnosis:
         findings += (f for f in compared if not (is_stuck and f.code == "no_better_than_random"))
     else:
         notes.append(f"Most findings need at least {needed:,} steps, and there are {steps:,}.")
-    if math.isnan(recent.regret):
-        notes.append("The optimum of this layout is not known, so the actions cannot be judged.")
-    share = recent.optimal / recent.steps if steps and not math.isnan(recent.regret) else None
+    # The sums of an earlier release may hold a regret of 0 where there is no optimum.
+    judged = not (math.isnan(recent.regret) or why_no_optimum(world, world.layout.gamma))
+    if steps:
+        notes += regret_notes([world], None, np.array([recent.regret]) if judged else None)
+    share = recent.optimal / recent.steps if steps and judged else None
     return Diagnosis(int(visits.sum()), visits, coverage, share, findings, notes)
 
 
@@ -121,7 +123,7 @@ def _stopped_exploring(recent: Sums, coverage: float) -> Iterator[Finding]:
 
 
 def _never_finishes(recent: Sums, world: World, max_steps: int) -> Iterator[Finding]:
-    if recent.terminated:
+    if recent.terminated or why_no_optimum(world, world.layout.gamma):
         return
     gamma, cap = world.layout.gamma, max_steps or int(recent.steps)
     length = grade_actions(world, solve(world, gamma).actions[None], gamma, cap)["expected_length"]

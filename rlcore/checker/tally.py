@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from rlcore.arrays import Bools, Floats, Ints, Longs, Records
 
 MAX_STATES = 16_384  # Steps on a larger layout are not tallied.
+TOO_MANY_STATES = f"Regret and visits are kept only for layouts of up to {MAX_STATES:,} states."
 
 # A stream of events holds `state * n_actions + action` for each step, and these between steps.
 RESET, TRUNCATED, TERMINATED = -1, -2, -3

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from rlcore.algorithms.parts.fixed_policies import GivenPolicy, probabilities_of
+from rlcore.exact.evaluation.regrets import check_optimum
 from rlcore.learning.costs import Size, costs_of
 from rlcore.learning.registry import Algorithms
 from rlcore.learning.running.snapshots import most_snapshots
@@ -171,3 +172,5 @@ def _check_variant(variant: Variant, layouts: Sequence[Layout], size: Size) -> N
             probabilities_of(policy, variant.worlds(layouts)[0], variant.gamma)
         except Refusal as refusal:
             raise Refusal(refusal.code, refusal.detail, "policy") from None
+    elif policy == "optimal" and variant.gamma == 1:
+        check_optimum(variant.worlds(layouts)[0], variant.gamma)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -57,6 +57,8 @@ class Curve(View):
     """The root mean square error of the estimated state values."""
     updates: Band | None = None
     """The updates so far, including those made while planning."""
+    notes: list[str] = field(default_factory=list)
+    """Why a regret is `null`, or why a regret of 0 says little."""
 
 
 def chosen_points(total: int, points: int | None) -> tuple[Longs, Longs | None]:

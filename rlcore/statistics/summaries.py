@@ -72,6 +72,7 @@ def _columns(results: Records, has_goals: bool) -> dict[str, Floats]:
         column = results[field] if field in (results.dtype.names or ()) else grades[field]
         known = has_goals or "success" not in name
         columns[name] = column.astype(np.float64) if known else np.full(len(results), np.nan)
+    columns["optimal_share"][np.isnan(grades["optimal_value"])] = np.nan
     return columns
 
 
@@ -107,7 +108,8 @@ def summary_of(
     columns = _columns(results, has_goals)
     bounds = bounds_of(columns, results, max_steps)
     statistics = means_of(columns, bounds | {"episodes_to_converge": (0, episodes)})
-    statistics["optimal_share"] = share_of(results["grade"]["optimal"])
+    judged = ~np.isnan(columns["optimal_share"])
+    statistics["optimal_share"] = share_of(results["grade"]["optimal"][judged])
     planned = planner and len(results) > 0
     finished = float(results["episodes"].sum())
     return Summary(

@@ -45,6 +45,22 @@ def test_snapshots_are_replayed_as_they_come(tab, api, corridor):
     assert "←" in tab.run_copied("Python")
 
 
+def test_the_page_says_why_there_is_no_regret_and_no_optimum(tab, api):
+    endless = {"grid": ["S.G"], "step_reward": 1, "gamma": 1}
+    layout = api.post("/layouts", json=endless).json()["id"]
+    session = api.post("/sessions", json={"layout": layout}).json()["id"]
+    play(api, session, ["right", "right"])
+    api.post(f"/sessions/{session}/snapshots", json={"actions": "right"}).raise_for_status()
+    tab.visit(f"sessions/{session}")
+    expect(tab.statistic("From the start")).to_have_text("no optimum")
+    expect(tab.page.locator(".card", has_text="Learning curve")).to_contain_text("Regret is null")
+    tab.page.screenshot(path="/tmp/own_1.png", full_page=True)
+    tab.visit(f"worlds/{layout}")
+    tab.sees("There is no optimal policy")
+    expect(tab.page.locator(".verdict")).not_to_contain_text("The optimal policy")
+    tab.page.screenshot(path="/tmp/own_2.png", full_page=True)
+
+
 def test_a_stuck_agent_gets_its_finding_and_its_visits(tab, api, corridor):
     session = api.post("/sessions", json={"layout": corridor}).json()["id"]
     play(api, session, ["right"] + ["up"] * 450)

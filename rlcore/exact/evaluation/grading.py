@@ -38,6 +38,7 @@ from rlcore.worlds.compiler import World
 __all__ = [
     "GRADE",
     "Flag",
+    "discount_hides_detours",
     "evaluation_of",
     "grade_actions",
     "grade_policy",
@@ -96,6 +97,12 @@ def policy_gaps(world: World, actions: Ints, gamma: float) -> Floats:
 def probability_gaps(world: World, probabilities: Floats, gamma: float) -> Floats:
     """(n,) only the gaps of (n, states, actions) probabilities."""
     return _gaps(world, stochastic_policies(world.table, probabilities), gamma)
+
+
+def discount_hides_detours(world: World, gamma: float) -> bool:
+    """Whether the solution ends so late that a detour from the start costs less than rounding."""
+    has_ties = (solve(world, gamma).best[world.table.starts].sum(axis=1) > 1).any()
+    return bool(has_ties) and 0 < gamma < 1 and _standard(world, gamma).hidden
 
 
 def _gaps(world: World, policies: Policies, gamma: float) -> Floats:

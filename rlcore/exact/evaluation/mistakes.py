@@ -46,6 +46,7 @@ def _shortfalls(world: World, policy: Policy, gamma: float) -> _Shortfalls:
         if not wrong[reached].any():
             differs = (taken != solution.actions) | (len(policy.weights) > 0)
             wrong[reached] = (differs & (loss > solution.margin))[reached]
+    wrong &= np.isfinite(solution.values)  # Elsewhere there is no best action to compare with.
     # The loss includes the cost, but subtracting two values can round a tiny one away.
     return _Shortfalls(np.flatnonzero(table.acts & wrong), taken, cost, np.maximum(loss, cost))
 

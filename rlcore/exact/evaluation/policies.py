@@ -1,6 +1,7 @@
 """Policies in their several forms, and their views: exact values, arrows and a path."""
 
 import hashlib
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from rlcore.cache import remember
 from rlcore.exact.chains.chain import Policies, Policy, whole_chain
 from rlcore.exact.chains.linear_solve import linear_solve
 from rlcore.exact.chains.paths import likeliest_path
-from rlcore.exact.evaluation.regrets import row_maxima
+from rlcore.exact.evaluation.regrets import row_maxima, why_no_optimum
 from rlcore.exact.notes import policy_notes
 from rlcore.exact.solver.optimum import DEFAULT_TOLERANCE, solve
 from rlcore.exact.views import PolicyView, SolutionView
@@ -36,10 +37,24 @@ class ExactValues(NamedTuple):
 
 
 def optimal_view(world: World, gamma: float, tolerance: float) -> tuple[PolicyView, Bools]:
-    """The optimal policy, and (states, actions) all the actions that tie for best."""
+    """The optimal policy, and (states, actions) all the actions that tie for best.
+
+    If the start has no finite optimum, only the states that have one get an action.
+    """
     solution = solve(world, gamma, tolerance)
     view = view_of(world, Policy(solution.actions), gamma, solution.values, solution.notes)
-    return view, solution.best
+    if not (cause := why_no_optimum(world, gamma, tolerance)):
+        return view, solution.best
+    finite = np.isfinite(solution.values)
+    actions = np.where(finite, view.actions, -1).astype(np.int32)
+    partial = replace(
+        view,
+        actions=actions,
+        arrows=arrows(world, actions),
+        path=np.empty(0, np.int32),
+        notes=[f"There is no optimal policy: {cause}. Use a `gamma` below 1.", *view.notes],
+    )
+    return partial, solution.best & finite[:, None]
 
 
 def solution_view(world: World, gamma: float, tolerance: float = DEFAULT_TOLERANCE) -> SolutionView:

@@ -14,6 +14,7 @@ from rlcore.exact.evaluation.policies import (
     random_policy,
     view_of,
 )
+from rlcore.exact.evaluation.regrets import check_optimum
 from rlcore.exact.evaluation.request import EvaluationSpec, read_actions, read_probabilities, read_q
 from rlcore.exact.evaluation.sampling import sample, step_limit
 from rlcore.exact.evaluation.sweeps import after_sweeps, to_tolerance
@@ -80,6 +81,7 @@ def _policy_of(world: World, spec: EvaluationSpec, gamma: float) -> tuple[Policy
     if spec.probabilities is not None:
         return read_probabilities(world.table, spec.probabilities), None
     if spec.policy == "optimal":
+        check_optimum(world, gamma)
         return Policy(solve(world, gamma).actions), None
     return random_policy(world.table), None
 

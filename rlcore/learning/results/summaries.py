@@ -50,7 +50,11 @@ def _on_grades(variant: Variant, grades: Records) -> list[str]:
     optimum = float(grades["optimal_value"][0])
     if math.isnan(optimum):
         causes = evaluation_of(grades[0], variant.gamma, variant.max_steps).notes
-        return [cause for cause in causes if cause.startswith("`optimal_value`")]
+        missing = "`gap`, `optimal_share` and the regrets"
+        if "regrets" not in variant.metrics:
+            missing = "`gap` and `optimal_share`"
+        notes = [cause for cause in causes if cause.startswith("`optimal_value`")]
+        return [f"{note} So {missing} are null too." for note in notes]
 
     notes, poor = [], ~grades["optimal"]
     policy = "The greedy policy" if variant.greedy else "The policy"

@@ -36,6 +36,13 @@ def test_solve_and_evaluate_show_arrows_and_exact_values(run):
     assert "random, optimal, up" in run("evaluate", "trap-4x3", "north", status=1)
 
 
+def test_no_command_offers_an_optimum_that_is_not_finite(run):
+    assert "there is no optimal policy" in run("solve", "river-swim", "--gamma", 1, status=1)
+    assert "no optimum to compare" in run("evaluate", "river-swim", "left", "--gamma", 1)
+    trained = run("train", "river-swim", "--gamma", 1, "--episodes", 5, "--metrics", "regrets")
+    assert "and the regrets are null" in " ".join(trained.split())
+
+
 def test_train_shows_arrows_summary_and_curve_and_its_results_export(run):
     shown = run("train", "trap-4x3", "--episodes", 2000, "--seed", 0, "--runs", 2)
     for part in ("→ → → G", "0.666111", "95% interval", "█", " to 2,000"):

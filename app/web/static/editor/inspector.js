@@ -50,7 +50,10 @@ function describe({ layout, solution, mdp }, state) {
     ? `Cell ${place(layout, state)}, state ${state}`
     : `In ${place(layout, state)}`;
   if (!mdp.states.includes(state)) return h("p", `${where}: the agent is never here.`);
-  if (solution.actions[state] < 0) return h("p", `${where}: the episode ends on entering it.`);
+  const value = solution.values[state];
+  if (solution.actions[state] < 0 && value !== null) {
+    return h("p", `${where}: the episode ends on entering it.`);
+  }
 
   const outcome = ({ probability, next, reward, ends }) =>
     h(
@@ -70,7 +73,7 @@ function describe({ layout, solution, mdp }, state) {
     { title: "Outcomes", cell: (action) => outcomes[action].map(outcome) },
   ];
   return [
-    h("p", `${where}. Its optimal value is ${number(solution.values[state], 6)}.`),
+    h("p", `${where}. Its optimal value is ${value === null ? "null" : number(value, 6)}.`),
     table(
       columns,
       [...outcomes.keys()].filter((action) => outcomes[action].length),

@@ -4,7 +4,7 @@ import { get, query } from "../base/api.js";
 import { fill, h } from "../base/dom.js";
 import { oneAtATime } from "../base/pace.js";
 import { capitalised } from "../base/words.js";
-import { switcher } from "./page.js";
+import { notes, switcher } from "./page.js";
 import { Plot } from "./plot.js";
 import { download } from "./takeaway.js";
 
@@ -35,11 +35,13 @@ const positionsOf = (curve) => curve.steps ?? curve.episodes;
  */
 export function curvesCard(visit, path, onDraw) {
   const [plot, title, columns] = [new Plot(visit.signal), h("h2"), h("div")];
+  const remarks = h("div");
   const element = h(
     "section.card",
     { hidden: true },
     h("div.spread", title, columns),
     plot.element,
+    remarks,
   );
   let [curves, other] = [[], null];
   let drawn = null; // The query that gives the curves on screen.
@@ -66,6 +68,7 @@ export function curvesCard(visit, path, onDraw) {
     const chooser = switcher("Statistic to plot", choices, axes.column, choose);
     if (!chooser.isEqualNode(columns.firstChild)) fill(columns, axes.columns.length > 1 && chooser);
     fill(title, axes.column === "residuals" ? "Convergence" : "Learning curve");
+    fill(remarks, notes([...new Set(shown.flatMap(({ curve }) => curve.notes))]));
     element.hidden = false;
     drawn = { variant, column: axes.column };
     onDraw();

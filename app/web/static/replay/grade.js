@@ -9,8 +9,9 @@ import { statistics } from "../parts/page.js";
  * @returns {HTMLElement}
  */
 export function gradeOf({ evaluation, path, probabilities }) {
+  const otherwise = evaluation.optimal_value === null ? "no optimum" : "not optimal";
   return statistics({
-    "From the start": evaluation.optimal ? h("span.good", "optimal") : "not optimal",
+    "From the start": evaluation.optimal ? h("span.good", "optimal") : otherwise,
     "Gap to optimum": number(evaluation.gap, 3),
     "Expected return": number(evaluation.expected_return),
     "Reaches a goal": evaluation.success_rate !== null && percent(evaluation.success_rate),

@@ -182,6 +182,7 @@ function startsOf(layout) {
 function summaryOf(layout, { path, values }) {
   const starts = startsOf(layout);
   const mean = starts.reduce((sum, [state, share]) => sum + share * (values[state] ?? NaN), 0);
+  if (!Number.isFinite(mean)) return null; // The solution's notes say why.
   const several = starts.length > 1;
   const subject = several ? `On average, the ${count(starts.length, "start")} are` : "The start is";
   const from = several ? ` from ${place(layout, path[0])}` : "";
@@ -192,7 +193,7 @@ function summaryOf(layout, { path, values }) {
     : `The best route${from} takes ${steps}.`;
   return h(
     "p",
-    Number.isFinite(mean) && `${subject} worth ${number(mean, 6)}. `,
+    `${subject} worth ${number(mean, 6)}. `,
     path.length
       ? route
       : `The optimal policy never ends an episode${several ? " from the first start" : ""}.`,
