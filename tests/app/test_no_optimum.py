@@ -60,7 +60,7 @@ def test_no_optimal_policy_is_offered_or_graded_against(api, endless):
     assert all(api.get(f"{path}/solution.{each}").is_success for each in ("txt", "csv", "svg"))
     evaluated = api.post(f"{path}/evaluate", json={"policy": "optimal"})
     assert cause in refused(evaluated, 422, "no_optimum")
-    prediction = {"layout": layout, "algorithm": "td_prediction", "policy": "optimal"}
+    prediction = {"layout": layout, "algorithm": "td_0", "policy": "optimal"}
     assert cause in refused(api.post("/jobs", json=prediction), 422, "no_optimum")
     assert ok(api.post(f"{path}/evaluate", json={"policy": "random"}))["mistakes"] == []
 

@@ -54,11 +54,9 @@ def test_the_page_says_why_there_is_no_regret_and_no_optimum(tab, api):
     tab.visit(f"sessions/{session}")
     expect(tab.statistic("From the start")).to_have_text("no optimum")
     expect(tab.page.locator(".card", has_text="Learning curve")).to_contain_text("Regret is null")
-    tab.page.screenshot(path="/tmp/own_1.png", full_page=True)
     tab.visit(f"worlds/{layout}")
     tab.sees("There is no optimal policy")
     expect(tab.page.locator(".verdict")).not_to_contain_text("The optimal policy")
-    tab.page.screenshot(path="/tmp/own_2.png", full_page=True)
 
 
 def test_a_stuck_agent_gets_its_finding_and_its_visits(tab, api, corridor):

@@ -48,7 +48,7 @@ def test_episodes_read_the_same_before_and_after_they_reach_the_disk(api):
         play(api, session, *actions)
     expected = {"returns": [1, -2, -2], "lengths": [1, 2, 2], "successes": [True, False, False]}
     expected["regrets"] = pytest.approx([0, 1.05 + 2, 2 * 1.05])
-    assert ok(api.get(f"{session}/episodes")) == expected | {"offset": 0, "total": 3}
+    assert ok(api.get(f"{session}/episodes")) == expected | {"offset": 0, "total": 3, "notes": []}
     assert ok(api.get(f"{session}/episodes?offset=1&limit=1"))["lengths"] == [2]
     assert ok(api.get(f"{session}/episodes?offset=9"))["lengths"] == []
     assert ok(api.get(f"{session}/curve?window=2"))["returns"]["mean"] == [1, -0.5, -2]
