@@ -1,4 +1,8 @@
-"""The manual's examples run, its links lead somewhere, and it lists every setting and error."""
+"""The manual's examples print what it shows, its links work, and it lists settings and errors.
+
+An example that prints anything is followed by a `text` block with its output, in which `…` stands
+for any text. The spaces between words do not count.
+"""
 
 import os
 import re
@@ -18,14 +22,29 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # A refused request must fail the example, as it would not with plain curl.
 STRICT = 'set -euo pipefail\ncurl() { command curl --show-error --fail-with-body "$@"; }\n'
 
+END = "-- The example ends here. --"
+PRINT_END = {"bash": f"echo '{END}'\n", "python": f"print('{END}', flush=True)\n"}
+
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
+def shown_outputs(page, language):
+    """What the page says that each example prints."""
+    example = rf"^```{language}\n.*?^```\n(?:\n```text\n(.*?)^```)?"
+    return re.findall(example, page.read_text("utf-8"), re.M | re.S)
+
+
+def shows(shown, printed):
+    pieces = ["".join(piece.split()) for piece in shown.split("…")]
+    return bool(re.fullmatch(".*".join(map(re.escape, pieces)), "".join(printed.split())))
+
+
 def run(page, language, server, folder, **more_variables):
-    """What a page's examples in one language print, when run in order."""
-    script = "".join(blocks(page, language)).replace("localhost:8000", server.url.split("//")[1])
+    """What each of a page's examples in one language prints, when they run in order."""
+    script = "".join(block + PRINT_END[language] for block in blocks(page, language))
+    script = script.replace("localhost:8000", server.url.split("//")[1])
     if language == "bash" and (WINDOWS or not shutil.which("curl")):
         pytest.skip("these examples need a POSIX shell and curl")
     command = (
@@ -37,7 +56,7 @@ def run(page, language, server, folder, **more_variables):
         command, cwd=folder, env=variables, capture_output=True, encoding="utf-8", timeout=300
     )
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr
-    return done.stdout
+    return done.stdout.split(END + "\n")[:-1]
 
 
 @pytest.mark.parametrize(
@@ -50,12 +69,11 @@ def run(page, language, server, folder, **more_variables):
     ],
     ids=lambda value: getattr(value, "name", value),
 )
-def test_a_pages_examples_run(page, language, server, tmp_path):
-    run(page, language, server, tmp_path)
-
-
-def test_the_readme_prints_the_arrows_that_it_shows(server, tmp_path):
-    assert blocks(PAGES[0], "text")[0] in run(PAGES[0], "bash", server, tmp_path)
+def test_a_pages_examples_print_what_it_shows(page, language, server, tmp_path):
+    printed = run(page, language, server, tmp_path)
+    for shown, output in zip(shown_outputs(page, language), printed, strict=True):
+        assert shown.strip() != "…", "This would match any output."
+        assert shows(shown, output), f"The page shows:\n{shown}\nThe example prints:\n{output}"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
