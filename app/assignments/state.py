@@ -46,6 +46,12 @@ class Assignment:
             detail = "the teacher has released this assignment, so it takes no more work"
             raise Refusal("assignment_closed", detail)
 
+    def check_step_cap(self, max_steps: int | None) -> None:
+        """Refuse a session with its own step cap, which could explore further than the others."""
+        if max_steps not in (None, self.max_steps):
+            detail = f"this assignment's `max_steps` is {self.max_steps} for everyone"
+            raise Refusal("invalid_field", f"{detail}; start a session without it", "max_steps")
+
 
 @dataclass(eq=False, slots=True)
 class Enrolment:

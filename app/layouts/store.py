@@ -98,7 +98,7 @@ class Layouts:
         self._settings = settings
         self._database = database
         self._cache = LRUCache[str, StoredLayout](_CACHE_BYTES, lambda stored: stored.nbytes)
-        self._changes = 0
+        self.changes = 0  # How often a layout has changed since the server started.
 
     async def add_built_ins(self) -> None:
         """Store the missing built-in layouts. A stored one never changes: results depend on it."""
@@ -131,9 +131,9 @@ class Layouts:
         """Any layout, for the server's own use. To show one to a person, use `get`."""
         stored = self._cache.get(id)
         if stored is None:
-            changes = self._changes
+            changes = self.changes
             stored = await self._database.read(_read, id)
-            if stored and changes == self._changes and stored.nbytes < _CACHE_BYTES:
+            if stored and changes == self.changes and stored.nbytes < _CACHE_BYTES:
                 self._cache[id] = stored
         if stored is None:
             raise not_found("layout", id)
@@ -181,7 +181,7 @@ class Layouts:
 
     def forget(self, id: str) -> None:
         """Call this after changing a layout's row."""
-        self._changes += 1
+        self.changes += 1
         self._cache.pop(id, None)
 
 

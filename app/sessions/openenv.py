@@ -8,6 +8,7 @@ from fastapi import APIRouter, WebSocket
 from app.http.bodies import decode
 from app.http.errors import Problem
 from app.http.services import Services
+from app.layouts.permits import Permit
 from app.layouts.store import Layouts
 from app.sessions.registry import Sessions
 from app.sessions.sockets import converse
@@ -56,6 +57,7 @@ def _error(problem: Problem) -> bytes:
 async def openenv_socket(socket: WebSocket, layout: str) -> None:
     services: Services = socket.scope["services"]
     person = socket.scope["person"]
+    permit = Permit(services.get(Layouts), [layout])
     episode_id = None
 
     def respond(fields: Any) -> bytes | None:
@@ -75,9 +77,13 @@ async def openenv_socket(socket: WebSocket, layout: str) -> None:
         return None
 
     async def reply(fields: Any) -> bytes | None:
+        await permit.require(person)
         return respond(fields)
+
+    def reply_at_once(data: bytes) -> bytes | None:
+        return respond(decode(data, services.settings)) if permit.holds_for(person.id) else None
 
     with ExitStack() as holds:
         stored = await services.get(Layouts).get(layout, person)
         environment = Environment(await services.get(Sessions).memory.world(person, stored, holds))
-        await converse(socket, reply, _error, lambda data: respond(decode(data, services.settings)))
+        await converse(socket, reply, _error, reply_at_once)

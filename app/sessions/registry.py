@@ -14,6 +14,7 @@ from app.assignments.state import Assignment, not_released
 from app.compute.workers import Workers
 from app.http.errors import not_found
 from app.http.listing import AnyRow
+from app.layouts.permits import Permit
 from app.layouts.store import Layouts
 from app.person import Person
 from app.sessions import store
@@ -65,6 +66,7 @@ class Sessions:
         self._recorder = Recorder(workers)
         self.live = OrderedDict[str, Single | Vector]()  # The least recently used comes first.
         self._holds: dict[str, ExitStack] = {}
+        self._permits: dict[str, Permit] = {}
         self._changed: set[str] = set()
         self._saving = asyncio.Lock()
 
@@ -125,7 +127,7 @@ class Sessions:
     def step_if_live(self, id: str, action: int | str) -> bytes | None:
         """Step without waiting, for a caller who is known to control the session."""
         session = self.live.get(id)
-        if not isinstance(session, Single):
+        if not isinstance(session, Single) or not self._permits[id].holds_for(session.owner):
             return None
         self._touch(id, session)
         return to_json(session.step(action))
@@ -180,6 +182,9 @@ class Sessions:
             row = await self.row_to_step(id, person, vector)
             load = self._load if row.assignment is None else self._load_hidden
             session = self.live.get(id) or await load(row, person)
+        await self._permits[id].require(person)
+        if self.live.get(id) is not session:  # It was dropped during the check.
+            return await self._open(id, person, vector)
         self._touch(id, session)
         return session
 
@@ -214,11 +219,12 @@ class Sessions:
                 holds.enter_context(self.memory.hold(person, row.id, size))
                 copies = VectorEnvironment(world, row.num_envs, row.max_steps, changes)
                 session = Vector(row.owner, copies, _stored_totals(row), recording)
-            self.live[row.id], self._holds[row.id] = session, holds.pop_all()
+            self._keep(row.id, session, holds, list(worlds))
             return session
 
     async def _load_hidden(self, row: AnyRow, person: Person) -> Single | Vector:
         enrolment = await self._assignments.enrol(row.assignment, person.id)
+        enrolment.assignment.check_step_cap(row.max_steps)  # gridlab 0.2.0 stored any.
         stored = await self._layouts.read(enrolment.assignment.layout)
         with ExitStack() as holds:
             world = await self.memory.hidden_world(stored, holds)
@@ -228,8 +234,15 @@ class Sessions:
                 environment = Environment(world, row.max_steps)
                 recording = self._recorder.start(world, [world])
                 session = Hidden(enrolment, numbering, environment, _stored_totals(row), recording)
-                self.live[row.id], self._holds[row.id] = session, holds.pop_all()
+                self._keep(row.id, session, holds, [])
             return self.live[row.id]
+
+    def _keep(
+        self, id: str, session: Single | Vector, holds: ExitStack, layouts: list[str]
+    ) -> None:
+        """`layouts` are those that a person must be allowed to read, to step the session."""
+        self.live[id], self._holds[id] = session, holds.pop_all()
+        self._permits[id] = Permit(self._layouts, layouts)
 
     def _drop_assignment(self, assignment: Assignment) -> None:
         for id, session in list(self.live.items()):
@@ -248,6 +261,7 @@ class Sessions:
         self._changed.discard(id)
         if self.live.pop(id, None) is not None:
             self._holds.pop(id).close()
+            del self._permits[id]
 
     async def _save(self, only: str | None, every_tally: bool) -> None:
         async with self._saving:

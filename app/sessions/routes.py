@@ -78,6 +78,7 @@ async def _layout_and_cap(context: RequestContext, spec: SessionSpec) -> tuple[s
     if spec.layout is None:
         assignment = context.service(Assignments).get(spec.assignment or "")
         assignment.check_open()
+        assignment.check_step_cap(spec.max_steps)
         return assignment.layout, assignment.max_steps
     layout = (await find_layout(context, spec.layout)).layout
     for id in dict.fromkeys(change.layout for change in spec.changes):

@@ -48,7 +48,7 @@ class SessionSpec(Spec):
     name: Name | None = None
     """A label of your own."""
     max_steps: StepCap | None = None
-    """An episode's step cap, or 0 for none. By default, the layout's."""
+    """An episode's step cap, or 0 for none. By default, the layout's. An assignment fixes it."""
     changes: Changes = Field([])
     """Other layouts that take the first one's place after some number of steps."""
 
