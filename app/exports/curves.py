@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, get_args, get_type_hints
+from typing import Annotated, Any, Literal, get_type_hints
 
 import numpy as np
 from fastapi import Depends, Query
@@ -16,10 +16,10 @@ from rlcore.exact.evaluation.best_return import best_return
 from rlcore.exact.evaluation.grading import grade_actions, grade_random
 from rlcore.exact.evaluation.regrets import why_no_optimum
 from rlcore.exact.solver.optimum import solve
-from rlcore.learning.spec import Metric
 from rlcore.pictures.scale import Series, y_range
 from rlcore.refusal import Refusal, quoted
 from rlcore.statistics.curves import Band, Curve
+from rlcore.statistics.metrics import METRICS, OPTIONAL_METRICS
 from rlcore.view import View, to_json
 from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import Layout
@@ -35,8 +35,14 @@ Column = Annotated[
     Query(description="By default, the most telling.", json_schema_extra={"enum": COLUMNS}),
 ]
 
-# Any other column's axis has the column's name in the singular.
-_AXIS_LABELS = {"lengths": "steps", "successes": "success rate", "updates": "updates"}
+# For the series that have a value for each episode or iteration. A metric has its own label.
+_AXIS_LABELS = {
+    "returns": "return",
+    "lengths": "steps",
+    "successes": "success rate",
+    "regrets": "regret",
+    "residuals": "residual",
+}
 # The columns that have reference lines, and the field of a grade that gives each line.
 _GRADED_AS = {
     "returns": "expected_return",
@@ -104,7 +110,7 @@ def curves_csv(curves: Mapping[int, Curve], variants: Sequence[Params] = ({},)) 
     swept = swept_columns(variants, header)
     chunks = [csv_rows([[*header, *swept]])]
     for variant, curve in curves.items():
-        values = (getattr(getattr(curve, name), part, None) for name, part in statistics)
+        values = (getattr(curve.bands.get(name), part, None) for name, part in statistics)
         filled = [np.nan if value is None else value for value in values]
         chunks.append(csv_lines([variant, _points_of(curve), *filled], row_of(swept, variant)))
     return b"".join(chunks)
@@ -123,16 +129,17 @@ def draw_curves(
     """
     columns = _columns_of([curve for _, curve in curves])
     column = _chosen(query.column, columns)
-    shown = [(label, curve) for label, curve in curves if getattr(curve, column)]
-    bands = [(label, _points_of(curve), getattr(curve, column)) for label, curve in shown]
+    shown = [(label, curve) for label, curve in curves if column in curve.bands]
+    bands = [(label, _points_of(curve), curve.bands[column]) for label, curve in shown]
     series = [Series(label, x, band.mean, band.low, band.high) for label, x, band in bands]
     windows = {curve.window for _, curve in shown}
-    y_label = _AXIS_LABELS.get(column, column.removesuffix("s").replace("_", " "))
     unit = _unit_of(curve for _, curve in curves)
-    if column == "regrets" and unit == "step":
-        y_label = "cumulative regret"
-    elif len(windows) == 1 and windows != {1} and column in (*_GRADED_AS, "regrets"):
-        y_label += f", mean of the last {windows.pop():,}"
+    if (metric := METRICS.get(column)) and (unit == "step" or not metric.in_episodes):
+        y_label = metric.axis
+    else:
+        y_label = _AXIS_LABELS[column]
+        if len(windows) == 1 and windows != {1}:
+            y_label += f", mean of the last {windows.pop():,}"
     planned = column == "residuals"
     lines = _references(*rules, column) if rules and shown else _References(None, None)
     axes: dict[str, Any] = {"baseline": lines.baseline, "optimum": lines.optimum}
@@ -159,13 +166,13 @@ def _points_of(curve: Curve) -> ArrayLike:
 
 
 def _columns_of(curves: Sequence[Curve]) -> list[str]:
-    return [name for name in COLUMNS if any(getattr(curve, name) for curve in curves)]
+    return [name for name in COLUMNS if any(name in curve.bands for curve in curves)]
 
 
 def _chosen(column: str | None, columns: list[str]) -> str:
     if column is not None and column not in (*columns, *_GRADED_AS, "residuals"):
         detail = f"there is no column {quoted(column)}; these curves have {', '.join(columns)}"
-        detail += "; a job measures it only if `metrics` names it" * (column in get_args(Metric))
+        detail += "; a job measures it only if `metrics` names it" * (column in OPTIONAL_METRICS)
         raise Refusal("invalid_field", detail, "column")
     # Planners have only residuals, so those are drawn whichever column is asked for.
     return columns[0] if column is None or columns == ["residuals"] else column

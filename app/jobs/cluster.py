@@ -12,7 +12,7 @@ from distributed import Client
 
 from app.errors import log
 from app.jobs.remote import CORE_VERSION, StopCancelledTasks, run_remotely
-from app.jobs.task import Advanced, Task
+from app.jobs.task import PackedBatch, Task
 from rlcore.refusal import Refusal
 from rlcore.stopping import Stopped, raise_if_stopped
 
@@ -30,15 +30,15 @@ class Cluster:
         self._keeper = threading.Thread(target=self._stay_connected, name="cluster", daemon=True)
         self._keeper.start()
 
-    def run(self, task: Task) -> list[Advanced]:
+    def run(self, task: Task) -> list[PackedBatch]:
         """Only one result is returned, however often Dask runs the task."""
-        digest = max(part.variant.algorithm.digest or "" for part in task.parts)
+        digest = max(variant.algorithm.digest or "" for variant in task.variants.values())
         payload = ((self._learners, digest) if digest else None, pickle.dumps(task))
         while True:
             client = self._client
             if client is not None and (result := self._attempt(client, payload)):
-                advanced: list[Advanced] = pickle.loads(result)
-                return advanced
+                packed: list[PackedBatch] = pickle.loads(result)
+                return packed
             raise_if_stopped()
             time.sleep(_POLL_SECONDS)
 

@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from app.errors import StartError
-from app.jobs.task import Advanced, Task, run_task
+from app.jobs.task import PackedBatch, Task, run_task
 from app.settings import Settings
 
 
@@ -11,7 +11,7 @@ class Engine(Protocol):
     slots: int  # How many tasks can run at once.
     failure: str | None  # Why no task can run at the moment.
 
-    def run(self, task: Task) -> list[Advanced]:
+    def run(self, task: Task) -> list[PackedBatch]:
         """Block until the task is over, or raise `Stopped` once this thread's stop flag is set."""
 
     def close(self) -> None: ...
@@ -23,7 +23,7 @@ class Threads:
     def __init__(self, slots: int) -> None:
         self.slots = slots
 
-    def run(self, task: Task) -> list[Advanced]:
+    def run(self, task: Task) -> list[PackedBatch]:
         return run_task(task)
 
     def close(self) -> None:

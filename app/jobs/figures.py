@@ -27,6 +27,7 @@ from app.jobs.reading import Results
 from app.jobs.results import AnyIndex, Index, Job
 from rlcore.learning.variants import Variant
 from rlcore.refusal import Refusal
+from rlcore.statistics.metrics import METRICS, Metric
 
 router = APIRouter(prefix="/jobs/{id}", tags=["results"])
 
@@ -41,10 +42,18 @@ def _title(job: Results) -> str:
     return job.stored.title + ("" if job.complete else " (unfinished)")
 
 
+def _main_metric(variants: Collection[Variant]) -> Metric | None:
+    """The first metric that every variant's algorithm always has, if there is one."""
+    for name, metric in METRICS.items():
+        if all(name in variant.produces.metrics for variant in variants):
+            return metric
+    return None
+
+
 def _usual_column(variants: Collection[Variant]) -> str | None:
     """The column that shows progress best, where that is not the first one."""
-    if all(variant.predicts for variant in variants):
-        return "errors"
+    if metric := _main_metric(variants):
+        return metric.name
     return "cumulative_rewards" if any(variant.by_steps for variant in variants) else None
 
 
@@ -111,8 +120,8 @@ def _sweep(
     y_axis: YAxis,
 ) -> bytes:
     variants = [(orjson.loads(params), orjson.loads(summary or "{}")) for params, summary in rows]
-    if y is None and all(variant.predicts for variant in job.variants):
-        y = "mean_error"
+    if y is None and (metric := _main_metric(job.variants)):
+        y = metric.mean_as
     return write_sweep(variants, format, x, y, y_axis, _title(job))
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from app.access.classroom import Best, best_of
 from app.storage.chunks import read_chunks
 from app.storage.schema import job_blocks
-from rlcore.exact.evaluation.grading import grade_probabilities, grade_q_tables
 from rlcore.learning.variants import FALLBACK_CAP, Variant
+from rlcore.statistics.outputs import Outputs, output_names
 from rlcore.stopping import raise_if_stopped
 from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import Layout
@@ -18,7 +18,9 @@ from rlcore.worlds.layout import Layout
 
 def is_practice(variant: Variant) -> bool:
     """Whether it learns a policy on the layout itself, and not on a changed copy."""
-    return variant.learns_a_policy and not (variant.layout_numbers or variant.change_steps)
+    return variant.algorithm.kind == "learner" and not (
+        variant.layout_numbers or variant.change_steps
+    )
 
 
 def has_own_rules(variant: Variant, layout: Layout) -> bool:
@@ -32,13 +34,14 @@ def regraded(database: Path, id: str, variants: dict[int, Variant], layout: Layo
     def results() -> Iterator[Best]:
         world = compile_layout(layout)
         for number, variant in variants.items():
-            kind = "q" if variant.greedy else "probabilities"
-            grade = grade_q_tables if variant.greedy else grade_probabilities
-            key: dict[str, str | int] = {"job": id, "variant": number, "kind": kind}
-            for chunk in read_chunks(database, job_blocks, key, kind, 0, variant.runs):
+            name = output_names(variant.produces)[0]
+            key: dict[str, str | int] = {"job": id, "variant": number, "kind": name}
+            for chunk in read_chunks(database, job_blocks, key, name, 0, variant.runs):
                 raise_if_stopped()
+                outputs = Outputs(
+                    variant.produces, world, layout.gamma, {name: chunk.rows.copy()}, {}
+                )
                 # The class view shows no episode statistics, so they are left out.
-                grades = grade(world, chunk.rows.copy(), layout.gamma, None)
-                yield best_of(variant.algorithm.name, layout.gamma, grades)
+                yield best_of(variant.algorithm.name, layout.gamma, outputs.grades(None))
 
     return list(results())

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from app.access.classroom import best_of, record_job_best
 from app.jobs.practice import has_own_rules, is_practice
-from app.jobs.task import Advanced
+from app.jobs.task import PackedBatch
 from app.jobs.views import ACTIVE
 from app.person import TEACHER
 from app.storage.blobs import unpack, unpack_named
@@ -71,23 +71,23 @@ def read_checkpoint(connection: Connection, id: str, batch: Batch) -> bytes | No
     return checkpoint
 
 
-def save(connection: Connection, id: str, plan: Plan, layout: Layout, task: list[Advanced]) -> None:
+def save(
+    connection: Connection, id: str, plan: Plan, layout: Layout, task: list[PackedBatch]
+) -> None:
     """Store a task, unless its job has ended meanwhile."""
     job = connection.execute(_JOB, {"job": id}).one_or_none()
     if job is None or job.status not in ACTIVE:
         return
     steps, progress = job.steps, job.progress
     states, chunks = [], []
-    for advanced in task:
-        batch, state = advanced.batch, advanced._asdict()
-        before = connection.execute(_STATE, _key(id, batch)).one() if advanced.resumed else (0, 0)
-        steps += advanced.steps - before[0]
-        progress += (advanced.progress - before[1]) * batch.runs / plan.runs
-        del state["batch"], state["resumed"], state["chunks"], state["results"]
+    for packed in task:
+        batch, state = packed.batch, packed._asdict()
+        before = connection.execute(_STATE, _key(id, batch)).one_or_none() or (0, 0)
+        steps += packed.steps - before[0]
+        progress += (packed.progress - before[1]) * batch.runs / plan.runs
+        del state["batch"], state["chunks"], state["results"]
         states.append(state | {"job": id} | batch._asdict())
-        chunks += [
-            {"job": id, "variant": batch.variant} | each._asdict() for each in advanced.chunks
-        ]
+        chunks += [{"job": id, "variant": batch.variant} | each._asdict() for each in packed.chunks]
     insert_rows(connection, batches, states, replace=True)
     insert_rows(connection, job_blocks, chunks)
     change = {"job": id, "steps": steps, "progress": min(progress, 1.0), "crashes": 0}

@@ -79,9 +79,9 @@ class Results:
         return regret_notes(self.worlds(number), self.variant(number).gamma, regrets)
 
     def reader(self, number: int) -> Read:
-        def read(kind: str, start: int, stop: int) -> Iterator[Chunk]:
-            key: dict[str, str | int] = {"job": self.id, "variant": number, "kind": kind}
-            return read_chunks(self.database, job_blocks, key, kind, start, stop)
+        def read(name: str, start: int, stop: int) -> Iterator[Chunk]:
+            key: dict[str, str | int] = {"job": self.id, "variant": number, "kind": name}
+            return read_chunks(self.database, job_blocks, key, name, start, stop)
 
         return read
 

@@ -16,7 +16,7 @@ from rlcore.stopping import StopFlag, new_stop_flag, watching
 
 _MODULES = {algorithm.code.__module__ for algorithm in built_in_algorithms().values()}
 CORE_VERSION = (
-    f"{rlcore.__version__}+{source_digest('rlcore.learning.running.slices', *sorted(_MODULES))}"
+    f"{rlcore.__version__}+{source_digest('rlcore.learning.running.batches', *sorted(_MODULES))}"
 )
 
 _flags: dict[Key, StopFlag] = {}  # The stop flag of each task that is running on this worker.

@@ -21,6 +21,7 @@ from app.layouts.store import find_layout
 from rlcore.exact.solver.optimum import solve
 from rlcore.learning.results.policies import phase_of, run_policy, run_q, snapshots
 from rlcore.refusal import Refusal
+from rlcore.statistics.outputs import improves_policy
 from rlcore.statistics.summaries import compare
 
 router = APIRouter(prefix="/jobs/{id}", tags=["results"])
@@ -64,14 +65,15 @@ def _policy(
     world, layout = worlds[phase], layout_ids(job.spec)[phase]
     view = JobPolicy(**vars(policy), **vars(job.origin(number, run)), at=at, layout=layout)
     title, scale = f"{job.stored.title}: {job.label(number)}", None
+    produces = variant.produces
     if at is not None and format in PICTURES:
         unit = "iteration" if variant.planner else "step" if variant.by_steps else "episode"
         title += f", after {unit} {at:,}"
         # All snapshots share one scale, from the first estimates to the values that they approach.
-        truth = (view if variant.predicts else solve(world, variant.gamma)).values[world.table.acts]
-        first = variant.settings.get("initial_v" if variant.predicts else "initial_q", 0)
-        scale = np.append(truth[np.isfinite(truth)], first)
-    label = "estimated value" if variant.predicts else "max Q"
+        values = (solve(world, variant.gamma) if improves_policy(produces) else view).values
+        first = variant.settings.get("initial_q", variant.settings.get("initial_v", 0))
+        scale = np.append(values[world.table.acts & np.isfinite(values)], first)
+    label = "max Q" if produces.action_values else "estimated value"
     return write_policy(world, view, format, title, heat, view.wrong_states, scale, label)
 
 

@@ -20,7 +20,7 @@ from app.jobs.engine import open_engine
 from app.jobs.learners import Learners
 from app.jobs.plans import layout_ids, resumed_plan
 from app.jobs.practice import has_own_rules, is_practice, regraded
-from app.jobs.task import Advanced, Part, Task
+from app.jobs.task import PackedBatch, Task
 from app.layouts.store import Layouts
 from app.person import Person
 from app.settings import Settings
@@ -30,7 +30,7 @@ from rlcore.learning.variants import Batch
 from rlcore.refusal import Refusal
 from rlcore.worlds.layout import Layout
 
-_MOST_PARTS = 32
+_MOST_BATCHES = 32  # In one task.
 _TASK_SECONDS = 0.25
 _LEAST_SECONDS = 0.02
 _CHECKPOINT_BYTES_A_SECOND = 16e6  # A large checkpoint is slow to save, so its tasks are longer.
@@ -237,7 +237,7 @@ class Runner:
         share = len(work.pending) // (4 * self._engine.slots)
         if work.finished:  # Saving a task takes time too, so quick batches are not taken singly.
             share = max(share, int(_LEAST_SECONDS * work.finished / max(work.seconds, 1e-6)))
-        share = max(1, min(share, _MOST_PARTS))
+        share = max(1, min(share, _MOST_BATCHES))
         return [work.pending.popleft() for _ in range(min(share, len(work.pending)))]
 
     async def _advance(self, work: Work, batches: list[Batch], first: bool) -> None:
@@ -251,35 +251,38 @@ class Runner:
             slots.take(job.person, work.seconds, seconds=_OVERDUE * seconds),
             self._workers.reserve(job.person, memory, work.seconds),
         ):
-            advanced = await self._run_task(work, batches, seconds)
+            packed = await self._run_task(work, batches, seconds)
             await self._unsaved.acquire()
         try:
             # If a power cut loses this write, the work is done again and gives the same bits.
-            saved = (job.id, plan, work.layouts[0], advanced)
+            saved = (job.id, plan, work.layouts[0], packed)
             await self._write(progress.save, *saved, durable=False)
         finally:
             self._unsaved.release()
-        work.begun.add(advanced[-1].batch)
-        work.finished += sum(each.done for each in advanced)
-        work.pending.extendleft(reversed(batches[len(advanced) :]))
-        batches[:] = [each.batch for each in advanced if not each.done]
+        work.begun.add(packed[-1].batch)
+        work.finished += sum(each.done for each in packed)
+        work.pending.extendleft(reversed(batches[len(packed) :]))
+        batches[:] = [each.batch for each in packed if not each.done]
 
-    async def _run_task(self, work: Work, batches: list[Batch], seconds: float) -> list[Advanced]:
+    async def _run_task(
+        self, work: Work, batches: list[Batch], seconds: float
+    ) -> list[PackedBatch]:
         if not work.running:
             work.running = True
             await self._write(store.mark_running, work.job.id, durable=False)
         seconds += work.plan.working_bytes / _CHECKPOINT_BYTES_A_SECOND
-        task = Task(work.layouts, [await self._part(work, each) for each in batches], seconds)
+        variants = {each.variant: work.plan.variants[each.variant] for each in batches}
+        checkpoints = {each: await self._checkpoint(work, each) for each in batches}
+        task = Task(work.layouts, variants, checkpoints, seconds)
         began = time.monotonic()
-        advanced = await self._workers.on_thread(partial(self._engine.run, task))
+        packed = await self._workers.on_thread(partial(self._engine.run, task))
         work.seconds += time.monotonic() - began
-        return advanced
+        return packed
 
-    async def _part(self, work: Work, batch: Batch) -> Part:
-        checkpoint = None
-        if batch in work.begun:
-            checkpoint = await self._database.read(progress.read_checkpoint, work.job.id, batch)
-        return Part(batch, work.plan.variants[batch.variant], checkpoint)
+    async def _checkpoint(self, work: Work, batch: Batch) -> bytes | None:
+        if batch not in work.begun:
+            return None
+        return await self._database.read(progress.read_checkpoint, work.job.id, batch)
 
     async def _write(
         self,

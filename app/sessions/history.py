@@ -108,7 +108,8 @@ class History:
         if regrets is None:
             return curve
         means = _window_means(regrets, np.asarray(curve.episodes), curve.window)
-        return replace(curve, regrets=Band(means, None, None, np.isfinite(means).astype(np.int32)))
+        band = Band(means, None, None, np.isfinite(means).astype(np.int32))
+        return Curve(**vars(curve) | {"regrets": band})
 
     def curve_file(self, format: CurveFormat | Literal["json"], query: CurveFields) -> bytes:
         curve, stored = self.curve(query.points, query.window), self.stored

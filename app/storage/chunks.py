@@ -15,15 +15,15 @@ _BYTES_AT_ONCE = 2**20
 
 @cache
 def _query(table: Table) -> Select[int, int, bytes]:
-    """Select the chunks that overlap `start:end`. The other key columns name the stream."""
-    stream = (column == bindparam(column.name) for column in list(table.primary_key)[:-1])
+    """Select the chunks that overlap `start:end`. The other key columns name the array."""
+    array = (column == bindparam(column.name) for column in list(table.primary_key)[:-1])
     overlaps = table.c.stop > bindparam("start"), table.c.first < bindparam("end")
     columns = select(table.c.first, table.c.stop, table.c.data)
-    return columns.where(*stream, *overlaps).order_by(table.c.stop)
+    return columns.where(*array, *overlaps).order_by(table.c.stop)
 
 
 def read_chunks(
-    database: Path, table: Table, key: dict[str, str | int], kind: str, start: int, stop: int
+    database: Path, table: Table, key: dict[str, str | int], name: str, start: int, stop: int
 ) -> Iterator[Chunk]:
     """The stored parts of rows `start:stop`. No transaction stays open while the caller works."""
     while start < stop:
@@ -40,7 +40,7 @@ def read_chunks(
                     break
         for first, end, data in found:
             stored = unpack(data)[max(start - first, 0) : stop - first]
-            yield Chunk(kind, max(first, start), in_current_form(kind, stored))
+            yield Chunk(name, max(first, start), in_current_form(name, stored))
             start = end
         if size < _BYTES_AT_ONCE:
             return

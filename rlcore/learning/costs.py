@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from rlcore.learning.lockstep.memory import sizes_of
 from rlcore.learning.records import RESULT, SNAPSHOT, episode_record
-from rlcore.learning.running.series import point_series
 from rlcore.learning.running.snapshots import snapshot_schedule
 from rlcore.learning.variants import Variant
 from rlcore.spec import MAX_REWARD
 from rlcore.statistics.moments import POINTS
+from rlcore.statistics.outputs import output_bytes
 
 MOST_BATCHES = 64  # For each variant.
 _FEWEST_BATCHES = 4  # For a whole job, if it is long enough.
@@ -74,9 +74,7 @@ def _batch_starts(runs: int, run_work: int, lanes: int, n_variants: int, n_later
 
 
 def _stored_bytes(variant: Variant, size: Size) -> int:
-    algorithm = variant.algorithm
-    table = 8 * size.pairs * (algorithm.has_q + algorithm.has_policy)
-    table += 12 * size.states * (algorithm.kind in ("planner", "prediction"))
+    table = output_bytes(variant.produces, size.states, size.actions)
     schedule = snapshot_schedule(variant, size.pairs)
     if variant.planner:
         iterations = _most_iterations(variant)
@@ -85,7 +83,7 @@ def _stored_bytes(variant: Variant, size: Size) -> int:
     else:
         curve = variant.runs * variant.length * episode_record(variant).itemsize
         curve += curve // 2  # Moments are gathered only where they are smaller than this.
-        curve += 8 * variant.runs * min(variant.length, POINTS) * len(point_series(variant))
+        curve += 8 * variant.runs * min(variant.length, POINTS) * len(variant.point_metrics)
     snapshots = len(schedule) * table + (len(schedule) + 1) * SNAPSHOT.itemsize
     return curve + snapshots + variant.runs * (table + RESULT.itemsize)
 

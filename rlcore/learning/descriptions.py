@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
 from rlcore.learning.registry import Algorithm, Algorithms, Kind, validator
-from rlcore.learning.spec import JOB_PARAMETERS, JobParameters, Metric, metrics_of, value_type
+from rlcore.learning.spec import JobParameters, MetricName, job_parameters, metrics_of, value_type
 from rlcore.view import View
 
 
@@ -39,7 +39,7 @@ class AlgorithmView(View):
     description: str
     kind: Kind
     parameters: list[ParameterView]
-    metrics: list[Metric]
+    metrics: list[MetricName]
     """The `metrics` that a job may ask of it."""
     has_q: bool
     """Whether its results include a Q-table."""
@@ -62,7 +62,7 @@ def describe_algorithms(algorithms: Algorithms) -> list[AlgorithmView]:
                 inspect.cleandoc(algorithm.code.__doc__ or "").split("\n\n")[0].split()
             ),
             kind=algorithm.kind,
-            parameters=[shared[name] for name in JOB_PARAMETERS[algorithm.kind]]
+            parameters=[shared[name] for name in job_parameters(algorithm)]
             + [_parameter(algorithm, name) for name in algorithm.defaults],
             metrics=metrics_of(algorithm),
             has_q=algorithm.has_q,

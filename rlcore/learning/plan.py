@@ -12,7 +12,7 @@ from rlcore.exact.evaluation.regrets import check_optimum
 from rlcore.learning.costs import Size, costs_of
 from rlcore.learning.registry import Algorithms
 from rlcore.learning.running.snapshots import most_snapshots
-from rlcore.learning.spec import JOB_PARAMETERS, Experiment, JobParameters
+from rlcore.learning.spec import Experiment, JobParameters, job_parameters
 from rlcore.learning.variants import Batch, Variant, sweep_of, variants_of
 from rlcore.refusal import Refusal
 from rlcore.spec import MAX_SEED
@@ -145,9 +145,7 @@ def _why_unused(name: str, variants: list[Variant], algorithms: Algorithms) -> s
             value = str(condition.value).lower()
             return f"`{name}` is used only when `{condition.parameter}` is {value}; remove it"
     users = [
-        each.name
-        for each in algorithms.values()
-        if name in (*each.defaults, *JOB_PARAMETERS[each.kind])
+        each.name for each in algorithms.values() if name in (*each.defaults, *job_parameters(each))
     ]
     return (
         f"`{name}` is not used by {_names(variants)}; "

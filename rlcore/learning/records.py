@@ -1,16 +1,16 @@
-"""What a job stores permanently: little-endian records, in streams that only grow.
+"""What a job stores permanently: named little-endian arrays, to which it only adds rows.
 
-Each variant has some of these streams. `length` is a run's number of episodes, or of steps.
+Each variant has some of these. `length` is a run's number of episodes, or of steps.
 
     episodes        EPISODE                 row = run * length + episode
     results         RESULT                  row = run
     q               (states, actions) f8    row = run
     probabilities   (states, actions) f8    row = run; a learner with a policy of its own
-    values          (states,) f8            row = run; prediction, and planners
+    values          (states,) f8            row = run
     actions         (states,) i4            row 0; planners
     residuals       f8                      row = iteration; planners
     snapshots       SNAPSHOT                row = ordinal; the first run only
-    gaps, errors…   f8                      row = run * points + point; see `running/series.py`
+    gaps, errors…   f8                      row = run * points + point; one for each metric
 
 `snapshot_q`, `snapshot_values` and so on have a row for each snapshot but the last, whose arrays
 are the run's own. A record may gain fields in a later release: see `in_current_form`.
@@ -54,21 +54,21 @@ SNAPSHOT = np.dtype([("at", "<i4"), ("grade", GRADE), ("steps", "<i8")])
 
 
 class Chunk(NamedTuple):
-    """Rows `first:first + len(rows)` of one of a variant's streams."""
+    """Rows `first:first + len(rows)` of one of a variant's arrays."""
 
-    kind: str
+    name: str
     first: int
     rows: NDArray[Any]
 
 
-# `read(kind, start, stop)` yields, in order, the stored parts of that range of a variant's stream.
+# `read(name, start, stop)` yields, in order, the stored chunks of those rows of a variant's array.
 Read = Callable[[str, int, int], Iterator[Chunk]]
 
 Checkpoint = dict[str, NDArray[Any]]
 
 
-class Slice(NamedTuple):
-    """The output of one bounded piece of a batch's work."""
+class Advanced(NamedTuple):
+    """Where a batch stands after some work on it, and the chunks that this work has made."""
 
     checkpoint: Checkpoint
     chunks: list[Chunk]
@@ -100,20 +100,20 @@ def _blank_record(record: np.dtype[Any]) -> bytes:
     return row.tobytes()
 
 
-def in_current_form(kind: str, rows: NDArray[Any]) -> NDArray[Any]:
+def in_current_form(name: str, rows: NDArray[Any]) -> NDArray[Any]:
     """Stored rows, with any field that their release lacked left unknown."""
-    record = {"results": RESULT, "snapshots": SNAPSHOT}.get(kind, rows.dtype)
+    record = {"results": RESULT, "snapshots": SNAPSHOT}.get(name, rows.dtype)
     if rows.dtype == record:
         return rows
     current = blank(len(rows), record)
-    for name in rows.dtype.names or ():
-        current[name] = rows[name]
+    for field in rows.dtype.names or ():
+        current[field] = rows[field]
     return current
 
 
 def read_all(
-    read: Read, kind: str, stop: int, dtype: np.dtype[Any], start: int = 0
+    read: Read, name: str, stop: int, dtype: np.dtype[Any], start: int = 0
 ) -> NDArray[Any]:
-    """The stored rows of a short stream, joined."""
-    chunks = [chunk.rows for chunk in read(kind, start, stop)]
+    """The stored rows of a short array, joined."""
+    chunks = [chunk.rows for chunk in read(name, start, stop)]
     return np.concatenate(chunks) if chunks else np.empty(0, dtype)

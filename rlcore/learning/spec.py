@@ -11,16 +11,17 @@ from rlcore.learning.registry import (
     DEFAULT_ALGORITHM,
     Algorithm,
     Algorithms,
-    Kind,
     built_in_algorithms,
 )
 from rlcore.spec import Integral, Many, Name, Scalar, Seed, Several, Share, Spec
+from rlcore.statistics.metrics import METRICS, OPTIONAL_METRICS
+from rlcore.statistics.outputs import output_names
 from rlcore.view import described_as
 from rlcore.worlds.changes import Changes
 from rlcore.worlds.layout import GRID_NUMBERS, Layout
 
 Count = Annotated[int, Field(strict=True, ge=1, le=2**31 - 1), Integral]
-Metric = Literal["regrets", "gaps", "errors", "updates"]
+MetricName = Annotated[str, described_as(Literal[*OPTIONAL_METRICS])]
 
 
 class JobParameters(Spec):
@@ -38,25 +39,25 @@ class JobParameters(Spec):
     """Episodes, steps or iterations between snapshots. By default, the gaps between them grow."""
 
 
-_ALL = tuple(JobParameters.model_fields)
-JOB_PARAMETERS: dict[Kind, tuple[str, ...]] = {
-    "learner": _ALL,
-    "prediction": _ALL,
-    "baseline": ("episodes", "total_steps", "gamma", "max_steps"),
-    "planner": ("gamma", "max_steps", "snapshot_every"),
-}
+_JOB_PARAMETERS = tuple(JobParameters.model_fields)
 
 
-def metrics_of(algorithm: Algorithm) -> list[Metric]:
-    """The metrics that mean something for an algorithm."""
-    if algorithm.kind == "planner":
-        return []
-    metrics: list[Metric] = ["regrets", "gaps"]
-    if algorithm.has_q or algorithm.kind == "prediction":
-        metrics.append("errors")
-    if algorithm.counts_updates:
-        metrics.append("updates")
-    return metrics
+def job_parameters(algorithm: Algorithm) -> list[str]:
+    """The `JobParameters` that an algorithm uses."""
+    unused = ["episodes", "total_steps"] if algorithm.planner else []
+    if not output_names(algorithm.produces):
+        unused.append("snapshot_every")
+    return [name for name in _JOB_PARAMETERS if name not in unused]
+
+
+def metrics_of(algorithm: Algorithm) -> list[str]:
+    """The metrics that a job may ask of an algorithm."""
+    return [
+        name
+        for name in ([] if algorithm.planner else OPTIONAL_METRICS)
+        if METRICS[name].applies(algorithm.produces)
+        if METRICS[name].variable in (None, *algorithm.variables)
+    ]
 
 
 class Experiment(JobParameters):
@@ -89,7 +90,7 @@ class Experiment(JobParameters):
     """Independent runs of each variant. A planner runs once."""
     changes: Changes = Field([])
     """Other layouts that take over during each run. The learner is not told."""
-    metrics: Many[Annotated[Metric, Scalar]] = Field([])
+    metrics: Many[Annotated[MetricName, Scalar]] = Field([])
     """More curves to compute exactly. Prediction always has `errors`."""
     sweep: Spec = Spec()
 

@@ -13,7 +13,7 @@ from rlcore.learning.registry import Algorithm, built_in_algorithms, with_built_
 from rlcore.learning.results.curves import Gathered, variant_curve
 from rlcore.learning.results.policies import RunPolicy, Snapshots, run_policy, run_q, snapshots
 from rlcore.learning.results.summaries import summarize
-from rlcore.learning.running.slices import advance
+from rlcore.learning.running.batches import advance
 from rlcore.learning.spec import job_spec
 from rlcore.learning.variants import Variant
 from rlcore.refusal import Refusal, quoted
@@ -38,11 +38,11 @@ class Trained:
     def world(self) -> World:
         return self.worlds[0]
 
-    def read(self, kind: str, start: int, stop: int) -> Iterator[Chunk]:
+    def read(self, name: str, start: int, stop: int) -> Iterator[Chunk]:
         for chunk in self.chunks:
             low, high = max(start, chunk.first), min(stop, chunk.first + len(chunk.rows))
-            if chunk.kind == kind and low < high:
-                yield Chunk(kind, low, chunk.rows[low - chunk.first : high - chunk.first])
+            if chunk.name == name and low < high:
+                yield Chunk(name, low, chunk.rows[low - chunk.first : high - chunk.first])
 
     def episodes(self, run: int | None = None) -> Records:
         """(runs, episodes) records, or one run's. With `total_steps`, a `run` must be given."""
@@ -80,7 +80,7 @@ def train(
     """Each variant of a job, on a layout or a built-in one's id. The other fields are a job's.
 
     An `algorithm`, set or swept, may be your own class. With `compiled=False` the learner runs in
-    plain Python, so `print` and a debugger work. `budget` bounds the steps of a run in one slice.
+    plain Python, so `print` and a debugger work. `budget` bounds the steps between checkpoints.
 
     >>> [agent] = train("cliff-walking", algorithm="sarsa", episodes=2000, seed=0)
     """
@@ -109,16 +109,16 @@ def train(
     for batch in plan.batches:
         each, checkpoint = trained[batch.variant], None
         while True:
-            piece = advance(
+            advanced = advance(
                 each.worlds, each.variant, batch, checkpoint, budget=budget, compiled=compiled
             )
-            each.chunks.extend(piece.chunks)
-            checkpoint = piece.checkpoint
-            if piece.done:
+            each.chunks.extend(advanced.chunks)
+            checkpoint = advanced.checkpoint
+            if advanced.done:
                 break
-        each.batches.append((batch, piece.moments))
+        each.batches.append((batch, advanced.moments))
     for each in trained:
-        each.chunks.sort(key=lambda chunk: (chunk.kind, chunk.first))
+        each.chunks.sort(key=lambda chunk: (chunk.name, chunk.first))
     return trained
 
 
@@ -136,7 +136,7 @@ def _layout(layout: Any) -> Layout:
 def warm_up(*names: str) -> None:
     """Compile these algorithms, and all that their results need."""
     for name in names:
-        many = 1 if built_in_algorithms()[name].kind == "planner" else 8
+        many = 1 if built_in_algorithms()[name].planner else 8
         # A single run uses separate compiled code, and so does grading at γ = 1.
         for gamma, runs in ((0.9, 1), (1, many)):
             [trained] = train("slippery-5x5", algorithm=name, gamma=gamma, runs=runs, seed=0)

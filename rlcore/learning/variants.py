@@ -1,19 +1,26 @@
-"""The parts of a job: its variants, and the batches of runs that can run in parallel."""
+"""A job's variants, and the batches of runs that can run in parallel."""
 
 import math
 import secrets
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
+from rlcore.algorithms.parts.fixed_policies import probabilities_of
+from rlcore.algorithms.parts.produces import Produces
+from rlcore.arrays import Bools, Longs
 from rlcore.learning.registry import Algorithm, Algorithms, validator
-from rlcore.learning.spec import JOB_PARAMETERS, Experiment, metrics_of
+from rlcore.learning.spec import Experiment, job_parameters, metrics_of
 from rlcore.refusal import Refusal, quoted
+from rlcore.statistics.metrics import METRICS, Metric
+from rlcore.statistics.outputs import Arrays, Outputs
 from rlcore.worlds.compiler import World, compile_layout
 from rlcore.worlds.layout import GRID_NUMBERS, Layout
 
@@ -40,29 +47,34 @@ class Variant:
 
     @property
     def planner(self) -> bool:
-        return self.algorithm.kind == "planner"
+        return self.algorithm.planner
 
     @property
-    def baseline(self) -> bool:
-        return self.algorithm.kind == "baseline"
+    def produces(self) -> Produces:
+        return self.algorithm.produces
 
     @property
-    def predicts(self) -> bool:
-        return self.algorithm.kind == "prediction"
+    def point_metrics(self) -> list[Metric]:
+        """The metrics that are measured at each point of the curve, and not with each episode."""
+        return [
+            metric
+            for name, metric in METRICS.items()
+            if name in self.metrics or metric.with_total_steps
+            if self.by_steps or not (metric.in_episodes or metric.with_total_steps)
+        ]
 
     @property
-    def learns_a_policy(self) -> bool:
-        return self.algorithm.kind == "learner"
-
-    @property
-    def greedy(self) -> bool:
-        """Whether its result is the greedy policy of a learned Q-table."""
-        return self.learns_a_policy and not self.algorithm.has_policy
+    def final_from(self) -> int:
+        """Where a run's final statistics begin: its last fifth, but at most 100 episodes."""
+        if self.produces.policy == "random":  # It never changes, so all its episodes count.
+            return 0
+        fifth = -(-self.length // 5)
+        return self.length - (fifth if self.by_steps else min(100, fifth))
 
     def uses(self, parameter: str) -> bool:
         if parameter in ("episodes", "total_steps") and self.by_steps == (parameter == "episodes"):
             return False
-        shared = parameter in JOB_PARAMETERS[self.algorithm.kind]
+        shared = parameter in job_parameters(self.algorithm)
         return shared or self.algorithm.uses(parameter, self.settings)
 
     def worlds(self, layouts: Sequence[Layout]) -> list[World]:
@@ -73,6 +85,26 @@ class Variant:
     def phase(self, steps: int) -> int:
         """Which of the worlds was in force when a run took step number `steps`, counted from 1."""
         return bisect_left(self.change_steps, steps)
+
+    def shared_arrays(self, world: World) -> dict[str, NDArray[Any]]:
+        """What all the runs read besides the world itself, given the world that they begin in."""
+        if self.produces.policy != "given":
+            return {}
+        return {"pi": probabilities_of(self.settings["policy"], world, self.gamma)}
+
+    def by_world(
+        self, worlds: Sequence[World], steps: Longs, arrays: Arrays, shared: Arrays
+    ) -> Iterator[tuple[Bools | slice, Outputs]]:
+        """Divide the outputs of runs that have taken these steps by the world that is in force.
+
+        Each item says which rows it holds.
+        """
+        phases = np.searchsorted(self.change_steps, steps)
+        for phase, world in enumerate(worlds):
+            if (chosen := phases == phase).any():
+                rows = slice(None) if chosen.all() else chosen  # A slice makes no copy.
+                own = {name: array[rows] for name, array in arrays.items()}
+                yield rows, Outputs(self.produces, world, self.gamma, own, shared)
 
 
 class Batch(NamedTuple):
@@ -115,10 +147,7 @@ def _variant(
         for name, value in (given | swept).items()
         if name in algorithm.defaults
     }
-    planner = algorithm.kind == "planner"
-    wanted = set(fields["metrics"])
-    if algorithm.kind == "prediction":
-        wanted.add("errors")
+    planner, wanted = algorithm.planner, {*fields["metrics"], *algorithm.produces.metrics}
     return Variant(
         algorithm=algorithm,
         settings=algorithm.defaults | checked,

@@ -2,20 +2,24 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, make_dataclass
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
 from rlcore.arrays import Floats, Longs, Records
 from rlcore.statistics.intervals import half_width, interval
+from rlcore.statistics.metrics import METRICS
 from rlcore.statistics.moments import POINTS, default_window, gather, new_gatherer, spread
 from rlcore.view import FloatColumn, IntColumn, View
 
 Bounds = Mapping[str, tuple[float, float]]  # The least and the most that a series can be.
 
 _AT_ONCE = 2**16  # Episodes gathered at a time, which bounds the scratch space.
-_UNBOUNDED: Bounds = {"returns": (-math.inf, math.inf), "cumulative_rewards": (-math.inf, math.inf)}
+_USUAL_BOUNDS: Bounds = {name: (metric.least, metric.most) for name, metric in METRICS.items()} | {
+    "returns": (-math.inf, math.inf)
+}
 
 
 @dataclass(frozen=True)
@@ -30,9 +34,7 @@ class Band(View):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Curve(View):
-    """Series at the same points. One that was not measured is `null`."""
-
+class _PlainCurve(View):
     episodes: IntColumn | None = None
     """The episode of each point, counted from 1. For a planner, these are iterations."""
     steps: IntColumn | None = None
@@ -47,18 +49,29 @@ class Curve(View):
     """`null` where the layout has no goal."""
     residuals: Band | None = None
     """A planner's largest change of value in each iteration."""
-    cumulative_rewards: Band | None = None
-    """With `total_steps`: all the rewards so far."""
-    regrets: Band | None = None
-    """An episode's sum of V*(s) − Q*(s,a). With `total_steps`, the sum over all steps so far."""
-    gaps: Band | None = None
-    """The optimal value minus the value of the greedy policy at that point."""
-    errors: Band | None = None
-    """The root mean square error of the estimated state values."""
-    updates: Band | None = None
-    """The updates so far, including those made while planning."""
     notes: list[str] = field(default_factory=list)
     """Why a regret is `null`, or why a regret of 0 says little."""
+
+
+_MetricFields: Any = make_dataclass(
+    "_MetricFields",
+    [
+        (name, Annotated[Band | None, Field(description=metric.description)], None)
+        for name, metric in METRICS.items()
+    ],
+    frozen=True,
+    kw_only=True,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Curve(_MetricFields, _PlainCurve):  # type: ignore[misc]
+    """Series at the same points. One that was not measured is `null`."""
+
+    @property
+    def bands(self) -> dict[str, Band]:
+        """The series that it has, by name."""
+        return {name: band for name, band in vars(self).items() if isinstance(band, Band)}
 
 
 def chosen_points(total: int, points: int | None) -> tuple[Longs, Longs | None]:
@@ -70,14 +83,14 @@ def chosen_points(total: int, points: int | None) -> tuple[Longs, Longs | None]:
     return usual[chosen], chosen
 
 
-def streamed_moments(
+def episode_moments(
     chunks: Iterable[tuple[Any, int, Records]],
     names: Sequence[str],
     total: int,
     ends: Longs,
     window: int,
 ) -> Floats:
-    """The (points, moments) of a stream of episodes, in which each run has `total`."""
+    """The (points, moments) of some chunks of episodes, of which each run has `total`."""
     gatherer = new_gatherer([window], ends, len(names))
     for _, first, rows in chunks:
         while len(rows):
@@ -105,7 +118,7 @@ def curve_of(
     for name, moments in series.items():
         counts, mean, squares = moments[reached].T.copy()
         mean[counts == 0] = np.nan
-        least, most = bounds.get(name) or _UNBOUNDED.get(name, (0, math.inf))
+        least, most = bounds.get(name) or _USUAL_BOUNDS.get(name, (0, math.inf))
         low, high = (
             interval(mean, half_width(counts, squares), least, most) if runs > 1 else (None, None)
         )
@@ -122,6 +135,6 @@ def episodes_curve(
 ) -> Curve:
     """The curve of one run of `total` episodes, for these fields. Later episodes are left out."""
     window, ends = window or default_window(total), chosen_points(total, points)[0]
-    counted = ((kind, first, rows[: max(total - first, 0)]) for kind, first, rows in chunks)
-    moments = streamed_moments(counted, names, total, ends, min(window, total))
+    counted = ((name, first, rows[: max(total - first, 0)]) for name, first, rows in chunks)
+    moments = episode_moments(counted, names, total, ends, min(window, total))
     return curve_of(by_name(moments, names), ends, window, {})

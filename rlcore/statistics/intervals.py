@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rlcore.arrays import Bools, Floats
+from rlcore.statistics.moments import moments_of
 from rlcore.view import View
 
 _Z = 1.959963984540054  # The normal distribution's 97.5th percentile.
@@ -46,7 +47,10 @@ def means_of(
     columns: Mapping[str, Floats], bounds: Mapping[str, tuple[float, float]]
 ) -> dict[str, Estimate | None]:
     """The mean of each column's finite values, if it has any. Its interval stays within bounds."""
-    counts, means, squares = _moments(np.array(list(columns.values())))
+    values = np.array(list(columns.values())).T  # (runs, columns)
+    if not len(values):
+        return dict.fromkeys(columns)
+    counts, means, squares = moments_of(values, np.isfinite(values)).T
     least, most = np.array([bounds[name] for name in columns]).T
     lows, highs = interval(means, half_width(counts, squares), least, most)
     estimates: dict[str, Estimate | None] = dict.fromkeys(columns)
@@ -57,20 +61,6 @@ def means_of(
         elif runs > 1:
             estimates[name] = Estimate(mean, low, high, int(runs))
     return estimates
-
-
-def _moments(rows: Floats) -> Floats:
-    """For each row: the number of finite values, their mean, and the sum of squared deviations."""
-    known = np.isfinite(rows)
-    counts, moments = known.sum(axis=1), np.zeros((3, len(rows)))
-    for count in set(counts.tolist()) - {0}:  # Usually a row has all of its values, or none.
-        chosen = counts == count
-        values = rows[known & chosen[:, None]].reshape(-1, count)
-        first = values[:, :1]  # With this, the mean is exact if all the values are equal.
-        mean = first + (values - first).sum(axis=1, keepdims=True) / count
-        moments[1:, chosen] = mean[:, 0], np.square(values - mean).sum(axis=1)
-    moments[0] = counts
-    return moments
 
 
 def share_of(flags: Bools) -> Estimate | None:

@@ -101,7 +101,6 @@ def summary_of(
     has_goals: bool,
     max_steps: int,
     episodes: int,
-    planner: bool,
     notes: list[str],
 ) -> Summary:
     """Sum up a variant's results so far. Each of its runs had at most this many `episodes`."""
@@ -110,7 +109,7 @@ def summary_of(
     statistics = means_of(columns, bounds | {"episodes_to_converge": (0, episodes)})
     judged = ~np.isnan(columns["optimal_share"])
     statistics["optimal_share"] = share_of(results["grade"]["optimal"][judged])
-    planned = planner and len(results) > 0
+    planned = len(results) > 0 and results["iterations"][0] > 0
     finished = float(results["episodes"].sum())
     return Summary(
         **statistics,

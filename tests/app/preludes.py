@@ -8,7 +8,7 @@ SLOW_TASKS = """
 import time
 
 from app.jobs import task
-from rlcore.learning.running.slices import advance
+from rlcore.learning.running.batches import advance
 
 
 def advance_slowly(worlds, variant, batch, checkpoint, seconds):

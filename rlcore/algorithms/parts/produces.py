@@ -31,7 +31,7 @@ class Produces:
     """The policy that is graded.
 
     `greedy` takes the best action value, and `given` is the job's `policy`. A planner's is
-    `planned`. A class that overrides `final_policy` has its `own`, whatever it inherits here.
+    `planned`. A class that overrides `final_policy` has its `own` in place of the greedy one.
     """
     action_values: Estimates | None = None  # (states, actions)
     state_values: Estimates | None = None  # (states,)

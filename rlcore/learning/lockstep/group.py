@@ -2,14 +2,13 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rlcore.algorithms import Learner
-from rlcore.algorithms.parts.fixed_policies import probabilities_of
 from rlcore.algorithms.parts.schedules import Schedule, recurrence_of
 from rlcore.algorithms.parts.vectors import WIDEST
 from rlcore.arrays import Bools, Floats, Longs, Records
@@ -79,10 +78,9 @@ class Group:
         self.courses = [course_of(world, phase > 0) for phase, world in enumerate(worlds)]
         self.variables = by_name(arrays["cells"], self.code)
         self.shared: Checkpoint = {"available": self.courses[0].available}
-        if variant.predicts:
-            policy = variant.settings["policy"]
-            self.shared["pi"] = probabilities_of(policy, worlds[0], variant.gamma)
-        self._estimates = arrays.get("table.v" if variant.predicts else "table.q")
+        self.shared |= variant.shared_arrays(worlds[0])
+        self._estimate_table = "".join(variant.algorithm.estimate_tables)
+        self._estimates = arrays.get(f"table.{self._estimate_table}")
         self._lanes = aligned_zeros((column_count(self.code), COLUMN_CELLS), np.float64)
         self._runs = self._connect()
         schedules = [
@@ -97,7 +95,7 @@ class Group:
             regret_log=self._regret_log,
             schedules=np.array(schedules, loop.SCHEDULE),
             total_steps=variant.length * variant.by_steps,
-            final_from=_final_from(variant),
+            final_from=variant.final_from,
         )
 
     @property
@@ -163,20 +161,10 @@ class Group:
         tables = {}
         if self._estimates is not None:
             estimates = copies.estimates[:rows].reshape(rows, *self._estimates.shape[1:])
-            tables["values" if self.variant.predicts else "q"] = estimates
+            tables[self._estimate_table] = estimates
         if self.variant.algorithm.has_policy:
             tables["probabilities"] = self._checked(copies.probabilities[:rows])
         return tables
-
-    def by_world(self, steps: Longs) -> Iterator[tuple[World, Bools | slice]]:
-        """Each world that is in force for runs with this many steps, and which runs those are."""
-        if len(self.worlds) == 1:
-            yield self.worlds[0], slice(None)  # Indexing with a slice makes no copy.
-            return
-        phases = np.searchsorted(self.variant.change_steps, steps)
-        for phase, world in enumerate(self.worlds):
-            if (chosen := phases == phase).any():
-                yield world, chosen
 
     def _checked(self, weights: Floats) -> Floats:
         """The (runs, states, actions) probabilities, given what `final_policy` wrote."""
@@ -238,11 +226,3 @@ class Group:
                 raise
             line = self._lanes.view(np.int64)[columns_of(self.code)["_line"].number, 0]
             raise runtime_error(self.code, int(line), error) from None
-
-
-def _final_from(variant: Variant) -> int:
-    """A run's final statistics cover its last fifth, but at most 100 episodes."""
-    if variant.baseline:
-        return 0
-    fifth = -(-variant.length // 5)
-    return variant.length - (fifth if variant.by_steps else min(100, fifth))

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 
 from rlcore.algorithms import Agent, Learner, Table
 from rlcore.algorithms.parts.declarations import one_for_each_state
+from rlcore.algorithms.parts.produces import Produces
 from rlcore.learning.declared import Declared, declarations
 from rlcore.learning.lockstep.errors import LearnerError
 from rlcore.learning.own.methods import (
@@ -30,6 +31,7 @@ from rlcore.learning.registry import (
     validator,
 )
 from rlcore.learning.spec import RESERVED_NAMES
+from rlcore.statistics.outputs import estimates_by_output, improves_policy, output_names
 
 _HOOKS = ("start_episode", "act", "update", "end_episode", "final_policy")
 _NO_LEARNING = (Agent.update, Agent.end_episode)
@@ -101,9 +103,13 @@ def own_learner(code: Any, digest: str = "in-memory") -> Algorithm:
         if built_in.code is code:
             return built_in
         raise _error(code, f"`{algorithm.name}` is a built-in algorithm; rename the class")
-    if algorithm.kind == "learner" and not (algorithm.has_q or algorithm.has_policy):
+    produces = algorithm.produces
+    if produces.policy == "greedy" and not produces.action_values:
         raise _error(code, f"{code.__name__} needs a Q-table or `final_policy`; subclass `Learner`")
-    if algorithm.kind == "learner" and (code.update, code.end_episode) == _NO_LEARNING:
+    if not improves_policy(produces) and code.final_policy is not Agent.final_policy:
+        problem = f"{code.__name__} is graded on the policy that it follows; remove `final_policy`"
+        raise _error(code, problem, "def final_policy(")
+    if output_names(produces) and (code.update, code.end_episode) == _NO_LEARNING:
         raise _error(code, f"{code.__name__} has no method `update`, so it would learn nothing")
     for hook in _HOOKS:
         wanted = list(inspect.signature(getattr(Agent, hook)).parameters)
@@ -117,7 +123,7 @@ def own_learner(code: Any, digest: str = "in-memory") -> Algorithm:
             code, "`__init__` is never called; declare tables and variables by annotations"
         )
     check_methods(code)
-    _check_estimates(code)
+    _check_estimates(code, produces)
     for declared in declarations(code).values():
         if getattr(declared.owner, "_users_own", False) and (wrong := _problem(declared)):
             raise _error(code, f"`{declared.name}` {wrong}", f"{declared.name}:")
@@ -130,14 +136,16 @@ def own_learner(code: Any, digest: str = "in-memory") -> Algorithm:
     return algorithm
 
 
-def _check_estimates(code: Any) -> None:
-    """gridlab reads `q`, and a prediction learner's `v`, so they must have the usual form."""
-    forms = {"q": "PerAction"} | ({"v": "PerState"} if code.produces.state_values else {})
-    for name in forms.keys() & declarations(code).keys():
-        table = declarations(code)[name].marker(Table)
+def _check_estimates(code: Any, produces: Produces) -> None:
+    """gridlab reads the tables of the estimates, so they must have the usual form."""
+    for output, estimates in estimates_by_output(produces).items():
+        name, per_action = estimates.table, output == "q"
+        table = declarations(code)[name].marker(Table) if name in declarations(code) else None
         form = table and (table.rows, table.per_action, np.dtype(table.dtype))
-        if form != (one_for_each_state, name == "q", np.dtype(np.float64)):
-            raise _error(code, f"`{name}` must be a `{forms[name]}` table", f"{name}:")
+        usual = form == (one_for_each_state, per_action, np.dtype(np.float64))
+        if not (usual or (table and estimates.compute)):
+            wanted = "PerAction" if per_action else "PerState"
+            raise _error(code, f"`{name}` must be a `{wanted}` table", f"{name}:")
 
 
 def _problem(declared: Declared) -> str | None:

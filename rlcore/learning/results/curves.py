@@ -1,4 +1,4 @@
-"""A variant's curve, from the moments that its batches gathered and from its stored streams."""
+"""A variant's curve, from the moments that its batches gathered and from its stored chunks."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -7,10 +7,9 @@ import numpy as np
 
 from rlcore.arrays import Floats, Longs, Records
 from rlcore.learning.records import RESULT, Chunk, Read, episode_series, read_all
-from rlcore.learning.running.series import point_series
 from rlcore.learning.variants import Batch, Variant
 from rlcore.refusal import Refusal
-from rlcore.statistics.curves import Curve, by_name, chosen_points, curve_of, streamed_moments
+from rlcore.statistics.curves import Curve, by_name, chosen_points, curve_of, episode_moments
 from rlcore.statistics.moments import (
     POINTS,
     default_window,
@@ -40,7 +39,7 @@ def variant_curve(
     if variant.planner:
         return _residual_curve(variant, read, points, window)
     batches = sorted(batches, key=lambda pair: pair[0].first_run)
-    measured = point_series(variant)
+    measured = [metric.name for metric in variant.point_metrics]
     if measured and points:
         points = min(points, POINTS)  # These series were measured at those points only.
     ends, positions = chosen_points(variant.length, points)
@@ -77,7 +76,7 @@ def _episodes(
             chunks = read(
                 "episodes", batch.first_run * total, (batch.first_run + batch.runs) * total
             )
-            own = streamed_moments(chunks, names, total, ends, window)
+            own = episode_moments(chunks, names, total, ends, window)
         moments = merged(moments, own)
     return by_name(moments, names)
 

@@ -1,39 +1,25 @@
-"""Reading one run's Q-table, policy and snapshots back from a variant's streams."""
+"""Reading one run's Q-table, policy and snapshots back from what its variant stored."""
 
 from bisect import bisect
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from hashlib import sha256
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-from rlcore.algorithms.parts.fixed_policies import probabilities_of
 from rlcore.arrays import Floats, Records
 from rlcore.cache import remember
-from rlcore.exact.chains.chain import Policy
 from rlcore.exact.evaluation.grading import (
     Flag,
     evaluation_of,
-    grade_policy,
-    policy_gaps,
-    probability_gaps,
 )
 from rlcore.exact.evaluation.mistakes import wrong_states
-from rlcore.exact.evaluation.policies import (
-    actions_view,
-    estimates_of,
-    greedy_actions,
-    greedy_view,
-    probabilities_view,
-    random_view,
-)
 from rlcore.exact.views import Evaluation, PolicyView
 from rlcore.learning.records import SNAPSHOT, Read, read_all
 from rlcore.learning.running.snapshots import MOST_SNAPSHOTS
 from rlcore.learning.variants import Variant
 from rlcore.refusal import Refusal
+from rlcore.statistics.outputs import Outputs, improves_policy, output_names
 from rlcore.view import FloatColumn, IntColumn, View
 from rlcore.worlds.compiler import World
 
@@ -65,16 +51,16 @@ class Snapshots(View):
 
 def snapshots(worlds: Sequence[World], variant: Variant, read: Read) -> Snapshots:
     """The snapshots so far. `random` has none."""
-    rows = _snapshot_rows(read)
-    gaps, ungraded = rows["grade"]["gap"].copy(), rows["grade"]["flags"] & Flag.UNGRADED.value > 0
-    phases = np.searchsorted(variant.change_steps, rows["steps"])
-    learned = "probabilities" if variant.algorithm.has_policy else "q"
-    kind = "actions" if variant.planner else learned if variant.learns_a_policy else "values"
-    for chunk in read(f"snapshot_{kind}", 0, len(rows)):
-        own = slice(chunk.first, chunk.first + len(chunk.rows))
-        for phase in np.unique(phases[own][ungraded[own]]):
-            chosen = ungraded[own] & (phases[own] == phase)
-            gaps[own][chosen] = _gaps(worlds[0], worlds[phase], variant, kind, chunk.rows[chosen])
+    rows, shared = _snapshot_rows(read), variant.shared_arrays(worlds[0])
+    gaps = rows["grade"]["gap"].copy()
+    for name in output_names(variant.produces)[:1]:  # No other output affects the policy.
+        for _, first, array in read(f"snapshot_{name}", 0, len(rows)):
+            own = slice(first, first + len(array))
+            for chosen, outputs in variant.by_world(
+                worlds, rows["steps"][own], {name: array}, shared
+            ):
+                # The gaps are cached, because a page asks again and again while a job runs.
+                gaps[own][chosen] = remember(("gaps", *outputs.cache_key), outputs.gaps)
     return Snapshots(rows["at"].copy(), gaps)
 
 
@@ -82,18 +68,6 @@ def latest_snapshot(read: Read) -> int | None:
     """The episode, step or iteration of the latest snapshot, if there is one."""
     taken = _snapshot_rows(read)["at"]
     return int(taken[-1]) if len(taken) else None
-
-
-def _gaps(first: World, world: World, variant: Variant, kind: str, stored: NDArray[Any]) -> Floats:
-    """The gaps of stored snapshots. They are cached, because a page asks again as a job runs."""
-    gamma = variant.gamma
-    if kind == "q":
-        stored = greedy_actions(stored, world.table)
-    elif kind == "values":
-        stored = probabilities_of(variant.settings["policy"], first, gamma)[None]
-    gaps_of = policy_gaps if stored.ndim == 2 else probability_gaps
-    key = ("gaps", world.layout.digest, gamma, stored.shape, sha256(stored.tobytes()).digest())
-    return remember(key, lambda: gaps_of(world, stored, gamma))
 
 
 def run_q(variant: Variant, read: Read, run: int, at: int | None) -> Floats:
@@ -115,51 +89,25 @@ def run_policy(
 ) -> RunPolicy:
     """A run's final policy, or the one of its snapshot `at`."""
     prefix, row, record = _locate(variant, read, run, at)
-    world, final = worlds[variant.phase(record["steps"])], not prefix
-    view = _view(worlds[0], world, variant, lambda kind: _row(read, prefix + kind, row))
-    grade = record["grade"]
+    arrays = {name: _row(read, prefix + name, row)[None] for name in output_names(variant.produces)}
+    world, shared = worlds[variant.phase(record["steps"])], variant.shared_arrays(worlds[0])
+    outputs = Outputs(variant.produces, world, variant.gamma, arrays, shared)
+    view, grade, final = outputs.view(), record["grade"], not prefix
     if not final and grade["flags"] & Flag.EPISODE_UNKNOWN.value:
-        weights = view.probabilities
-        policy = Policy(view.actions) if weights is None else Policy(view.actions, weights)
-        grade = grade_policy(world, policy, variant.gamma, variant.max_steps)[0]
-    improves = variant.planner or variant.learns_a_policy
+        grade = outputs.grades(variant.max_steps)[0]
+    can_converge = variant.produces.policy in ("greedy", "planned")
     return RunPolicy(
         **vars(view),
         evaluation=evaluation_of(grade, variant.gamma, variant.max_steps),
-        wrong_states=wrong_states(world, view) if improves else [],
+        wrong_states=wrong_states(world, view) if improves_policy(variant.produces) else [],
         iterations=int(record["iterations" if final else "at"]) if variant.planner else None,
-        converged=bool(record["converged"])
-        if final and (variant.planner or variant.greedy)
-        else None,
+        converged=bool(record["converged"]) if final and can_converge else None,
         diverged=bool(record["diverged"]) if final else None,
     )
 
 
-def _view(
-    first: World, world: World, variant: Variant, stored: Callable[[str], NDArray[Any]]
-) -> PolicyView:
-    algorithm, gamma = variant.algorithm, variant.gamma
-    if variant.greedy:
-        return greedy_view(world, stored("q"), gamma)
-    if variant.baseline:
-        return random_view(world, gamma)
-    if algorithm.has_policy:
-        view = probabilities_view(world, stored("probabilities"), gamma)
-        return (
-            replace(view, estimates=estimates_of(world.table, stored("q")))
-            if algorithm.has_q
-            else view
-        )
-    if variant.planner:
-        view = actions_view(world, stored("actions"), gamma)
-    else:
-        followed = probabilities_of(variant.settings["policy"], first, gamma)
-        view = probabilities_view(world, followed, gamma)
-    return replace(view, estimates=estimates_of(world.table, stored("values")[:, None]))
-
-
 def _locate(variant: Variant, read: Read, run: int, at: int | None) -> tuple[str, int, Any]:
-    """The prefix of the streams that hold a run's arrays, their row, and a record with a grade."""
+    """The prefix of the names of a run's outputs, their row, and a record with a grade."""
     if at is None:
         return "", run, _row(read, "results", run)
     if run != 0:
@@ -181,8 +129,8 @@ def _snapshot_rows(read: Read) -> Records:
     return read_all(read, "snapshots", MOST_SNAPSHOTS, SNAPSHOT)
 
 
-def _row(read: Read, kind: str, row: int) -> NDArray[Any]:
-    for chunk in read(kind, row, row + 1):
+def _row(read: Read, name: str, row: int) -> NDArray[Any]:
+    for chunk in read(name, row, row + 1):
         own: NDArray[Any] = chunk.rows[0].copy()  # Stored bytes are read-only.
         return own
     detail = "this run has not finished; wait for the job, or ask for a snapshot with `at`"

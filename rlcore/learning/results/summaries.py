@@ -7,13 +7,14 @@ import numpy as np
 from rlcore.arrays import Bools, Records
 from rlcore.exact.evaluation.grading import Flag, evaluation_of
 from rlcore.learning.variants import Variant
+from rlcore.statistics.outputs import improves_policy
 from rlcore.statistics.summaries import Summary, summary_of
 
 
 def summarize(variant: Variant, results: Records, has_goals: bool) -> Summary:
     """Summarise the results that a variant has so far."""
     notes = _notes_on(variant, results) if len(results) else []
-    return summary_of(results, has_goals, variant.max_steps, variant.length, variant.planner, notes)
+    return summary_of(results, has_goals, variant.max_steps, variant.length, notes)
 
 
 def _notes_on(variant: Variant, results: Records) -> list[str]:
@@ -27,13 +28,13 @@ def _notes_on(variant: Variant, results: Records) -> list[str]:
                 else "Lower `alpha`."
             )
         )
-    if variant.predicts:
+    if variant.produces.policy == "given":  # Its grade says nothing of what was learned.
         return notes
     notes += _on_grades(variant, results["grade"])
     unsettled = ~results["converged"] & ~diverged & ~np.isnan(results["grade"]["optimal_value"])
     if variant.planner:
         notes += _on_planner(variant, results[0])
-    elif variant.greedy and unsettled.any():
+    elif variant.produces.policy == "greedy" and unsettled.any():
         length = "total_steps" if variant.by_steps else "episodes"
         notes.append(
             f"The greedy policy had not converged{_among(unsettled)}. "
@@ -57,7 +58,7 @@ def _on_grades(variant: Variant, grades: Records) -> list[str]:
         return [f"{note} So {missing} are null too." for note in notes]
 
     notes, poor = [], ~grades["optimal"]
-    policy = "The greedy policy" if variant.greedy else "The policy"
+    policy = "The greedy policy" if variant.produces.policy == "greedy" else "The policy"
     if poor.any():
         note = f"{policy} is not optimal{_among(poor)}"
         if len(gaps := grades["gap"][grades["gap"] > 0]):
@@ -69,7 +70,8 @@ def _on_grades(variant: Variant, grades: Records) -> list[str]:
             f"Its episodes return less than the solution's{_among(hidden)}, though the discount "
             "hides the gap. A larger `gamma` would show it."
         )
-    if (endless := poor & np.isnan(grades["path_length"])).any() and not variant.baseline:
+    endless = poor & np.isnan(grades["path_length"])
+    if endless.any() and improves_policy(variant.produces):
         notes.append(f"{policy} never ends an episode{_among(endless)}, so it has no path.")
     if (unknown := np.isnan(grades["gap"])).any() and len(grades) > 1:
         notes.append(f"The gap is not finite, or not known,{_among(unknown)}; `gap` omits those.")

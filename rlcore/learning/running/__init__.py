@@ -1,1 +1,1 @@
-"""Advancing a job's runs in bounded slices, and measuring them. Start with `slices.py`."""
+"""Advancing a job's batches for a bounded time, and measuring the runs. See `batches.py`."""

@@ -1,4 +1,4 @@
-"""A slice of a planner's iterations."""
+"""Advancing a planner, and collecting what it produces."""
 
 from bisect import bisect_right
 
@@ -8,14 +8,14 @@ from rlcore.algorithms.parts.planner import Planner
 from rlcore.arrays import Floats
 from rlcore.exact.evaluation.grading import grade_actions, start_value
 from rlcore.exact.solver.backups import action_values
-from rlcore.learning.records import RESULT, Checkpoint, Chunk, Slice, blank
+from rlcore.learning.records import RESULT, Advanced, Checkpoint, Chunk, blank
 from rlcore.learning.running.pacing import Pace
 from rlcore.learning.running.snapshots import snapshot_rows, snapshot_schedule, ungraded
 from rlcore.learning.variants import Variant
 from rlcore.worlds.compiler import World
 
 
-def advance_planner(world: World, variant: Variant, checkpoint: Checkpoint, pace: Pace) -> Slice:
+def advance_planner(world: World, variant: Variant, checkpoint: Checkpoint, pace: Pace) -> Advanced:
     table, most = world.table, variant.settings["max_iterations"]
     values = checkpoint.setdefault("values", np.zeros(table.n_states))
     actions = checkpoint.setdefault("actions", np.zeros(table.n_states, np.int32))
@@ -39,7 +39,7 @@ def advance_planner(world: World, variant: Variant, checkpoint: Checkpoint, pace
             break
     checkpoint["iterations"] = np.array(iterations)
     progress = _progress(variant, checkpoint["first_residual"], residuals[-1:], iterations / most)
-    return Slice(checkpoint, chunks, iterations * pairs, 1.0 if done else progress, done, None)
+    return Advanced(checkpoint, chunks, iterations * pairs, 1.0 if done else progress, done, None)
 
 
 def _snapshot(
@@ -53,9 +53,9 @@ def _snapshot(
         grades = grade_actions(world, actions[None], variant.gamma, variant.max_steps)
     chunks = [Chunk("snapshots", number, snapshot_rows(iterations, grades))]
     arrays: Checkpoint = {"q": q, "values": values, "actions": actions}
-    for kind, rows in arrays.items():
+    for name, rows in arrays.items():
         chunks.append(
-            Chunk(kind, 0, rows[None]) if done else Chunk(f"snapshot_{kind}", number, rows[None])
+            Chunk(name, 0, rows[None]) if done else Chunk(f"snapshot_{name}", number, rows[None])
         )
     if done:
         result = blank(1, RESULT)

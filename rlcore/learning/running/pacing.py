@@ -1,4 +1,4 @@
-"""Limiting the time that a slice takes, when the cost of one step is not known beforehand."""
+"""Limiting the time that a task takes, when the cost of one step is not known beforehand."""
 
 import time
 
@@ -12,6 +12,7 @@ class Pace:
 
     def __init__(self, seconds: float, budget: int) -> None:
         self._deadline = time.monotonic() + seconds
+        self._halfway = self._deadline - seconds / 2
         self._budget = max(budget, 1)
         self._portion = 1
         self._offered_at = 0.0
@@ -20,12 +21,16 @@ class Pace:
     def spent(self) -> bool:
         return self._budget <= 0 or time.monotonic() > self._deadline
 
+    @property
+    def half_spent(self) -> bool:
+        return self.spent or time.monotonic() > self._halfway
+
     def begin_with(self, portion: int) -> None:
         """Skip the small first portions, if this much work is known to be quick."""
         self._portion = max(portion, 1)
 
     def offer(self) -> int:
-        """How many rounds or iterations to do next. It is at least 1."""
+        """How many steps or iterations to do next. It is at least 1."""
         raise_if_stopped()
         self._offered_at = time.monotonic()
         return max(1, min(self._portion, self._budget))

@@ -27,7 +27,7 @@ def most_snapshots(pairs: int) -> int:
 
 def snapshot_schedule(variant: Variant, pairs: int) -> Sequence[int]:
     """The episodes, steps or iterations that get a snapshot. The run's end always gets one."""
-    if variant.baseline:
+    if not variant.uses("snapshot_every"):
         return ()
     last = variant.settings["max_iterations"] if variant.planner else variant.length
     if every := variant.snapshot_every:

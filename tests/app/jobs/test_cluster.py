@@ -7,7 +7,7 @@ import pytest
 
 from app.jobs.cluster import Cluster
 from app.jobs.remote import run_remotely
-from app.jobs.task import Part, Task
+from app.jobs.task import Task
 from rlcore.learning.plan import plan_job
 from rlcore.learning.registry import built_in_algorithms
 from rlcore.learning.spec import job_spec
@@ -68,7 +68,7 @@ def test_a_task_that_is_stopped_frees_its_dask_worker(dask):
         layouts, algorithms = [catalogue()["cliff-walking"]], built_in_algorithms()
         checked = job_spec(algorithms)(layout="cliff-walking", **spec)
         plan = plan_job(checked, layouts, algorithms, 1)
-        return Task(layouts, [Part(plan.batches[0], plan.variants[0], None)], math.inf)
+        return Task(layouts, {0: plan.variants[0]}, {plan.batches[0]: None}, math.inf)
 
     def run(task, flag):
         with watching(flag):

@@ -43,7 +43,7 @@ def test_plain_python_gives_the_same_bits_even_with_a_square_root():
     fields = {"algorithm": CountBonus, "episodes": 4000, "alpha": 1, "epsilon": 0, "seed": 0}
     fields |= {"snapshot_every": 1, "gamma": 0, "max_steps": 1, "initial_q": -9}
     [compiled], [plain] = (train("trap-4x3", compiled=way, **fields) for way in (True, False))
-    tables = [[c.rows for c in each.chunks if c.kind == "snapshot_q"] for each in (compiled, plain)]
+    tables = [[c.rows for c in each.chunks if c.name == "snapshot_q"] for each in (compiled, plain)]
     assert np.concatenate(tables[0]).tobytes() == np.concatenate(tables[1]).tobytes()
 
 

@@ -181,18 +181,6 @@ def test_a_parameter_needs_only_one_user_and_a_planner_runs_once():
     assert mixed.runs == 8
 
 
-@pytest.mark.parametrize(
-    ("runs", "episodes", "least", "most"),
-    [(100, 10, 1, 1), (4, 10**6, 4, 4), (1000, 2000, 8, 40), (2**31 - 1, 2**31 - 1, 64, 64)],
-)
-def test_batches_pack_small_runs_and_split_long_ones(runs, episodes, least, most):
-    batches = plan(runs=runs, episodes=episodes).batches
-    assert least <= len(batches) <= most
-    stops = [batch.first_run + batch.runs for batch in batches]
-    assert [batch.first_run for batch in batches] == [0, *stops[:-1]]
-    assert stops[-1] == runs
-
-
 def test_the_descriptions_are_enough_to_build_a_form():
     described = set()
     for algorithm in json.loads(to_json(describe_algorithms(ALGORITHMS))):

@@ -67,7 +67,7 @@ def test_what_is_not_there_is_refused():
     [trained] = train("trap-4x3", runs=2)
     assert refusal(trained.q, 0, 11).detail.endswith("10, 15")
     assert refusal(trained.policy, 1, 10).code == "unknown_snapshot"
-    unfinished = [chunk for chunk in trained.chunks if chunk.kind.startswith("snapshot")]
+    unfinished = [chunk for chunk in trained.chunks if chunk.name.startswith("snapshot")]
     running = replace(trained, chunks=unfinished)
     assert refusal(running.q).code == refusal(running.policy).code == "not_ready"
     assert running.policy(at=10).converged is None

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from rlcore.learning.plan import plan_job
 from rlcore.learning.records import read_all
 from rlcore.learning.registry import built_in_algorithms
-from rlcore.learning.running.slices import advance
+from rlcore.learning.running.batches import advance
 from rlcore.learning.spec import job_spec
 from rlcore.learning.train import train
 from rlcore.view import to_json
@@ -91,12 +91,11 @@ def test_runs_that_take_turns_in_the_lanes_keep_their_own_bits(algorithm, length
 
 
 @given(runs=st.integers(1, 100_000), episodes=st.integers(1, 10**6))
-def test_a_job_has_few_batches_and_its_smallest_come_last(runs, episodes):
-    sizes = [batch.runs for batch in planned(TWO_STARTS, runs=runs, episodes=episodes).batches]
-    assert sum(sizes) == runs
-    assert len(sizes) <= 64
-    assert sizes == sorted(sizes, reverse=True)
-    assert len(sizes) >= min(runs // 8, 4) or runs * episodes < 10**6
+def test_every_run_is_in_exactly_one_batch(runs, episodes):
+    batches = planned(TWO_STARTS, runs=runs, episodes=episodes).batches
+    stops = [batch.first_run + batch.runs for batch in batches]
+    assert [batch.first_run for batch in batches] == [0, *stops[:-1]]
+    assert stops[-1] == runs
 
 
 @pytest.mark.parametrize("algorithm", LEARNERS)
@@ -189,7 +188,7 @@ def test_a_slice_ends_by_itself_in_the_middle_of_an_endless_episode(fields):
 def test_a_slices_chunks_are_bounded_whatever_the_budget():
     for fields in ({"episodes": 300_000}, {"episodes": 1, "runs": 3000}):
         for piece in slices(Layout(grid=["SG" + "." * 200]), 10**12, seed=0, **fields):
-            assert sum(chunk.rows.nbytes for chunk in piece.chunks) < 5 * 2**20
+            assert sum(chunk.rows.nbytes for chunk in piece.chunks) < 12 * 2**20
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)

@@ -1,7 +1,6 @@
-"""A slice of a batch's runs: step them a group at a time, and collect what they produce."""
+"""Advancing the group of a batch's runs whose turn it is, and collecting what it produces."""
 
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,26 +14,28 @@ from rlcore.learning.lockstep.memory import sizes_of
 from rlcore.learning.lockstep.new_runs import new_group
 from rlcore.learning.lockstep.stops import stops_of
 from rlcore.learning.own.methods import check_schedules
-from rlcore.learning.records import Checkpoint, Chunk, Slice, episode_series
-from rlcore.learning.running.endings import final_chunks, snapshot_chunks
+from rlcore.learning.records import Advanced, Checkpoint, Chunk, episode_series
+from rlcore.learning.running.endings import final_chunks
+from rlcore.learning.running.measuring import measure, output_arrays, snapshot_chunks
 from rlcore.learning.running.pacing import Pace
-from rlcore.learning.running.series import NEED_TABLES, point_series
 from rlcore.learning.running.snapshots import snapshot_schedule
 from rlcore.learning.variants import Batch, Variant
 from rlcore.statistics.moments import POINTS, Gatherer, batch_gatherer, gather, widened
 from rlcore.worlds.compiler import World
 
+# What a checkpoint keeps between two groups. Its other arrays belong to the group.
+_BATCH_ARRAYS = {"label", "finished", *Gatherer._fields}
 _QUICK_WORK = 2**20  # Values that a built-in learner reads and writes in a few milliseconds.
 
 
-def advance_runs(
+def advance_group(
     worlds: Sequence[World],
     variant: Variant,
     batch: Batch,
     checkpoint: Checkpoint,
     pace: Pace,
     compiled: bool,
-) -> Slice:
+) -> Advanced:
     """Advance one group, until its runs end or the time is up."""
     table = worlds[0].table
     sizes = sizes_of(variant, table.n_states, table.n_actions)
@@ -51,17 +52,18 @@ def advance_runs(
     if "cells" not in checkpoint:
         count = min(batch.runs - runs, sizes.group_runs if compiled else 1)
         checkpoint |= new_group(worlds[0], variant, sizes, batch.first_run + runs, count)
+        checkpoint["metric_sums"] = np.zeros((len(variant.point_metrics), count))
 
     group = Group(worlds, variant, sizes.lanes, checkpoint, compiled)
-    chunks = _advance_group(group, batch.first_run + runs, pace)
+    chunks = _through_stops(group, batch.first_run + runs, pace)
     steps += int(group.variables["steps"].sum())
     runs += int(group.clock.sum()) / variant.length
     if group.clock.min() == variant.length:
         finished[:] = runs, steps
-        for name in [name for name in checkpoint if name.startswith(("cells", "table."))]:
+        for name in checkpoint.keys() - _BATCH_ARRAYS:
             del checkpoint[name]
     moments = checkpoint.get("moments")
-    return Slice(
+    return Advanced(
         checkpoint=checkpoint,
         chunks=chunks,
         steps=steps,
@@ -71,47 +73,49 @@ def advance_runs(
     )
 
 
-def _advance_group(group: Group, first_run: int, pace: Pace) -> list[Chunk]:
+def _through_stops(group: Group, first_run: int, pace: Pace) -> list[Chunk]:
     """Take all the runs from stop to stop: the curve's points, the snapshots, and the end."""
-    variant, table, series = group.variant, group.worlds[0].table, point_series(group.variant)
-    points = min(variant.length, POINTS) if series else 1
+    variant, table, metrics = group.variant, group.worlds[0].table, group.variant.point_metrics
+    points = min(variant.length, POINTS) if metrics else 1
     schedule = () if first_run else snapshot_schedule(variant, table.n_states * table.n_actions)
     stops = stops_of(
-        variant.length, points, bool(NEED_TABLES & series.keys()), schedule, group.count
+        variant.length, points, any(each.reads_outputs for each in metrics), schedule, group.count
     )
     now = int(group.clock.min())
     passed, snapshot = bisect_right(stops.at, now), bisect_right(schedule, now)
     first_point = int(stops.for_point[stops.copies_in(passed)].sum()) // group.count
     stops = stops.without(passed)
 
-    measured: dict[str, list[Floats]] = defaultdict(list)  # Each part is (points, runs).
+    measured: list[Floats] = []  # Each is (metrics, points * runs).
     chunks: list[Chunk] = []
     while True:
         rounds = pace.offer()
         reached, unused, sample = group.advance(stops, rounds)
         pace.used(rounds - unused)
         copies, stops = stops.copies_in(reached), stops.without(reached)
-        if series and stops.for_point[copies].any():
-            at_points = sample.only(stops.for_point[copies])
-            for name, measure in series.items():
-                measured[name].append(measure(group, at_points).reshape(-1, group.count))
+        if metrics and stops.for_point[copies].any():
+            measured.append(measure(group, sample.only(stops.for_point[copies])))
         if taken := int(stops.for_snapshot[copies].sum()):
-            chunks += snapshot_chunks(variant, snapshot, sample.only(stops.for_snapshot[copies]))
+            chunks += snapshot_chunks(group, snapshot, sample.only(stops.for_snapshot[copies]))
             snapshot += taken
         ended, log_is_full = len(stops.at) == 0, unused and not reached
         if ended or log_is_full or pace.spent:
             break
 
     chunks += _episode_chunks(group, first_run, ended)
-    for name, parts in measured.items():
-        values = np.concatenate(parts)
-        chunks += _run_chunks(name, values.T.copy(), first_run, points, first_point)
-        if name == "errors":  # `cumsum` adds in order, so no bit depends on the slices.
-            values[0] += group.variables["_total_error"]
-            group.variables["_total_error"] = values.cumsum(axis=0)[-1]
+    sums = group.arrays["metric_sums"]
+    if measured:
+        values = np.hstack(measured).reshape(len(metrics), -1, group.count)
+        for metric, own in zip(metrics, values, strict=True):
+            chunks += _run_chunks(metric.name, own.T.copy(), first_run, points, first_point)
+        with np.errstate(all="ignore"):  # A metric may be infinite.
+            values[:, 0] += sums
+            # `cumsum` adds in order, so no bit depends on where the tasks end.
+            sums[:] = values.cumsum(axis=1)[:, -1]
     if ended:
         at_the_end = sample.only(np.arange(len(sample.variables))[::-1] < group.count)
-        chunks += final_chunks(group, first_run, at_the_end.tables, len(schedule))
+        arrays = output_arrays(group, at_the_end)
+        chunks += final_chunks(group, first_run, arrays, sums, len(schedule))
     return chunks
 
 
@@ -146,14 +150,14 @@ def _episode_chunks(group: Group, first_run: int, ended: bool) -> list[Chunk]:
 
 
 def _run_chunks(
-    kind: str, rows: NDArray[Any], first_run: int, length: int, first: int
+    name: str, rows: NDArray[Any], first_run: int, length: int, first: int
 ) -> list[Chunk]:
     """Chunks for (runs, n) rows. Each run has `length` rows in all, and these start at `first`."""
     if rows.shape[1] == length:
-        return [Chunk(kind, first_run * length, rows.ravel())]
+        return [Chunk(name, first_run * length, rows.ravel())]
     starts = (first_run + np.arange(len(rows))) * length + first
     return [
-        Chunk(kind, start, own)
+        Chunk(name, start, own)
         for start, own in zip(starts.tolist(), rows, strict=True)
         if len(own)
     ]
