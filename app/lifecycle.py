@@ -6,6 +6,7 @@ import gc
 from collections.abc import AsyncIterator, Awaitable, Callable
 
 from app.access.people import People
+from app.access.practice import Practice
 from app.assignments.registry import Assignments
 from app.compute import warm
 from app.errors import StartError, log
@@ -34,8 +35,9 @@ class Lifecycle:
         self.sessions = services.add(
             Sessions(settings, self.database, self.layouts, self.workers, self.assignments)
         )
+        practice = Practice(settings, self.database, self.workers)
         self.runner = services.add(
-            Runner(settings, self.database, self.layouts, self.workers, learners)
+            Runner(settings, self.database, self.layouts, self.workers, learners, practice)
         )
         self.people.on_revoke += [self.runner.cancel_all, self.sessions.drop_all]
         services.add(self)

@@ -1,22 +1,22 @@
 """Saving a task's checkpoints, chunks of results and summaries, all in one transaction."""
 
+from collections.abc import Callable
+
 import numpy as np
 from cachetools import LRUCache, cached
 from sqlalchemy import Connection, bindparam, select
 
-from app.access.classroom import best_of, record_job_best
-from app.jobs.practice import has_own_rules, is_practice
 from app.jobs.task import PackedBatch
 from app.jobs.views import ACTIVE
-from app.person import TEACHER
 from app.storage.blobs import unpack, unpack_named
 from app.storage.many_rows import insert_rows
 from app.storage.schema import batches, job_blocks, jobs, variants
+from rlcore.arrays import Records
 from rlcore.learning.plan import Plan
 from rlcore.learning.records import RESULT
 from rlcore.learning.results.summaries import summarize
 from rlcore.learning.running.checkpoints import can_resume
-from rlcore.learning.variants import Batch
+from rlcore.learning.variants import Batch, Variant
 from rlcore.view import to_json
 from rlcore.worlds.layout import Layout
 
@@ -26,9 +26,7 @@ _CHECKPOINT = select(batches.c.checkpoint).where(*_THIS_BATCH)
 _STATE = select(batches.c.steps, batches.c.progress).where(*_THIS_BATCH)
 _RESULTS = select(job_blocks.c.data).order_by(job_blocks.c.stop)
 _RESULTS = _RESULTS.filter_by(job=bindparam("job"), variant=bindparam("variant"), kind="results")
-_JOB = select(jobs.c.owner, jobs.c.status, jobs.c.steps, jobs.c.progress).filter_by(
-    id=bindparam("job")
-)
+_JOB = select(jobs.c.status, jobs.c.steps, jobs.c.progress).filter_by(id=bindparam("job"))
 _ADVANCE_JOB = jobs.update().filter_by(id=bindparam("job"))
 
 
@@ -72,7 +70,12 @@ def read_checkpoint(connection: Connection, id: str, batch: Batch) -> bytes | No
 
 
 def save(
-    connection: Connection, id: str, plan: Plan, layout: Layout, task: list[PackedBatch]
+    connection: Connection,
+    id: str,
+    plan: Plan,
+    layout: Layout,
+    task: list[PackedBatch],
+    runs_ended: Callable[[Connection, Variant, Records], None],
 ) -> None:
     """Store a task, unless its job has ended meanwhile."""
     job = connection.execute(_JOB, {"job": id}).one_or_none()
@@ -102,7 +105,5 @@ def save(
         results = np.frombuffer(records, RESULT)
         summary = to_json(summarize(variant, results, layout.has_goals)).decode()
         summaries.append(key | {"params": to_json(variant.params).decode(), "summary": summary})
-        if job.owner != TEACHER and is_practice(variant) and not has_own_rules(variant, layout):
-            best = best_of(variant.algorithm.name, variant.gamma, results["grade"])
-            record_job_best(connection, id, best)
+        runs_ended(connection, variant, results)
     insert_rows(connection, variants, summaries, replace=True)

@@ -10,7 +10,6 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from app.access.classroom import record_job_best
 from app.compute.fair_semaphore import FairSemaphore
 from app.compute.workers import Workers, working_bytes
 from app.errors import log
@@ -18,8 +17,8 @@ from app.http.listing import AnyRow
 from app.jobs import progress, store
 from app.jobs.engine import open_engine
 from app.jobs.learners import Learners
+from app.jobs.listener import Listener
 from app.jobs.plans import layout_ids, resumed_plan
-from app.jobs.practice import has_own_rules, is_practice, regraded
 from app.jobs.task import PackedBatch, Task
 from app.layouts.store import Layouts
 from app.person import Person
@@ -54,7 +53,7 @@ class Job:
 
 
 @dataclass(eq=False)
-class Work:
+class Backlog:
     """What is left of a job. Each worker takes a few batches at a time, and finishes them."""
 
     job: Job
@@ -76,11 +75,13 @@ class Runner:
         layouts: Layouts,
         workers: Workers,
         learners: Learners,
+        listener: Listener,
     ) -> None:
         self._database = database
         self._layouts = layouts
         self._workers = workers
         self._learners = learners
+        self._listener = listener
         self._engine = open_engine(settings)
         self._slots = FairSemaphore(lambda: self._engine.slots)
         self._first_slots = FairSemaphore(lambda: _FIRST_SLOTS)
@@ -89,9 +90,8 @@ class Runner:
         self._coroutines: set[asyncio.Task[None]] = set()
         self.jobs: dict[str, Job] = {}
         self.closing = False
-        self._hidden = self._purged = (
-            0  # Counts of the jobs deleted, and of those purged from disk.
-        )
+        # Counts of the jobs deleted, and of those purged from disk.
+        self._hidden = self._purged = 0
 
     @property
     def failure(self) -> str | None:
@@ -99,7 +99,9 @@ class Runner:
 
     def start(self, id: str, person: Person, layouts: list[Layout], plan: Plan) -> None:
         job = Job(id, person)
-        self._launch(job, partial(self._run, Work(job, layouts, plan, deque(plan.batches), set())))
+        self._launch(
+            job, partial(self._run, Backlog(job, layouts, plan, deque(plan.batches), set()))
+        )
 
     def resume(self, row: AnyRow, person: Person) -> None:
         async def run() -> None:
@@ -110,7 +112,7 @@ class Runner:
                 begun = {}
                 await self._write(progress.start_again, job.id, plan)
             pending = deque(batch for batch in plan.batches if not begun.get(batch))
-            await self._run(Work(job, layouts, plan, pending, set(begun)))
+            await self._run(Backlog(job, layouts, plan, pending, set(begun)))
 
         job = Job(row.id, person, row.crashes)
         self._launch(job, run)
@@ -189,100 +191,85 @@ class Runner:
         self.jobs.pop(job.id, None)
         job.ended.set()
 
-    async def _run(self, work: Work) -> None:
-        batches = self._take(work)
-        if work.job.crashes and batches:
+    async def _run(self, backlog: Backlog) -> None:
+        job, batches = backlog.job, self._take(backlog)
+        if job.crashes and batches:
             # This job was running when the server crashed. Such jobs start one at a time, so that
             # the next crash is blamed on the right one.
             async with self._suspects:
-                await self._advance(work, batches, first=True)
-        async with asyncio.TaskGroup() as group:
-            work.workers = 1
-            group.create_task(self._worker(work, group, batches, first=True))
-        if not work.job.person.teacher:
-            await self._record_practice(work)
-
-    async def _record_practice(self, work: Work) -> None:
-        """Grade again, for the class view, the variants that had their own γ or step cap."""
-        job, plan, layout = work.job, work.plan, work.layouts[0]
-        variants = {
-            number: variant
-            for number, variant in enumerate(plan.variants)
-            if is_practice(variant) and has_own_rules(variant, layout)
-        }
-        if variants:
-            grade = partial(regraded, self._database.path, job.id, variants, layout)
-            memory = working_bytes(plan.most_outcomes, layout.n_states)
-            async with (
-                self._slots.take(job.person, work.seconds, seconds=_OVERDUE * _TASK_SECONDS),
-                self._workers.reserve(job.person, memory, work.seconds),
-            ):
-                results = await self._workers.on_thread(grade)
-            await self._write(record_job_best, job.id, *results)
+                await self._advance(backlog, batches, first=True)
+        async with asyncio.TaskGroup() as workers:
+            backlog.workers = 1
+            workers.create_task(self._worker(backlog, workers, batches, first=True))
+        if change := await self._listener.job_finished(
+            job.id, job.person, backlog.layouts[0], backlog.plan
+        ):
+            await self._write(change)
 
     async def _worker(
-        self, work: Work, group: asyncio.TaskGroup, batches: list[Batch], first: bool
+        self, backlog: Backlog, workers: asyncio.TaskGroup, batches: list[Batch], first: bool
     ) -> None:
-        while batches := batches or self._take(work):
+        while batches := batches or self._take(backlog):
             # There are more workers than slots, so the slots stay busy while tasks are saved.
-            if work.pending and work.workers < 2 * self._engine.slots:
-                work.workers += 1
-                group.create_task(self._worker(work, group, [], first=False))
-            await self._advance(work, batches, first)
+            if backlog.pending and backlog.workers < 2 * self._engine.slots:
+                backlog.workers += 1
+                workers.create_task(self._worker(backlog, workers, [], first=False))
+            await self._advance(backlog, batches, first)
             first = False
-        work.workers -= 1
+        backlog.workers -= 1
 
-    def _take(self, work: Work) -> list[Batch]:
+    def _take(self, backlog: Backlog) -> list[Batch]:
         """Take many batches at first and few near the end, so that the workers finish together."""
-        share = len(work.pending) // (4 * self._engine.slots)
-        if work.finished:  # Saving a task takes time too, so quick batches are not taken singly.
-            share = max(share, int(_LEAST_SECONDS * work.finished / max(work.seconds, 1e-6)))
+        share = len(backlog.pending) // (4 * self._engine.slots)
+        if backlog.finished:  # Saving a task takes time too, so quick batches are not taken singly.
+            share = max(share, int(_LEAST_SECONDS * backlog.finished / max(backlog.seconds, 1e-6)))
         share = max(1, min(share, _MOST_BATCHES))
-        return [work.pending.popleft() for _ in range(min(share, len(work.pending)))]
+        return [backlog.pending.popleft() for _ in range(min(share, len(backlog.pending)))]
 
-    async def _advance(self, work: Work, batches: list[Batch], first: bool) -> None:
+    async def _advance(self, backlog: Backlog, batches: list[Batch], first: bool) -> None:
         """Run one task on some batches and save it. Only an unfinished batch stays in the list."""
-        job, plan = work.job, work.plan
+        job, plan, layout = backlog.job, backlog.plan, backlog.layouts[0]
+        runs_ended = partial(self._listener.runs_ended, job.id, job.person, layout)
         slots, seconds = (
             (self._first_slots, _FIRST_SECONDS) if first else (self._slots, _TASK_SECONDS)
         )
-        memory = working_bytes(plan.most_outcomes, work.layouts[0].n_states) + plan.working_bytes
+        memory = working_bytes(plan.most_outcomes, layout.n_states) + plan.working_bytes
         async with (
-            slots.take(job.person, work.seconds, seconds=_OVERDUE * seconds),
-            self._workers.reserve(job.person, memory, work.seconds),
+            slots.take(job.person, backlog.seconds, seconds=_OVERDUE * seconds),
+            self._workers.reserve(job.person, memory, backlog.seconds),
         ):
-            packed = await self._run_task(work, batches, seconds)
+            packed = await self._run_task(backlog, batches, seconds)
             await self._unsaved.acquire()
         try:
             # If a power cut loses this write, the work is done again and gives the same bits.
-            saved = (job.id, plan, work.layouts[0], packed)
+            saved = (job.id, plan, layout, packed, runs_ended)
             await self._write(progress.save, *saved, durable=False)
         finally:
             self._unsaved.release()
-        work.begun.add(packed[-1].batch)
-        work.finished += sum(each.done for each in packed)
-        work.pending.extendleft(reversed(batches[len(packed) :]))
+        backlog.begun.add(packed[-1].batch)
+        backlog.finished += sum(each.done for each in packed)
+        backlog.pending.extendleft(reversed(batches[len(packed) :]))
         batches[:] = [each.batch for each in packed if not each.done]
 
     async def _run_task(
-        self, work: Work, batches: list[Batch], seconds: float
+        self, backlog: Backlog, batches: list[Batch], seconds: float
     ) -> list[PackedBatch]:
-        if not work.running:
-            work.running = True
-            await self._write(store.mark_running, work.job.id, durable=False)
-        seconds += work.plan.working_bytes / _CHECKPOINT_BYTES_A_SECOND
-        variants = {each.variant: work.plan.variants[each.variant] for each in batches}
-        checkpoints = {each: await self._checkpoint(work, each) for each in batches}
-        task = Task(work.layouts, variants, checkpoints, seconds)
+        if not backlog.running:
+            backlog.running = True
+            await self._write(store.mark_running, backlog.job.id, durable=False)
+        seconds += backlog.plan.working_bytes / _CHECKPOINT_BYTES_A_SECOND
+        variants = {each.variant: backlog.plan.variants[each.variant] for each in batches}
+        checkpoints = {each: await self._checkpoint(backlog, each) for each in batches}
+        task = Task(backlog.layouts, variants, checkpoints, seconds)
         began = time.monotonic()
         packed = await self._workers.on_thread(partial(self._engine.run, task))
-        work.seconds += time.monotonic() - began
+        backlog.seconds += time.monotonic() - began
         return packed
 
-    async def _checkpoint(self, work: Work, batch: Batch) -> bytes | None:
-        if batch not in work.begun:
+    async def _checkpoint(self, backlog: Backlog, batch: Batch) -> bytes | None:
+        if batch not in backlog.begun:
             return None
-        return await self._database.read(progress.read_checkpoint, work.job.id, batch)
+        return await self._database.read(progress.read_checkpoint, backlog.job.id, batch)
 
     async def _write(
         self,

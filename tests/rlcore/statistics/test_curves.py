@@ -50,7 +50,7 @@ def test_a_curve_is_the_mean_and_students_interval_of_trailing_windows(points, w
 def test_gathered_moments_spare_reading_and_give_the_same_bits():
     own = trained()
     assert len(own.batches) > 1
-    results_only = replace(own, chunks=[chunk for chunk in own.chunks if chunk.kind == "results"])
+    results_only = replace(own, chunks=[chunk for chunk in own.chunks if chunk.name == "results"])
     gathered = variant_curve(own.variant, own.batches[::-1], results_only.read, 100, 50, True)
     unaided = [(batch, None) for batch, _ in own.batches]
     assert to_json(gathered) == to_json(
