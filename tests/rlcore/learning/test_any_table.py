@@ -75,7 +75,7 @@ def test_results_are_whole_and_finite(layout, algorithm, data):
         lengths = trained.episodes(run)["lengths"]
         assert ((lengths >= 1) & (lengths <= fields["max_steps"])).all()
         assert lengths.sum() <= steps == (fields["total_steps"] or lengths.sum())
-    if trained.variant.greedy:
+    if trained.variant.produces.policy == "greedy":
         available = trained.world.table.available
         assert np.isfinite(trained.q(1)[available]).all()
         assert (trained.q(1)[~available] == -np.inf).all()
