@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from fastapi import APIRouter, Query, Response
@@ -109,7 +109,8 @@ class History:
             return curve
         means = _window_means(regrets, np.asarray(curve.episodes), curve.window)
         band = Band(means, None, None, np.isfinite(means).astype(np.int32))
-        return Curve(**vars(curve) | {"regrets": band})
+        changes: dict[str, Any] = {"regrets": band}
+        return replace(curve, **changes)
 
     def curve_file(self, format: CurveFormat | Literal["json"], query: CurveFields) -> bytes:
         curve, stored = self.curve(query.points, query.window), self.stored
