@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from gridlab.assignments import Assignment
 from gridlab.connection import TIMEOUT, Connection, path_of
 from gridlab.jobs import Job, Status
-from gridlab.layouts import Layout, layout_id
+from gridlab.layouts import Layout, layout_id, world_for
 from gridlab.policy_bodies import policy_request
 from gridlab.responses import File, Policy, Response, Verdict
 from gridlab.sessions import Session, VectorSession
@@ -62,11 +62,13 @@ class Client:
         """The built-in layouts, then the others, oldest first."""
         return Layout.listed(self._connection, limit)
 
-    def layout(self, id: str) -> Layout:
-        return Layout.get(self._connection, id)
+    def layout(self, id: str, world: int | str | None = None) -> Layout:
+        """`world` chooses one of a family's worlds. By default, it is 0."""
+        shown = self._connection.json("GET", path_of("layouts", id), world=world)
+        return Layout(self._connection, shown)
 
     def add_layout(self, grid: Sequence[str] | None = None, **fields: Any) -> Layout:
-        """Store a layout, from a `grid`, a `table`, `P` and `R`, `transitions`, or a `base`.
+        """Store a layout, from a `grid`, a `table`, `P` and `R`, `transitions`, `family` or `base`.
 
         Arrays may be numpy's. In `R`, -inf marks an action that is not available.
         """
@@ -105,11 +107,17 @@ class Client:
         return self.add_layout(**layout_fields(env) | fields)
 
     def solve(
-        self, layout: str | Layout, gamma: float | None = None, tolerance: float | None = None
+        self,
+        layout: str | Layout,
+        gamma: float | None = None,
+        tolerance: float | None = None,
+        world: int | None = None,
     ) -> Policy:
         """The optimal policy and its values."""
         path = f"{path_of('layouts', layout_id(layout))}/solution"
-        return Policy.fetch(self._connection, path, gamma=gamma, tolerance=tolerance)
+        return Policy.fetch(
+            self._connection, path, gamma=gamma, tolerance=tolerance, world=world_for(layout, world)
+        )
 
     def evaluate(
         self,
@@ -121,6 +129,7 @@ class Client:
         probabilities: ArrayLike | None = None,
         file: File | None = None,
         form: str | None = None,
+        world: int | None = None,
         **options: Any,
     ) -> Policy:
         """Grade a policy, given in one of five ways. `options` are fields such as `gamma`.
@@ -130,7 +139,7 @@ class Client:
         path = f"{path_of('layouts', layout_id(layout))}/evaluate"
         given = {"policy": policy, "q": q, "actions": actions, "probabilities": probabilities}
         body, query = policy_request(given | options, file, form)
-        return Policy.fetch(self._connection, path, body, **query)
+        return Policy.fetch(self._connection, path, body, **query, world=world_for(layout, world))
 
     def check_updates(
         self, transitions: Iterable[Mapping[str, Any]], *, gamma: float, **more: Any
@@ -169,12 +178,14 @@ class Client:
     ) -> Session:
         """`max_steps` is the step cap, or 0 for none. By default, it is the layout's."""
         fields |= {"layout": layout_id(layout), "max_steps": max_steps}
+        fields["world"] = world_for(layout, fields.get("world"))
         return Session.create(self._connection, fields)
 
     def start_vector_session(
         self, layout: str | Layout, num_envs: int, max_steps: int | None = None, **fields: Any
     ) -> VectorSession:
         fields |= {"layout": layout_id(layout), "num_envs": num_envs, "max_steps": max_steps}
+        fields["world"] = world_for(layout, fields.get("world"))
         return VectorSession.create(self._connection, fields)
 
     def sessions(self, limit: int | None = None) -> list[Session]:

@@ -1,20 +1,38 @@
 """A stored layout."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gridlab.records import Record
 from gridlab.responses import Format, Picture, Response
 
 
 class Layout(Record):
-    """Printing it shows its grid. The fields that do not apply to it are `None`."""
+    """Printing it shows its grid. The fields that do not apply to it are `None`.
+
+    Of a family it shows one `world`, which exact answers, sessions and environments then use.
+    """
 
     _collection = "layouts"
 
     def __str__(self) -> str:
         return "\n".join(self.grid) if self.grid else repr(self)
+
+    def refresh(self) -> Self:
+        self._take(self._connection.json("GET", self._path, world=self.json.get("world")))
+        self._is_partial = False
+        return self
+
+    def spec(self) -> dict[str, Any]:
+        """The fields that it was given, which `add_layout` takes too."""
+        return dict(self._json("spec"))
+
+    def coordinates(self) -> dict[str, NDArray[Any]]:
+        """For each name, a number for each state."""
+        named = self._json("coordinates")["coordinates"]
+        return {name: np.array(values) for name, values in named.items()}
 
     def share(self, shared: bool = True) -> Self:
         """For the teacher: let students read this layout, or make it private again."""
@@ -23,20 +41,27 @@ class Layout(Record):
 
     def mdp(self) -> Response:
         """Every transition, as columns."""
-        return Response(self._json("mdp"))
+        return Response(self._json("mdp", world=world_for(self)))
 
     def dense_mdp(self) -> Response:
         """The arrays `P` and `R`, such that `R + gamma * P @ V` gives the action values.
 
         `R` is -inf for an action that is not available.
         """
-        mdp = Response(self._json("mdp/dense"))
+        mdp = Response(self._json("mdp/dense", world=world_for(self)))
         mdp.R[np.isnan(mdp.R)] = -np.inf
         return mdp
 
     def picture(self, format: Format = "png") -> Picture:
-        return Picture(self._read(f"render.{format}"), format)
+        return Picture(self._read(f"render.{format}", world=world_for(self)), format)
 
 
 def layout_id(layout: str | Layout) -> str:
     return layout.id if isinstance(layout, Layout) else layout
+
+
+def world_for(layout: object, world: int | str | None = None) -> Any:
+    """The world that was asked for, or else the one that a `Layout` shows. `None` stands for 0."""
+    if world is None and isinstance(layout, Layout):
+        world = layout.json.get("world") or None
+    return int(world) if isinstance(world, str) and world.isdecimal() else world

@@ -25,6 +25,7 @@ _PLAIN = {
     "spec",
     "params",
     "tiles",
+    "family",
     "cell",
     "cells",
     "best_actions",
@@ -158,10 +159,10 @@ class Drawable(Response):
 
 
 class Policy(Drawable):
-    """A policy and its exact values. Printing it shows its arrows."""
+    """A policy and its exact values. Printing it shows its arrows, or else its `text`."""
 
     def __str__(self) -> str:
-        return "\n".join(self.arrows) or repr(self)
+        return "\n".join(self.arrows) or self.text().rstrip()
 
     def text(self) -> str:
         """The policy as text, with every action that ties or that has a probability."""

@@ -13,6 +13,8 @@ def sendable_table(fields: dict[str, Any]) -> dict[str, Any]:
     sent = fields | {name: _dense(fields[name]) for name in ("P", "R") if name in fields}
     if isinstance(rewards := sent.get("R"), np.ndarray) and rewards.dtype.kind == "f":
         _check_rewards(rewards, sent.get("P"))
+    if hasattr(fields.get("coordinates"), "keys"):  # It may be a pandas DataFrame too.
+        sent["coordinates"] = dict(fields["coordinates"])
     transitions = fields.get("transitions")
     if isinstance(transitions, Response):
         sent["transitions"] = transitions.json

@@ -12,6 +12,7 @@ from rlcore.exact.views import PolicyView, Report
 from rlcore.pictures.text import policy_text
 from rlcore.view import to_json
 from rlcore.worlds.compiler import World
+from rlcore.worlds.coordinates import coordinates_of
 
 PolicyFormat = Literal["txt", "csv", Picture]
 POLICY_FORMATS = ("txt", "csv", "png", "svg")
@@ -62,7 +63,7 @@ def _csv(world: World, view: PolicyView) -> bytes:
     states = np.arange(world.table.n_states)
     columns: dict[str, ArrayLike] = {"state": states}
     if world.grid is not None:
-        columns["row"], columns["column"] = np.divmod(states, world.grid.width)
+        columns |= coordinates_of(world.layout)
     columns |= {"action": view.actions, "value": view.values}
     if view.estimates is not None:
         columns["estimate"] = view.estimates

@@ -19,8 +19,8 @@ from app.layouts.posted_policies import (
     own_result,
     posted_policy,
 )
-from app.layouts.routes import LayoutId, posted_layout
-from app.layouts.store import StoredLayout, check_size, find_layout
+from app.layouts.routes import LayoutId, WorldQuery, posted_layout
+from app.layouts.store import StoredLayout, check_size, find_world
 from app.settings import Settings
 from rlcore.arrays import Bools
 from rlcore.exact.evaluation.policies import optimal_view, solution_view
@@ -30,6 +30,7 @@ from rlcore.exact.mdp import dense_mdp, sparse_mdp
 from rlcore.exact.solver.optimum import DEFAULT_TOLERANCE as TOLERANCE
 from rlcore.exact.views import DenseMdp, Mdp, OptimalQ, PolicyView, Report, SolutionView
 from rlcore.worlds.compiler import compile_layout
+from rlcore.worlds.families.numbered import numbered_world
 from rlcore.worlds.layout import Layout
 
 router = APIRouter(tags=["exact answers"])
@@ -44,9 +45,9 @@ def _mdp(layout: Layout, format: Literal["json", "csv"]) -> Mdp | bytes:
 
 
 async def _mdp_response(
-    context: RequestContext, id: str, format: Literal["json", "csv"]
+    context: RequestContext, id: str, world: int, format: Literal["json", "csv"]
 ) -> Response:
-    stored = await find_layout(context, id)
+    stored = await find_world(context, id, world)
     context.settings.check(
         "max_mdp_entries", stored.n_outcomes, "the table has {} outcomes to list"
     )
@@ -54,14 +55,14 @@ async def _mdp_response(
 
 
 @router.get("/layouts/{id}/mdp", **schemas(Mdp))
-async def get_mdp(context: Context, id: LayoutId) -> Response:
+async def get_mdp(context: Context, id: LayoutId, world: WorldQuery = 0) -> Response:
     """The states, the actions, and every transition with its probability and reward."""
-    return await _mdp_response(context, id, "json")
+    return await _mdp_response(context, id, world, "json")
 
 
 @router.get("/layouts/{id}/mdp.csv", **schemas(("csv",)))
-async def export_mdp(context: Context, id: LayoutId) -> Response:
-    return await _mdp_response(context, id, "csv")
+async def export_mdp(context: Context, id: LayoutId, world: WorldQuery = 0) -> Response:
+    return await _mdp_response(context, id, world, "csv")
 
 
 def _dense_mdp(layout: Layout, max_entries: int) -> DenseMdp:
@@ -69,9 +70,9 @@ def _dense_mdp(layout: Layout, max_entries: int) -> DenseMdp:
 
 
 @router.get("/layouts/{id}/mdp/dense", **schemas(DenseMdp))
-async def get_dense_mdp(context: Context, id: LayoutId) -> Response:
+async def get_dense_mdp(context: Context, id: LayoutId, world: WorldQuery = 0) -> Response:
     """`P` and `R` as arrays, such that `R + gamma * P @ V` is right."""
-    stored = await find_layout(context, id)
+    stored = await find_world(context, id, world)
     most = context.settings.max_mdp_entries
     return await context.respond(_dense_mdp, stored.layout, most)
 
@@ -83,10 +84,14 @@ def _solved(view: Callable[..., Any], layout: Layout, gamma: float | None, toler
 
 @router.get("/layouts/{id}/solution", **schemas(SolutionView))
 async def get_solution(
-    context: Context, id: LayoutId, gamma: Gamma = None, tolerance: Tolerance = TOLERANCE
+    context: Context,
+    id: LayoutId,
+    gamma: Gamma = None,
+    tolerance: Tolerance = TOLERANCE,
+    world: WorldQuery = 0,
 ) -> Response:
     """The optimal policy and its values."""
-    stored = await find_layout(context, id)
+    stored = await find_world(context, id, world)
     return await context.respond(_solved, solution_view, stored.layout, gamma, tolerance)
 
 
@@ -102,8 +107,9 @@ async def export_solution(
     format: PolicyFormat,
     gamma: Gamma = None,
     tolerance: Tolerance = TOLERANCE,
+    world: WorldQuery = 0,
 ) -> Response:
-    stored = await find_layout(context, id)
+    stored = await find_world(context, id, world)
     # A picture is drawn in another process, which does not share this one's cached solutions.
     view, ties = await context.compute(_solved, optimal_view, stored.layout, gamma, tolerance)
     return await context.respond(_exported, stored, view, ties, format, format=format)
@@ -111,14 +117,18 @@ async def export_solution(
 
 @router.get("/layouts/{id}/solution/q", **schemas(OptimalQ))
 async def get_optimal_q(
-    context: Context, id: LayoutId, gamma: Gamma = None, tolerance: Tolerance = TOLERANCE
+    context: Context,
+    id: LayoutId,
+    gamma: Gamma = None,
+    tolerance: Tolerance = TOLERANCE,
+    world: WorldQuery = 0,
 ) -> Response:
     """Q*: the value of each action in each state, if the optimal policy follows it."""
-    stored = await find_layout(context, id)
+    stored = await find_world(context, id, world)
     return await context.respond(_solved, optimal_q_view, stored.layout, gamma, tolerance)
 
 
-async def _previewed(context: RequestContext) -> Layout:
+async def _previewed(context: RequestContext, world: int) -> Layout:
     """The posted layout, if it is small enough to preview."""
     async with context.upload() as body:
         layout, _ = await posted_layout(context, body)
@@ -126,22 +136,22 @@ async def _previewed(context: RequestContext) -> Layout:
     context.settings.check("max_preview_cells", layout.n_states, what)
     n_outcomes = await context.compute(check_size, layout, context.settings)
     context.memory = working_bytes(n_outcomes, layout.n_states)
-    return layout
+    return await context.compute(numbered_world, layout, world)
 
 
 @router.post("/layouts/preview", **schemas(SolutionView, Layout))
 async def preview_solution(
-    context: Context, gamma: Gamma = None, tolerance: Tolerance = TOLERANCE
+    context: Context, gamma: Gamma = None, tolerance: Tolerance = TOLERANCE, world: WorldQuery = 0
 ) -> Response:
     """The solution of a small layout, storing nothing."""
-    layout = await _previewed(context)
+    layout = await _previewed(context, world)
     return await context.respond(_solved, solution_view, layout, gamma, tolerance)
 
 
 @router.post("/layouts/preview/mdp", **schemas(Mdp, Layout))
-async def preview_mdp(context: Context) -> Response:
+async def preview_mdp(context: Context, world: WorldQuery = 0) -> Response:
     """The transitions of a small layout, storing nothing."""
-    layout = await _previewed(context)
+    layout = await _previewed(context, world)
     return await context.respond(_mdp, layout, "json")
 
 
@@ -166,28 +176,36 @@ def _report(
 
 
 async def _evaluate(
-    context: RequestContext, id: str, query: PolicyQuery, format: Format, heat: Heat
+    context: RequestContext, id: str, world: int, query: PolicyQuery, format: Format, heat: Heat
 ) -> Response:
-    stored = await find_layout(context, id)
+    stored = await find_world(context, id, world)
     async with context.upload() as body:
         arguments = (stored, body, query, context.settings, format, heat)
         content, best = await context.compute(_report, *arguments, format=format)
-    if best is not None and not context.person.teacher:
+    # The class view compares results on one world of each layout.
+    if best is not None and world == 0 and not context.person.teacher:
         await context.database.write(record_best, context.person.id, id, best)
     return encoded(content, format)
 
 
 @router.post("/layouts/{id}/evaluate", **schemas(Report, EvaluationSpec))
-async def evaluate_policy(context: Context, id: LayoutId, query: Options) -> Response:
+async def evaluate_policy(
+    context: Context, id: LayoutId, query: Options, world: WorldQuery = 0
+) -> Response:
     """Grade a policy or a Q-table exactly, and list its mistakes.
 
     The body may also be a file as it was saved: JSON, CSV, other text or `.npy`.
     """
-    return await _evaluate(context, id, query, "json", "values")
+    return await _evaluate(context, id, world, query, "json", "values")
 
 
 @router.post("/layouts/{id}/evaluate.{format}", **schemas(POLICY_FORMATS, EvaluationSpec))
 async def export_evaluated_policy(
-    context: Context, id: LayoutId, format: PolicyFormat, query: Options, heat: Heat = "values"
+    context: Context,
+    id: LayoutId,
+    format: PolicyFormat,
+    query: Options,
+    heat: Heat = "values",
+    world: WorldQuery = 0,
 ) -> Response:
-    return await _evaluate(context, id, query, format, heat)
+    return await _evaluate(context, id, world, query, format, heat)

@@ -18,15 +18,18 @@ from app.layouts.store import (
     StoredLayout,
     check_size,
     find_layout,
+    find_world,
     to_columns,
 )
-from app.layouts.views import LayoutList, LayoutView, layout_view
+from app.layouts.views import Coordinates, LayoutList, LayoutView, layout_view
 from app.settings import Settings
 from rlcore.pictures.text import world_text
 from rlcore.refusal import Refusal
 from rlcore.spec import Flag, Spec, is_given
 from rlcore.view import to_json
 from rlcore.worlds.compiler import compile_layout
+from rlcore.worlds.coordinates import coordinates_of
+from rlcore.worlds.families.kinds import MAX_WORLD
 from rlcore.worlds.layout import Layout
 from rlcore.worlds.maps import MapOptions, may_hold_table, read_map
 from rlcore.worlds.tables.long_json import parse_layout_json
@@ -34,6 +37,7 @@ from rlcore.worlds.tables.long_json import parse_layout_json
 router = APIRouter(prefix="/layouts", tags=["layouts"])
 
 LayoutId = Annotated[str, Path(examples=["trap-4x3"])]
+WorldQuery = Annotated[int, Query(ge=0, le=MAX_WORLD, description="Which world of a family.")]
 
 
 _MAP_EXAMPLE = "...G\n.#.X\nS...\n"
@@ -47,7 +51,7 @@ class Sharing(Spec):
 
 
 class NewLayout(Layout):
-    """A world: give `grid`, `table`, `P` and `R`, `transitions`, or a `base` to change."""
+    """A world: give `grid`, `table`, `P` and `R`, `transitions`, `family`, or a `base`."""
 
     shared: Flag = False
     """For the teacher: whether students can read the layout."""
@@ -78,11 +82,13 @@ def _checked_columns(layout: Layout, settings: Settings) -> dict[str, Any]:
     return to_columns(layout, check_size(layout, settings))
 
 
-def _shown(stored: StoredLayout, status: int = 200) -> Response:
-    return json_response(
-        layout_view(stored.id, stored.owner, stored.shared, stored.created_at, stored.layout),
-        status,
-    )
+async def _shown(
+    context: RequestContext, stored: StoredLayout, status: int = 200, world: int = 0
+) -> Response:
+    layout = stored.layout
+    view = partial(layout_view, stored.id, stored.owner, stored.shared, stored.created_at, layout)
+    is_quick = layout.grid is not None or (layout.table is not None and not stored.large)
+    return json_response(view(world) if is_quick else await context.compute(view, world), status)
 
 
 async def _store(context: RequestContext, layout: Layout, shared: bool) -> Response:
@@ -90,7 +96,7 @@ async def _store(context: RequestContext, layout: Layout, shared: bool) -> Respo
         raise Refusal("forbidden", "only the teacher can share a layout; remove `shared`", "shared")
     columns = await context.compute(_checked_columns, layout, context.settings)
     columns["shared"] = shared
-    return _shown(await context.service(Layouts).add(context.person, columns), 201)
+    return await _shown(context, await context.service(Layouts).add(context.person, columns), 201)
 
 
 @router.get("", **schemas(LayoutList))
@@ -135,8 +141,19 @@ async def import_layout(context: Context, options: Annotated[ImportOptions, Quer
 
 
 @router.get("/{id}", **schemas(LayoutView))
-async def get_layout(context: Context, id: LayoutId) -> Response:
-    return _shown(await find_layout(context, id))
+async def get_layout(context: Context, id: LayoutId, world: WorldQuery = 0) -> Response:
+    return await _shown(context, await find_layout(context, id), world=world)
+
+
+def _coordinates(layout: Layout) -> Coordinates:
+    return Coordinates(coordinates_of(layout))
+
+
+@router.get("/{id}/coordinates", **schemas(Coordinates))
+async def get_coordinates(context: Context, id: LayoutId, world: WorldQuery = 0) -> Response:
+    """Named numbers for each state: a table's own or `row` and `column`, the items, and `t`."""
+    stored = await find_world(context, id, world)
+    return await context.respond(_coordinates, stored.layout)
 
 
 def _spec(layout: Layout) -> bytes:
@@ -149,26 +166,39 @@ def _spec(layout: Layout) -> bytes:
 
 
 @router.get("/{id}/spec", **schemas(("json",)))
-async def get_layout_spec(context: Context, id: LayoutId) -> Response:
-    """The layout as it was given, without the defaults. It can be posted or imported again."""
-    stored = await find_layout(context, id)
-    if stored.layout.grid is None:
+async def get_layout_spec(
+    context: Context,
+    id: LayoutId,
+    world: Annotated[int | None, Query(ge=0, le=MAX_WORLD)] = None,
+) -> Response:
+    """The layout as it was given, without the defaults. It can be posted or imported again.
+
+    With `world`, it is that world of a family, as an ordinary grid or table.
+    """
+    stored = await (find_layout(context, id) if world is None else find_world(context, id, world))
+    if stored.layout.table is not None:
         what = "the table has {} outcomes to list"
-        context.settings.check("max_mdp_entries", stored.n_outcomes, what)
+        context.settings.check(
+            "max_mdp_entries", stored.n_outcomes // (stored.layout.horizon or 1), what
+        )
     return await context.respond(_spec, stored.layout)
 
 
 @router.patch("/{id}", **schemas(LayoutView, NameSpec))
 async def rename_layout(context: Context, id: str) -> Response:
     spec = await context.spec(NameSpec)
-    return _shown(await context.service(Layouts).rename(id, context.person, spec.name))
+    return await _shown(
+        context, await context.service(Layouts).rename(id, context.person, spec.name)
+    )
 
 
 @router.put("/{id}/shared", **schemas(LayoutView, Sharing))
 async def share_layout(context: TeacherContext, id: str) -> Response:
     """Let students read a layout, or make it private again."""
     spec = await context.spec(Sharing)
-    return _shown(await context.service(Layouts).share(id, context.person, spec.shared))
+    return await _shown(
+        context, await context.service(Layouts).share(id, context.person, spec.shared)
+    )
 
 
 @router.delete("/{id}", **schemas(None, status=204))
@@ -190,8 +220,8 @@ def _render(stored: StoredLayout, format: Literal["txt"] | Picture) -> bytes | s
 
 @router.get("/{id}/render.{format}", **schemas(("txt", "png", "svg")))
 async def render_layout(
-    context: Context, id: LayoutId, format: Literal["txt", Picture]
+    context: Context, id: LayoutId, format: Literal["txt", Picture], world: WorldQuery = 0
 ) -> Response:
     """The grid, as text or as a picture."""
-    stored = await find_layout(context, id)
+    stored = await find_world(context, id, world)
     return await context.respond(_render, stored, format, format=format)

@@ -1,7 +1,7 @@
 """Layouts in the database."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import orjson
@@ -23,6 +23,7 @@ from app.storage.schema import assignments, bests, jobs, layouts, new_id, sessio
 from rlcore.refusal import Refusal, quoted
 from rlcore.worlds.catalogue import LARGE_LAYOUTS, Outline, catalogue
 from rlcore.worlds.compiler import count_outcomes
+from rlcore.worlds.families.numbered import check_world, numbered_world
 from rlcore.worlds.layout import Layout
 from rlcore.worlds.outcomes import Outcomes
 
@@ -40,10 +41,12 @@ class StoredLayout:
     created_at: float
     n_outcomes: int
     layout: Layout
+    world: int | None = None  # If it is set, `layout` is this world of the stored family.
 
     @property
     def title(self) -> str:
-        return self.layout.name or self.id
+        name = self.layout.name or self.id
+        return name if self.world is None else f"{name}, world {self.world}"
 
     @property
     def large(self) -> bool:
@@ -57,12 +60,15 @@ class StoredLayout:
 
     @property
     def nbytes(self) -> int:
-        return 10_000 + (self.table_bytes if self.layout.grid is None else 4 * self.layout.n_states)
+        layout = self.layout
+        coordinates = 8 * layout.n_places * len(layout.coordinates or {})
+        return 10_000 + (self.table_bytes + coordinates if layout.table else 4 * layout.n_places)
 
 
 def check_size(layout: Layout, settings: Settings) -> int:
     """Refuse a layout that is too large to compile, and return the length of its table."""
-    settings.check("max_cells", layout.n_states, "the layout has {} cells or states")
+    states = f"states ({layout.size_in_words})" if layout.has_layers else "cells or states"
+    settings.check("max_cells", layout.n_states, f"the layout has {{}} {states}")
     height, width = layout.shape or (0, 0)
     settings.check("max_cells", height * width, "the layout's `cells` cover an area of {} cells")
     n_outcomes = count_outcomes(layout)
@@ -195,6 +201,16 @@ async def find_layout(context: RequestContext, id: str) -> StoredLayout:
     return stored
 
 
+async def find_world(context: RequestContext, id: str, number: int) -> StoredLayout:
+    """Like `find_layout`, but of a family it gives the world with this number."""
+    stored = await find_layout(context, id)
+    check_world(stored.layout, number)
+    if stored.layout.family is None:
+        return stored
+    layout = await context.compute(numbered_world, stored.layout, number)
+    return replace(stored, layout=layout, world=number)
+
+
 def reserve_memory(context: RequestContext, stored: StoredLayout) -> None:
     context.memory = max(context.memory, working_bytes(stored.n_outcomes, stored.layout.n_states))
 
@@ -258,6 +274,8 @@ def _read(connection: Connection, id: str) -> StoredLayout | None:
     if row.arrays is not None:
         arrays = unpack_named(row.arrays)
         fields |= {"start": arrays.pop("start"), "table": Outcomes(**arrays)}
+        if row.owner is None and "coordinates" not in fields:  # An earlier release stored it.
+            fields["coordinates"] = catalogue()[id].coordinates
     return StoredLayout(
         row.id, row.owner, row.shared, row.created_at, row.n_outcomes, Layout(**fields)
     )

@@ -2,12 +2,16 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Any
 
 from app.http.listing import AnyRow, Page
 from app.storage.schema import moment
+from rlcore.spec import MAX_SEED
 from rlcore.view import FloatColumn, View
+from rlcore.worlds.coordinates import StateMap, state_map
+from rlcore.worlds.families.numbered import numbered_world
 from rlcore.worlds.layout import Layout, TileReward
-from rlcore.worlds.tiles import Kind
+from rlcore.worlds.tiles import DEFAULT_TILES, Kind
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,15 +41,27 @@ class TileView(View):
     kind: Kind
     reward: float | None
     to: list[int] | None
+    key: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class LayoutView(LayoutSummary):
-    """Every setting, with the defaults filled in. Those of the other form of layout are `null`."""
+    """Every setting, with the defaults filled in. Those of the other form of layout are `null`.
+
+    A family has the settings of one of its worlds. A table's `start`, `goals`, `state_names` and
+    `cells` are about its states without the horizon.
+    """
 
     action_names: list[str]
     max_steps: int
     gamma: float
+    horizon: int | None
+    reward_noise: float
+    family: dict[str, Any] | None
+    """Its `kind` and its numbers."""
+    world: int | str | None
+    """Which world of the family is shown. From 2⁵³ on, it is a string of digits."""
+    state_map: StateMap
     grid: list[str] | None = None
     tiles: dict[str, TileView] | None = None
     step_reward: float | None = None
@@ -58,6 +74,12 @@ class LayoutView(LayoutSummary):
     goals: list[int] | None = None
     state_names: list[str] | None = None
     cells: list[list[int] | None] | None = None
+
+
+@dataclass(frozen=True)
+class Coordinates(View):
+    coordinates: dict[str, FloatColumn]
+    """For each name, a number for each state."""
 
 
 @dataclass(frozen=True)
@@ -82,9 +104,15 @@ def layout_summary(row: AnyRow) -> LayoutSummary:
     return LayoutSummary(**fields)
 
 
+def shown_world(number: int) -> int | str:
+    """A world's number in a form that every JSON parser keeps exactly."""
+    return number if number <= MAX_SEED else str(number)
+
+
 def layout_view(
-    id: str, owner: str | None, shared: bool, created_at: float, layout: Layout
+    id: str, owner: str | None, shared: bool, created_at: float, layout: Layout, world: int
 ) -> LayoutView:
+    family, layout = layout.family, numbered_world(layout, world)
     height, width = layout.shape or (None, None)
     view = LayoutView(
         id=id,
@@ -100,6 +128,11 @@ def layout_view(
         action_names=layout.actions,
         max_steps=layout.step_cap,
         gamma=layout.gamma,
+        horizon=layout.horizon or None,
+        reward_noise=layout.noise,
+        family=None if family is None else family.model_dump(),
+        world=None if family is None else shown_world(world),
+        state_map=state_map(layout),
         start=layout.start_probabilities,
         goals=layout.goals,
         state_names=layout.state_names,
@@ -107,10 +140,16 @@ def layout_view(
     )
     if layout.grid is None:
         return view
+    cells = "".join(layout.grid)
+    tiles = {
+        symbol: TileView(tile.kind, tile.reward, tile.to, tile.opened_by)
+        for symbol, tile in layout.all_tiles.items()
+        if symbol in DEFAULT_TILES or symbol in layout.tiles or symbol in cells
+    }
     return replace(
         view,
         grid=layout.grid,
-        tiles={symbol: TileView(**dict(tile)) for symbol, tile in layout.all_tiles.items()},
+        tiles=tiles,
         step_reward=layout.step_reward,
         bump_reward=layout.bump,
         tile_reward=layout.tile_reward,

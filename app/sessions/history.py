@@ -34,10 +34,10 @@ from app.exports.tables import TableFormat, export_table
 from app.http.context import Context, RequestContext
 from app.http.openapi import schemas
 from app.http.responses import Picture, streamed
-from app.layouts.store import StoredLayout, find_layout
+from app.layouts.store import StoredLayout, find_layout, find_world
 from app.sessions.live import Single
 from app.sessions.registry import Sessions
-from app.sessions.store import changes_of, read_episodes, read_regrets
+from app.sessions.store import changes_of, read_episodes, read_regrets, world_of
 from rlcore.arrays import Floats
 from rlcore.checker.tally import MAX_STATES, TOO_MANY_STATES
 from rlcore.exact.evaluation.regret_notes import regret_notes
@@ -132,7 +132,7 @@ def _window_means(values: Floats, ends: NDArray[np.integer], window: int) -> Flo
 
 async def _history(context: RequestContext, id: str, regrets: bool = False) -> History:
     row = await context.service(Sessions).row_even_if_hidden(id, context.person, vector=False)
-    stored = None if row.layout is None else await find_layout(context, row.layout)
+    stored = None if row.layout is None else await find_world(context, row.layout, world_of(row))
     changes = changes_of(row) if stored else []
     later = [await find_layout(context, change.layout) for change in changes]
     if regrets and stored is not None:
@@ -208,7 +208,7 @@ async def render_session_as(
 ) -> Response:
     """The grid with the agent on it. A picture shows this episode's path too."""
     row = await context.service(Sessions).row(id, context.person, vector=False)
-    stored = await find_layout(context, context.service(Sessions).current_layout(row))
+    stored = await find_world(context, context.service(Sessions).current_layout(row), world_of(row))
     live = context.service(Sessions).live.get(id)
     path, counts = (list(live.path), dict(live.visits)) if isinstance(live, Single) else ([], {})
     return await context.respond(

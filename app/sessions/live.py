@@ -23,7 +23,7 @@ from app.sessions.views import (
 )
 from rlcore.checker.tally import RESET, TERMINATED, TRUNCATED
 from rlcore.worlds.environment import Environment, Step, action_number
-from rlcore.worlds.vector import Uniforms, VectorEnvironment
+from rlcore.worlds.vector import RandomNumbers, VectorEnvironment
 
 _PATH_LENGTH = 1000
 _RECORDED_ENVS = 16  # Recording every environment of a large vector session would slow it down.
@@ -131,8 +131,8 @@ class Vector:
         steps, episodes, successes, return_sum = self.environment.totals.tolist()
         return Totals(int(steps), int(episodes), int(successes), return_sum)
 
-    def reset(self, uniforms: Uniforms | None, info: bool) -> VectorResetResponse:
-        latest = self.environment.reset(uniforms)
+    def reset(self, random: RandomNumbers | None, info: bool) -> VectorResetResponse:
+        latest = self.environment.reset(random)
         return VectorResetResponse(latest.observations, self._info(info))
 
     def step(self, spec: VectorStepSpec) -> VectorStepResponse:

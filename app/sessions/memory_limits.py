@@ -25,24 +25,25 @@ class MemoryLimits:
     def __init__(self, settings: Settings, workers: Workers) -> None:
         self._settings = settings
         self._workers = workers
-        self._worlds = WeakValueDictionary[str, World]()
+        self._worlds = WeakValueDictionary[tuple[str, int], World]()
         self._numberings = WeakValueDictionary[Enrolment, Numbering]()
         self._holds = Counter[tuple[Person | None, Hashable]]()  # `None` stands for the server.
         self._bytes = Counter[Person | None]()
         self._can_step = False
 
     async def world(
-        self, person: Person, stored: StoredLayout, holds: contextlib.ExitStack
+        self, person: Person, stored: StoredLayout, holds: contextlib.ExitStack, number: int = 0
     ) -> World:
-        """A compiled layout, counted against the limits until `holds` is closed."""
-        holds.enter_context(self.hold(person, stored.id, stored.table_bytes))
+        """A compiled layout or world of a family. It counts until `holds` is closed."""
+        key, size = (stored.id, number), stored.table_bytes
+        holds.enter_context(self.hold(person, key, size))
         if not self._can_step:
             await warm.in_background(warm.stepping)
             self._can_step = True
-        if (world := self._worlds.get(stored.id)) is None:
-            memory = stored.table_bytes
-            world = await self._workers.run(person, compile_layout, stored.layout, memory=memory)
-        return self._worlds.setdefault(stored.id, world)
+        if (world := self._worlds.get(key)) is None:
+            arguments = stored.layout, number
+            world = await self._workers.run(person, compile_layout, *arguments, memory=size)
+        return self._worlds.setdefault(key, world)
 
     async def hidden_world(self, stored: StoredLayout, holds: contextlib.ExitStack) -> World:
         """An assignment's world counts as the teacher's. An error must not tell its size."""

@@ -4,6 +4,7 @@ from contextlib import ExitStack
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, WebSocket
+from pydantic import ValidationError
 
 from app.http.bodies import decode
 from app.http.errors import Problem
@@ -14,10 +15,12 @@ from app.sessions.registry import Sessions
 from app.sessions.sockets import converse
 from app.sessions.specs import ResetSpec, StepSpec
 from app.storage.schema import new_id
-from rlcore.spec import Name, Scalar, Spec
+from rlcore.refusal import Refusal
+from rlcore.spec import Name, Scalar, Spec, scalar
 from rlcore.view import to_json
 from rlcore.worlds.compiler import World
 from rlcore.worlds.environment import Environment, Step
+from rlcore.worlds.families.kinds import WorldNumber
 
 router = APIRouter()
 
@@ -29,6 +32,8 @@ class Message(Spec):
 
 class OpenEnvReset(ResetSpec):
     episode_id: Name | None = None
+    world: WorldNumber | None = None
+    """Which world of a family to play from now on."""
 
 
 class OpenEnvStep(StepSpec):
@@ -53,12 +58,35 @@ def _error(problem: Problem) -> bytes:
     return to_json({"type": "error", "data": {"message": problem.detail, "code": problem.code}})
 
 
+def _first_world(socket: WebSocket) -> int:
+    try:
+        return OpenEnvReset.model_validate({"world": socket.query_params.get("world")}).world or 0
+    except ValidationError:
+        raise Refusal("invalid_field", "`world` is a whole number from 0 to 2⁶³", "world") from None
+
+
+def _world_asked_for(fields: Any) -> int | None:
+    """The world that a message names, if it is a reset."""
+    if not isinstance(fields, dict) or scalar(fields.get("type")) != "reset":
+        return None
+    return OpenEnvReset.model_validate(fields.get("data")).world
+
+
 @router.websocket("/openenv/{layout}/ws")
 async def openenv_socket(socket: WebSocket, layout: str) -> None:
     services: Services = socket.scope["services"]
     person = socket.scope["person"]
     permit = Permit(services.get(Layouts), [layout])
     episode_id = None
+    environment: Environment
+
+    async def environment_of(number: int) -> Environment:
+        """Memory is held only for the latest world."""
+        with ExitStack() as new_holds:
+            world = await services.get(Sessions).memory.world(person, stored, new_holds, number)
+            holds.close()
+            holds.push(new_holds.pop_all())
+        return Environment(world)
 
     def respond(fields: Any) -> bytes | None:
         nonlocal episode_id
@@ -77,13 +105,18 @@ async def openenv_socket(socket: WebSocket, layout: str) -> None:
         return None
 
     async def reply(fields: Any) -> bytes | None:
+        nonlocal environment
         await permit.require(person)
+        if (number := _world_asked_for(fields)) is not None:
+            environment = await environment_of(number)
         return respond(fields)
 
     def reply_at_once(data: bytes) -> bytes | None:
-        return respond(decode(data, services.settings)) if permit.holds_for(person.id) else None
+        fields = decode(data, services.settings)
+        is_ready = permit.holds_for(person.id) and _world_asked_for(fields) is None
+        return respond(fields) if is_ready else None
 
     with ExitStack() as holds:
         stored = await services.get(Layouts).get(layout, person)
-        environment = Environment(await services.get(Sessions).memory.world(person, stored, holds))
+        environment = await environment_of(_first_world(socket))
         await converse(socket, reply, _error, reply_at_once)

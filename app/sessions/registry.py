@@ -30,7 +30,7 @@ from rlcore.view import to_json
 from rlcore.worlds.changes import layout_in_force
 from rlcore.worlds.compiler import World
 from rlcore.worlds.environment import ChangingEnvironment, Environment
-from rlcore.worlds.vector import BYTES_EACH, Uniforms, VectorEnvironment
+from rlcore.worlds.vector import VectorEnvironment
 
 _QUOTA_EPISODES = 1000  # The owner's storage quota is checked once in this many episodes.
 _CLOSING_SECONDS = 3  # When the server stops, it waits this long for regret tables.
@@ -112,11 +112,10 @@ class Sessions:
                 await self._database.read(check_room, self._settings, person, 0)
             return to_json(session.reset(seed))
         spec = VectorResetSpec.model_validate(fields)
-        uniforms = None
+        random = None
         if spec.seed is not None:
-            count = session.environment.num_envs
-            uniforms = await self._workers.run(person, Uniforms, count, spec.seed)
-        return to_json(session.reset(uniforms, spec.info))
+            random = await self._workers.run(person, session.environment.random_numbers, spec.seed)
+        return to_json(session.reset(random, spec.info))
 
     async def step(self, id: str, person: Person, vector: bool, fields: Any) -> bytes:
         session = await self._open(id, person, vector)
@@ -215,9 +214,8 @@ class Sessions:
                 )
                 session = Single(row.owner, environment, _stored_totals(row), recording)
             else:
-                size = row.num_envs * BYTES_EACH
-                holds.enter_context(self.memory.hold(person, row.id, size))
                 copies = VectorEnvironment(world, row.num_envs, row.max_steps, changes)
+                holds.enter_context(self.memory.hold(person, row.id, copies.nbytes))
                 session = Vector(row.owner, copies, _stored_totals(row), recording)
             self._keep(row.id, session, holds, list(worlds))
             return session
@@ -252,8 +250,9 @@ class Sessions:
     async def _worlds(self, row: AnyRow, person: Person, holds: ExitStack) -> dict[str, World]:
         """Every world that the session uses, by the id of its layout."""
         ids = dict.fromkeys([row.layout, *(change.layout for change in store.changes_of(row))])
+        number = store.world_of(row)
         return {
-            id: await self.memory.world(person, await self._layouts.get(id, person), holds)
+            id: await self.memory.world(person, await self._layouts.get(id, person), holds, number)
             for id in ids
         }
 

@@ -10,7 +10,7 @@ from app.http.listing import AnyRow, Cursor, Filtered, NameSpec, PageSize
 from app.http.openapi import schemas
 from app.http.responses import json_response, no_content
 from app.layouts.store import find_layout
-from app.layouts.views import ActionSpace, ObservationSpace, numbered_actions
+from app.layouts.views import ActionSpace, ObservationSpace, numbered_actions, shown_world
 from app.sessions import store
 from app.sessions.hidden import Hidden
 from app.sessions.live import Single
@@ -19,6 +19,7 @@ from app.sessions.specs import SessionSpec, VectorSessionSpec
 from app.sessions.views import ChangeView, SessionList, SessionSummary, SessionView
 from app.storage.schema import moment
 from rlcore.worlds.changes import check_layouts_match
+from rlcore.worlds.families.numbered import check_world
 
 router = APIRouter(tags=["sessions"])
 
@@ -38,6 +39,7 @@ def _summary(context: RequestContext, row: AnyRow) -> SessionSummary:
         id=row.id,
         name=row.name,
         layout=row.layout,
+        world=None if row.world is None else shown_world(store.world_of(row)),
         assignment=row.assignment,
         owner=row.owner,
         created_at=moment(row.created_at),
@@ -73,25 +75,27 @@ async def _shown(context: RequestContext, row: AnyRow, status: int = 200) -> Res
     return json_response(view, status)
 
 
-async def _layout_and_cap(context: RequestContext, spec: SessionSpec) -> tuple[str, int]:
-    """The id of a new session's layout, and its default step cap."""
+async def _world_and_cap(context: RequestContext, spec: SessionSpec) -> tuple[str, int | None, int]:
+    """A new session's layout by id, its world if that is a family, and its default step cap."""
     if spec.layout is None:
         assignment = context.service(Assignments).get(spec.assignment or "")
         assignment.check_open()
         assignment.check_step_cap(spec.max_steps)
-        return assignment.layout, assignment.max_steps
+        return assignment.layout, None, assignment.max_steps
     layout = (await find_layout(context, spec.layout)).layout
+    check_world(layout, spec.world)
+    layout.check_step_cap(spec.max_steps)
     for id in dict.fromkeys(change.layout for change in spec.changes):
         other = (await find_layout(context, id)).layout
         await context.compute(check_layouts_match, layout, other, id)
-    return spec.layout, layout.step_cap
+    return spec.layout, None if layout.family is None else spec.world, layout.step_cap
 
 
 async def _create(context: RequestContext, spec: SessionSpec, num_envs: int | None) -> Response:
-    layout, default_cap = await _layout_and_cap(context, spec)
+    layout, world, default_cap = await _world_and_cap(context, spec)
     cap = default_cap if spec.max_steps is None else spec.max_steps
     row = await context.database.write(
-        store.create, context.settings, context.person, spec, layout, cap, num_envs
+        store.create, context.settings, context.person, spec, layout, world, cap, num_envs
     )
     return await _shown(context, row, 201)
 

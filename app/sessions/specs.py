@@ -14,6 +14,7 @@ from pydantic import (
 from rlcore.refusal import Refusal, quoted
 from rlcore.spec import MAX_SEED, Flag, Integral, Name, Seed, Spec, StepCap, several, whole
 from rlcore.worlds.changes import Changes
+from rlcore.worlds.families.kinds import WorldNumber
 
 
 def _action(value: Any) -> Any:
@@ -45,6 +46,8 @@ class SessionSpec(Spec):
     """A layout's id."""
     assignment: Name | None = None
     """In place of `layout`: an assignment's id. Each step counts against your budget."""
+    world: WorldNumber = 0
+    """Which world of a family. Give a number of 2⁵³ or more as a string."""
     name: Name | None = None
     """A label of your own."""
     max_steps: StepCap | None = None
@@ -57,7 +60,7 @@ class SessionSpec(Spec):
         if (self.layout is None) == (self.assignment is None):
             detail = "`layout` is required, or `assignment` in its place"
             raise Refusal("invalid_field", detail, "layout")
-        for name in ("changes", "num_envs"):
+        for name in ("changes", "num_envs", "world"):
             if self.assignment is not None and getattr(self, name, None):
                 detail = f"an assignment takes only ordinary sessions, which have no `{name}`"
                 raise Refusal("invalid_field", detail, name)

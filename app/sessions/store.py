@@ -31,16 +31,20 @@ from rlcore.worlds.changes import Change
 _CHUNK_EPISODES = 1024  # New episodes are added to the last chunk until it has this many.
 
 # Every read of a session goes through this query. The owner of a session on an assignment gets
-# `None` for its layout until every assignment on that layout is released. So no response, filter or
-# search can reveal it.
+# `None` for its layout and world until every assignment on that layout is released. So no response,
+# filter or search can reveal it.
 _IS_HIDDEN = (
     (sessions.c.owner == bindparam("viewer"))
     & sessions.c.assignment.is_not(None)
     & sessions.c.layout.in_(select(assignments.c.layout).filter_by(released=False))
 )
 _AS_SEEN = select(
-    *(column for column in sessions.c if column is not sessions.c.layout),
-    case((_IS_HIDDEN, None), else_=sessions.c.layout).label("layout"),
+    *(
+        case((_IS_HIDDEN, None), else_=column).label(column.name)
+        if column.name in ("layout", "world")
+        else column
+        for column in sessions.c
+    )
 )
 _ONE = _AS_SEEN.where(sessions.c.id == bindparam("id"))
 
@@ -91,6 +95,7 @@ def create(
     person: Person,
     spec: SessionSpec,
     layout: str,
+    world: int | None,
     max_steps: int,
     num_envs: int | None,
 ) -> AnyRow:
@@ -107,6 +112,7 @@ def create(
         "created_at": time.time(),
         "bytes": RECORD_BYTES,
         "layout": layout,
+        "world": None if world is None else str(world),
         "assignment": spec.assignment,
         "max_steps": max_steps,
         "num_envs": num_envs,
@@ -122,6 +128,11 @@ def create(
 
 def read(connection: Connection, id: str, person: Person) -> AnyRow | None:
     return connection.execute(_ONE, {"viewer": person.id, "id": id}).one_or_none()
+
+
+def world_of(row: AnyRow) -> int:
+    """The number of the session's world. A layout that is not a family has only world 0."""
+    return int(row.world or 0)
 
 
 def changes_of(row: AnyRow) -> list[Change]:

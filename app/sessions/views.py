@@ -98,6 +98,8 @@ class SessionSummary(View):
     name: str | None
     layout: str | None
     """`null` while an assignment hides it. So are `successes` and `current_layout`."""
+    world: int | str | None
+    """Which world of a family, or else `null`. From 2⁵³ on, it is a string of digits."""
     assignment: str | None
     owner: str
     created_at: datetime

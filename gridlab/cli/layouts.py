@@ -13,6 +13,7 @@ from gridlab.errors import Error
 Cell = Annotated[
     str | None, typer.Option(metavar="ROW,COLUMN", help="For a map that does not mark it.")
 ]
+World = Annotated[int | None, typer.Option(help="Which world of a family. By default, 0.")]
 Form = Annotated[
     Literal["q", "probabilities", "actions"] | None,
     typer.Option("--as", help="What the file holds, if that is ambiguous."),
@@ -27,9 +28,9 @@ def layouts(terminal: Terminal) -> None:
         terminal.say(*table([("id", "size", "about"), *rows], heading=True, prose=True))
 
 
-def show(terminal: Terminal, layout: LayoutId) -> None:
+def show(terminal: Terminal, layout: LayoutId, world: World = None) -> None:
     """Show a layout's grid and rules."""
-    found = terminal.client.layout(layout)
+    found = terminal.client.layout(layout, world)
     if not terminal.printed_json(found.json):
         terminal.say(*wording.layout_lines(found))
 
@@ -78,14 +79,24 @@ def share(
         terminal.say(f"{changed.id} is {'shared' if changed.shared else 'private'}.")
 
 
-def solve(terminal: Terminal, layout: LayoutId, gamma: Gamma = None, save: Save = None) -> None:
+def solve(
+    terminal: Terminal,
+    layout: LayoutId,
+    gamma: Gamma = None,
+    save: Save = None,
+    world: World = None,
+) -> None:
     """Show a layout's optimal policy, and what it is worth."""
-    report = terminal.client.evaluate(layout, "optimal", gamma=gamma)
-    solution = terminal.client.solve(layout, gamma)  # Unlike the report, it shows ties.
+    report = terminal.client.evaluate(layout, "optimal", gamma=gamma, world=world)
+    solution = terminal.client.solve(layout, gamma, world=world)  # It shows ties too.
     if save:
         solution.save(save)
     if not terminal.printed_json(report.json):
-        rows = solution.text().splitlines() if report.arrows else []
+        rows = (
+            solution.text().splitlines()
+            if report.arrows or terminal.client.layout(layout).grid
+            else []
+        )
         terminal.say(*wording.report_lines(report, rows))
 
 
@@ -103,9 +114,10 @@ def evaluate(
     gamma: Gamma = None,
     max_steps: MaxSteps = None,
     save: Save = None,
+    world: World = None,
 ) -> None:
     """Grade a policy or a Q-table exactly, and list its mistakes."""
-    found = terminal.client.layout(layout)
+    found = terminal.client.layout(layout, world)
     given: dict[str, Any]
     if policy in ("random", "optimal"):
         given = {"policy": policy}
@@ -120,6 +132,7 @@ def evaluate(
     if save:
         report.save(save)
     if not terminal.printed_json(report.json):
+        rows = report.text().splitlines() if found.grid and not report.arrows else None
         terminal.say(
-            *wording.report_lines(report), *wording.mistake_lines(report, found.action_names)
+            *wording.report_lines(report, rows), *wording.mistake_lines(report, found.action_names)
         )

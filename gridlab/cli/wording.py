@@ -73,6 +73,10 @@ def layout_lines(layout: "Layout") -> list[str]:
     name = "" if layout.name in (None, layout.id) else f"  {layout.name}"
     lines = [f"{layout.id}{name}  ({size(layout)})", *paragraphs([layout.description or ""])[1:]]
     rules = [("actions", _numbered(layout.action_names))]
+    if layout.family:
+        numbers = (f"{name} {value}" for name, value in layout.family.items() if name != "kind")
+        rules += [("family", ", ".join([layout.family["kind"], *numbers]))]
+        rules += [("world", str(layout.world))]
     rules += [("states", _numbered(layout.state_names))] if layout.state_names else []
     if layout.grid and layout.tiles:
         lines += ["", *grid_lines(layout.grid)]
@@ -81,13 +85,16 @@ def layout_lines(layout: "Layout") -> list[str]:
         for symbol, tile in layout.tiles.items():
             pays = "" if tile["reward"] is None else f", {adds} {number(tile['reward'])}"
             leads = f", leads to {tile['to']}" if tile["to"] else ""
-            rules += [(symbol, tile["kind"] + pays + leads)] * (symbol in present)
+            opens = f", opened by {tile['key']}" if tile["key"] else ""
+            rules += [(symbol, tile["kind"] + pays + leads + opens)] * (symbol in present)
         if layout.tile_reward == "exit":
             rules += [("exit", "a goal or a trap pays for any action in it, and then ends")]
         rules += [("step", number(layout.step_reward)), ("bump", number(layout.bump_reward))]
         forces = {"slip": layout.slip, "gust": layout.gust}
         rules += [(force, number(value)) for force, value in forces.items() if value]
         rules += [("wind", " ".join(map(str, layout.wind)))] if layout.wind else []
+    rules += [("noise", number(layout.reward_noise))] if layout.reward_noise else []
+    rules += [("horizon", f"{layout.horizon:,}")] if layout.horizon else []
     cap = f"{layout.max_steps:,}" if layout.max_steps else "none"
     return [*lines, "", *table([*rules, ("step cap", cap), ("γ", number(layout.gamma))])]
 
@@ -113,7 +120,7 @@ def policy_lines(policy: "Policy", arrows: list[str] | None = None) -> list[str]
         rows.append(("success", share(graded.success_rate), ""))
     steps = f"{len(policy.path) - 1:,} steps" if len(policy.path) else "never ends"
     arrows = arrows or policy.arrows
-    if arrows and len(arrows[0]) == len(policy.arrows[0]):  # Otherwise they are spaced already.
+    if policy.arrows and len(arrows[0]) == len(policy.arrows[0]):  # Otherwise they are laid out.
         arrows = grid_lines(arrows, set(policy.path.tolist()))
     return [*arrows, ""] * bool(arrows) + table([*rows, ("path", steps, "")])
 
@@ -127,7 +134,7 @@ def mistake_lines(report: "Policy", names: list[str]) -> list[str]:
         return []
     rows = [
         (
-            str(mistake.cell or f"state {mistake.state}"),
+            str(mistake.cell if report.arrows else mistake.name),
             names[mistake.action] + " (in a loop)" * mistake.in_loop,
             " or ".join(names[action] for action in mistake.best_actions),
             number(mistake.cost, 3),

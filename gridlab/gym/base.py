@@ -34,10 +34,10 @@ class _Rendered:
     @cached_property
     def _painter(self) -> "Painter":
         from rlcore.pictures.frames import Painter  # This import is slow, and only frames need it.
-        from rlcore.worlds.tiles import DEFAULT_TILES
+        from rlcore.worlds.tiles import DEFAULT_TILES, ITEM_TILES
 
         layout = self._layout()
-        tiles = DEFAULT_TILES | (layout.tiles or {})
+        tiles = DEFAULT_TILES | ITEM_TILES | (layout.tiles or {})
         kinds = {symbol: dict(tile)["kind"] for symbol, tile in tiles.items()}
         return Painter(layout.n_states, layout.grid, kinds, layout.cells, layout.goals)
 
@@ -68,7 +68,7 @@ class SingleEnv(_Rendered, gymnasium.Env[Any, Any]):
         The list is empty for an action that is not available. A wall leads to itself, so that a
         loop over all the states works.
         """
-        table = outcomes_by_state(*self._shape, self._mdp.transitions)
+        table = _outcomes_by_state(*self._shape, self._mdp.transitions)
         for state, row in table.items():
             if not any(row.values()):
                 table[state] = {action: [(1.0, state, 0.0, True)] for action in row}
@@ -138,7 +138,7 @@ def refuse_options(options: Mapping[str, Any] | None) -> None:
         raise Error(f"a gridlab environment has no reset option {next(iter(options))!r}; remove it")
 
 
-def outcomes_by_state(n_states: int, n_actions: int, transitions: Any) -> Outcomes:
+def _outcomes_by_state(n_states: int, n_actions: int, transitions: Any) -> Outcomes:
     """An MDP's columns, in the form of Gymnasium's `P`."""
     table: Outcomes = {s: {action: [] for action in range(n_actions)} for s in range(n_states)}
     names = ("state", "action", "probability", "next_state", "reward", "terminated")

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from gridlab import layouts
 from gridlab.errors import Error, Refused
-from gridlab.gym.base import ManyEnvs, SingleEnv, outcomes_by_state, refuse_options, step_cap
+from gridlab.gym.base import ManyEnvs, SingleEnv, refuse_options, step_cap
 from gridlab.responses import Bools, Floats, Ints
 from gridlab.sessions import Info, vector_info
 from rlcore.exact.mdp import sparse_mdp
@@ -24,7 +24,7 @@ from rlcore.worlds.caching import CachingEnvironment
 from rlcore.worlds.catalogue import catalogue
 from rlcore.worlds.compiler import World, compile_layout
 from rlcore.worlds.layout import Layout
-from rlcore.worlds.vector import Steps, Uniforms, VectorEnvironment
+from rlcore.worlds.vector import Steps, VectorEnvironment
 
 # A built-in layout's id, a grid's rows, a layout's fields, or a layout.
 AnyLayout = str | Sequence[str] | Mapping[str, Any] | Layout | layouts.Layout
@@ -35,11 +35,16 @@ class LocalEnv(SingleEnv):
     """A layout in this process. It can be copied and pickled, even in the middle of an episode."""
 
     def __init__(
-        self, layout: AnyLayout, max_steps: int | None = None, render_mode: str | None = None
+        self,
+        layout: AnyLayout,
+        max_steps: int | None = None,
+        render_mode: str | None = None,
+        world: int | None = None,
     ) -> None:
         self._set_render_mode(render_mode)
-        self._world = _compiled(layout)
-        self._environment = CachingEnvironment(self._world, _checked_cap(max_steps))
+        cap = _checked_cap(max_steps)
+        self._world = _compiled(layout, world, cap)
+        self._environment = CachingEnvironment(self._world, cap)
         self._set_spaces(self._world.table.n_states, self._world.table.n_actions)
 
     def reset(
@@ -106,11 +111,12 @@ class LocalVectorEnv(ManyEnvs):
         max_episode_steps: int | None = None,
         info: bool = False,
         render_mode: str | None = None,
+        world: int | None = None,
     ) -> None:
         self._set_render_mode(render_mode)
-        self._world, self._info = _compiled(layout), info
-        self._set_spaces(num_envs, self._world.table.n_states, self._world.table.n_actions)
         cap = _checked_cap(step_cap(max_steps, max_episode_steps))
+        self._world, self._info = _compiled(layout, world, cap), info
+        self._set_spaces(num_envs, self._world.table.n_states, self._world.table.n_actions)
         self._environments = VectorEnvironment(self._world, num_envs, cap)
 
     def reset(
@@ -119,8 +125,8 @@ class LocalVectorEnv(ManyEnvs):
         refuse_options(options)
         seed = self._first_seed(seed)
         super().reset(seed=seed)
-        uniforms = None if seed is None else Uniforms(self.num_envs, seed)
-        return self._arrive(self._environments.reset(uniforms))
+        random = None if seed is None else self._environments.random_numbers(seed)
+        return self._arrive(self._environments.reset(random))
 
     def step(self, actions: ArrayLike) -> tuple[Ints, Floats, Bools, Bools, Info]:
         given = np.atleast_1d(actions)
@@ -148,17 +154,24 @@ class LocalVectorEnv(ManyEnvs):
         return self._world.layout
 
 
-def _compiled(layout: AnyLayout) -> World:
+def _compiled(layout: AnyLayout, world: int | None, cap: int | None) -> World:
+    number = layouts.world_for(layout, world) or 0
+    if isinstance(number, bool) or not isinstance(number, Integral):
+        raise Error(f"`world` is {quoted(number)}; give a whole number")
     try:
         if isinstance(layout, str):
             layout = _built_in(layout)
         elif isinstance(layout, layouts.Layout):
-            layout = Layout(**_downloaded(layout))
+            layout = Layout(**layout.spec())
         elif not isinstance(layout, Layout):
             layout = Layout.model_validate(
                 layout if isinstance(layout, Mapping) else {"grid": layout}
             )
-        return compile_layout(layout.over(_built_in(layout.base)) if layout.base else layout)
+        layout = layout.over(_built_in(layout.base)) if layout.base else layout
+        layout.check_step_cap(cap)
+        return compile_layout(layout, int(number))
+    except Refusal as refusal:
+        raise _refused(refusal) from None
     except ValidationError as error:
         first = error.errors()[0]
         field, detail = ".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")
@@ -172,16 +185,6 @@ def _built_in(id: str) -> Layout:
             "give a layout itself, such as `client.layout(id)`"
         )
     return catalogue()[id]
-
-
-def _downloaded(layout: layouts.Layout) -> dict[str, Any]:
-    """The fields of a layout that is stored on a server."""
-    stored = layout.refresh().json
-    fields = {name: stored[name] for name in stored.keys() & Layout.model_fields.keys()}
-    if layout.grid is None:
-        table = outcomes_by_state(layout.n_states, layout.n_actions, layout.mdp().transitions)
-        fields["table"] = [list(row.values()) for row in table.values()]
-    return fields
 
 
 def _checked_cap(max_steps: int | None) -> int | None:

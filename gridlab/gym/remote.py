@@ -19,7 +19,7 @@ class RemoteEnv(SingleEnv):
     """A layout on a gridlab server. After `close`, `session` can still read its episodes.
 
     Give an `assignment`'s id in place of `layout` to step its hidden world. Any other `fields`,
-    such as `name`, are those of a new session.
+    such as `name` and `world`, are those of a new session.
     """
 
     def __init__(
@@ -80,7 +80,7 @@ class RemoteEnv(SingleEnv):
     def _layout(self) -> Layout:
         if self.session.layout is None:
             raise Error("an assignment's world is hidden; learn it by taking steps")
-        return self.client.layout(self.session.layout)
+        return self.client.layout(self.session.layout, self.session.world)
 
 
 class RemoteVectorEnv(ManyEnvs):
@@ -124,7 +124,7 @@ class RemoteVectorEnv(ManyEnvs):
         self._release()
 
     def _layout(self) -> Layout:
-        return self.client.layout(self.session.layout)
+        return self.client.layout(self.session.layout, self.session.world)
 
 
 def _release(client: Client, session: VectorSession) -> None:

@@ -84,6 +84,8 @@ class Mistake(View):
     state: int
     cell: tuple[int, int] | None
     """`[row, column]`; `null` without a grid."""
+    name: str
+    """The state in words, as the layout's `state_map` gives it."""
     action: int
     """The policy's action; of a stochastic policy, the one that costs it most."""
     best_actions: list[int]

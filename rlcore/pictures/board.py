@@ -27,7 +27,9 @@ _BLUES = ListedColormap(colormaps["Blues"](np.linspace(0.1, 0.85, 256)))
 
 
 def has_cells(world: World) -> bool:
-    return world.grid is not None or world.layout.cells is not None
+    """Whether each state that is drawn has a cell to itself."""
+    layout = world.layout
+    return not layout.has_layers and (layout.grid is not None or layout.cells is not None)
 
 
 def ink_on(colours: Floats) -> Floats:
@@ -45,7 +47,7 @@ class Board:
     def __init__(self, world: World, title: str, beside: "Board | None" = None) -> None:
         self.world = world
         if world.grid is not None:
-            self.y, self.x = np.divmod(np.arange(world.table.n_states), world.grid.width)
+            self.y, self.x = np.divmod(np.arange(world.grid.index.size), world.grid.width)
             kinds = [TILE_COLOURS[tile.kind] for tile in world.grid.tiles.values()]
             self.colours = to_rgba_array(kinds).take(
                 world.grid.index.ravel(), axis=0

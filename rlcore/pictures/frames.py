@@ -17,7 +17,7 @@ class Painter:
     """Draws a layout's cells once, and then the agent on a copy of them for each frame.
 
     A grid has `grid` and the `kinds` of its symbols. A table may have `cells` and `goals`. Without
-    `cells`, its states fill a square, row by row.
+    `cells`, its states fill a square, row by row. An item is drawn until it is taken.
     """
 
     def __init__(
@@ -28,6 +28,12 @@ class Painter:
         cells: Sequence[Sequence[int] | None] | None,
         goals: Sequence[int] | None,
     ) -> None:
+        n_states = len(grid) * len(grid[0]) if grid else len(cells) if cells else n_states
+        self._items = [
+            cell
+            for cell, symbol in enumerate("".join(grid or []))
+            if kinds[symbol] in ("key", "coin")
+        ]
         width = len(grid[0]) if grid else math.ceil(math.sqrt(n_states))
         self._cells = np.column_stack(np.divmod(np.arange(n_states), width))  # (states, 2)
         if cells:
@@ -50,9 +56,15 @@ class Painter:
     def frame(self, state: int | None) -> NDArray[np.uint8]:
         """(height, width, 3) the cells, with a blue disc for an agent in this state."""
         frame = self._background.copy()
-        if state is not None and self._cells[state, 0] >= 0:
+        layer, cell = divmod(state or 0, len(self._cells))
+        for bit, item in enumerate(self._items):
+            if layer >> bit & 1:
+                top, left = self._cells[item] * self._size + (self._size >= 8)
+                bottom, right = (self._cells[item] + 1) * self._size
+                frame[top:bottom, left:right] = _rgb(TILE_COLOURS["floor"])
+        if state is not None and self._cells[cell, 0] >= 0:
             radius = max(0.35 * self._size, _SMALLEST_AGENT)
-            centre = (self._cells[state] + 0.5) * self._size - 0.5
+            centre = (self._cells[cell] + 0.5) * self._size - 0.5
             first = np.maximum(centre - radius, 0).astype(int)
             patch = frame[*(slice(start, start + int(2 * radius) + 2) for start in first)]
             rows, columns = np.indices(patch.shape[:2]) + (first - centre)[:, None, None]

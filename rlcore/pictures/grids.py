@@ -25,7 +25,7 @@ def layout_figure(world: World, *, title: str, format: Format) -> bytes:
     table = world.table
     if world.grid is not None:
         board = Board(world, title)
-        marks.draw_world(board, busy=np.zeros(table.n_states, np.bool_))
+        marks.draw_world(board, busy=np.zeros(world.layout.n_places, np.bool_))
         return board.save(format, _rules(world.layout))
     start, label = np.zeros(table.n_states), "start probability"
     start[table.starts] = table.start_probability

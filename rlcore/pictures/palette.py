@@ -11,6 +11,9 @@ TILE_COLOURS: dict[Kind, str] = {
     "trap": "#d55e00",
     "cliff": "#cc79a7",
     "teleport": "#56b4e9",
+    "key": "#e69f00",
+    "coin": "#ffe9a8",
+    "door": "#a6761d",
 }
 PATH_COLOUR, MISTAKE_COLOUR, TELEPORT_COLOUR = "#e69f00", "#b2182b", "#6a3d9a"
 NO_VALUE_COLOUR, ABSENT_COLOUR = "#b8b2a7", "#e6e9ed"

@@ -56,7 +56,7 @@ def states_figure(
             legend.append((crosses, f"mistake ({len(wrong):,})"))
         lowest.set_ylim(-0.5, table.n_actions - 0.5)
         _name_ticks(lowest.yaxis, world.layout.actions, 10, 16)
-    names = world.layout.state_names
+    names = None if world.layout.has_layers else world.layout.state_names
     few = names is not None and len(names) <= _MOST_NAMES
     _name_ticks(
         lowest.xaxis, names if few else None, _MOST_NAMES if few else 10, 96 // table.n_states

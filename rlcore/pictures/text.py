@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from rlcore.arrays import Bools, Floats, Ints
 from rlcore.worlds.compiler import World
+from rlcore.worlds.items import taken
 
 ARROWS = {
     "up": "↑",
@@ -49,16 +50,20 @@ def action_shares(world: World, actions: Ints, shares: Shares | None) -> Floats:
 
 
 def arrows(world: World, actions: Ints, shares: Shares | None = None) -> list[str]:
-    """A grid's rows, with one character for the actions of each cell. Empty without a grid.
+    """A grid's rows, with one character for the actions of each cell.
 
-    A cell whose action is -1 keeps its own symbol.
+    A cell whose action is -1 keeps its own symbol. There are no rows unless each state is a cell.
     """
-    if world.grid is None:
+    if world.grid is None or world.layout.has_layers:
         return []
+    return _arrow_rows(world, actions, shares)
+
+
+def _arrow_rows(world: World, actions: Ints, shares: Shares | None) -> list[str]:
     texts, index = _arrow_sets(world, actions, shares)
     characters = [text if len(text) < 2 else BRANCHES.get(text, SEVERAL) for text in texts]
     cells = np.array(characters, "U1").view(np.uint32).take(index)  # Numbers are quicker than text.
-    return _rows((cells + (cells == 0) * world.grid.symbols().view(np.uint32)).view("U1"))
+    return _rows((cells + (cells == 0) * _symbols(world).view(np.uint32)).view("U1"))
 
 
 def policy_text(world: World, actions: Ints, shares: Shares | None = None) -> str:
@@ -67,27 +72,58 @@ def policy_text(world: World, actions: Ints, shares: Shares | None = None) -> st
         return _policy_lines(world, actions, shares)
     texts, index = _arrow_sets(world, actions, shares)
     if all(len(text) < 2 or text in BRANCHES for text in texts):
-        return "\n".join(arrows(world, actions, shares)) + "\n"
+        return _in_panels(world, _arrow_rows(world, actions, shares))
     cells = np.array(texts)[index]
-    return _aligned(np.where(cells == "", world.grid.symbols(), cells))
+    return _in_panels(world, _aligned(np.where(cells == "", _symbols(world), cells)))
 
 
 def world_text(world: World, agent: int | None = None) -> str:
-    """The grid, with the agent marked."""
+    """The grid, with the agent marked. If a state is more than its cell, it is named too."""
+    layout = world.layout
     if world.grid is None:
-        return f"{world.table.n_states} states\n" if agent is None else f"state {agent}\n"
+        if agent is None:
+            return f"{world.table.n_states} states\n"
+        name = world.state_map.name(agent)
+        return f"{name}\n" if name == f"state {agent}" else f"state {agent}: {name}\n"
     symbols = world.grid.symbols()
-    if agent is not None:
-        symbols.flat[agent] = AGENT
-    return "\n".join(_rows(symbols)) + "\n"
+    if agent is None:
+        return "\n".join(_rows(symbols)) + "\n"
+    layer, cell = divmod(agent, layout.n_places)
+    symbols.flat[[item.cell for bit, item in enumerate(layout.items) if layer >> bit & 1]] = "."
+    symbols.flat[cell] = AGENT
+    return "\n".join(_rows(symbols) + [world.state_map.name(agent)] * layout.has_layers) + "\n"
 
 
 def visits_text(world: World, visits: NDArray[np.integer]) -> str:
     """How often each state was visited, in aligned columns. Walls keep their symbol."""
     if world.grid is None:
         return "".join(f"{state}: {visits[state]}\n" for state in np.flatnonzero(visits))
-    counts = visits.reshape(world.grid.index.shape).astype(f"U{len(str(visits.max()))}")
-    return _aligned(np.where(world.grid.where("wall"), world.grid.symbols(), counts))
+    symbols = _symbols(world)
+    counts = visits.reshape(symbols.shape).astype(f"U{len(str(visits.max()))}")
+    is_open = world.table.available[:, 0].reshape(symbols.shape)
+    return _in_panels(world, _aligned(np.where(is_open, counts, symbols)))
+
+
+def _symbols(world: World) -> NDArray[np.str_]:
+    """(layers × rows, columns) each state's symbol. An item that has been taken leaves floor."""
+    assert world.grid is not None
+    layout, items = world.layout, world.layout.items
+    symbols = np.tile(world.grid.symbols().ravel(), (2 ** len(items), 1))
+    for item, is_taken in zip(items, taken(len(items)).T, strict=True):
+        symbols[is_taken, item.cell] = "."
+    return np.tile(symbols, (layout.horizon or 1, 1)).reshape(-1, world.grid.width)
+
+
+def _in_panels(world: World, rows: list[str]) -> str:
+    """A grid's rows as text. With items or a horizon, each layer stands under its name."""
+    if not world.layout.has_layers:
+        return "\n".join(rows) + "\n"
+    assert world.grid is not None
+    height, panels = len(world.grid.index), []
+    for first in range(0, len(rows), height):
+        name = world.state_map.panel_name(first * world.grid.width)
+        panels.append("\n".join([f"{name}:", *rows[first : first + height], ""]))
+    return "\n".join(panels)
 
 
 def _arrow_sets(
@@ -104,7 +140,7 @@ def _arrow_sets(
         "".join(arrow for bit, arrow in enumerate(ARROWS.values()) if code >> bit & 1)
         for code in np.flatnonzero(occurs).tolist()
     ]
-    return texts, (np.cumsum(occurs) - 1).take(codes).reshape(world.grid.index.shape)
+    return texts, (np.cumsum(occurs) - 1).take(codes).reshape(-1, world.grid.width)
 
 
 def _policy_lines(world: World, actions: Ints, shares: Shares | None) -> str:
@@ -117,9 +153,9 @@ def _policy_lines(world: World, actions: Ints, shares: Shares | None) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _aligned(cells: NDArray[np.str_]) -> str:
+def _aligned(cells: NDArray[np.str_]) -> list[str]:
     padded = np.strings.rjust(cells, np.strings.str_len(cells).max())
-    return "".join(" ".join(row) + "\n" for row in padded.tolist())
+    return [" ".join(row) for row in padded.tolist()]
 
 
 def _rows(symbols: NDArray[np.str_]) -> list[str]:

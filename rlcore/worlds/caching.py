@@ -39,7 +39,7 @@ class CachingEnvironment(Environment):
     def _remember(self, state: int, action: int) -> None:
         table = self.world.table
         first, stop = table.offsets[state * table.n_actions + action :][:2]
-        if stop - first <= _MOST_OUTCOMES_EACH:
+        if stop - first <= _MOST_OUTCOMES_EACH and not self._noise:
             columns = table.next_state, table.reward, table.terminated, table.probability
             rows = zip(*(column[first:stop].tolist() for column in columns), strict=True)
             steps = [Step(to, reward, ends, False, chance) for to, reward, ends, chance in rows]

@@ -5,19 +5,23 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from rlcore.worlds.builtin import car_rental
+from rlcore.worlds.builtin import approximation, car_rental, mountain_car
 from rlcore.worlds.builtin.blackjack import blackjack
 from rlcore.worlds.builtin.small_tables import gambler, maximization_bias, random_walk, river_swim
 from rlcore.worlds.layout import Layout
 
 _TABLES: dict[str, Callable[[], Layout]] = {
+    "baird": approximation.baird,
     "blackjack": blackjack,
     "car-rental": car_rental.car_rental,
     "gambler": gambler,
     "maximization-bias": maximization_bias,
+    "mountain-car": mountain_car.mountain_car,
     "random-walk-5": partial(random_walk, 5, left_reward=0, source="example 6.2"),
     "random-walk-19": partial(random_walk, 19, left_reward=-1, source="example 7.1"),
+    "random-walk-1000": approximation.long_random_walk,
     "river-swim": river_swim,
+    "short-corridor": approximation.short_corridor,
 }
 
 
@@ -43,7 +47,25 @@ LARGE_LAYOUTS = {
         n_states=car_rental.SIZE**2,
         n_actions=len(car_rental.MOVES),
         n_outcomes=int(car_rental.AVAILABLE.sum()) * car_rental.SIZE**2,
-    )
+    ),
+    "mountain-car": Outline(
+        name="mountain-car",
+        description=mountain_car.DESCRIPTION,
+        height=None,
+        width=None,
+        n_states=mountain_car.N_STATES,
+        n_actions=3,
+        n_outcomes=190_543,
+    ),
+    "random-walk-1000": Outline(
+        name="random-walk-1000",
+        description=approximation.WALK_DESCRIPTION,
+        height=None,
+        width=None,
+        n_states=1000,
+        n_actions=1,
+        n_outcomes=200_000,
+    ),
 }
 
 

@@ -46,11 +46,18 @@ def layout_in_force(first: str, changes: Sequence[Change], steps: int) -> str:
 
 def check_layouts_match(first: Layout, other: Layout, other_id: str) -> None:
     """Refuse a change to a layout whose states or actions differ from those of the first."""
+    if first.family or other.family:
+        family = "the first layout" if first.family else quoted(other_id)
+        detail = f"{family} is a family, which cannot be part of `changes`; use fixed layouts"
+        raise Refusal("bad_change", detail, "changes")
     if _size(other) != _size(first):
         difference = f"is {_size(other)}, and the first layout is {_size(first)}"
     elif other.actions != first.actions:
         ours, theirs = quoted(first.actions), quoted(other.actions)
         difference = f"has the actions {theirs}, and the first layout has {ours}"
+    elif (first.has_layers or other.has_layers) and _structure(first) != _structure(other):
+        # An agent inside a new wall would go to a start, and so lose its items and its step count.
+        difference = "has other walls, doors or items, which cannot change with items or a horizon"
     elif first.table is None or other.table is None:
         return
     elif len(differing := np.argwhere(_available(first.table) != _available(other.table))):
@@ -64,8 +71,21 @@ def check_layouts_match(first: Layout, other: Layout, other_id: str) -> None:
 
 def _size(layout: Layout) -> str:
     if layout.grid is None:
-        return f"a table of {layout.n_states} states"
-    return f"a {len(layout.grid)}×{len(layout.grid[0])} grid"
+        size = f"a table of {layout.n_places} states"
+    else:
+        size = f"a {len(layout.grid)}×{len(layout.grid[0])} grid"
+    return f"{size} with a horizon of {layout.horizon}" if layout.horizon else size
+
+
+def _structure(layout: Layout) -> str:
+    """A grid's walls, doors and items, with a space for every other cell."""
+    marks = {
+        ord(symbol): "#" if tile.kind == "wall" else f"({tile.kind} {symbol} {tile.opened_by})"
+        for symbol, tile in layout.all_tiles.items()
+        if tile.kind in ("wall", "door", "key", "coin")
+    }
+    spaces = dict.fromkeys(map(ord, layout.all_tiles), " ")
+    return "".join(layout.grid or []).translate(spaces | marks)
 
 
 def _available(outcomes: Outcomes) -> Bools:

@@ -50,28 +50,49 @@ def reset_required() -> Refusal:
     return Refusal("reset_required", "no episode is running; reset to start one, then step")
 
 
-class Environment:
-    """Each reset and each step draws one number from `default_rng(seed)`, as Gymnasium does."""
+def noise_generator(seed: int | None) -> np.random.Generator:
+    """The noise of rewards has its own generator, so that it does not change an episode's path."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[0]))
 
-    __slots__ = ("_names", "_rng", "max_steps", "running", "state", "steps", "world")
+
+class Environment:
+    """Each reset and each step draws one number from `default_rng(seed)`, as Gymnasium does.
+
+    In a world with `reward_noise`, each also draws one from `noise_generator(seed)`.
+    """
+
+    __slots__ = (
+        "_names", "_noise", "_noise_rng", "_rng", "_seed", "max_steps", "running", "state", "steps",
+        "world",
+    )  # fmt: skip
 
     def __init__(self, world: World, max_steps: int | None = None) -> None:
-        self.world = world
+        world.layout.check_step_cap(max_steps)
+        self.world, self._noise = world, world.layout.noise
         self.max_steps = world.layout.step_cap if max_steps is None else max_steps
         self.state = -1
         self.steps = 0
         self.running = False
         self._names = world.layout.actions
         self._rng = np.random.default_rng()
+        self._seed: int | None = None
+        self._noise_rng: np.random.Generator | None = None  # It is made when it is first needed.
 
     def reset(self, seed: int | None = None) -> int:
         """Start an episode. Without a seed, the stream of random numbers continues."""
         if seed is not None:
             self._rng = np.random.default_rng(seed)
+            self._seed, self._noise_rng = seed, None
         self._move_to_a_start()
+        if self._noise:
+            self._draw_noise()  # This keeps it in step with a copy in a vector environment.
         self.steps = 0
         self.running = True
         return self.state
+
+    def _draw_noise(self) -> float:
+        self._noise_rng = self._noise_rng or noise_generator(self._seed)
+        return self._noise * self._noise_rng.standard_normal()
 
     def _move_to_a_start(self) -> None:
         table = self.world.table
@@ -93,6 +114,8 @@ class Environment:
         truncated = self.steps == self.max_steps
         self.running = not (terminated or truncated)
         reward, probability = table.reward.item(outcome), table.probability.item(outcome)
+        if self._noise:
+            reward += self._draw_noise()
         return Step(self.state, reward, terminated, truncated, probability)
 
 
@@ -121,6 +144,7 @@ class ChangingEnvironment(Environment):
         self._total_steps += 1
         if self._changes and self._changes[0][0] == self._total_steps:
             _, self.world = self._changes.popleft()
+            self._noise = self.world.layout.noise
             table = self.world.table
             if self.running and must_restart(table.offsets, table.n_actions, self.state):
                 self._move_to_a_start()

@@ -1,4 +1,4 @@
-"""The layout spec: a world as a user describes it, by a grid or by a table."""
+"""The layout spec: a world as a user describes it, by a grid, a table or a family."""
 
 import hashlib
 from functools import cached_property
@@ -10,7 +10,7 @@ from pydantic import ConfigDict, Field, model_validator
 from rlcore.arrays import Floats
 from rlcore.refusal import Refusal
 from rlcore.spec import (
-    SUM_TOLERANCE,
+    MAX_REWARD,
     Flag,
     Integral,
     Many,
@@ -25,6 +25,9 @@ from rlcore.spec import (
     Vector,
     Whole,
 )
+from rlcore.worlds import layout_checks as checks
+from rlcore.worlds.families.kinds import Bandit, DeepSea, Family, GridFamily, TableFamily
+from rlcore.worlds.items import Item, find_items
 from rlcore.worlds.outcomes import Outcomes
 from rlcore.worlds.tables.forms import (
     INPUT_ONLY,
@@ -34,7 +37,8 @@ from rlcore.worlds.tables.forms import (
     RewardsField,
     with_one_table,
 )
-from rlcore.worlds.tiles import DEFAULT_TILES, Symbol, Tile, check_grid
+from rlcore.worlds.tables.transitions import MAX_PAIRS
+from rlcore.worlds.tiles import DEFAULT_TILES, ITEM_TILES, Symbol, Tile, check_grid
 
 Direction = tuple[int, int]  # Rows down and columns right.
 
@@ -53,17 +57,18 @@ DEFAULT_MOVES = ("up", "down", "left", "right")
 GRID_NUMBERS = ("step_reward", "bump_reward", "slip", "gust")  # A job may sweep these fields.
 
 _GRID_FIELDS = {"grid", "tiles", "tile_reward", "wind", *GRID_NUMBERS}
-_TABLE_FIELDS = {"table", "start", "goals", "state_names", "cells"}
+_TABLE_FIELDS = {"table", "start", "goals", "state_names", "cells", "coordinates"}
 _LABELS = {"name", "description", "base"}
 
 TileReward = Literal["replace", "add", "exit"]
 Push = Annotated[int, Field(strict=True, ge=-1000, le=1000), Integral]
 Coordinate = Annotated[int, Field(strict=True, ge=0, le=9999), Integral]
 DrawnCell = Annotated[list[Coordinate], Field(min_length=2, max_length=2)]
+Noise = Annotated[float, Field(strict=True, ge=0, le=MAX_REWARD), Scalar]
 
 
 class Layout(Spec):
-    """A world: give `grid`, `table`, `P` and `R`, `transitions`, or a `base` to change."""
+    """A world: give `grid`, `table`, `P` and `R`, `transitions`, `family`, or a `base`."""
 
     model_config = ConfigDict(
         json_schema_extra={
@@ -79,7 +84,8 @@ class Layout(Spec):
     base: Name | None = None
     """The id of another layout. Each field that is not given here is taken from it."""
     grid: Annotated[list[Annotated[str, Scalar]], Field(min_length=1), Several] | None = None
-    """Rows of symbols: `.` floor, `S` start, `#` wall, `G` goal, `X` trap, `C` cliff."""
+    """Rows of symbols: `.` floor, `S` start, `#` wall, `G` goal, `X` trap, `C` cliff, `K` key,
+    `D` door, `$` coin."""
     tiles: Annotated[dict[Symbol, Tile], Field(max_length=200)] = Field({})
     """More symbols. An entry replaces the whole entry that the symbol had before."""
     step_reward: Reward = -0.04
@@ -119,23 +125,68 @@ class Layout(Spec):
     """For a table: a name for each state."""
     cells: Many[DrawnCell | None] | None = None
     """For a table: the `[row, column]` where each state is drawn, or `null` to leave it out."""
+    coordinates: Annotated[dict[Name, Vector], Field(max_length=32)] | None = None
+    """For a table: named numbers for each state. The first two are a picture's rows and columns."""
+    family: Family | None = None
+    """Instead of `grid` or `table`: endless numbered worlds with the same states and actions."""
+    horizon: StepCap | None = None
+    """An episode lasts at most this many steps, and the step count is part of the state. 0 removes
+    a base's horizon."""
+    reward_noise: Noise | None = None
+    """The standard deviation of normal noise that sessions and jobs add to each reward."""
     action_names: Many[Name] | None = None
     """The names of actions 0, 1, 2 and so on. A grid takes two or more of up, down, left, right
     (the default four), up_left, up_right, down_left, down_right and stay."""
     max_steps: StepCap | None = None
-    """An episode's step cap, or 0 for none. By default 100, or 4 × cells if that is more."""
+    """An episode's step cap, or 0 for none. By default the horizon, or else 100, or 4 × cells
+    if that is more."""
     gamma: Share = 0.95
     """The discount that jobs and grading use unless given another."""
 
     @property
     def all_tiles(self) -> dict[str, Tile]:
-        return DEFAULT_TILES | self.tiles
+        return DEFAULT_TILES | ITEM_TILES | self.tiles
 
     @property
-    def n_states(self) -> int:
+    def is_grid(self) -> bool:
+        """Whether it is a grid, or a family of grids."""
+        return self.grid is not None or isinstance(self.family, GridFamily)
+
+    @cached_property
+    def items(self) -> list[Item]:
+        """A grid's keys and coins, in reading order."""
+        return find_items(self.grid or [], self.all_tiles)
+
+    @property
+    def n_places(self) -> int:
+        """The number of a grid's cells or of a table's own states, without items or a horizon."""
+        if self.family is not None:
+            return self.family.n_states
         if self.table is not None:
             return len(self.table.counts)
         return len(self.grid) * len(self.grid[0]) if self.grid else 0
+
+    @property
+    def base_states(self) -> int:
+        """The number of states without the horizon."""
+        return self.n_places << len(self.items)
+
+    @property
+    def n_states(self) -> int:
+        return self.base_states * (self.horizon or 1)
+
+    @property
+    def has_layers(self) -> bool:
+        """Whether a state is more than a place, because it includes items or the step count."""
+        return bool(self.items or self.horizon)
+
+    @property
+    def size_in_words(self) -> str:
+        """What its states are made of, such as "35 cells × 2 sets of items × a horizon of 9"."""
+        factors = [f"{self.n_places:,} {'cells' if self.is_grid else 'states'}"]
+        factors += [f"{2 ** len(self.items):,} sets of items"] if self.items else []
+        factors += [f"a horizon of {self.horizon:,}"] if self.horizon else []
+        return " × ".join(factors)
 
     @property
     def actions(self) -> list[str]:
@@ -144,12 +195,27 @@ class Layout(Spec):
             return self.action_names
         if self.table is not None:
             return [str(action) for action in range(self.table.counts.shape[1])]
+        if isinstance(self.family, TableFamily):
+            return [str(action) for action in range(self.family.n_actions)]
         return list(DEFAULT_MOVES)
 
     @property
     def step_cap(self) -> int:
         """`max_steps`, or its default."""
-        return max(100, 4 * self.n_states) if self.max_steps is None else self.max_steps
+        if self.max_steps is not None:
+            return self.max_steps
+        if self.horizon:
+            return self.horizon
+        if isinstance(self.family, DeepSea):
+            return self.family.size
+        return 1 if isinstance(self.family, Bandit) else max(100, 4 * self.n_places)
+
+    @property
+    def noise(self) -> float:
+        """`reward_noise`, or its default."""
+        if self.reward_noise is not None:
+            return self.reward_noise
+        return 1.0 if isinstance(self.family, Bandit) and not self.family.bernoulli else 0.0
 
     @property
     def bump(self) -> float:
@@ -169,6 +235,8 @@ class Layout(Spec):
         """The height and width of the grid, or of the area that a table's `cells` cover."""
         if self.grid is not None:
             return len(self.grid), len(self.grid[0])
+        if isinstance(self.family, GridFamily):
+            return self.family.size, self.family.size
         if self.cells is None:
             return None
         rows, columns = zip(*filter(None, self.cells), strict=True)
@@ -177,13 +245,21 @@ class Layout(Spec):
     @cached_property
     def has_goals(self) -> bool:
         """`TransitionTable.has_goals`, without compiling."""
+        if self.family is not None:
+            return isinstance(self.family, GridFamily | DeepSea)
         goals = [symbol for symbol, tile in self.all_tiles.items() if tile.kind == "goal"]
         return bool(self.goals) or any(goal in row for goal in goals for row in self.grid or [])
 
     @cached_property
     def digest(self) -> str:
         """The key under which results are cached. Layouts with the same rules share it."""
-        left_out = _LABELS | {"table", "state_names", "cells"}
+        left_out: dict[str, Any] = dict.fromkeys(_LABELS, True)
+        left_out |= dict.fromkeys(("table", "state_names", "cells", "coordinates"), True)
+        # Digests are stored, so a field that earlier releases lacked counts only where it is used.
+        later = {"family": None, "horizon": self.horizon, "reward_noise": self.noise}
+        if self.family is None:
+            left_out |= {name: True for name, is_used in later.items() if not is_used}
+        left_out["tiles"] = {symbol: {"key"} for symbol, tile in self.tiles.items() if not tile.key}
         digest = hashlib.sha256(self.model_dump_json(exclude=left_out).encode())
         if self.table is not None:
             for column in vars(self.table).values():
@@ -195,14 +271,38 @@ class Layout(Spec):
         return {name: getattr(self, name) for name in self.model_fields_set}
 
     def changed(self, **fields: Any) -> "Layout":
-        """This layout with other values for some fields, checked again."""
-        return Layout(**(self.given() | fields)) if fields else self
+        """This layout with other values for some fields or numbers of its family, checked again."""
+        if not fields:
+            return self
+        numbers = {} if self.family is None else self.family.model_dump()
+        if changes := {name: fields.pop(name) for name in numbers.keys() & fields.keys()}:
+            fields["family"] = numbers | changes
+        return Layout(**self._kept_beside(fields) | fields)
 
     def over(self, base: "Layout") -> "Layout":
         """This layout with its base's settings filled in."""
-        inherited = {name: value for name, value in base.given().items() if name not in _LABELS}
+        kept = base._kept_beside(self.given())
+        inherited = {name: value for name, value in kept.items() if name not in _LABELS}
         fields = inherited | self.given() | {"base": None, "tiles": base.tiles | self.tiles}
         return Layout(**fields)
+
+    def _kept_beside(self, new: dict[str, Any]) -> dict[str, Any]:
+        """The settings that still apply when these new ones are given."""
+        outdated = {"max_steps"} if new.get("horizon") else set()
+        if "family" in new:
+            outdated |= {"grid", *_TABLE_FIELDS}
+        if "grid" in new or "table" in new:
+            outdated |= {"family", "coordinates"}
+        return {name: value for name, value in self.given().items() if name not in outdated}
+
+    def check_step_cap(self, max_steps: int | None) -> None:
+        """Refuse a cap that would cut episodes short of the horizon."""
+        if max_steps and self.horizon and max_steps < self.horizon:
+            detail = (
+                f"`max_steps` is {max_steps:,}, which is less than the horizon of "
+                f"{self.horizon:,}; remove it, or use a shorter horizon"
+            )
+            raise Refusal("invalid_field", detail, "max_steps")
 
     @model_validator(mode="before")
     @classmethod
@@ -213,7 +313,9 @@ class Layout(Spec):
     def _check_as_a_whole(self) -> Self:
         if self.base is not None:
             return self  # The layout is checked when `over` has filled in the base's fields.
-        if self.table is not None:
+        if self.family is not None:
+            self._check_family(self.family)
+        elif self.table is not None:
             self._refuse(_GRID_FIELDS, "a table")
             self._check_table(self.table)
         elif self.grid is not None:
@@ -221,9 +323,28 @@ class Layout(Spec):
             check_grid(self.grid, self.all_tiles)
             self._check_moves(len(self.grid[0]))
         else:
-            detail = "a layout needs a `grid`, a `table`, `P` and `R`, `transitions`, or a `base`"
-            raise Refusal("bad_layout", detail, "grid")
+            forms = "a `grid`, a `table`, `P` and `R`, `transitions`, a `family`, or a `base`"
+            raise Refusal("bad_layout", f"a layout needs {forms}", "grid")
+        self.check_step_cap(self.max_steps)
+        if (self.has_layers or self.family) and self.n_states * len(self.actions) > MAX_PAIRS:
+            detail = (
+                f"the layout has {self.size_in_words}, and {len(self.actions):,} actions; the "
+                f"limit is {MAX_PAIRS:,} pairs of a state and an action"
+            )
+            field = "horizon" if self.horizon else "family" if self.family else "grid"
+            raise Refusal("too_large", detail, field)
         return self
+
+    def _check_family(self, family: Family) -> None:
+        self._refuse({"grid", *_TABLE_FIELDS}, "a family")
+        if isinstance(family, GridFamily):
+            self._check_moves(family.size)
+            checks.check_routes_stay_open(self.all_tiles, self.actions, self.wind)
+            return
+        self._refuse(_GRID_FIELDS, f"a family of the kind `{family.kind}`")
+        checks.check_names(self.actions, family.n_actions, "action")
+        if isinstance(family, Bandit | DeepSea) and "gamma" not in self.model_fields_set:
+            vars(self)["gamma"] = 1.0  # This is only a default, so it does not count as given.
 
     def _refuse(self, fields: set[str], form: str) -> None:
         if misplaced := sorted(fields & self.model_fields_set):
@@ -242,42 +363,11 @@ class Layout(Spec):
     def _check_table(self, table: Outcomes) -> None:
         n_states, n_actions = table.counts.shape
         if self.start is not None:
-            _check_start(self.start, n_states)
-        for goal in self.goals or []:
-            if not 0 <= goal < n_states:
-                detail = f"`goals` holds {goal}, but the states are 0 to {n_states - 1}"
-                raise Refusal("bad_table", detail, "goals")
-        _check_names(self.actions, n_actions, "action")
+            checks.check_start(self.start, n_states)
+        checks.check_goals(self.goals or [], n_states, self.horizon)
+        checks.check_names(self.actions, n_actions, "action")
         if self.state_names is not None:
-            _check_names(self.state_names, n_states, "state")
+            checks.check_names(self.state_names, n_states, "state")
         if self.cells is not None:
-            _check_cells(self.cells, n_states)
-
-
-def _check_start(start: Floats, n_states: int) -> None:
-    if start.shape != (n_states,):
-        detail = f"`start` must list one probability for each of the {n_states} states"
-        raise Refusal("bad_table", detail, "start")
-    if not np.all(start >= 0) or abs(start.sum() - 1) > SUM_TOLERANCE:
-        detail = f"`start` sums to {start.sum():g}; it must hold probabilities that sum to 1"
-        raise Refusal("bad_table", detail, "start")
-
-
-def _check_names(names: list[str], count: int, what: str) -> None:
-    if not len(names) == len(set(names)) == count:
-        detail = f"`{what}_names` must hold {count} different names, one for each {what}"
-        raise Refusal("bad_table", detail, f"{what}_names")
-
-
-def _check_cells(cells: list[list[int] | None], n_states: int) -> None:
-    if len(cells) != n_states or not any(cells):
-        detail = (
-            f"`cells` must hold a [row, column] or null for each of the {n_states} states, and at "
-            "least one [row, column]"
-        )
-        raise Refusal("bad_table", detail, "cells")
-    owners: dict[tuple[int, ...], int] = {}
-    for state, cell in enumerate(cells):
-        if cell is not None and (other := owners.setdefault(tuple(cell), state)) != state:
-            detail = f"states {other} and {state} both have the cell {cell}; give each its own"
-            raise Refusal("bad_table", detail, "cells")
+            checks.check_cells(self.cells, n_states)
+        checks.check_coordinates(self.coordinates or {}, n_states, self.horizon)

@@ -12,7 +12,7 @@ from rlcore.arrays import Bools, Ints
 from rlcore.refusal import Refusal
 from rlcore.spec import Reward, Scalar, Spec, Whole
 
-Kind = Literal["floor", "start", "wall", "goal", "trap", "cliff", "teleport"]
+Kind = Literal["floor", "start", "wall", "goal", "trap", "cliff", "teleport", "key", "coin", "door"]
 
 Symbol = Annotated[str, Field(min_length=1, max_length=1, pattern=r"^[^\x00-\x1f\x7f]$")]
 Cell = Annotated[list[Whole], Field(min_length=2, max_length=2)]
@@ -26,6 +26,13 @@ class Tile(Spec):
     """Paid on entering the tile, or on leaving a teleport. By default, `step_reward`."""
     to: Cell | None = None
     """The `[row, column]` that a teleport leads to."""
+    key: Annotated[Symbol, Scalar] | None = None
+    """The symbol of the key that opens a door. By default, `K`."""
+
+    @property
+    def opened_by(self) -> str | None:
+        """A door's `key`, or its default."""
+        return self.key or "K" if self.kind == "door" else None
 
     @model_validator(mode="after")
     def _check_fields_suit_the_kind(self) -> Self:
@@ -33,6 +40,8 @@ class Tile(Spec):
             raise ValueError("a teleport needs `to`, the [row, column] that it leads to")
         if self.kind != "teleport" and self.to is not None:
             raise ValueError(f"only a teleport has `to`; remove it from this {self.kind}")
+        if self.kind != "door" and self.key is not None:
+            raise ValueError(f"only a door has `key`; remove it from this {self.kind}")
         if self.kind == "wall" and self.reward is not None:
             raise ValueError("a wall is never entered; use `bump_reward` instead of its reward")
         return self
@@ -46,6 +55,7 @@ DEFAULT_TILES = {
     "X": Tile(kind="trap", reward=-1),
     "C": Tile(kind="cliff", reward=-100),
 }
+ITEM_TILES = {"K": Tile(kind="key"), "$": Tile(kind="coin", reward=0.5), "D": Tile(kind="door")}
 
 
 def check_grid(rows: list[str], tiles: dict[str, Tile]) -> None:
@@ -67,14 +77,26 @@ def check_grid(rows: list[str], tiles: dict[str, Tile]) -> None:
         )
     if not any(tiles[symbol].kind == "start" for symbol in used):
         raise Refusal("no_start", "the grid has no start; mark at least one cell `S`", "grid")
+    keys = {symbol for symbol in used if tiles[symbol].kind == "key"}
     for symbol in sorted(used):
-        if (to := tiles[symbol].to) is None:
-            continue
-        inside = 0 <= to[0] < len(rows) and 0 <= to[1] < width
-        if not inside or tiles[rows[to[0]][to[1]]].kind == "wall":
-            place = "a wall" if inside else f"outside the {len(rows)}×{width} grid"
-            detail = f"teleport {symbol!r} leads to {to}, which is {place}; choose an open cell"
-            raise Refusal("bad_teleport", detail, f"tiles.{symbol}.to")
+        if (to := tiles[symbol].to) is not None:
+            _check_teleport(symbol, to, rows, tiles)
+        if (key := tiles[symbol].opened_by) is not None and key not in keys:
+            at = cells.index(symbol)
+            detail = (
+                f"the door {symbol!r} at row {at // width}, column {at % width} needs the key "
+                f"{key!r}, and the grid has no such key; add one, or redefine {symbol!r}"
+            )
+            raise Refusal("no_key", detail, "grid")
+
+
+def _check_teleport(symbol: str, to: list[int], rows: list[str], tiles: dict[str, Tile]) -> None:
+    inside = 0 <= to[0] < len(rows) and 0 <= to[1] < len(rows[0])
+    kind = tiles[rows[to[0]][to[1]]].kind if inside else None
+    if kind in (None, "wall", "door"):
+        place = f"a {kind}" if inside else f"outside the {len(rows)}×{len(rows[0])} grid"
+        detail = f"teleport {symbol!r} leads to {to}, which is {place}; choose an open cell"
+        raise Refusal("bad_teleport", detail, f"tiles.{symbol}.to")
 
 
 @dataclass(frozen=True)
@@ -82,7 +104,7 @@ class Grid:
     """A layout's cells, as arrays."""
 
     tiles: dict[str, Tile]  # The tiles in use. `index` holds positions in this dictionary.
-    index: NDArray[np.uint8]  # (rows, columns)
+    index: NDArray[np.uint8]  # (rows, columns), or (layers, rows, columns) for the compiler
 
     @classmethod
     def read(cls, rows: list[str], tiles: dict[str, Tile]) -> Self:
@@ -94,7 +116,7 @@ class Grid:
 
     @property
     def width(self) -> int:
-        return int(self.index.shape[1])
+        return int(self.index.shape[-1])
 
     def where(self, *kinds: Kind) -> Bools:
         """(rows, columns) whether each cell is of one of these kinds."""

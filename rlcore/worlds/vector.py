@@ -1,7 +1,7 @@
 """Stepping many copies of a world at once, as Gymnasium's `SyncVectorEnv` does."""
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,33 +11,46 @@ from rlcore.kernel import kernel
 from rlcore.refusal import Refusal
 from rlcore.worlds.changes import must_restart
 from rlcore.worlds.compiler import World
-from rlcore.worlds.environment import action_number, reset_required, unavailable_action
+from rlcore.worlds.environment import (
+    action_number,
+    noise_generator,
+    reset_required,
+    unavailable_action,
+)
 from rlcore.worlds.table import TransitionTable, draw_outcome, draw_start
 
 _CHUNK = 128  # How many random numbers are drawn from each generator at a time.
-BYTES_EACH = 8 * _CHUNK + 1200  # The memory of one seeded copy, including its generator.
+_BYTES_EACH = 8 * _CHUNK + 1200  # The memory of one seeded copy, including its generator.
+_NO_NOISE = np.empty(0)
 
 
-class Uniforms:
-    """Copy `i` draws from `default_rng(seed + i)`. Each reset and each step takes one number."""
+class _Draws:
+    """One stream of random numbers for each copy. Unseeded copies share one generator."""
 
-    def __init__(self, num_envs: int, seed: int | None = None) -> None:
-        seeds = [None] if seed is None else range(seed, seed + num_envs)
-        self._rngs = [np.random.default_rng(each) for each in seeds]  # Unseeded copies share one.
+    def __init__(self, num_envs: int, fillers: list[Callable[..., object]]) -> None:
+        self._fillers = fillers
         self._chunk = np.empty((num_envs, _CHUNK))
         self._refill()
 
     def draw(self) -> Floats:
-        """(copies,) each copy's next random number, uniform in [0, 1)."""
+        """(copies,) each copy's next random number."""
         if self._used == _CHUNK:
             self._refill()
         self._used += 1
         return self._chunk[:, self._used - 1].copy()
 
     def _refill(self) -> None:
-        for rng, part in zip(self._rngs, self._chunk.reshape(len(self._rngs), -1), strict=True):
-            rng.random(out=part)
+        parts = self._chunk.reshape(len(self._fillers), -1)
+        for fill, part in zip(self._fillers, parts, strict=True):
+            fill(out=part)
         self._used = 0
+
+
+class RandomNumbers(NamedTuple):
+    """Copy `i` draws the numbers of a single environment whose seed is `seed + i`."""
+
+    uniforms: _Draws
+    normals: _Draws | None  # `None` if no reward is noisy.
 
 
 class Steps(NamedTuple):
@@ -66,35 +79,55 @@ class VectorEnvironment:
         max_steps: int | None = None,
         changes: Iterable[tuple[int, World]] = (),
     ) -> None:
+        world.layout.check_step_cap(max_steps)
         self.world = world
         self._changes = deque(changes)
+        self._is_noisy = any(each.layout.noise for _, each in [(0, world), *self._changes])
         self.num_envs = num_envs
         self.max_steps = world.layout.step_cap if max_steps is None else max_steps
         self.totals = np.zeros(4)  # Steps, finished episodes, successes and the sum of returns.
         kinds = (np.int32, np.float64, np.bool_, np.bool_, np.float64, np.int64, np.float64)
         self.latest = Steps._make(np.zeros(num_envs, kind) for kind in kinds)
-        self._uniforms: Uniforms | None = None
+        self._random: RandomNumbers | None = None
 
     @property
     def running(self) -> bool:
-        return self._uniforms is not None
+        return self._random is not None
 
-    def reset(self, uniforms: Uniforms | None = None) -> Steps:
-        """Start an episode in every copy. Without new uniforms, the old streams continue."""
-        self._uniforms = uniforms or self._uniforms or Uniforms(self.num_envs)
+    @property
+    def nbytes(self) -> int:
+        return self.num_envs * _BYTES_EACH * (1 + self._is_noisy)
+
+    def random_numbers(self, seed: int | None) -> RandomNumbers:
+        """New streams for `reset`. Seeding many is slow, so any thread may call this."""
+        count = self.num_envs
+        seeds = [None] if seed is None else range(seed, seed + count)
+        uniforms = _Draws(count, [np.random.default_rng(each).random for each in seeds])
+        if not self._is_noisy:
+            return RandomNumbers(uniforms, None)
+        normals = _Draws(count, [noise_generator(each).standard_normal for each in seeds])
+        return RandomNumbers(uniforms, normals)
+
+    def reset(self, random: RandomNumbers | None = None) -> Steps:
+        """Start an episode in every copy. Without new random numbers, the old streams continue."""
+        self._random = random or self._random or self.random_numbers(None)
         self.latest.truncated[:] = True
         return self.step([0] * self.num_envs)
 
     def step(self, actions: Sequence[int | str]) -> Steps:
         numbers = self._numbers(actions)
-        if self._uniforms is None:
+        if self._random is None:
             raise reset_required()
         self._check_available(numbers)
-        uniforms = self._uniforms.draw()
-        _step_all(self.world.table, self.max_steps, numbers, uniforms, self.latest, self.totals)
+        uniforms, normals = self._random
+        noise = _NO_NOISE
+        if normals is not None and (deviation := self.world.layout.noise):
+            noise = deviation * normals.draw()
+        table, cap = self.world.table, self.max_steps
+        _step_all(table, cap, numbers, uniforms.draw(), noise, self.latest, self.totals)
         while self._changes and self.totals[0] >= self._changes[0][0] * self.num_envs:
             _, self.world = self._changes.popleft()
-            self._leave_walls(self._uniforms.draw())
+            self._leave_walls(uniforms.draw())
         return self.latest
 
     def _leave_walls(self, uniforms: Floats) -> None:
@@ -128,6 +161,7 @@ def _step_all(
     max_steps: int,
     actions: Longs,
     uniforms: Floats,
+    noise: Floats,
     latest: Steps,
     totals: Floats,
 ) -> None:
@@ -141,6 +175,8 @@ def _step_all(
         row = states[i] * table.n_actions + actions[i]
         outcome = draw_outcome(table.offsets, table.probability, row, uniforms[i])
         states[i], rewards[i] = table.next_state[outcome], table.reward[outcome]
+        if len(noise):
+            rewards[i] += noise[i]
         probability[i] = table.probability[outcome]
         steps[i] += 1
         returns[i] += rewards[i]

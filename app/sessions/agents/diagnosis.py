@@ -8,10 +8,11 @@ from app.http.context import Context, RequestContext
 from app.http.listing import AnyRow
 from app.http.openapi import schemas
 from app.http.responses import Picture
-from app.layouts.store import StoredLayout, find_layout
+from app.layouts.store import StoredLayout, find_world
 from app.sessions.agents import store
 from app.sessions.agents.lookup import SessionRow
 from app.sessions.registry import Sessions
+from app.sessions.store import world_of
 from rlcore.checker.diagnosis import Diagnosis, diagnose
 from rlcore.pictures.text import visits_text
 from rlcore.refusal import Refusal
@@ -42,7 +43,7 @@ def _diagnosis(stored: StoredLayout, tally: bytes | None, cap: int, format: Form
 async def _respond(context: RequestContext, row: AnyRow, format: Format) -> Response:
     sessions = context.service(Sessions)
     await context.while_connected(sessions.save_with_regrets(row.id))
-    stored = await find_layout(context, sessions.current_layout(row))
+    stored = await find_world(context, sessions.current_layout(row), world_of(row))
     tally = await context.database.read(store.read_tally, row.id)
     return await context.respond(_diagnosis, stored, tally, row.max_steps, format, format=format)
 

@@ -12,13 +12,15 @@ from app.access.classroom import Best, record_best
 from app.exports.policies import POLICY_FORMATS, Heat, PolicyFormat, write_policy
 from app.exports.tables import TableFormat, export_q_table, q_table_bytes
 from app.http.context import Context, RequestContext
+from app.http.listing import AnyRow
 from app.http.openapi import schemas
 from app.http.responses import PICTURES, encoded, json_response, streamed
 from app.layouts.posted_policies import Options, PolicyQuery, graded, own_result, posted_policy
-from app.layouts.store import StoredLayout, find_layout
+from app.layouts.store import StoredLayout, find_world
 from app.sessions.agents import store
 from app.sessions.agents.lookup import SessionRow
 from app.sessions.registry import Sessions
+from app.sessions.store import world_of
 from app.settings import Settings
 from app.storage.blobs import pack, unpack
 from rlcore.exact.evaluation.mistakes import wrong_states
@@ -98,14 +100,14 @@ async def take_snapshot(context: Context, row: SessionRow, query: Options) -> Re
     """Grade your agent's Q-table or policy, and keep it. The body is that of `/evaluate`."""
     sessions, person, settings = context.service(Sessions), context.person, context.settings
     at = sessions.totals(row).episodes
-    stored = await find_layout(context, sessions.current_layout(row))
+    stored = await find_world(context, sessions.current_layout(row), world_of(row))
     place = _Place(context.database.path, row.id, at, stored)
     async with context.upload() as body:
         arguments = (place, row.max_steps, body, query, settings)
         content, snapshot, best = await context.compute(_take, *arguments)
     await sessions.save(row.id)  # After a crash, no snapshot may be ahead of the episodes.
     await context.database.write(store.put_snapshot, settings, person, snapshot)
-    if best is not None and not person.teacher:
+    if best is not None and not stored.world and not person.teacher:
         await context.database.write(record_best, person.id, stored.id, best)
     return encoded(content, status=201)
 
@@ -118,10 +120,10 @@ async def get_session_snapshots(context: Context, row: SessionRow) -> Response:
     return json_response(Snapshots(episodes=np.array(episodes, int), gaps=np.array(gaps, float)))
 
 
-async def _find(context: RequestContext, id: str, at: int | None) -> _Place:
-    found = await context.database.read(store.find_snapshot, id, at)
-    stored = await find_layout(context, found.layout)
-    return _Place(context.database.path, id, found.episodes, stored)
+async def _find(context: RequestContext, row: AnyRow, at: int | None) -> _Place:
+    found = await context.database.read(store.find_snapshot, row.id, at)
+    stored = await find_world(context, found.layout, world_of(row))
+    return _Place(context.database.path, row.id, found.episodes, stored)
 
 
 def _policy(
@@ -141,7 +143,7 @@ def _policy(
 @router.get("/policy", **schemas(SessionPolicy))
 async def get_session_policy(context: Context, row: SessionRow, at: At = None) -> Response:
     """A snapshot's policy, with its exact values and evaluation."""
-    place = await _find(context, row.id, at)
+    place = await _find(context, row, at)
     return await context.respond(_policy, place, row.name, "json", "values")
 
 
@@ -149,7 +151,7 @@ async def get_session_policy(context: Context, row: SessionRow, at: At = None) -
 async def export_session_policy(
     context: Context, row: SessionRow, format: PolicyFormat, at: At = None, heat: Heat = "values"
 ) -> Response:
-    place = await _find(context, row.id, at)
+    place = await _find(context, row, at)
     return await context.respond(_policy, place, row.name, format, heat, format=format)
 
 
@@ -167,13 +169,13 @@ def _q_file(place: _Place, format: TableFormat) -> Iterator[bytes]:
 @router.get("/q", **schemas(SessionQ))
 async def get_session_q(context: Context, row: SessionRow, at: At = None) -> Response:
     """A snapshot's Q-table: a row for each state, and a column for each action."""
-    return await context.respond(_q, await _find(context, row.id, at))
+    return await context.respond(_q, await _find(context, row, at))
 
 
 @router.get("/q.{format}", **schemas(("csv", "npy")))
 async def export_session_q(
     context: Context, row: SessionRow, format: TableFormat, at: At = None
 ) -> Response:
-    place = await _find(context, row.id, at)
+    place = await _find(context, row, at)
     file = await context.compute(_q_file, place, format)
     return streamed(context.chunks(file), format, q_table_bytes(place.stored.layout))

@@ -70,6 +70,7 @@ def mistakes_of(world: World, policy: Policy, gamma: float) -> tuple[list[Mistak
         Mistake(
             state=state,
             cell=world.cell(state),
+            name=world.state_map.name(state),
             action=int(taken[state]),
             best_actions=(
                 np.flatnonzero(regrets[state] == 0).tolist()

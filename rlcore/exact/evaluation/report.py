@@ -34,6 +34,7 @@ def evaluate(world: World, spec: EvaluationSpec, episodes: bool = True) -> Repor
     """
     table = world.table
     gamma = world.layout.gamma if spec.gamma is None else spec.gamma
+    world.layout.check_step_cap(spec.max_steps)
     cap = world.layout.step_cap if spec.max_steps is None else spec.max_steps
     policy, estimates = _policy_of(world, spec, gamma)
 

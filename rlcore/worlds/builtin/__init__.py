@@ -1,1 +1,1 @@
-"""The built-in layouts. Grids are JSON files, and tables are made by functions."""
+"""The built-in layouts. Grids and families are JSON files, and tables are made by functions."""

@@ -29,6 +29,11 @@ def blackjack() -> Layout:
             for ace, total, card in STATES
         ],
         cells=[[21 - total, 11 * ace + card - 1] for ace, total, card in STATES],
+        coordinates={
+            "sum": [total for _, total, _ in STATES],
+            "dealer": [card for _, _, card in STATES],
+            "usable_ace": [int(ace) for ace, _, _ in STATES],
+        },
         action_names=["stick", "hit"],
         gamma=1,
     )

@@ -46,6 +46,7 @@ def car_rental() -> Layout:
         table=outcomes,
         state_names=[f"{one} and {two} cars" for one, two in zip(_FIRST, _SECOND, strict=True)],
         cells=np.column_stack([MOST_CARS - _FIRST, _SECOND]).tolist(),
+        coordinates={"first_site": _FIRST, "second_site": _SECOND},
         action_names=[f"move {move}" for move in MOVES],
         max_steps=100,
         gamma=0.9,

@@ -25,6 +25,7 @@ def gambler() -> Layout:
         description="Sutton and Barto, example 4.3: bet on coin flips to reach a capital of 100.",
         table=table,
         goals=[100],
+        coordinates={"capital": np.arange(101)},
         action_names=[f"stake {stake}" for stake in range(1, 51)],
         max_steps=0,
         gamma=1,
@@ -45,6 +46,7 @@ def random_walk(length: int, left_reward: float, source: str) -> Layout:
         table=[[], *inner, []],
         start=np.eye(end + 1)[end // 2],
         goals=[end],
+        coordinates={"position": np.arange(end + 1)},
         action_names=["walk"],
         max_steps=0,
         gamma=1,
@@ -67,6 +69,7 @@ def maximization_bias() -> Layout:
         start=[1, 0, 0],
         state_names=["A", "B", "end"],
         cells=[[0, 1], [0, 0], [0, 2]],
+        coordinates={"position": [1, 0, 2]},
         gamma=1,
     )
 
@@ -88,5 +91,6 @@ def river_swim() -> Layout:
         table=list(zip(left, right, strict=True)),
         start=[0, 0.5, 0.5, 0, 0, 0],
         cells=[[0, state] for state in range(6)],
+        coordinates={"position": np.arange(6)},
         action_names=["left", "right"],
     )

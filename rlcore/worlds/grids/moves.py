@@ -15,9 +15,11 @@ TILE_RULE = np.dtype(
         ("cliff", np.bool_),
         ("ends", np.bool_),  # Entering the tile ends the episode.
         ("entry_reward", np.float64),
+        ("teleport_reward", np.float64),  # Added when a teleport leads to the tile.
+        ("item", np.int64),  # Added to the state on entering the tile, which takes its item.
         # On a fixed tile, such as a goal or a teleport, every action has the same single outcome.
         ("fixed", np.bool_),
-        ("fixed_state", np.int64),  # The next state, or -1 to stay in place.
+        ("fixed_state", np.int64),  # The next cell, or -1 to stay in place.
         ("fixed_reward", np.float64),
         ("fixed_ends", np.bool_),
     ],
@@ -39,14 +41,19 @@ CALM, WINDY, FIXED, WALL = range(4)  # Each kind of cell has its own moves and b
 
 
 class Rules(NamedTuple):
-    """A grid's rules as arrays."""
+    """A grid's rules as arrays.
 
+    The grid may have several layers of `height` rows: one for each set of items, or for each world
+    of a family. Their rows are numbered in one sequence, and no move leaves its layer.
+    """
+
+    height: int
     tile: NDArray[np.uint8]  # (states,) each cell's position in `tiles`
     tiles: Records  # (kinds of tile,) of TILE_RULE
     wind: Longs  # (columns,)
     top: Ints  # (states,) the highest row that the agent can be blown to from each cell
     bottom: Ints  # (states,) the lowest such row
-    starts: Longs  # (starts,)
+    starts: Longs  # (starts,) in the first layer
     moves: Records  # (moves,) of MOVE, by kind of cell
     first_move: Longs  # (4 + 1,) where each kind's moves begin
     branches: Records  # (branches,) of BRANCH, by kind of cell and then by action
@@ -56,28 +63,28 @@ class Rules(NamedTuple):
 
 
 @bare
-def _is_open(rules: Rules, height: int, row: int, column: int) -> bool:
+def _is_open(rules: Rules, first_row: int, row: int, column: int) -> bool:
     width = len(rules.wind)
-    if row < 0 or row >= height or column < 0 or column >= width:
+    if row < first_row or row >= first_row + rules.height or column < 0 or column >= width:
         return False
     return not rules.tiles[rules.tile[index(row * width + column)]].wall
 
 
 @bare
 def _landing(
-    rules: Rules, height: int, row: int, column: int, down: int, right: int, push: int
+    rules: Rules, first_row: int, row: int, column: int, down: int, right: int, push: int
 ) -> int:
     """The state where a move ends, when the wind pushes `push` cells upwards."""
     width = len(rules.wind)
     if push == 0:
-        if _is_open(rules, height, row + down, column + right):
+        if _is_open(rules, first_row, row + down, column + right):
             return (row + down) * width + column + right
         return row * width + column
     target_row = row + down - push
     next_row = row + (target_row > row) - (target_row < row)
-    if down != 0 and right != 0 and _is_open(rules, height, next_row, column + right):
+    if down != 0 and right != 0 and _is_open(rules, first_row, next_row, column + right):
         row, column = next_row, column + right  # A diagonal move may pass between two walls.
-    elif _is_open(rules, height, row, column + right):
+    elif _is_open(rules, first_row, row, column + right):
         column += right
     cell = row * width + column
     if target_row < rules.top[cell]:
@@ -98,9 +105,8 @@ def list_outcomes(
 ) -> None:
     """Fill the columns of a table. If the last four are empty, only `offsets` is filled."""
     width, n_actions = len(rules.wind), len(rules.first_branch) // 4
-    height, n_starts = len(rules.tile) // width, len(rules.starts)
-    writing = len(probability) > 0
-    row = column = count = offsets[0] = 0
+    n_starts, writing = len(rules.starts), len(probability) > 0
+    first_row = row = column = count = offsets[0] = 0
     for state in range(len(rules.tile)):
         here, wind = rules.tiles[rules.tile[state]], rules.wind[index(column)]
         kind = WALL if here.wall else FIXED if here.fixed else WINDY if wind else CALM
@@ -108,14 +114,20 @@ def list_outcomes(
             move = rules.moves[index(number)]
             push = wind + (move.gust if wind > 0 else -move.gust)
             if here.fixed:
-                move.landing = state if here.fixed_state < 0 else here.fixed_state
+                move.landing = (
+                    state if here.fixed_state < 0 else first_row * width + here.fixed_state
+                )
             else:
-                move.landing = _landing(rules, height, row, column, move.down, move.right, push)
+                move.landing = _landing(rules, first_row, row, column, move.down, move.right, push)
             there = rules.tiles[rules.tile[index(move.landing)]]
             if here.fixed:
                 move.reward = here.fixed_reward
+                if here.fixed_state >= 0:
+                    move.reward += there.teleport_reward
+                    move.landing += there.item
             elif move.landing != state:
                 move.reward = there.entry_reward
+                move.landing += there.item
             elif move.down == push and move.right == 0:
                 move.reward = rules.step_reward  # The agent stays without hitting anything.
             else:
@@ -129,7 +141,8 @@ def list_outcomes(
                 count += n_starts if move.falls else 1
                 if writing and move.falls:
                     for start in rules.starts:
-                        probability[at], next_state[at] = branch.probability / n_starts, start
+                        probability[at] = branch.probability / n_starts
+                        next_state[at] = first_row * width + start
                         reward[at], terminated[at] = move.reward, False
                         at = index(at + 1)
                 elif writing:
@@ -139,3 +152,5 @@ def list_outcomes(
         column += 1
         if column == width:
             row, column = row + 1, 0
+            if row == first_row + rules.height:
+                first_row = row

@@ -11,21 +11,26 @@ from rlcore.worlds.tiles import Grid, Tile
 
 
 def grid_rules(layout: Layout, grid: Grid) -> Rules:
+    """`grid` has a layer for each set of the layout's items, or for each of some worlds."""
+    height = grid.index.shape[-2]
     tiles = np.zeros(len(grid.tiles), TILE_RULE)
     for number, tile in enumerate(grid.tiles.values()):
         for name, value in _tile_rule(layout, grid, tile).items():
             tiles[name][number] = value
+    for bit, item in enumerate(layout.items):
+        tiles["item"][list(grid.tiles).index(item.name)] = layout.n_places << bit
     top = bottom = np.empty(0, np.int32)  # Only the wind moves the agent more than one row.
     if any(layout.wind):
-        top, bottom = _open_rows(grid.where("wall"))
+        top, bottom = _open_rows(grid.where("wall").reshape(-1, height, grid.width))
     moves, first_move, branches, first_branch = _branches(layout)
     return Rules(
+        height=height,
         tile=grid.index.ravel(),
         tiles=tiles,
         wind=np.array(layout.wind or [0] * grid.width, np.int64),
         top=top,
         bottom=bottom,
-        starts=np.flatnonzero(grid.where("start")),
+        starts=np.flatnonzero(grid.where("start").ravel()[: layout.n_places]),
         moves=moves,
         first_move=first_move,
         branches=branches,
@@ -41,22 +46,15 @@ def _tile_rule(layout: Layout, grid: Grid, tile: Tile) -> dict[str, float]:
     reward = layout.step_reward if tile.reward is None else tile.reward + on_top
     if tile.kind == "wall":
         return {"wall": True}
-    if tile.kind in ("floor", "start"):
-        return {"entry_reward": reward}
     fixed = {"fixed": True, "fixed_state": -1, "entry_reward": layout.step_reward}
     if tile.to is not None:
-        row, column = tile.to
-        target = list(grid.tiles.values())[grid.index[row, column]]
-        on_entry = 0.0 if _pays_on_leaving(layout, target) else target.reward or 0.0
-        return fixed | {"fixed_state": row * grid.width + column, "fixed_reward": reward + on_entry}
-    if _pays_on_leaving(layout, tile):
+        return fixed | {"fixed_state": tile.to[0] * grid.width + tile.to[1], "fixed_reward": reward}
+    if layout.tile_reward == "exit" and tile.kind in ("goal", "trap"):
         return fixed | {"fixed_reward": reward, "fixed_ends": True}
-    return fixed | {"entry_reward": reward, "ends": True, "cliff": tile.kind == "cliff"}
-
-
-def _pays_on_leaving(layout: Layout, tile: Tile) -> bool:
-    is_exit = layout.tile_reward == "exit" and tile.kind in ("goal", "trap")
-    return is_exit or tile.kind == "teleport"
+    on_entry = {"entry_reward": reward, "teleport_reward": tile.reward or 0.0}
+    if tile.kind in ("goal", "trap", "cliff"):
+        return fixed | on_entry | {"ends": True, "cliff": tile.kind == "cliff"}
+    return on_entry
 
 
 def _branches(layout: Layout) -> tuple[Records, Longs, Records, Longs]:
@@ -102,8 +100,11 @@ def _slips(names: list[str], action: int, slip: float) -> list[tuple[Direction, 
 
 
 def _open_rows(walls: Bools) -> tuple[Ints, Ints]:
-    """For each cell, the highest and the lowest row of its column with no wall in between."""
-    row = np.arange(len(walls), dtype=np.int32)[:, None]
-    top = np.maximum.accumulate(np.where(walls, row + 1, 0))
-    bottom = np.minimum.accumulate(np.where(walls, row - 1, len(walls) - 1)[::-1])[::-1]
-    return top.ravel(), bottom.ravel()
+    """For each cell, the highest and the lowest row of its column with no wall in between.
+
+    `walls` is (layers, rows, columns), and the rows of all layers are numbered in one sequence.
+    """
+    row = np.arange(walls[:, :, 0].size, dtype=np.int32).reshape(len(walls), -1, 1)
+    top = np.maximum.accumulate(np.where(walls, row + 1, row[:, :1]), axis=1)
+    bottom = np.minimum.accumulate(np.where(walls, row - 1, row[:, -1:])[:, ::-1], axis=1)
+    return top.ravel(), bottom[:, ::-1].ravel()

@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from rlcore.exact.evaluation.report import evaluate
+from rlcore.exact.evaluation.request import EvaluationSpec
 from rlcore.exact.mdp import dense_mdp
 from rlcore.exact.solver.optimum import solve
 from rlcore.worlds.catalogue import LARGE_LAYOUTS, catalogue
@@ -36,7 +38,8 @@ def test_car_rental_has_the_policy_of_figure_4_2():
 @pytest.mark.parametrize("id", LARGE_LAYOUTS)
 def test_an_outline_describes_its_layout(id):
     layout = catalogue()[id]
-    sizes = (*layout.shape, layout.n_states, len(layout.actions), count_outcomes(layout))
+    height, width = layout.shape or (None, None)
+    sizes = (height, width, layout.n_states, len(layout.actions), count_outcomes(layout))
     assert LARGE_LAYOUTS[id] == (layout.name, layout.description, *sizes)
 
 
@@ -97,3 +100,31 @@ def test_maximization_bias_has_ten_noisy_actions_that_lose_on_average():
 )
 def test_each_changing_maze_has_its_shortest_route(id, steps):
     assert optimum(id).values[5 * 9 + 3] == pytest.approx(0.95 ** (steps - 1))
+
+
+def test_the_long_random_walk_has_the_values_of_example_9_1():
+    report = evaluate(world("random-walk-1000"), EvaluationSpec(policy="random"))
+    assert report.values[[0, 249]] == pytest.approx([-0.92196, -0.472702], abs=1e-6)
+    assert report.evaluation.expected_length == pytest.approx(83.1524, abs=1e-4)
+
+
+def test_bairds_expected_update_is_unstable_with_the_books_features():
+    mdp = dense_mdp(world("baird"), 10**6)
+    features = np.column_stack([np.diag([2] * 6 + [1]), [1] * 6 + [2]])
+    visits = mdp.start @ (6 / 7 * mdp.P[:, 0] + 1 / 7 * mdp.P[:, 1])
+    update = features.T @ np.diag(visits) @ (np.eye(7) - mdp.gamma * mdp.P[:, 1]) @ features
+    assert np.linalg.eigvals(update).real.min() == pytest.approx(-0.23925, abs=1e-5)
+    assert not mdp.R.any()
+
+
+@pytest.mark.parametrize(("p", "value"), [(0.5858, -11.656854), (0.95, -44.21), (0.05, -82.11)])
+def test_the_short_corridor_has_the_values_of_example_13_1(p, value):
+    report = evaluate(world("short-corridor"), EvaluationSpec(probabilities=[[1 - p, p]] * 4))
+    assert report.evaluation.value == pytest.approx(value, rel=1e-4)
+
+
+def test_the_mountain_car_reaches_the_top_in_about_a_hundred_steps():
+    table = world("mountain-car").table
+    assert (table.n_states, len(table.starts)) == (128 * 127, 15)
+    assert optimum("mountain-car").values[table.starts].mean() == pytest.approx(-101.1347, abs=1e-4)
+    assert table.goal[table.next_state[table.terminated]].all()
