@@ -17,6 +17,7 @@ from app.access import routes as access
 from app.access.authentication import Authentication
 from app.assignments import routes as assignments
 from app.assignments import submissions
+from app.assignments.marks import remarking
 from app.assignments.marks import routes as marks
 from app.http.context import Context
 from app.http.errors import handle_error
@@ -42,7 +43,7 @@ exactly. Sessions also have a WebSocket, at `/v1/sessions/{id}/ws`.
 """
 
 _FEATURES = [layouts, exact, checker, sessions, stepping, history, agents, openenv]
-_FEATURES += [jobs, results, figures, exports, access, assignments, submissions, marks]
+_FEATURES += [jobs, results, figures, exports, access, assignments, submissions, marks, remarking]
 
 router = APIRouter(tags=["server"])
 

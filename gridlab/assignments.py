@@ -1,17 +1,37 @@
 """An assignment: a hidden world, a budget of steps, and a mark."""
 
-from collections.abc import Mapping
+import time
+import warnings
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from numpy.typing import ArrayLike
 
-from gridlab.errors import Error
+from gridlab.connection import Fields
+from gridlab.errors import Error, Refused, Unreachable
 from gridlab.policy_bodies import policy_request
 from gridlab.records import Record
 from gridlab.responses import File, Policy, Response
 from gridlab.sessions import Session
+
+Result = TypeVar("Result")
+
+_RETRY_SECONDS = (0.5, 2.0)  # The pauses before a submission is sent again.
+
+
+def after_warning(send: Callable[[Fields], Result], fields: Fields) -> Result:
+    """Send a teacher's request. If students could know the world, warn before it takes effect."""
+    try:
+        return send({"allow_known": False, **fields})
+    except Refused as refused:
+        if refused.code != "world_known" or "allow_known" in fields:
+            raise
+        warnings.warn(refused.detail, stacklevel=3)
+    return send(fields)
 
 
 class Assignment(Record):
@@ -36,10 +56,24 @@ class Assignment(Record):
         file: File | None = None,
         form: str | None = None,
     ) -> Response:
-        """Hand in a policy in your own numbering, and get its `score` and your `mark`."""
+        """Hand in a policy in your own numbering, and get its `score` and your `mark`.
+
+        The same policy never costs a second attempt, so it is sent again if no response comes.
+        """
         given = {"q": q, "actions": actions, "probabilities": probabilities}
         body, query = policy_request(given, file, form)
-        return Response(self._connection.json("POST", f"{self._path}/submissions", body, **query))
+        send = partial(self._connection.json, "POST", f"{self._path}/submissions", body, **query)
+        for seconds in _RETRY_SECONDS:
+            with suppress(Unreachable):
+                return Response(send())
+            time.sleep(seconds)
+        try:
+            return Response(send())
+        except Unreachable:
+            raise Unreachable(
+                f"{self._connection.url} did not respond, so the policy may not have arrived; "
+                "submit it again, which costs no second attempt if it has"
+            ) from None
 
     def submissions(self, student: str | None = None) -> list[Response]:
         """Your own submissions or, for the teacher, everyone's. The oldest comes first."""
@@ -59,7 +93,8 @@ class Assignment(Record):
 
         The result has the new terms of the class, or of that student.
         """
-        changed = self._connection.json("PATCH", self._path, {"student": student, **fields})
+        send = partial(self._connection.json, "PATCH", self._path)
+        changed = after_warning(send, {"student": student, **fields})
         if student is not None:
             return type(self)(self._connection, changed)
         self._take(changed)
@@ -68,6 +103,13 @@ class Assignment(Record):
     def release(self) -> Self:
         """For the teacher: close the assignment, and show students the world."""
         return self.change(released=True)
+
+    def remark(self, dry_run: bool = False) -> Response:
+        """For the teacher: apply the present floor to an assignment that gridlab 0.2.0 stored.
+
+        The result lists the `students` whose marks change. With `dry_run`, nothing is stored.
+        """
+        return Response(self._connection.json("GET" if dry_run else "POST", f"{self._path}/remark"))
 
     def marks(self) -> list[Response]:
         """For the teacher: each student's mark and progress."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from numpy.typing import ArrayLike
 
-from gridlab.assignments import Assignment
+from gridlab.assignments import Assignment, after_warning
 from gridlab.connection import TIMEOUT, Connection, path_of
 from gridlab.jobs import Job, Status
 from gridlab.layouts import Layout, layout_id, world_for
@@ -209,7 +209,7 @@ class Client:
     def add_assignment(self, name: str, layout: str | Layout, **fields: Any) -> Assignment:
         """For the teacher. `fields` are `step_budget`, `attempts`, `points`, `due` and so on."""
         fields |= {"name": name, "layout": layout_id(layout)}
-        return Assignment.create(self._connection, fields)
+        return after_warning(lambda sent: Assignment.create(self._connection, sent), fields)
 
     def typical_scores(self, layout: str | Layout, step_budget: int | None = None) -> Response:
         """For the teacher: what Q-learning would score on an assignment with this budget."""

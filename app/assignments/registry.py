@@ -3,17 +3,19 @@
 import asyncio
 import secrets
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
+from contextlib import AsyncExitStack
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from app.assignments import store
 from app.assignments.counters import StepCounters
+from app.assignments.marks.scores import score_of
 from app.assignments.specs import AssignmentSpec
 from app.assignments.state import Assignment, Enrolment
 from app.http.errors import not_found
 from app.http.listing import AnyRow
-from app.layouts.store import Layouts
+from app.layouts.store import Layouts, StoredLayout
 from app.settings import Settings
 from app.storage.backup import STEPS_FOLDER
 from app.storage.database import Database
@@ -49,6 +51,7 @@ class Assignments:
         self.changing = asyncio.Lock()
         self.by_id: dict[str, Assignment] = {}  # The oldest comes first.
         self.on_delete: list[Callable[[Assignment], None]] = []  # Other features clean up here.
+        self.fingerprints: dict[str, set[bytes]] = {}  # By layout, for finding copies of a world.
         self._slots = 0
 
     async def load(self, n_people: int) -> None:
@@ -59,12 +62,12 @@ class Assignments:
             self._keep(row._asdict(), layout, self._counters(row.id))
         for row in enrolments:
             assignment = self.by_id[row.assignment]
-            enrolment = Enrolment(assignment, row.person, row.slot, row.own_terms, row.steps)
+            enrolment = Enrolment(
+                assignment, row.person, row.slot, row.own_terms, row.limits, row.steps
+            )
             assignment.enrolments[row.person] = enrolment
             assignment.counters.used[row.slot] = max(enrolment.steps_used, row.steps)
-        for id, person, attempts_used, best_score in results:
-            enrolment = self.by_id[id].enrolments[person]
-            enrolment.attempts_used, enrolment.best_score = attempts_used, best_score
+        self._keep_results(results)
 
     def get(self, id: str) -> Assignment:
         if id not in self.by_id:
@@ -76,15 +79,16 @@ class Assignments:
         return [each for each in self.by_id.values() if each.layout == layout and not each.released]
 
     @_one_at_a_time
-    async def add(self, spec: AssignmentSpec, layout: Layout, floor_gap: float) -> Assignment:
+    async def add(self, spec: AssignmentSpec, stored: StoredLayout, floor_gap: float) -> Assignment:
         id = new_id("assignment")
-        columns = spec.model_dump() | {
+        columns = spec.model_dump(exclude={"allow_known"}) | {
             "id": id,
             "created_at": time.time(),
             "secret": secrets.token_bytes(32),
             "floor_gap": floor_gap,
             "due": spec.due and spec.due.timestamp(),
             "released": False,
+            "was_shared": stored.shared,
         }
         counters = await asyncio.to_thread(self._counters, id)
         try:
@@ -93,23 +97,38 @@ class Assignments:
             counters.delete()
             raise
         self._layouts.forget(spec.layout)
-        return self._keep(row._asdict(), layout, counters)
+        return self._keep(row._asdict(), stored.layout, counters)
 
     @_one_at_a_time
     async def change_for_class(self, id: str, columns: dict[str, Any]) -> None:
         assignment = self.get(id)
-        own_terms = {
-            person: _still_needed(enrolment, columns)
-            for person, enrolment in assignment.enrolments.items()
-            if enrolment.own_terms
-        }
-        await self._change(assignment, columns, own_terms)
+        if columns.get("released"):
+            columns = columns | {"was_released": True}
+        await self._database.write(store.change, id, assignment.layout, columns)
+        self._layouts.forget(assignment.layout)
+        for name, value in columns.items():
+            setattr(assignment, name, value)
 
     @_one_at_a_time
     async def change_for_one(self, id: str, person_id: str, terms: dict[str, Any]) -> None:
         enrolment = await self._enrol(id, person_id)
-        merged = {name: to for name, to in (enrolment.own_terms | terms).items() if to is not None}
-        await self._change(enrolment.assignment, {}, {person_id: merged})
+        own = {name: to for name, to in (enrolment.own_terms | terms).items() if to is not None}
+        limits = [name for name in enrolment.limits if name not in terms]
+        is_limit = enrolment.assignment.is_limit
+        limits += [name for name, to in terms.items() if to is not None and is_limit(name, to)]
+        columns = {"own_terms": own, "limits": limits}
+        await self._database.write(store.change_enrolment, id, person_id, columns)
+        enrolment.own_terms, enrolment.limits = own, limits
+
+    @_one_at_a_time
+    async def remark(self, id: str, floor_gap: float) -> None:
+        assignment = self.get(id)
+        async with AsyncExitStack() as paused:  # No submission may be scored while the floor moves.
+            for enrolment in assignment.enrolments.values():
+                await paused.enter_async_context(enrolment.submitting)
+            results = await self._database.write(store.remark, id, assignment.floor_gap, floor_gap)
+            assignment.floor_gap, assignment.old_floor = floor_gap, False
+            self._keep_results(results)
 
     @_one_at_a_time
     async def delete(self, id: str) -> None:
@@ -126,21 +145,37 @@ class Assignments:
         """A person's part in an assignment, which is stored the first time that it is needed."""
         return await self._enrol(id, person_id)
 
-    async def submit(self, columns: dict[str, Any]) -> AnyRow:
-        """Store a row of `submissions`, if the person may still submit."""
+    async def submit(self, columns: dict[str, Any], loss: float) -> AnyRow:
+        """Score and store a row of `submissions`, if the person may still submit.
+
+        If they have handed in the same answer before, the result is that earlier row.
+        """
         enrolment = self.get(columns["assignment"]).enrolment(columns["person"])
         if enrolment.slot is None:
             enrolment = await self.enrol(columns["assignment"], columns["person"])
-        return await asyncio.shield(self._submit(enrolment, columns))
+        return await asyncio.shield(self._submit(enrolment, columns, loss))
 
-    async def _submit(self, enrolment: Enrolment, columns: dict[str, Any]) -> AnyRow:
+    async def _submit(self, enrolment: Enrolment, columns: dict[str, Any], loss: float) -> AnyRow:
+        assignment = enrolment.assignment
         async with enrolment.submitting:  # Different students need not wait for each other.
+            if (earlier := await self.repeated(enrolment, columns)) is not None:
+                return earlier
             enrolment.check_submission(columns["created_at"])
-            attempt = enrolment.attempts_used + 1
-            row = await self._database.write(store.add_submission, columns, attempt)
-            enrolment.attempts_used = attempt
-            enrolment.best_score = max(enrolment.best_score or 0.0, columns["score"])
+            outcome = {
+                "attempt": enrolment.attempts_used + 1,
+                "score": score_of(loss, assignment.floor_gap),
+                "after_release": assignment.was_released,
+            }
+            row = await self._database.write(store.add_submission, columns | outcome)
+            enrolment.attempts_used = row.attempt
+            enrolment.best_score = max(enrolment.best_score or 0.0, row.score)
             return row
+
+    async def repeated(self, enrolment: Enrolment, columns: dict[str, Any]) -> AnyRow | None:
+        """The earlier submission that has the same `form` and `data`, if there is one."""
+        if not enrolment.attempts_used:
+            return None
+        return await self._database.read(store.find_repeated, columns)
 
     async def save_steps(self) -> None:
         changed = {
@@ -167,15 +202,10 @@ class Assignments:
             assignment.enrolments[person_id] = Enrolment(assignment, person_id, slot)
         return assignment.enrolments[person_id]
 
-    async def _change(
-        self, assignment: Assignment, columns: dict[str, Any], terms: dict[str, dict[str, float]]
-    ) -> None:
-        await self._database.write(store.change, assignment.id, assignment.layout, columns, terms)
-        self._layouts.forget(assignment.layout)
-        for name, value in columns.items():
-            setattr(assignment, name, value)
-        for person, own_terms in terms.items():
-            assignment.enrolments[person].own_terms = own_terms
+    def _keep_results(self, results: Sequence[AnyRow]) -> None:
+        for id, person, *result in results:
+            enrolment = self.by_id[id].enrolments[person]
+            enrolment.attempts_used, enrolment.best_score, enrolment.old_score = result
 
     def _counters(self, id: str) -> StepCounters:
         return StepCounters(self._settings.data / STEPS_FOLDER / id, self._slots)
@@ -185,19 +215,8 @@ class Assignments:
             **columns,
             n_states=layout.n_states,
             n_actions=len(layout.actions),
-            digest=layout.digest,
             gamma=layout.gamma,
             max_steps=layout.step_cap,
             counters=counters,
         )
         return assignment
-
-
-def _still_needed(enrolment: Enrolment, columns: dict[str, Any]) -> dict[str, float]:
-    """A student's own terms, without any extension that the class's new terms go beyond."""
-    kept = dict(enrolment.own_terms)
-    for name in kept.keys() & columns.keys():
-        old, new = getattr(enrolment.assignment, name), columns[name]
-        if old is not None and old <= kept[name] and (new is None or kept[name] <= new):
-            del kept[name]
-    return kept

@@ -8,7 +8,9 @@ from fastapi import APIRouter, Response
 from app.access.addresses import join_address
 from app.access.people import People
 from app.access.roles import TeacherContext
-from app.assignments.marks.scores import floor_gap_of
+from app.assignments.exposure import REOPENED, exposure_notes, refuse_if_known
+from app.assignments.kinds.policy import floor_gap_of
+from app.assignments.marks.remarking import OLD_FLOOR
 from app.assignments.marks.typical import TypicalScores, typical_scores
 from app.assignments.registry import Assignments
 from app.assignments.specs import AssignmentChange, AssignmentSpec, PreviewSpec
@@ -28,31 +30,16 @@ _STARTER = Template((files("app.assignments") / "starter.py.txt").read_text("utf
 
 
 async def _warnings(context: RequestContext, assignment: Assignment) -> list[str]:
-    """How students could come to know a hidden world, or why a released one is still hidden."""
-    assignments = context.service(Assignments)
+    """What the teacher should know: mostly, how students could come to know a hidden world."""
     if assignment.released:
-        return [
+        notes = [
             f"Students will see the world once you release {other.name!r}, which also uses it."
-            for other in assignments.hiding(assignment.layout)
+            for other in context.service(Assignments).hiding(assignment.layout)
         ]
-    stored, notes = await context.service(Layouts).read(assignment.layout), []
-    if stored.owner is None:
-        notes.append(
-            "This layout is built in, so students can read it, and may recognise it by its size "
-            "and rewards. For marks that count, make a layout of your own."
-        )
-    elif stored.owner != context.person.id:
-        notes.append("This layout is a student's, and that student can still read it.")
-    for other in assignments.by_id.values():
-        if other.digest != assignment.digest:
-            continue
-        if other.released and not assignments.hiding(other.layout):
-            notes.append(f"Releasing {other.name!r} has shown a copy of this world.")
-        elif other.released:
-            notes.append(f"{other.name!r} is released, so students may have seen this world.")
-        elif other.layout != assignment.layout:
-            notes.append(f"Releasing {other.name!r} will show a copy of this world.")
-    return notes
+    else:
+        stored = await context.service(Layouts).read(assignment.layout)
+        notes = await exposure_notes(context, stored, assignment)
+    return [OLD_FLOOR, *notes] if assignment.old_floor else notes
 
 
 async def _view(context: RequestContext, assignment: Assignment, person_id: str) -> AssignmentView:
@@ -66,6 +53,7 @@ async def _view(context: RequestContext, assignment: Assignment, person_id: str)
         created_at=moment(assignment.created_at),
         layout=None if hidden else assignment.layout,
         released=assignment.released,
+        old_floor=assignment.old_floor,
         points=assignment.points,
         observation_space=ObservationSpace(assignment.n_states),
         action_space=numbered_actions(assignment.n_actions),
@@ -79,9 +67,11 @@ async def _view(context: RequestContext, assignment: Assignment, person_id: str)
 async def create_assignment(context: TeacherContext) -> Response:
     """Set an assignment. Its layout stops being shared until the assignment is released."""
     spec = await context.spec(AssignmentSpec)
-    layout = (await find_layout(context, spec.layout)).layout
-    floor_gap = await context.compute(floor_gap_of, layout)
-    assignment = await context.service(Assignments).add(spec, layout, floor_gap)
+    stored = await find_layout(context, spec.layout)
+    floor_gap = await context.compute(floor_gap_of, stored.layout)
+    if not spec.allow_known:
+        refuse_if_known(await exposure_notes(context, stored))
+    assignment = await context.service(Assignments).add(spec, stored, floor_gap)
     return json_response(await _view(context, assignment, context.person.id), 201)
 
 
@@ -89,8 +79,11 @@ async def create_assignment(context: TeacherContext) -> Response:
 async def preview_assignment(context: TeacherContext) -> Response:
     """What Q-learning typically scores on a layout within a budget. Nothing is stored."""
     spec = await context.spec(PreviewSpec)
-    layout = (await find_layout(context, spec.layout)).layout
-    return json_response(await context.compute(typical_scores, layout, spec.step_budget))
+    stored = await find_layout(context, spec.layout)
+    notes = await exposure_notes(context, stored)
+    return json_response(
+        await context.compute(typical_scores, stored.layout, spec.step_budget, notes)
+    )
 
 
 @router.get("", **schemas(AssignmentList))
@@ -116,6 +109,8 @@ async def get_assignment(context: Context, id: str) -> Response:
 async def change_assignment(context: TeacherContext, id: str) -> Response:
     """Change the terms or release the assignment. With `student`, the response has their terms."""
     change, assignments = await context.spec(AssignmentChange), context.service(Assignments)
+    if change.allow_known is False and change.released is False and assignments.get(id).released:
+        refuse_if_known([REOPENED])
     if change.student is None:
         person = context.person
         await assignments.change_for_class(id, change.columns())

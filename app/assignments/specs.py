@@ -57,6 +57,8 @@ class AssignmentSpec(PreviewSpec):
     """The mark of an optimal policy."""
     due: Due | None = None
     """The deadline for submissions, with its offset from UTC."""
+    allow_known: Flag = True
+    """With `false`, a world that students could know is refused, with the reasons."""
 
 
 class AssignmentChange(Spec):
@@ -76,6 +78,8 @@ class AssignmentChange(Spec):
     points: Points | None = None
     released: Flag | None = None
     """`true` closes the assignment, and shows students the world and their mistakes."""
+    allow_known: Flag | None = None
+    """With `false`, opening an assignment again after its release is refused, with the reason."""
 
     @model_validator(mode="before")
     @classmethod
@@ -93,7 +97,7 @@ class AssignmentChange(Spec):
     def columns(self) -> dict[str, Any]:
         """The new values, as they are stored."""
         removable = TERMS if self.student is not None else ("due", "description")
-        given = self.model_dump(exclude_unset=True, exclude={"student"})
+        given = self.model_dump(exclude_unset=True, exclude={"student", "allow_known"})
         if self.due is not None:
             given["due"] = self.due.timestamp()
         return {name: to for name, to in given.items() if to is not None or name in removable}

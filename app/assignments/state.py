@@ -31,7 +31,6 @@ class Assignment:
     was_released: bool
     n_states: int
     n_actions: int
-    digest: str  # Layouts with the same rules share it.
     gamma: float
     max_steps: int
     counters: StepCounters
@@ -40,6 +39,14 @@ class Assignment:
     def enrolment(self, person_id: str) -> "Enrolment":
         """A person's part. If they have not begun, it is a new one that is not stored."""
         return self.enrolments.get(person_id) or Enrolment(self, person_id, slot=None)
+
+    def mark_of(self, score: float) -> float:
+        return self.points * score
+
+    def is_limit(self, name: str, value: float) -> bool:
+        """Whether this value of a term is less than the class's. No deadline is the latest."""
+        usual: float | None = getattr(self, name)
+        return usual is None or value < usual
 
     def check_open(self) -> None:
         if self.released:
@@ -58,27 +65,43 @@ class Enrolment:
     assignment: Assignment
     person_id: str
     slot: int | None  # Its place in the assignment's counters, once it is stored.
-    own_terms: dict[str, float] = field(default_factory=dict)  # These replace the class's terms.
+    own_terms: dict[str, float] = field(default_factory=dict)  # As the teacher gave them.
+    limits: list[str] = field(default_factory=list)  # Those that were less than the class's then.
     saved_steps: int = 0  # The steps that the database knows of.
     attempts_used: int = 0
     best_score: float | None = None
+    old_score: float | None = None  # The best of the scores that marking again has changed.
     submitting: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     @property
     def key(self) -> bytes:
         return personal_key(self.assignment.secret, self.person_id)
 
+    def has_own(self, name: str) -> bool:
+        """Whether the person's own value of a term is in force.
+
+        An extension is kept while the class has more, and applies again if the class gets less.
+        """
+        if name not in self.own_terms:
+            return False
+        return name in self.limits or not self.assignment.is_limit(name, self.own_terms[name])
+
     @property
     def due(self) -> float | None:
-        return self.own_terms.get("due", self.assignment.due)
+        return self.own_terms["due"] if self.has_own("due") else self.assignment.due
 
     @property
     def step_budget(self) -> int:
-        return int(self.own_terms.get("step_budget", self.assignment.step_budget))
+        own = self.has_own("step_budget")
+        return int(self.own_terms["step_budget"]) if own else self.assignment.step_budget
 
     @property
     def attempts(self) -> int:
-        return int(self.own_terms.get("attempts", self.assignment.attempts))
+        return (
+            int(self.own_terms["attempts"])
+            if self.has_own("attempts")
+            else self.assignment.attempts
+        )
 
     @property
     def steps_used(self) -> int:
@@ -86,7 +109,14 @@ class Enrolment:
 
     @property
     def mark(self) -> float | None:
-        return None if self.best_score is None else self.assignment.points * self.best_score
+        return None if self.best_score is None else self.assignment.mark_of(self.best_score)
+
+    @property
+    def old_mark(self) -> float | None:
+        """The mark before the assignment was marked again, if that was higher."""
+        if self.old_score is None or self.old_score <= (self.best_score or 0.0):
+            return None
+        return self.assignment.mark_of(self.old_score)
 
     def check_step(self) -> None:
         """Refuse a step if the assignment is closed or the budget is spent."""

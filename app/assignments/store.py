@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, func, select
 from sqlalchemy.exc import IntegrityError
 
+from app.assignments.marks.scores import rescored
 from app.http.errors import not_found
 from app.http.listing import AnyRow, read_page
 from app.layouts.store import check_exists, set_shared
@@ -17,6 +18,13 @@ _SET_STEPS = enrolments.update().where(
 )
 _PUT_SUBMISSION = submissions.insert()
 _SUBMISSION = select(submissions).filter_by(id=bindparam("id"))
+_REPEATED = select(submissions).filter_by(
+    **{name: bindparam(name) for name in ("assignment", "person", "form", "data")}
+)
+_WHOSE = submissions.c.assignment, submissions.c.person
+_RESULTS = select(
+    *_WHOSE, func.count(), func.max(submissions.c.score), func.max(submissions.c.old_score)
+).group_by(*_WHOSE)
 
 
 def create(connection: Connection, columns: dict[str, Any]) -> AnyRow:
@@ -27,21 +35,30 @@ def create(connection: Connection, columns: dict[str, Any]) -> AnyRow:
     return connection.execute(select(assignments).filter_by(id=columns["id"])).one()
 
 
-def change(
-    connection: Connection,
-    id: str,
-    layout: str,
-    columns: dict[str, Any],
-    own_terms: dict[str, dict[str, float]],
-) -> None:
-    """Change an assignment's columns, and the terms of the students whose ids are given."""
+def change(connection: Connection, id: str, layout: str, columns: dict[str, Any]) -> None:
     if columns:
         connection.execute(assignments.update().filter_by(id=id).values(columns))
     if "released" in columns:
         _share_if_all_released(connection, layout)
-    for person, terms in own_terms.items():
-        enrolment = enrolments.update().filter_by(assignment=id, person=person)
-        connection.execute(enrolment.values(own_terms=terms))
+
+
+def change_enrolment(connection: Connection, id: str, person: str, columns: dict[str, Any]) -> None:
+    connection.execute(enrolments.update().filter_by(assignment=id, person=person).values(columns))
+
+
+def remark(
+    connection: Connection, id: str, old_floor_gap: float, floor_gap: float
+) -> Sequence[AnyRow]:
+    """Change the floor and the scores, and return each enrolment's results."""
+    scores = select(submissions.c.id, submissions.c.score).filter_by(assignment=id)
+    for submission, old in connection.execute(scores).all():
+        if (new := rescored(old, old_floor_gap, floor_gap)) != old:
+            connection.execute(
+                submissions.update().filter_by(id=submission).values(score=new, old_score=old)
+            )
+    floor = {"floor_gap": floor_gap, "old_floor": False}
+    connection.execute(assignments.update().filter_by(id=id).values(floor))
+    return connection.execute(_RESULTS.where(submissions.c.assignment == id)).all()
 
 
 def delete(connection: Connection, id: str, layout: str, released: bool) -> None:
@@ -66,16 +83,19 @@ def save_steps(connection: Connection, counts: list[dict[str, Any]]) -> None:
 
 
 def read_all(connection: Connection) -> list[Sequence[AnyRow]]:
-    """The assignments, the enrolments, and each enrolment's attempts and best score."""
-    whose = submissions.c.assignment, submissions.c.person
-    results = select(*whose, func.count(), func.max(submissions.c.score)).group_by(*whose)
-    queries = select(assignments).order_by(assignments.c.number), select(enrolments), results
+    """The assignments, the enrolments, and each enrolment's attempts and best scores."""
+    queries = select(assignments).order_by(assignments.c.number), select(enrolments), _RESULTS
     return [connection.execute(query).all() for query in queries]
 
 
-def add_submission(connection: Connection, columns: dict[str, Any], attempt: int) -> AnyRow:
+def find_repeated(connection: Connection, columns: dict[str, Any]) -> AnyRow | None:
+    """The submission in which this person has already handed in the same answer."""
+    return connection.execute(_REPEATED, columns).first()
+
+
+def add_submission(connection: Connection, columns: dict[str, Any]) -> AnyRow:
     try:
-        connection.execute(_PUT_SUBMISSION, columns | {"attempt": attempt})
+        connection.execute(_PUT_SUBMISSION, columns)
     except IntegrityError:  # The assignment has just been deleted.
         raise not_found("assignment", columns["assignment"]) from None
     return connection.execute(_SUBMISSION, {"id": columns["id"]}).one()
@@ -93,7 +113,8 @@ def submissions_page(
 def best_submissions(connection: Connection, id: str) -> dict[str, AnyRow]:
     """Each person's submission with the highest score. Of equal ones, it is the earliest."""
     columns = submissions.c
-    query = select(columns.id, columns.person, columns.created_at).filter_by(assignment=id)
+    query = select(columns.id, columns.person, columns.created_at, columns.after_release)
+    query = query.filter_by(assignment=id)
     rows = connection.execute(query.order_by(columns.score, columns.number.desc()))
     return {row.person: row for row in rows}
 

@@ -2,14 +2,14 @@
 
 import time
 from collections.abc import Sequence
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from fastapi import APIRouter, Query, Response
 
 from app.access.people import People
 from app.assignments import store
-from app.assignments.marks.scores import score_of
+from app.assignments.kinds.policy import gap_of
 from app.assignments.numbering import Numbering, numbering_of, personal_key
 from app.assignments.policies import Submitted, in_world, read_submitted
 from app.assignments.registry import Assignments
@@ -40,6 +40,7 @@ from rlcore.exact.evaluation.mistakes import wrong_states
 from rlcore.exact.evaluation.policies import greedy_actions
 from rlcore.exact.evaluation.report import evaluate
 from rlcore.exact.evaluation.request import EvaluationSpec
+from rlcore.policy_files.contents import Form
 from rlcore.policy_files.reader import Stated
 from rlcore.stopping import raise_if_stopped
 from rlcore.view import to_json
@@ -70,41 +71,53 @@ def _submitted(row: AnyRow) -> Submitted:
     return Submitted(row.form, unpack(row.data))
 
 
-def _mark(
-    key: _Key,
-    floor_gap: float,
-    person_id: str,
-    body: bytes,
-    stated: Stated | None,
-    limits: Settings,
-) -> tuple[dict[str, object], list[str]]:
-    """Some columns of the submission's row, and the notes on how its body was read."""
-    layout = key.layout
-    submitted, notes = read_submitted(body, stated, layout.n_states, len(layout.actions), limits)
-    score = score_of(compile_layout(layout), key.policy(person_id, submitted), floor_gap)
-    return {"score": score, "form": submitted.form, "data": pack(submitted.values)}, notes
+def _read(
+    body: bytes, stated: Stated | None, n_states: int, n_actions: int, limits: Settings
+) -> tuple[Form, bytes, list[str]]:
+    """A submission's `form` and `data`, and the notes on how its body was read."""
+    submitted, notes = read_submitted(body, stated, n_states, n_actions, limits)
+    return submitted.form, pack(submitted.values), notes
+
+
+def _loss(key: _Key, person_id: str, form: Form, data: bytes) -> float:
+    return gap_of(compile_layout(key.layout), key.policy(person_id, Submitted(form, unpack(data))))
 
 
 @router.post("/submissions", **schemas(Receipt, SubmissionSpec, 201))
 async def submit_policy(context: Context, id: str, stated: As = None) -> Response:
-    """Hand in a policy in your own numbering, as JSON or as a file. It is marked at once."""
+    """Hand in a policy in your own numbering, as JSON or as a file. It is marked at once.
+
+    Sending the same policy again costs no attempt, so it is safe to retry.
+    """
     assignments, person = context.service(Assignments), context.person
     assignment = assignments.get(id)
     stored = await context.service(Layouts).read(assignment.layout)
     reserve_memory(context, stored)
     async with context.upload() as body:
-        now, enrolment = time.time(), assignment.enrolment(person.id)
-        enrolment.check_submission(now)
-        key, steps = _Key(stored.layout, assignment.secret), enrolment.steps_used
-        arguments = (key, assignment.floor_gap, person.id, body, stated, context.settings)
-        marked, notes = await context.compute(_mark, *arguments)
-    columns = {"id": new_id("submission"), "assignment": id, "person": person.id}
-    row = await assignments.submit({**columns, "created_at": now, "steps": steps, **marked})
+        now, steps = time.time(), assignment.enrolment(person.id).steps_used
+        size = assignment.n_states, assignment.n_actions
+        form, data, notes = await context.compute(_read, body, stated, *size, context.settings)
+    columns: dict[str, Any] = {"id": new_id("submission"), "assignment": id, "person": person.id}
+    columns |= {"created_at": now, "steps": steps, "form": form, "data": data}
+    enrolment = assignment.enrolment(person.id)
+    async with enrolment.submitting:  # The request that this one repeats may just be being stored.
+        if (row := await assignments.repeated(enrolment, columns)) is None:
+            enrolment.check_submission(now)
+    if row is None:
+        key = _Key(stored.layout, assignment.secret)
+        row = await assignments.submit(
+            columns, await context.compute(_loss, key, person.id, form, data)
+        )
+    if repeated := row.id != columns["id"]:
+        notes.append(
+            f"You handed in this policy as attempt {row.attempt}, so it has used no other."
+        )
     progress = progress_of(assignment.enrolment(person.id))
     receipt = Receipt(
         **vars(submission_summary(row)),
         mark=progress.mark or 0.0,
         attempts_left=progress.attempts_left,
+        repeated=repeated,
         notes=notes,
     )
     return json_response(receipt, 201)

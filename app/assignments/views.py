@@ -28,6 +28,8 @@ class Progress(View):
     """The best score so far, from 0 to 1. `null` before the first submission."""
     mark: float | None
     """`points` × `score`."""
+    old_mark: float | None
+    """The higher mark that was given before the teacher marked the assignment again, if any."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,13 +43,15 @@ class AssignmentView(Progress):
     layout: str | None
     """`null` for a student, until every assignment on this layout is released."""
     released: bool
+    old_floor: bool
+    """Whether it keeps the floor of gridlab 0.2.0, until the teacher posts to its `/remark`."""
     points: float
     observation_space: ObservationSpace
     action_space: ActionSpace
     gamma: float
     max_steps: int
     notes: list[str]
-    """For the teacher: ways in which students could come to know the world."""
+    """For the teacher: ways in which students could come to know the world, and other warnings."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,8 +64,10 @@ class StudentMark(Progress, Identity):
     submission: str | None
     """The id of the student's best submission."""
     submitted_at: datetime | None
+    after_release: bool | None
+    """Whether the best submission came after a release."""
     own_terms: list[str]
-    """Which of `due`, `step_budget` and `attempts` were set for this student alone."""
+    """Which of `due`, `step_budget` and `attempts` now have a value for this student alone."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +87,10 @@ class SubmissionSummary(View):
     """How many steps the student had used when they submitted."""
     score: float
     """This submission's own score."""
+    old_score: float | None
+    """The score that was given first, if marking the assignment again has changed it."""
+    after_release: bool | None
+    """Whether it came after a release. `null` if it is from gridlab 0.2.0, which kept no record."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,6 +98,8 @@ class Receipt(SubmissionSummary):
     mark: float
     """The student's mark: `points` × their best score so far."""
     attempts_left: int
+    repeated: bool
+    """Whether the same policy was handed in before. This is then that submission, at no cost."""
     notes: list[str]
     """What was assumed in reading the policy."""
 
@@ -140,6 +152,7 @@ def progress_of(enrolment: Enrolment) -> Progress:
         attempts_left=max(enrolment.attempts - enrolment.attempts_used, 0),
         score=enrolment.best_score,
         mark=enrolment.mark,
+        old_mark=enrolment.old_mark,
     )
 
 
@@ -151,7 +164,8 @@ def student_mark(person: Person, enrolment: Enrolment, best: AnyRow | None) -> S
         student_id=person.student_id,
         submission=None if best is None else best.id,
         submitted_at=None if best is None else moment(best.created_at),
-        own_terms=sorted(enrolment.own_terms),
+        after_release=None if best is None else best.after_release,
+        own_terms=sorted(filter(enrolment.has_own, enrolment.own_terms)),
     )
 
 
@@ -163,4 +177,6 @@ def submission_summary(row: AnyRow) -> SubmissionSummary:
         created_at=moment(row.created_at),
         steps_used=row.steps,
         score=row.score,
+        old_score=row.old_score,
+        after_release=row.after_release,
     )

@@ -1,5 +1,8 @@
 """The commands for assignments: `gridlab assignment ...`."""
 
+import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,7 +11,8 @@ import typer
 from gridlab.cli import wording
 from gridlab.cli.layouts import Form
 from gridlab.cli.options import LayoutId, Save
-from gridlab.cli.terminal import Terminal, table, with_terminal
+from gridlab.cli.terminal import Terminal, inert, table, with_terminal
+from gridlab.errors import Refused
 
 if TYPE_CHECKING:
     from gridlab.assignments import Assignment
@@ -20,6 +24,7 @@ Due = Annotated[str | None, typer.Option(help="The deadline, as in 2027-03-01T23
 Budget = Annotated[int | None, typer.Option(help="The steps that each student may take.")]
 Attempts = Annotated[int | None, typer.Option(help="How often each student may submit.")]
 Student = Annotated[str | None, typer.Option(help="One student's id, or their student id.")]
+Yes = Annotated[bool, typer.Option("--yes", help="Do not ask if students could know the world.")]
 
 
 def _number(value: float | None) -> str:
@@ -41,10 +46,25 @@ def _show(terminal: Terminal, assignment: "Assignment") -> None:
         ("Attempts left", f"{assignment.attempts_left} of {assignment.attempts}"),
         ("Mark", f"{_number(assignment.mark)} (out of {assignment.points:g})"),
     ]
+    if assignment.old_mark is not None:
+        rows.append(("Earlier mark", f"{assignment.old_mark:.2f}, before it was marked again"))
     description = (assignment.description or "").splitlines()
     terminal.say(f"{assignment.name} ({assignment.id})", *description, *table(rows))
     if assignment.notes:
         terminal.say(*wording.paragraphs(assignment.notes))
+
+
+def _after_asking(send: Callable[..., "Assignment"], yes: bool) -> "Assignment":
+    """If students could know the world, say so first. At a terminal, ask whether to go on."""
+    try:
+        return send(allow_known=yes)
+    except Refused as refused:
+        if refused.code != "world_known":
+            raise
+        typer.echo(inert(refused.detail), err=True)
+    if sys.stdin.isatty():
+        typer.confirm("Go on?", abort=True, err=True)
+    return send(allow_known=True)
 
 
 def list_all(terminal: Terminal) -> None:
@@ -73,7 +93,7 @@ def submit(
     file: Annotated[Path, typer.Argument(help="A Q-table or policy in a JSON, CSV or .npy file.")],
     form: Form = None,
 ) -> None:
-    """Hand in a policy. This uses one attempt."""
+    """Hand in a policy. This uses one attempt, unless you have handed it in before."""
     receipt = terminal.client.assignment(assignment).submit(file=file, form=form)
     if not terminal.printed_json(receipt.json):
         result = f"Score {receipt.score:.3f}. Your mark is {receipt.mark:.2f}."
@@ -101,7 +121,8 @@ def preview(terminal: Terminal, layout: LayoutId, step_budget: Budget = None) ->
         terminal.say(
             f"In {typical.step_budget:,} steps, Q-learning typically scores {typical.median:.2f}. "
             f"Its {len(typical.scores)} runs scored from {typical.scores[0]:.2f} "
-            f"to {typical.scores[-1]:.2f}."
+            f"to {typical.scores[-1]:.2f}.",
+            *wording.paragraphs(typical.notes),
         )
 
 
@@ -114,11 +135,13 @@ def add(
     step_budget: Budget = None,
     attempts: Attempts = None,
     points: Annotated[float | None, typer.Option(help="The mark of an optimal policy.")] = None,
+    yes: Yes = False,
 ) -> None:
     """For the teacher: set an assignment."""
     fields: dict[str, Any] = {"description": description, "due": due, "points": points}
     fields |= {"step_budget": step_budget, "attempts": attempts}
-    _show(terminal, terminal.client.add_assignment(name, layout, **fields))
+    send = partial(terminal.client.add_assignment, name, layout, **fields)
+    _show(terminal, _after_asking(send, yes))
 
 
 def change(
@@ -140,6 +163,31 @@ def release(terminal: Terminal, assignment: Id) -> None:
     _show(terminal, terminal.client.assignment(assignment).release())
 
 
+def reopen(terminal: Terminal, assignment: Id, yes: Yes = False) -> None:
+    """For the teacher: take work again after a release, and hide the world."""
+    send = partial(terminal.client.assignment(assignment).change, released=False)
+    _show(terminal, _after_asking(send, yes))
+
+
+def remark(
+    terminal: Terminal,
+    assignment: Id,
+    apply: Annotated[bool, typer.Option("--apply", help="Change the marks.")] = False,
+) -> None:
+    """For the teacher: show the marks from gridlab 0.2.0 that the present floor changes."""
+    changes = terminal.client.assignment(assignment).remark(dry_run=not apply)
+    if not terminal.printed_json(changes.json):
+        rows = [
+            (each.name, each.student_id or "", _number(each.old_mark), _number(each.new_mark))
+            for each in changes.students
+        ]
+        heading = ("name", "student id", "old mark", "new mark")
+        terminal.say(
+            *(table([heading, *rows], heading=True) if rows else ["No mark differs."]),
+            "The present floor applies." if apply else "Nothing has changed yet; add --apply.",
+        )
+
+
 def marks(
     terminal: Terminal,
     assignment: Id,
@@ -151,11 +199,12 @@ def marks(
     if save:
         found.export("marks.csv", save)
     if not terminal.printed_json([each.json for each in students]):
-        rows = [("id", "name", "student id", "mark", "attempts", "steps")]
+        rows = [("id", "name", "student id", "mark", "attempts", "steps", "")]
         for each in students:
             who = (each.id, each.name, each.student_id or "")
-            rows.append((*who, _number(each.mark), str(each.attempts_used), f"{each.steps_used:,}"))
-        terminal.say(*table(rows, heading=True))
+            work = (_number(each.mark), str(each.attempts_used), f"{each.steps_used:,}")
+            rows.append((*who, *work, "after a release" if each.after_release else ""))
+        terminal.say(*table(rows, heading=True), *wording.paragraphs(found.notes))
 
 
 def gradebook(
@@ -180,5 +229,6 @@ def gradebook(
 
 
 commands.command("list")(with_terminal(list_all))
-for remote in (show, starter, submit, mistakes, preview, add, change, release, marks, gradebook):
+_FOR_THE_TEACHER = (preview, add, change, release, reopen, marks, remark, gradebook)
+for remote in (show, starter, submit, mistakes, *_FOR_THE_TEACHER):
     commands.command()(with_terminal(remote))

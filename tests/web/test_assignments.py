@@ -5,7 +5,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.app.assignments.old_class import old_class
 from tests.server import Server, free_port
+from tests.web.tab import LOST
 
 # The best route turns two corners, so no policy that always takes one action reaches the goal.
 SECRET = {"name": "Secret bend", "grid": ["S#G", "..."], "step_reward": 0}
@@ -74,8 +76,16 @@ def test_an_assignment_is_set_done_marked_and_released(open_tab, classroom):
     expect(student.statistic("Steps left")).to_have_text(f"{2000 - action:,} of 2,000")
     assert b"ASSIGNMENT = " in student.download("Download")
     student.upload("policy.json", '{"actions": [0, 0, 0, 0, 0, 0]}')
+
+    def lose_the_response(route):
+        route.fetch()
+        route.abort()
+
+    student.expected_statuses.add(LOST)
+    student.page.route("**/submissions?as=*", lose_the_response, times=1)
     student.press("Hand in")
     student.sees("Attempt 1 scored 0%.")
+    student.sees("so it has used no other")
     expect(student.statistic("Attempts left")).to_have_text("2 of 3")
 
     # The teacher's report has the student's numbering, from which an optimal policy follows.
@@ -110,11 +120,43 @@ def test_an_assignment_is_set_done_marked_and_released(open_tab, classroom):
     student.page.get_by_role("link", name="Attempt 1").click()
     student.sees("Secret bend")
     student.sees(f"{report['mistake_count']} mistake")
-    student.expected_statuses.add(404)
+    teacher.expected_statuses.add(409)
+    teacher.press("Open it again")
+    teacher.sees("This assignment has been released")
+    assert "may have seen the world" in teacher.questions[-1]
+    student.expected_statuses |= {403, 404}
     teacher.delete_what_is_shown()
     teacher.sees("There are no assignments yet.")
     student.comes_back()
     student.sees("This has been deleted.")
+
+
+def test_the_teacher_marks_an_old_assignment_again_and_is_asked_about_a_copy(open_tab, tmp_path):
+    server, token = old_class(tmp_path, gap=0.457007 + 0.8)  # The student paced between two cells.
+    with server:
+        api = server.client(TEACHER)
+        view = f"assignments/{api.get('/assignments').json()['items'][0]['id']}"
+        teacher = signed_in(open_tab, server, TEACHER, view)
+        teacher.sees("1 mark would change.")
+        expect(teacher.page.locator("tbody").first).to_contain_text("88.81")
+        teacher.page.screenshot(path="/tmp/marks-a.png")  # SHOT
+        teacher.press("Mark again")
+        expect(teacher.statistic("Their mean mark")).to_have_text("0")
+        student = signed_in(open_tab, server, token, view)
+        student.sees("Your mark was 88.81")
+        student.page.screenshot(path="/tmp/marks-b.png")  # SHOT
+
+        copy = api.post("/layouts", json={"base": "dyna-maze"}).json()["id"]
+        teacher.expected_statuses.add(409)
+        teacher.visit(f"assignments/new?layout={copy}")
+        teacher.sees("This world is a copy of the built-in layout")
+        teacher.page.screenshot(path="/tmp/marks-c.png")  # SHOT
+        teacher.type("name", "Homework 2")
+        teacher.press("Set the assignment")
+        teacher.sees("An assignment on")
+        assert "copy of the built-in layout" in teacher.questions[-1]
+        for tab in (teacher, student):
+            tab.page.close()
 
 
 def test_a_world_is_private_until_shared_and_the_class_view_says_whose_it_is(open_tab, classroom):

@@ -41,7 +41,7 @@ async def get_marks(context: TeacherContext, id: str) -> Response:
 
 
 def _marks_csv(students: list[StudentMark]) -> bytes:
-    header = ["name", "student_id", "mark", "score", "attempts", "steps", "time"]
+    header = ["name", "student_id", "mark", "score", "attempts", "steps", "time", "after_release"]
     rows = [
         [
             each.name,
@@ -51,6 +51,7 @@ def _marks_csv(students: list[StudentMark]) -> bytes:
             each.attempts_used,
             each.steps_used,
             each.submitted_at and each.submitted_at.isoformat(timespec="seconds"),
+            each.after_release,
         ]
         for each in students
     ]
@@ -59,7 +60,7 @@ def _marks_csv(students: list[StudentMark]) -> bytes:
 
 @router.get("/marks.csv", **schemas(("csv",)))
 async def export_marks(context: TeacherContext, id: str) -> Response:
-    """A row for each student. `time` is that of their best submission."""
+    """A row for each student. `time` and `after_release` are those of their best submission."""
     return await context.respond(_marks_csv, (await _marks(context, id)).students, format="csv")
 
 

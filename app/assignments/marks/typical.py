@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from statistics import median
 
-from app.assignments.marks.scores import floor_gap_of, score_of_gap
+from app.assignments.kinds.policy import floor_gap_of
+from app.assignments.marks.scores import score_of
 from rlcore.learning.train import train
 from rlcore.refusal import Refusal
 from rlcore.view import View
@@ -21,9 +22,11 @@ class TypicalScores(View):
     median: float
     scores: list[float]
     """The score of each run of `q_learning` with its default settings, from low to high."""
+    notes: list[str]
+    """Ways in which students could come to know the world."""
 
 
-def typical_scores(layout: Layout, step_budget: int) -> TypicalScores:
+def typical_scores(layout: Layout, step_budget: int, notes: list[str]) -> TypicalScores:
     runs = min(_MOST_RUNS, _MOST_STEPS // step_budget)
     if runs < _FEWEST_RUNS:
         detail = f"a preview takes a budget of at most {_MOST_STEPS // _FEWEST_RUNS:,} steps"
@@ -32,5 +35,5 @@ def typical_scores(layout: Layout, step_budget: int) -> TypicalScores:
     floor_gap = floor_gap_of(layout)
     [trained] = train(layout, _SLICE_STEPS, total_steps=step_budget, runs=runs, seed=0)
     gaps = trained.results()["grade"]["gap"].tolist()
-    scores = sorted(score_of_gap(gap, floor_gap) for gap in gaps)
-    return TypicalScores(step_budget, median(scores), scores)
+    scores = sorted(score_of(gap, floor_gap) for gap in gaps)
+    return TypicalScores(step_budget, median(scores), scores, notes)

@@ -79,7 +79,7 @@ def test_an_honest_learner_earns_full_marks_and_copies_earn_next_to_none(lab, te
     assert ok(honest.get(f"{assignment}/policy?submission={own[1]['id']}"))["mistakes"]
     refused(new_student(lab).get(f"{assignment}/policy?submission={own[0]['id']}"), 404)
     assert ok(honest.get(f"{session}/diagnosis"))["steps"] == 1500
-    refused(submit(honest, assignment, q=q), 409, "assignment_closed")
+    refused(submit(honest, assignment, actions=1), 409, "assignment_closed")
     refused(honest.post(f"{session}/reset"), 409, "assignment_closed")
 
 
@@ -124,7 +124,7 @@ def test_late_and_extra_work_is_refused_until_the_teacher_allows_it(lab, teacher
     for invalid in ({"actions": [0, 1]}, {"policy": "optimal"}, {"actions": 0, "gamma": 0}):
         refused(submit(student, assignment, **invalid), 422)
     assert ok(submit(student, assignment, actions=0))["attempts_left"] == 0
-    assert "allows 1" in refused(submit(student, assignment, actions=0), 409, "attempts_spent")
+    assert "allows 1" in refused(submit(student, assignment, actions=1), 409, "attempts_spent")
 
     session = hidden_session(student, assignment)
     play(student, session, 0, 0)
@@ -169,7 +169,7 @@ def test_parallel_work_cannot_overspend_and_outlasts_a_kill(tmp_path):
 
         with ThreadPoolExecutor(8) as pool:
             assert sum(pool.map(spend, [True, False] * 4)) == 300
-            tries = pool.map(lambda _: submit(student, assignment, actions=0), range(8))
+            tries = pool.map(lambda n: submit(student, assignment, q=[[n] * 4] * 9), range(8))
             assert sorted(each.status_code for each in tries) == [201] * 3 + [409] * 5
 
         states, actions = numbering(teacher, other, assignment)

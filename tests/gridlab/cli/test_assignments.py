@@ -3,6 +3,8 @@
 import json
 from datetime import UTC, datetime
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import gymnasium
 import pytest
@@ -11,9 +13,11 @@ import gridlab
 from tests.app.assignments.homework import MAZE
 
 
-def test_a_teacher_and_a_student_take_an_assignment_from_start_to_end(run, lab):
-    def as_teacher(*arguments):
-        return run(*arguments, "--url", lab.url, "--token", lab.settings["teacher_token"])
+def test_a_teacher_and_a_student_take_an_assignment_from_start_to_end(run, lab, monkeypatch):
+    def as_teacher(*arguments, **options):
+        return run(
+            *arguments, "--url", lab.url, "--token", lab.settings["teacher_token"], **options
+        )
 
     def as_student(*arguments, status=0):
         return run("assignment", *arguments, "--url", lab.url, "--token", token, status=status)
@@ -49,6 +53,13 @@ def test_a_teacher_and_a_student_take_an_assignment_from_start_to_end(run, lab):
     assert "mistake" in as_student("mistakes", id)
 
     assert "S60" in as_teacher("assignment", "marks", id)
+    with monkeypatch.context() as patch:  # At a terminal, the teacher is asked first.
+        patch.setattr(
+            "gridlab.cli.assignments.sys", SimpleNamespace(stdin=Mock(isatty=lambda: True))
+        )
+        assert "may have seen" in as_teacher("assignment", "reopen", id, input="n\n", status=1)
+    assert "closed and released" in as_student("show", id)
+    assert "may have seen" in as_teacher("assignment", "reopen", id)
     Path("in.csv").write_text("Name,Id,Lab\nDesk 60,s60,\nDesk 61,s61,\n")
     columns = ["--id-column", "Id", "--mark-column", "Lab"]
     report = as_teacher("assignment", "gradebook", id, "in.csv", "out.csv", *columns)

@@ -62,6 +62,12 @@ export async function grading(visit) {
   return workspace(
     heading(title, ["On ", world]),
     [results, extras.element],
-    [h("section.card.early", h("h2", "Your file"), policyFileForm("Grade", path, show))],
+    [
+      h(
+        "section.card.early",
+        h("h2", "Your file"),
+        policyFileForm(visit.signal, "Grade", path, show),
+      ),
+    ],
   );
 }

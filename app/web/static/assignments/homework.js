@@ -34,7 +34,7 @@ export async function homework(visit, assignment) {
   const submitted = card("Your submissions", attempts.element);
   const confirmed = () =>
     confirm(`Hand in this file? You have ${count(assignment.attempts_left, "attempt")} left.`);
-  const handIn = policyFileForm("Hand in", `${path}/submissions`, onReceipt, confirmed);
+  const handIn = policyFileForm(signal, "Hand in", `${path}/submissions`, onReceipt, confirmed);
   let shown = null;
 
   function onReceipt({ attempt, score, notes: remarks }) {
@@ -104,7 +104,7 @@ function linksOf({ id, layout, attempts_used }) {
 }
 
 function progressOf(assignment) {
-  const { description, layout, mark, points, max_steps } = assignment;
+  const { description, layout, mark, old_mark, points, max_steps } = assignment;
   const outOf = (part, whole) => [part, h("small.note", ` of ${whole}`)];
   return [
     description && h("p.description", description),
@@ -113,6 +113,8 @@ function progressOf(assignment) {
       "Attempts left": outOf(assignment.attempts_left, assignment.attempts),
       Mark: outOf(markText(mark), exactly(points)),
     }),
+    old_mark !== null &&
+      h("p.note", `Your mark was ${markText(old_mark)} before the teacher marked this again.`),
     h(
       "p.note",
       `The world has ${count(assignment.observation_space.n, "state")} and ${count(assignment.action_space.n, "action")}, `,

@@ -11,12 +11,19 @@ import { card, heading, statistics, workspace } from "../parts/page.js";
 import { liveTable } from "../parts/table.js";
 import { download, takeaway } from "../parts/takeaway.js";
 import { gradebookCard } from "./gradebook.js";
-import { changeForClass, changeForStudent, dueText, markText, stageOf } from "./terms.js";
+import { remarkingCard } from "./remarking.js";
+import {
+  afterAsking,
+  changeForClass,
+  changeForStudent,
+  dueText,
+  markText,
+  stageOf,
+} from "./terms.js";
 
 const REFRESH_MS = 5000;
 const RELEASE =
   "Release it? Nobody can submit any more, and students see the world and their mistakes.";
-const REOPEN = "Open it again? Students may already have seen the world.";
 
 /**
  * @param {import("../base/router.js").Visit} visit
@@ -38,11 +45,11 @@ export async function marks(visit, assignment) {
     );
   const rows = liveTable(columns(assignment.id, extend), visit);
   const [title, stage, totals, terms] = [h("span"), h("span.flag"), h("div"), h("div.stack.tight")];
-  const release = button(
-    "Release",
-    () =>
-      confirm(assignment.released ? REOPEN : RELEASE) &&
-      patch(path, { released: !assignment.released }),
+  const reopen = (consent) => patch(path, { released: false, ...consent });
+  const release = button("Release", () =>
+    assignment.released
+      ? afterAsking("Open it again?", reopen)
+      : confirm(RELEASE) && patch(path, { released: true }),
   );
 
   async function refresh() {
@@ -92,7 +99,11 @@ export async function marks(visit, assignment) {
       button("Delete", discard, ".quiet"),
       release,
     ),
-    [card("Marks", totals, rows.element), extras.element],
+    [
+      assignment.old_floor && remarkingCard(visit, path),
+      card("Marks", totals, rows.element),
+      extras.element,
+    ],
     [card(null, h("div.spread", h("h2", "Terms"), change), terms), gradebookCard(path)],
   );
 }
@@ -116,10 +127,12 @@ function columns(assignment, extend) {
   });
   const outOf = (used, all) => [number(used, 1), h("small", `of ${number(all, 1)}`)];
 
-  function best({ submission, submitted_at }) {
-    return submission
-      ? h("a", { href: address("submissions", assignment, { submission }) }, when(submitted_at))
-      : "–";
+  function best({ submission, submitted_at, after_release }) {
+    if (!submission) return "–";
+    return [
+      h("a", { href: address("submissions", assignment, { submission }) }, when(submitted_at)),
+      after_release && h("small", "after a release"),
+    ];
   }
 
   function terms({ id, name, due, own_terms }) {

@@ -10,7 +10,7 @@ import { allLayouts, fieldSchemas, layoutOf } from "../data/catalogue.js";
 import { attempt } from "../forms/errors.js";
 import { field, form, keepTyped, layoutSelect } from "../forms/fields.js";
 import { card, heading, statistics, workspace } from "../parts/page.js";
-import { assignmentBoxes } from "./terms.js";
+import { afterAsking, assignmentBoxes } from "./terms.js";
 
 const SETTLE_MS = 400; // Keys that are pressed within this time share one preview.
 
@@ -29,11 +29,11 @@ export async function setting(visit) {
 
   async function submit() {
     const fields = Object.entries(boxes).map(([name, box]) => [name, box.read()]);
-    const { id } = await post("/assignments", {
-      layout: world.value,
-      ...Object.fromEntries(fields),
-    });
-    goInstead("assignments", id); // Back must not lead to a form that would set it again.
+    const spec = { layout: world.value, ...Object.fromEntries(fields) };
+    const set = await afterAsking("Set it anyway?", (consent) =>
+      post("/assignments", { ...spec, ...consent }),
+    );
+    if (set) goInstead("assignments", set.id); // Back must not lead to a form that would set it again.
   }
 
   const { name, description, step_budget: budget, attempts, points, due } = boxes;
@@ -83,8 +83,9 @@ function preview({ signal }, world, budget) {
       }),
       h(
         "p.note",
-        `These are ${runs}, with the default settings. An optimal policy scores 100%. A policy that is no better than acting at random, or than always taking one action, scores 0%.`,
+        `These are ${runs}, with the default settings. An optimal policy scores 100%. A policy that is no better than acting at random, mixing one or two actions, or avoiding the goal scores 0%.`,
       ),
+      result.notes.map((note) => h("p.warning", note)),
     );
   }
 

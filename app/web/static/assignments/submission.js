@@ -21,17 +21,23 @@ const REFRESH_MS = 10_000;
  * @returns {ReturnType<liveTable>} each row links to its policy, once the world may be seen
  */
 export function attemptsTable(visit, current) {
-  function attempt({ id: submission, attempt, created_at, steps_used }) {
+  function attempt({ id: submission, attempt, created_at, steps_used, after_release }) {
     const [{ id, layout }, title] = [current(), `Attempt ${attempt}`];
     return [
       layout ? h("a", { href: address("submissions", id, { submission }) }, title) : title,
       h("small", `${when(created_at)}, after ${count(steps_used, "step")}`),
+      after_release && h("span.flag", "after a release"),
     ];
   }
 
+  const scores = ({ score, old_score }) => [
+    percent(score),
+    old_score !== null && h("small", `was ${percent(old_score)}`),
+  ];
+
   const columns = [
     { title: "Submission", cell: attempt },
-    { title: "Score", cell: ({ score }) => percent(score), numeric: true },
+    { title: "Score", cell: scores, numeric: true },
     { title: "Mark", cell: ({ mark }) => markText(mark), numeric: true },
   ];
   return liveTable(columns, visit);

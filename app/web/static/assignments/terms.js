@@ -30,6 +30,21 @@ export function stageOf({ released, due }) {
  */
 export const markText = (mark) => (mark === null ? "–" : String(Number(mark.toFixed(2))));
 
+/**
+ * Send a request that sets or reopens an assignment. If students could know its world, ask first.
+ * @param {string} question
+ * @param {(fields: {allow_known: boolean}) => Promise<Object>} send
+ * @returns {Promise<Object | null>} null if the teacher declines
+ */
+export async function afterAsking(question, send) {
+  try {
+    return await send({ allow_known: false });
+  } catch (error) {
+    if (error.code !== "world_known") throw error;
+    return confirm(`${error.message}\n\n${question}`) ? send({ allow_known: true }) : null;
+  }
+}
+
 /** The box takes the time on this computer's clock. The API takes it with its offset from UTC. */
 function dueBox(due) {
   const moment = due && new Date(due);
@@ -102,7 +117,7 @@ function askForChanges(signal, title, id, boxes, fixed, about) {
  * @param {Object} assignment
  */
 export function changeForClass(signal, schemas, assignment) {
-  const about = "Students who were given their own deadline, budget or attempts keep those.";
+  const about = "A student with an extension keeps it, and gets the class's value if that is more.";
   askForChanges(
     signal,
     "Change the assignment",

@@ -109,6 +109,15 @@ export const compute = (path, body, signal) =>
   untilAnswered("POST", path, { ...asJson(body), signal });
 
 /**
+ * Post a file to a route where sending it twice does no harm. It waits for a lost server too.
+ * @param {string} path
+ * @param {ArrayBuffer} body
+ * @param {AbortSignal} signal
+ * @returns {Promise<any>}
+ */
+export const postFile = (path, body, signal) => untilAnswered("POST", path, { body, signal });
+
+/**
  * A POST that changes something. It is sent only once.
  * @param {string} path
  * @param {Object} [body]

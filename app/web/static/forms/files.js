@@ -1,7 +1,7 @@
 // Fields that take a file.
 
 import { h } from "../base/dom.js";
-import { query, request } from "../base/api.js";
+import { postFile, query } from "../base/api.js";
 import { invalid } from "./errors.js";
 import { field, form, select } from "./fields.js";
 
@@ -34,13 +34,14 @@ export function fileField(label) {
 
 /**
  * A form that posts a policy or a Q-table, as the user's program saved it.
+ * @param {AbortSignal} signal until it aborts, a file that gets no response is sent again
  * @param {string} action the label of its button
  * @param {string} path where to post, below /v1
  * @param {(response: Object, sent: {name: string, body: ArrayBuffer, as: string}) => void} onSent
  * @param {() => boolean} [confirmed] asked before the file is sent
  * @returns {HTMLFormElement}
  */
-export function policyFileForm(action, path, onSent, confirmed = () => true) {
+export function policyFileForm(signal, action, path, onSent, confirmed = () => true) {
   const [file, holds] = [
     fileField("A Q-table or a policy: CSV, JSON, text or .npy"),
     select(FORMS, "auto"),
@@ -56,7 +57,7 @@ export function policyFileForm(action, path, onSent, confirmed = () => true) {
     const sent = { ...(await file.read()), as: holds.value };
     if (!confirmed()) return;
     onSent(
-      await request("POST", `${path}${query({ as: sent.as })}`, { body: sent.body }).catch(blame),
+      await postFile(`${path}${query({ as: sent.as })}`, sent.body, signal).catch(blame),
       sent,
     );
   }

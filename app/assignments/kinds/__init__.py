@@ -1,0 +1,1 @@
+"""The kinds of assignment. Each measures a loss, and says which loss scores 0."""

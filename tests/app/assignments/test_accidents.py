@@ -1,0 +1,116 @@
+"""Nothing is lost, or given away, by an ordinary slip of the teacher's or of the network."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+
+import gridlab
+from tests.app.assignments.homework import new_assignment, new_student
+from tests.app.calls import new_layout, ok, refused
+
+
+def due(year):
+    return f"{year}-01-01T00:00:00Z"
+
+
+@pytest.mark.parametrize(
+    ("name", "usual", "own", "other", "meanwhile"),
+    [
+        ("step_budget", 100, 200, 300, 300),
+        ("attempts", 3, 4, 5, 5),
+        ("attempts", 3, 2, 5, 2),  # Less than the class has is a limit, which stays in force.
+        ("due", due(2090), due(2091), due(2092), due(2092)),
+        ("due", due(2090), due(2091), None, None),
+    ],
+)
+def test_own_terms_outlast_a_change_that_is_undone(
+    lab, teacher, name, usual, own, other, meanwhile
+):
+    assignment, student = new_assignment(teacher, **{name: usual}), new_student(lab)
+    ok(teacher.patch(assignment, json={"student": ok(student.get("/me"))["id"], name: own}))
+    for value, expected in [(other, meanwhile), (usual, own)]:
+        ok(teacher.patch(assignment, json={name: value}))
+        found = ok(student.get(assignment))[name]
+        assert (found.replace("+00:00", "Z") if isinstance(found, str) else found) == expected
+
+
+def test_a_repeated_submission_costs_nothing_even_once_the_assignment_is_closed(lab, teacher):
+    assignment, student = new_assignment(teacher, attempts=2), new_student(lab)
+
+    def submit(action, who=student):
+        return who.post(f"{assignment}/submissions", json={"actions": action})
+
+    with ThreadPoolExecutor(4) as pool:
+        receipts = list(map(ok, pool.map(submit, [0] * 4)))
+    assert len({(each["id"], each["attempts_left"]) for each in receipts}) == 1
+    assert sorted(each["repeated"] for each in receipts) == [False, True, True, True]
+    assert not ok(submit(0, new_student(lab)))["repeated"]
+    last = ok(submit(1))
+    for change in ({}, {"due": due(2001)}, {"released": True}):
+        ok(teacher.patch(assignment, json=change))
+        assert ok(submit(1))["id"] == last["id"]
+        refused(submit(2), 409)
+
+
+def test_the_client_sends_a_submission_again_if_its_response_is_lost(lab, teacher, monkeypatch):
+    id, send, lost = new_assignment(teacher).rsplit("/", 1)[1], httpx.Client.send, []
+
+    def losing_one(client, request, **options):
+        response = send(client, request, **options)
+        if request.method == "POST" and not lost:
+            lost.append(response.read())
+            raise httpx.ReadError("the connection was lost")
+        return response
+
+    with gridlab.Client(lab.url, lab.join("Desk 61")) as student:
+        monkeypatch.setattr(httpx.Client, "send", losing_one)
+        receipt = student.assignment(id).submit(actions=0)
+    assert (receipt.repeated, receipt.attempt, receipt.attempts_left) == (True, 1, 2)
+
+
+def test_the_teacher_is_told_of_a_known_world_before_it_is_set(teacher):
+    shared = {"name": "Practice", "grid": ["S#G.", "...."]}
+    original = new_layout(teacher, **shared, shared=True)
+    renamed = {"grid": ["S#Zo", "oooo"], "tiles": {"Z": {"kind": "goal"}, "o": {"kind": "floor"}}}
+    cases = [
+        ("dyna-maze", "is built in"),
+        (original, "has been shared"),
+        (new_layout(teacher, base="dyna-maze", gamma=0.9, slip=0.1), "copy of the built-in"),
+        (new_layout(teacher, base="river-swim", gamma=0.5), "copy of the built-in"),
+        (new_layout(teacher, **renamed), "copy of the shared layout 'Practice'"),
+    ]
+    before = ok(teacher.get("/assignments"))
+    for layout, reason in cases:
+        response = teacher.post(
+            "/assignments", json={"name": "A", "layout": layout, "allow_known": False}
+        )
+        assert reason in refused(response, 409, "world_known")
+    assert ok(teacher.get("/assignments")) == before
+    assert ok(teacher.get(f"/layouts/{original}"))["shared"]
+    preview = ok(teacher.post("/assignments/preview", json={"layout": layout, "step_budget": 9}))
+    assert reason in preview["notes"][0]
+    for layout, reason in reversed(cases):  # A program that does not ask still gets the notes.
+        id = ok(teacher.post("/assignments", json={"name": "A", "layout": layout}))["id"]
+        assert reason in ok(teacher.get(f"/assignments/{id}"))["notes"][0]
+    other = new_assignment(teacher, {"grid": ["S#.G", "...."]}, allow_known=False)
+    assert ok(teacher.get(other))["notes"] == []
+
+
+def test_reopening_is_warned_of_and_later_submissions_are_shown(lab, teacher):
+    assignment = new_assignment(teacher, {"grid": ["S#G", ".#.", "..."]})
+    early, late = new_student(lab), new_student(lab)
+    ok(early.post(f"{assignment}/submissions", json={"actions": 0}))
+    ok(teacher.patch(assignment, json={"released": True}))
+    with gridlab.Client(lab.url, lab.settings["teacher_token"]) as client:
+        found = client.assignment(assignment.rsplit("/", 1)[1])
+        with pytest.raises(gridlab.Refused, match="may have seen the world"):
+            found.change(released=False, allow_known=False)
+        assert found.refresh().released
+        with pytest.warns(UserWarning, match="may have seen the world"):
+            found.change(released=False)
+        assert "has been released" in found.notes[0]
+        ok(late.post(f"{assignment}/submissions", json={"actions": 0}))
+        assert [each.after_release for each in found.submissions()] == [False, True]
+        assert [each.after_release for each in found.marks() if each.submission] == [False, True]
+    assert teacher.get(f"{assignment}/marks.csv").text.lower().count(",true") == 1
