@@ -184,3 +184,12 @@ def test_a_world_is_private_until_shared_and_the_class_view_says_whose_it_is(ope
     teacher.press("Share")
     teacher.sees("Every student can see this world.")
     assert student.get(copy).status_code == 200
+
+    teacher.visit("worlds")
+    teacher.page.get_by_role("link", name="New world").click()
+    expect(teacher.page.locator("h1")).to_have_text("New world")
+    teacher.sees("Students cannot see this version")
+    teacher.paint("wall", (0, 0))
+    teacher.press("Save and share")
+    teacher.sees("Every student can see this world.")
+    assert student.get(f"/layouts/{teacher.record('worlds')}").json()["grid"][0] == "#......G"

@@ -159,3 +159,20 @@ def test_large_grids_are_drawn_with_few_elements(tab, api):
     assert picture.locator("*").count() < 20
     tab.expected_statuses = {404}  # The gallery may still be asking about it.
     api.delete(f"/layouts/{huge}").raise_for_status()
+
+
+def test_refused_text_stays_in_sight_and_nothing_is_saved_in_its_place(tab, api):
+    tab.visit("worlds/trap-4x3?brush=G")
+    tab.type("tiles.G.reward", "1,500")
+    tab.type("slip", "2")
+    tab.paint("wall", (0, 0))
+    tab.reload(once_address_has="brush=%23")
+    tab.press("Save as new")
+    expect(tab.error("tiles.G.reward")).to_be_visible()
+    expect(tab.error("slip")).to_be_visible()
+    assert tab.asked("POST", "/layouts") == 0
+    tab.type("tiles.G.reward", "1500")
+    tab.type("slip", "0")
+    tab.press("Save as new")
+    expect(tab.page).to_have_url(re.compile("layout_"))
+    assert api.get(f"/layouts/{tab.record('worlds')}").json()["tiles"]["G"]["reward"] == 1500

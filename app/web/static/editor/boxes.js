@@ -1,6 +1,6 @@
 // The editor's boxes. Each changes the draft as one types, and the draft keeps the typed text.
 
-import { Problem } from "../base/api.js";
+import { isValid } from "../forms/errors.js";
 
 /** @typedef {import("../forms/fields.js").Box} Box */
 
@@ -15,14 +15,8 @@ export function connector(draft, onChange) {
     const name = box.element.dataset.field;
     const { control } = box;
 
-    function changes(before) {
-      try {
-        return change(box.read(), before);
-      } catch (error) {
-        if (error instanceof Problem) return {}; // Invalid text changes nothing. Solving shows its error.
-        throw error;
-      }
-    }
+    // Invalid text changes nothing. Solving shows its error.
+    const changes = (before) => (isValid(box) ? change(box.read(), before) : {});
 
     control.value = draft.history.now.typed[name] ?? control.value;
     control.dispatchEvent(new Event("input"));

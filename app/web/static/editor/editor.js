@@ -6,7 +6,7 @@ import { oneAtATime, pause } from "../base/pace.js";
 import { address, goInstead, leaveBehind } from "../base/router.js";
 import { sameShape } from "../board/cells.js";
 import { draftCalls } from "../data/calls.js";
-import { attempt } from "../forms/errors.js";
+import { attempt, readAll } from "../forms/errors.js";
 import { card } from "../parts/page.js";
 import { copyButton } from "../parts/takeaway.js";
 import { connector } from "./boxes.js";
@@ -21,23 +21,26 @@ const SETTLE_MS = 80; // Strokes and keys within this time share one preview.
  * @param {Object} world
  * @param {Object} world.layout the stored one
  * @param {Object} world.spec its fields, as they were given
+ * @param {Object} [world.edits] changes to start with
  * @param {Object} world.schemas
  * @param {import("../views/world.js").Stage} world.stage
  * @param {HTMLElement} world.root will hold both the stage and the editor's cards
+ * @param {(isChanged: boolean) => void} world.onChange
  * @returns {{side: HTMLElement, saveButton: HTMLElement, save: () => Promise<string | null>,
- *   isChanged: () => boolean}} `save` returns the id of a stored layout like the draft, or null if the draft is invalid
+ *   saveAndOpen: (work?: (id: string) => Promise<void>) => Promise<void>,
+ *   isChanged: () => boolean}} `save` returns the id of a stored layout like the draft, or null if
+ *   the draft is invalid. `saveAndOpen` does some `work` on the stored layout before opening it
  */
-export function editor(visit, { layout, spec, schemas, stage, root }) {
+export function editor(visit, { layout, spec, edits, schemas, stage, root, onChange }) {
   const { signal } = visit;
   const linked = JSON.parse(visit.params.edits ?? "{}");
-  const draft = new Draft(layout, spec, linked, visit.kept.draft);
+  const draft = new Draft(layout, spec, { ...edits, ...linked }, visit.kept.draft);
   const connect = connector(draft, changed);
-  const onChoose = () => solve();
-  const brushes = palette(visit, { draft, schemas, board: stage.board, connect, onChoose });
+  const brushes = palette(visit, { draft, schemas, board: stage.board, connect });
   const rules = h("div.stack.tight");
   const undo = button("Undo", () => travel(() => draft.undo()), ".quiet");
   const redo = button("Redo", () => travel(() => draft.redo()), ".quiet");
-  const saveButton = button("Save as new", saveAndOpen);
+  const saveButton = button("Save as new", () => saveAndOpen());
   const unsaved = h(
     "div.spread.unsaved",
     h("p.note", "Your changes are not saved yet."),
@@ -52,14 +55,11 @@ export function editor(visit, { layout, spec, schemas, stage, root }) {
   let [boxes, stroke] = [[], null];
 
   function link() {
-    const place = address("worlds", layout.id, { edits: JSON.stringify(draft.edits) });
+    const place = address("worlds", visit.id, { edits: JSON.stringify(draft.edits) });
     return new URL(place, location.href).href;
   }
 
-  /** Throws the error of the first box whose text is invalid. */
-  function checkBoxes() {
-    for (const box of [...brushes.boxes(), ...boxes]) box.read();
-  }
+  const checkBoxes = () => readAll([...brushes.boxes(), ...boxes]);
 
   async function solveDraft() {
     checkBoxes();
@@ -86,6 +86,7 @@ export function editor(visit, { layout, spec, schemas, stage, root }) {
     saveButton.disabled = unsaved.hidden = !edits;
     if (!sameShape(drawn, stage.board.layout)) stage.clear();
     stage.board.setLayout(drawn);
+    onChange(Boolean(edits));
     solve();
   }
 
@@ -118,9 +119,14 @@ export function editor(visit, { layout, spec, schemas, stage, root }) {
     return id;
   }
 
-  async function saveAndOpen() {
+  async function saveAndOpen(work) {
     const id = await store();
-    if (id) goInstead("worlds", id);
+    if (!id) return;
+    try {
+      await work?.(id);
+    } finally {
+      goInstead("worlds", id);
+    }
   }
 
   function onKey(event) {
@@ -138,5 +144,5 @@ export function editor(visit, { layout, spec, schemas, stage, root }) {
   addEventListener("keydown", onKey, { signal });
   visit.remember({ edits: null }); // Addresses stay in the browser's history after signing out.
   showDraft();
-  return { side, saveButton, save, isChanged: () => Boolean(draft.edits) };
+  return { side, saveButton, save, saveAndOpen, isChanged: () => Boolean(draft.edits) };
 }

@@ -3,6 +3,7 @@
 import { fill, h } from "../base/dom.js";
 import { number } from "../base/words.js";
 import { Board } from "../board/board.js";
+import { isValid } from "../forms/errors.js";
 import { numberField, parsedField } from "../forms/fields.js";
 import { Unreadable, readNumber } from "../forms/numbers.js";
 import { switcher } from "../parts/page.js";
@@ -41,15 +42,15 @@ function readCell(text) {
  * @param {Object} options.schemas
  * @param {Board} options.board where the brushes paint
  * @param {ReturnType<import("./boxes.js").connector>} options.connect
- * @param {() => void} options.onChoose
  * @returns {{element: HTMLElement, brush: () => string | null, refresh: () => void,
  *   boxes: () => import("../forms/fields.js").Box[]}}
  */
-export function palette(visit, { draft, schemas, board, connect, onChoose }) {
+export function palette(visit, { draft, schemas, board, connect }) {
   const [brushes, settings] = [h("div"), h("div.fields")];
   const brush = () =>
     Object.hasOwn(draft.fields.tiles, visit.params.brush) ? visit.params.brush : null;
-  let boxes = [];
+  let boxes = new Map(); // Those of every tile, by its symbol.
+  const allBoxes = () => [...boxes.values()].flat();
 
   function tileBoxes(symbol) {
     const { kind, reward, to } = draft.fields.tiles[symbol];
@@ -63,7 +64,7 @@ export function palette(visit, { draft, schemas, board, connect, onChoose }) {
       text: reward,
       placeholder: "as a step",
     });
-    const target = parsedField(`tiles.${symbol}.to`, "Leads to", readCell, {
+    const target = parsedField(`tiles.${symbol}.to`, [h("code", symbol), " leads to"], readCell, {
       text: to?.join(", "),
       placeholder: "row, column",
     });
@@ -82,26 +83,29 @@ export function palette(visit, { draft, schemas, board, connect, onChoose }) {
     const buttons = switcher("Brush", choices, brush() ?? NO_BRUSH, (symbol) => {
       visit.remember({ brush: symbol === NO_BRUSH ? null : symbol });
       showSettings();
-      onChoose();
     });
     buttons.className = "brushes";
     fill(brushes, buttons);
   }
 
+  /** A box whose text is refused stays in sight, whichever brush is chosen. */
   function showSettings() {
     board.element.classList.toggle("paintable", brush() !== null);
-    boxes = brush() === null ? [] : tileBoxes(brush());
-    fill(
-      settings,
-      boxes.map(({ element }) => element),
-    );
+    for (const [symbol, own] of boxes)
+      for (const box of own) box.element.hidden = symbol !== brush() && isValid(box);
+    settings.hidden = allBoxes().every(({ element }) => element.hidden);
   }
 
   function refresh() {
+    boxes = new Map(Object.keys(draft.fields.tiles).map((symbol) => [symbol, tileBoxes(symbol)]));
+    fill(
+      settings,
+      allBoxes().map(({ element }) => element),
+    );
     showBrushes();
     showSettings();
   }
 
   settings.addEventListener("input", showBrushes);
-  return { element: h("div.stack.tight", brushes, settings), brush, refresh, boxes: () => boxes };
+  return { element: h("div.stack.tight", brushes, settings), brush, refresh, boxes: allBoxes };
 }

@@ -17,6 +17,39 @@ export const invalid = (field, detail) =>
   new Problem({ code: "invalid_field", detail, errors: [{ field, detail }] });
 
 /**
+ * Read several boxes. If any is invalid, one error that names all the invalid ones is thrown.
+ * @param {{read: () => any}[]} boxes
+ * @returns {any[]} their values
+ */
+export function readAll(boxes) {
+  const errors = [];
+  const values = boxes.map((box) => {
+    try {
+      return box.read();
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+      return errors.push(...error.errors);
+    }
+  });
+  if (errors.length) throw new Problem({ code: "invalid_field", detail: errors[0].detail, errors });
+  return values;
+}
+
+/**
+ * @param {{read: () => any}} box
+ * @returns {boolean} whether its text can be read
+ */
+export function isValid(box) {
+  try {
+    box.read();
+    return true;
+  } catch (error) {
+    if (error instanceof Problem) return false;
+    throw error;
+  }
+}
+
+/**
  * Do some work, and show its errors in place of the earlier ones.
  * @param {HTMLElement} root holds the fields, and an `.errors` for what belongs to none of them
  * @param {() => Promise<unknown>} work
@@ -61,7 +94,9 @@ function showError(root, { field: path, detail }, code) {
   const attributes = { role: "alert", id: `error-${messagesMade++}`, "data-code": code };
   const message = h("p.error", attributes, withCode(capitalised(inPageWords(root, detail))));
   (field ?? root.querySelector(".errors")).append(message);
-  const control = field?.querySelector("input:not([hidden]), select, textarea");
+  // An error about a whole list marks none of its boxes, because any of them may be the cause.
+  const isList = field?.querySelector("[data-field]");
+  const control = isList ? null : field?.querySelector("input:not([hidden]), select, textarea");
   control?.setAttribute("aria-invalid", "true");
   control?.setAttribute("aria-describedby", message.id);
   field?.closest("details")?.setAttribute("open", "");

@@ -14,10 +14,6 @@ import { takeaway } from "../parts/takeaway.js";
 
 const NO_GRID = "A table, with no grid";
 const REFRESH_MS = 10_000;
-const BLANK = {
-  name: "My world",
-  grid: [".......G", "........", "........", "........", "........", "S......."],
-};
 
 /**
  * @param {import("../base/router.js").Visit} visit
@@ -71,7 +67,7 @@ export async function gallery(visit) {
     if (JSON.stringify(layouts) !== before) show();
     return REFRESH_MS;
   });
-  const blank = address("worlds", "trap-4x3", { edits: JSON.stringify(BLANK), brush: "#" });
+  const blank = address("worlds", "new", { brush: "#" });
   const extras = takeaway(visit, () => ({ calls: { "These worlds": galleryCalls() } }));
   return h(
     "div.stack",

@@ -32,18 +32,31 @@ import { download, takeaway } from "../parts/takeaway.js";
  * @property {(offer: import("../parts/takeaway.js").Offer) => void} offer
  */
 
+// A new world is a draft of a built-in one whose rules are all the usual ones.
+const BLANK = {
+  base: "trap-4x3",
+  heading: { name: "New world", description: "Choose a brush, and drag on the grid." },
+  edits: {
+    name: "My world",
+    grid: [".......G", "........", "........", "........", "........", "S......."],
+  },
+};
+
 /**
  * @param {import("../base/router.js").Visit} visit
  * @returns {Promise<HTMLElement>}
  */
 export async function world(visit) {
-  const { id, signal } = visit;
+  const blank = visit.id === "new" ? BLANK : null;
+  const [id, { signal }] = [blank?.base ?? visit.id, visit];
   const [layout, schemas] = await Promise.all([layoutOf(id, signal), fieldSchemas()]);
   const small = layout.n_states <= SMALL_CELLS;
   const editable = small && layout.grid && layout.n_states <= schemas.max_preview_cells;
   const spec = editable && (await get(`/layouts/${id}/spec`, signal));
   const [root, { stage, elements, point }] = [h("div"), stageFor(visit, layout)];
-  const editing = editable ? editor(visit, { layout, spec, schemas, stage, root }) : null;
+  const forClass = me.lab && me.teacher ? classCard(layout, { setShared, open }) : null;
+  const draft = { edits: blank?.edits, onChange: (isChanged) => forClass?.show({ isChanged }) };
+  const editing = editable ? editor(visit, { layout, spec, schemas, stage, root, ...draft }) : null;
   if (small && !editing) stage.solveStored();
 
   async function open(view, id = null) {
@@ -51,14 +64,18 @@ export async function world(visit) {
     if (saved) go(view, id, { layout: saved });
   }
 
-  const [title, deleted] = [h("span", titleOf(layout)), h("p.warning", { role: "status" })];
+  /** What is shared is the world on screen, so a draft is saved first. */
+  async function setShared(shared) {
+    const share = (id) => put(`/layouts/${id}/shared`, { shared });
+    await (editing?.isChanged() ? editing.saveAndOpen(share) : share(layout.id));
+  }
 
-  const forClass =
-    me.lab && me.teacher ? classCard(layout, () => open("assignments", "new")) : null;
+  const named = blank?.heading ?? layout;
+  const [title, deleted] = [h("span", titleOf(named)), h("p.warning", { role: "status" })];
 
   function showStored(latest) {
     fill(title, titleOf(latest));
-    forClass?.show(latest);
+    forClass?.show({ shared: latest.shared });
   }
 
   function keepDraft() {
@@ -70,7 +87,7 @@ export async function world(visit) {
   // The heading never changes its height, or the grid would move under the brush.
   const top = heading(
     title,
-    layout.description ?? sizeOf(layout),
+    named.description ?? sizeOf(layout),
     editing?.saveButton,
     button("Play it", () => open("play")),
     button("Train on it", () => open("train"), ".primary"),
@@ -88,28 +105,30 @@ export async function world(visit) {
 }
 
 /** The teacher's card: whether students can see this world, and setting it as an assignment. */
-function classCard(layout, assign) {
+function classCard({ owner, shared }, { setShared, open }) {
+  const state = { shared, isChanged: false };
   const status = h("p.note", { role: "status" });
-  const share = button("", () => put(`/layouts/${layout.id}/shared`, { shared: !layout.shared }));
+  const isShared = () => state.shared && !state.isChanged;
+  const share = button("", () => setShared(!isShared()));
 
-  function show(latest) {
-    layout = latest;
-    const hidden =
-      layout.owner === me.id
-        ? "This world is private: students cannot see it."
-        : "This is a student's world. The other students cannot see it.";
-    const text = layout.shared ? "Every student can see this world." : hidden;
-    if (status.textContent !== text) fill(status, text);
-    fill(share, layout.shared ? "Make private" : "Share");
+  function describe() {
+    if (state.isChanged) return "Students cannot see this version: it is not saved yet.";
+    if (state.shared) return "Every student can see this world.";
+    return owner === me.id
+      ? "This world is private: students cannot see it."
+      : "This is a student's world. The other students cannot see it.";
   }
 
-  show(layout);
-  const actions = h(
-    "div.row",
-    layout.owner === me.id && share,
-    button("Set as an assignment", assign),
-  );
-  return { element: card("For the class", status, actions), show };
+  function show(changes) {
+    Object.assign(state, changes);
+    if (status.textContent !== describe()) fill(status, describe());
+    fill(share, isShared() ? "Make private" : state.isChanged ? "Save and share" : "Share");
+    share.hidden = owner !== me.id && !state.isChanged;
+  }
+
+  show({});
+  const assign = button("Set as an assignment", () => open("assignments", "new"));
+  return { element: card("For the class", status, h("div.row", share, assign)), show };
 }
 
 /** @returns {{stage: Stage, elements: HTMLElement[], point: (state: number) => void}} */
