@@ -16,10 +16,12 @@ from app.assignments.state import Assignment, Enrolment
 from app.http.errors import not_found
 from app.http.listing import AnyRow
 from app.layouts.store import Layouts, StoredLayout
+from app.person import Person
 from app.settings import Settings
 from app.storage.backup import STEPS_FOLDER
 from app.storage.database import Database
 from app.storage.schema import new_id
+from rlcore.refusal import Refusal
 from rlcore.worlds.layout import Layout
 
 Parameters = ParamSpec("Parameters")
@@ -74,6 +76,12 @@ class Assignments:
             raise not_found("assignment", id)
         return self.by_id[id]
 
+    def find(self, id: str, person: Person) -> Assignment:
+        """Like `get`, but to a student a draft does not exist."""
+        if not (assignment := self.get(id)).is_shown_to(person):
+            raise not_found("assignment", id)
+        return assignment
+
     def hiding(self, layout: str) -> list[Assignment]:
         """The assignments on a layout that are not released. While there is one, it is hidden."""
         return [each for each in self.by_id.values() if each.layout == layout and not each.released]
@@ -102,6 +110,9 @@ class Assignments:
     @_one_at_a_time
     async def change_for_class(self, id: str, columns: dict[str, Any]) -> None:
         assignment = self.get(id)
+        if columns.get("draft", assignment.draft) and columns.get("released", assignment.released):
+            detail = "an assignment cannot be both a draft and released; set one of them to `false`"
+            raise Refusal("invalid_field", detail, "draft")
         if columns.get("released"):
             columns = columns | {"was_released": True}
         await self._database.write(store.change, id, assignment.layout, columns)

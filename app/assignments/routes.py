@@ -52,6 +52,7 @@ async def _view(context: RequestContext, assignment: Assignment, person_id: str)
         description=assignment.description,
         created_at=moment(assignment.created_at),
         layout=None if hidden else assignment.layout,
+        draft=assignment.draft,
         released=assignment.released,
         old_floor=assignment.old_floor,
         points=assignment.points,
@@ -91,7 +92,8 @@ async def list_assignments(
     context: Context, cursor: Cursor = None, limit: PageSize = 100
 ) -> Response:
     """Newest first."""
-    every = reversed(context.service(Assignments).by_id.values())
+    newest_first = reversed(context.service(Assignments).by_id.values())
+    every = [each for each in newest_first if each.is_shown_to(context.person)]
     found = [each for each in every if cursor is None or each.number < int(cursor)]
     items = [await _view(context, each, context.person.id) for each in found[:limit]]
     next_cursor = str(found[limit - 1].number) if len(found) > limit else None
@@ -101,7 +103,7 @@ async def list_assignments(
 @router.get("/{id}", **schemas(AssignmentView))
 async def get_assignment(context: Context, id: str) -> Response:
     """The assignment, with your own deadline, steps, attempts and mark."""
-    assignment = context.service(Assignments).get(id)
+    assignment = context.service(Assignments).find(id, context.person)
     return json_response(await _view(context, assignment, context.person.id))
 
 
@@ -131,6 +133,6 @@ async def delete_assignment(context: TeacherContext, id: str) -> Response:
 @router.get("/{id}/starter.py", **schemas(("txt",)))
 async def get_starter_script(context: Context, id: str) -> Response:
     """A Python script to start from. It learns by Q-learning, and can submit its Q-table."""
-    assignment = context.service(Assignments).get(id)
+    assignment = context.service(Assignments).find(id, context.person)
     url = repr(join_address(context))
     return encoded(_STARTER.substitute(url=url, assignment=repr(assignment.id)), "txt")

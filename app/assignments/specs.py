@@ -57,6 +57,8 @@ class AssignmentSpec(PreviewSpec):
     """The mark of an optimal policy."""
     due: Due | None = None
     """The deadline for submissions, with its offset from UTC."""
+    draft: Flag = False
+    """A draft is not shown to students."""
     allow_known: Flag = True
     """With `false`, a world that students could know is refused, with the reasons."""
 
@@ -76,6 +78,7 @@ class AssignmentChange(Spec):
     name: Name | None = None
     description: Text | None = None
     points: Points | None = None
+    draft: Flag | None = None
     released: Flag | None = None
     """`true` closes the assignment, and shows students the world and their mistakes."""
     allow_known: Flag | None = None

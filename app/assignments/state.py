@@ -2,9 +2,12 @@
 
 import asyncio
 from dataclasses import dataclass, field
+from typing import Any
 
 from app.assignments.counters import StepCounters
 from app.assignments.numbering import personal_key
+from app.http.errors import not_found
+from app.person import Person
 from app.storage.schema import moment
 from rlcore.refusal import Refusal
 
@@ -29,6 +32,12 @@ class Assignment:
     old_floor: bool
     was_shared: bool
     was_released: bool
+    draft: bool
+    show_coordinates: bool
+    kind: str
+    full_marks: float
+    rounds: int | None
+    target_policy: Any
     n_states: int
     n_actions: int
     gamma: float
@@ -40,6 +49,9 @@ class Assignment:
         """A person's part. If they have not begun, it is a new one that is not stored."""
         return self.enrolments.get(person_id) or Enrolment(self, person_id, slot=None)
 
+    def is_shown_to(self, person: Person) -> bool:
+        return person.teacher or not self.draft
+
     def mark_of(self, score: float) -> float:
         return self.points * score
 
@@ -48,7 +60,9 @@ class Assignment:
         usual: float | None = getattr(self, name)
         return usual is None or value < usual
 
-    def check_open(self) -> None:
+    def check_open(self, person: Person | None = None) -> None:
+        if person is not None and not self.is_shown_to(person):
+            raise not_found("assignment", self.id)
         if self.released:
             detail = "the teacher has released this assignment, so it takes no more work"
             raise Refusal("assignment_closed", detail)
@@ -118,9 +132,9 @@ class Enrolment:
             return None
         return self.assignment.mark_of(self.old_score)
 
-    def check_step(self) -> None:
+    def check_step(self, person: Person) -> None:
         """Refuse a step if the assignment is closed or the budget is spent."""
-        self.assignment.check_open()
+        self.assignment.check_open(person)
         if self.steps_used >= self.step_budget:
             detail = f"you have used all {self.step_budget:,} steps of this assignment's budget"
             raise Refusal("budget_spent", f"{detail}; submit your policy")

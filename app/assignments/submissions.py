@@ -90,7 +90,7 @@ async def submit_policy(context: Context, id: str, stated: As = None) -> Respons
     Sending the same policy again costs no attempt, so it is safe to retry.
     """
     assignments, person = context.service(Assignments), context.person
-    assignment = assignments.get(id)
+    assignment = assignments.find(id, person)
     stored = await context.service(Layouts).read(assignment.layout)
     reserve_memory(context, stored)
     async with context.upload() as body:
@@ -181,7 +181,7 @@ async def list_submissions(
 
     On a large world, a page has fewer than `limit` items.
     """
-    assignment = context.service(Assignments).get(id)
+    assignment = context.service(Assignments).find(id, context.person)
     fitting = context.settings.max_mdp_entries // (assignment.n_states * assignment.n_actions)
     wanted = (id, _whose(context, student), cursor, min(limit, max(fitting, 1)))
     rows, next_cursor = await context.database.read(store.submissions_page, *wanted)
@@ -212,7 +212,7 @@ async def _respond_with_policy(
     student: str | None,
     format: PolicyFormat | Literal["json"],
 ) -> Response:
-    assignment = context.service(Assignments).get(id)
+    assignment = context.service(Assignments).find(id, context.person)
     if (key := await _key_if_allowed(context, assignment)) is None:
         raise not_released()
     whose = _whose(context, student)

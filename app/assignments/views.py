@@ -42,6 +42,7 @@ class AssignmentView(Progress):
     created_at: datetime
     layout: str | None
     """`null` for a student, until every assignment on this layout is released."""
+    draft: bool
     released: bool
     old_floor: bool
     """Whether it keeps the floor of gridlab 0.2.0, until the teacher posts to its `/remark`."""

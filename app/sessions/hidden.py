@@ -4,6 +4,7 @@ import numpy as np
 
 from app.assignments.numbering import Numbering, mixed_seed
 from app.assignments.state import Enrolment
+from app.person import Person
 from app.sessions.agents.recording import Recording
 from app.sessions.live import Single, Totals
 from app.sessions.views import HiddenInfo, HiddenMaskedInfo, ResetResponse, StepResponse
@@ -17,10 +18,11 @@ class Hidden(Single):
     numbers. Whatever else an ordinary response holds cannot reach the student.
     """
 
-    __slots__ = ("_names", "_world_actions", "enrolment", "numbering")
+    __slots__ = ("_names", "_person", "_world_actions", "enrolment", "numbering")
 
     def __init__(
         self,
+        person: Person,
         enrolment: Enrolment,
         numbering: Numbering,
         environment: Environment,
@@ -28,17 +30,17 @@ class Hidden(Single):
         recording: Recording | None,
     ) -> None:
         super().__init__(enrolment.person_id, environment, saved, recording)
-        self.enrolment, self.numbering = enrolment, numbering
+        self._person, self.enrolment, self.numbering = person, enrolment, numbering
         self._world_actions: list[int] = np.argsort(numbering.actions).tolist()
         self._names = [str(action) for action in range(len(numbering.actions))]
 
     def reset(self, seed: int | None) -> ResetResponse:
-        self.enrolment.assignment.check_open()
+        self.enrolment.assignment.check_open(self._person)
         state = self.start_episode(None if seed is None else mixed_seed(self.enrolment.key, seed))
         return ResetResponse(self.numbering.states.item(state), self._own_info(state))
 
     def step(self, action: int | str) -> StepResponse:
-        self.enrolment.check_step()
+        self.enrolment.check_step(self._person)
         own_action, environment = action_number(action, self._names), self.environment
         if (masks := environment.world.action_masks) is not None and environment.running:
             mask = masks[environment.state, self._world_actions]

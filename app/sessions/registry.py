@@ -221,6 +221,7 @@ class Sessions:
             return session
 
     async def _load_hidden(self, row: AnyRow, person: Person) -> Single | Vector:
+        self._assignments.find(row.assignment, person)
         enrolment = await self._assignments.enrol(row.assignment, person.id)
         enrolment.assignment.check_step_cap(row.max_steps)  # gridlab 0.2.0 stored any.
         stored = await self._layouts.read(enrolment.assignment.layout)
@@ -231,7 +232,8 @@ class Sessions:
             if row.id not in self.live:
                 environment = Environment(world, row.max_steps)
                 recording = self._recorder.start(world, [world])
-                session = Hidden(enrolment, numbering, environment, _stored_totals(row), recording)
+                totals = _stored_totals(row)
+                session = Hidden(person, enrolment, numbering, environment, totals, recording)
                 self._keep(row.id, session, holds, [])
             return self.live[row.id]
 

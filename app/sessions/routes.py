@@ -78,7 +78,7 @@ async def _shown(context: RequestContext, row: AnyRow, status: int = 200) -> Res
 async def _world_and_cap(context: RequestContext, spec: SessionSpec) -> tuple[str, int | None, int]:
     """A new session's layout by id, its world if that is a family, and its default step cap."""
     if spec.layout is None:
-        assignment = context.service(Assignments).get(spec.assignment or "")
+        assignment = context.service(Assignments).find(spec.assignment or "", context.person)
         assignment.check_open()
         assignment.check_step_cap(spec.max_steps)
         return assignment.layout, None, assignment.max_steps

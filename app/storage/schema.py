@@ -209,7 +209,7 @@ assignments = Table(
     Column("description", Text),
     Column("layout", ForeignKey("layouts.id"), nullable=False),
     Column("secret", LargeBinary, nullable=False),  # Each student's numbering comes from it.
-    Column("floor_gap", Float, nullable=False),  # A policy with this gap scores 0.
+    Column("floor_gap", Float, nullable=False),  # The loss that scores 0 on a fixed world.
     Column("points", Float, nullable=False),
     Column("step_budget", Integer, nullable=False),
     Column("attempts", Integer, nullable=False),
@@ -218,6 +218,12 @@ assignments = Table(
     _flag("old_floor"),  # gridlab 0.2.0 found `floor_gap`, and it has not been marked again since.
     _flag("was_shared"),  # Students could read the layout until the assignment was set.
     _flag("was_released"),  # It stays true if the assignment is opened again.
+    _flag("draft"),
+    _flag("show_coordinates"),
+    Column("kind", Text, nullable=False, server_default="policy"),
+    Column("full_marks", Float, nullable=False, server_default="1"),
+    Column("rounds", Integer),  # Only for the kind `regret`.
+    Column("target_policy", JSON),  # Only for the kind `values`.
 )
 
 enrolments = Table(
@@ -230,6 +236,9 @@ enrolments = Table(
     Column("own_terms", JSON, nullable=False),  # Their own `due`, `step_budget` or `attempts`.
     # The names of those that were less than the class's when they were set.
     Column("limits", JSON, nullable=False, server_default="[]"),
+    Column("worlds", JSON),  # On a family: the number and the floor's loss of each of their worlds.
+    # For the kind `regret`: how much less regret they have than the random policy.
+    Column("gain", Float, nullable=False, server_default="0"),
 )
 
 submissions = Table(
@@ -243,8 +252,8 @@ submissions = Table(
     Column("created_at", Float, nullable=False),
     Column("steps", Integer, nullable=False),
     Column("score", Float, nullable=False),
-    Column("form", Text, nullable=False),  # "q", "actions" or "probabilities"
-    Column("data", LargeBinary, nullable=False),  # The policy, in the student's own numbering.
+    Column("form", Text, nullable=False),  # "q", "actions", "probabilities" or "values"
+    Column("data", LargeBinary, nullable=False),  # The answer, in the student's own numbering.
     Column("after_release", Boolean),  # None if gridlab 0.2.0 stored the row.
     Column("old_score", Float),  # The score that was given first, if marking again changed it.
     Index("submissions_by_person", "assignment", "person"),

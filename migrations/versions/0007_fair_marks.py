@@ -27,10 +27,20 @@ def _flag(name: str) -> sa.Column[bool]:
 def upgrade() -> None:
     op.add_column("sessions", sa.Column("world", sa.Text))
     op.add_column("jobs", _flag("reference"))
-    for name in ("old_floor", "was_shared", "was_released"):
+    for name in ("old_floor", "was_shared", "was_released", "draft", "show_coordinates"):
         op.add_column("assignments", _flag(name))
+    op.add_column(
+        "assignments", sa.Column("kind", sa.Text, nullable=False, server_default="policy")
+    )
+    op.add_column(
+        "assignments", sa.Column("full_marks", sa.Float, nullable=False, server_default="1")
+    )
+    op.add_column("assignments", sa.Column("rounds", sa.Integer))
+    op.add_column("assignments", sa.Column("target_policy", sa.JSON))
     op.execute("UPDATE assignments SET old_floor = 1, was_released = released")
     op.add_column("enrolments", sa.Column("limits", sa.JSON, nullable=False, server_default="[]"))
     op.execute(_FIND_LIMITS)
+    op.add_column("enrolments", sa.Column("worlds", sa.JSON))
+    op.add_column("enrolments", sa.Column("gain", sa.Float, nullable=False, server_default="0"))
     op.add_column("submissions", sa.Column("after_release", sa.Boolean))
     op.add_column("submissions", sa.Column("old_score", sa.Float))

@@ -6,8 +6,8 @@ import httpx
 import pytest
 
 import gridlab
-from tests.app.assignments.homework import new_assignment, new_student
-from tests.app.calls import new_layout, ok, refused
+from tests.app.assignments.homework import hidden_session, new_assignment, new_student
+from tests.app.calls import new_layout, ok, play, refused
 
 
 def due(year):
@@ -114,3 +114,20 @@ def test_reopening_is_warned_of_and_later_submissions_are_shown(lab, teacher):
         assert [each.after_release for each in found.submissions()] == [False, True]
         assert [each.after_release for each in found.marks() if each.submission] == [False, True]
     assert teacher.get(f"{assignment}/marks.csv").text.lower().count(",true") == 1
+
+
+def test_a_draft_does_not_exist_for_students(lab, teacher):
+    assignment, student = new_assignment(teacher, draft=True), new_student(lab)
+    id = assignment.rsplit("/", 1)[1]
+    play(teacher, hidden_session(teacher, assignment), 0)
+    assert id not in student.get("/assignments").text
+    for path in ("", "/starter.py", "/submissions", "/policy"):
+        refused(student.get(assignment + path), 404)
+    refused(student.post(f"{assignment}/submissions", json={"actions": 0}), 404)
+    refused(student.post("/sessions", json={"assignment": id}), 404)
+    assert "draft" in refused(teacher.patch(assignment, json={"released": True}), 422)
+
+    ok(teacher.patch(assignment, json={"draft": False}))
+    play(student, session := hidden_session(student, assignment), 0)
+    ok(teacher.patch(assignment, json={"draft": True}))
+    refused(student.post(f"{session}/step", json={"action": 0}), 404)
