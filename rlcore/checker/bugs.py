@@ -4,6 +4,7 @@ To add a bug, add an entry to `BUGS` that names the one part of the rule which i
 """
 
 from collections.abc import Callable
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,6 +53,19 @@ def expected_value(steps: Steps) -> Floats:
     actions = np.sum(~np.isnan(steps.next_row), axis=1, keepdims=True)
     explored = np.hstack([total / actions, (total - top) / (actions - 1)])
     return np.asarray((1 - steps.epsilon) * top + steps.epsilon * explored)
+
+
+def undivided_epsilon(steps: Steps) -> Floats:
+    """Each other action has the weight ε. The best has 1, or 1 − ε, or its right weight."""
+    top, total = best(steps.next_row), np.nansum(steps.next_row, axis=1, keepdims=True)
+    epsilon, actions = steps.epsilon, np.sum(~np.isnan(steps.next_row), axis=1, keepdims=True)
+    weights = np.hstack([np.ones_like(top), 1 - epsilon, 1 - epsilon + epsilon / actions])
+    return np.asarray(weights * top + epsilon * (total - top))
+
+
+def with_signs(reward: int, value: int, old: int) -> Callable[..., Any]:
+    """The update with these signs before its three terms. The right ones are 1, 1 and −1."""
+    return lambda q, r, g, v, a: q + a * (reward * r + value * g * v + old * q)
 
 
 NEXT_VALUES: dict[Algorithm, Callable[[Steps], Floats]] = {
@@ -121,6 +135,9 @@ BUGS = [
     Bug("same_action", "the code bootstraps on Q(s′, a), with the action that it has just taken",
         "In the next state, Q-learning uses the best action and SARSA uses the next action.",
         "next_value", [lambda s: value_of(s.action, s.next_row)]),
+    Bug("epsilon_not_divided", "the code gives each action the probability ε, in place of ε / n",
+        "With n actions, each has the probability ε / n, and the best has 1 − ε more.",
+        "next_value", [undivided_epsilon], ("expected_sarsa",)),
     DRAWS_TWICE,
     Bug("missing_gamma", "the code leaves out γ", "Multiply the next value by γ.",
         "discount", [lambda gamma: 1.0]),
@@ -135,9 +152,8 @@ BUGS = [
     Bug("assigns_the_change", "the code has `=` in place of `+=`", _UPDATE,
         "update", [lambda q, r, g, v, a: a * (r + g * v - q)]),
     Bug("flipped_sign", "the code has a flipped sign", _UPDATE,
-        "update", [lambda q, r, g, v, a: q - a * (r + g * v - q),
-                   lambda q, r, g, v, a: q + a * (r + g * v + q),
-                   lambda q, r, g, v, a: q + a * (r - g * v - q)]),
+        "update", [with_signs(*signs) for signs in product((1, -1), repeat=3)
+                   if signs != (1, 1, -1)]),
     Bug("misplaced_bracket", "the code has a misplaced bracket", _UPDATE,
         "update", [lambda q, r, g, v, a: q + a * (r + g * (v - q)),
                    lambda q, r, g, v, a: q + a * (r + g * v) - q,

@@ -34,8 +34,9 @@ def settings_that_show(code):
     """A table of zeros hides a terminal state's value, and looks the same if it never changes."""
     starts = {"bootstraps_past_terminal": 1.0, "missing_reward": 0.7, "never_stored": 0.7}
     starts["integer_table"] = 5.0
+    algorithms = {"next_action_not_taken": "sarsa", "epsilon_not_divided": "expected_sarsa"}
     return {
-        "algorithm": "sarsa" if code == "next_action_not_taken" else "q_learning",
+        "algorithm": algorithms.get(code, "q_learning"),
         "start": starts.get(code, 0.0),
         "steps": 100,
     }
@@ -104,6 +105,8 @@ def test_values_may_be_text_as_javascripts_to_fixed_gives_them():
 FILES = {
     "argmax": ["argmax_for_max"],
     "cells-and-names": [],
+    "epsilon-not-divided": ["epsilon_not_divided"],
+    "minus-target": ["flipped_sign"],
     "next-action-not-taken": ["next_action_not_taken"],
     "same-action": ["same_action"],
     "sarsa-draws-twice": ["next_action_not_taken"],
