@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from rlcore.exact.evaluation.grading import grade_actions
 from rlcore.exact.evaluation.policies import random_policy
 from rlcore.exact.evaluation.regret_notes import regret_notes
 from rlcore.exact.evaluation.regrets import regret_table, why_no_optimum
+from rlcore.exact.solver.backups import action_values
 from rlcore.exact.solver.optimum import solve
 from rlcore.view import View, described_as
 from rlcore.worlds.compiler import World
@@ -22,6 +23,8 @@ from rlcore.worlds.table import TransitionTable
 Code = Literal[
     "stopped_exploring",
     "never_finishes",
+    "never_rewarded",
+    "short_sighted",
     "no_better_than_random",
     "worse_than_random",
     "getting_worse",
@@ -32,9 +35,19 @@ _LATEST_SHARE = 1 / 16  # A finding must still hold here, or the agent may have 
 _LEAST_STEPS = 400  # With fewer steps than this, there are no findings.
 _STEPS_TO_LEARN = 25  # For each action of each visited state, before the agent should have learned.
 _RARE_SWITCHES = 0.002  # An ε of 0.01 switches about seven times as often.
+_FEW_SWITCHES = 0.1  # An ε of 0.05 switches less often than this.
+_MOSTLY_GREEDY = 0.4  # Random actions switch in at least half of their steps.
 _STANDARD_ERRORS = 3
 # The limits for an agent's regret, as a share of a random action's regret in the same states.
 _LIKE_RANDOM, _WORSE_THAN_RANDOM, _NOTABLE_RISE = 0.7, 1.15, 0.35
+
+
+class Earnings(NamedTuple):
+    """What the finished episodes have brought."""
+
+    episodes: int
+    successes: int
+    return_sum: float
 
 
 @dataclass(frozen=True)
@@ -59,7 +72,7 @@ class Diagnosis(View):
     """Why a statistic is `null`, or why there cannot be a finding yet."""
 
 
-def diagnose(tally: Tally, world: World, max_steps: int) -> Diagnosis:
+def diagnose(tally: Tally, earnings: Earnings, world: World, max_steps: int) -> Diagnosis:
     """`world` is the one in force, and `max_steps` is the session's step cap."""
     table = world.table
     if table.n_states > MAX_STATES:
@@ -80,10 +93,17 @@ def diagnose(tally: Tally, world: World, max_steps: int) -> Diagnosis:
         findings += _stopped_exploring(recent, coverage)
     if steps >= needed:
         findings += _never_finishes(recent, world, max_steps)
-        # The usual causes of no_better_than_random do not fit an agent that repeats its actions.
-        is_stuck = any(finding.code == "stopped_exploring" for finding in findings)
-        compared = _compared_with_random(segments)
-        findings += (f for f in compared if not (is_stuck and f.code == "no_better_than_random"))
+        findings += _never_rewarded(earnings, recent, coverage, world, max_steps)
+        compared = list(_compared_with_random(segments))
+        codes = {finding.code for finding in findings}
+        # A comparison's usual causes are given only where the steps show no likelier one.
+        if "never_rewarded" in codes and earnings.return_sum == 0:
+            compared = []
+        elif compared and _takes_the_quickest_rewards(recent, visits, table):
+            compared = [_short_sighted(recent)]
+        elif "stopped_exploring" in codes:
+            compared = [each for each in compared if each.code != "no_better_than_random"]
+        findings += compared
     else:
         notes.append(f"Most findings need at least {needed:,} steps, and there are {steps:,}.")
     # The sums of an earlier release may hold a regret of 0 where there is no optimum.
@@ -135,6 +155,53 @@ def _never_finishes(recent: Sums, world: World, max_steps: int) -> Iterator[Find
             "agent is stuck in a loop or against a wall: it explores too little, it never advances "
             "its state, or it takes the smallest Q-value in place of the largest.",
         )
+
+
+def _never_rewarded(
+    earnings: Earnings, recent: Sums, coverage: float, world: World, max_steps: int
+) -> Iterator[Finding]:
+    gamma = world.layout.gamma
+    if earnings.successes or not earnings.episodes or why_no_optimum(world, gamma):
+        return
+    best = grade_actions(world, solve(world, gamma).actions[None], gamma, max_steps)
+    if earnings.return_sum == 0 and best["expected_return"][0] > 0:
+        missed = "has never been rewarded, so it has had nothing to learn from"
+    elif recent.terminated and best["success_rate"][0] > 0.5:
+        missed = "has never reached a goal, although the optimal policy usually does"
+    else:
+        return
+    switching = recent.switches / recent.steps
+    advice = (
+        f"It hardly explores: it changed its action in a state in {switching:.1%} of its recent "
+        "steps. Keep ε high until it finds the reward, and break ties at random."
+        if switching < _FEW_SWITCHES
+        else "It does explore, so it may need more episodes, or optimistic first Q-values."
+    )
+    yield Finding(
+        "never_rewarded",
+        f"In {earnings.episodes:,} episodes the agent {missed}. It has tried {coverage:.0%} of "
+        f"the reachable state-action pairs. {advice}",
+    )
+
+
+def _takes_the_quickest_rewards(recent: Sums, visits: Longs, table: TransitionTable) -> bool:
+    """Whether it is mostly greedy, and mostly where its usual action pays more than others."""
+    rewards = action_values(table, np.zeros(table.n_states), 0.0)
+    pays_most = np.isclose(rewards, rewards.max(axis=1, keepdims=True))
+    has_a_choice = (table.available & ~pays_most).any(axis=1)
+    usual_pays_most = pays_most[np.arange(table.n_states), visits.argmax(axis=1)]
+    is_greedy = recent.switches < _MOSTLY_GREEDY * recent.steps
+    return is_greedy and bool(visits[has_a_choice & usual_pays_most].sum() > visits.sum() / 2)
+
+
+def _short_sighted(recent: Sums) -> Finding:
+    return Finding(
+        "short_sighted",
+        "The agent takes the actions that pay the most at once, but others lead to more later: "
+        f"in its last {recent.steps:,.0f} steps its regret was {recent.regret / recent.steps:.3g} "
+        "a step. Usually it explores too little to find the larger reward, or γ is too small. "
+        "Optimistic first Q-values often help.",
+    )
 
 
 def _relative_regret(sums: Sums) -> tuple[float, float]:

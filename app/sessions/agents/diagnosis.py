@@ -13,7 +13,7 @@ from app.sessions.agents import store
 from app.sessions.agents.lookup import SessionRow
 from app.sessions.registry import Sessions
 from app.sessions.store import world_of
-from rlcore.checker.diagnosis import Diagnosis, diagnose
+from rlcore.checker.diagnosis import Diagnosis, Earnings, diagnose
 from rlcore.pictures.text import visits_text
 from rlcore.refusal import Refusal
 from rlcore.view import to_json
@@ -24,9 +24,11 @@ router = APIRouter(tags=["your own agent"])
 Format = Literal["json", "txt", Picture]
 
 
-def _diagnosis(stored: StoredLayout, tally: bytes | None, cap: int, format: Format) -> bytes | str:
+def _diagnosis(
+    stored: StoredLayout, tally: bytes | None, earnings: Earnings, cap: int, format: Format
+) -> bytes | str:
     world = compile_layout(stored.layout)
-    diagnosis = diagnose(store.tally_of(tally), world, cap)
+    diagnosis = diagnose(store.tally_of(tally), earnings, world, cap)
     if format == "json":
         return to_json(diagnosis)
     if diagnosis.visits is None:
@@ -45,7 +47,10 @@ async def _respond(context: RequestContext, row: AnyRow, format: Format) -> Resp
     await context.while_connected(sessions.save_with_regrets(row.id))
     stored = await find_world(context, sessions.current_layout(row), world_of(row))
     tally = await context.database.read(store.read_tally, row.id)
-    return await context.respond(_diagnosis, stored, tally, row.max_steps, format, format=format)
+    earnings = await context.database.read(store.read_earnings, row.id)
+    return await context.respond(
+        _diagnosis, stored, tally, earnings, row.max_steps, format, format=format
+    )
 
 
 @router.get("/diagnosis", **schemas(Diagnosis))

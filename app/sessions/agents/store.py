@@ -17,6 +17,7 @@ from app.storage.blobs import pack_named, unpack_named
 from app.storage.database import reader
 from app.storage.schema import session_snapshots, session_tallies, sessions
 from rlcore.arrays import Floats
+from rlcore.checker.diagnosis import Earnings
 from rlcore.checker.tally import Tally
 from rlcore.refusal import Refusal
 
@@ -39,6 +40,13 @@ class Snapshot(NamedTuple):
 
 def read_tally(connection: Connection, id: str) -> bytes | None:
     return connection.execute(_TALLY, {"id": id}).scalar_one_or_none()
+
+
+def read_earnings(connection: Connection, id: str) -> Earnings:
+    query = select(*(sessions.c[name] for name in Earnings._fields)).filter_by(id=id)
+    if (row := connection.execute(query).one_or_none()) is None:
+        raise not_found("session", id)
+    return Earnings(*row)
 
 
 def tally_of(blob: bytes | None) -> Tally:

@@ -98,6 +98,21 @@ def test_a_vector_session_has_snapshots_and_a_diagnosis(api, corridor):
     assert api.get(f"{session.replace('vector-', '')}/diagnosis").status_code == 404
 
 
+def test_the_diagnosis_knows_whether_the_latest_episode_was_rewarded(api):
+    session = start(
+        api,
+        new_layout(api, grid=["XSG"], step_reward=0, tiles={"X": {"kind": "trap", "reward": 0}}),
+        "vector-sessions",
+        num_envs=16,
+    )
+    api.post(f"{session}/reset")
+    for actions, unrewarded in (["left"] * 60, True), (["right"], False):
+        for action in actions:
+            api.post(f"{session}/step", json={"actions": [action] * 16})
+        findings = api.get(f"{session}/diagnosis").json()["findings"]
+        assert any(each["code"] == "never_rewarded" for each in findings) == unrewarded
+
+
 def test_a_layout_above_the_limit_has_no_regrets_and_says_so(api):
     session = start(api, new_layout(api, grid=["SG" + "." * 127] + ["." * 129] * 128))
     play(api, session, "right")
