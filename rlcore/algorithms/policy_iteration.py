@@ -9,7 +9,7 @@ from rlcore.exact.chains.linear_solve import linear_solve
 from rlcore.exact.solver.choices import Choices, first_of, states_with
 from rlcore.exact.solver.finiteness import finiteness_of
 from rlcore.exact.solver.ties import best_actions
-from rlcore.exact.work import Work
+from rlcore.exact.work import WorkBudget
 
 
 class PolicyIteration(Planner):
@@ -42,7 +42,7 @@ class PolicyIteration(Planner):
         chain = whole_chain(self.world.table, Policy(self.actions))
         solved = linear_solve(chain, self.gamma)
         if np.isnan(solved.steps).any():
-            Work().give_up()
+            WorkBudget().give_up()
         self.values[:] = 0
         self.values[chain.states] = solved.values
 
@@ -54,7 +54,7 @@ class PolicyIteration(Planner):
         """
         choices = Choices(self.world.table)
         if (lost := ~(self.values > -np.inf)).any():
-            finiteness = finiteness_of(choices, Work())
+            finiteness = finiteness_of(choices, WorkBudget())
             saved = lost & (finiteness.safe.any(axis=1) | finiteness.unbounded)
             improved[lost] = np.where(saved, finiteness.actions, self.actions)[lost]
         if np.array_equal(improved, self.actions):

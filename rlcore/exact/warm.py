@@ -3,7 +3,6 @@
 import numpy as np
 
 from rlcore.exact.chains.chain import Policy, batch_of
-from rlcore.exact.chains.krylov import by_krylov
 from rlcore.exact.chains.linear_solve import linear_solve
 from rlcore.exact.evaluation.policies import random_policy, solution_view
 from rlcore.exact.evaluation.regrets import regret_table
@@ -39,11 +38,10 @@ def warm_up() -> None:
 
 def _warm_up_large_worlds() -> None:
     """Some methods are used only on a world or a chain of more than 1,000 states."""
-    room = compile_layout(Layout(grid=["S" + "." * 32, *["." * 33] * 31, "." * 32 + "G"]))
+    room = compile_layout(Layout(grid=["S" + "." * 63, *["." * 64] * 62, "." * 63 + "G"]))
     chain = batch_of(room.table, random_policy(room.table)).chain
     linear_solve(chain, 0.5)
     solve(room, 0.5)
-    by_krylov(chain, np.full(len(chain.states), 1 / len(chain.states)), 10_000, 10**9)
 
     size = 1024  # From any state of this world, a few steps can lead to any other.
     state, action = np.divmod(np.arange(4 * size), 4)

@@ -13,7 +13,7 @@ class OverLimit(Refusal):
     """A computation was given up because it would exceed the work limit."""
 
 
-class Work:
+class WorkBudget:
     """What is left of the work limit."""
 
     def __init__(self) -> None:

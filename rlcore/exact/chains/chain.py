@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rlcore.arrays import Floats, Ints, Longs
+from rlcore.exact.chains.system import Matrix, square_matrix
 from rlcore.kernel import bare, bare_kernel, index
 from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
 from rlcore.worlds.table import TransitionTable
@@ -59,8 +60,18 @@ class Chain(NamedTuple):
     probability: Floats  # (edges,)
     gains: Floats  # (nodes, 4)
 
+    def matrix(self) -> Matrix:
+        """(nodes, nodes) the transition matrix P. A row sums to 1 − its chance to end."""
+        return square_matrix(self.offsets, self.target, self.probability)
 
-class Batch(NamedTuple):
+    def with_rewards(self, rewards: Floats) -> "Chain":
+        """The same chain, in which a step from each node pays this instead."""
+        gains = self.gains.copy()
+        gains[:, REWARD] = rewards
+        return self._replace(gains=gains)
+
+
+class ChainBatch(NamedTuple):
     """The chains of several policies, side by side in one `Chain`, so that one call solves all."""
 
     chain: Chain
@@ -81,7 +92,7 @@ class Batch(NamedTuple):
         )
 
 
-def batch_of(table: TransitionTable, policy: Policy) -> Batch:
+def batch_of(table: TransitionTable, policy: Policy) -> ChainBatch:
     """One policy's chain from the starts, as a batch."""
     return next(batches_of(table, policy.as_batch(), table.starts))
 
@@ -96,7 +107,7 @@ def whole_chain(table: TransitionTable, policy: Policy) -> Chain:
     return chain_of(table, policy, table.states.astype(np.int32))
 
 
-def batches_of(table: TransitionTable, policies: Policies, roots: Ints) -> Iterator[Batch]:
+def batches_of(table: TransitionTable, policies: Policies, roots: Ints) -> Iterator[ChainBatch]:
     """The chains of the policies, in order.
 
     A policy that agrees with the one before it on every state that it reaches shares its chain.
@@ -116,7 +127,7 @@ def batches_of(table: TransitionTable, policies: Policies, roots: Ints) -> Itera
         size, end = first[count], offsets[first[count]]
         chain = Chain(states[:size], offsets[: size + 1], target[:end], chance[:end], gains[:size])
         own = policies.take(leaders[:count] if count > 1 else slice(1))
-        yield Batch(chain, first[: count + 1], own, leaders[1 : count + 1] - leaders[:count])
+        yield ChainBatch(chain, first[: count + 1], own, leaders[1 : count + 1] - leaders[:count])
         policies = policies.take(slice(leaders[count], None))
 
 

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rlcore.arrays import Floats, Longs
-from rlcore.exact.chains.chain import ENDS, REWARD, STEPS, WINS, Batch, Chain
-from rlcore.exact.chains.krylov import by_krylov, step
+from rlcore.exact.chains.chain import ENDS, REWARD, STEPS, WINS, Chain, ChainBatch
+from rlcore.exact.chains.krylov import by_krylov
 from rlcore.exact.chains.linear_solve import linear_solve
 from rlcore.exact.chains.squaring import MOST_SQUARED, by_squaring
+from rlcore.exact.chains.system import SCALE
 from rlcore.kernel import bare_kernel
 from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
 
@@ -20,7 +21,6 @@ _FIRST_WORK = 30_000_000  # The most edges that are followed before another meth
 _TINY_CHAIN = 64  # Nodes. Squaring such a chain is quicker than following it for long.
 _UNSEEN = 1e-22  # A probability this small, relative to the smallest sum so far, is dropped.
 _NEGLIGIBLE = 1e-280  # Smaller probabilities are dropped, because subnormal floats are very slow.
-_SIZE = 3  # The column of `_Progress.sums` that adds up the sizes of the rewards.
 
 
 class _Progress(NamedTuple):
@@ -31,14 +31,14 @@ class _Progress(NamedTuple):
     left: Longs  # (chains,) the number of steps that remain
 
 
-def from_start(batch: Batch, sums: Floats, start: Floats) -> Floats:
+def from_start(batch: ChainBatch, sums: Floats, start: Floats) -> Floats:
     """(chains, columns) the sums of each chain's roots, weighted by their probabilities."""
     roots = batch.first[:-1, None] + np.arange(len(start))
     with np.errstate(invalid="ignore"):  # +∞ and −∞ have no mean.
         return np.cumsum(sums[roots] * start[:, None], axis=1)[:, -1]
 
 
-def episode_statistics(batch: Batch, start: Floats, cap: int) -> Floats:
+def episode_statistics(batch: ChainBatch, start: Floats, cap: int) -> Floats:
     """(chains, 3) the expected sums of `REWARD`, `STEPS` and `WINS` over the first `cap` steps.
 
     A cap of 0 means none. If the work limit is exceeded, all three are NaN.
@@ -60,19 +60,20 @@ def episode_statistics(batch: Batch, start: Floats, cap: int) -> Floats:
     return progress.sums[:, :3]
 
 
-def discounted_value(batch: Batch, start: Floats, gamma: float, work: int) -> float | None:
+def discounted_value(batch: ChainBatch, start: Floats, gamma: float, work: int) -> float | None:
     """The value of a batch's only chain from its start, if following it takes less than `work`.
 
     In a large chain, the discount hides most nodes from the start, and this never visits them.
     """
     chain, progress = batch.chain, _started(batch, start, int(800 / (1 - gamma)))
-    gains = chain.gains * (1, 1, 0, gamma) + (0, 0, 0, 1 - gamma)
+    gains = chain.gains.copy()  # The discount acts as one more way for an episode to end.
+    gains[:, WINS], gains[:, ENDS] = 0, gamma * gains[:, ENDS] + (1 - gamma)
     discounted = chain._replace(probability=gamma * chain.probability, gains=gains)
     _follow(discounted, batch.first, progress, np.array([work]))
     return None if progress.left[0] else float(progress.sums[0, REWARD])
 
 
-def _started(batch: Batch, start: Floats, cap: int) -> _Progress:
+def _started(batch: ChainBatch, start: Floats, cap: int) -> _Progress:
     mass, chains = np.zeros(len(batch.chain.states)), len(batch.repeats)
     mass[batch.first[:-1, None] + np.arange(len(start))] = start
     return _Progress(mass, np.zeros((chains, 4)), np.full(chains, cap, np.int64))
@@ -81,7 +82,7 @@ def _started(batch: Batch, start: Floats, cap: int) -> _Progress:
 def _finish(chain: Chain, progress: _Progress, cap: int) -> None:
     """Add the rest of a long episode, by whichever method is quickest."""
     (mass, (sums,), left), size = progress, len(chain.states)
-    first = np.array([0, size])
+    first, moves = np.array([0, size]), chain.matrix()
     many_ends = 10_000 * np.count_nonzero(chain.gains[:, ENDS]) > max(size, 20_000)
     work, spent, may_drop_cap, krylov_tries = _FIRST_WORK // 4, 0, True, 2
     while steps := int(left[0]):
@@ -92,7 +93,7 @@ def _finish(chain: Chain, progress: _Progress, cap: int) -> None:
             return
         # In two steps, a distribution that only spreads changes by about 1/t of itself. One that
         # travels changes by about 1/√t, and it may arrive long before the cap.
-        change = np.abs(step(chain, step(chain, mass)) - mass).sum() / max(mass.sum(), _NEGLIGIBLE)
+        change = np.abs(mass @ moves @ moves - mass).sum() / max(mass.sum(), _NEGLIGIBLE)
         travels = change**2 * (cap - steps) > 0.1
         spreads = not travels and change * (cap - steps) > 0.1 and cap - steps > 300
         if to_the_cap > _FIRST_WORK:
@@ -152,7 +153,7 @@ def _carry_forward(
         for node in range(low, high):
             largest = max(largest, abs(gains[node, REWARD]))
             can_win = can_win or gains[node, WINS] > 0
-        reward, steps, wins, size = sums[k, REWARD], sums[k, STEPS], sums[k, WINS], sums[k, _SIZE]
+        reward, steps, wins, size = sums[k, REWARD], sums[k, STEPS], sums[k, WINS], sums[k, SCALE]
         # These are added up since the mark.
         new_reward = new_steps = new_wins = new_ends = marked_alive = 0.0
         taken = period = spent = marked_low = marked_high = 0
@@ -213,4 +214,4 @@ def _carry_forward(
                 for node in range(low, high):
                     marked[node] = mass[node]
         sums[k, REWARD], sums[k, STEPS] = reward + new_reward, steps + new_steps
-        sums[k, WINS], sums[k, _SIZE] = wins + new_wins, size
+        sums[k, WINS], sums[k, SCALE] = wins + new_wins, size

@@ -1,28 +1,26 @@
 """Two kinds of Gauss–Seidel sweep that solve x = gains + W x on a large component.
 
-The system is the one that `elimination` describes, with no edge from a node to itself. Each
-node's error is judged against its own scale: the sum of the sizes of the rewards that it collects.
+Each node's error is judged against its own `SCALE`.
 Both kernels write `sums` (nodes, 4), and return whether they converged and the work that they did.
 """
 
 import numpy as np
 
 from rlcore.arrays import Bools, Floats, Ints, Longs
-from rlcore.exact.chains.chain import ENDS, REWARD, STEPS, WINS, Chain
-from rlcore.exact.chains.elimination import NEGLIGIBLE
+from rlcore.exact.chains.chain import REWARD, STEPS, WINS
+from rlcore.exact.chains.system import NEGLIGIBLE, SCALE, System
 from rlcore.kernel import bare_kernel, kernel
 from rlcore.stopping import StopFlag, is_set
 
 _UNCHANGED = 2e-15  # A change this small, relative to a node's scale, is only rounding error.
 _ACCURACY = 1e-13
-_SIZE = 3  # The column of `sums` that holds each node's scale.
-_LEFT, _STAYS = 4, 5
+_LEFT, _STAYS = 4, 5  # Two more columns: the chances of having left, and of being still inside.
 
 
 @bare_kernel
 def sweep_changes(
-    system: Chain,
-    graph: tuple[Longs, Ints],
+    system: System,
+    sources: tuple[Longs, Ints],
     order: Ints,
     rank: Ints,
     sums: Floats,
@@ -30,11 +28,11 @@ def sweep_changes(
     work: int,
     stop: StopFlag,
 ) -> tuple[bool, int]:
-    """Improve a first guess, and visit only the nodes that have a neighbour that changed.
+    """Improve a first guess, and visit only the nodes that lead to one that changed.
 
     This suits a chain that drifts toward its exits, or whose values are the same nearly everywhere.
     """
-    first, neighbour = graph
+    first, source = sources
     spent = 0
     while spent < work and not is_set(stop):
         changed = False
@@ -43,14 +41,14 @@ def sweep_changes(
                 continue
             node, active[place] = np.uint32(order[place]), False
             reward, steps = system.gains[node, REWARD], system.gains[node, STEPS]
-            wins, leaves, size = system.gains[node, WINS], system.gains[node, ENDS], abs(reward)
+            wins, leaves, size = system.gains[node, WINS], system.leaves[node], abs(reward)
             for edge in range(np.uint64(system.offsets[node]), np.uint64(system.offsets[node + 1])):
-                chance, other = system.probability[edge], np.uint32(system.target[edge])
+                chance, other = system.weight[edge], np.uint32(system.target[edge])
                 leaves += chance
                 reward += chance * sums[other, REWARD]
                 steps += chance * sums[other, STEPS]
                 wins += chance * sums[other, WINS]
-                size += chance * sums[other, _SIZE]
+                size += chance * sums[other, SCALE]
                 spent += 8
             reward, steps, wins, size = (
                 reward / leaves,
@@ -62,12 +60,12 @@ def sweep_changes(
                 abs(steps - sums[node, STEPS]) > _UNCHANGED * steps
                 or abs(reward - sums[node, REWARD]) > _UNCHANGED * size + NEGLIGIBLE
                 or abs(wins - sums[node, WINS]) > _UNCHANGED * wins + NEGLIGIBLE
-                or abs(size - sums[node, _SIZE]) > size / 2 + NEGLIGIBLE
+                or abs(size - sums[node, SCALE]) > size / 2 + NEGLIGIBLE
             ):
                 sums[node, REWARD], sums[node, STEPS] = reward, steps
-                sums[node, WINS], sums[node, _SIZE], changed = wins, size, True
+                sums[node, WINS], sums[node, SCALE], changed = wins, size, True
                 for entry in range(np.uint64(first[node]), np.uint64(first[node + 1])):
-                    active[np.uint32(rank[np.uint32(neighbour[entry])])] = True
+                    active[np.uint32(rank[np.uint32(source[entry])])] = True
         if not changed:
             return True, spent
         spent += len(order) // 4
@@ -76,7 +74,7 @@ def sweep_changes(
 
 @kernel
 def sweep_with_bounds(
-    system: Chain, order: Ints, sums: Floats, work: int, stop: StopFlag
+    system: System, order: Ints, sums: Floats, work: int, stop: StopFlag
 ) -> tuple[bool, int]:
     """Sweep from zero, until bounds on all that later sweeps would add are close enough.
 
@@ -95,17 +93,17 @@ def sweep_with_bounds(
             break
         for node in order:
             reward = steps = wins = size = left = stays = 0.0
-            leaves = system.gains[node, ENDS]
+            leaves = system.leaves[node]
             if sweep == 0:
                 reward, steps = system.gains[node, REWARD], system.gains[node, STEPS]
                 wins, size, left = system.gains[node, WINS], abs(reward), leaves
             for edge in range(np.uint64(system.offsets[node]), np.uint64(system.offsets[node + 1])):
-                chance, other = system.probability[edge], np.uint32(system.target[edge])
+                chance, other = system.weight[edge], np.uint32(system.target[edge])
                 leaves += chance
                 reward += chance * added[other, REWARD]
                 steps += chance * added[other, STEPS]
                 wins += chance * added[other, WINS]
-                size += chance * added[other, _SIZE]
+                size += chance * added[other, SCALE]
                 left += chance * added[other, _LEFT]
                 stays += chance * added[other, _STAYS]
             scale = 1 / leaves
@@ -132,7 +130,7 @@ def _add_the_rest(added: Floats, sums: Floats) -> bool:
                 low, high = min(low, ratio), max(high, ratio)
         middle[column] = (low + high) / 2 if low <= high else 0.0
         for node in range(len(sums)):
-            scale = sums[node, _SIZE if column == REWARD else column] + NEGLIGIBLE
+            scale = sums[node, SCALE if column == REWARD else column] + NEGLIGIBLE
             rest = added[node, _STAYS] * abs(middle[column])
             if added[node, _STAYS] * max(high - low, 0.0) > _ACCURACY * (scale + rest):
                 return False

@@ -9,9 +9,8 @@ import numpy as np
 
 from rlcore.arrays import Floats, Longs
 from rlcore.exact.chains.chain import ENDS, Chain
-from rlcore.exact.chains.elimination import NEGLIGIBLE
-from rlcore.exact.fours import four_at, four_of, store_four
-from rlcore.kernel import bare, bare_kernel, index
+from rlcore.exact.chains.system import NEGLIGIBLE
+from rlcore.kernel import bare, bare_kernel
 from rlcore.stopping import StopFlag, is_set, raise_if_stopped, stop_flag
 
 MOST_SQUARED = 400  # Nodes.
@@ -26,7 +25,7 @@ def by_squaring(
     added to `sums[k]`.
     """
     if len(which):
-        room = (int(np.diff(first)[which].max()) + 3) // 4 * 4 + 16
+        room = int(np.diff(first)[which].max()) + 4
         matrix, spare = np.empty((2, room, room))
         _square(chain, first, which, mass, sums, left, matrix, spare, stop_flag())
         raise_if_stopped()
@@ -45,22 +44,20 @@ def _square(
     stop: StopFlag,
 ) -> None:
     for k in which:
-        # The nodes are padded to a multiple of four. The row after them describes the agent.
-        low, nodes = first[k], first[k + 1] - first[k]
-        size = (nodes + 3) // 4 * 4
-        for row in range(size + 1):
-            for column in range(size + 16):
-                matrix[row, column] = spare[row, column] = 0.0
-        for row in range(nodes):
+        low, size = first[k], first[k + 1] - first[k]
+        for row in range(size + 1):  # The row after those of the nodes describes the agent.
+            for column in range(size + 4):
+                matrix[row, column] = 0.0
+        for row in range(size):
             matrix[size, row] = mass[low + row]
             for edge in range(chain.offsets[low + row], chain.offsets[low + row + 1]):
                 matrix[row, chain.target[edge] - low] = chain.probability[edge]
             for column in range(4):
                 matrix[row, size + column] = chain.gains[low + row, column]
         while left[k] and not is_set(stop):
-            # Squaring costs as much as `nodes` single steps, and halves the steps that are left.
-            squares = left[k] % 2 == 0 and left[k] > 2 * nodes
-            begin, end = (0, nodes) if squares else (size, size + 1)
+            # Squaring costs as much as `size` single steps, and halves the steps that are left.
+            squares = left[k] % 2 == 0 and left[k] > 2 * size
+            begin, end = (0, size) if squares else (size, size + 1)
             for row in range(begin, end):
                 _extend(matrix, row, size, spare)
             for row in range(begin, end):
@@ -82,14 +79,12 @@ def _square(
 @bare
 def _extend(matrix: Floats, row: int, size: int, result: Floats) -> None:
     """Write into `result[row]` the steps of `matrix[row]`, followed by those of the matrix."""
-    stride = matrix.shape[1] // 4  # Places are counted in fours here.
-    for four in range(0, size // 4 + 1, 4):
-        a = b = c = d = four_of(0.0)
-        for node in range(size):
-            chance, at = four_of(matrix[index(row), node]), node * stride + four
-            a, b = a + chance * four_at(matrix, at), b + chance * four_at(matrix, at + 1)
-            c, d = c + chance * four_at(matrix, at + 2), d + chance * four_at(matrix, at + 3)
-        for step, total in enumerate((a, b, c, d)):
-            store_four(result, row * stride + four + step, total)
-    gains = row * stride + size // 4
-    store_four(result, gains, four_at(result, gains) + four_at(matrix, gains))
+    for column in range(size + 4):
+        result[row, column] = 0.0
+    for node in range(size):
+        chance = matrix[row, node]
+        if chance > 0:
+            for column in range(size + 4):
+                result[row, column] += chance * matrix[node, column]
+    for column in range(size, size + 4):
+        result[row, column] += matrix[row, column]

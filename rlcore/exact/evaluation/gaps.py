@@ -11,7 +11,7 @@ import numpy as np
 
 from rlcore.arrays import Bools, Floats
 from rlcore.cache import remember
-from rlcore.exact.chains.chain import REWARD, Batch
+from rlcore.exact.chains.chain import REWARD, ChainBatch
 from rlcore.exact.chains.episodes import discounted_value, from_start
 from rlcore.exact.chains.linear_solve import linear_solve
 from rlcore.exact.evaluation.policies import exact_values
@@ -59,7 +59,7 @@ def optimum_from_start(world: World, gamma: float) -> Optimum:
     return remember(("optimum from the start", world.layout.digest, gamma), find)
 
 
-def gaps_of(world: World, batch: Batch, gamma: float) -> Gaps:
+def gaps_of(world: World, batch: ChainBatch, gamma: float) -> Gaps:
     """Compare each policy of a batch with the optimum."""
     chain, start = batch.chain, world.table.start_probability
     large = len(chain.states) > _LARGE_CHAIN
@@ -85,14 +85,13 @@ def gaps_of(world: World, batch: Batch, gamma: float) -> Gaps:
     small = np.isfinite(gap) & (gap <= optimum.margin)
     gap[small] = 0.0
     if (small & errs).any() and not large:
-        gains = chain.gains.copy()
-        gains[:, REWARD] = np.where((regrets > TINY_REGRET) & (regrets < np.inf), regrets, 0.0)
-        lost = from_start(batch, linear_solve(chain._replace(gains=gains), gamma).sums, start)
+        counted = np.where((regrets > TINY_REGRET) & (regrets < np.inf), regrets, 0.0)
+        lost = from_start(batch, linear_solve(chain.with_rewards(counted), gamma).sums, start)
         gap = np.where(small & np.isfinite(lost[:, REWARD]), lost[:, REWARD], gap)
     return Gaps(value, known, gap, errs, loops)
 
 
-def _solved(world: World, batch: Batch, gamma: float) -> tuple[Floats, Bools, Bools]:
+def _solved(world: World, batch: ChainBatch, gamma: float) -> tuple[Floats, Bools, Bools]:
     """Each node's value, whether it is in an endless loop, and whether its value is unknown."""
     states = batch.chain.states
     if len(states) > max(_LARGE_CHAIN, world.table.n_states // 2):
@@ -103,12 +102,12 @@ def _solved(world: World, batch: Batch, gamma: float) -> tuple[Floats, Bools, Bo
     return solved.values, solved.looping, solved.unknown
 
 
-def any_node(batch: Batch, holds: Bools) -> Bools:
+def any_node(batch: ChainBatch, holds: Bools) -> Bools:
     """(chains,) whether something holds for any node of each chain."""
     return np.logical_or.reduceat(holds, batch.first[:-1])
 
 
-def _mistakes(world: World, batch: Batch, gamma: float) -> tuple[Floats, Bools]:
+def _mistakes(world: World, batch: ChainBatch, gamma: float) -> tuple[Floats, Bools]:
     """Each node's expected regret, and whether each chain has a regret that counts."""
     table, states = regret_table(world, gamma), batch.chain.states
     actions, weights = batch.policies

@@ -13,7 +13,7 @@ from rlcore.exact.chains.chain import (
     ENDS,
     REWARD,
     SMALL_WORLD,
-    Batch,
+    ChainBatch,
     Policies,
     Policy,
     batch_of,
@@ -120,7 +120,7 @@ def _grades(world: World, policies: Policies, gamma: float, max_steps: int | Non
     return grades
 
 
-def _grade_batch(world: World, batch: Batch, gamma: float, max_steps: int | None) -> Records:
+def _grade_batch(world: World, batch: ChainBatch, gamma: float, max_steps: int | None) -> Records:
     table = world.table
     reward, length, wins, path_length = np.full((4, len(batch.repeats)), np.nan)
     if max_steps is not None:
@@ -176,7 +176,7 @@ def _finite(numbers: Floats) -> Floats:
     return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
-def _ending(batch: Batch, loops: Bools) -> Ints:
+def _ending(batch: ChainBatch, loops: Bools) -> Ints:
     can_end = any_node(batch, batch.chain.gains[:, ENDS] > 0)
     return np.where(can_end, np.where(loops, _SOMETIMES, _SURELY), _NEVER)
 
@@ -190,11 +190,11 @@ class _Standard:
     nbytes: int = 0
 
 
-def _solution_batch(world: World, gamma: float) -> Batch:
+def _solution_batch(world: World, gamma: float) -> ChainBatch:
     return batch_of(world.table, Policy(solve(world, gamma).actions))
 
 
-def _is_the_solution(world: World, batch: Batch, gamma: float) -> bool:
+def _is_the_solution(world: World, batch: ChainBatch, gamma: float) -> bool:
     actions, weights = batch.policies
     return not weights.size and bool((actions == solve(world, gamma).actions).all())
 
@@ -202,10 +202,10 @@ def _is_the_solution(world: World, batch: Batch, gamma: float) -> bool:
 def _standard(world: World, gamma: float) -> _Standard:
     def find() -> _Standard:
         batch = _solution_batch(world, gamma)
-        gains = batch.chain.gains.copy()
+        gains = batch.chain.gains
         largest = np.abs(gains[:, REWARD]).max()
-        gains[:, REWARD] = gains[:, ENDS]  # The value is then the expected discount at the end.
-        solved = linear_solve(batch.chain._replace(gains=gains), gamma)
+        # If only the end pays, and it pays 1, the value is the expected discount at the end.
+        solved = linear_solve(batch.chain.with_rewards(gains[:, ENDS]), gamma)
         ending = int(_ending(batch, any_node(batch, solved.looping))[0])
         at_end = from_start(batch, solved.sums, world.table.start_probability)[0, REWARD]
         hidden = at_end * largest <= 100 * optimum_from_start(world, gamma).margin + 1e-280
@@ -215,7 +215,7 @@ def _standard(world: World, gamma: float) -> _Standard:
 
 
 def _returns_less(
-    world: World, batch: Batch, gamma: float, max_steps: int | None, reward: Floats
+    world: World, batch: ChainBatch, gamma: float, max_steps: int | None, reward: Floats
 ) -> Bools:
     """Whether each policy's episodes return less than the solution's, without the discount."""
     start = world.table.start_probability

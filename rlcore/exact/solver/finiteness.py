@@ -16,7 +16,7 @@ from rlcore.exact.solver.accuracy import TIE
 from rlcore.exact.solver.backups import action_values
 from rlcore.exact.solver.choices import Choices, first_of, states_with
 from rlcore.exact.solver.search import Search
-from rlcore.exact.work import Work
+from rlcore.exact.work import WorkBudget
 
 _BONUS = 1e-10  # Rewards cancel if they would pay after each was raised by this share of itself.
 
@@ -28,7 +28,7 @@ class Finiteness:
     actions: Ints  # (states,) a policy that is worth +∞, or is finite, wherever any policy is
 
 
-def finiteness_of(choices: Choices, work: Work) -> Finiteness:
+def finiteness_of(choices: Choices, work: WorkBudget) -> Finiteness:
     """Sort the states by whether their optimal value is finite."""
     actions = first_of(choices.exists)
     unbounded = _reach_paying_cycles(choices, actions, work)
@@ -48,13 +48,13 @@ def finiteness_of(choices: Choices, work: Work) -> Finiteness:
     return Finiteness(unbounded, safe, actions)
 
 
-def has_cancelling_cycle(choices: Choices, best: Bools, work: Work) -> bool:
+def has_cancelling_cycle(choices: Choices, best: Bools, work: WorkBudget) -> bool:
     """Whether the best actions can go round for ever, with gains and losses that cancel."""
     rewards = choices.reward * (1 + _BONUS * np.sign(choices.reward))
     return bool(_paying_cycles(choices, best & ~choices.ends, rewards, work)[1].any())
 
 
-def _reach_paying_cycles(choices: Choices, actions: Ints, work: Work) -> Bools:
+def _reach_paying_cycles(choices: Choices, actions: Ints, work: WorkBudget) -> Bools:
     """The states that can reach a cycle that pays. Writes the way there into `actions`."""
     search = Search(choices, choices.exists)
     while True:
@@ -70,7 +70,7 @@ def _reach_paying_cycles(choices: Choices, actions: Ints, work: Work) -> Bools:
 
 
 def _paying_cycles(
-    choices: Choices, endless: Bools, rewards: Floats, work: Work
+    choices: Choices, endless: Bools, rewards: Floats, work: WorkBudget
 ) -> tuple[Ints, Bools]:
     """A policy of `endless` actions, and states where it is worth +∞: some, if there are any.
 
@@ -88,7 +88,7 @@ def _paying_cycles(
 
 
 def _best_with_stopping(
-    choices: Choices, endless: Bools, rewards: Floats, largest: float, work: Work
+    choices: Choices, endless: Bools, rewards: Floats, largest: float, work: WorkBudget
 ) -> tuple[Ints, Bools]:
     """Policy iteration for an agent that may stop at any time, until it takes a cycle that pays.
 

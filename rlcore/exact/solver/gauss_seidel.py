@@ -10,8 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from rlcore.arrays import Bools, Floats, Ints, Longs
-from rlcore.exact.chains.priority_queue import wide
-from rlcore.exact.fours import four_at, four_of, largest
 from rlcore.exact.solver.accuracy import Accuracy, allowance
 from rlcore.exact.solver.choices import Choices, states_with
 from rlcore.exact.solver.links import Bits, Links, Sources, as_bits, source_at
@@ -138,20 +136,30 @@ def _renumber(
 def _best_value(nodes: _Nodes, group: int, links: int, values: Floats, best: float) -> float:
     """The value of the best action of a group with this many links, or `best` if that is more.
 
-    Staying in place is solved in closed form, by dividing by the discounted chance of not doing so.
+    The group's four actions are `a` to `d`. Staying in place is solved in closed form, by dividing
+    by the discounted chance of not doing so.
     """
     first, target, pattern, chances = nodes.links
-    gamma, row, ahead = four_of(nodes.gamma), index(pattern[index(group)]), four_of(-0.0)
-    link, leaves = (
-        index(first[index(group)]),
-        four_of(1 - nodes.gamma) + gamma * four_at(chances, row),
-    )
-    for _ in range(links >> 2):
-        for step in range(4):
-            value = four_of(values[index(target[index(link) + step])])
-            ahead = ahead + four_at(chances, row + 1 + step) * value
-        link, row = link + 4, row + 4
-    return float(largest((four_at(nodes.rewards, group) + gamma * ahead) / leaves, four_of(best)))
+    link, row = index(first[index(group)]), index(pattern[index(group)])
+    a, b, c, d = _four(nodes.rewards, group)
+    for step in range(links):
+        value = nodes.gamma * values[index(target[index(link + step)])]
+        to_a, to_b, to_c, to_d = _four(chances, row + 1 + step)
+        a, b, c, d = a + to_a * value, b + to_b * value, c + to_c * value, d + to_d * value
+    leaves = _four(chances, row)
+    if leaves[0] + leaves[1] + leaves[2] + leaves[3] != 4:  # Some action may stay.
+        a /= 1 - nodes.gamma + nodes.gamma * leaves[0]
+        b /= 1 - nodes.gamma + nodes.gamma * leaves[1]
+        c /= 1 - nodes.gamma + nodes.gamma * leaves[2]
+        d /= 1 - nodes.gamma + nodes.gamma * leaves[3]
+    for value in (a, b, c, d):
+        best = value if value > best else best
+    return best
+
+
+@bare
+def _four(rows: Floats, row: int) -> tuple[float, float, float, float]:
+    return rows[index(row), 0], rows[index(row), 1], rows[index(row), 2], rows[index(row), 3]
 
 
 @bare
@@ -192,7 +200,7 @@ def _sweep(
             active += 1
             # Most cells of a grid have four links and four sources. A fixed count is much faster.
             if nodes.groups == 1 and first_link[node + 1] - first_link[node] == 4:
-                best = _best_value(nodes, node, wide(4), values, -np.inf)
+                best = _best_value(nodes, node, index(4), values, -np.inf)
             else:
                 best = -np.inf
                 for group in range(node * nodes.groups, (node + 1) * nodes.groups):
@@ -204,7 +212,7 @@ def _sweep(
                 entry = nodes.first_source[node]
                 count = nodes.first_source[node + 1] - entry
                 if count == 4:
-                    _mark_sources(nodes, entry, wide(4), stale)
+                    _mark_sources(nodes, entry, index(4), stale)
                 else:
                     _mark_sources(nodes, entry, count, stale)
         spent += 16 * active

@@ -16,7 +16,7 @@ from rlcore.exact.solver.gauss_seidel import GaussSeidel
 from rlcore.exact.solver.ties import find_ties, toward_goals
 from rlcore.exact.solver.underflow import resolve_tiny_values
 from rlcore.exact.solver.well_mixed import looks_well_mixed, shifted_iteration
-from rlcore.exact.work import OverLimit, Work
+from rlcore.exact.work import OverLimit, WorkBudget
 from rlcore.worlds.compiler import World
 from rlcore.worlds.table import TransitionTable
 
@@ -85,7 +85,7 @@ class _Solver:
     def __init__(self, table: TransitionTable, gamma: float, tolerance: float) -> None:
         self.table, self.gamma, self.tolerance = table, gamma, tolerance
         self.choices = Choices(table)
-        self.work = Work()
+        self.work = WorkBudget()
         self.values = np.zeros(table.n_states)
         self.horizon = 1 / (1 - gamma) if gamma < 1 else np.inf
         self.depth = 0  # The most steps that a state is from an end.

@@ -12,7 +12,7 @@ from rlcore.exact.solver.accuracy import Accuracy
 from rlcore.exact.solver.choices import Choices
 from rlcore.exact.solver.gauss_seidel import GaussSeidel
 from rlcore.exact.solver.ties import Ties, find_ties
-from rlcore.exact.work import Work
+from rlcore.exact.work import WorkBudget
 
 _TINY = 1e-250
 _MOST_ROUNDS, _ROUND_WORK = 1000, 500_000_000
@@ -27,7 +27,7 @@ def resolve_tiny_values(
     ties: Ties,
 ) -> None:
     """Correct `ties` in place. `standards` are those of the sweeps and of `find_ties`."""
-    table, work = choices.table, Work()
+    table, work = choices.table, WorkBudget()
     threshold, wide, narrow = (each._replace(absolute=np.inf) for each in standards)
     tiny = (ties.scale < _TINY) & (values >= 0)
     for _ in range(min(_MOST_ROUNDS, _ROUND_WORK // len(table.probability))):
