@@ -25,7 +25,7 @@ from app.http.openapi import build_document, schemas
 from app.http.responses import json_response
 from app.jobs import exports, figures, results
 from app.jobs import routes as jobs
-from app.layouts import exact
+from app.layouts import exact, features
 from app.layouts import routes as layouts
 from app.lifecycle import Lifecycle
 from app.sessions import history, openenv, stepping
@@ -42,7 +42,7 @@ Step a gridworld through a **session**, train agents in a **job**, and have any 
 exactly. Sessions also have a WebSocket, at `/v1/sessions/{id}/ws`.
 """
 
-_FEATURES = [layouts, exact, checker, sessions, stepping, history, agents, openenv]
+_FEATURES = [layouts, exact, features, checker, sessions, stepping, history, agents, openenv]
 _FEATURES += [jobs, results, figures, exports, access, assignments, submissions, marks, remarking]
 
 router = APIRouter(tags=["server"])

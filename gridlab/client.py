@@ -141,6 +141,22 @@ class Client:
         body, query = policy_request(given | options, file, form)
         return Policy.fetch(self._connection, path, body, **query, world=world_for(layout, world))
 
+    def project(
+        self,
+        layout: str | Layout,
+        features: Mapping[str, Any] | None = None,
+        *,
+        world: int | None = None,
+        **fields: Any,
+    ) -> Response:
+        """The best fit of a policy's values with these features, and TD(0)'s fixed point.
+
+        `fields` are `policy`, `behavior`, `gamma` and `max_steps`.
+        """
+        path = f"{path_of('layouts', layout_id(layout))}/projection"
+        body = {"features": features, **fields}
+        return Response(self._connection.json("POST", path, body, world=world_for(layout, world)))
+
     def check_updates(
         self, transitions: Iterable[Mapping[str, Any]], *, gamma: float, **more: Any
     ) -> Verdict:

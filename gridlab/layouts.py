@@ -1,10 +1,12 @@
 """A stored layout."""
 
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gridlab.observations import Observation, Rows, dense_rows
 from gridlab.records import Record
 from gridlab.responses import Format, Picture, Response
 
@@ -33,6 +35,19 @@ class Layout(Record):
         """For each name, a number for each state."""
         named = self._json("coordinates")["coordinates"]
         return {name: np.array(values) for name, values in named.items()}
+
+    def observations(self, observation: Observation = "features") -> Rows:
+        """(states, features) its own `features`, other ones, or its scaled `coordinates`."""
+        body = {"observation": observation}
+        given = self._connection.json("POST", f"{self._path}/observations", body)
+        return dense_rows(**given)
+
+    def similarity(
+        self, features: Mapping[str, Any] | None = None, state: int | None = None
+    ) -> Response:
+        """Which states look alike with these features, and how an update at `state` spreads."""
+        path, body = f"{self._path}/features", {"features": features, "state": state}
+        return Response(self._connection.json("POST", path, body, world=world_for(self)))
 
     def share(self, shared: bool = True) -> Self:
         """For the teacher: let students read this layout, or make it private again."""

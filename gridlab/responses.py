@@ -26,6 +26,7 @@ _PLAIN = {
     "params",
     "tiles",
     "family",
+    "features",
     "cell",
     "cells",
     "best_actions",

@@ -24,6 +24,8 @@ from rlcore.refusal import Refusal, quoted
 from rlcore.worlds.catalogue import LARGE_LAYOUTS, Outline, catalogue
 from rlcore.worlds.compiler import count_outcomes
 from rlcore.worlds.families.numbered import check_world, numbered_world
+from rlcore.worlds.features.kinds import GivenFeatures
+from rlcore.worlds.features.matrix import count_features
 from rlcore.worlds.layout import Layout
 from rlcore.worlds.outcomes import Outcomes
 
@@ -62,7 +64,9 @@ class StoredLayout:
     def nbytes(self) -> int:
         layout = self.layout
         coordinates = 8 * layout.n_places * len(layout.coordinates or {})
-        return 10_000 + (self.table_bytes + coordinates if layout.table else 4 * layout.n_places)
+        rows = layout.features.rows.nbytes if isinstance(layout.features, GivenFeatures) else 0
+        own = self.table_bytes + coordinates if layout.table else 4 * layout.n_places
+        return 10_000 + own + rows
 
 
 def check_size(layout: Layout, settings: Settings) -> int:
@@ -73,6 +77,8 @@ def check_size(layout: Layout, settings: Settings) -> int:
     settings.check("max_cells", height * width, "the layout's `cells` cover an area of {} cells")
     n_outcomes = count_outcomes(layout)
     settings.check("max_outcomes", n_outcomes, "the layout's table has {} outcomes")
+    if layout.features is not None:
+        count_features(layout, layout.features)
     return n_outcomes
 
 

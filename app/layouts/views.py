@@ -61,6 +61,8 @@ class LayoutView(LayoutSummary):
     """Its `kind` and its numbers."""
     world: int | str | None
     """Which world of the family is shown. From 2⁵³ on, it is a string of digits."""
+    features: dict[str, Any] | None
+    """The default for linear learners."""
     state_map: StateMap
     grid: list[str] | None = None
     tiles: dict[str, TileView] | None = None
@@ -132,6 +134,7 @@ def layout_view(
         reward_noise=layout.noise,
         family=None if family is None else family.model_dump(),
         world=None if family is None else shown_world(world),
+        features=None if layout.features is None else layout.features.model_dump(),
         state_map=state_map(layout),
         start=layout.start_probabilities,
         goals=layout.goals,

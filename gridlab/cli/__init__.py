@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from gridlab.cli import assignments, jobs, lab, layouts, server, sessions
+from gridlab.cli import assignments, features, jobs, lab, layouts, server, sessions
 from gridlab.cli.terminal import with_terminal
 
 command = typer.Typer(
@@ -24,6 +24,7 @@ for remote in (
     layouts.share,
     layouts.solve,
     layouts.evaluate,
+    features.project,
     sessions.sessions,
     sessions.diagnose,
     sessions.snapshot,

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Discrete
+from gymnasium.spaces import Box, Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from gridlab.errors import Error
-from gridlab.responses import Floats, Ints
+from gridlab.observations import Rows
+from gridlab.responses import Floats, Ints, Response
 
 if TYPE_CHECKING:
     from rlcore.pictures.frames import Painter
@@ -46,13 +47,48 @@ class _Rendered:
         raise NotImplementedError
 
 
-class SingleEnv(_Rendered, gymnasium.Env[Any, Any]):
+class _Observed:
+    """The agent observes a state's number or, with `observation=`, its row of `observations`."""
+
+    _rows: Rows | None = None
+
+    @property
+    def observations(self) -> Rows:
+        """(states, features) the observation of every state."""
+        if self._rows is None:
+            raise AttributeError('for `observations`, give `observation`, such as "coordinates"')
+        return self._rows.copy()
+
+    def evaluate(self, policy: str | None = None, **fields: Any) -> Response:
+        """Grade a policy exactly, as in `evaluate(q=network(observations))`.
+
+        It takes `actions`, `probabilities` and options such as `gamma`, as `Client.evaluate` does.
+        """
+        for name, value in fields.items():
+            if hasattr(value, "detach"):  # A PyTorch tensor may carry gradients, or be on a GPU.
+                value = value.detach().cpu()
+            fields[name] = np.asarray(value) if hasattr(value, "__array__") else value
+        return self._evaluate({"policy": policy, **fields})
+
+    def _evaluate(self, fields: dict[str, Any]) -> Response:
+        raise NotImplementedError
+
+    def _space(self, n_states: int) -> Box | Discrete:
+        if (rows := self._rows) is None:
+            return Discrete(n_states)
+        return Box(min(0.0, float(rows.min())), max(1.0, float(rows.max())), rows.shape[1:])
+
+    def _observe(self, states: int | Ints) -> Any:
+        return states if self._rows is None else self._rows.take(states, axis=0)
+
+
+class SingleEnv(_Rendered, _Observed, gymnasium.Env[Any, Any]):
     """One copy of a layout. A subclass adds `reset`, `step` and the methods that are missing."""
 
     metadata = {"render_modes": ["ansi", "human", "rgb_array"], "render_fps": 4}  # noqa: RUF012
 
     def _set_spaces(self, n_states: int, n_actions: int) -> None:
-        self.observation_space, self.action_space = Discrete(n_states), Discrete(n_actions)
+        self.observation_space, self.action_space = self._space(n_states), Discrete(n_actions)
         self._shape = n_states, n_actions
 
     def render(self) -> Any:
@@ -92,19 +128,19 @@ class SingleEnv(_Rendered, gymnasium.Env[Any, Any]):
         raise NotImplementedError
 
 
-class ManyEnvs(_Rendered, VectorEnv[Ints, ArrayLike, NDArray[Any]]):
-    """Many copies of a layout. A subclass adds `reset` and `step`, which set `_observations`."""
+class ManyEnvs(_Rendered, _Observed, VectorEnv[Any, ArrayLike, NDArray[Any]]):
+    """Many copies of a layout. A subclass adds `reset` and `step`, which set `_states`."""
 
     metadata = {  # noqa: RUF012
         "autoreset_mode": AutoresetMode.NEXT_STEP,
         "render_modes": ["rgb_array"],
         "render_fps": 4,
     }
-    _observations: Ints | None = None
+    _states: Ints | None = None
 
     def _set_spaces(self, num_envs: int, n_states: int, n_actions: int) -> None:
         self.num_envs = num_envs
-        self.single_observation_space = Discrete(n_states)
+        self.single_observation_space = self._space(n_states)
         self.single_action_space = Discrete(n_actions)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
@@ -120,7 +156,7 @@ class ManyEnvs(_Rendered, VectorEnv[Ints, ArrayLike, NDArray[Any]]):
         """A frame of each copy."""
         if self.render_mode is None:
             return None
-        states = [None] * self.num_envs if self._observations is None else self._observations
+        states = [None] * self.num_envs if self._states is None else self._states
         return tuple(map(self._painter.frame, states))
 
 

@@ -1,25 +1,29 @@
 """`Local-v0`: the environments of `Remote-v0`, stepped in this process with no server."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from numbers import Integral
 from operator import index
 from typing import Any, SupportsIndex
 
 import numpy as np
+import orjson
 from numpy.typing import ArrayLike
 from pydantic import ValidationError
 
 from gridlab import layouts
 from gridlab.errors import Error, Refused
 from gridlab.gym.base import ManyEnvs, SingleEnv, refuse_options, step_cap
-from gridlab.responses import Bools, Floats, Ints
+from gridlab.observations import Observation, Rows, dense_rows
+from gridlab.responses import Bools, Floats, Response
 from gridlab.sessions import Info, vector_info
 from rlcore.exact.mdp import sparse_mdp
 from rlcore.exact.views import Mdp
 from rlcore.pictures.text import world_text
 from rlcore.refusal import Refusal, quoted
 from rlcore.spec import whole
+from rlcore.view import to_json
 from rlcore.worlds.caching import CachingEnvironment
 from rlcore.worlds.catalogue import catalogue
 from rlcore.worlds.compiler import World, compile_layout
@@ -40,29 +44,31 @@ class LocalEnv(SingleEnv):
         max_steps: int | None = None,
         render_mode: str | None = None,
         world: int | None = None,
+        observation: Observation | None = None,
     ) -> None:
         self._set_render_mode(render_mode)
-        cap = _checked_cap(max_steps)
-        self._world = _compiled(layout, world, cap)
+        self._cap = cap = _checked_cap(max_steps)
+        self._world, self._rows = _compiled(layout, world, cap, observation)
         self._environment = CachingEnvironment(self._world, cap)
         self._set_spaces(self._world.table.n_states, self._world.table.n_actions)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[int, Info]:
+    ) -> tuple[Any, Info]:
         refuse_options(options)
         super().reset(seed=seed)
         state = self._environment.reset(seed)
-        return state, self._arrive(state, 1.0)
+        return self._observe(state), self._arrive(state, 1.0)
 
-    def step(self, action: SupportsIndex | str) -> tuple[int, float, bool, bool, Info]:
+    def step(self, action: SupportsIndex | str) -> tuple[Any, float, bool, bool, Info]:
         try:
             state, reward, terminated, truncated, probability = self._environment.step(
                 index(action) if type(action) in _INTEGERS else _plain_action(action)  # type: ignore[arg-type]
             )
         except Refusal as refusal:
             raise _refused(refusal) from None
-        return state, reward, terminated, truncated, self._arrive(state, probability)
+        seen = state if self._rows is None else self._rows[state].copy()
+        return seen, reward, terminated, truncated, self._arrive(state, probability)
 
     def _arrive(self, state: int, probability: float) -> Info:
         """Return the step's `info` and, for `human`, print the grid."""
@@ -99,6 +105,9 @@ class LocalEnv(SingleEnv):
     def _layout(self) -> Layout:
         return self._world.layout
 
+    def _evaluate(self, fields: dict[str, Any]) -> Response:
+        return _report(self._world, {"max_steps": self._cap} | fields)
+
 
 class LocalVectorEnv(ManyEnvs):
     """Many copies of a layout, stepped by one kernel. `info=True` adds `prob` and `steps`."""
@@ -112,23 +121,25 @@ class LocalVectorEnv(ManyEnvs):
         info: bool = False,
         render_mode: str | None = None,
         world: int | None = None,
+        observation: Observation | None = None,
     ) -> None:
         self._set_render_mode(render_mode)
-        cap = _checked_cap(step_cap(max_steps, max_episode_steps))
-        self._world, self._info = _compiled(layout, world, cap), info
+        self._cap = cap = _checked_cap(step_cap(max_steps, max_episode_steps))
+        self._world, self._rows = _compiled(layout, world, cap, observation)
+        self._info = info
         self._set_spaces(num_envs, self._world.table.n_states, self._world.table.n_actions)
         self._environments = VectorEnvironment(self._world, num_envs, cap)
 
     def reset(
         self, *, seed: int | list[int] | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Ints, Info]:
+    ) -> tuple[Any, Info]:
         refuse_options(options)
         seed = self._first_seed(seed)
         super().reset(seed=seed)
         random = None if seed is None else self._environments.random_numbers(seed)
         return self._arrive(self._environments.reset(random))
 
-    def step(self, actions: ArrayLike) -> tuple[Ints, Floats, Bools, Bools, Info]:
+    def step(self, actions: ArrayLike) -> tuple[Any, Floats, Bools, Bools, Info]:
         given = np.atleast_1d(actions)
         numbers = given.ndim == 1 and given.dtype.kind in "iu"
         try:
@@ -141,24 +152,44 @@ class LocalVectorEnv(ManyEnvs):
         ends = steps.terminated.copy(), steps.truncated.copy()
         return observations, steps.rewards.copy(), *ends, info
 
-    def _arrive(self, steps: Steps) -> tuple[Ints, Info]:
-        self._observations = steps.observations.astype(np.int64)
+    def _arrive(self, steps: Steps) -> tuple[Any, Info]:
+        self._states = steps.observations.astype(np.int64)
         masks, info = self._world.action_masks, Info()
         if self._info or masks is not None:
             info = {"steps": steps.steps, "prob": steps.probability}
         if masks is not None:
-            info["action_mask"] = masks[self._observations]
-        return self._observations, vector_info(info)
+            info["action_mask"] = masks[self._states]
+        return self._observe(self._states), vector_info(info)
 
     def _layout(self) -> Layout:
         return self._world.layout
 
+    def _evaluate(self, fields: dict[str, Any]) -> Response:
+        return _report(self._world, {"max_steps": self._cap} | fields)
 
-def _compiled(layout: AnyLayout, world: int | None, cap: int | None) -> World:
+
+def _report(world: World, fields: dict[str, Any]) -> Response:
+    from rlcore.exact.evaluation.report import EvaluationSpec, evaluate  # This import is slow.
+
+    with _errors_as_remote():
+        return Response(orjson.loads(to_json(evaluate(world, EvaluationSpec(**fields)))))
+
+
+def _rows(layout: Layout, observation: Observation | None) -> Rows | None:
+    if observation is None:
+        return None
+    from rlcore.approximation.observations import ObservationSpec, observations_of  # And this one.
+
+    return dense_rows(**vars(observations_of(layout, ObservationSpec(observation=observation))))
+
+
+def _compiled(
+    layout: AnyLayout, world: int | None, cap: int | None, observation: Observation | None
+) -> tuple[World, Rows | None]:
     number = layouts.world_for(layout, world) or 0
     if isinstance(number, bool) or not isinstance(number, Integral):
         raise Error(f"`world` is {quoted(number)}; give a whole number")
-    try:
+    with _errors_as_remote():
         if isinstance(layout, str):
             layout = _built_in(layout)
         elif isinstance(layout, layouts.Layout):
@@ -169,7 +200,13 @@ def _compiled(layout: AnyLayout, world: int | None, cap: int | None) -> World:
             )
         layout = layout.over(_built_in(layout.base)) if layout.base else layout
         layout.check_step_cap(cap)
-        return compile_layout(layout, int(number))
+        return compile_layout(layout, int(number)), _rows(layout, observation)
+
+
+@contextmanager
+def _errors_as_remote() -> Iterator[None]:
+    try:
+        yield
     except Refusal as refusal:
         raise _refused(refusal) from None
     except ValidationError as error:

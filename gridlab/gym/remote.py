@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 from gridlab.client import Client
 from gridlab.errors import Error
 from gridlab.gym.base import ManyEnvs, SingleEnv, refuse_options, step_cap
-from gridlab.layouts import Layout
-from gridlab.responses import Bools, Floats, Ints, Response
+from gridlab.layouts import Layout, layout_id
+from gridlab.observations import Observation, Rows
+from gridlab.responses import Bools, Floats, Response
 from gridlab.sessions import Info, VectorSession
 
 
@@ -30,16 +31,20 @@ class RemoteEnv(SingleEnv):
         max_steps: int | None = None,
         render_mode: str | None = None,
         assignment: str | None = None,
+        observation: Observation | None = None,
         **fields: Any,
     ) -> None:
         self._set_render_mode(render_mode)
         self.client = Client(url, token)
         if assignment is None and layout is not None:
+            self._rows = _rows(self.client, layout, observation)
             self.session = self.client.start_session(layout, max_steps, **fields)
         elif assignment is None or layout is not None:
             raise Error("give either `layout` or `assignment`")
         elif render_mode is not None:
             raise Error("an assignment's world is hidden, so it has no `render_mode`")
+        elif observation is not None:
+            raise Error("an assignment's world is hidden, so it has no `observation`")
         else:
             found = self.client.assignment(assignment)
             self.session = found.start_session(max_steps=max_steps, **fields)
@@ -47,19 +52,19 @@ class RemoteEnv(SingleEnv):
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[int, Info]:
+    ) -> tuple[Any, Info]:
         refuse_options(options)
         super().reset(seed=seed)
-        first = self.session.reset(seed)
+        state, info = self.session.reset(seed)
         if self.render_mode == "human":
             self.render()
-        return first
+        return self._observe(state), info
 
-    def step(self, action: SupportsIndex | str) -> tuple[int, float, bool, bool, Info]:
+    def step(self, action: SupportsIndex | str) -> tuple[Any, float, bool, bool, Info]:
         step = self.session.step(action)
         if self.render_mode == "human":
             self.render()
-        return step
+        return self._observe(step[0]), *step[1:]
 
     def close(self) -> None:
         self.session.close()
@@ -82,6 +87,11 @@ class RemoteEnv(SingleEnv):
             raise Error("an assignment's world is hidden; learn it by taking steps")
         return self.client.layout(self.session.layout, self.session.world)
 
+    def _evaluate(self, fields: dict[str, Any]) -> Response:
+        return self.client.evaluate(
+            self._layout(), **{"max_steps": self.session.max_steps} | fields
+        )
+
 
 class RemoteVectorEnv(ManyEnvs):
     """Many copies of a layout, stepped by one message. `info=True` adds `prob` and `steps`."""
@@ -96,11 +106,13 @@ class RemoteVectorEnv(ManyEnvs):
         max_episode_steps: int | None = None,
         info: bool = False,
         render_mode: str | None = None,
+        observation: Observation | None = None,
         **fields: Any,
     ) -> None:
         self._set_render_mode(render_mode)
         cap = step_cap(max_steps, max_episode_steps)
         self.client = Client(url, token)
+        self._rows = _rows(self.client, layout, observation)
         self.session = self.client.start_vector_session(layout, num_envs, cap, **fields)
         self._release = weakref.finalize(self, _release, self.client, self.session)
         self._info = info
@@ -108,23 +120,34 @@ class RemoteVectorEnv(ManyEnvs):
 
     def reset(
         self, *, seed: int | list[int] | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Ints, Info]:
+    ) -> tuple[Any, Info]:
         refuse_options(options)
         seed = self._first_seed(seed)
         super().reset(seed=seed)
-        self._observations, info = self.session.reset(seed, self._info)
-        return self._observations, info
+        self._states, info = self.session.reset(seed, self._info)
+        return self._observe(self._states), info
 
-    def step(self, actions: ArrayLike) -> tuple[Ints, Floats, Bools, Bools, Info]:
+    def step(self, actions: ArrayLike) -> tuple[Any, Floats, Bools, Bools, Info]:
         step = self.session.step(actions, self._info)
-        self._observations = step[0]
-        return step
+        self._states = step[0]
+        return self._observe(step[0]), *step[1:]
 
     def close_extras(self, **_: Any) -> None:
         self._release()
 
     def _layout(self) -> Layout:
         return self.client.layout(self.session.layout, self.session.world)
+
+    def _evaluate(self, fields: dict[str, Any]) -> Response:
+        return self.client.evaluate(
+            self._layout(), **{"max_steps": self.session.max_steps} | fields
+        )
+
+
+def _rows(client: Client, layout: str | Layout, observation: Observation | None) -> Rows | None:
+    if observation is None:
+        return None
+    return client.layout(layout_id(layout)).observations(observation)
 
 
 def _release(client: Client, session: VectorSession) -> None:

@@ -27,6 +27,7 @@ from rlcore.spec import (
 )
 from rlcore.worlds import layout_checks as checks
 from rlcore.worlds.families.kinds import Bandit, DeepSea, Family, GridFamily, TableFamily
+from rlcore.worlds.features.kinds import Features, GivenFeatures
 from rlcore.worlds.items import Item, find_items
 from rlcore.worlds.outcomes import Outcomes
 from rlcore.worlds.tables.forms import (
@@ -127,6 +128,8 @@ class Layout(Spec):
     """For a table: the `[row, column]` where each state is drawn, or `null` to leave it out."""
     coordinates: Annotated[dict[Name, Vector], Field(max_length=32)] | None = None
     """For a table: named numbers for each state. The first two are a picture's rows and columns."""
+    features: Features | None = None
+    """What linear learners see of each state, unless a job gives other features."""
     family: Family | None = None
     """Instead of `grid` or `table`: endless numbered worlds with the same states and actions."""
     horizon: StepCap | None = None
@@ -254,7 +257,9 @@ class Layout(Spec):
     def digest(self) -> str:
         """The key under which results are cached. Layouts with the same rules share it."""
         left_out: dict[str, Any] = dict.fromkeys(_LABELS, True)
-        left_out |= dict.fromkeys(("table", "state_names", "cells", "coordinates"), True)
+        left_out |= dict.fromkeys(
+            ("table", "state_names", "cells", "coordinates", "features"), True
+        )
         # Digests are stored, so a field that earlier releases lacked counts only where it is used.
         later = {"family": None, "horizon": self.horizon, "reward_noise": self.noise}
         if self.family is None:
@@ -293,6 +298,10 @@ class Layout(Spec):
             outdated |= {"grid", *_TABLE_FIELDS}
         if "grid" in new or "table" in new:
             outdated |= {"family", "coordinates"}
+        if "table" in new or (
+            isinstance(self.features, GivenFeatures) and new.keys() & {"grid", "family"}
+        ):
+            outdated.add("features")  # They describe other states.
         return {name: value for name, value in self.given().items() if name not in outdated}
 
     def check_step_cap(self, max_steps: int | None) -> None:

@@ -10,6 +10,7 @@ from rlcore.cache import remember
 from rlcore.exact.evaluation.policies import random_policy
 from rlcore.exact.evaluation.request import Actions, read_actions, read_probabilities
 from rlcore.exact.solver.optimum import solve
+from rlcore.refusal import Refusal, quoted
 from rlcore.spec import Matrix, Spec, scalar
 from rlcore.worlds.compiler import World
 
@@ -66,3 +67,20 @@ def _probabilities(policy: FixedPolicy, world: World, gamma: float) -> Floats:
         probabilities[table.acts] = np.eye(table.n_actions)[actions[table.acts]]
     probabilities[~probabilities.any(axis=1)] = 1 / table.n_actions  # A wall may open later.
     return probabilities
+
+
+def behavior_of(behavior: FixedPolicy | None, target: Floats, world: World, gamma: float) -> Floats:
+    """(states, actions) the probabilities that choose the actions: `behavior`, or else `target`."""
+    if behavior is None:
+        return target
+    try:
+        followed = probabilities_of(behavior, world, gamma)
+    except Refusal as refusal:
+        raise Refusal(refusal.code, f"in `behavior`, {refusal.detail}", "behavior") from None
+    for state, action in np.argwhere((target > 0) & (followed == 0))[:1]:
+        detail = (
+            f"`policy` takes action {quoted(world.layout.actions[action])} in state {state}, but "
+            "`behavior` never does; it must give every action of the policy a chance"
+        )
+        raise Refusal("bad_policy", detail, "behavior")
+    return followed

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rlcore.worlds.features.kinds import GivenFeatures, Groups
 from rlcore.worlds.layout import Layout
 from rlcore.worlds.outcomes import Outcomes
 
@@ -28,6 +29,7 @@ def long_random_walk() -> Layout:
         table=outcomes,
         start=np.eye(1, 1000, 499)[0],
         coordinates={"position": np.arange(1, 1001)},
+        features=Groups(kind="groups", bins=10),
         action_names=["walk"],
         max_steps=0,
         gamma=1,
@@ -37,11 +39,14 @@ def long_random_walk() -> Layout:
 def baird() -> Layout:
     """`dashed` leads to any of the six upper states, and `solid` to the seventh."""
     dashed, solid = [(1 / 6, state, 0, False) for state in range(6)], [(1, 6, 0, False)]
+    rows = np.zeros((7, 8))  # An upper state i is worth 2 wᵢ + w₈, and the seventh w₇ + 2 w₈.
+    rows[:, :7], rows[:, 7] = np.diag([2] * 6 + [1]), [1] * 6 + [2]
     return Layout(
         name="baird",
         description="Sutton and Barto, figure 11.1: Baird's counterexample, where TD diverges.",
         table=[[dashed, solid]] * 7,
         coordinates={"number": np.arange(1, 8)},
+        features=GivenFeatures(kind="matrix", rows=rows),
         action_names=["dashed", "solid"],
         max_steps=0,
         gamma=0.99,
@@ -60,6 +65,7 @@ def short_corridor() -> Layout:
         goals=[3],
         cells=[[0, state] for state in range(4)],
         coordinates={"position": np.arange(4)},
+        features=GivenFeatures(kind="matrix", rows=np.ones((4, 1))),
         action_names=["left", "right"],
         max_steps=0,
         gamma=1,

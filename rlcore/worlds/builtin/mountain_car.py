@@ -3,6 +3,7 @@
 import numpy as np
 
 from rlcore.arrays import Floats, Longs
+from rlcore.worlds.features.kinds import Tiles
 from rlcore.worlds.layout import Layout
 from rlcore.worlds.outcomes import Outcomes
 
@@ -52,6 +53,7 @@ def mountain_car() -> Layout:
         start=is_start / np.count_nonzero(is_start),
         goals=np.flatnonzero(position == 0.5),
         coordinates={"position": position, "velocity": velocity},
+        features=Tiles(kind="tiles", tilings=8, bins=8),
         action_names=["reverse", "coast", "forward"],
         max_steps=0,
         gamma=1,

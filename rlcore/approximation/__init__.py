@@ -1,0 +1,1 @@
+"""Exact answers about features: the best that they allow, and where TD settles."""

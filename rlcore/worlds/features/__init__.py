@@ -1,0 +1,1 @@
+"""Features: what a linear learner, or a network, sees of each state."""
