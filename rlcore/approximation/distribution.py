@@ -41,7 +41,8 @@ def _capped_visits(chain: Chain, start: Floats, cap: int) -> Floats:
     is_long = cap * step_work > WORK_LIMIT // 100
     if is_long and cap >= SURELY_OVER * linear_solve(chain, 1.0).steps.max():
         return _long_run(chain, start)
-    backward, mass, visits = chain.matrix().T.tocsr(), start, np.zeros(size)
+    backward: Any = chain.matrix().T.tocsr()
+    mass, visits = start, np.zeros(size)
     for t in range(cap):
         visits += mass
         mass = backward @ mass
@@ -85,7 +86,7 @@ def _long_run(chain: Chain, start: Floats) -> Floats:
     is_first[np.unique(component, return_index=True)[1]] = True
     is_first &= in_loop
     cut, cut_ends = moves @ diags_array(1.0 - is_first), ends + moves @ (1.0 * is_first)
-    round_trip = _expected_visits(cut, cut_ends, 1.0 * is_first) * in_loop
+    round_trip = _expected_visits(cut, cut_ends, is_first.astype(np.float64)) * in_loop
     arrivals = is_first * (start + _expected_visits(cut, cut_ends, start * ~is_first) @ moves)
     chances, lengths = np.bincount(component, arrivals), np.bincount(component, round_trip)
     shares: Floats = round_trip * (chances / np.where(is_left, 1, lengths))[component]
@@ -95,8 +96,8 @@ def _long_run(chain: Chain, start: Floats) -> Floats:
 def _expected_visits(moves: Any, ends: Floats, start: Floats) -> Floats:
     """Solve visits = start + visits P, for a walk that surely ends."""
     others = csr_array(moves - diags_array(moves.diagonal()))
-    solve = (_solve, others, ends, start)
-    visits = _solve(others, ends, start) if is_quick(others) else call_in_child(*solve)
+    system = others, ends, start
+    visits = _solve(*system) if is_quick(others) else call_in_child(_solve, *system)
     if visits is None:
         raise _too_much_work("give a `max_steps`")
     return visits
@@ -106,7 +107,9 @@ def _solve(others: Any, ends: Floats, start: Floats) -> Floats:
     # The diagonal of I − P is not found by subtracting from 1, which would lose a tiny chance to
     # end. The factor keeps the matrix invertible where rounding hides that chance all the same.
     leaves = (ends + others.sum(axis=1)) * (1 + 2**-50)
-    return np.maximum(factorize(diags_array(leaves) - others).solve(start, "T"), 0)
+    factors: Any = factorize(diags_array(leaves) - others)
+    visits: Floats = np.maximum(factors.solve(start, "T"), 0)
+    return visits
 
 
 def _too_much_work(fix: str) -> Refusal:

@@ -1,7 +1,6 @@
 """What features allow for one policy: the best fit to its values, and where TD(0) settles."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from pydantic import ConfigDict
@@ -136,7 +135,7 @@ def _fits(
 ) -> Fits:
     states = np.flatnonzero(shares * world.table.acts).astype(np.int32)
     chain = chain_of(world.table, policy, states)  # Its first nodes are these states.
-    x: Any = matrix.sparse()[chain.states].multiply(world.table.acts[chain.states, None]).tocsr()
+    x = matrix.sparse()[chain.states].multiply(world.table.acts[chain.states, None]).tocsr()
     x.eliminate_zeros()
     used = np.flatnonzero(np.bincount(x[: len(states)].indices))
     if len(used) > MAX_PROJECTED:
@@ -160,6 +159,10 @@ def _fits(
         raise Refusal("too_much_work", "this projection takes too long; use fewer features")
 
     def for_all(weights: Floats | None) -> Floats | None:
-        return None if weights is None else np.bincount(used, weights, len(zeros))
+        if weights is None:
+            return None
+        whole = zeros.copy()
+        whole[used] = weights
+        return whole
 
     return Fits(for_all(fits.best), for_all(fits.fixed_point), fits.stable)

@@ -1,7 +1,6 @@
 """How features see a world: which states look alike, and how an update at one state spreads."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from pydantic import ConfigDict
@@ -59,7 +58,7 @@ def similarity(layout: Layout, spec: SimilaritySpec, world_number: int = 0) -> S
 
     alike = np.full(table.n_states, -1, np.int32)
     alike[table.acts] = _numbered_rows(matrix, np.flatnonzero(table.acts))
-    x: Any = matrix.sparse()
+    x = matrix.sparse()
     products, notes = x @ x[[state]].toarray()[0], []
     if not table.acts[state]:
         notes.append("The agent never acts in this state, so it is never updated.")

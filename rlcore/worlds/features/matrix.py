@@ -4,7 +4,7 @@ import hashlib
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -56,8 +56,8 @@ class FeatureMatrix:
         """The largest x(s)·x(s). An update removes at most α times this share of an error."""
         return float(np.square(self.values).sum(axis=1).max())
 
-    def sparse(self) -> "csr_array[np.float64]":
-        """(states, features)"""
+    def sparse(self) -> Any:
+        """(states, features) as one of SciPy's sparse arrays."""
         shape = self.n_states, self.n_active
         values, indices = (np.broadcast_to(each, shape) for each in (self.values, self.indices))
         offsets = np.arange(self.n_states + 1, dtype=np.int32) * self.n_active
