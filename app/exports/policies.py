@@ -1,14 +1,18 @@
 """A policy view as JSON, text, CSV or a figure."""
 
 from collections.abc import Sequence
-from typing import Literal
+from dataclasses import dataclass
+from typing import Annotated, Literal
 
 import numpy as np
+from fastapi import Depends, Query
 from numpy.typing import ArrayLike
 
-from app.http.responses import Picture, csv_columns
-from rlcore.arrays import Bools, Floats
+from app.exports.drawings import Drawing
+from app.http.responses import PICTURES, Picture, csv_columns
+from rlcore.arrays import Bools
 from rlcore.exact.views import PolicyView, Report
+from rlcore.numerals import counted
 from rlcore.pictures.text import policy_text
 from rlcore.view import to_json
 from rlcore.worlds.compiler import World
@@ -19,6 +23,17 @@ POLICY_FORMATS = ("txt", "csv", "png", "svg")
 Heat = Literal["values", "estimates"]
 
 
+@dataclass(frozen=True)
+class PictureFields:
+    """The query fields of a picture of a learner's policy."""
+
+    heat: Heat = "values"
+    mistakes: Annotated[bool, Query(description="Whether to mark the mistakes.")] = True
+
+
+PictureQuery = Annotated[PictureFields, Depends()]
+
+
 def write_policy(
     world: World,
     view: PolicyView,
@@ -26,11 +41,13 @@ def write_policy(
     title: str,
     heat: Heat = "values",
     mistakes: Sequence[int] = (),
-    scale: Floats | None = None,
-    estimates_label: str = "max Q",
     ties: Bools | None = None,
+    drawing: Drawing | None = None,
 ) -> bytes:
-    """`ties` marks the actions to show in each state, in place of the policy's own."""
+    """`ties` marks the actions to show in each state, in place of the policy's own.
+
+    A picture of a learner's policy follows its `drawing`.
+    """
     shares = view.probabilities if ties is None else ties
     if format == "json":
         return to_json(view)
@@ -40,23 +57,42 @@ def write_policy(
         return _csv(world, view)
     from rlcore.pictures.grids import policy_figure
 
-    values, label = view.values, "exact value"
+    values, label, scale, references = view.values, "exact value", None, {}
+    actions, path = view.actions.copy(), view.path if view.probabilities is None else view.path[:0]
+    if drawing:
+        actions[drawing.undecided_states], path = -1, drawing.path
+        scale = None if drawing.low is None else np.array([drawing.low, drawing.high])
     if heat == "estimates" and view.estimates is not None:
-        values, label = view.estimates, estimates_label
+        values, label = view.estimates, drawing.name if drawing else "max Q"
+        references = {each.name: each.values for each in drawing.references} if drawing else {}
     elif isinstance(view, Report) and view.sweeps is not None:
-        label = f"value after {view.sweeps:,} sweep{'s' * (view.sweeps != 1)}"
+        label = f"value after {counted(view.sweeps, 'sweep')}"
     return policy_figure(
         world,
-        view.actions,
+        actions,
         values,
-        list(view.path),
+        list(path),
         title=title,
         label=label,
         format=format,
         mistakes=mistakes,
         scale=scale,
         shares=shares,
+        path_name=view.path_name,
+        references=references,
     )
+
+
+def write_learned_policy(
+    world: World,
+    view: PolicyView,
+    drawing: Drawing,
+    format: PolicyFormat | Literal["json"],
+    title: str,
+    query: PictureFields,
+) -> bytes:
+    marked = drawing.marked_states.tolist() if query.mistakes and format in PICTURES else []
+    return write_policy(world, view, format, title, query.heat, marked, drawing=drawing)
 
 
 def _csv(world: World, view: PolicyView) -> bytes:

@@ -8,21 +8,30 @@ import numpy as np
 from fastapi import APIRouter, Depends, Query, Response
 
 from app.exports.curves import Points, Window
+from app.exports.drawings import Drawing, drawing_of
 from app.exports.episodes import LIMIT, Limit, Offset, episodes_page
-from app.exports.policies import POLICY_FORMATS, Heat, PolicyFormat, write_policy
+from app.exports.policies import (
+    POLICY_FORMATS,
+    PictureFields,
+    PictureQuery,
+    PolicyFormat,
+    write_learned_policy,
+)
 from app.http.context import Context
 from app.http.openapi import schemas
-from app.http.responses import PICTURES
 from app.jobs import store
 from app.jobs.plans import layout_ids
 from app.jobs.reading import Results
 from app.jobs.views import JobComparison, JobCurve, JobEpisodes, JobPolicy, JobQ, JobSnapshots
 from app.layouts.store import find_layout
+from rlcore.arrays import Floats
 from rlcore.exact.solver.optimum import solve
-from rlcore.learning.results.policies import phase_of, run_policy, run_q, snapshots
+from rlcore.learning.results.policies import RunPolicy, phase_of, run_policy, run_q, snapshots
+from rlcore.learning.variants import Variant
 from rlcore.refusal import Refusal
 from rlcore.statistics.outputs import improves_policy
 from rlcore.statistics.summaries import compare
+from rlcore.worlds.compiler import World
 
 router = APIRouter(prefix="/jobs/{id}", tags=["results"])
 
@@ -57,24 +66,34 @@ def _policy(
     run: int,
     at: int | None,
     format: PolicyFormat | Literal["json"],
-    heat: Heat,
+    query: PictureFields,
 ) -> bytes:
     at, worlds, variant = job.moment(number, run, at), job.worlds(number), job.variant(number)
-    policy = run_policy(worlds, variant, job.reader(number), run, at)
-    phase = phase_of(variant, job.reader(number), run, at)
+    read, title = job.reader(number), f"{job.stored.title}: {job.label(number)}"
+    policy, phase = run_policy(worlds, variant, read, run, at), phase_of(variant, read, run, at)
     world, layout = worlds[phase], layout_ids(job.spec)[phase]
-    view = JobPolicy(**vars(policy), **vars(job.origin(number, run)), at=at, layout=layout)
-    title, scale = f"{job.stored.title}: {job.label(number)}", None
-    produces = variant.produces
-    if at is not None and format in PICTURES:
+    q = run_q(variant, read, run, at) if variant.produces.policy == "greedy" else None
+    drawing, origin = _drawing(world, variant, policy, q), job.origin(number, run)
+    view = JobPolicy(**vars(policy), **vars(origin), at=at, layout=layout, drawing=drawing)
+    if at is not None:
         unit = "iteration" if variant.planner else "step" if variant.by_steps else "episode"
         title += f", after {unit} {at:,}"
-        # All snapshots share one scale, from the first estimates to the values that they approach.
-        values = (solve(world, variant.gamma) if improves_policy(produces) else view).values
-        first = variant.settings.get("initial_q", variant.settings.get("initial_v", 0))
-        scale = np.append(values[world.table.acts & np.isfinite(values)], first)
-    label = "max Q" if produces.action_values else "estimated value"
-    return write_policy(world, view, format, title, heat, view.wrong_states, scale, label)
+    return write_learned_policy(world, view, drawing, format, title, query)
+
+
+def _drawing(world: World, variant: Variant, policy: RunPolicy, q: Floats | None) -> Drawing:
+    predicts = not improves_policy(variant.produces) and policy.estimates is not None
+    has_max_q = variant.algorithm.has_q and not variant.planner
+    return drawing_of(
+        world,
+        policy,
+        policy.wrong_states,
+        name="max Q" if has_max_q else "estimated value",
+        q=q,
+        truth=(solve(world, variant.gamma) if improves_policy(variant.produces) else policy).values,
+        first_estimate=variant.settings.get("initial_q", variant.settings.get("initial_v", 0)),
+        references={"exact value": policy.values} if predicts else {},
+    )
 
 
 @router.get("/policy", **schemas(JobPolicy))
@@ -82,7 +101,7 @@ async def get_policy(
     context: Context, job: Job, variant: Index = 0, run: Index = 0, at: At = None
 ) -> Response:
     """A run's greedy policy, with its exact values and evaluation."""
-    return await context.respond(_policy, job, variant, run, at, "json", "values")
+    return await context.respond(_policy, job, variant, run, at, "json", PictureFields())
 
 
 @router.get("/policy.{format}", **schemas(POLICY_FORMATS))
@@ -90,12 +109,12 @@ async def export_policy(
     context: Context,
     job: Job,
     format: PolicyFormat,
+    query: PictureQuery,
     variant: Index = 0,
     run: Index = 0,
     at: At = None,
-    heat: Heat = "values",
 ) -> Response:
-    return await context.respond(_policy, job, variant, run, at, format, heat, format=format)
+    return await context.respond(_policy, job, variant, run, at, format, query, format=format)
 
 
 def read_q(job: Results, number: int, run: int, at: int | None) -> JobQ:

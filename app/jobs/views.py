@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 import orjson
 
+from app.exports.drawings import Drawing
 from app.exports.episodes import Episodes
 from app.http.listing import AnyRow, Page
 from app.storage.schema import moment
@@ -91,6 +92,7 @@ class JobPolicy(Origin, RunPolicy):
     """The layout that it is graded on. With `changes`, that is the one in force at the time."""
     at: int | None
     """The snapshot shown. While the first run is unfinished, the default is its latest one."""
+    drawing: Drawing
 
 
 @dataclass(frozen=True, kw_only=True)

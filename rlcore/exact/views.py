@@ -27,6 +27,8 @@ class PolicyView(View):
     path: IntColumn
     """The most probable route from the first start to an episode's end (to a goal, if the policy
     can reach one), both ends included; empty if it never ends."""
+    path_name: str
+    """What `path` is: the "likeliest route", or the "likeliest route to a goal"."""
     notes: list[str]
     """Why a number is `null`, or less exact than was asked."""
 
@@ -37,6 +39,8 @@ class SolutionView(PolicyView):
 
     best_actions: list[list[int]]
     """For each state, all the actions that tie for best; empty where the agent never acts."""
+    summary: str | None
+    """The start's value and the route, in words; `null` if the start has no finite value."""
 
 
 @dataclass(frozen=True, kw_only=True)

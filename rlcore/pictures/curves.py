@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
 from rlcore.arrays import Floats
+from rlcore.numerals import number
 from rlcore.pictures.figure import (
     FAINT,
     INK,
@@ -15,7 +16,6 @@ from rlcore.pictures.figure import (
     Legend,
     drawing,
     new_axes,
-    number,
     save,
     shortened,
 )

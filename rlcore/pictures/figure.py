@@ -1,7 +1,6 @@
 """What all figures share: their style, legend and fonts, and saving them as PNG or SVG."""
 
 import io
-import math
 import textwrap
 import threading
 import unicodedata
@@ -130,19 +129,3 @@ def _font_with(letter: str) -> str:
             if get_font(font.fname).get_char_index(ord(letter)):
                 return font.name
     return FONT
-
-
-def number(value: float, digits: int = 3) -> str:
-    """The value to so many significant digits. Below a million, no whole digit is dropped."""
-    if not math.isfinite(value):
-        return "?" if math.isnan(value) else "∞" if value > 0 else "−∞"
-    if 10 ** (digits - 1) <= abs(value) < max(1e6, 10**digits):
-        text = f"{value:,.0f}"
-    else:
-        mantissa, _, exponent = f"{value + 0.0:,.{digits}g}".partition("e")
-        text = f"{mantissa}e{int(exponent)}" if exponent else mantissa
-    return text.replace("-", "−")
-
-
-def signed(value: float) -> str:
-    return f"+{number(value)}" if value > 0 else number(value)

@@ -1,6 +1,6 @@
 """Figures of a world: its layout, an episode in it, and a policy over a heat map of its values."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -9,9 +9,10 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from rlcore.arrays import Floats, Ints
+from rlcore.numerals import number, signed
 from rlcore.pictures import marks
 from rlcore.pictures.board import ROOM_FOR_ARROWS, ROOM_FOR_NUMBERS, Board, has_cells
-from rlcore.pictures.figure import Format, drawing, number, signed
+from rlcore.pictures.figure import Format, drawing
 from rlcore.pictures.palette import NO_VALUE_COLOUR
 from rlcore.pictures.states import states_figure
 from rlcore.pictures.text import Shares, action_shares
@@ -85,16 +86,26 @@ def policy_figure(
     mistakes: Sequence[int] = (),
     scale: Floats | None = None,
     shares: Shares | None = None,
+    path_name: str = "likeliest route",
+    references: Mapping[str, Floats] | None = None,
 ) -> bytes:
     """Each state's action, unless it is -1, and its value. `label` names the values.
 
     With `shares`, a state shows every action that has a share. The colours span the values or
-    else `scale`, so that several figures can have the same colours.
+    else `scale`, so that several figures can have the same colours. A chart of the values also
+    draws the `references`, by their names.
     """
     acts, weights = world.table.acts, partial(action_shares, world, actions, shares)
     if not has_cells(world):
         return states_figure(
-            world, values, weights(), title=title, label=label, format=format, mistakes=mistakes
+            world,
+            values,
+            weights(),
+            title=title,
+            label=label,
+            format=format,
+            mistakes=mistakes,
+            references=references,
         )
     board = policy = Board(world, title)
     if not _are_moves(world.layout):  # The actions need colours, so the values go beside them.
@@ -106,8 +117,7 @@ def policy_figure(
         board.colours[unknown] = to_rgba(NO_VALUE_COLOUR)
         board.legend.append((marks.swatch(NO_VALUE_COLOUR), "no finite value"))
     if board is policy:
-        reaches_goal = len(path) and world.table.goal[path[-1]]
-        marks.draw_path(board, path, "likeliest path" + (" to a goal" if reaches_goal else ""))
+        marks.draw_path(board, path, path_name)
     marks.draw_mistakes(policy, mistakes)
     if _has_arrows(board):
         marks.draw_arrows(board, weights())

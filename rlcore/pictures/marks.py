@@ -15,8 +15,9 @@ from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D
 
 from rlcore.arrays import Bools, Floats, Longs
+from rlcore.numerals import signed
 from rlcore.pictures.board import ROOM_FOR_ARROWS, ROOM_FOR_NUMBERS, ROOM_FOR_SYMBOLS, Board, ink_on
-from rlcore.pictures.figure import FAINT, INK, MOST_SHAPES, font_families, shortened, signed
+from rlcore.pictures.figure import FAINT, INK, MOST_SHAPES, font_families, shortened
 from rlcore.pictures.palette import MISTAKE_COLOUR, PATH_COLOUR, TELEPORT_COLOUR, TILE_COLOURS
 from rlcore.worlds.layout import DIRECTIONS
 from rlcore.worlds.tiles import Grid, Tile

@@ -1,8 +1,8 @@
-"""The colours of figures and frames. They are Okabe and Ito's, which suit colour-blind readers."""
+"""The colours of figures and frames. They follow Okabe and Ito's, for colour-blind readers."""
 
 from rlcore.worlds.tiles import Kind
 
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
+COLOURS = ("#1c86e2", "#e0661f", "#12a37a", "#cc79a7", "#e6a817", "#6cc3ee", "#8b7be8")
 TILE_COLOURS: dict[Kind, str] = {
     "floor": "#ffffff",
     "start": "#f0e442",

@@ -1,6 +1,6 @@
 """The figure of a table that has no cells: values and actions against the state's number."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -29,13 +29,20 @@ def states_figure(
     format: Format,
     mistakes: Sequence[int] = (),
     agent: int | None = None,
+    references: Mapping[str, Floats] | None = None,
 ) -> bytes:
     """Above, a number for each state. Below, the actions that have `shares`, if those are given."""
     table, legend = world.table, Legend()
     axes = lowest = new_axes(460, 170, title)
-    heights = drawable(np.where(table.acts, values, np.nan))
-    axes.plot(heights, color=COLOURS[0], marker="." if table.n_states <= 200 else "", ms=4)
-    axes.set(ylabel=shortened(label, 32), xlim=(-0.5, table.n_states - 0.5))
+    for colour, (name, line) in zip(
+        COLOURS, {label: values, **(references or {})}.items(), strict=False
+    ):
+        heights = drawable(np.where(table.acts, line, np.nan))
+        (drawn,) = axes.plot(heights, color=colour, marker="." * (table.n_states <= 200), ms=4)
+        legend += [(drawn, name)] * bool(references)
+    axes.set(
+        ylabel="value" if references else shortened(label, 32), xlim=(-0.5, table.n_states - 0.5)
+    )
     axes.grid(axis="y")
     if agent is not None:
         legend.append((axes.axvline(agent, color=INK, linewidth=1.5), "agent"))

@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 
@@ -23,6 +24,41 @@ def test_the_files_and_calls_are_of_the_variant_snapshot_and_column_on_screen(ta
     expect(tab.page.locator(".plot .ytitle")).to_contain_text("steps")
     lengths = api.get(f"/jobs/{job}/curve.png?variant=1&column=lengths").content
     assert tab.download("Curve as png") == lengths
+
+
+@pytest.mark.parametrize("algorithm", ["q_learning", "reinforce", "value_iteration"])
+def test_a_grids_picture_has_the_marks_and_the_route_on_screen(tab, api, algorithm):
+    spec = {"layout": "obstacles-5x5", "algorithm": algorithm, "snapshot_every": 1, "seed": 0}
+    spec |= {} if algorithm == "value_iteration" else {"episodes": 60}
+    job = api.post("/jobs?wait=100", json=spec).json()["id"]
+    last = api.get(f"/jobs/{job}/snapshots").json()["episodes"][-1]
+    legend = tab.page.locator(".board + .legend")
+
+    def picture():
+        return tab.download(re.compile("^Policy and .* as svg")).decode()
+
+    for at in (last, 1):
+        tab.visit(f"train/{job}?at={at}&cells=values")
+        tab.sees(f" {at} of ")
+        shown, drawn = legend.inner_text(), picture()
+        marked = re.search(r"mistake \((\d+)\)", drawn)
+        assert f"{marked[1] if marked else 0} wrong" in shown
+        assert ("likeliest route" in drawn) == ("likeliest route" in shown)
+    tab.page.get_by_label("Mistakes").uncheck()
+    assert "mistake" not in picture()
+
+
+def test_undecided_cells_have_no_mistakes_and_a_prediction_has_its_exact_values(tab, api):
+    job = api.post("/jobs?wait=100", json={"layout": "obstacles-5x5", "episodes": 1, "seed": 0})
+    path = f"/jobs/{job.json()['id']}"
+    policy, q = api.get(f"{path}/policy").json(), api.get(f"{path}/q").json()["q"]
+    decided = [state for state in policy["wrong_states"] if len(set(q[state])) > 1]
+    assert policy["drawing"]["marked_states"] == decided != policy["wrong_states"]
+
+    spec = {"layout": "random-walk-5", "algorithm": "td_0", "episodes": 5}
+    tab.visit(f"train/{api.post('/jobs?wait=100', json=spec).json()['id']}")
+    tab.sees("Exact value")
+    assert b">exact value<" in tab.download("Policy and estimated value as svg")
 
 
 def test_the_figure_of_a_large_sweep_has_the_curves_that_are_drawn(tab, api):

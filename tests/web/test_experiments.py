@@ -111,4 +111,4 @@ def test_a_stochastic_policy_shows_its_probabilities(tab, api):
     tab.sees("Episode 5 of 5")
     tab.point_at(2, 0)
     tab.sees(f"π(up) {chance:.3g}")
-    assert tab.download("Policy and values as png").startswith(b"\x89PNG")
+    assert tab.download("Policy and exact value as png").startswith(b"\x89PNG")

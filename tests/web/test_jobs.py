@@ -22,7 +22,7 @@ def test_a_run_is_replayed_with_its_q_values_and_mistakes(tab, api):
     tab.type("seed", "0")
     tab.press("Train")
     tab.sees("Episode 500 of 500")
-    expect(tab.statistic("Likeliest route")).to_have_text("8 steps")
+    expect(tab.statistic("Likeliest route to a goal")).to_have_text("8 steps")
     expect(tab.page.locator(".board .q")).to_have_count(4 * 21)
     expect(tab.page.locator(".plot .scatterlayer .trace")).to_have_count(1)
     expect(tab.page.locator(".modebar-btn")).to_have_count(0)

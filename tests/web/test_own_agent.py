@@ -30,6 +30,12 @@ def test_snapshots_are_replayed_as_they_come(tab, api, corridor):
     tab.comes_back()
     expect(tab.statistic("Likeliest route")).to_have_text("never ends")
     expect(tab.page.locator(".q.best")).to_have_text(["0.50", "0.25"])
+    doubled = api.get(f"/sessions/{session}/q").json()["q"]
+    doubled = {"q": [[2 * value for value in row] for row in doubled]}
+    for replacement, best in [({"json": doubled}, "1.00"), ({"content": BACK_AND_FORTH}, "0.50")]:
+        api.post(f"/sessions/{session}/snapshots", **replacement).raise_for_status()
+        tab.comes_back()
+        expect(tab.page.locator(".q.best").first).to_have_text(best)
 
     play(api, session, ["right", "right"])
     api.post(f"/sessions/{session}/snapshots", json={"actions": "right"})

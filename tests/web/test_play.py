@@ -53,3 +53,13 @@ def test_only_the_available_actions_can_be_pressed(tab, api):
     tab.visit(f"play?layout={api.post('/layouts', json=layout).json()['id']}")
     expect(tab.page.get_by_role("button", name="wait")).to_be_disabled()
     expect(tab.page.get_by_role("button", name="go", exact=True)).to_be_enabled()
+
+
+def test_a_double_click_does_not_skip_an_episodes_result(tab):
+    tab.visit("play?layout=blackjack")
+    stick = tab.page.get_by_role("button", name="stick")
+    stick.dblclick()
+    expect(tab.page.locator(".flag")).to_have_text("terminated")
+    tab.eventually(lambda: tab.asked("GET", r"/sessions/\w+") > 1)
+    assert tab.asked("POST", r"/sessions/\w+/reset") == 1
+    tab.eventually(lambda: stick.click() or tab.asked("POST", r"/sessions/\w+/reset") > 1)

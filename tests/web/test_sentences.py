@@ -18,7 +18,7 @@ def test_a_world_is_valued_over_all_its_starts_and_its_route_may_be_only_likely(
     tab.visit("worlds/corners-4x4")
     tab.sees("On average, the 14 starts are worth −2.")  # Sutton and Barto, figure 4.1.
     tab.visit("worlds/frozen-lake")
-    tab.sees("The likeliest route takes 6 steps, but other routes can happen.")
+    tab.sees("The likeliest route to a goal takes 6 steps, and its probability is")
 
 
 def test_a_cancelled_sweep_counts_the_runs_that_finished(tab, api):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -9,12 +10,19 @@ import numpy as np
 from fastapi import APIRouter, Query, Response
 
 from app.access.classroom import Best, record_best
-from app.exports.policies import POLICY_FORMATS, Heat, PolicyFormat, write_policy
+from app.exports.drawings import Drawing, drawing_of
+from app.exports.policies import (
+    POLICY_FORMATS,
+    PictureFields,
+    PictureQuery,
+    PolicyFormat,
+    write_learned_policy,
+)
 from app.exports.tables import TableFormat, export_q_table, q_table_bytes
 from app.http.context import Context, RequestContext
 from app.http.listing import AnyRow
 from app.http.openapi import schemas
-from app.http.responses import PICTURES, encoded, json_response, streamed
+from app.http.responses import encoded, json_response, streamed
 from app.layouts.posted_policies import Options, PolicyQuery, graded, own_result, posted_policy
 from app.layouts.store import StoredLayout, find_world
 from app.sessions.agents import store
@@ -23,6 +31,7 @@ from app.sessions.registry import Sessions
 from app.sessions.store import world_of
 from app.settings import Settings
 from app.storage.blobs import pack, unpack
+from rlcore.arrays import Floats
 from rlcore.exact.evaluation.mistakes import wrong_states
 from rlcore.exact.evaluation.report import evaluate
 from rlcore.exact.evaluation.request import EvaluationSpec, read_q
@@ -48,6 +57,15 @@ class SessionPolicy(Report):
     """The layout that it is graded on. With `changes`, that is the one in force at the time."""
     wrong_states: list[int]
     """Every state where the policy makes a mistake."""
+    drawing: Drawing
+
+
+@dataclass(frozen=True)
+class SessionSnapshots(Snapshots):
+    """The snapshots that a session's agent has sent."""
+
+    digest: str | None
+    """Of the latest snapshot. It changes if another one takes that snapshot's place."""
 
 
 @dataclass(frozen=True)
@@ -69,9 +87,12 @@ class _Place:
         return store.read_snapshot(self.database, self.id, self.at)
 
 
-def _shown(world: World, report: Report, place: _Place) -> SessionPolicy:
-    wrong = wrong_states(world, report)
-    return SessionPolicy(**vars(report), at=place.at, layout=place.stored.id, wrong_states=wrong)
+def _shown(world: World, report: Report, place: _Place, q: Floats | None) -> SessionPolicy:
+    wrong, optimum = wrong_states(world, report), solve(world, report.gamma).values
+    drawing = drawing_of(world, report, wrong, name="max Q", q=q, truth=optimum)
+    return SessionPolicy(
+        **vars(report), at=place.at, layout=place.stored.id, wrong_states=wrong, drawing=drawing
+    )
 
 
 def _take(
@@ -92,7 +113,8 @@ def _take(
     grade = report.evaluation
     rules = (place.stored.id, grade.gamma, grade.max_steps)
     snapshot = store.Snapshot(place.id, place.at, *rules, grade.gap, form, pack(values))
-    return to_json(_shown(world, report, place)), snapshot, own_result(world, posted, report)
+    shown = _shown(world, report, place, values if form == "q" else None)
+    return to_json(shown), snapshot, own_result(world, posted, report)
 
 
 @router.post("/snapshots", **schemas(SessionPolicy, EvaluationSpec, 201))
@@ -112,12 +134,21 @@ async def take_snapshot(context: Context, row: SessionRow, query: Options) -> Re
     return encoded(content, status=201)
 
 
-@router.get("/snapshots", **schemas(Snapshots))
+def _digest(database: Path, id: str, at: int) -> str:
+    snapshot = store.read_snapshot(database, id, at)
+    digest = sha256(snapshot.data)
+    digest.update(to_json([snapshot.layout, snapshot.gamma, snapshot.max_steps, snapshot.form]))
+    return digest.hexdigest()[:16]
+
+
+@router.get("/snapshots", **schemas(SessionSnapshots))
 async def get_session_snapshots(context: Context, row: SessionRow) -> Response:
     """The numbers of episodes after which there is a snapshot, and each snapshot's exact gap."""
     rows = await context.database.read(store.list_snapshots, row.id)
     episodes, gaps = [each.episodes for each in rows], [each.gap for each in rows]
-    return json_response(Snapshots(episodes=np.array(episodes, int), gaps=np.array(gaps, float)))
+    path = context.database.path
+    digest = await context.compute(_digest, path, row.id, episodes[-1]) if rows else None
+    return json_response(SessionSnapshots(np.array(episodes, int), np.array(gaps, float), digest))
 
 
 async def _find(context: RequestContext, row: AnyRow, at: int | None) -> _Place:
@@ -127,32 +158,31 @@ async def _find(context: RequestContext, row: AnyRow, at: int | None) -> _Place:
 
 
 def _policy(
-    place: _Place, name: str | None, format: PolicyFormat | Literal["json"], heat: Heat
+    place: _Place, name: str | None, format: PolicyFormat | Literal["json"], query: PictureFields
 ) -> bytes:
     snapshot, world = place.read(), compile_layout(place.stored.layout)
     rules = {"gamma": snapshot.gamma, "max_steps": snapshot.max_steps}
-    spec = EvaluationSpec.model_validate({snapshot.form: unpack(snapshot.data), **rules})
-    view, scale = _shown(world, evaluate(world, spec, format == "json"), place), None
-    if format in PICTURES:  # All snapshots share one colour scale.
-        optimum = solve(world, snapshot.gamma).values[world.table.acts]
-        scale = np.append(optimum[np.isfinite(optimum)], 0.0)
+    values = unpack(snapshot.data)
+    spec = EvaluationSpec.model_validate({snapshot.form: values, **rules})
+    report = evaluate(world, spec, format == "json")
+    view = _shown(world, report, place, values if snapshot.form == "q" else None)
     title = f"{place.stored.title}: {name or 'your agent'}, after episode {place.at:,}"
-    return write_policy(world, view, format, title, heat, view.wrong_states, scale)
+    return write_learned_policy(world, view, view.drawing, format, title, query)
 
 
 @router.get("/policy", **schemas(SessionPolicy))
 async def get_session_policy(context: Context, row: SessionRow, at: At = None) -> Response:
     """A snapshot's policy, with its exact values and evaluation."""
     place = await _find(context, row, at)
-    return await context.respond(_policy, place, row.name, "json", "values")
+    return await context.respond(_policy, place, row.name, "json", PictureFields())
 
 
 @router.get("/policy.{format}", **schemas(POLICY_FORMATS))
 async def export_session_policy(
-    context: Context, row: SessionRow, format: PolicyFormat, at: At = None, heat: Heat = "values"
+    context: Context, row: SessionRow, format: PolicyFormat, query: PictureQuery, at: At = None
 ) -> Response:
     place = await _find(context, row, at)
-    return await context.respond(_policy, place, row.name, format, heat, format=format)
+    return await context.respond(_policy, place, row.name, format, query, format=format)
 
 
 def _q(place: _Place) -> SessionQ:

@@ -13,6 +13,7 @@ from rlcore.exact.chains.linear_solve import linear_solve
 from rlcore.exact.chains.paths import likeliest_path
 from rlcore.exact.evaluation.regrets import row_maxima, why_no_optimum
 from rlcore.exact.notes import policy_notes
+from rlcore.exact.sentences import route_name, solution_summary
 from rlcore.exact.solver.optimum import DEFAULT_TOLERANCE, solve
 from rlcore.exact.views import PolicyView, SolutionView
 from rlcore.pictures.text import arrows
@@ -60,7 +61,8 @@ def optimal_view(world: World, gamma: float, tolerance: float) -> tuple[PolicyVi
 def solution_view(world: World, gamma: float, tolerance: float = DEFAULT_TOLERANCE) -> SolutionView:
     """The optimal policy and its ties, as the API shows them."""
     view, best = optimal_view(world, gamma, tolerance)
-    return SolutionView(**vars(view), best_actions=_listed(best, world.table.acts))
+    summary = solution_summary(world, view, solve(world, gamma, tolerance).margin)
+    return SolutionView(**vars(view), best_actions=_listed(best, world.table.acts), summary=summary)
 
 
 def _listed(chosen: Bools, acts: Bools) -> list[list[int]]:
@@ -201,6 +203,7 @@ def view_of(
     """The view of a policy whose values are known."""
     actions = np.where(world.table.acts, policy.actions, np.int32(-1))
     probabilities = policy.weights * world.table.acts[:, None] if len(policy.weights) else None
+    path = path_of(world, policy)
     return PolicyView(
         gamma=gamma,
         actions=actions,
@@ -208,6 +211,7 @@ def view_of(
         values=np.where(np.isfinite(values), values, np.nan),
         estimates=estimates,
         arrows=arrows(world, actions, probabilities),
-        path=path_of(world, policy).copy(),
+        path=path.copy(),
+        path_name=route_name(world.table, path),
         notes=list(notes),
     )

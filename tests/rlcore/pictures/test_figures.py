@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 from matplotlib.colors import to_rgb
 from matplotlib.image import imread
 
+from rlcore.numerals import number
 from rlcore.pictures.curves import Series, curve_figure, sweep_figure
-from rlcore.pictures.figure import INK, number
+from rlcore.pictures.figure import INK
 from rlcore.pictures.frames import Painter
 from rlcore.pictures.grids import episode_figure, layout_figure, policy_figure
 from rlcore.pictures.palette import COLOURS, MISTAKE_COLOUR, PATH_COLOUR, TILE_COLOURS
@@ -131,8 +132,7 @@ def test_arrows_follow_the_layouts_own_order_of_actions():
 def test_the_path_and_the_mistakes_show_at_every_size(shape):
     world = room(*shape)
     svg = policy(world, path=[0, 1], mistakes=[0])
-    route = "likeliest path to a goal" if world.table.goal[1] else "likeliest path"
-    assert {f"{route}, 1 step", "mistake (1)", "max Q"} <= set(texts(svg))
+    assert {"likeliest route, 1 step", "mistake (1)", "max Q"} <= set(texts(svg))
     assert PATH_COLOUR.encode() in svg
     assert MISTAKE_COLOUR.encode() in svg
     assert len(svg) < 150_000

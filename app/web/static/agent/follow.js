@@ -74,7 +74,7 @@ export async function follow(visit) {
   visit.poll(look);
   const results = [
     () => panels.showCurve(reference?.curveLike),
-    ...(isHidden ? [] : [diagnose, () => snapshots.refresh(session.steps)]),
+    ...(isHidden ? [] : [diagnose, snapshots.refresh]),
   ];
   for (const refresh of results) visit.poll(() => refresh().then(() => RESULTS_MS));
   const world = !isHidden && h("a", { href: address("worlds", layout.id) }, titleOf(layout));

@@ -3,7 +3,6 @@
 import { get } from "../base/api.js";
 import { fill, h } from "../base/dom.js";
 import { snapshotCalls } from "../data/calls.js";
-import { solutionOf } from "../data/exact.js";
 import { card, notes } from "../parts/page.js";
 import { policyDownloads, replayControls } from "../replay/controls.js";
 import { gradeOf } from "../replay/grade.js";
@@ -17,7 +16,7 @@ const HOW =
  * @param {Object} session
  * @param {Object} layout
  * @param {() => void} onChange called when `offer` has changed
- * @returns {{element: HTMLElement, refresh: (steps: number) => Promise<void>,
+ * @returns {{element: HTMLElement, refresh: () => Promise<void>,
  *   offer: () => import("../parts/takeaway.js").Offer}}
  */
 export function snapshotsCard(visit, { id }, layout, onChange) {
@@ -37,15 +36,11 @@ export function snapshotsCard(visit, { id }, layout, onChange) {
   async function begin() {
     fill(content, controls.element, replay.figure.element, replay.timeline.element, grade);
     await replay.refresh(Number(visit.params.at));
-    const solution = await solutionOf(layout, { gamma: replay.snapshot.policy.gamma }, signal);
-    if (solution) replay.scaleTo(solution, 0);
-    replay.redraw();
   }
 
-  /** Within one episode, a snapshot replaces the last one, and may have the same gap. */
-  async function refresh(steps) {
+  async function refresh() {
     const latest = await get(`${path}/snapshots`, signal);
-    const content = JSON.stringify([latest, steps]);
+    const content = JSON.stringify(latest);
     if (!latest.episodes.length || content === known) return;
     await (known ? replay.refresh() : begin());
     known = content;
@@ -56,7 +51,11 @@ export function snapshotsCard(visit, { id }, layout, onChange) {
     if (!policy) return {};
     return {
       calls: { "This snapshot": snapshotCalls(id, policy.at) },
-      downloads: policyDownloads(path, policy, Boolean(policy.estimates), { at: policy.at }),
+      downloads: policyDownloads(path, policy, {
+        hasQ: Boolean(policy.estimates),
+        marksWrong: replay.marksWrong,
+        which: { at: policy.at },
+      }),
     };
   }
 

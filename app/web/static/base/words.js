@@ -1,6 +1,7 @@
 // Numbers and names, as people read them.
 
 const GREEK = { alpha: "α", epsilon: "ε", gamma: "γ", trace_decay: "λ", kappa: "κ", theta: "θ" };
+const ROUNDING = 1e-13; // A smaller number is what rounding leaves of 0, or is as good as 0.
 
 /**
  * A number to some significant digits, with a true minus sign, or a dash for null.
@@ -11,6 +12,7 @@ const GREEK = { alpha: "α", epsilon: "ε", gamma: "γ", trace_decay: "λ", kapp
 export function number(value, digits = 4) {
   if (!Number.isFinite(value)) return "–";
   const size = Math.abs(value);
+  if (size > 0 && size < ROUNDING) return "≈0";
   let text = String(Number(value.toPrecision(digits)));
   if (size >= 10 ** (digits - 1)) text = Math.round(value).toLocaleString("en");
   if (size >= 1e12 || (size > 0 && size < 1e-4)) text = value.toExponential(1);

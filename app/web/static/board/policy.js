@@ -1,7 +1,7 @@
 // A policy, shown on its grid with a legend or, for a table that has no cells, as charts.
 
 import { fill, h } from "../base/dom.js";
-import { number } from "../base/words.js";
+import { capitalised, number } from "../base/words.js";
 import { exitsOf } from "../data/catalogue.js";
 import { choicesOf } from "../data/exact.js";
 import { actionLegend, actionPatches } from "./actions.js";
@@ -18,9 +18,10 @@ import { statesFigure } from "./states.js";
  * @property {string} name what those values are
  * @property {(state: number) => import("../data/exact.js").Choice[]} choices the actions to draw
  * @property {Object} [layout] the one to draw on, if the world has changed
- * @property {(number | null)[]} [exact] the true values, where `values` are a prediction
+ * @property {{name: string, values: (number | null)[]}[]} [references] to compare a prediction with
  * @property {(value: number) => string} [write] how to write a value in its cell
  * @property {number[]} [path]
+ * @property {string} [pathName]
  * @property {number[] | false} [wrong]
  * @property {number[][]} [q] to draw four values in each cell
  * @property {import("./heat.js").Scale} [scale] by default, the range of the values
@@ -71,8 +72,27 @@ export function policyFigure(layout, signal) {
  * @returns {Frame} its exact values and all its actions. A stochastic policy has no one route
  */
 export function exactFrame(policy, name) {
-  const { actions, values, probabilities, path } = policy;
-  return { actions, values, name, choices: choicesOf(policy), path: probabilities ? [] : path };
+  const { actions, values, probabilities, path_name: pathName } = policy;
+  const path = probabilities ? [] : policy.path;
+  return { actions, values, name, choices: choicesOf(policy), path, pathName };
+}
+
+/**
+ * @param {Object} policy a job's or a session's
+ * @returns {Frame} what its picture shows, as the server describes it in `drawing`
+ */
+export function learnedFrame(policy) {
+  const { name, low, high, path, references, undecided_states, marked_states } = policy.drawing;
+  const [frame, undecided] = [exactFrame(policy, capitalised(name)), new Set(undecided_states)];
+  return {
+    ...frame,
+    values: policy.estimates ?? policy.values,
+    choices: (state) => (undecided.has(state) ? [] : frame.choices(state)),
+    scale: low === null ? undefined : { low, high },
+    wrong: marked_states.length > 0 && marked_states,
+    path,
+    references,
+  };
 }
 
 /** Draws a frame, and returns the entries of its legend. */
@@ -111,7 +131,7 @@ function draw(board, { name, wrong, q, ...frame }) {
   }
   return [
     heatLegend(name, scale),
-    !q && path.length > 0 && h("span", h("i.sample-route"), "likeliest route"),
+    !q && path.length > 0 && h("span", h("i.sample-route"), frame.pathName),
     wrong && h("span", h("i.sample-wrong"), `${number(wrong.length, 1)} wrong`),
   ];
 }

@@ -1,7 +1,7 @@
 // A policy of a table that has no cells: charts against the state's number, and a list.
 
 import { fill, h } from "../base/dom.js";
-import { number, percent } from "../base/words.js";
+import { capitalised, number, percent } from "../base/words.js";
 import { COLOURS, Plot } from "../parts/plot.js";
 import { table } from "../parts/table.js";
 import { whereActing } from "./heat.js";
@@ -33,7 +33,7 @@ export function statesFigure(layout, signal) {
     if (!isCharted) return;
     values.show(valueLines(frame), {
       x_label: "state",
-      y_label: frame.exact ? "value" : frame.name,
+      y_label: frame.references?.length ? "value" : frame.name,
     });
     const axes = { x_label: "state", y_label: "action", y_names: layout.action_names };
     if (hasChoice) actions.show(actionDots(frame), axes);
@@ -43,13 +43,12 @@ export function statesFigure(layout, signal) {
 }
 
 function valueLines(frame) {
-  const line = (label, values, colour) =>
-    values && { label, colour, x: [...values.keys()], band: { mean: whereActing(frame, values) } };
-  const lines = [
-    line(frame.name, frame.values, COLOURS[0]),
-    line("Exact value", frame.exact, COLOURS[7]),
-  ];
-  return lines.filter(Boolean);
+  return [frame, ...(frame.references ?? [])].map(({ name, values }, index) => ({
+    label: capitalised(name),
+    colour: COLOURS[index],
+    x: [...values.keys()],
+    band: { mean: whereActing(frame, values) },
+  }));
 }
 
 function actionDots({ actions, choices, wrong }) {

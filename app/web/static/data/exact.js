@@ -1,8 +1,5 @@
 // Exact results about a layout: its transitions and its solution.
 
-import { compute, get, query } from "../base/api.js";
-import { SMALL_CELLS, fieldSchemas } from "./catalogue.js";
-
 /**
  * @param {Object} mdp
  * @param {number} state
@@ -21,23 +18,6 @@ export function outcomesFrom({ transitions: columns, action_names }, state) {
     own.set(key, { probability, next, reward, ends });
   }
   return outcomes.map((own) => [...own.values()]);
-}
-
-/**
- * @param {Object} layout
- * @param {Object} settings a variant's, which may change the layout
- * @param {AbortSignal} signal
- * @returns {Promise<Object | null>} the optimal policy view, unless the layout is too large
- */
-export async function solutionOf(layout, settings, signal) {
-  if (layout.n_states * layout.n_actions > 4 * SMALL_CELLS) return null;
-  const { grid_numbers } = await fieldSchemas();
-  const changes = Object.entries(settings).filter(([name]) => grid_numbers.includes(name));
-  const options = query({ gamma: settings.gamma });
-  const changed = { base: layout.id, ...Object.fromEntries(changes) };
-  return changes.length
-    ? compute(`/layouts/preview${options}`, changed, signal)
-    : get(`/layouts/${layout.id}/solution${options}`, signal);
 }
 
 /**

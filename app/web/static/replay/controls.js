@@ -96,16 +96,16 @@ function pointedCell(replay, layout) {
 /**
  * @param {string} path of the job or session
  * @param {Object} policy the one on screen
- * @param {boolean} hasQ
- * @param {Object} which the query that names it
+ * @param {Object} options
+ * @param {boolean} options.hasQ
+ * @param {boolean} options.marksWrong
+ * @param {Object} options.which the query that names the policy
  * @returns {(import("../parts/takeaway.js").Download | false)[]}
  */
-export function policyDownloads(path, { estimates, iterations }, hasQ, which) {
-  // The grid shows the run's own estimates, so the picture does too.
-  const title = hasQ && !iterations ? "Policy and max Q" : "Policy and values";
-  const heat = estimates ? "estimates" : null;
+export function policyDownloads(path, { drawing }, { hasQ, marksWrong, which }) {
+  const fields = { ...which, heat: "estimates", mistakes: marksWrong ? null : "false" };
   return [
-    download(title, `${path}/policy`, ["png", "svg", "csv"], { ...which, heat }),
+    download(`Policy and ${drawing.name}`, `${path}/policy`, ["png", "svg", "csv"], fields),
     hasQ && download("Q-table", `${path}/q`, ["csv", "npy"], which),
   ];
 }

@@ -1,21 +1,21 @@
 // A policy's exact grade.
 
 import { h } from "../base/dom.js";
-import { count, number, percent } from "../base/words.js";
+import { capitalised, count, number, percent } from "../base/words.js";
 import { statistics } from "../parts/page.js";
 
 /**
  * @param {Object} policy a policy view with its evaluation
  * @returns {HTMLElement}
  */
-export function gradeOf({ evaluation, path, probabilities }) {
+export function gradeOf({ evaluation, path, path_name, probabilities }) {
   const otherwise = evaluation.optimal_value === null ? "no optimum" : "not optimal";
   return statistics({
     "From the start": evaluation.optimal ? h("span.good", "optimal") : otherwise,
     "Gap to optimum": number(evaluation.gap, 3),
     "Expected return": number(evaluation.expected_return),
     "Reaches a goal": evaluation.success_rate !== null && percent(evaluation.success_rate),
-    "Likeliest route":
+    [capitalised(path_name)]:
       !probabilities && (path.length ? count(path.length - 1, "step") : "never ends"),
     "Expected steps": Boolean(probabilities) && number(evaluation.expected_length),
   });
@@ -25,17 +25,9 @@ export function gradeOf({ evaluation, path, probabilities }) {
  * @param {Object} policy the policy view of a prediction
  * @returns {HTMLElement} how far its estimates are from the exact values
  */
-export function errorOf({ actions, estimates, values, evaluation }) {
-  const errors = actions.flatMap((action, s) =>
-    action < 0 ? [] : Math.abs((estimates[s] ?? NaN) - (values[s] ?? NaN)),
-  );
-  const squares = errors.reduce((sum, error) => sum + error ** 2, 0);
+export function errorOf({ drawing, evaluation }) {
   return statistics({
-    "RMS error": number(Math.sqrt(squares / errors.length), 3),
-    "Largest error": number(
-      errors.reduce((most, error) => Math.max(most, error), 0),
-      3,
-    ),
+    "RMS error": number(drawing.references[0].error, 3),
     "Exact value of the start": number(evaluation.value),
   });
 }

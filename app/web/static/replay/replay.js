@@ -1,10 +1,8 @@
 // One run, snapshot by snapshot: its values, arrows and mistakes, under a time slider.
 
 import { get, query } from "../base/api.js";
-import { SMALL_CELLS, exitsOf, layoutReader } from "../data/catalogue.js";
-import { choicesOf } from "../data/exact.js";
-import { scaleOf, whereActing } from "../board/heat.js";
-import { policyFigure } from "../board/policy.js";
+import { SMALL_CELLS, layoutReader } from "../data/catalogue.js";
+import { learnedFrame, policyFigure } from "../board/policy.js";
 import { Timeline } from "./timeline.js";
 
 const MOST_CACHED_STATES = 400_000; // The total over all the snapshots that are cached.
@@ -28,9 +26,6 @@ export class Replay {
   /** Whether to mark the cells whose action is worse than the best. */
   marksWrong = false;
 
-  /** @type {import("../board/heat.js").Scale | undefined} by default, each snapshot's own range */
-  scale = undefined;
-
   /** @type {Snapshot | null} */
   snapshot = null;
 
@@ -41,7 +36,6 @@ export class Replay {
    * @param {Object} options.layout
    * @param {boolean} [options.hasQ] whether there is a Q-table to read. If that is not known, a
    *   snapshot has one when it has estimates
-   * @param {boolean} [options.predicts] whether the run estimates a given policy's values
    * @param {string} options.unit what the slider counts, such as "Episode"
    * @param {number} [options.last] where the slider will end, if that is known
    * @param {AbortSignal} options.signal
@@ -59,16 +53,6 @@ export class Replay {
     this.timeline = new Timeline({ unit, last, draw, onRest, signal });
   }
 
-  /**
-   * Use one colour scale for all snapshots. It spans the first value and the optimal values.
-   * @param {Object} solution
-   * @param {number} first
-   */
-  scaleTo(solution, first) {
-    const scale = scaleOf([...whereActing(solution, solution.values), first]);
-    if (scale.low < scale.high) this.scale = scale;
-  }
-
   /** @param {number} [wanted] the snapshot to show; by default the latest */
   async refresh(wanted) {
     const { episodes } = await this.#result("snapshots");
@@ -80,28 +64,12 @@ export class Replay {
   redraw() {
     if (!this.snapshot) return;
     const { policy, q, layout } = this.snapshot;
-    const { predicts, hasQ = Boolean(policy.estimates) } = this.#options;
-    const showsQ = this.showsQ && q;
-    const estimate = hasQ ? (policy.iterations ? "Value" : "Max Q") : "Estimate";
-    const available = (state) => q[state].filter((value) => value !== null);
-    // Where all actions still have the same value, the greedy action means nothing.
-    const decided = (state) =>
-      !q || available(state).length < 2 || new Set(available(state)).size > 1;
-    const [choices, exits] = [choicesOf(policy), exitsOf(layout)];
-    const isChosen = (state) => decided(state) || exits.has(state);
+    const frame = learnedFrame(policy);
     this.figure.show({
+      ...frame,
       layout,
-      actions: policy.actions,
-      choices: (state) => (policy.probabilities || decided(state) ? choices(state) : []),
-      values: policy.estimates ?? policy.values,
-      exact: predicts && policy.values,
-      name: showsQ ? "Q" : policy.estimates ? estimate : "Exact value",
-      path: !policy.probabilities && policy.path.slice(0, -1).every(isChosen) ? policy.path : [],
-      wrong: this.marksWrong && policy.wrong_states.filter(decided),
-      q: showsQ,
-      scale: predicts
-        ? scaleOf([...whereActing(policy, policy.values), ...whereActing(policy, policy.estimates)])
-        : this.scale,
+      wrong: this.marksWrong && policy.drawing.marked_states,
+      ...(this.showsQ && q && { name: "Q", q }),
     });
     this.#options.onDraw?.(this.snapshot);
   }

@@ -5,7 +5,7 @@ import { fill, h } from "../base/dom.js";
 import { oneAtATime } from "../base/pace.js";
 import { address } from "../base/router.js";
 import { count, number, percent } from "../base/words.js";
-import { exactFrame, policyFigure } from "../board/policy.js";
+import { learnedFrame, policyFigure } from "../board/policy.js";
 import { jobCalls, summaryCalls } from "../data/calls.js";
 import { SMALL_CELLS, hasGoals, layoutReader } from "../data/catalogue.js";
 import { describeJob, isActive } from "../data/jobs.js";
@@ -226,8 +226,7 @@ function pairedSentence([a, b], comparison, { name, title }) {
 
 function policyCard(row, layout, signal) {
   const { policy, summary } = row;
-  const [figure, frame] = [policyFigure(layout, signal), exactFrame(policy, "Value")];
-  const name = summary.runs > 1 ? "First run's estimate" : "Estimate";
-  figure.show(policy.estimates ? { ...frame, values: policy.estimates, name } : frame);
+  const [figure, frame] = [policyFigure(layout, signal), learnedFrame(policy)];
+  figure.show({ ...frame, name: frame.name + (summary.runs > 1 ? ", first run" : "") });
   return card(null, h("h3", variantLink(row)), figure.element, notes(summary.notes));
 }

@@ -25,6 +25,7 @@ const OTHER_KEYS = {
   ".": "stay",
 };
 const CHECK_MS = 10_000;
+const RESULT_MS = 700; // An episode's result stays for this long, whatever is pressed.
 
 /** The browser stores the page's session for each layout, with its episode's seed, moves and mask. */
 const storageKey = (layoutId) => `play ${layoutId}`;
@@ -53,7 +54,7 @@ export async function play(visit) {
   const [exchange, news] = [h("div.exchange"), h("p.news", { role: "status" })];
   const [inTurn, keys] = [new Queue(), pad(layout, (action) => move(action))];
   const exits = exitsOf(layout);
-  let ended = session.reset_required;
+  let [ended, answeredAt] = [session.reset_required, -Infinity];
   const isAvailable = (action) =>
     ended || episode().mask?.[layout.action_names.indexOf(action)] !== 0;
 
@@ -66,6 +67,7 @@ export async function play(visit) {
     const response = await post(`${path}/${verb}`, body, signal);
     store(key, { ...episode(), ...changes, id: session.id, mask: response.info.action_mask });
     ended = Boolean(response.terminated || response.truncated);
+    answeredAt = performance.now();
     showAvailable();
     fill(exchange, exchangeOf(`${path}/${verb}`, body, response));
     fill(news, newsOf(response), !ended && exits.has(response.observation) && " Any move exits.");
@@ -83,8 +85,8 @@ export async function play(visit) {
     return send("reset", { seed }, { seed, moves: [] });
   }
 
-  function step(action) {
-    if (ended) return reset();
+  function step(action, pressedAt) {
+    if (ended) return pressedAt > answeredAt + RESULT_MS ? reset() : null;
     if (!isAvailable(action)) return fill(news, `“${action}” is not available here.`);
     return send("step", { action }, { moves: [...episode().moves, action] }).catch((error) => {
       if (error.code === "not_found") refreshAll();
@@ -93,7 +95,7 @@ export async function play(visit) {
     });
   }
 
-  const move = (action) => inTurn.add(() => step(action));
+  const move = (action, pressedAt = performance.now()) => inTurn.add(() => step(action, pressedAt));
 
   function onKey(event) {
     const isPlain = !(event.altKey || event.ctrlKey || event.metaKey);

@@ -4,10 +4,9 @@ import { get, nullIf, query } from "../base/api.js";
 import { fill, h } from "../base/dom.js";
 import { address } from "../base/router.js";
 import { count } from "../base/words.js";
-import { exactFrame } from "../board/policy.js";
+import { learnedFrame } from "../board/policy.js";
 import { jobCalls, policyCalls } from "../data/calls.js";
 import { layoutReader } from "../data/catalogue.js";
-import { solutionOf } from "../data/exact.js";
 import { describeJob, isActive, settingsOf } from "../data/jobs.js";
 import { curvesCard } from "../parts/curves.js";
 import { card, notes } from "../parts/page.js";
@@ -54,7 +53,9 @@ function results(visit, { job, layout, algorithms }) {
         "Run it again": jobCalls(job.spec),
       },
       downloads: [
-        ...(policy ? policyDownloads(path, policy, hasQ, which) : []),
+        ...(policy
+          ? policyDownloads(path, policy, { hasQ, which, marksWrong: !params.wrong })
+          : []),
         curves.download(),
         curves.download() &&
           kind !== "planner" &&
@@ -90,7 +91,6 @@ function results(visit, { job, layout, algorithms }) {
     which: { variant },
     layout,
     hasQ,
-    predicts,
     ...time,
     signal,
     onDraw,
@@ -103,7 +103,7 @@ function results(visit, { job, layout, algorithms }) {
     const random = await result("policy");
     if (!random) return;
     replay.figure.show({
-      ...exactFrame(random, "Value"),
+      ...learnedFrame(random),
       layout: await layoutReader(layout, signal)(random.layout),
     });
     showGrade(random);
@@ -124,14 +124,6 @@ function results(visit, { job, layout, algorithms }) {
     await curves.show([{ label, variant, colour: COLOURS[0], curve }]);
   }
 
-  async function fixScale() {
-    const solution = await solutionOf(layout, settings, signal);
-    if (solution) replay.scaleTo(solution, settings.initial_q ?? 0);
-    replay.redraw();
-  }
-
-  // Only a Q-table moves from its first value to the optimal values.
-  if (hasQ) fixScale();
   const top = kind !== "baseline" && controls.element;
   const stage = card(null, top, replay.figure.element, replay.timeline.element, grade, remarks);
   return {

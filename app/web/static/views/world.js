@@ -4,17 +4,11 @@ import { get, put } from "../base/api.js";
 import { button, fill, h } from "../base/dom.js";
 import { me } from "../base/person.js";
 import { go, goInstead } from "../base/router.js";
-import { count, exactly, number, place, sizeOf, titleOf } from "../base/words.js";
+import { exactly, number, sizeOf, titleOf } from "../base/words.js";
 import { sameShape } from "../board/cells.js";
 import { exactFrame, policyFigure } from "../board/policy.js";
 import { solutionCalls } from "../data/calls.js";
-import {
-  SMALL_CELLS,
-  cellsOfKind,
-  fieldSchemas,
-  layoutOf,
-  watchLayout,
-} from "../data/catalogue.js";
+import { SMALL_CELLS, fieldSchemas, layoutOf, watchLayout } from "../data/catalogue.js";
 import { deleteLayout } from "../data/records.js";
 import { editor } from "../editor/editor.js";
 import { importer } from "../editor/importer.js";
@@ -160,7 +154,7 @@ function stageFor(visit, layout) {
   function show(drawn, solution, fetchMdp) {
     figure.show(exactFrame(solution, "Optimal value"));
     cells.setWorld(drawn, solution, fetchMdp);
-    fill(verdict, summaryOf(drawn, solution), notes(solution.notes));
+    fill(verdict, solution.summary && h("p", solution.summary), notes(solution.notes));
   }
 
   function clear() {
@@ -189,34 +183,6 @@ function stageFor(visit, layout) {
     ],
     point: cells.point,
   };
-}
-
-/** @returns {[number, number][]} each state in which an episode can start, and its probability */
-function startsOf(layout) {
-  if (!layout.grid) return [...layout.start.entries()].filter(([, probability]) => probability > 0);
-  const states = cellsOfKind(layout, "start");
-  return states.map((state) => [state, 1 / states.length]);
-}
-
-function summaryOf(layout, { path, values }) {
-  const starts = startsOf(layout);
-  const mean = starts.reduce((sum, [state, share]) => sum + share * (values[state] ?? NaN), 0);
-  if (!Number.isFinite(mean)) return null; // The solution's notes say why.
-  const several = starts.length > 1;
-  const subject = several ? `On average, the ${count(starts.length, "start")} are` : "The start is";
-  const from = several ? ` from ${place(layout, path[0])}` : "";
-  const random = !layout.grid || layout.slip > 0 || layout.gust > 0;
-  const steps = count(path.length - 1, "step");
-  const route = random
-    ? `The likeliest route${from} takes ${steps}, but other routes can happen.`
-    : `The best route${from} takes ${steps}.`;
-  return h(
-    "p",
-    `${subject} worth ${number(mean, 6)}. `,
-    path.length
-      ? route
-      : `The optimal policy never ends an episode${several ? " from the first start" : ""}.`,
-  );
 }
 
 /** The side of a world that cannot be edited: a table, or a huge grid. */
