@@ -7,12 +7,14 @@ import socket
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import AsyncExitStack
 from functools import partial
 from types import FrameType
 from typing import Any
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from app.compute import allocator, warm
 from app.errors import StartError, log
@@ -26,14 +28,17 @@ _OPEN_FILES = 10_240  # The most that macOS allows. Its default is too low for a
 _STOP_SECONDS = 2  # When the server stops, clients have this long to read their last responses.
 
 
-class _Server(uvicorn.Server):
-    def __init__(self, lifecycle: Lifecycle, open_files: int) -> None:
-        settings = lifecycle.settings
+class Server(uvicorn.Server):
+    """`on_ready` is called with the port, once the server takes requests."""
+
+    def __init__(self, lifecycle: Lifecycle, app: ASGIApp, on_ready: Callable[[int], None]) -> None:
+        settings, open_files = lifecycle.settings, _raise_open_files_limit()
         # A quarter of the file descriptors are kept for the database, the workers and the page.
         connections = Connections(open_files * 3 // 4, settings.max_silent_seconds)
         protocol: Any = partial(LimitedProtocol, connections)
         config = uvicorn.Config(
-            create_app(lifecycle),
+            app,
+            interface="asgi3",
             lifespan="off",  # uvicorn would report a failed start as a traceback.
             log_config=None,
             access_log=settings.access_log,
@@ -48,11 +53,19 @@ class _Server(uvicorn.Server):
         )
         super().__init__(config)
         self._lifecycle = lifecycle
+        self._on_ready = on_ready
+        lifecycle.workers.processes.warm_up = _warm_up_process
         self._running = AsyncExitStack()
         self._new_protocol = partial(
             protocol, config=config, server_state=self.server_state, app_state={}
         )
         self._accepting: asyncio.Task[None] | None = None
+
+    def serve_on(self, listener: socket.socket) -> None:
+        """Serve until SIGINT or SIGTERM. A thread that is compiling may still run afterwards."""
+        _tune_process()
+        self.run([listener])
+        _release_resources()
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         [listener] = sockets or []
@@ -62,7 +75,7 @@ class _Server(uvicorn.Server):
             self._accepting = asyncio.create_task(keep_accepting(listener, self._new_protocol))
         else:
             await super().startup(sockets)
-        _greet(self._lifecycle, listener.getsockname()[1])
+        self._on_ready(listener.getsockname()[1])
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._lifecycle.stop_work()  # Otherwise uvicorn would wait for long requests to end.
@@ -84,16 +97,12 @@ class _Server(uvicorn.Server):
 
 
 def serve(settings: Settings) -> None:
-    """Serve until SIGINT or SIGTERM. A thread that is compiling may still be running afterwards."""
     logging.basicConfig(format="%(asctime)s %(levelname)-7s %(message)s", datefmt="%F %T")
     log.setLevel(logging.INFO)
     logging.getLogger("uvicorn.access").setLevel(logging.INFO)
-    _tune_process()
-    open_files = _raise_open_files_limit()
     lifecycle = Lifecycle(settings)
-    lifecycle.workers.processes.warm_up = _warm_up_process
-    _Server(lifecycle, open_files).run([_listen(settings.host, settings.port)])
-    _release_resources()
+    server = Server(lifecycle, create_app(lifecycle), partial(_greet, lifecycle))
+    server.serve_on(listen(settings.host, settings.port))
 
 
 def _release_resources() -> None:
@@ -131,7 +140,7 @@ def _raise_open_files_limit() -> int:
     return max(allowed, wanted)
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server(

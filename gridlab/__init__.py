@@ -1,4 +1,4 @@
-"""The gridlab client. Start with `Client`, or with `gymnasium.make("gridlab:Local-v0", ...)`."""
+"""The gridlab client. Start with `local()`, `Client` or `gymnasium.make("gridlab:Local-v0")`."""
 
 import sys
 from importlib import import_module
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from gridlab import printing
 from gridlab.errors import Error, JobFailed, Refused, Unreachable
+from gridlab.local_client import local
 
 if TYPE_CHECKING:
     from gridlab.assignments import Assignment
@@ -27,6 +28,7 @@ __all__ = [
     "Session",
     "Unreachable",
     "VectorSession",
+    "local",
 ]
 
 if not TYPE_CHECKING:

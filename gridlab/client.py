@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 from gridlab.assignments import Assignment, after_warning
 from gridlab.connection import TIMEOUT, Connection, path_of
 from gridlab.jobs import Job, Status
-from gridlab.layouts import Layout, layout_id, world_for
+from gridlab.layouts import AnyLayout, Layout, layout_id, world_for
 from gridlab.policy_bodies import policy_request
+from gridlab.posting import post_job
 from gridlab.responses import File, Policy, Response, Verdict
 from gridlab.sessions import Session, VectorSession
 from gridlab.tables import sendable_table
@@ -24,7 +25,8 @@ _SMALL_JOB_SECONDS = 0.2  # A job that ends this soon needs one request, and no 
 class Client:
     """`url` defaults to `GRIDLAB_URL` or http://localhost:8000, and `token` to `GRIDLAB_TOKEN`.
 
-    `timeout` is how many seconds to wait for the server to send something.
+    `timeout` is how many seconds to wait for the server to send something. Wherever a method takes
+    a layout, give an id, a `Layout`, a grid's rows or a dict of fields.
     """
 
     def __init__(
@@ -108,20 +110,20 @@ class Client:
 
     def solve(
         self,
-        layout: str | Layout,
+        layout: AnyLayout,
         gamma: float | None = None,
         tolerance: float | None = None,
         world: int | None = None,
     ) -> Policy:
         """The optimal policy and its values."""
-        path = f"{path_of('layouts', layout_id(layout))}/solution"
+        path = f"{path_of('layouts', layout_id(self._connection, layout))}/solution"
         return Policy.fetch(
             self._connection, path, gamma=gamma, tolerance=tolerance, world=world_for(layout, world)
         )
 
     def evaluate(
         self,
-        layout: str | Layout,
+        layout: AnyLayout,
         policy: Literal["random", "optimal"] | None = None,
         *,
         q: ArrayLike | Mapping[Any, Any] | None = None,
@@ -136,14 +138,14 @@ class Client:
 
         `form` says what a `file` holds, if that is ambiguous: q, probabilities or actions.
         """
-        path = f"{path_of('layouts', layout_id(layout))}/evaluate"
+        path = f"{path_of('layouts', layout_id(self._connection, layout))}/evaluate"
         given = {"policy": policy, "q": q, "actions": actions, "probabilities": probabilities}
         body, query = policy_request(given | options, file, form)
         return Policy.fetch(self._connection, path, body, **query, world=world_for(layout, world))
 
     def project(
         self,
-        layout: str | Layout,
+        layout: AnyLayout,
         features: Mapping[str, Any] | None = None,
         *,
         world: int | None = None,
@@ -153,7 +155,7 @@ class Client:
 
         `fields` are `policy`, `behavior`, `gamma` and `max_steps`.
         """
-        path = f"{path_of('layouts', layout_id(layout))}/projection"
+        path = f"{path_of('layouts', layout_id(self._connection, layout))}/projection"
         body = {"features": features, **fields}
         return Response(self._connection.json("POST", path, body, world=world_for(layout, world)))
 
@@ -168,14 +170,13 @@ class Client:
         """The learners and planners, and the parameters of each."""
         return list(self._connection.json("GET", "/algorithms")["items"])
 
-    def submit(self, layout: str | Layout, **spec: Any) -> Job:
+    def submit(self, layout: AnyLayout, **spec: Any) -> Job:
         """Post a job, and return at once."""
-        return Job.create(self._connection, {"layout": layout_id(layout), **spec})
+        return post_job(self._connection, layout, spec, wait=0)
 
-    def train(self, layout: str | Layout, *, progress: bool | None = None, **spec: Any) -> Job:
+    def train(self, layout: AnyLayout, *, progress: bool | None = None, **spec: Any) -> Job:
         """Post a job, and wait until it has succeeded. Ctrl-C cancels it."""
-        fields = {"layout": layout_id(layout), **spec}
-        job = Job.create(self._connection, fields, wait=_SMALL_JOB_SECONDS)
+        job = post_job(self._connection, layout, spec, _SMALL_JOB_SECONDS)
         try:
             return job.wait(progress)
         except KeyboardInterrupt as interrupt:
@@ -190,17 +191,21 @@ class Client:
         return Job.get(self._connection, id)
 
     def start_session(
-        self, layout: str | Layout, max_steps: int | None = None, **fields: Any
+        self, layout: AnyLayout, max_steps: int | None = None, **fields: Any
     ) -> Session:
         """`max_steps` is the step cap, or 0 for none. By default, it is the layout's."""
-        fields |= {"layout": layout_id(layout), "max_steps": max_steps}
+        fields |= {"layout": layout_id(self._connection, layout), "max_steps": max_steps}
         fields["world"] = world_for(layout, fields.get("world"))
         return Session.create(self._connection, fields)
 
     def start_vector_session(
-        self, layout: str | Layout, num_envs: int, max_steps: int | None = None, **fields: Any
+        self, layout: AnyLayout, num_envs: int, max_steps: int | None = None, **fields: Any
     ) -> VectorSession:
-        fields |= {"layout": layout_id(layout), "num_envs": num_envs, "max_steps": max_steps}
+        fields |= {
+            "layout": layout_id(self._connection, layout),
+            "num_envs": num_envs,
+            "max_steps": max_steps,
+        }
         fields["world"] = world_for(layout, fields.get("world"))
         return VectorSession.create(self._connection, fields)
 
@@ -222,12 +227,12 @@ class Client:
     def assignment(self, id: str) -> Assignment:
         return Assignment.get(self._connection, id)
 
-    def add_assignment(self, name: str, layout: str | Layout, **fields: Any) -> Assignment:
+    def add_assignment(self, name: str, layout: AnyLayout, **fields: Any) -> Assignment:
         """For the teacher. `fields` are `step_budget`, `attempts`, `points`, `due` and so on."""
-        fields |= {"name": name, "layout": layout_id(layout)}
+        fields |= {"name": name, "layout": layout_id(self._connection, layout)}
         return after_warning(lambda sent: Assignment.create(self._connection, sent), fields)
 
-    def typical_scores(self, layout: str | Layout, step_budget: int | None = None) -> Response:
+    def typical_scores(self, layout: AnyLayout, step_budget: int | None = None) -> Response:
         """For the teacher: what Q-learning would score on an assignment with this budget."""
-        fields = {"layout": layout_id(layout), "step_budget": step_budget}
+        fields = {"layout": layout_id(self._connection, layout), "step_budget": step_budget}
         return Response(self._connection.json("POST", "/assignments/preview", fields))

@@ -13,6 +13,7 @@ import httpx
 import orjson
 
 from gridlab.errors import Error, Refused, Unreachable
+from gridlab.private import ENDED, PrivateServer
 
 DEFAULT_URL = "http://localhost:8000"
 TIMEOUT = 180.0  # This is longer than the server lets a computation run.
@@ -101,6 +102,8 @@ class Connection:
         if self.token and not (self.token.isascii() and self.token.isprintable()):
             raise Error("the token holds characters that no token has; copy it again")
         self.timeout = timeout
+        self.private: PrivateServer | None = None  # The server, if `gridlab.local()` started it.
+        self.stored_layouts: dict[bytes, str] = {}  # The id of each layout given by its fields.
         address = _api_address(self.url)
         self._loopback = _is_loopback(address.host)
         self._http = httpx.Client(
@@ -111,6 +114,8 @@ class Connection:
 
     def close(self) -> None:
         self._http.close()
+        if self.private:
+            self.private.release(self)
 
     @contextmanager
     def stream(
@@ -178,6 +183,10 @@ class Connection:
         return Unreachable(f"{self.url} answered {how}; is a gridlab server running there?")
 
     def _why_no_response(self, error: httpx.TransportError) -> str:
+        if self.private:
+            return (
+                ENDED if not self.private.is_running else f"the private server is silent ({error})"
+            )
         if not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
             return f"{self.url} did not finish its response ({error}); nothing was retried"
         fix = "start one with `gridlab serve`" if self._loopback else "check that it is running"

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from gridlab.errors import JobFailed
 from gridlab.progress import progress_bar
 from gridlab.records import Record
-from gridlab.responses import Drawable, Floats, Policy, Response
+from gridlab.responses import Drawable, Floats, Policy, Response, shown
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
@@ -21,6 +21,9 @@ class Job(Record):
 
     def __repr__(self) -> str:
         return f"Job({self.id!r}, layout={self.spec['layout']!r}, status={self.status!r})"
+
+    def _repr_png_(self) -> bytes | None:
+        return shown(lambda: self.curve().picture()) if self.status == "succeeded" else None
 
     def wait(self, progress: bool | None = None) -> Self:
         """Wait until the job has succeeded, with a progress bar in a terminal or a notebook."""

@@ -1,14 +1,19 @@
 """A stored layout."""
 
-from collections.abc import Mapping
-from typing import Any, Self
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gridlab.connection import Connection, encode
+from gridlab.errors import Error, Refused
 from gridlab.observations import Observation, Rows, dense_rows
 from gridlab.records import Record
-from gridlab.responses import Format, Picture, Response
+from gridlab.responses import Format, Picture, Response, shown
+from gridlab.tables import sendable_table
 
 
 class Layout(Record):
@@ -18,6 +23,12 @@ class Layout(Record):
     """
 
     _collection = "layouts"
+
+    def __repr__(self) -> str:
+        return f"Layout({self.id!r}, name={self.name!r}, n_states={self.n_states})"
+
+    def _repr_png_(self) -> bytes | None:
+        return shown(self.picture)
 
     def __str__(self) -> str:
         return "\n".join(self.grid) if self.grid else repr(self)
@@ -71,8 +82,34 @@ class Layout(Record):
         return Picture(self._read(f"render.{format}", world=world_for(self)), format)
 
 
-def layout_id(layout: str | Layout) -> str:
-    return layout.id if isinstance(layout, Layout) else layout
+class HasSpec(Protocol):
+    """A `Layout` of the client's, or of the core's."""
+
+    def spec(self) -> dict[str, Any]: ...
+
+
+AnyLayout = str | HasSpec | Sequence[str] | Mapping[str, Any]  # An id, a layout, rows or fields.
+
+
+def layout_id(connection: Connection, layout: AnyLayout) -> str:
+    """A layout that this server does not have yet is stored, once for each client."""
+    if isinstance(layout, str):
+        return layout
+    if isinstance(layout, Layout) and (
+        layout._connection.private is connection.private or layout.owner is None
+    ):
+        return layout.id  # It is on this server, or it is built in.
+    if hasattr(layout, "spec"):
+        layout = layout.spec()
+    elif not isinstance(layout, Iterable):
+        raise Error(f"{layout!r} is not a layout; give an id, a `Layout`, rows or a dict of fields")
+    body = encode(sendable_table(dict(layout)) if isinstance(layout, Mapping) else {"grid": layout})
+    known, digest = connection.stored_layouts, hashlib.sha256(body).digest()
+    if digest in known:
+        with suppress(Refused):  # It has been deleted since.
+            return Layout.get(connection, known[digest]).id
+    known[digest] = connection.json("POST", "/layouts", body)["id"]
+    return known[digest]
 
 
 def world_for(layout: object, world: int | str | None = None) -> Any:

@@ -126,6 +126,14 @@ class Picture:
         return f"Picture({self.format}, {len(self.content):,} bytes)"
 
 
+def shown(draw: Callable[[], Picture]) -> bytes | None:
+    """The picture for a notebook. If there can be none, the notebook shows the text form."""
+    try:
+        return draw().content
+    except Error:
+        return None
+
+
 class Drawable(Response):
     """A response that the server can also give as a figure or as a file."""
 
@@ -149,6 +157,9 @@ class Drawable(Response):
     def picture(self, format: Format = "png", **options: Any) -> Picture:
         """`options` are the figure's query fields, such as `heat`, `column`, `ymin` and `log`."""
         return Picture(self._read_as(format, **options), format)
+
+    def _repr_png_(self) -> bytes | None:
+        return shown(self.picture)
 
     def save(self, file: File, **options: Any) -> None:
         """Write a `.png`, `.svg` or `.csv` file. A policy can also be written as `.txt`."""

@@ -10,7 +10,18 @@ from gridlab.connection import encode
 from gridlab.errors import Refused, Unreachable
 from gridlab.policy_bodies import policy_request
 from gridlab.records import Record
-from gridlab.responses import Bools, Drawable, File, Floats, Format, Ints, Picture, Policy, Response
+from gridlab.responses import (
+    Bools,
+    Drawable,
+    File,
+    Floats,
+    Format,
+    Ints,
+    Picture,
+    Policy,
+    Response,
+    shown,
+)
 from gridlab.sockets import Socket
 
 Info = dict[str, Any]
@@ -126,6 +137,9 @@ class Session(_Stepped):
 
     def picture(self, format: Format = "png", visits: bool = False) -> Picture:
         return Picture(self._read(f"render.{format}", visits=visits), format)
+
+    def _repr_png_(self) -> bytes | None:
+        return shown(self.picture)
 
     def history(self) -> Response:
         """All the finished episodes."""

@@ -4,9 +4,11 @@ orjson writes a view without copying its arrays, which must be C-contiguous. NaN
 `null`. pydantic is used only to describe the view's schema.
 """
 
+import reprlib
 from collections.abc import Iterator
 from typing import Annotated, Any
 
+import numpy as np
 import orjson
 from numpy.typing import NDArray
 from pydantic import ConfigDict, GetPydanticSchema
@@ -32,6 +34,17 @@ FloatRows = Annotated[Floats, described_as(list[list[float | None]])]
 class View:
     # The schema is built on first use, because reading the fields' docstrings would slow the start.
     __pydantic_config__ = ConfigDict(use_attribute_docstrings=True, defer_build=True)
+
+    def __init_subclass__(cls) -> None:
+        cls.__repr__ = _short_form  # type: ignore[assignment,method-assign]  # `dataclass` keeps it.
+
+
+def _short_form(value: object) -> str:
+    """A text that shows an array's shape in place of its numbers."""
+    if isinstance(value, View):
+        fields = (f"{name}={_short_form(x)}" for name, x in vars(value).items() if x is not None)
+        return f"{type(value).__name__}({', '.join(fields)})"
+    return f"array{value.shape}" if isinstance(value, np.ndarray) else reprlib.repr(value)
 
 
 def to_json(value: object) -> bytes:

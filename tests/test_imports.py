@@ -63,8 +63,8 @@ def cycle_in(graph):
     ids=lambda names: names[0],
 )
 def test_a_package_imports_only_what_lies_below_it(packages, barred):
-    # The client's package needs the rest only to serve, to step `Local-v0` and to draw frames.
-    exempt = ["gridlab.cli.server", "gridlab.gym.local", "gridlab.gym.base"]
+    # The client's package needs the rest only to serve, send learners, step `Local-v0` and draw.
+    exempt = ["gridlab.cli.server", "gridlab.gym.local", "gridlab.gym.base", "gridlab.private"]
     modules = [each for each in IMPORTS if within(each, packages) and each not in exempt]
     assert [(a, b) for a in modules for b in IMPORTS[a] if within(b, barred)] == []
 

@@ -3,7 +3,7 @@
 from app.errors import StartError
 from app.settings import Settings
 from rlcore.learning.own.loading import load_learners
-from rlcore.learning.registry import with_built_ins
+from rlcore.learning.registry import Algorithm, with_built_ins
 from rlcore.learning.spec import job_spec
 from rlcore.refusal import Refusal
 
@@ -17,4 +17,9 @@ class Learners:
         except Refusal as refusal:
             raise StartError(f"cannot load the learners: {refusal}") from None
         self.algorithms = with_built_ins(own)
+        self.job_spec = job_spec(self.algorithms)
+
+    def add(self, algorithm: Algorithm) -> None:
+        """For a private server. A job that has started keeps the learner that had this name."""
+        self.algorithms = {**self.algorithms, algorithm.name: algorithm}
         self.job_spec = job_spec(self.algorithms)

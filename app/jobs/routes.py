@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 from dataclasses import replace
-from functools import cache
+from functools import lru_cache
 from typing import Annotated, TypeVar
 
 from fastapi import APIRouter, Query, Response
@@ -60,15 +60,17 @@ async def _wait(context: RequestContext, id: str, seconds: float) -> None:
         await context.while_connected(context.service(Runner).wait(id, seconds))
 
 
-@cache
-def _algorithms(learners: Learners) -> bytes:
+@lru_cache(maxsize=1)
+def _algorithms(learners: Learners, _digests: tuple[str | None, ...]) -> bytes:
     return to_json(AlgorithmList(items=describe_algorithms(learners.algorithms), next_cursor=None))
 
 
 @router.get("/algorithms", **schemas(AlgorithmList))
 async def list_algorithms(context: Context) -> Response:
     """The learners and planners, and the parameters of each."""
-    return await context.respond(_algorithms, context.service(Learners))
+    learners = context.service(Learners)
+    digests = tuple(each.digest for each in learners.algorithms.values())
+    return await context.respond(_algorithms, learners, digests)
 
 
 @router.post("/jobs", **schemas(JobView, job_spec(built_in_algorithms()), 202))

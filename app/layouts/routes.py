@@ -1,7 +1,6 @@
 """Routes that make, show, rename and delete layouts."""
 
 from functools import partial
-from itertools import islice
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Path, Query, Response
@@ -157,12 +156,7 @@ async def get_coordinates(context: Context, id: LayoutId, world: WorldQuery = 0)
 
 
 def _spec(layout: Layout) -> bytes:
-    spec = layout.model_dump(mode="json", exclude={"table"}, exclude_unset=True, exclude_none=True)
-    if (table := layout.table) is not None:
-        columns = (table.probability, table.next_state, table.reward, table.terminated)
-        outcomes = zip(*(column.tolist() for column in columns), strict=True)
-        spec["table"] = [[list(islice(outcomes, n)) for n in row] for row in table.counts.tolist()]
-    return to_json(spec)
+    return to_json(layout.spec())
 
 
 @router.get("/{id}/spec", **schemas(("json",)))

@@ -6,30 +6,17 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
+from gridlab.import_path import own_packages_first
+
 if TYPE_CHECKING:
     from app.settings import Settings
 
 Data = Annotated[Path | None, typer.Option(help="The data folder. By default, your own.")]
-
-
-def _prefer_own_packages() -> None:
-    """Move each folder that has a user's own `app.py`, for example, to the end of Python's path.
-
-    Worker processes are given the same path.
-    """
-    root = Path(__file__).resolve().parents[2]
-
-    def hides_ours(folder: str) -> bool:
-        found = (PathFinder.find_spec(name, [folder]) for name in ("app", "migrations", "rlcore"))
-        return Path(folder).resolve() != root and any(spec and spec.origin for spec in found)
-
-    sys.path.sort(key=hides_ours)
 
 
 def _exit_at_once(*_signal: object) -> NoReturn:
@@ -40,7 +27,7 @@ def _exit_at_once(*_signal: object) -> NoReturn:
 @contextmanager
 def _settings(**options: object) -> Iterator["Settings"]:
     """The options that were given, over the `GRIDLAB_*` variables."""
-    _prefer_own_packages()
+    sys.path[:] = own_packages_first()  # Worker processes are given the same path.
     from pydantic import ValidationError
 
     from app.errors import StartError

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from gridlab.client import Client
 from gridlab.errors import Error
 from gridlab.gym.base import ManyEnvs, SingleEnv, refuse_options, step_cap
-from gridlab.layouts import Layout, layout_id
+from gridlab.layouts import AnyLayout, Layout, layout_id
 from gridlab.observations import Observation, Rows
 from gridlab.responses import Bools, Floats, Response
 from gridlab.sessions import Info, VectorSession
@@ -25,7 +25,7 @@ class RemoteEnv(SingleEnv):
 
     def __init__(
         self,
-        layout: str | Layout | None = None,
+        layout: AnyLayout | None = None,
         url: str | None = None,
         token: str | None = None,
         max_steps: int | None = None,
@@ -98,7 +98,7 @@ class RemoteVectorEnv(ManyEnvs):
 
     def __init__(
         self,
-        layout: str | Layout,
+        layout: AnyLayout,
         num_envs: int,
         url: str | None = None,
         token: str | None = None,
@@ -144,10 +144,10 @@ class RemoteVectorEnv(ManyEnvs):
         )
 
 
-def _rows(client: Client, layout: str | Layout, observation: Observation | None) -> Rows | None:
+def _rows(client: Client, layout: AnyLayout, observation: Observation | None) -> Rows | None:
     if observation is None:
         return None
-    return client.layout(layout_id(layout)).observations(observation)
+    return client.layout(layout_id(client._connection, layout)).observations(observation)
 
 
 def _release(client: Client, session: VectorSession) -> None:

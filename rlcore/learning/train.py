@@ -16,13 +16,12 @@ from rlcore.learning.results.summaries import summarize
 from rlcore.learning.running.batches import advance
 from rlcore.learning.spec import job_spec
 from rlcore.learning.variants import Variant
-from rlcore.refusal import Refusal, quoted
+from rlcore.refusal import Refusal
 from rlcore.spec import several
 from rlcore.statistics.curves import Curve
 from rlcore.statistics.summaries import Summary
-from rlcore.worlds.catalogue import catalogue
+from rlcore.worlds.any_layout import as_layout
 from rlcore.worlds.compiler import World
-from rlcore.worlds.layout import Layout
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,10 @@ class Trained:
     variant: Variant
     chunks: list[Chunk]
     batches: Gathered
+
+    def __repr__(self) -> str:
+        variant = self.variant
+        return f"Trained({variant.algorithm.name!r}, params={variant.params}, runs={variant.runs})"
 
     @property
     def world(self) -> World:
@@ -75,9 +78,9 @@ class Trained:
 
 
 def train(
-    layout: Layout | str, budget: int = sys.maxsize, compiled: bool = True, **fields: Any
+    layout: Any, budget: int = sys.maxsize, compiled: bool = True, **fields: Any
 ) -> list[Trained]:
-    """Each variant of a job, on a layout or a built-in one's id. The other fields are a job's.
+    """Each variant of a job, on a layout in any form. The other fields are a job's.
 
     An `algorithm`, set or swept, may be your own class. With `compiled=False` the learner runs in
     plain Python, so `print` and a debugger work. `budget` bounds the steps between checkpoints.
@@ -99,7 +102,7 @@ def train(
     if "algorithm" in (sweep := fields.get("sweep") or {}):
         fields["sweep"] = sweep | {"algorithm": list(map(named, several(sweep["algorithm"])))}
     changes = [dict(change) for change in several(fields.pop("changes", None) or [])]
-    layouts = [_layout(layout), *(_layout(change.get("layout")) for change in changes)]
+    layouts = [as_layout(layout), *(as_layout(change.get("layout")) for change in changes)]
     fields["changes"] = [change | {"layout": "in-memory"} for change in changes]
 
     algorithms = with_built_ins(own)
@@ -120,17 +123,6 @@ def train(
     for each in trained:
         each.chunks.sort(key=lambda chunk: (chunk.name, chunk.first))
     return trained
-
-
-def _layout(layout: Any) -> Layout:
-    if isinstance(layout, Layout):
-        return layout
-    if layout not in catalogue():
-        known = ", ".join(catalogue())
-        raise Refusal(
-            "not_found", f"there is no built-in layout {quoted(layout)}; they are {known}"
-        )
-    return catalogue()[layout]
 
 
 def warm_up(*names: str) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 from functools import cached_property
+from itertools import islice
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -274,6 +275,19 @@ class Layout(Spec):
     def given(self) -> dict[str, Any]:
         """The layout's own settings, without the defaults."""
         return {name: getattr(self, name) for name in self.model_fields_set}
+
+    def spec(self) -> dict[str, Any]:
+        """The layout's own settings as plain data, from which it can be made again."""
+        spec = self.model_dump(
+            mode="json", exclude={"table"}, exclude_unset=True, exclude_none=True
+        )
+        if (table := self.table) is not None:
+            columns = (table.probability, table.next_state, table.reward, table.terminated)
+            outcomes = zip(*(column.tolist() for column in columns), strict=True)
+            spec["table"] = [
+                [list(islice(outcomes, n)) for n in row] for row in table.counts.tolist()
+            ]
+        return spec
 
     def changed(self, **fields: Any) -> "Layout":
         """This layout with other values for some fields or numbers of its family, checked again."""

@@ -15,7 +15,7 @@ def python(code):
 
 def test_the_public_names():
     names = "Assignment Client Error Job JobFailed Layout Refused Session Unreachable VectorSession"
-    assert [getattr(gridlab, name).__name__ for name in dir(gridlab)] == names.split()
+    assert [getattr(gridlab, name).__name__ for name in dir(gridlab)] == [*names.split(), "local"]
     for error in (gridlab.JobFailed, gridlab.Refused, gridlab.Unreachable):
         assert issubclass(error, gridlab.Error)
     assert not hasattr(gridlab, "Clint")
