@@ -1,11 +1,13 @@
 """What the local and the remote environments share: spaces, rendering and the table `P`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.spaces import Box, Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 
 Outcome = tuple[float, int, float, bool]
 Outcomes = dict[int, dict[int, list[Outcome]]]
+Seeds = int | Sequence[int | None] | None
 Frame = NDArray[np.uint8]
 
 
@@ -82,7 +85,44 @@ class _Observed:
         return states if self._rows is None else self._rows.take(states, axis=0)
 
 
-class SingleEnv(_Rendered, _Observed, gymnasium.Env[Any, Any]):
+class _Settable:
+    """The attributes that Gymnasium, or a user, sets after an environment has been made."""
+
+    _spec: EnvSpec | None = None
+    _next_seed: int | None = None  # For the next reset that is given no seed.
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        """The step cap depends on the layout, so the registered spec cannot hold it."""
+        self._spec = spec and replace(spec, max_episode_steps=self._step_cap() or None)
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        generator: np.random.Generator = super().np_random  # type: ignore[misc]
+        return generator
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        self._np_random: np.random.Generator | None = generator
+        self._np_random_seed: int | None = -1  # This is Gymnasium's mark for an unknown seed.
+        self._use_generator(generator)
+
+    def _use_generator(self, generator: np.random.Generator) -> None:
+        self._next_seed = int(generator.integers(2**52))
+
+    def _seed_or_next(self, seed: int | None) -> int | None:
+        waiting, self._next_seed = self._next_seed, None
+        return waiting if seed is None else seed
+
+    def _step_cap(self) -> int:
+        raise NotImplementedError
+
+
+class SingleEnv(_Rendered, _Observed, _Settable, gymnasium.Env[Any, Any]):
     """One copy of a layout. A subclass adds `reset`, `step` and the methods that are missing."""
 
     metadata = {"render_modes": ["ansi", "human", "rgb_array"], "render_fps": 4}  # noqa: RUF012
@@ -128,7 +168,7 @@ class SingleEnv(_Rendered, _Observed, gymnasium.Env[Any, Any]):
         raise NotImplementedError
 
 
-class ManyEnvs(_Rendered, _Observed, VectorEnv[Any, ArrayLike, NDArray[Any]]):
+class ManyEnvs(_Rendered, _Observed, _Settable, VectorEnv[Any, ArrayLike, NDArray[Any]]):
     """Many copies of a layout. A subclass adds `reset` and `step`, which set `_states`."""
 
     metadata = {  # noqa: RUF012
@@ -145,12 +185,13 @@ class ManyEnvs(_Rendered, _Observed, VectorEnv[Any, ArrayLike, NDArray[Any]]):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
-    def _first_seed(self, seed: int | list[int] | None) -> int | None:
-        if not isinstance(seed, list):
-            return seed
-        if not seed or seed != [seed[0] + i for i in range(self.num_envs)]:
+    def _first_seed(self, seed: Seeds) -> int | None:
+        if not isinstance(seed, Sequence):
+            return self._seed_or_next(seed)
+        first = seed[0] if seed else None
+        if list(seed) != [None if first is None else first + i for i in range(self.num_envs)]:
             raise Error("give one seed: environment i is then seeded with seed + i")
-        return seed[0]
+        return self._seed_or_next(first)
 
     def render(self) -> tuple[Frame, ...] | None:
         """A frame of each copy."""
@@ -164,7 +205,7 @@ def step_cap(max_steps: int | None, max_episode_steps: int | None) -> int | None
     """`max_episode_steps` is Gymnasium's name for the step cap, with -1 for none."""
     if max_episode_steps is None:
         return max_steps
-    if max_steps is not None:
+    if max_steps not in (None, max_episode_steps):
         raise Error("`max_steps` and `max_episode_steps` mean the same; give one of them")
     return max(max_episode_steps, 0)
 

@@ -1,6 +1,6 @@
 """`Local-v0`: the environments of `Remote-v0`, stepped in this process with no server."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from numbers import Integral
@@ -12,9 +12,9 @@ import orjson
 from numpy.typing import ArrayLike
 from pydantic import ValidationError
 
-from gridlab import layouts
 from gridlab.errors import Error, Refused
-from gridlab.gym.base import ManyEnvs, SingleEnv, refuse_options, step_cap
+from gridlab.gym.base import ManyEnvs, Seeds, SingleEnv, refuse_options, step_cap
+from gridlab.layouts import AnyLayout, world_for
 from gridlab.observations import Observation, Rows, dense_rows
 from gridlab.responses import Bools, Floats, Response
 from gridlab.sessions import Info, vector_info
@@ -24,14 +24,12 @@ from rlcore.pictures.text import world_text
 from rlcore.refusal import Refusal, quoted
 from rlcore.spec import whole
 from rlcore.view import to_json
+from rlcore.worlds.any_layout import as_layout
 from rlcore.worlds.caching import CachingEnvironment
-from rlcore.worlds.catalogue import catalogue
 from rlcore.worlds.compiler import World, compile_layout
 from rlcore.worlds.layout import Layout
 from rlcore.worlds.vector import Steps, VectorEnvironment
 
-# A built-in layout's id, a grid's rows, a layout's fields, or a layout.
-AnyLayout = str | Sequence[str] | Mapping[str, Any] | Layout | layouts.Layout
 _INTEGERS = {int, np.int64}  # Nearly every action is one of these, which need no checks.
 
 
@@ -69,6 +67,12 @@ class LocalEnv(SingleEnv):
             raise _refused(refusal) from None
         seen = state if self._rows is None else self._rows[state].copy()
         return seen, reward, terminated, truncated, self._arrive(state, probability)
+
+    def _use_generator(self, generator: np.random.Generator) -> None:
+        self._environment.use_generator(generator)
+
+    def _step_cap(self) -> int:
+        return self._environment.max_steps
 
     def _arrive(self, state: int, probability: float) -> Info:
         """Return the step's `info` and, for `human`, print the grid."""
@@ -131,7 +135,7 @@ class LocalVectorEnv(ManyEnvs):
         self._environments = VectorEnvironment(self._world, num_envs, cap)
 
     def reset(
-        self, *, seed: int | list[int] | None = None, options: dict[str, Any] | None = None
+        self, *, seed: Seeds = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, Info]:
         refuse_options(options)
         seed = self._first_seed(seed)
@@ -151,6 +155,9 @@ class LocalVectorEnv(ManyEnvs):
         observations, info = self._arrive(steps)
         ends = steps.terminated.copy(), steps.truncated.copy()
         return observations, steps.rewards.copy(), *ends, info
+
+    def _step_cap(self) -> int:
+        return self._environments.max_steps
 
     def _arrive(self, steps: Steps) -> tuple[Any, Info]:
         self._states = steps.observations.astype(np.int64)
@@ -186,21 +193,13 @@ def _rows(layout: Layout, observation: Observation | None) -> Rows | None:
 def _compiled(
     layout: AnyLayout, world: int | None, cap: int | None, observation: Observation | None
 ) -> tuple[World, Rows | None]:
-    number = layouts.world_for(layout, world) or 0
+    number = world_for(layout, world) or 0
     if isinstance(number, bool) or not isinstance(number, Integral):
         raise Error(f"`world` is {quoted(number)}; give a whole number")
     with _errors_as_remote():
-        if isinstance(layout, str):
-            layout = _built_in(layout)
-        elif isinstance(layout, layouts.Layout):
-            layout = Layout(**layout.spec())
-        elif not isinstance(layout, Layout):
-            layout = Layout.model_validate(
-                layout if isinstance(layout, Mapping) else {"grid": layout}
-            )
-        layout = layout.over(_built_in(layout.base)) if layout.base else layout
-        layout.check_step_cap(cap)
-        return compile_layout(layout, int(number)), _rows(layout, observation)
+        whole_layout = as_layout(layout)
+        whole_layout.check_step_cap(cap)
+        return compile_layout(whole_layout, int(number)), _rows(whole_layout, observation)
 
 
 @contextmanager
@@ -213,15 +212,6 @@ def _errors_as_remote() -> Iterator[None]:
         first = error.errors()[0]
         field, detail = ".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")
         raise Error(f"`{field}`: {detail}" if field else detail) from None
-
-
-def _built_in(id: str) -> Layout:
-    if id not in catalogue():
-        raise Error(
-            f"there is no built-in layout {quoted(id)}; choose from {', '.join(catalogue())}, or "
-            "give a layout itself, such as `client.layout(id)`"
-        )
-    return catalogue()[id]
 
 
 def _checked_cap(max_steps: int | None) -> int | None:

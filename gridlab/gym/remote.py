@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from gridlab.client import Client
 from gridlab.errors import Error
-from gridlab.gym.base import ManyEnvs, SingleEnv, refuse_options, step_cap
+from gridlab.gym.base import ManyEnvs, Seeds, SingleEnv, refuse_options, step_cap
 from gridlab.layouts import AnyLayout, Layout, layout_id
 from gridlab.observations import Observation, Rows
 from gridlab.responses import Bools, Floats, Response
@@ -41,7 +41,7 @@ class RemoteEnv(SingleEnv):
             self.session = self.client.start_session(layout, max_steps, **fields)
         elif assignment is None or layout is not None:
             raise Error("give either `layout` or `assignment`")
-        elif render_mode is not None:
+        elif render_mode in ("ansi", "human"):  # Stable-Baselines3 always asks for `rgb_array`.
             raise Error("an assignment's world is hidden, so it has no `render_mode`")
         elif observation is not None:
             raise Error("an assignment's world is hidden, so it has no `observation`")
@@ -55,7 +55,7 @@ class RemoteEnv(SingleEnv):
     ) -> tuple[Any, Info]:
         refuse_options(options)
         super().reset(seed=seed)
-        state, info = self.session.reset(seed)
+        state, info = self.session.reset(self._seed_or_next(seed))
         if self.render_mode == "human":
             self.render()
         return self._observe(state), info
@@ -79,6 +79,9 @@ class RemoteEnv(SingleEnv):
     def _mdp(self) -> Response:
         return self._layout().mdp()
 
+    def _step_cap(self) -> int:
+        return int(self.session.max_steps)
+
     def _text(self) -> str:
         return self.session.render()
 
@@ -98,8 +101,8 @@ class RemoteVectorEnv(ManyEnvs):
 
     def __init__(
         self,
-        layout: AnyLayout,
-        num_envs: int,
+        layout: AnyLayout | None = None,
+        num_envs: int = 1,
         url: str | None = None,
         token: str | None = None,
         max_steps: int | None = None,
@@ -110,6 +113,12 @@ class RemoteVectorEnv(ManyEnvs):
         **fields: Any,
     ) -> None:
         self._set_render_mode(render_mode)
+        if "assignment" in fields:
+            raise Error(
+                'an assignment takes only ordinary sessions; add `vectorization_mode="sync"`'
+            )
+        if layout is None:
+            raise Error("give a `layout`")
         cap = step_cap(max_steps, max_episode_steps)
         self.client = Client(url, token)
         self._rows = _rows(self.client, layout, observation)
@@ -119,7 +128,7 @@ class RemoteVectorEnv(ManyEnvs):
         self._set_spaces(num_envs, self.session.observation_space.n, self.session.action_space.n)
 
     def reset(
-        self, *, seed: int | list[int] | None = None, options: dict[str, Any] | None = None
+        self, *, seed: Seeds = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, Info]:
         refuse_options(options)
         seed = self._first_seed(seed)
@@ -131,6 +140,9 @@ class RemoteVectorEnv(ManyEnvs):
         step = self.session.step(actions, self._info)
         self._states = step[0]
         return self._observe(step[0]), *step[1:]
+
+    def _step_cap(self) -> int:
+        return int(self.session.max_steps)
 
     def close_extras(self, **_: Any) -> None:
         self._release()

@@ -90,6 +90,12 @@ class Environment:
         self.running = True
         return self.state
 
+    def use_generator(self, generator: np.random.Generator) -> None:
+        """Draw from this generator, until a reset gives a seed."""
+        self._rng = generator
+        if self._noise:
+            self._noise_rng = noise_generator(int(generator.integers(2**53)))
+
     def _draw_noise(self) -> float:
         self._noise_rng = self._noise_rng or noise_generator(self._seed)
         return self._noise * self._noise_rng.standard_normal()

@@ -189,6 +189,60 @@ def test_what_an_environment_cannot_do_is_refused(make, remote):
         remote("trap-4x3").unwrapped.s = 3
 
 
+def test_the_spec_holds_the_step_cap_and_makes_the_environment_again(make):
+    for copies in (None, 2):
+        caps = [
+            make("frozen-lake", copies, max_steps=each).spec.max_episode_steps
+            for each in (None, 7, 0)
+        ]
+        assert caps == [100, 7, None]
+    with gymnasium.make(make("trap-4x3", max_steps=2).spec) as again:
+        again.reset()
+        assert [again.step(2)[3] for _ in range(2)] == [False, True]
+    again = gymnasium.make_vec(make("trap-4x3", 2, max_steps=2).spec)
+    assert (again.num_envs, again.spec.max_episode_steps) == (2, 2)
+    again.close()
+
+
+@pytest.mark.parametrize("copies", [None, 3])
+def test_setting_np_random_decides_the_episodes(make, copies):
+    def starts(seed):
+        env = make("blackjack", copies)
+        env.np_random = np.random.default_rng(seed)
+        return np.array([env.reset()[0] for _ in range(10)]).tolist()
+
+    assert starts(1) == starts(1) != starts(2)
+
+
+def test_a_local_environment_draws_from_np_random_as_gymnasium_does(local):
+    ours, theirs = local("frozen-lake"), gymnasium.make("FrozenLake-v1")
+    ours.np_random, theirs.np_random = np.random.default_rng(3), np.random.default_rng(3)
+    play_alike(ours, theirs, seed=None)
+
+
+def test_a_list_of_no_seeds_continues_the_random_numbers(make):
+    one, other = make("blackjack", 3), make("blackjack", 3)
+    assert one.reset(seed=0)[0].tolist() == other.reset(seed=[0, 1, 2])[0].tolist()
+    assert one.reset()[0].tolist() == other.reset(seed=[None] * 3)[0].tolist()
+    with pytest.raises(gridlab.Error, match="give one seed"):
+        one.reset(seed=[None, 1, 2])
+
+
+def test_an_assignment_can_be_made_as_libraries_make_it(client):
+    homework = client.add_assignment("Homework", ["S..", ".#G"], step_budget=100)
+    options = {"assignment": homework.id, "url": client.url}
+    with gymnasium.make("gridlab:Remote-v0", render_mode="rgb_array", **options) as env:
+        env.reset(seed=0)
+        with pytest.raises(gridlab.Error, match="hidden"):
+            env.render()
+    with pytest.raises(gridlab.Error, match='vectorization_mode="sync"'):
+        gymnasium.make_vec("gridlab:Remote-v0", 2, **options)
+    envs = gymnasium.make_vec("gridlab:Remote-v0", 2, vectorization_mode="sync", **options)
+    envs.reset(seed=0)
+    assert envs.step([0, 0])[0].shape == (2,)
+    envs.close()
+
+
 def test_p_is_gymnasiums_and_walls_absorb(make):
     ours, theirs = make("frozen-lake").unwrapped, gymnasium.make("FrozenLake-v1").unwrapped
     for state in range(16):
