@@ -8,5 +8,6 @@ from rlcore.algorithms.learner import Learner
 from rlcore.algorithms.parts.agent import Agent
 from rlcore.algorithms.parts.declarations import PerAction, PerState, Table
 from rlcore.algorithms.parts.schedules import Scheduled
+from rlcore.arrays import Floats
 
-__all__ = ["Agent", "Learner", "PerAction", "PerState", "Scheduled", "Table"]
+__all__ = ["Agent", "Floats", "Learner", "PerAction", "PerState", "Scheduled", "Table"]

@@ -8,10 +8,10 @@ from pydantic import Field
 
 from rlcore.algorithms.learner import Learner
 from rlcore.algorithms.parts.declarations import Index, Table
-from rlcore.algorithms.parts.generator import pick
 from rlcore.algorithms.parts.pair_queue import PairQueue
 from rlcore.algorithms.parts.predecessors import NO_PAIR, Predecessors
 from rlcore.arrays import Ints, Records
+from rlcore.generator import pick
 from rlcore.kernel import Record
 
 # What an action did when it was last taken, and at which step of the run that was.

@@ -7,22 +7,17 @@ import numpy as np
 from pydantic import Field
 
 from rlcore.algorithms.parts.declarations import OnlyWith, Table
-from rlcore.algorithms.parts.generator import comes_true
-from rlcore.algorithms.parts.greedy_notes import GreedyNotes
-from rlcore.algorithms.parts.ranking import (
-    count_equal,
-    largest,
-    random_available,
-    random_best,
-)
 from rlcore.algorithms.parts.schedules import ExplorationRate, Schedule, Temperature
+from rlcore.algorithms.parts.services import Loop
 from rlcore.algorithms.parts.step_sizes import StepSizes
 from rlcore.arrays import Floats
+from rlcore.generator import comes_true
 from rlcore.kernel import bare
+from rlcore.ranking import count_at_least, largest, random_best
 
 # A Q-table holds −∞ for an action that is not available, so that it is never the best.
 QTable = Annotated[Floats, Table(per_action=True, start="initial_q", unavailable=-np.inf)]
-OneRow = Annotated[Floats, Table(lambda run: run.n_actions)]
+OneRow = Annotated[Floats, Table("actions")]
 
 
 @bare
@@ -38,7 +33,7 @@ def softmax(preferences: Floats, temperature: float, probabilities: Floats) -> N
         probabilities[a] /= total
 
 
-class Exploring(StepSizes, GreedyNotes):
+class Exploring(StepSizes):
     """An agent that acts from a Q-table. Ties between the best actions are broken at random."""
 
     exploration: Literal["epsilon_greedy", "softmax", "ucb"] = "epsilon_greedy"
@@ -55,21 +50,21 @@ class Exploring(StepSizes, GreedyNotes):
     """The value that every action starts with."""
 
     q: QTable
-    _row: OneRow
+    __chances: OneRow
+    __loop: Loop
 
     def act(self, s: int) -> int:
         if self.exploration == "epsilon_greedy":
             return self.epsilon_greedy(s)
-        self.action_probabilities(s, self._row)
-        return self.draw_from(self._row)
+        self.action_probabilities(s, self.__chances)
+        return self.draw_from(self.__chances)
 
     def epsilon_greedy(self, s: int) -> int:
         """Section 2.2: with chance ε take any action, and otherwise a best one."""
         coin, choice = self.random_halves()
-        explore = comes_true(self.epsilon, coin)
-        if self.restricted and explore:
-            return random_available(self.available[s], choice)
-        return self._any_or_best(s, explore, choice)
+        if comes_true(self.epsilon, coin):
+            return self.__loop.any_action(s, choice)
+        return random_best(self.q[s], choice)
 
     def best_action(self, s: int) -> int:
         """An action with the largest Q-value."""
@@ -82,30 +77,31 @@ class Exploring(StepSizes, GreedyNotes):
             return
         epsilon = self.epsilon if self.exploration == "epsilon_greedy" else 0.0
         for a in range(self.n_actions):
-            row[a] = self.upper_bound(s, a) if self.exploration == "ucb" else self.q[s, a]
+            row[a] = self.__upper_bound(s, a) if self.exploration == "ucb" else self.q[s, a]
         best = largest(row)
-        ties, choices = max(count_equal(row, best), 1), count_equal(self.available[s], True)
+        ties, choices = max(count_at_least(row, best), 1), count_at_least(self.available[s], True)
         for a in range(self.n_actions):
             row[a] = (row[a] == best) * (1 - epsilon) / ties
             row[a] += self.available[s, a] * epsilon / choices
 
-    def upper_bound(self, s: int, a: int) -> float:
+    def __upper_bound(self, s: int, a: int) -> float:
         """Equation 2.10: Q(s,a) + c √(ln N(s) / N(s,a)). An untried action comes first."""
-        if self._tries[s, a] == 0:
+        tries = self.__loop.visits[s]
+        if tries[a] == 0:
             return math.inf if self.available[s, a] else -math.inf
         visits = 0.0
-        for tries in self._tries[s]:
-            visits += tries
-        return float(self.q[s, a] + self.ucb_c * math.sqrt(math.log(visits) / self._tries[s, a]))
+        for count in tries:
+            visits += count
+        return float(self.q[s, a] + self.ucb_c * math.sqrt(math.log(visits) / tries[a]))
 
     def expected_q(self, s: int) -> float:
         """Σ π(a|s) Q(s,a), where π is the exploring policy that the agent follows."""
         total = 0.0
-        if self.exploration == "epsilon_greedy" and not self.restricted:
+        if self.exploration == "epsilon_greedy" and not self.__loop.restricted:
             for value in self.q[s]:
                 total += value
             return (1 - self.epsilon) * largest(self.q[s]) + self.epsilon / self.n_actions * total
-        probabilities = self._row
+        probabilities = self.__chances
         self.action_probabilities(s, probabilities)
         for a in range(self.n_actions):
             if probabilities[a] > 0:

@@ -1,7 +1,8 @@
 """The base class of the learners that keep a Q-table. Subclass it to write your own."""
 
 from rlcore.algorithms.exploration import Exploring
-from rlcore.algorithms.parts.ranking import first_best
+from rlcore.algorithms.parts.services import Loop
+from rlcore.ranking import first_best, largest
 
 
 class Learner(Exploring):
@@ -10,13 +11,15 @@ class Learner(Exploring):
     A subclass needs only `update`. `Agent` lists the other hooks, and what `self` knows of the run.
     """
 
+    __loop: Loop
+
     def max_q(self, s: int) -> float:
         """max Q(s,·)"""
-        return self._largest_q(s)
+        return largest(self.q[s])
 
     def set_q(self, s: int, a: int, value: float) -> None:
         """Write Q(s,a). Use this for a state other than the one that the agent has just left."""
-        self._note_greedy(s)
+        self.__loop.note_greedy(s)
         self.q[s, a] = value
 
     def move_toward(self, s: int, a: int, target: float) -> None:

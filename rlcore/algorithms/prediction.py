@@ -31,9 +31,6 @@ class Predictor(StepSizes):
     def act(self, s: int) -> int:
         return self.draw_from(self.pi[s]) if self.n_actions > 1 else 0
 
-    def _before_update(self, s: int, a: int) -> None:
-        self._count_visit(s, 0)
-
 
 class MonteCarloPrediction(Averaging, Predictor):
     """Estimates a policy's values from whole returns.

@@ -2,8 +2,8 @@
 
 from rlcore.algorithms.exploration import QTable
 from rlcore.algorithms.learner import Learner
-from rlcore.algorithms.parts.generator import pick
-from rlcore.algorithms.parts.ranking import random_best
+from rlcore.generator import pick
+from rlcore.ranking import random_best
 
 
 class QLearning(Learner):

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from rlcore.learning.lockstep.memory import sizes_of
+from rlcore.learning.lockstep.sizes import sizes_of
 from rlcore.learning.records import RESULT, SNAPSHOT, episode_record
 from rlcore.learning.running.snapshots import snapshot_schedule
 from rlcore.learning.variants import Variant

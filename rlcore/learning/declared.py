@@ -16,6 +16,28 @@ from rlcore.spec import Integral, Scalar
 Marker = TypeVar("Marker")
 
 
+def is_users(class_or_method: Any) -> bool:
+    """Whether a user wrote it, and not gridlab."""
+    module = class_or_method.__module__ or ""
+    return class_or_method is not object and not module.startswith("rlcore.")
+
+
+def hooks_of(code: Any) -> list[str]:
+    """The methods that the loop calls.
+
+    A user's learner that calls `start_run` itself, or has a variable of that name, keeps the name.
+    """
+    hooks = ["start_episode", "act", "update", "end_episode", "final_policy"]
+    members = (each for owner in code.__mro__ if is_users(owner) for each in vars(owner).values())
+    is_called = any(
+        "start_run" in each.__code__.co_names and each.__name__ != "start_run"
+        for each in members
+        if inspect.isfunction(each)
+    )
+    is_method = inspect.isfunction(code.start_run) and "start_run" not in declarations(code)
+    return ["start_run", *hooks] if is_method and not is_called else hooks
+
+
 @dataclass(frozen=True)
 class Declared:
     """One annotated name."""

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import ConfigDict, Field, create_model
 from pydantic.fields import FieldInfo
 
+from rlcore.learning.declared import is_users
 from rlcore.learning.registry import (
     DEFAULT_ALGORITHM,
     Algorithm,
@@ -114,7 +115,7 @@ def _own_parameters(algorithm: Algorithm) -> tuple[str, ...]:
     """The parameters that a user's learner does not inherit. Without its code, all may be."""
     if algorithm.code is None:
         return tuple(algorithm.defaults)
-    return tuple(name for name, each in algorithm.parameters().items() if each.owner._users_own)
+    return tuple(name for name, each in algorithm.parameters().items() if is_users(each.owner))
 
 
 @cache

@@ -52,13 +52,18 @@ def errors(runs: Runs) -> Floats:
         return np.asarray(np.sqrt(np.square(misses).sum(axis=1) / misses.shape[1]))
 
 
+def _so_far(runs: Runs, name: str) -> Floats:
+    """The loop's sum over the finished episodes, plus its sum over the one that is under way."""
+    return np.asarray(runs.variables[f"loop.total_{name}"] + runs.variables[f"loop.episode_{name}"])
+
+
 _METRICS = [
     Metric(
         name="cumulative_rewards",
         title="Total reward",
         axis="cumulative reward",
         description="With `total_steps`: all the rewards so far.",
-        measure=lambda runs: runs.variables["_total_return"] + runs.variables["_return"],
+        measure=lambda runs: _so_far(runs, "return"),
         least=-math.inf,
         with_total_steps=True,
     ),
@@ -67,7 +72,7 @@ _METRICS = [
         title="Regret",
         axis="cumulative regret",
         description="An episode's sum of V*(s) − Q*(s,a). With `total_steps`, the sum so far.",
-        measure=lambda runs: runs.variables["_total_regret"] + runs.variables["_regret"],
+        measure=lambda runs: _so_far(runs, "regret"),
         in_episodes=True,
     ),
     Metric(

@@ -16,27 +16,27 @@ class PairQueue(Agent):
     """An agent with a queue that holds each pair at most once, with its highest priority."""
 
     queue_length: Index
-    _heap: PerPair
-    _place: PerPair  # Each pair's position in the heap, or 0 if it is not in the queue.
-    _priority: Annotated[Floats, Table(lambda run: run.n_states * run.n_actions)]
+    __heap: PerPair
+    __place: PerPair  # Each pair's position in the heap, or 0 if it is not in the queue.
+    __priority: Annotated[Floats, Table(lambda run: run.n_states * run.n_actions)]
 
     def push(self, s: int, a: int, priority: float) -> None:
         """Add the pair to the queue. If it is already there, keep the higher priority."""
         pair = s * self.n_actions + a
-        place = int(self._place[pair])
+        place = int(self.__place[pair])
         if place == 0:
             place = self.queue_length = self.queue_length + 1
-        elif priority <= self._priority[pair]:
+        elif priority <= self.__priority[pair]:
             return
-        self._priority[pair] = priority
-        while place > 1 and self._priority[self._heap[place // 2]] < priority:
-            self._put(self._heap[place // 2], place)
+        self.__priority[pair] = priority
+        while place > 1 and self.__priority[self.__heap[place // 2]] < priority:
+            self.__put(self.__heap[place // 2], place)
             place //= 2
-        self._put(pair, place)
+        self.__put(pair, place)
 
     def pop_most_urgent(self) -> tuple[int, int]:
         """Remove the state and action with the highest priority, and return them."""
-        heap, priority = self._heap, self._priority
+        heap, priority = self.__heap, self.__priority
         first, last = heap[1], heap[self.queue_length]
         self.queue_length -= 1
         place, child = 1, 2
@@ -45,11 +45,11 @@ class PairQueue(Agent):
                 child += 1
             if priority[heap[child]] <= priority[last]:
                 break
-            self._put(heap[child], place)
+            self.__put(heap[child], place)
             place, child = child, 2 * child
-        self._put(last, place)
-        self._place[first] = 0
+        self.__put(last, place)
+        self.__place[first] = 0
         return first // self.n_actions, first % self.n_actions
 
-    def _put(self, pair: int, place: int) -> None:
-        self._heap[place], self._place[pair] = pair, place
+    def __put(self, pair: int, place: int) -> None:
+        self.__heap[place], self.__place[pair] = pair, place

@@ -18,28 +18,28 @@ _Links = Annotated[
 class Predecessors(Agent):
     """An agent that can list the pairs that lead to a state. Each list ends with `NO_PAIR`."""
 
-    _first: Annotated[Ints, Table(dtype=np.int32, start=NO_PAIR)]
-    _next: _Links
-    _successor: _Links  # The state whose list holds the pair.
+    __first: Annotated[Ints, Table(dtype=np.int32, start=NO_PAIR)]
+    __next: _Links
+    __successor: _Links  # The state whose list holds the pair.
 
     def first_predecessor(self, s: int) -> int:
-        return int(self._first[s])
+        return int(self.__first[s])
 
     def next_predecessor(self, pair: int) -> int:
-        return int(self._next[pair])
+        return int(self.__next[pair])
 
     def set_successor(self, s: int, a: int, s2: int) -> None:
         """Note that action `a` in state `s` leads to `s2`, and no longer to any other state."""
         pair = s * self.n_actions + a
-        old = self._successor[pair]
+        old = self.__successor[pair]
         if old == s2:
             return
-        if old != NO_PAIR and self._first[old] == pair:
-            self._first[old] = self._next[pair]
+        if old != NO_PAIR and self.__first[old] == pair:
+            self.__first[old] = self.__next[pair]
         elif old != NO_PAIR:
-            before = self._first[old]
-            while self._next[before] != pair:
-                before = self._next[before]
-            self._next[before] = self._next[pair]
-        self._successor[pair], self._next[pair] = s2, self._first[s2]
-        self._first[s2] = pair
+            before = self.__first[old]
+            while self.__next[before] != pair:
+                before = self.__next[before]
+            self.__next[before] = self.__next[pair]
+        self.__successor[pair], self.__next[pair] = s2, self.__first[s2]
+        self.__first[s2] = pair

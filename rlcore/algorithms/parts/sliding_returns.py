@@ -16,29 +16,29 @@ from rlcore.kernel import index
 class SlidingReturns(RecentSteps):
     """Its returns equal those of `RecentSteps`, except in their last bits."""
 
-    _powers: Annotated[Floats, Table(lambda run: run.n_steps + 1)]  # γ⁰ to γⁿ.
-    _new_rewards: Index  # How many rewards the new sum has.
-    _new_sum: float
+    __powers: Annotated[Floats, Table(lambda run: run.n_steps + 1)]  # γ⁰ to γⁿ.
+    __new_rewards: Index  # How many rewards the new sum has.
+    __new_sum: float
 
     @classmethod
     def updates_per_step(cls, run: Any) -> int:
         return 2
 
     def return_from(self, tau: int) -> float:
-        powers, count, total = self._powers, self._new_rewards + 1, self._new_sum
+        powers, count, total = self.__powers, self.__new_rewards + 1, self.__new_sum
         new_gamma = powers[0] == 0 or powers[1] != self.gamma  # A subclass may change γ.
         if new_gamma:
-            self._find_powers()
+            self.__find_powers()
         if new_gamma or tau == 0 or count == self.n_steps:
             self.add_up_rewards(tau, self.t, 0.0)
             count, total = 0, 0.0
         else:
             total += powers[count - 1] * self.step_at(self.t).r
-        self._new_rewards, self._new_sum = count, total
+        self.__new_rewards, self.__new_sum = count, total
         new = powers[index(self.n_steps - count)] * total
         return float(self.step_at(tau).weight + new + powers[index(self.n_steps)] * self.tail)
 
-    def _find_powers(self) -> None:
-        self._powers[0] = 1.0
+    def __find_powers(self) -> None:
+        self.__powers[0] = 1.0
         for exponent in range(self.n_steps):
-            self._powers[exponent + 1] = self._powers[exponent] * self.gamma
+            self.__powers[exponent + 1] = self.__powers[exponent] * self.gamma

@@ -31,35 +31,42 @@ def _ring(run: Any) -> int:
     return 1 << (int(min(run.n_steps, run.max_steps)) - 1).bit_length()
 
 
-class WholeEpisode(Agent):
-    """An agent that remembers every step of the episode."""
-
-    _trajectory: Annotated[Records, Table(_whole_episode, dtype=STEP)]
+class Remembering(Agent):
+    """An agent that remembers steps of the episode."""
 
     def step_at(self, t: int) -> Record:
         """The state `s`, action `a` and reward `r` of the episode's step `t`."""
-        return self._trajectory[t]
+        raise NotImplementedError
 
     def remember(self, s: int, a: int, r: float) -> None:
         step = self.step_at(self.t)
         step.s, step.a, step.r = s, a, r
 
 
-class RecentSteps(WholeEpisode):
+class WholeEpisode(Remembering):
+    """An agent that remembers every step of the episode."""
+
+    __trajectory: Annotated[Records, Table(_whole_episode, dtype=STEP)]
+
+    def step_at(self, t: int) -> Record:
+        return self.__trajectory[t]
+
+
+class RecentSteps(Remembering):
     """An agent that remembers only the last `n_steps` steps."""
 
     n_steps: Annotated[int, Field(ge=1, le=1000)] = 4
     """How many rewards an update adds up before it bootstraps."""
 
     tail: float  # The estimated value after the latest step. Returns bootstrap from it.
-    _trajectory: Annotated[Records, Table(_ring, dtype=STEP)]
+    __trajectory: Annotated[Records, Table(_ring, dtype=STEP)]
 
     @classmethod
     def updates_per_step(cls, run: Any) -> int:
         return int(run.n_steps)
 
     def step_at(self, t: int) -> Record:
-        return self._trajectory[index(t & (len(self._trajectory) - 1))]
+        return self.__trajectory[index(t & (len(self.__trajectory) - 1))]
 
     def learn(self, tau: int, g: float) -> None:
         """A subclass moves the value of step τ toward the return `g` here."""
@@ -79,10 +86,9 @@ class RecentSteps(WholeEpisode):
 
     def add_up_rewards(self, first: int, last: int, g: float) -> None:
         """Give each of these steps its return as `weight`, if `g` is the value after the last."""
-        gamma, trajectory, mask = self.gamma, self._trajectory, len(self._trajectory) - 1
         for t in range(last, first - 1, -1):
-            step = trajectory[index(t & mask)]
-            step.weight = g = step.r + gamma * g
+            step = self.step_at(t)
+            step.weight = g = step.r + self.gamma * g
 
     def end_episode(self, s: int, terminal: bool) -> None:
         """Update the last few steps, which have fewer than n rewards after them."""

@@ -1,30 +1,25 @@
 """The one loop that runs every learner. It knows none of them by name.
 
-In each round, every run takes one step. The step is divided into phases, and each phase is a short
-loop over the runs. The runs do not depend on each other, so the processor works on several at once.
+Up to 64 runs take each step together, each in its own lane. The step is divided into phases, and
+each phase is a short loop over the lanes. The runs do not depend on each other, so the processor
+works on several at once.
 """
 
-from functools import cache
-from types import FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlcore.algorithms.parts.agent import NO_ACTION
-from rlcore.algorithms.parts.generator import USED, as_uniform, used_if
-from rlcore.algorithms.parts.vectors import lowest_bit
 from rlcore.arrays import Floats, Longs, Records
-from rlcore.kernel import bare, bare_kernel, index
-from rlcore.kernel.inlining import NoAliasCompiler
-from rlcore.learning.lockstep.compiled_runs import RunType
-from rlcore.learning.lockstep.course import Course, find_outcome
-from rlcore.learning.lockstep.eights import rank_eight
+from rlcore.generator import USED, as_uniform, used_if
+from rlcore.kernel import bare, index
+from rlcore.kernel.lanes import first_lane
+from rlcore.learning.lockstep.run_state import NO_ACTION, RunState
+from rlcore.learning.lockstep.step_table import StepTable, find_outcome
 from rlcore.learning.lockstep.stops import Copies
 from rlcore.worlds.changes import must_restart
 from rlcore.worlds.table import draw_start
 
-Run = Any  # An instance of the learner's class, with the `LoopVariables` too.
-Runs = Any  # `runs[k]` is the run in lane k.
+Runs = Any  # `runs[k]` is the `RunState` of the run in lane k.
 
 # The column of a parameter that follows a schedule, and then the schedule's `Recurrence`.
 SCHEDULE = np.dtype(
@@ -37,6 +32,7 @@ class Setup(NamedTuple):
 
     lanes: int
     saved: Floats  # (runs, columns) the cells of each run, while it is not in a lane
+    tables: Longs  # (runs, words) the tables of each run
     log: Records  # (runs, episodes) receives the record of each finished episode
     regret_log: Floats  # (runs, episodes), or empty if regrets are not measured
     schedules: Records  # (schedules,) SCHEDULE
@@ -47,218 +43,208 @@ class Setup(NamedTuple):
 def run_to_stops(
     runs: Runs,
     setup: Setup,
-    course: Course,
+    world: StepTable,
     regrets: Floats,
     stops: Longs,
     before: Longs,
     copies: Copies,
     step_limit: int,
-    rounds: int,
+    steps: int,
 ) -> tuple[int, int]:
     """Take all the runs to each stop in turn, and copy them there.
 
-    It ends early after `rounds` rounds, or if a run is held up by `step_limit` or by a full log.
-    Returns how many stops all the runs have reached, and the rounds not used. `regrets` has an
-    entry for each state and action, or is empty. `stops` and `before` are those of a `Stops`.
+    It ends early after `steps` steps of each lane, or if a run is held up by `step_limit` or by a
+    full log. Returns how many stops all the runs have reached, and the steps not used. `regrets`
+    has an entry for each state and action, or is empty. `stops` and `before` are a `Stops`'s.
     """
     for reached in range(len(stops)):
         stop, active, waiting, arrived = stops[reached], 0, 0, 0
         limit = min(stop, step_limit) if setup.total_steps else step_limit
         while True:
             # Keep the lanes filled with runs that can go on, and save the others.
-            lane, room = 0, rounds
+            lane, room = 0, steps
             while lane < active or (lane < setup.lanes and waiting < len(setup.saved)):
                 run, is_new = runs[lane], lane == active
                 if is_new:
-                    _copy(setup.saved[waiting], run._cells)
-                    run._episode_limit = _episode_limit(run, setup, stop)
+                    _copy(setup.saved[waiting], run.cells)
+                    run.episode_limit = _episode_limit(run, setup, stop)
                     active, waiting = active + 1, waiting + 1
-                if rounds and run.episode < run._episode_limit and run.steps < limit:
-                    if is_new and must_restart(course.table.offsets, run.n_actions, run._state):
-                        run._placed = False
-                    lane, room = lane + 1, min(room, limit - run.steps)
+                if steps and run.agent.episode < run.episode_limit and run.agent.steps < limit:
+                    if is_new and must_restart(world.table.offsets, run.agent.n_actions, run.state):
+                        run.placed = False
+                    lane, room = lane + 1, min(room, limit - run.agent.steps)
                     continue
-                _copy(run._cells, setup.saved[run._slot])
-                if (run.steps if setup.total_steps else run.episode) == stop:
+                _copy(run.cells, setup.saved[run.slot])
+                if (run.agent.steps if setup.total_steps else run.agent.episode) == stop:
                     arrived += 1
-                    _copy_run(run, copies, before, reached)
+                    _copy_run(run, setup, copies, before, reached)
                 active -= 1
-                _copy(runs[active]._cells, run._cells)
+                _copy(runs[active].cells, run.cells)
             if active == 0:
                 break
-            rounds -= _run_rounds(runs, active, setup, course, regrets, room)
+            steps -= _take_steps(runs, active, setup, world, regrets, room)
         if arrived < len(setup.saved):
-            return reached, rounds
-    return len(stops), rounds
+            return reached, steps
+    return len(stops), steps
 
 
 @bare
-def _run_rounds(
-    runs: Runs, active: int, setup: Setup, course: Course, regrets: Floats, most: int
+def _take_steps(
+    runs: Runs, active: int, setup: Setup, world: StepTable, regrets: Floats, most: int
 ) -> int:
-    """Step the first `active` lanes until a run must pause. Returns the number of rounds."""
-    active, starting = 1 if runs[0]._alone else active, 0  # `starting` is a set of lanes.
+    """Step the first `active` lanes until a run must pause. Returns the number of steps."""
+    active, starting = 1 if runs[0].has_one_lane else active, 0  # `starting` is a set of lanes.
     for k in range(active):
-        starting |= int(not runs[k]._placed) << k
-    rounds, paused = 0, False
-    while rounds < most and not paused:
+        starting |= int(not runs[k].placed) << k
+    steps, paused = 0, False
+    while steps < most and not paused:
         while starting:
-            _start(runs[lowest_bit(starting)], course)
+            _start(runs[first_lane(starting)], world)
             starting &= starting - 1
-        starting = ended = _step_all(runs, active, setup, course, regrets)
+        starting = ended = _step_all(runs, active, setup, world, regrets)
         while ended:
-            paused |= _end_episode(runs[lowest_bit(ended)], setup, course)
+            paused |= _end_episode(runs[first_lane(ended)], setup, world)
             ended &= ended - 1
         for k in range(active if setup.total_steps else 0):
-            _follow_schedules(runs[k], setup, runs[k].steps)
-        rounds += 1
-    return rounds
+            _follow_schedules(runs[k], setup, runs[k].agent.steps)
+        steps += 1
+    return steps
 
 
 @bare
-def _step_all(runs: Runs, active: int, setup: Setup, course: Course, regrets: Floats) -> int:
+def _step_all(runs: Runs, active: int, setup: Setup, world: StepTable, regrets: Floats) -> int:
     """Take one step in each of the first `active` lanes. Returns those whose episodes ended."""
-    has_four_actions = runs[0].n_actions == 4 and not runs[0].restricted
-    eights = active // 8 if runs[0]._acts_from_sets and has_four_actions else 0
-    for k in range(eights):
-        rank_eight(runs[8 * k])
-    for k in range(8 * eights, active):
-        runs[k]._look_at(runs[k]._state)
-    for k in range(0 if runs[0]._acts_from_sets else active):
-        runs[k]._refill()
+    for k in range(active):
+        runs[k].look()
+    for k in range(0 if runs[0].has_one_lane else active):
+        runs[k].advance(runs[k].used)
     for k in range(active):
         run = runs[k]
-        run._action = run._choose_from_sets() if run._acts_from_sets else run._choose(run._state)
-        run._outcome = run._state * run.n_actions + run._action
+        run.action = run.choose()
+        run.outcome = run.state * run.agent.n_actions + run.action
     for k in range(active if len(regrets) else 0):
-        runs[k]._regret += regrets[runs[k]._outcome]
-    for k in range(active if runs[0]._counts_visits else 0):
-        runs[k]._before_update(runs[k]._state, runs[k]._action)
-    if course.draws.width != 1:
-        _draw_outcomes(runs, active, course)
+        runs[k].episode_regret += regrets[runs[k].outcome]
+    for k in range(active if runs[0].counts_visits else 0):
+        runs[k].count_visit()
+    if world.draws.width != 1:
+        _draw_outcomes(runs, active, world)
     for k in range(active):
-        run, outcome = runs[k], runs[k]._outcome
-        r, s2 = course.reward[outcome], index(course.next_state[outcome])
-        terminal = course.terminated[outcome]
-        s, a = run._state, run._action
-        run._note_choice(s)
-        run.update(s, a, r, s2, terminal)
-        run._reward, run._state, run._terminal = r, s2, terminal
+        run, outcome = runs[k], runs[k].outcome
+        r, s2 = world.reward[outcome], index(world.next_state[outcome])
+        terminal = world.terminated[outcome]
+        s, a = run.state, run.action
+        run.before_update()
+        run.agent.update(s, a, r, s2, terminal)
+        run.reward, run.state, run.terminal = r, s2, terminal
     ended = 0
     for k in range(active):
         run = runs[k]
-        run._return += run._reward
-        run.t += 1
-        run.steps += 1
-        ended |= (
-            int(run._terminal | (run.t == run.max_steps) | (run.steps == setup.total_steps)) << k
-        )
+        run.episode_return += run.reward
+        run.agent.t += 1
+        run.agent.steps += 1
+        cut_short = (run.agent.t == run.agent.max_steps) | (run.agent.steps == setup.total_steps)
+        ended |= int(run.terminal | cut_short) << k
     return ended
 
 
 @bare
-def _draw_outcomes(runs: Runs, active: int, course: Course) -> None:
-    """Replace the row in each run's `_outcome` by one of the row's outcomes."""
-    draws, offsets = course.draws, course.table.offsets
+def _draw_outcomes(runs: Runs, active: int, world: StepTable) -> None:
+    """Replace the row in each run's `outcome` by one of the row's outcomes."""
+    draws, offsets = world.draws, world.table.offsets
     low, middle, high = draws.common
     for k in range(active):
         run = runs[k]
-        run._refill()
-        run._uniform, run._bits_used = as_uniform(run._bits), USED
-        u = run._uniform
-        run._place_in_row = int(low <= u) + int(middle <= u) + int(high <= u)
-        run._outcome = run._outcome * max(draws.width, 1) + min(run._place_in_row, draws.width)
+        run.advance(run.used)
+        run.outcome_uniform, run.used = as_uniform(run.bits), USED
+        u = run.outcome_uniform
+        run.place_in_row = int(low <= u) + int(middle <= u) + int(high <= u)
+        run.outcome = run.outcome * max(draws.width, 1) + min(run.place_in_row, draws.width)
     for k in range(0 if draws.width else active):
         run = runs[k]
-        first = offsets[run._outcome]
-        count = offsets[run._outcome + 1] - first
-        run._bits_used = used_if(count > 1)  # A single outcome does not use the random number.
+        first = offsets[run.outcome]
+        count = offsets[run.outcome + 1] - first
+        run.used = used_if(count > 1)  # A single outcome does not use the random number.
         if len(draws.thresholds):
-            run._outcome = find_outcome(draws, index(first), count, run._uniform)
+            run.outcome = find_outcome(draws, index(first), count, run.outcome_uniform)
         else:
-            run._outcome = first + min(run._place_in_row, count - 1)
+            run.outcome = first + min(run.place_in_row, count - 1)
 
 
 @bare
-def _start(run: Run, course: Course) -> None:
+def _start(run: RunState, world: StepTable) -> None:
     """Begin an episode, or move an agent that a change of the world has left inside a wall."""
-    table = course.table
-    run._state, run._next_action, run._placed = table.starts[0], NO_ACTION, True
+    if run.agent.steps == 0:
+        run.start_run()
+    table = world.table
+    run.state, run.next_action, run.placed = table.starts[0], NO_ACTION, True
     if len(table.starts) > 1:
-        run._state = draw_start(table.starts, table.start_cumulative, run.random())
-    if not run._running:
-        run._running, run.t = True, 0
-        run.start_episode(run._state)
+        run.state = draw_start(table.starts, table.start_cumulative, run.uniform())
+    if not run.running:
+        run.running, run.agent.t = True, 0
+        run.agent.start_episode(run.state)
 
 
 @bare
-def _end_episode(run: Run, setup: Setup, course: Course) -> bool:
+def _end_episode(run: RunState, setup: Setup, world: StepTable) -> bool:
     """Tell the learner, and log the episode. Returns whether the run must now pause."""
-    run.end_episode(run._state, run._terminal)
-    run._running = run._placed = False
-    if not (run._terminal | (run.t == run.max_steps)):
+    run.agent.end_episode(run.state, run.terminal)
+    run.running = run.placed = False
+    if not (run.terminal | (run.agent.t == run.agent.max_steps)):
         return True  # The run's last step cut the episode short, so it does not count.
-    place = index(run.episode - run._logged_from)
-    record, success = setup.log[run._slot, place], run._terminal & course.table.goal[run._state]
-    record["returns"], record["lengths"], record["successes"] = run._return, run.t, success
+    place = index(run.agent.episode - run.logged_from)
+    record, success = setup.log[run.slot, place], run.terminal & world.table.goal[run.state]
+    record["returns"], record["lengths"] = run.episode_return, run.agent.t
+    record["successes"] = success
     if setup.regret_log.size:
-        setup.regret_log[run._slot, place] = run._regret
-        run._total_regret += run._regret
-        run._regret = 0.0
-    run.episode += 1
-    if (run.steps if setup.total_steps else run.episode) > setup.final_from:
-        run._final_episodes += 1
-        run._final_return += run._return
-        run._final_length += run.t
-        run._final_successes += success
-    run._total_return += run._return
-    run._return = 0.0
+        setup.regret_log[run.slot, place] = run.episode_regret
+        run.total_regret += run.episode_regret
+        run.episode_regret = 0.0
+    run.agent.episode += 1
+    if (run.agent.steps if setup.total_steps else run.agent.episode) > setup.final_from:
+        run.final_episodes += 1
+        run.final_return += run.episode_return
+        run.final_length += run.agent.t
+        run.final_successes += success
+    run.total_return += run.episode_return
+    run.episode_return = 0.0
     if not setup.total_steps:
-        _follow_schedules(run, setup, run.episode)
-    return bool(run.episode == run._episode_limit)
+        _follow_schedules(run, setup, run.agent.episode)
+    return bool(run.agent.episode == run.episode_limit)
 
 
 @bare
-def _follow_schedules(run: Run, setup: Setup, ticks: int) -> None:
+def _follow_schedules(run: RunState, setup: Setup, ticks: int) -> None:
     for i in range(len(setup.schedules)):
         schedule = setup.schedules[i]
-        following = run._cells[schedule["column"]] * schedule["ratio"] + schedule["step"]
-        run._cells[schedule["column"]] = following if ticks < schedule["span"] else schedule["end"]
+        following = run.cells[schedule["column"]] * schedule["ratio"] + schedule["step"]
+        run.cells[schedule["column"]] = following if ticks < schedule["span"] else schedule["end"]
 
 
 @bare
-def _episode_limit(run: Run, setup: Setup, stop: int) -> int:
-    log_is_full = index(run._logged_from + setup.log.shape[1])
+def _episode_limit(run: RunState, setup: Setup, stop: int) -> int:
+    log_is_full = index(run.logged_from + setup.log.shape[1])
     return log_is_full if setup.total_steps else min(log_is_full, stop)
 
 
 @bare
-def _copy(source: Floats, target: Floats) -> None:
+def _copy(source: Floats | Longs, target: Floats | Longs) -> None:
+    """Fill `target` from the beginning of `source`."""
     for place in range(len(target)):
         target[place] = source[place]
 
 
 @bare
-def _copy_run(run: Run, copies: Copies, before: Longs, stop: int) -> None:
+def _copy_run(run: RunState, setup: Setup, copies: Copies, before: Longs, stop: int) -> None:
     """Copy as much of the run as this stop needs."""
-    copy = before[stop, 0] + run._slot
+    copy = before[stop, 0] + run.slot
     if copy < before[stop + 1, 0]:
-        _copy(run._cells, copies.cells[copy - before[0, 0]])
-    copy = before[stop, 1] + run._slot
+        _copy(run.cells, copies.cells[copy - before[0, 0]])
+    copy = before[stop, 1] + run.slot
     if copy >= before[stop + 1, 1]:
         return
-    _copy(run._estimates, copies.estimates[copy - before[0, 1]])
+    _copy(setup.tables[run.slot], copies.tables[copy - before[0, 1]])
     for s in range(copies.probabilities.shape[1]):
         row = copies.probabilities[copy - before[0, 1], s]
         for a in range(len(row)):
             row[a] = 0.0
-        run.final_policy(s, row)
-
-
-@cache
-def compiled_for(runs: RunType) -> Any:
-    """Compile the loop for one learner. Only built-in learners are cached on disk."""
-    code, own = runs.code, FunctionType(run_to_stops.__code__, globals())
-    own.__qualname__ = f"{own.__name__}.{runs.name[4:-1]}"
-    vars(own)["also_depends_on"] = [code.__module__]
-    return bare_kernel(own, cache=not code._users_own, pipeline_class=NoAliasCompiler)
+        run.agent.final_policy(s, row)

@@ -4,15 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from rlcore.algorithms.parts.generator import USED, first_states
 from rlcore.algorithms.parts.schedules import ByVisits, Schedule
-from rlcore.learning.lockstep.columns import (
-    by_name,
-    column_count,
-    columns_of,
-)
-from rlcore.learning.lockstep.course import course_of
-from rlcore.learning.lockstep.memory import Sizes, aligned_zeros
+from rlcore.generator import USED, first_states
+from rlcore.learning.declared import is_users
+from rlcore.learning.lockstep.columns import by_name, columns_of
+from rlcore.learning.lockstep.sizes import Sizes, aligned_zeros, settings_of
+from rlcore.learning.lockstep.step_table import step_table_of
 from rlcore.learning.records import Checkpoint, episode_record
 from rlcore.learning.variants import Variant
 from rlcore.worlds.compiler import World
@@ -22,35 +19,39 @@ def new_group(
     world: World, variant: Variant, sizes: Sizes, first_run: int, count: int
 ) -> Checkpoint:
     """The arrays of `count` runs that have not begun."""
-    code, available = variant.algorithm.code, course_of(world).available
+    code, settings = variant.algorithm.code, settings_of(variant)
+    available = step_table_of(world).available
     restricted = not available.all()
-    arrays: Checkpoint = {"unstored": np.empty((count, 0), episode_record(variant))}
-    for name, (declared, shape) in sizes.tables.items():
-        array = arrays[f"table.{name}"] = aligned_zeros((count, *shape), declared.dtype)
-        start = declared.start
+    words = aligned_zeros(count, sizes.run_bytes // 8, np.int64)
+    for table in sizes.tables.values():
+        start, unavailable = table.declared.start, table.declared.unavailable
         if start != 0:
-            array[:] = variant.settings[start] if isinstance(start, str) else start
-        if declared.unavailable is not None and restricted:
-            array[:, ~available] = declared.unavailable
+            table.within(words)[:] = settings[start] if isinstance(start, str) else start
+        if unavailable is not None and restricted:
+            table.within(words)[:, ~available] = unavailable
 
-    states, alpha = first_states(variant.seed + first_run, count), variant.settings.get("alpha")
-    values = {f"_word_{number}": words for number, words in enumerate(states)}
-    values |= variant.settings | {
-        "gamma": variant.gamma,
-        "max_steps": variant.max_steps,
+    states, alpha = first_states(variant.seed + first_run, count), settings.get("alpha")
+    visits = sizes.tables.get("loop.visits")
+    values = {f"loop.word_{number}": each for number, each in enumerate(states)}
+    values |= settings | {
         "n_states": world.table.n_states,
         "n_actions": world.table.n_actions,
-        "restricted": restricted,
-        "_slot": np.arange(count),
-        "_bits_used": USED,
-        "_alpha_power": alpha.power if isinstance(alpha, ByVisits) else 0,
-        "_counts_visits": "table._tries" in arrays and arrays["table._tries"].size > 0,
+        "loop.used": USED,
+        "loop.slot": np.arange(count),
+        "loop.has_one_lane": sizes.lanes == 1,
+        "loop.restricted": restricted,
+        "loop.checks_actions": is_users(code),
+        "loop.counts_visits": visits is not None and visits.shape[0] > 0,
+        "loop.by_action": code.produces.policy != "given",
+        "loop.alpha_power": alpha.power if isinstance(alpha, ByVisits) else 0,
     }
-    columns, arrays["cells"] = columns_of(code), np.zeros((count, column_count(code)))
-    variables = by_name(arrays["cells"], code)
-    for name in values.keys() & columns.keys():
-        variables[name] = _first_value(values[name], columns[name].declared.choices)
-    return arrays
+    columns = columns_of(code)
+    cells = np.zeros((count, columns.count))
+    variables = by_name(cells, code)
+    for name in values.keys() & columns.fields.keys():
+        variables[name] = _first_value(values[name], columns.declared[name].choices)
+    unstored = np.empty((count, 0), episode_record(variant))
+    return {"cells": cells, "tables": words, "unstored": unstored}
 
 
 def _first_value(value: Any, choices: tuple[Any, ...]) -> Any:

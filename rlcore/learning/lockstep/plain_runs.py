@@ -7,61 +7,75 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rlcore.learning.lockstep.columns import Column, columns_of
-from rlcore.learning.lockstep.errors import BAD_ACTION, NOT_WHOLE, LearnerError, is_users
+from rlcore.arrays import Floats
+from rlcore.kernel.fields import Array, Field, Link, Number
+from rlcore.kernel.users_methods import BAD_ACTION, NOT_WHOLE
+from rlcore.learning.declared import is_users
+from rlcore.learning.lockstep.columns import AGENT, LOOP, RUN_STATE, columns_of
+from rlcore.learning.lockstep.errors import LearnerError
+from rlcore.learning.lockstep.run_state import state_class
 
 
-def plain_runs(code: type, cells: NDArray[Any], arrays: dict[str, NDArray[Any]]) -> list[Any]:
-    """An instance of the learner for each lane. Its attributes are the lane's cells and tables."""
-    members: dict[str, Any] = {"__module__": code.__module__}
+def plain_runs(code: type, cells: Floats, arrays: dict[str, NDArray[Any]]) -> list[Any]:
+    """The `RunState` of a single lane, whose attributes are the lane's (columns,) cells."""
+    objects: dict[int, Any] = {}
+
+    def attribute(name: str, field: Field) -> property:
+        if isinstance(field, Number):
+            return _variable(name, cells.view(field.dtype), field)
+        if isinstance(field, Array):
+            return _table(arrays[name], field, objects)
+        if isinstance(field, Link):
+            return property(lambda _: objects[field.place])
+        return property(lambda _: cells)
+
+    states: dict[str, Any] = {"checked": _checked_action} if is_users(code) else {}
+    agents: dict[str, Any] = {"__module__": code.__module__}
     for name, method in inspect.getmembers_static(code, inspect.isfunction):
         if is_users(method):
-            members[name] = _with_exact_roots(method)
-    if getattr(code, "_users_own", False):
-        members["_checked"] = _checked_action
-    for name, column in columns_of(code).items():
-        row = cells[column.number].view(column.dtype)
-        members[name] = _table(arrays[name], column) if column.array else _variable(row, column)
-    plain = type(code.__name__, (code,), members)
-    runs = [plain() for _ in range(cells.shape[1])]
-    for lane, run in enumerate(runs):
-        run._lane, run._cells = lane, cells[:, lane].view(np.float64)
-    return runs
+            agents[name] = _with_exact_roots(method)
+    for name, field in columns_of(code).fields.items():
+        members = states if name.startswith(LOOP) else agents
+        members[name.removeprefix(LOOP)] = attribute(name, field)
+    objects[RUN_STATE] = type("RunState", (state_class(code),), states)()
+    objects[AGENT] = type(code.__name__, (code,), agents)()
+    return [objects[RUN_STATE]]
 
 
 def _checked_action(run: Any, s: int, a: Any) -> int:
-    if not (isinstance(a, int | np.integer) and 0 <= a < run.n_actions and run.available[s, a]):
-        code = run.act.__code__
+    agent = run.agent
+    if not (isinstance(a, int | np.integer) and 0 <= a < agent.n_actions and agent.available[s, a]):
+        code = agent.act.__code__
         problem = f"{BAD_ACTION}, but it returned {a} in state {s}"
         raise LearnerError(code.co_filename, code.co_firstlineno, problem)
     return int(a)
 
 
-def _variable(row: NDArray[Any], column: Column) -> property:
-    choices, base = column.declared.choices, column.declared.base
+def _variable(name: str, cells: NDArray[Any], field: Number) -> property:
+    column, choices, base = field.column, field.choices, field.base
 
-    def read(run: Any) -> Any:
-        value = row[run._lane]
+    def read(_: Any) -> Any:
+        value = cells[column]
         return choices[value] if choices else base(value) if base in (int, bool) else value
 
-    def write(run: Any, value: Any) -> None:
-        if column.is_users_int and isinstance(value, float):
-            raise TypeError(NOT_WHOLE.format(column.declared.name))
-        row[run._lane] = choices.index(value) if choices else value
+    def write(_: Any, value: Any) -> None:
+        if field.refuses_floats and isinstance(value, float):
+            raise TypeError(NOT_WHOLE.format(name))
+        cells[column] = choices.index(value) if choices else value
 
     return property(read, write)
 
 
-def _table(array: NDArray[Any], column: Column) -> property:
-    shared = not hasattr(column.array, "rows")
+def _table(array: NDArray[Any], field: Array, objects: dict[int, Any]) -> property:
+    """`array` has a part for each run, unless they all share it."""
     array = array.view(np.recarray if array.dtype.names else np.ndarray)
-    array.flags.writeable &= not shared  # Every other job on this layout reads the same array.
+    array.flags.writeable &= not field.read_only  # Other jobs on this layout read the same array.
 
-    def read(run: Any) -> Any:
-        return array if shared else array[run._slot]
+    def read(agent: Any) -> Any:
+        return array if field.read_only else array[objects[RUN_STATE].slot]
 
-    def write(run: Any, values: Any) -> None:
-        read(run)[:] = values
+    def write(agent: Any, values: Any) -> None:
+        read(agent)[:] = values
 
     return property(read, write)
 

@@ -33,7 +33,7 @@ class Copies(NamedTuple):
     """Copies of runs. A learner without such a table has no columns in that array."""
 
     cells: Floats  # (copies, columns) the variables
-    estimates: Floats  # (copies with tables, values) the Q-table, or the state values in prediction
+    tables: Longs  # (copies with tables, words) the first words of the run's tables
     probabilities: Floats  # (copies with tables, states, actions) from `final_policy`
 
 

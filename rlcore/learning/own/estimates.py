@@ -1,14 +1,13 @@
 """Refusing to grade a user's learner on a table that it never writes."""
 
 import dis
-import inspect
 from types import CodeType, FunctionType
 
 from rlcore.arrays import Floats
-from rlcore.learning.lockstep.errors import LearnerError, is_users
+from rlcore.learning.declared import hooks_of, is_users
+from rlcore.learning.lockstep.errors import LearnerError
+from rlcore.learning.own.methods import reachable_methods
 from rlcore.learning.registry import Algorithm
-
-_LEARNING_HOOKS = ("start_episode", "act", "update", "end_episode")
 
 
 def check_estimates_changed(algorithm: Algorithm, estimates: Floats) -> None:
@@ -20,7 +19,8 @@ def check_estimates_changed(algorithm: Algorithm, estimates: Floats) -> None:
     if not algorithm.digest or algorithm.has_policy or estimates.min() != estimates.max():
         return
     code, [table, *_] = algorithm.code, algorithm.estimate_tables
-    if not any(_may_write(method, table) for method in _learning_methods(code)):
+    methods = reachable_methods(code, set(hooks_of(code)) - {"final_policy"}).values()
+    if not any(_may_write(method, table) for method in methods):
         problem = (
             f"{code.__name__} never writes `self.{table}`, which is what gridlab grades; "
             "keep the estimates there"
@@ -29,17 +29,6 @@ def check_estimates_changed(algorithm: Algorithm, estimates: Floats) -> None:
             problem += ", or define `final_policy`"
         update = (code.update if is_users(code.update) else code.end_episode).__code__
         raise LearnerError(update.co_filename, update.co_firstlineno, problem)
-
-
-def _learning_methods(code: type) -> set[FunctionType]:
-    """The hooks, and every method that they can reach."""
-    found, waiting = set(), list(_LEARNING_HOOKS)
-    while waiting:
-        method = inspect.getattr_static(code, waiting.pop(), None)
-        if isinstance(method, FunctionType) and method not in found:
-            found.add(method)
-            waiting += method.__code__.co_names
-    return found
 
 
 def _may_write(method: FunctionType, table: str) -> bool:

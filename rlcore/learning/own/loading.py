@@ -13,10 +13,10 @@ import numpy as np
 from pydantic import ValidationError
 
 from rlcore.algorithms import Agent, Learner, Table
-from rlcore.algorithms.parts.declarations import one_for_each_state
 from rlcore.algorithms.parts.produces import Produces
-from rlcore.learning.declared import Declared, declarations
+from rlcore.learning.declared import Declared, declarations, hooks_of, is_users
 from rlcore.learning.lockstep.errors import LearnerError
+from rlcore.learning.own.ignored import ignored_overrides, without_unread_parameters
 from rlcore.learning.own.methods import (
     KEPT_NAMES,
     check_methods,
@@ -33,7 +33,6 @@ from rlcore.learning.registry import (
 from rlcore.learning.spec import RESERVED_NAMES
 from rlcore.statistics.outputs import estimates_by_output, improves_policy, output_names
 
-_HOOKS = ("start_episode", "act", "update", "end_episode", "final_policy")
 _NO_LEARNING = (Agent.update, Agent.end_episode)
 
 _versions: dict[type, dict[str, type]] = {}  # By class, and then by its compiled-in values.
@@ -82,7 +81,7 @@ def with_present_values(code: type) -> type:
 
     numba compiles such values in, so a notebook would otherwise go on training with the old ones.
     """
-    if not getattr(code, "_users_own", False):
+    if not (issubclass(code, Agent) and is_users(code)):
         return code
     versions, values = _versions.setdefault(code, {}), compiled_in_values(code)
     if values not in versions:
@@ -111,7 +110,7 @@ def own_learner(code: Any, digest: str = "in-memory") -> Algorithm:
         raise _error(code, problem, "def final_policy(")
     if output_names(produces) and (code.update, code.end_episode) == _NO_LEARNING:
         raise _error(code, f"{code.__name__} has no method `update`, so it would learn nothing")
-    for hook in _HOOKS:
+    for hook in hooks_of(code):
         wanted = list(inspect.signature(getattr(Agent, hook)).parameters)
         try:
             inspect.signature(getattr(code, hook)).bind(*wanted)
@@ -125,7 +124,7 @@ def own_learner(code: Any, digest: str = "in-memory") -> Algorithm:
     check_methods(code)
     _check_estimates(code, produces)
     for declared in declarations(code).values():
-        if getattr(declared.owner, "_users_own", False) and (wrong := _problem(declared)):
+        if is_users(declared.owner) and (wrong := _problem(declared)):
             raise _error(code, f"`{declared.name}` {wrong}", f"{declared.name}:")
     for name, default in algorithm.defaults.items():
         try:
@@ -133,7 +132,9 @@ def own_learner(code: Any, digest: str = "in-memory") -> Algorithm:
         except ValidationError as error:
             problem = f"the default of `{name}` is not valid: {error.errors()[0]['msg']}"
             raise _error(code, problem, f"{name}:") from None
-    return algorithm
+    for name, problem in ignored_overrides(code):
+        raise _error(code, f"`{name}` {problem}", (f"def {name}(", f"{name}:"))
+    return without_unread_parameters(algorithm)
 
 
 def _check_estimates(code: Any, produces: Produces) -> None:
@@ -141,8 +142,8 @@ def _check_estimates(code: Any, produces: Produces) -> None:
     for output, estimates in estimates_by_output(produces).items():
         name, per_action = estimates.table, output == "q"
         table = declarations(code)[name].marker(Table) if name in declarations(code) else None
-        form = table and (table.rows, table.per_action, np.dtype(table.dtype))
-        usual = form == (one_for_each_state, per_action, np.dtype(np.float64))
+        form = table and (table.sizes, np.dtype(table.dtype))
+        usual = form == (("states", "actions")[: 1 + per_action], np.dtype(np.float64))
         if not (usual or (table and estimates.compute)):
             wanted = "PerAction" if per_action else "PerState"
             raise _error(code, f"`{name}` must be a `{wanted}` table", f"{name}:")
@@ -166,7 +167,7 @@ def _problem(declared: Declared) -> str | None:
     return None
 
 
-def _error(code: Any, problem: str, text: str = "class ") -> LearnerError:
+def _error(code: Any, problem: str, text: str | tuple[str, ...] = "class ") -> LearnerError:
     """An error at the line of the class that starts with this text."""
     try:
         lines, first = inspect.getsourcelines(code)

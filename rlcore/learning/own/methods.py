@@ -3,7 +3,7 @@
 import dis
 import inspect
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -13,23 +13,20 @@ from typing import Any
 import numpy as np
 
 from rlcore.algorithms import Agent
-from rlcore.algorithms.parts.greedy_notes import GreedyNotes
 from rlcore.algorithms.parts.schedules import Schedule
-from rlcore.learning.declared import declarations
-from rlcore.learning.lockstep.columns import LoopVariables
-from rlcore.learning.lockstep.errors import LearnerError, is_users
+from rlcore.learning.declared import declarations, hooks_of, is_users
+from rlcore.learning.lockstep.errors import LearnerError
 from rlcore.learning.variants import Variant
 
 # The loop relies on these, so a learner may only read them.
-KEPT_NAMES = {*declarations(GreedyNotes), *declarations(LoopVariables)} - {"gamma"}
+KEPT_NAMES = declarations(Agent).keys() - {"gamma"}
 
 
 def check_methods(code: type) -> None:
     for name, method in _methods_that_run(code).items():
         if not isinstance(method, FunctionType):
-            function = method.fget if isinstance(method, property) else method.__func__
             problem = f"`{name}` must be an ordinary method that takes `self`; remove its decorator"
-            raise _error(function, None, problem)
+            raise _error(_function_of(method), None, problem)
         if method.__code__.co_kwonlyargcount:
             raise _error(method, None, f"numba cannot compile the `*` in `{name}`; remove it")
         for step in _assignments(method):
@@ -59,7 +56,7 @@ def check_schedules(variant: Variant) -> None:
 
 def compiled_in_values(code: type) -> str:
     """A text that changes whenever something that numba compiles in as a constant changes."""
-    values = [vars(owner) for owner in code.__mro__ if getattr(owner, "_users_own", False)]
+    values = [vars(owner) for owner in code.__mro__ if is_users(owner)]
     outside = [v for method in _methods_that_run(code).values() for _, v in _outside_values(method)]
     return repr([values, [v.tobytes() if isinstance(v, np.ndarray) else v for v in outside]])
 
@@ -67,7 +64,7 @@ def compiled_in_values(code: type) -> str:
 def outside_inputs(code: type, file: str) -> Iterator[bytes]:
     """What a learner may take from beyond its file: the source of its bases, and global numbers."""
     for owner in code.__mro__:
-        if getattr(owner, "_users_own", False) and inspect.getfile(owner) != file:
+        if is_users(owner) and inspect.getfile(owner) != file:
             yield Path(inspect.getfile(owner)).read_bytes()
     for method in _methods_that_run(code).values():
         for _, value in _outside_values(method):
@@ -75,18 +72,32 @@ def outside_inputs(code: type, file: str) -> Iterator[bytes]:
                 yield repr(value.tolist() if hasattr(value, "tolist") else value).encode()
 
 
-def _methods_that_run(code: type) -> dict[str, Any]:
-    """The user's methods that the loop can reach. The others may do anything."""
-    found, seen, waiting = {}, set(), set(vars(Agent)) - {"updates_per_step", "__init_subclass__"}
+def reachable_methods(code: type, hooks: Iterable[str] = ()) -> dict[str, Any]:
+    """The hooks, and every method that they can reach, whoever wrote it."""
+    found, seen, waiting = {}, set(), set(hooks or hooks_of(code))
     while waiting:
         seen.add(name := waiting.pop())
         member = inspect.getattr_static(code, name, None)
-        function = getattr(member, "fget", getattr(member, "__func__", member))
-        if isinstance(function, FunctionType):
-            waiting |= {step.argval for step in _attributes(function.__code__)} - seen
-            if is_users(function):
-                found[name] = member
+        if isinstance(_function_of(member), FunctionType):
+            waiting |= names_read(member) - seen
+            found[name] = member
     return dict(sorted(found.items()))
+
+
+def names_read(member: Any) -> set[str]:
+    """The attributes that a method reads or calls, of `self` or of anything else."""
+    steps = _instructions(_function_of(member).__code__)
+    return {step.argval for step in steps if step.opname in ("LOAD_ATTR", "LOAD_METHOD")}
+
+
+def _methods_that_run(code: type) -> dict[str, Any]:
+    """The user's methods that the loop can reach. The others may do anything."""
+    reached = reachable_methods(code).items()
+    return {name: member for name, member in reached if is_users(_function_of(member))}
+
+
+def _function_of(member: Any) -> Any:
+    return getattr(member, "fget", getattr(member, "__func__", member))
 
 
 @cache
@@ -94,10 +105,6 @@ def _instructions(code: CodeType) -> list[dis.Instruction]:
     """The bytecode of a function, and of the comprehensions and functions inside it."""
     inner = [each for each in code.co_consts if isinstance(each, CodeType)]
     return [*dis.get_instructions(code), *(step for each in inner for step in _instructions(each))]
-
-
-def _attributes(code: CodeType) -> list[dis.Instruction]:
-    return [step for step in _instructions(code) if step.opname in ("LOAD_ATTR", "LOAD_METHOD")]
 
 
 def _assignments(method: FunctionType) -> list[dis.Instruction]:

@@ -3,18 +3,19 @@
 import numpy as np
 
 from rlcore.learning.declared import declarations
-from rlcore.learning.lockstep.columns import LoopVariables
+from rlcore.learning.lockstep.columns import columns_of
 from rlcore.learning.records import Checkpoint
 from rlcore.learning.variants import Variant
 
 # Increase this when a checkpoint's arrays change their meaning. A change to what a class declares
 # is noticed without it.
-CHECKPOINT_VERSION = 6
+CHECKPOINT_VERSION = 7
 
 
 def _label(variant: Variant) -> bytes:
     algorithm = variant.algorithm
-    declared = " ".join(declarations(LoopVariables) | declarations(algorithm.code))
+    code = algorithm.code
+    declared = " ".join(declarations(code) if algorithm.planner else columns_of(code).fields)
     return f"{CHECKPOINT_VERSION} {algorithm.name} {algorithm.digest}: {declared}".encode()
 
 

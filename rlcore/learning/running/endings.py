@@ -23,10 +23,10 @@ def final_chunks(
     results = blank(group.count, RESULT)
     results["steps"], results["episodes"] = runs["steps"], runs["episode"]
     with np.errstate(invalid="ignore"):  # A run of `total_steps` may have finished no episode.
-        results["final_return"] = runs["_final_return"] / runs["_final_episodes"]
-        results["final_length"] = runs["_final_length"] / runs["_final_episodes"]
-        results["final_success_rate"] = runs["_final_successes"] / runs["_final_episodes"]
-        results["mean_return"] = runs["_total_return"] / runs["episode"]
+        results["final_return"] = runs["loop.final_return"] / runs["loop.final_episodes"]
+        results["final_length"] = runs["loop.final_length"] / runs["loop.final_episodes"]
+        results["final_success_rate"] = runs["loop.final_successes"] / runs["loop.final_episodes"]
+        results["mean_return"] = runs["loop.total_return"] / runs["episode"]
     for metric, total in zip(variant.point_metrics, sums, strict=True):
         if metric.mean_as:
             results[metric.mean_as] = total / min(variant.length, POINTS)
@@ -51,7 +51,7 @@ def _grade(group: Group, arrays: dict[str, Floats], results: Records) -> None:
     """Fill in each run's grade and convergence, against the world that is in force for it."""
     variant, runs = group.variant, group.variables
     grades, settled = results["grade"], results["episodes_to_converge"]
-    notes = group.arrays.get("table._last_greedy")
+    notes = group.tables.get("loop.last_greedy")
     for rows, outputs in variant.by_world(group.worlds, runs["steps"], arrays, group.shared):
         grades[rows] = outputs.grades(variant.max_steps)
         if variant.produces.policy == "greedy" and notes is not None:

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rlcore.arrays import Floats
-from rlcore.learning.lockstep.columns import LANES
+from rlcore.kernel.fields import LANES
 from rlcore.learning.lockstep.group import Group
-from rlcore.learning.lockstep.memory import sizes_of
 from rlcore.learning.lockstep.new_runs import new_group
+from rlcore.learning.lockstep.sizes import sizes_of
 from rlcore.learning.lockstep.stops import stops_of
 from rlcore.learning.own.methods import check_schedules
 from rlcore.learning.records import Advanced, Checkpoint, Chunk, episode_series
@@ -54,7 +54,7 @@ def advance_group(
         checkpoint |= new_group(worlds[0], variant, sizes, batch.first_run + runs, count)
         checkpoint["metric_sums"] = np.zeros((len(variant.point_metrics), count))
 
-    group = Group(worlds, variant, sizes.lanes, checkpoint, compiled)
+    group = Group(worlds, variant, sizes, checkpoint, compiled)
     chunks = _through_stops(group, batch.first_run + runs, pace)
     steps += int(group.variables["steps"].sum())
     runs += int(group.clock.sum()) / variant.length
@@ -89,9 +89,9 @@ def _through_stops(group: Group, first_run: int, pace: Pace) -> list[Chunk]:
     measured: list[Floats] = []  # Each is (metrics, points * runs).
     chunks: list[Chunk] = []
     while True:
-        rounds = pace.offer()
-        reached, unused, sample = group.advance(stops, rounds)
-        pace.used(rounds - unused)
+        steps = pace.offer()
+        reached, unused, sample = group.advance(stops, steps)
+        pace.used(steps - unused)
         copies, stops = stops.copies_in(reached), stops.without(reached)
         if metrics and stops.for_point[copies].any():
             measured.append(measure(group, sample.only(stops.for_point[copies])))
@@ -121,7 +121,7 @@ def _through_stops(group: Group, first_run: int, pace: Pace) -> list[Chunk]:
 
 def _episode_chunks(group: Group, first_run: int, ended: bool) -> list[Chunk]:
     """Empty the log of the episodes that can be stored now."""
-    variant, logged_from = group.variant, group.variables["_logged_from"]
+    variant, logged_from = group.variant, group.variables["loop.logged_from"]
     counts = group.variables["episode"] - logged_from
     # A curve over episodes adds up the runs in order, so store only what every run has reached.
     # A group with more runs than lanes is quick, and its log is large enough. It waits for its end.

@@ -3,7 +3,7 @@
 import pytest
 
 from rlcore.algorithms import Learner
-from rlcore.algorithms.parts.generator import first_states, pick
+from rlcore.generator import first_states, pick
 from rlcore.learning.train import train
 from rlcore.worlds.layout import Layout
 
@@ -43,7 +43,7 @@ def test_numbers_come_from_the_stated_bits():
             return 0
 
         def update(self, s, a, r, s2, terminal):
-            pass
+            self.q[s, a] = r
 
     bandit = Layout(table=[[[(1, 0, 1, True)]]], start=[1])
     train(bandit, algorithm=Drawing, episodes=3, seed=1234567, compiled=False)

@@ -132,7 +132,11 @@ UPDATE = "def update(self, s, a, r, s2, terminal):\n    x = r + 1\n"
             "an index is out of range",
         ),
         ("q: float\n" + UPDATE, 4, "`q` must be a `PerAction` table"),
-        ("_state: int\n" + UPDATE, 4, "is kept by gridlab"),
+        ("steps: int\n" + UPDATE, 4, "is kept by gridlab"),
+        (UPDATE + "def greedy_action(self, s):\n    return 0", 6, "does not choose the policy"),
+        (UPDATE + "def step_size(self, s, a):\n    return 1.0", 6, "does not set `alpha`"),
+        (UPDATE + "def max_q(self, s):\n    return 1.0", 6, "`max_q` is never called"),
+        ("epsilon_greedy: int\n" + UPDATE, 4, "is a method that this learner needs"),
         (UPDATE + "    x = = 1", 6, "invalid syntax"),
         ("bonus: Flot = 1\n" + UPDATE, 4, "NameError"),
         ("n: int = 0.5\n" + UPDATE, 4, "the default of `n` is not valid"),
@@ -149,6 +153,43 @@ def test_a_mistake_names_its_file_and_line(body, line, problem, tmp_path):
     assert str(caught.value).startswith(f"{file}, line {line}: ")
     assert problem in str(caught.value)
     assert "\n" not in str(caught.value)
+
+
+def test_a_private_name_cannot_disturb_the_loop():
+    class Private(Learner):
+        _state: int
+        _loop: float
+
+        def _advance(self, s, a, target):
+            self._state, self._loop = 1000, 0.5
+            self.q[s, a] += self.alpha * (target - self.q[s, a])
+
+        def update(self, s, a, r, s2, terminal):
+            self._advance(s, a, r + self.gamma * (0.0 if terminal else self.max_q(s2)))
+
+    sweep = {"algorithm": [Private, "q_learning"]}
+    own, built_in = train("trap-4x3", episodes=20, seed=0, sweep=sweep, compiled=False)
+    assert own.q().tobytes() == built_in.q().tobytes()
+
+
+def test_a_step_size_that_the_update_calls_takes_effect():
+    class Halving(Learner):
+        def step_size(self, s, a):
+            return 0.5
+
+        def update(self, s, a, r, s2, terminal):
+            self.move_toward(s, a, r)
+
+    bandit = Layout(table=[[[(1, 0, 1, True)]]], start=[1])
+    assert train(bandit, algorithm=Halving, episodes=2, compiled=False)[0].q().tolist() == [[0.75]]
+    with pytest.raises(Refusal, match="`alpha` is not used by halving"):
+        train(bandit, algorithm=Halving, alpha=0.3)
+
+
+@pytest.mark.parametrize("sweep", [{"epsilon": [0, 1]}, {"exploration": ["softmax", "ucb"]}])
+def test_a_way_of_exploring_that_its_own_act_ignores_is_refused(sweep):
+    with pytest.raises(Refusal, match=f"`{next(iter(sweep))}` is not used by every_hook"):
+        train("trap-4x3", algorithm=EveryHook, sweep=sweep)
 
 
 def test_a_state_may_be_a_small_or_a_negative_integer():

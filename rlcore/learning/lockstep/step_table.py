@@ -21,8 +21,8 @@ _MOST_COPIED_ROWS = 2**20
 class Draws(NamedTuple):
     """How to draw from the rows."""
 
-    # If it is not 0, the course has its own copy of the outcomes, with this many in every row. Then
-    # row r begins at r × width, and the table's offsets need not be read.
+    # If it is not 0, the step table has its own copy of the outcomes, with this many in every row.
+    # Then row r begins at r × width, and the table's offsets need not be read.
     width: int = 0
     # If all rows with several outcomes have the same thresholds, as on most slippery grids, the
     # first three are kept here, and `thresholds` is empty.
@@ -33,7 +33,9 @@ class Draws(NamedTuple):
     guide: Ints = np.empty(0, np.int32)
 
 
-class Course(NamedTuple):
+class StepTable(NamedTuple):
+    """What the loop reads of a world."""
+
     table: TransitionTable
     reward: Floats  # (outcomes,)
     next_state: Ints  # (outcomes,)
@@ -43,7 +45,7 @@ class Course(NamedTuple):
 
 
 class _Additions(NamedTuple):
-    """The arrays that a course adds to its table. The cache holds only these, not the table."""
+    """The arrays that a step table adds to the world's table. The cache holds only these."""
 
     copies: tuple[Floats, Ints, Bools] | tuple[()]
     available: Bools
@@ -55,14 +57,16 @@ class _Additions(NamedTuple):
         return sum(array.nbytes for array in arrays)
 
 
-def course_of(world: World, after_a_change: bool = False) -> Course:
+def step_table_of(world: World, after_a_change: bool = False) -> StepTable:
     """After a change of the world, an agent may be in a state that it could not have reached."""
     table = world.table
-    copies, available, draws = remember(("course", world.layout.digest), lambda: _additions(table))
+    copies, available, draws = remember(
+        ("step table", world.layout.digest), lambda: _additions(table)
+    )
     if after_a_change and draws.width > 1:  # That state's rows may have a single outcome.
         copies, draws = (), draws._replace(width=0)
     outcomes = copies or (table.reward, table.next_state, table.terminated)
-    return Course(table, *outcomes, available, draws)
+    return StepTable(table, *outcomes, available, draws)
 
 
 def _additions(table: TransitionTable) -> _Additions:

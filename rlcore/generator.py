@@ -9,6 +9,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from rlcore.arrays import Floats
 from rlcore.kernel import bare, index
 
 u64 = np.uint64
@@ -44,52 +45,54 @@ def as_uniform(bits: np.uint64) -> float:
     return float(np.int64(bits >> u64(11))) * 2.0**-53
 
 
-class RandomNumbers:
+@bare
+def draw_by_weight(weights: Floats, uniform: float) -> int:
+    """A position that `uniform` draws, with chances in proportion to `weights`."""
+    total = 0.0
+    for weight in weights:
+        total += weight
+    remaining, chosen = uniform * total, 0
+    for place in range(len(weights)):
+        if weights[place] > 0 and remaining >= 0:
+            remaining, chosen = remaining - weights[place], place
+    return index(chosen)
+
+
+class Generator:
     """A run's own stream of random numbers, which depends on its seed alone."""
 
-    _word_0: np.uint64
-    _word_1: np.uint64
-    _word_2: np.uint64
-    _word_3: np.uint64
-    _bits: np.uint64  # The next output.
-    _bits_used: np.uint64  # `USED`, or 0.
-    _alone: bool  # Whether the loop is compiled to step one run at a time.
+    word_0: np.uint64
+    word_1: np.uint64
+    word_2: np.uint64
+    word_3: np.uint64
+    bits: np.uint64  # The next output.
+    used: np.uint64  # `USED`, or 0.
 
-    def random(self) -> float:
+    def uniform(self) -> float:
         """A number in [0, 1)."""
-        return as_uniform(self._draw())
+        return as_uniform(self.draw())
 
-    def random_below(self, count: int) -> int:
-        """A whole number from 0 to `count` − 1."""
-        return pick(index(self._draw()), count)
-
-    def random_halves(self) -> tuple[int, int]:
+    def halves(self) -> tuple[int, int]:
         """The two halves of one 64-bit draw. Pass each to `pick` or to `comes_true`."""
-        bits = self._draw()
+        bits = self.draw()
         return index(bits >> u64(32)), index(bits)
 
-    def _draw(self) -> np.uint64:
-        if self._bits_used:
-            self._advance(USED)
-        self._bits_used = USED
-        return self._bits
+    def draw(self) -> np.uint64:
+        if self.used:
+            self.advance(USED)
+        self.used = USED
+        return self.bits
 
-    def _refill(self) -> None:
-        """Make the next output, if the last one was used. A group does it without a branch."""
-        if not self._alone:
-            self._advance(self._bits_used)
-        elif self._bits_used:
-            self._advance(USED)
-
-    def _advance(self, used: np.uint64) -> None:
-        a, b, c, d = self._word_0, self._word_1, self._word_2, self._word_3
+    def advance(self, used: np.uint64) -> None:
+        """Make the next output if `used` is `USED`, and change nothing if it is 0."""
+        a, b, c, d = self.word_0, self.word_1, self.word_2, self.word_3
         total, ac, bd = a + d, a ^ c, b ^ d
-        self._bits = _either(used, ((total << u64(23)) | (total >> u64(41))) + a, self._bits)
-        self._word_0 = _either(used, a ^ bd, a)
-        self._word_1 = _either(used, b ^ ac, b)
-        self._word_2 = _either(used, ac ^ (b << u64(17)), c)
-        self._word_3 = _either(used, (bd << u64(45)) | (bd >> u64(19)), d)
-        self._bits_used = u64(0)
+        self.bits = _either(used, ((total << u64(23)) | (total >> u64(41))) + a, self.bits)
+        self.word_0 = _either(used, a ^ bd, a)
+        self.word_1 = _either(used, b ^ ac, b)
+        self.word_2 = _either(used, ac ^ (b << u64(17)), c)
+        self.word_3 = _either(used, (bd << u64(45)) | (bd >> u64(19)), d)
+        self.used = u64(0)
 
 
 @bare
