@@ -12,7 +12,6 @@ import numpy as np
 
 from app.compute.processes import Process
 from app.errors import log
-from app.storage.repeats import FEWEST_RECORDS, distinct_records
 from rlcore.exact import warm as exact
 from rlcore.exact.chains.paths import likeliest_path
 from rlcore.exact.evaluation.policies import random_policy
@@ -66,9 +65,7 @@ def everything() -> None:
     stepping()
     exact.warm_up()
     train.warm_up("q_learning", "value_iteration", "policy_iteration")
-    # A world without four actions has its own loop, and storing many episodes has its own kernel.
-    [trained] = train.train("river-swim", episodes=FEWEST_RECORDS, max_steps=1, seed=0)
-    distinct_records(trained.episodes(run=0))
+    train.train("river-swim", episodes=1, seed=0)  # A world without four actions has its own loop.
 
 
 def _convergence() -> None:
@@ -98,6 +95,7 @@ async def at_start() -> None:
     """Load the kernels. If they must be compiled, use a second process, and so a second core.
 
     This process compiles the default learner while the other one compiles grading into the cache.
+    With one process, the first job after a first start takes 1.5 times as long.
     """
     first = asyncio.create_task(in_background(first_job))
     while not first.done() and not is_compiling():

@@ -9,7 +9,6 @@ from sqlalchemy import Connection, bindparam, select
 from app.jobs.task import PackedBatch
 from app.jobs.views import ACTIVE
 from app.storage.blobs import unpack, unpack_named
-from app.storage.many_rows import insert_rows
 from app.storage.schema import batches, job_blocks, jobs, variants
 from rlcore.arrays import Records
 from rlcore.learning.plan import Plan
@@ -91,8 +90,9 @@ def save(
         del state["batch"], state["chunks"], state["results"]
         states.append(state | {"job": id} | batch._asdict())
         chunks += [{"job": id, "variant": batch.variant} | each._asdict() for each in packed.chunks]
-    insert_rows(connection, batches, states, replace=True)
-    insert_rows(connection, job_blocks, chunks)
+    connection.execute(batches.insert().prefix_with("OR REPLACE"), states)
+    if chunks:
+        connection.execute(job_blocks.insert(), chunks)
     change = {"job": id, "steps": steps, "progress": min(progress, 1.0), "crashes": 0}
     connection.execute(_ADVANCE_JOB, change)
 
@@ -106,4 +106,5 @@ def save(
         summary = to_json(summarize(variant, results, layout.has_goals)).decode()
         summaries.append(key | {"params": to_json(variant.params).decode(), "summary": summary})
         runs_ended(connection, variant, results)
-    insert_rows(connection, variants, summaries, replace=True)
+    if summaries:
+        connection.execute(variants.insert().prefix_with("OR REPLACE"), summaries)

@@ -28,7 +28,6 @@ from app.jobs.views import ACTIVE, JobList, JobView, Status, VariantView, job_su
 from app.layouts.store import check_exists
 from app.person import Person
 from app.settings import Settings
-from app.storage.many_rows import insert_rows
 from app.storage.schema import DELETED, batches, job_blocks, jobs, new_id, people, variants
 from rlcore.learning.plan import Plan
 from rlcore.refusal import Refusal
@@ -101,7 +100,7 @@ def create(
     job |= {"status": "queued", "progress": 0, "steps": 0, "crashes": 0}
     connection.execute(_INSERT_JOB, job)
     rows = [{"job": id, "variant": number, "params": each} for number, each in enumerate(params)]
-    insert_rows(connection, variants, rows)
+    connection.execute(variants.insert(), rows)
     return id
 
 

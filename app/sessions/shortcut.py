@@ -1,6 +1,7 @@
 """uvicorn's WebSocket protocol, with a way to answer a small message in the call that reads it.
 
-Passing a message to a task through ASGI's queue takes several times as long as a step does.
+Without it, each message passes to a task through ASGI's queue, and 64 agents that step at once
+take 2.6 times as long.
 """
 
 from collections.abc import Callable

@@ -22,7 +22,6 @@ from app.sessions.specs import SessionSpec
 from app.settings import Settings
 from app.storage.blobs import pack, unpack
 from app.storage.chunks import read_chunks
-from app.storage.many_rows import execute_on_rows
 from app.storage.schema import assignments, new_id, session_blocks, session_regrets, sessions
 from rlcore.arrays import Floats
 from rlcore.learning.records import EPISODE, Chunk
@@ -48,27 +47,9 @@ _AS_SEEN = select(
 )
 _ONE = _AS_SEEN.where(sessions.c.id == bindparam("id"))
 
-# These statements save all the sessions at once, and skip any that has just been deleted.
-_SET_TOTALS = """
-    WITH new (id, steps, episodes, successes, return_sum, more_bytes) AS {rows}
-    UPDATE sessions SET steps = new.steps, episodes = new.episodes, successes = new.successes,
-        return_sum = new.return_sum, bytes = bytes + more_bytes
-    FROM new WHERE sessions.id = new.id
-"""
-_READ_CHUNKS = """
-    WITH wanted (session, stop) AS {rows}
-    SELECT session, data FROM wanted JOIN {table} USING (session, stop) WHERE stop - first < {full}
-"""
-_EXTEND_CHUNKS = """
-    WITH new (session, old_stop, stop, data) AS {rows}
-    UPDATE {table} SET stop = new.stop, data = new.data
-    FROM new WHERE {table}.session = new.session AND {table}.stop = old_stop
-"""
-_ADD_CHUNKS = """
-    WITH new (session, first, stop, data) AS {rows}
-    INSERT INTO {table} (session, first, stop, data)
-    SELECT new.* FROM new JOIN sessions ON id = session
-"""
+_EXISTS = select(sessions.c.id).filter_by(id=bindparam("id"))
+_SET_TOTALS = sessions.update().filter_by(id=bindparam("session"))
+_SET_TOTALS = _SET_TOTALS.values(bytes=sessions.c.bytes + bindparam("more_bytes"))
 
 
 class Unsaved(NamedTuple):
@@ -178,28 +159,31 @@ def save(connection: Connection, changes: list[Unsaved]) -> None:
             if change.episodes is not None and len(finished):
                 regrets.append(_NewRows(id, stop, finished))
                 more_bytes += finished.nbytes
-        totals.append((id, *change.totals, more_bytes))
+        totals.append({"session": id, "more_bytes": more_bytes} | change.totals._asdict())
     _append(connection, session_blocks, episodes)
     _append(connection, session_regrets, regrets)
-    execute_on_rows(connection, _SET_TOTALS, totals)
+    if totals:
+        connection.execute(_SET_TOTALS, totals)
 
 
 def _append(connection: Connection, table: Table, additions: list[_NewRows]) -> None:
     """Add each session's rows to its last chunk or, if that is full, start a new chunk."""
-
-    def execute(sql: str, rows: list[tuple[Any, ...]]) -> list[Any]:
-        return execute_on_rows(connection, sql, rows, table=table.name, full=_CHUNK_EPISODES)
-
-    last = dict(execute(_READ_CHUNKS, [(id, stop - len(rows)) for id, stop, rows in additions]))
+    last = table.c.session == bindparam("id"), table.c.stop == bindparam("old_stop")
+    unfilled = select(table.c.data).where(*last, table.c.stop - table.c.first < _CHUNK_EPISODES)
     extended, added = [], []
     for id, stop, rows in additions:
-        if id in last:
-            joined = np.concatenate([unpack(last[id]), rows])
-            extended.append((id, stop - len(rows), stop, pack(joined)))
-        else:
-            added.append((id, stop - len(rows), stop, pack(rows)))
-    execute(_EXTEND_CHUNKS, extended)
-    execute(_ADD_CHUNKS, added)
+        key = {"id": id, "old_stop": stop - len(rows)}
+        if (data := connection.scalar(unfilled, key)) is not None:
+            joined = np.concatenate([unpack(data), rows])
+            extended.append(key | {"stop": stop, "data": pack(joined)})
+        elif connection.scalar(_EXISTS, {"id": id}):  # The session may have just been deleted.
+            added.append(
+                {"session": id, "first": stop - len(rows), "stop": stop, "data": pack(rows)}
+            )
+    if extended:
+        connection.execute(table.update().where(*last), extended)
+    if added:
+        connection.execute(table.insert(), added)
 
 
 def read_regrets(database: Path, id: str, start: int, stop: int) -> Floats | None:

@@ -11,8 +11,6 @@ import zstandard
 from numpy.lib import format as npy_format
 from numpy.typing import NDArray
 
-from app.storage.repeats import distinct_records, restored
-
 # numpy parses a header with `ast`, which some versions of Python cannot do on two threads at once.
 _READING = threading.Lock()
 
@@ -23,9 +21,6 @@ class _Compressors(threading.local):
     def __init__(self) -> None:
         self.usual = zstandard.ZstdCompressor(level=1)
         self.quick = zstandard.ZstdCompressor(level=-5)  # Learned values hardly shrink.
-        # Indices compress well because a few values are frequent, not because sequences repeat.
-        few_repeats = zstandard.ZstdCompressionParameters.from_level(1, min_match=7, hash_log=8)
-        self.for_indices = zstandard.ZstdCompressor(compression_params=few_repeats)
 
 
 _compressors = _Compressors()
@@ -46,10 +41,6 @@ def to_npy(array: NDArray[Any]) -> bytes:
 
 
 def pack(array: NDArray[Any]) -> bytes:
-    """One `.npy` file or, for records that repeat, those of `distinct_records`."""
-    if parts := distinct_records(array):
-        compressor = _compressors.for_indices if len(parts) == 2 else _compressors.quick
-        return compressor.compress(b"".join(map(to_npy, parts)))
     compressor = _compressors.quick if array.dtype.kind == "f" else _compressors.usual
     return compressor.compress(to_npy(array))
 
@@ -61,7 +52,20 @@ def unpack(blob: bytes) -> NDArray[Any]:
         arrays = [npy_format.read_array(file)]
         while file.tell() < len(data):
             arrays.append(npy_format.read_array(file))
-    return arrays[0] if len(arrays) == 1 else restored(*arrays)
+    return arrays[0] if len(arrays) == 1 else _from_indices(*arrays)
+
+
+def _from_indices(
+    distinct: NDArray[Any], indices: NDArray[Any], last_field: NDArray[Any] | None = None
+) -> NDArray[Any]:
+    """gridlab 0.2.0 stored episodes as the distinct records, and each episode's index among them.
+
+    Regrets seldom repeat, so that field came as a third array.
+    """
+    records = distinct.take(indices)
+    if last_field is not None:
+        records[(records.dtype.names or ())[-1]] = last_field
+    return records
 
 
 def pack_named(arrays: Mapping[str, NDArray[Any]]) -> bytes:
