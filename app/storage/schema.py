@@ -44,6 +44,10 @@ people = Table(
     Column("token_hash", Text),
     Column("created_at", Float, nullable=False),
     Column("student_id", Text),  # As in the teacher's gradebook.
+    _flag("assistant"),
+    _flag("on_roster"),
+    _flag("id_checked"),  # The teacher gave `student_id`. Otherwise the student typed it.
+    Column("code", Text),  # A personal code to join with, until it is used.
 )
 
 lab = Table("lab", metadata, Column("join_code", Text, primary_key=True))

@@ -1,6 +1,11 @@
 """Old floors, releases, students' limits, reference jobs, and the worlds of families."""
 
+import io
+import json
+
+import numpy as np
 import sqlalchemy as sa
+import zstandard
 from alembic import op
 
 revision = "0007"
@@ -18,6 +23,33 @@ _FIND_LIMITS = """
         END
     )
 """
+
+_OLD_SUMMARIES = """
+    SELECT job, variant, summary FROM variants
+    WHERE summary IS NOT NULL AND json_type(summary, '$.episodes') IS NULL
+"""
+_RESULTS = "SELECT data FROM job_blocks WHERE job = ? AND variant = ? AND kind = 'results'"
+_NOT_RECORDED = "gridlab 0.1.0 ran this job, and did not record `mean_return` or `episodes`."
+
+
+def _complete_summaries(connection: sa.Connection) -> None:
+    """Give the summaries of gridlab 0.1.0 the fields that came later."""
+    for job, variant, text in connection.exec_driver_sql(_OLD_SUMMARIES).all():
+        blobs = connection.exec_driver_sql(_RESULTS, (job, variant)).scalars()
+        chunks = [np.load(io.BytesIO(zstandard.decompress(blob))) for blob in blobs]
+        summary = json.loads(text)
+        for name, estimate in summary.items():
+            if isinstance(estimate, dict):
+                field = "optimal" if name == "optimal_share" else name
+                parts = (each if field in each.dtype.names else each["grade"] for each in chunks)
+                estimate["runs"] = sum(int(np.isfinite(part[field]).sum()) for part in parts)
+        summary |= {"mean_return": None, "mean_error": None, "episodes": None}
+        if summary["iterations"] is None:  # A planner has no episodes.
+            summary["notes"].append(_NOT_RECORDED)
+        connection.exec_driver_sql(
+            "UPDATE variants SET summary = ? WHERE job = ? AND variant = ?",
+            (json.dumps(summary), job, variant),
+        )
 
 
 def _flag(name: str) -> sa.Column[bool]:
@@ -44,3 +76,7 @@ def upgrade() -> None:
     op.add_column("enrolments", sa.Column("gain", sa.Float, nullable=False, server_default="0"))
     op.add_column("submissions", sa.Column("after_release", sa.Boolean))
     op.add_column("submissions", sa.Column("old_score", sa.Float))
+    for name in ("assistant", "on_roster", "id_checked"):
+        op.add_column("people", _flag(name))
+    op.add_column("people", sa.Column("code", sa.Text))
+    _complete_summaries(op.get_bind())

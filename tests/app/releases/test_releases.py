@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+import schemathesis
 
 import rlcore
 from tests.app.calls import finish, ok
@@ -31,6 +32,13 @@ def assert_holds(found, noted, place):
         assert found == (pytest.approx(noted, rel=rel) if type(noted) is float else noted), place
 
 
+def assert_counts_its_runs(summary):
+    if summary is not None:
+        assert summary["optimal_share"]["runs"] == summary["runs"]
+        if summary["episodes_to_converge"]:
+            assert summary["episodes_to_converge"]["runs"] == summary["converged_runs"]
+
+
 @pytest.mark.parametrize("file", sorted(FOLDER.glob("*.sqlite")), ids=lambda file: file.stem)
 def test_a_releases_database_gives_the_answers_that_it_gave_then(file, tmp_path):
     noted = json.loads(file.with_suffix(".json").read_bytes())
@@ -40,8 +48,15 @@ def test_a_releases_database_gives_the_answers_that_it_gave_then(file, tmp_path)
     with server:
         finish(server.client(noted["token"]), noted["unfinished"])
         teacher = server.client(LAB["teacher_token"])
-        for path, answer in noted["answers"].items():
-            assert_holds(ok(teacher.get(path)), answer, path)
+        schema = schemathesis.openapi.from_dict(ok(teacher.get(f"{server.url}/openapi.json")))
+        lists = ["/layouts", "/sessions", "/jobs", "/assignments"]
+        for path in [*noted["answers"], *lists]:
+            response = teacher.get(path)
+            assert_holds(ok(response), noted["answers"].get(path, {}), path)
+            schema.find_operation_by_path("GET", response.url.path).validate_response(response)
+        for job in ok(teacher.get("/jobs"))["items"]:
+            for variant in ok(teacher.get(f"/jobs/{job['id']}"))["variants"]:
+                assert_counts_its_runs(variant["summary"])
 
 
 def test_this_release_has_a_database_with_every_kind_of_record():
