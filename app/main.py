@@ -65,10 +65,10 @@ def create_app(lifecycle: Lifecycle) -> FastAPI:
         title="gridlab",
         version=rlcore.__version__,
         description=DESCRIPTION,
+        docs_url=None,  # `app/web` has the page, and uses the files that this serves.
         redoc_url=None,
         default_response_class=Response,
         generate_unique_id_function=lambda route: route.name,
-        swagger_ui_parameters={"validatorUrl": None},
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     document = cache(lambda: to_json(build_document(app)))

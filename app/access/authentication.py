@@ -18,10 +18,11 @@ from rlcore.refusal import Refusal, quoted
 
 # Browsers must keep no copy of a response: the next person at the computer could read it.
 _NO_STORE = (b"cache-control", b"no-store")
+_WITHOUT_TOKEN = ("/v1/join", "/v1/sign-out")
 
 
 class Authentication:
-    """Sets `scope["services"]` and, on every `/v1` route but joining, `scope["person"]`."""
+    """Sets `scope["services"]` and, on every `/v1` route that needs a token, `scope["person"]`."""
 
     def __init__(self, app: ASGIApp, services: Services) -> None:
         self._app = app
@@ -62,7 +63,7 @@ class Authentication:
         headers: dict[bytes, bytes] = dict(scope["headers"])
         in_api = scope["path"].startswith("/v1")
         self._check_site(headers, in_api)
-        if not in_api or scope["path"] == "/v1/join":
+        if not in_api or scope["path"] in _WITHOUT_TOKEN:
             return None
         if not self._needs_tokens:
             return self._people.teacher
@@ -121,7 +122,10 @@ def presented_token(headers: dict[bytes, bytes]) -> str | None:
     scheme, _, token = headers.get(b"authorization", b"").decode("latin-1").partition(" ")
     if scheme.lower() == "bearer":
         return token.strip()
-    return cookie_parser(headers.get(b"cookie", b"").decode("latin-1")).get(cookie_name(headers))
+    cookies = cookie_parser(headers.get(b"cookie", b"").decode("latin-1"))
+    name = cookie_name(headers)
+    # The page cannot remove the token's cookie by itself, so it signs out by adding this one.
+    return None if f"{name}_signed_out" in cookies else cookies.get(name)
 
 
 @lru_cache(maxsize=16)

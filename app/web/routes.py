@@ -54,7 +54,11 @@ def add_page(app: FastAPI) -> None:
     async def index(request: Request) -> Response:
         return await files.get_response("index.html", request.scope)
 
+    async def docs(request: Request) -> Response:
+        return await files.get_response("docs.html", request.scope)
+
     app.include_router(schemas.router, prefix="/v1")
     app.add_route("/", index, include_in_schema=False)
+    app.add_route("/docs", docs, include_in_schema=False)
     app.add_route("/static/plotly.js", _serve_plotly, include_in_schema=False)
     app.mount("/static", files)

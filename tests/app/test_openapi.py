@@ -103,7 +103,7 @@ def test_each_operation_has_its_own_id(server, api):
 
 def test_the_docs_page_needs_no_other_host(server, api):
     links = re.findall(r'(?:src|href)="([^"]+)"', api.get(f"{server.url}/docs").text)
-    assert len(links) == 3
+    assert len(links) == 4
     assert all(link.startswith("/") and api.get(server.url + link).is_success for link in links)
 
 

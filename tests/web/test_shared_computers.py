@@ -87,6 +87,58 @@ def test_other_tabs_follow_a_change_of_person(open_tab, lab):
     second.sees("Five lessons")
 
 
+def ask_who_in_the_docs(tab, token):
+    """Open /docs, enter the token under Authorize, and send GET /v1/me."""
+    tab.page.goto(f"{tab.server.url}/docs")
+    tab.press("Authorize")
+    tab.page.locator(".auth-container input").fill(token)
+    tab.page.locator(".auth-container .authorize").click()
+    tab.press("Close")
+    tab.page.locator('[data-path="/v1/me"]').click()
+    tab.press("Try it out")
+    tab.press("Execute")
+    expect(tab.page.locator(".live-responses-table")).to_contain_text("student_id")
+    assert token in tab.page.content()
+
+
+def test_signing_out_empties_the_docs_in_another_tab_and_in_the_history(open_tab, lab):
+    first = open_tab(lab)
+    second = open_tab(lab, beside=first)
+    first.expected_statuses = second.expected_statuses = {401}
+    first.visit("")
+    token = first.join("Reads the docs")
+    for tab in (first, second):
+        ask_who_in_the_docs(tab, token)
+    first.page.evaluate("history.go(-2)")  # Opening a route added a step to the history.
+    first.press("Sign out")
+    first.sees("Join the lab")
+    first.page.evaluate("history.go(2)")
+    for tab in (second, first):
+        tab.press("Try it out")  # It is there again only once the docs have started afresh.
+        assert token not in tab.page.content()
+        assert "Reads the docs" not in tab.page.content()
+        tab.press("Execute")
+        expect(tab.page.locator(".live-responses-table")).to_contain_text("token_required")
+
+
+def test_a_sign_out_holds_while_the_server_is_down(open_tab, lab):
+    tab = open_tab(lab)
+    tab.expected_statuses = {401, LOST}
+    tab.visit("")
+    token = tab.join("Leaves at the bell")
+    tab.page.route("**/*", lambda route: route.abort())
+    with tab.page.expect_event("requestfailed", lambda request: request.is_navigation_request()):
+        tab.press("Sign out")
+
+    following = open_tab(lab, beside=tab)
+    following.expected_statuses = {401}
+    assert following.page.goto(f"{lab.url}/v1/me").status == 401
+    following.visit("")
+    following.sees("Your teacher has the code.")
+    assert token not in str(following.page.context.cookies())
+    following.join("Comes next")
+
+
 def test_a_replaced_token_is_explained_and_the_draft_survives(open_tab, lab):
     tab = open_tab(lab)
     tab.expected_statuses = {401}

@@ -4,13 +4,14 @@ import { follow } from "./agent/follow.js";
 import { grading } from "./agent/grading.js";
 import { assignments } from "./assignments/assignments.js";
 import { submission } from "./assignments/submission.js";
-import { Problem, post } from "./base/api.js";
+import { Problem } from "./base/api.js";
 import { button, fill, h } from "./base/dom.js";
 import { identify, startHeartbeat } from "./base/heartbeat.js";
 import { showAlert } from "./base/notices.js";
 import { refreshAll } from "./base/pace.js";
-import { become, forgetPerson, me, restart, theme, watchPerson } from "./base/person.js";
+import { become, me, theme, watchPerson } from "./base/person.js";
 import { route } from "./base/router.js";
+import { finishSigningOut, signOut } from "./base/sign-out.js";
 import { classroom } from "./views/classroom.js";
 import { compare } from "./views/compare.js";
 import { gallery } from "./views/gallery.js";
@@ -59,16 +60,10 @@ function showUnhandledErrors() {
   });
 }
 
-async function signOut() {
-  await post("/sign-out");
-  forgetPerson();
-  history.replaceState(null, "", "#/");
-  restart();
-}
-
 offerThemes();
 showUnhandledErrors();
 watchPerson();
+await finishSigningOut();
 let person;
 while (!(person = await identify())) await join(document.querySelector("main"));
 become(person);

@@ -67,7 +67,7 @@ def test_no_route_lets_in_a_stranger_or_shows_one_student_anothers_work(lab, vic
     ]
     walked = 0
     for template, operations in document["paths"].items():
-        if template in ("/health", "/v1/join"):
+        if template in ("/health", "/v1/join", "/v1/sign-out"):
             continue
         for method, operation in operations.items():
             parameters = {each["name"]: each["schema"] for each in operation.get("parameters", [])}

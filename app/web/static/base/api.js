@@ -102,7 +102,7 @@ export const get = (path, signal) => untilAnswered("GET", path, { signal });
  * A POST that stores nothing, such as a preview. It waits for a lost server as `get` does.
  * @param {string} path
  * @param {Object} body
- * @param {AbortSignal} signal
+ * @param {AbortSignal} [signal]
  * @returns {Promise<any>}
  */
 export const compute = (path, body, signal) =>

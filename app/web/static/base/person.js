@@ -48,7 +48,7 @@ export function checkPerson() {
 /** Keep other tabs, and the browser's back/forward cache, from showing the last person's work. */
 export function watchPerson() {
   addEventListener("storage", async () => checkPerson());
-  addEventListener("pagehide", () => me?.lab && document.body.replaceChildren());
+  addEventListener("pagehide", () => me?.lab !== false && document.body.replaceChildren());
   addEventListener(
     "pageshow",
     async ({ persisted }) => persisted && me?.lab !== false && restart(),
