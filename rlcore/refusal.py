@@ -1,5 +1,7 @@
 """The error that the core raises for invalid input."""
 
+import json
+
 
 class Refusal(ValueError):
     """Invalid input. `detail` names the cause and the fix, and programs may rely on `code`."""
@@ -24,6 +26,12 @@ class UnknownSymbols(Refusal):
 
 
 def quoted(value: object) -> str:
-    """A user's value as a message shows it: in quotes if it is text, and never very long."""
-    text = repr(value)
+    """A user's value as a message shows it: text in quotes, other values as in JSON, never long."""
+    if isinstance(value, str):
+        visible = (mark if mark.isprintable() else ascii(mark)[1:-1] for mark in value[:60])
+        text = f"'{''.join(visible)}'"
+    elif isinstance(value, bool | list | dict | None):
+        text = json.dumps(value, ensure_ascii=False, skipkeys=True, default=str)
+    else:
+        text = repr(value)
     return text if len(text) <= 60 else f"{text[:57]}..."

@@ -5,7 +5,7 @@ sends `[1]` for a single value, and `1` for a list of one item. All of these are
 `"1"` and `true` are not accepted as whole numbers.
 """
 
-from itertools import chain
+from itertools import chain, islice
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
@@ -27,6 +27,8 @@ from rlcore.refusal import quoted
 MAX_SEED = 2**53 - 1  # The largest whole number that every JSON parser keeps exactly.
 MAX_REWARD = 1e12  # The squared return of the longest episode is still far from overflow.
 SUM_TOLERANCE = 1e-3  # Probabilities that sum to within this of 1 are normalised.
+
+_UNKNOWN_FIELDS_REPORTED = 10
 
 Item = TypeVar("Item")
 
@@ -100,7 +102,8 @@ Number = Annotated[float, Strict(), Scalar]
 Flag = Annotated[bool, Strict(), Scalar]
 Text = Annotated[str, Field(max_length=2000), Scalar]
 Name = Annotated[str, Field(min_length=1, max_length=100, pattern=r"^[^\x00-\x1f\x7f]*$"), Scalar]
-Many = Annotated[list[Item], Several]
+# A long list stops at its first error, because an error takes far more memory than an item.
+Many = Annotated[list[Item], Field(fail_fast=True), Several]
 Share = Annotated[float, Field(strict=True, ge=0, le=1), Scalar]
 Reward = Annotated[float, Field(strict=True, ge=-MAX_REWARD, le=MAX_REWARD), Scalar]
 Seed = Annotated[int, Field(strict=True, ge=0, le=MAX_SEED), Integral]
@@ -124,6 +127,10 @@ class Spec(BaseModel):
         if not isinstance(fields, dict):
             return fields
         known = cls.__pydantic_fields__
+        unknown = (name for name in fields if name not in known)
+        reported = set(islice(unknown, _UNKNOWN_FIELDS_REPORTED))
         return {
-            name: value for name, value in fields.items() if is_given(value) or name not in known
+            name: value
+            for name, value in fields.items()
+            if name in reported or (name in known and is_given(value))
         }

@@ -1,23 +1,18 @@
 """Reading request bodies and socket messages as JSON, within the limits on their size."""
 
 import codecs
-import re
 from collections.abc import AsyncIterator
 from typing import Any, TypeVar
 
-import numpy as np
 from pydantic_core import from_json
 from starlette.requests import ClientDisconnect, Request
 
 from app.settings import Settings
+from rlcore.json_size import json_size
 from rlcore.refusal import Refusal
 from rlcore.spec import Spec
 
 Asked = TypeVar("Asked", bound=Spec)
-
-_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
-_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
-_DEPTH_CHANGE = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 
 
 async def chunks(request: Request, settings: Settings, limit: str) -> AsyncIterator[bytes]:
@@ -30,7 +25,7 @@ async def chunks(request: Request, settings: Settings, limit: str) -> AsyncItera
         chunk, more = message.get("body", b""), message.get("more_body", False)
         size += len(chunk)
         known = max(size, int(request.headers.get("content-length", 0))) if more else size
-        settings.check(limit, known, "the body has at least {} bytes", "body_too_large")
+        settings.check(limit, known, "the upload has at least {} bytes", "body_too_large")
         yield chunk
 
 
@@ -46,7 +41,7 @@ def decode(body: bytes, settings: Settings) -> Any:
     try:
         return from_json(body.removeprefix(codecs.BOM_UTF8).strip() or b"null")
     except ValueError as error:
-        detail = f"the body is not JSON in UTF-8: {error}; check its quotes, commas and brackets"
+        detail = f"the text is not JSON in UTF-8: {error}; check its quotes, commas and brackets"
         raise Refusal("bad_json", detail) from None
 
 
@@ -61,8 +56,6 @@ def _check_shape(body: bytes, settings: Settings) -> None:
         and body.count(b"[") + body.count(b"{") <= settings.max_depth
     ):
         return
-    bare = _STRING.sub(b"", body)
-    changes = bare.translate(_DEPTH_CHANGE, _NOT_BRACKETS)
-    settings.check("max_values", bare.count(b",") + len(changes) // 2, "the body holds {} values")
-    depth = np.frombuffer(changes, np.int8).cumsum(dtype=np.int32).max(initial=0)
-    settings.check("max_depth", int(depth), "the body is nested {} deep")
+    values, depth = json_size(body)
+    settings.check("max_values", values, "the JSON holds {} values")
+    settings.check("max_depth", depth, "the JSON is nested {} deep")

@@ -75,7 +75,7 @@ class RequestContext:
                             began = asyncio.get_running_loop().time()
                         deadline.reschedule(began + _GRACE_SECONDS + size / _LEAST_BYTES_A_SECOND)
             except TimeoutError:
-                raise Refusal("too_slow", "the body stopped arriving; send it again") from None
+                raise Refusal("too_slow", "the upload stopped arriving; send it again") from None
             self._check_token()
             chunks[:] = [b"".join(chunks)]  # This frees the separate chunks.
             yield chunks[0]

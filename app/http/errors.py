@@ -138,7 +138,7 @@ def _explain(error: Mapping[str, Any]) -> tuple[str, FieldError]:
     cause = error.get("ctx", {}).get("error")
     if isinstance(cause, Refusal):
         return cause.code, FieldError(cause.field or field, cause.detail)
-    code, subject = "invalid_field", f"`{field}`" if field else "the body"
+    code, subject = "invalid_field", f"`{field}`" if field else "the JSON"
     if error["type"] == "extra_forbidden":
         code, detail = "unknown_field", f"unknown field {subject}"
     elif error["type"] == "missing":

@@ -20,7 +20,11 @@ from rlcore.worlds.compiler import World
 
 As = Annotated[
     Stated | None,
-    Query(alias="as", description="The body is a file that holds this. With `auto`, it must show."),
+    Query(
+        alias="as",
+        description="The body is a file that holds this. With `auto`, it must show. "
+        "By position, its columns are in the order of the actions, whatever their names.",
+    ),
 ]
 Gamma = Annotated[float | None, Query(ge=0, le=1, description="By default, the layout's.")]
 MaxSteps = Annotated[int | None, Query(ge=0, lt=2**31, description="By default, the layout's.")]
@@ -50,7 +54,7 @@ def posted_policy(
     for name in ("gamma", "max_steps"):
         if (value := getattr(query, name)) is not None:
             if getattr(spec, name) not in (None, value):
-                detail = f"the query and the body give different values of `{name}`; remove one"
+                detail = f"the query and the JSON give different values of `{name}`; remove one"
                 raise Refusal("invalid_field", detail, name)
             spec = spec.model_copy(update={name: value})
     return PostedPolicy(spec, notes)

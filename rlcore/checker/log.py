@@ -132,7 +132,7 @@ class UpdateLog(Spec):
     """The width of the Q-table. Needed only if the log does not take every action."""
     decimals: Annotated[int, Field(strict=True, ge=0, le=20), Integral] | None = None
     """What `q` was rounded to. By default, as many as the log shows, and at least 2."""
-    transitions: Annotated[list[Transition], Field(min_length=1), Several]
+    transitions: Annotated[list[Transition], Field(min_length=1, fail_fast=True), Several]
 
     def actions_taken(self) -> set[ActionName]:
         chosen = {

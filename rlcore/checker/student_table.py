@@ -16,8 +16,11 @@ from rlcore.checker.log import ActionName, StateName, UpdateLog
 from rlcore.checker.trajectory import Trajectory
 from rlcore.refusal import Refusal, quoted
 from rlcore.spec import numbers
+from rlcore.worlds.outcomes import MAX_ACTIONS
 
 Storage = Literal["kept", "reset_each_episode", "one_row"]
+
+_MOST_ENTRIES = 8_000_000
 
 
 class FirstTable(NamedTuple):
@@ -71,6 +74,10 @@ def given_table(log: UpdateLog, path: Trajectory) -> FirstTable:
     if missing := [position for position in sorted(needed) if rows[position] is None]:
         raise _bad_table(f"has no row for state {quoted(path.states[missing[0]])}")
     example = rows[0]
+    # A row may leave actions out, so a short log could stand for a very large table.
+    if len(example) > MAX_ACTIONS or len(rows) * len(example) > _MOST_ENTRIES:
+        limits = f"{MAX_ACTIONS:,} actions or {_MOST_ENTRIES:,} entries"
+        raise Refusal("too_large", f"`initial_q` has more than {limits}", "initial_q")
     if isinstance(example, dict):
         names = {str(action) for action in path.actions}
         actions = [*path.actions, *(name for name in example if str(name) not in names)]

@@ -8,7 +8,7 @@ import numpy as np
 
 from rlcore.arrays import Floats
 from rlcore.policy_files.contents import Contents, keyed_actions, keyed_entries, keyed_rows
-from rlcore.policy_files.labels import Label, bad_file, labels_of
+from rlcore.policy_files.labels import Label, bad_file, labels_of, or_by_position
 from rlcore.refusal import quoted
 from rlcore.spec import whole
 from rlcore.stopping import raise_if_stopped
@@ -86,7 +86,8 @@ def read_columns(
     header: Sequence[str],
     columns: Sequence[Sequence[str]],
     places: Sequence[int],
-    unit: str = "line",
+    unit: str,
+    by_position: bool,
 ) -> Contents:
     """`header` has a name for each column, which may be empty. `places` numbers the rows."""
     is_map = (len(places), len(columns)) == world.layout.shape
@@ -101,6 +102,8 @@ def read_columns(
     named = {meaning_of(name): by_name[name] for name in header if name not in names}
 
     label_columns = _label_columns(world, header, is_map, len(places))
+    if by_position and len(header) == len(names) and "s" in header:
+        label_columns = []  # That is south, and not the state.
     labels: list[Label] = []
     if label_columns:
         parts = zip(*(columns[at] for at in label_columns), strict=True)
@@ -113,6 +116,12 @@ def read_columns(
             return keyed_actions(world, labels, values[:, 0].tolist())
         return keyed_rows(world, labels, values)
 
+    if by_position:
+        others = [cells for at, cells in enumerate(columns) if at not in label_columns]
+        if len(others) != world.table.n_actions:
+            detail = f"to be read by position, the file needs {world.table.n_actions} columns"
+            raise bad_file(f"{detail} of values, and it has {len(others):,}")
+        return each_state(cells.table(others))
     if all(f"probability_{name}" in by_name for name in names):
         shares = cells.table([by_name[f"probability_{name}"] for name in names])
         return each_state(shares)._replace(form="probabilities")
@@ -176,8 +185,8 @@ def _value_columns(world: World, header: list[str], label_columns: list[int]) ->
     matches = [_NUMBERED_COLUMN.fullmatch(header[at]) for at in rest]
     numbered = {int(match[1]): at for match, at in zip(matches, rest, strict=True) if match}
     if len(numbered) < len(rest):
-        raise bad_file(
-            f"the file's columns are {', '.join(name[:40] for name in header[:12])}; "
-            f"name them {', '.join(world.layout.actions[:12])}, in any order"
-        )
+        found = f"the file's columns are {', '.join(name[:40] for name in header[:12])}"
+        fix = f"name them {', '.join(world.layout.actions[:12])}, in any order"
+        count = len(header) if len(header) == world.table.n_actions else len(rest)
+        raise bad_file(f"{found}; {fix}{or_by_position(world, count)}")
     return [numbered[number] for number in sorted(numbered)]

@@ -11,6 +11,7 @@ from rlcore.spec import numbers
 from rlcore.worlds.compiler import World
 
 Form = Literal["q", "probabilities", "actions"]
+FORMS: tuple[Form, ...] = ("q", "probabilities", "actions")
 
 
 class Contents(NamedTuple):

@@ -13,21 +13,37 @@ from rlcore.policy_files.labels import (
     labels_of,
     state_numbers,
 )
+from rlcore.policy_files.limits import check_count
 from rlcore.refusal import Refusal
 from rlcore.spec import numbers, scalar, whole
 from rlcore.worlds.compiler import World
 
 
-def read_document(document: Any, world: World, form: Form | None) -> Contents:
+def read_document(document: Any, world: World, form: Form | None, by_position: bool) -> Contents:
     """Lists of rows or of actions are returned as they are."""
+    if isinstance(document, dict | list):
+        check_count(world, len(document), "lines")
     if isinstance(document, dict) and document:
-        return _keyed(document, world, form)
+        return _keyed(_without_names(document) if by_position else document, world, form)
     if isinstance(document, list) and document and all(type(row) is dict for row in document):
         header = list(document[0])
+        check_count(world, len(header), "columns")
+        check_count(world, len(header) * len(document), "cells")  # A record may leave fields out.
         columns = [[row.get(name) for row in document] for name in header]
         cells = [["" if cell is None else str(cell) for cell in column] for column in columns]
-        return read_columns(world, header, cells, range(1, len(document) + 1), "record")
+        places = range(1, len(document) + 1)
+        return read_columns(world, header, cells, places, "record", by_position)
     return Contents(document)
+
+
+def _without_names(document: dict[str, Any]) -> dict[str, Any]:
+    """Rows that are keyed by action, as lists in the order of the first row's keys."""
+    names = next(iter(document.values()))
+    if not isinstance(names, dict):
+        return document
+    if not all(isinstance(row, dict) and row.keys() == names.keys() for row in document.values()):
+        raise bad_file("to be read by position, every state must list the same actions")
+    return {label: [row[name] for name in names] for label, row in document.items()}
 
 
 def is_keyed_table(document: dict[str, Any], world: World) -> bool:
@@ -47,6 +63,7 @@ def _keyed(document: dict[str, Any], world: World, form: Form | None) -> Content
         values = list(map(scalar, values))  # R writes a single value as a list.
     if not any(isinstance(row, list) for row in values):
         return _single_values(labels, values, world, form)
+    check_count(world, len(values) * world.table.n_actions, "numbers")
     blank = [None] * world.table.n_actions
     return keyed_rows(world, labels, numbers([blank if row is None else row for row in values]))
 
@@ -54,6 +71,7 @@ def _keyed(document: dict[str, Any], world: World, form: Form | None) -> Content
 def _dict_of_dicts(labels: list[Label], rows: list[Any], world: World) -> Contents:
     if not all(isinstance(row, dict) for row in rows) or not any(rows):
         raise bad_file("each state needs an object that gives the values of its actions")
+    check_count(world, sum(map(len, rows)), "numbers")
     outer = [label for label, row in zip(labels, rows, strict=True) for _ in row]
     inner = labels_of([key for row in rows for key in row])
     values = [value for row in rows for value in row.values()]

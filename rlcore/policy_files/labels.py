@@ -14,6 +14,7 @@ Label = tuple[str, ...]  # `"(2, 3)"` and `"2,3"` are both `("2", "3")`.
 
 _SEPARATOR = re.compile(r"""np\.\w+\(|[\s,;:|()\[\]'"]|(?<=\d)[_-](?=\d)|(?<=\d)\.0+\b""")
 _EXPONENT = re.compile(r"\b\d(\.\d+)?e\+0\d\b")  # As numpy.savetxt writes a whole number.
+_LONGEST_LABEL = 300
 
 
 def bad_file(detail: str) -> Refusal:
@@ -24,9 +25,26 @@ def ambiguous_file(detail: str) -> Refusal:
     return Refusal("ambiguous_policy", detail)
 
 
+def cut_short() -> Refusal:
+    return bad_file(
+        "the table was printed with `...` in place of some of its values; save all of it, "
+        "with numpy.save or to_csv"
+    )
+
+
+def or_by_position(world: World, n_columns: int) -> str:
+    """The end of a refusal of unknown names, if there are as many of them as there are actions."""
+    if n_columns != world.table.n_actions:
+        return ""
+    return (
+        "; if they are already in that order, give `as` (in the command, --as) the value "
+        "q_by_position or probabilities_by_position"
+    )
+
+
 def label_of(text: object) -> Label:
     text = str(text)
-    if text.isdecimal():
+    if text.isdecimal() or len(text) > _LONGEST_LABEL:
         return (text,)
     text = _EXPONENT.sub(lambda number: str(whole(float(number[0]))), text.lower())
     return tuple(filter(None, _SEPARATOR.split(text)))
@@ -58,6 +76,7 @@ def action_numbers(world: World, labels: Sequence[Label]) -> Longs:
         raise bad_file(
             f"the file lists action {_first_unknown(labels, names, len(names))}; the actions are "
             f"0 to {len(names) - 1}, or {', '.join(names[:12])}"
+            + or_by_position(world, len(set(labels)))
         )
     return found
 

@@ -12,22 +12,26 @@ from pydantic_core import from_json
 
 from rlcore.arrays import Bools, Floats
 from rlcore.exact.evaluation.request import EvaluationSpec
-from rlcore.policy_files.contents import Contents, Form
+from rlcore.json_size import json_size
+from rlcore.policy_files.contents import FORMS, Contents, Form
 from rlcore.policy_files.documents import is_keyed_table, read_document
 from rlcore.policy_files.labels import ambiguous_file, bad_file
+from rlcore.policy_files.limits import check_count, limit
+from rlcore.policy_files.numpy_files import NPY_START, NPZ_START, read_npy, read_npz
+from rlcore.policy_files.printed import read_printed
 from rlcore.policy_files.text import read_text
 from rlcore.refusal import Refusal
 from rlcore.spec import SUM_TOLERANCE
 from rlcore.worlds.compiler import World
 from rlcore.worlds.table import TransitionTable
 
-# What a file holds. "auto" says only that the bytes are a file, and not a request.
-Stated = Literal[Form, "auto"]
+# What a file holds. "auto" says only that the bytes are a file, and not a request. By position,
+# the columns are in the order of the actions, whatever the file calls them.
+Stated = Literal[Form, "auto", "q_by_position", "probabilities_by_position"]
 
-_FORMS: tuple[Form, ...] = ("q", "probabilities", "actions")
 # Only the server's own responses have these fields, and a saved response is a file.
 _RESPONSE_FIELDS = {"arrows", "notes", "variant", "at"}
-_SPARE_BYTES, _BYTES_FOR_EACH_ENTRY = 100_000, 250
+_MAY_BE_PRINTED = re.compile(r"\s*(?:\(|[^\n]{0,200}[\[{])")
 
 
 class PostedPolicy(NamedTuple):
@@ -41,11 +45,11 @@ def read_policy(
     stated: Stated | None = None,
     parse_json: Callable[[bytes], Any] = from_json,
 ) -> PostedPolicy:
-    """Read a request to evaluate a policy, or a policy's file in JSON, text or `.npy`.
+    """Read a request to evaluate a policy, or a policy's file in JSON, text, `.npy` or `.npz`.
 
     A request may have options such as `gamma`. Of a file, only the policy is used.
     """
-    form = None if stated == "auto" else stated
+    form, _ = _meaning(stated)
     try:
         contents, options = _read(data, world, stated, parse_json)
         if contents is not None:
@@ -61,51 +65,60 @@ def read_policy(
     return PostedPolicy(EvaluationSpec.model_validate(options | {form: values}), notes)
 
 
+def _meaning(stated: Stated | None) -> tuple[Form | None, bool]:
+    """The form that was stated, if any, and whether its columns are to be read by position."""
+    name, by_position, _ = (stated or "").partition("_by_position")
+    return next((form for form in FORMS if form == name), None), bool(by_position)
+
+
 def _read(
     data: bytes, world: World, stated: Stated | None, parse_json: Callable[[bytes], Any]
 ) -> tuple[Contents | None, Any]:
     """The policy, and the request's other fields. An ordinary request is all fields."""
-    if data.startswith(b"\x93NUMPY"):
-        return Contents(_array(data)), {}
+    check_count(world, len(data), "bytes")
+    if data.startswith(NPY_START):
+        return Contents(read_npy(io.BytesIO(data), world)), {}
+    if data.startswith(NPZ_START):
+        return read_npz(data, world), {}
     if re.match(rb"\s*[\[{][^\0]", data) and data.isascii():  # This spares two large copies.
-        return _from_json(parse_json(data), world, stated)
+        return _from_document(_parse(data, world, parse_json), world, stated)
     text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in text:
         raise bad_file("the file is not text; save it as CSV, as JSON or with numpy.save")
     if re.match(r"\s*[\[{]", text):
-        return _from_json(parse_json(text.encode()), world, stated)
+        return _from_document(_parse(text.encode(), world, parse_json), world, stated)
     if stated is None and text.strip() in ("", "null"):
         return None, {}
-    if re.search(r'^[ \t]*(\{|\[[\["])', text[:10_000], re.MULTILINE):
-        raise bad_file("the file has other text before its JSON; remove that text")
-    most = _SPARE_BYTES + _BYTES_FOR_EACH_ENTRY * world.table.n_states * world.table.n_actions
-    if len(text) > most:
-        detail = f"the file has {len(text):,} characters; the limit for this layout is {most:,}"
-        raise Refusal("too_large", detail)
-    return read_text(text, world), {}
+    if _MAY_BE_PRINTED.match(text) and (printed := read_printed(text, world)) is not None:
+        return _from_document(printed, world, stated)
+    if re.search(r'^[ \t]*(\{|\[[\["])|=\s*(\{|\[\[)', text[:10_000], re.MULTILINE):
+        raise bad_file("the file has other text before its JSON or its brackets; remove that text")
+    return read_text(text, world, by_position=_meaning(stated)[1]), {}
 
 
-def _array(data: bytes) -> Any:
-    file = io.BytesIO(data)
+def _parse(data: bytes, world: World, parse_json: Callable[[bytes], Any]) -> Any:
+    """Parse a text that opens with a bracket: JSON, or else what Python prints."""
+    if len(data) > limit(world, "values"):
+        check_count(world, json_size(data).values, "values")
     try:
-        old = np.lib.format.read_magic(file) == (1, 0)
-        read = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
-        shape, _, dtype = read(file)
-        # numpy reserves the memory that the header asks for before it reads the values.
-        if dtype.kind in "biufU" and math.prod(shape) * max(dtype.itemsize, 1) <= len(data):
-            return np.load(io.BytesIO(data))
-    except ValueError:
-        pass
-    raise bad_file("the .npy file is cut short, or holds objects; save a plain array of numbers")
+        return parse_json(data)
+    except ValueError as error:
+        is_too_large = isinstance(error, Refusal) and error.code == "too_large"
+        is_json = re.match(rb'\s*\{\s*"', data)  # Python prints single quotes.
+        if is_too_large or is_json or (printed := read_printed(data.decode(), world)) is None:
+            raise
+        return printed
 
 
-def _from_json(document: Any, world: World, stated: Stated | None) -> tuple[Contents | None, Any]:
-    form = None if stated == "auto" else stated
+def _from_document(
+    document: Any, world: World, stated: Stated | None
+) -> tuple[Contents | None, Any]:
+    form, by_position = _meaning(stated)
     if not isinstance(document, dict):
-        return read_document(document, world, form), {}
-    given = [name for name in _FORMS if document.get(name) is not None]
+        return read_document(document, world, form, by_position), {}
+    given = [name for name in FORMS if document.get(name) is not None]
     if not given and is_keyed_table(document, world):
-        return read_document(document, world, form), {}
+        return read_document(document, world, form, by_position), {}
     is_response = bool(document.keys() & _RESPONSE_FIELDS)
     if is_response and given == ["probabilities", "actions"]:
         given = ["probabilities"]  # A stochastic policy's `actions` are only its likeliest.
@@ -114,7 +127,7 @@ def _from_json(document: Any, world: World, stated: Stated | None) -> tuple[Cont
         if stated is None:
             return None, document
         raise bad_file("the file must hold exactly one of `q`, `probabilities` and `actions`")
-    contents = read_document(document[given[0]], world, form or given[0])
+    contents = read_document(document[given[0]], world, form or given[0], by_position)
     options = {} if is_file else {k: v for k, v in document.items() if k != given[0]}
     return contents._replace(form=given[0]), options
 
@@ -131,6 +144,12 @@ def _form_of(values: Any, world: World) -> Form:
     shape = _shape_of(values)
     if 0 in shape:
         raise bad_file("the file holds no values")
+    if (
+        world.grid is None
+        and _spans_the_states(shape, world)
+        and shape[-1] != world.table.n_actions
+    ):
+        return "actions"
     is_rows = shape[-1:] == (world.table.n_actions,) and shape[0] == world.table.n_states > 1
     if len(shape) < 2 or (
         len(shape) == 2 and not is_rows and (1 in shape or shape == world.layout.shape)
@@ -155,12 +174,24 @@ def _form_of(values: Any, world: World) -> Form:
 def _completed(contents: Contents, form: Form, world: World) -> tuple[Any, list[str]]:
     """The values as the spec takes them: with one entry or row for each state."""
     values, notes, shape = contents.values, list(contents.notes), _shape_of(contents.values)
+    axes = shape if form == "actions" else shape[:-1]
     if len(shape) == 3 and shape[:2] == world.layout.shape and world.grid is not None:
         values = _joined(values)
+    elif world.grid is None and _spans_the_states(axes, world):
+        for _ in axes[1:]:
+            values = _joined(values)
+        notes.append(
+            f"The table's axes of {' × '.join(map(str, axes))} were read as the state, in "
+            "row-major order: the last of them changes fastest."
+        )
     elif form == "actions" and len(shape) == 2:
         if 1 not in shape and shape != world.layout.shape:
             raise bad_file(f"the file has {shape[0]} rows of {shape[1]}, not one action a state")
         values = _joined(values)
+    elif len(shape) > 2 and shape[-1] > 1:  # R may put each number in a list of its own.
+        states = world.layout.shape if world.grid else (world.table.n_states,)
+        expected = (*(states or ()), *([] if form == "actions" else [world.table.n_actions]))
+        raise bad_file(f"the table has the shape {shape}, and the layout needs {expected}")
     if form == "q" and contents.unlisted is not None:
         notes += _fill_unlisted(values, contents.unlisted, world.table)
     if isinstance(values, np.ndarray) and (form == "actions" or values.dtype.kind not in "iuf"):
@@ -168,6 +199,12 @@ def _completed(contents: Contents, form: Form, world: World) -> tuple[Any, list[
     if form == "actions" and isinstance(values, list):
         values = [None if action != action else action for action in values]  # NaN is a blank.
     return values, notes
+
+
+def _spans_the_states(axes: tuple[int, ...], world: World) -> bool:
+    """Whether these are several axes, one for each feature of a state, with an entry for each."""
+    is_drawn = axes == world.layout.shape
+    return math.prod(axes) == world.table.n_states > max(axes, default=1) and not is_drawn
 
 
 def _joined(rows: Any) -> Any:

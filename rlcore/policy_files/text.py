@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 import numpy as np
 
@@ -16,7 +16,8 @@ from rlcore.policy_files.columns import (
     read_columns,
 )
 from rlcore.policy_files.contents import Contents
-from rlcore.policy_files.labels import ambiguous_file, bad_file
+from rlcore.policy_files.labels import ambiguous_file, bad_file, cut_short
+from rlcore.policy_files.limits import check_count, limit
 from rlcore.stopping import raise_if_stopped
 from rlcore.worlds.compiler import World
 
@@ -27,16 +28,38 @@ _AS_ARROWS = str.maketrans(
     dict(zip("^v<>", "↑↓←→", strict=True)) | {mark: arms for arms, mark in BRANCHES.items()}
 )
 _LINES_SAMPLED = 1000
+_LINE_ENDS = "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"  # `str.splitlines` splits at these.
+_FILLED_LINE = re.compile(f"\\S[^{_LINE_ENDS}]*")
+_WORD = re.compile(r"\S+")
+_ARROW_CELL = re.compile(r"[^\s,;|]+")
 
 
-def read_text(text: str, world: World) -> Contents:
+def read_text(text: str, world: World, by_position: bool) -> Contents:
+    check_count(world, len(text), "characters")
+    _check_lines(text, world)
     if (drawn := _read_arrows(text, world)) is not None:
         return drawn
-    header, rows, notes = _header_and_body(_split(text), world)
+    header, rows, notes = _header_and_body(_split(text, world), world)
+    # Empty rows may differ in length, and the columns are filled up to the longest row.
+    check_count(world, len(rows) * max(len(cells) for _, cells in rows), "cells")
     columns = list(zip_longest(*(cells for _, cells in rows), fillvalue=""))
     header = [""] * (len(columns) - len(header)) + header  # R gives its row labels no name.
-    found = read_columns(world, header[: len(columns)], columns, [line for line, _ in rows])
+    lines = [line for line, _ in rows]
+    found = read_columns(world, header[: len(columns)], columns, lines, "line", by_position)
     return found._replace(notes=(*notes, *found.notes))
+
+
+def _check_lines(text: str, world: World) -> None:
+    """A line may end in up to three characters, or have an empty line after it."""
+    most, line_ends = limit(world, "lines"), sum(map(text.count, _LINE_ENDS))
+    check_count(world, line_ends // 4, "lines")
+    if line_ends > most:
+        check_count(world, _matches(_FILLED_LINE, text, most), "lines")
+
+
+def _matches(pattern: re.Pattern[str], text: str, most: int) -> int:
+    """How often the pattern occurs. Counting stops once that is more than `most`."""
+    return sum(1 for _ in islice(pattern.finditer(text), most + 1))
 
 
 def _read_arrows(text: str, world: World) -> Contents | None:
@@ -46,10 +69,14 @@ def _read_arrows(text: str, world: World) -> Contents | None:
     ):
         return None
     width = world.grid.width
-    spaced = [words for line in text.splitlines() if (words := re.findall(r"[^\s,;|]+", line))]
-    rows = [words if len(words) == width else list("".join(words)) for words in spaced]
-    if {len(row) for row in rows} != {width}:
-        return None
+    rows: list[list[str]] = []
+    for line in text.splitlines():
+        if len(line) > 30 * width + 1000 or len(rows) * width > limit(world, "columns"):
+            return None
+        if words := _ARROW_CELL.findall(line):
+            rows.append(words if len(words) == width else list("".join(words)))
+            if len(rows[-1]) != width:
+                return None
     marks, cells = np.unique([cell[:9] for row in rows for cell in row], return_inverse=True)
     arrows = [ARROWS[name] for name in world.layout.actions]
     taken = np.array([[a in mark.translate(_AS_ARROWS) for a in arrows] for mark in marks])[cells]
@@ -59,7 +86,7 @@ def _read_arrows(text: str, world: World) -> Contents | None:
     return Contents(np.where(taken.any(axis=1), taken.argmax(axis=1), -1), "actions")
 
 
-def _split(text: str) -> list[Row]:
+def _split(text: str, world: World) -> list[Row]:
     numbered = enumerate(text.replace("−", "-").splitlines(), 1)
     # numpy begins its header with "# ", and Excel may begin a file by naming its separator.
     lines = [(n, line.removeprefix("# ")) for n, line in numbered if line.strip()]
@@ -68,11 +95,17 @@ def _split(text: str) -> list[Row]:
     # A comma comes last, because beside any other separator it is a decimal comma.
     usual = (mark for mark in ";|\t," if 2 * sum(mark in line for line in sample) > len(sample))
     separator = next(usual, None)
+    most_cells, most_columns = limit(world, "cells"), limit(world, "columns")
+    if len(text) > most_cells:
+        count = text.count(separator) if separator else _matches(_WORD, text, most_cells)
+        check_count(world, count, "cells")
     rows: list[Row] = []
     for number, line in lines:
         if number % _LINES_SAMPLED == 0:
             raise_if_stopped()
-        cells = line.split(separator)
+        cells = line.split(separator, most_columns)
+        if len(cells) > most_columns:
+            check_count(world, len(cells), "columns")
         if '"' in line:
             line = line if separator else " ".join(cells)
             try:
@@ -107,6 +140,8 @@ def _header_and_body(rows: list[Row], world: World) -> tuple[list[str], list[Row
     if not any(any(cells) for _, cells in found):
         raise bad_file("the file holds no rows of numbers or actions")
     body = [(line, cells) for line, cells in rows if found[0][0] <= line <= found[-1][0]]
+    if any("..." in cells or ".." in cells for _, cells in body):  # As pandas prints a long table.
+        raise cut_short()
     width = len(body[0][1])
     for line, cells in body:
         if len(cells) != width and any(cells):

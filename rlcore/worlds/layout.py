@@ -63,6 +63,7 @@ _TABLE_FIELDS = {"table", "start", "goals", "state_names", "cells", "coordinates
 _LABELS = {"name", "description", "base"}
 
 TileReward = Literal["replace", "add", "exit"]
+Row = Annotated[str, Scalar]
 Push = Annotated[int, Field(strict=True, ge=-1000, le=1000), Integral]
 Coordinate = Annotated[int, Field(strict=True, ge=0, le=9999), Integral]
 DrawnCell = Annotated[list[Coordinate], Field(min_length=2, max_length=2)]
@@ -85,10 +86,10 @@ class Layout(Spec):
     description: Text | None = None
     base: Name | None = None
     """The id of another layout. Each field that is not given here is taken from it."""
-    grid: Annotated[list[Annotated[str, Scalar]], Field(min_length=1), Several] | None = None
+    grid: Annotated[list[Row], Field(min_length=1, fail_fast=True), Several] | None = None
     """Rows of symbols: `.` floor, `S` start, `#` wall, `G` goal, `X` trap, `C` cliff, `K` key,
     `D` door, `$` coin."""
-    tiles: Annotated[dict[Symbol, Tile], Field(max_length=200)] = Field({})
+    tiles: Annotated[dict[Symbol, Tile], Field(max_length=200, fail_fast=True)] = Field({})
     """More symbols. An entry replaces the whole entry that the symbol had before."""
     step_reward: Reward = -0.04
     """The reward of a move that no other rule gives a reward."""

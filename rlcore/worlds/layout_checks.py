@@ -72,5 +72,5 @@ def check_routes_stay_open(tiles: dict[str, Tile], moves: list[str], wind: list[
         raise Refusal("bad_family", detail, "action_names")
     for symbol in ".#XSG":
         if tiles[symbol].kind != (kind := DEFAULT_TILES[symbol].kind):
-            detail = f"in a family, {symbol!r} is a {kind}; change only its reward"
+            detail = f"in a family, {quoted(symbol)} is a {kind}; change only its reward"
             raise Refusal("bad_family", detail, f"tiles.{symbol}")

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from rlcore.arrays import Bools, Ints
-from rlcore.refusal import Refusal
+from rlcore.refusal import Refusal, quoted
 from rlcore.spec import Reward, Scalar, Spec, Whole
 
 Kind = Literal["floor", "start", "wall", "goal", "trap", "cliff", "teleport", "key", "coin", "door"]
@@ -71,7 +71,8 @@ def check_grid(rows: list[str], tiles: dict[str, Tile]) -> None:
         first = min(map(cells.index, list(unknown)[:100]))
         raise Refusal(
             "unknown_symbol",
-            f"unknown symbol {cells[first]!r} at row {first // width}, column {first % width}; "
+            f"unknown symbol {quoted(cells[first])} at row {first // width}, "
+            f"column {first % width}; "
             f"define it in `tiles`, or use one of {' '.join(tiles)}",
             "grid",
         )
@@ -84,8 +85,9 @@ def check_grid(rows: list[str], tiles: dict[str, Tile]) -> None:
         if (key := tiles[symbol].opened_by) is not None and key not in keys:
             at = cells.index(symbol)
             detail = (
-                f"the door {symbol!r} at row {at // width}, column {at % width} needs the key "
-                f"{key!r}, and the grid has no such key; add one, or redefine {symbol!r}"
+                f"the door {quoted(symbol)} at row {at // width}, column {at % width} needs the key "
+                f"{quoted(key)}, and the grid has no such key; add one, "
+                f"or redefine {quoted(symbol)}"
             )
             raise Refusal("no_key", detail, "grid")
 
@@ -95,7 +97,7 @@ def _check_teleport(symbol: str, to: list[int], rows: list[str], tiles: dict[str
     kind = tiles[rows[to[0]][to[1]]].kind if inside else None
     if kind in (None, "wall", "door"):
         place = f"a {kind}" if inside else f"outside the {len(rows)}×{len(rows[0])} grid"
-        detail = f"teleport {symbol!r} leads to {to}, which is {place}; choose an open cell"
+        detail = f"teleport {quoted(symbol)} leads to {to}, which is {place}; choose an open cell"
         raise Refusal("bad_teleport", detail, f"tiles.{symbol}.to")
 
 

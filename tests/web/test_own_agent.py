@@ -5,6 +5,9 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from tests.app.calls import new_layout
+from tests.server import ROOT
+
 ROUTE = ["up", "up", "right", "right", "right"]  # The best route through trap-4x3.
 # A Q-table for the corridor S.G that goes right in state 0, and left in state 1.
 BACK_AND_FORTH = "0,0,0,0.5\n0,0,0.25,0\n0,0,0,0\n"
@@ -133,3 +136,15 @@ def test_a_session_and_its_snapshots_follow_a_changing_world(tab, api, corridor)
     expect(tab.page.locator(".walls")).to_have_count(3)  # The episode, the visits and the snapshot.
     tab.page.get_by_role("slider").press("Home")
     expect(tab.page.locator(".walls")).to_have_count(2)
+
+
+def test_a_file_with_its_own_names_for_actions_is_graded_once_the_form_says_how(tab, api):
+    files = ROOT / "tests" / "app" / "layouts" / "policy_files"
+    tab.visit(f"grade?layout={new_layout(api, grid=['S.G'])}")
+    tab.expected_statuses = {422}
+    tab.page.locator("[type=file]").set_input_files(files / "q-own-action-names.csv")
+    tab.press("Grade")
+    expect(tab.error("as")).to_contain_text("choose here to read them by position")
+    tab.choose("as", "q_by_position")
+    tab.press("Grade")
+    expect(tab.statistic("From the start")).to_have_text("optimal")

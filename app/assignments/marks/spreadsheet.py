@@ -55,11 +55,11 @@ def read_spreadsheet(data: bytes) -> Spreadsheet:
     encoded = text.encode(encoding, "replace")
     if "\0" in text or not data.endswith(encoded):
         raise bad_gradebook("the gradebook is not a CSV file; export or save it as CSV")
-    if sum(map(text.count, _DELIMITERS + "\r\n")) > _MOST_CELLS:
+    if max(sum(map(text.count, _DELIMITERS + "\r\n")), text.count('"') // 2) > _MOST_CELLS:
         raise Refusal("too_large", f"the gradebook has more than {_MOST_CELLS:,} cells")
     unquoted = re.sub(r'"[^"]*"', "", text)
     # A decimal comma, or the comma in "Surname, Name", is no sign of the delimiter.
-    lines = [line for line in unquoted.splitlines() if line.strip()]
+    lines = [line for line in re.split("[\r\n]", unquoted) if line.strip()]
     delimiter = max(_DELIMITERS[::-1], key=lambda each: _support(each, lines))
     mark = data[: len(data) - len(encoded)]
     return Spreadsheet(text, encoding, mark, delimiter, _rows(text, delimiter))

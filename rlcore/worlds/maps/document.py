@@ -1,27 +1,28 @@
 """A file in JSON: a list of rows, or a whole layout."""
 
 import re
-from collections.abc import Callable
 from typing import Any
 
 from pydantic_core import from_json
 
+from rlcore.json_size import json_size
 from rlcore.refusal import Refusal, quoted
 from rlcore.spec import scalar, several, whole
+from rlcore.worlds.maps.drawing import too_long
 from rlcore.worlds.maps.not_a_map import not_a_map
 from rlcore.worlds.maps.symbols import BLANK, Rows
-from rlcore.worlds.tables.long_json import parse_layout_json
+from rlcore.worlds.tables.long_json import PIECE_BYTES, parse_layout_json
 
 OPENS_AS_JSON = re.compile(r'\s*(?:\{\s*["\'“}]|\[\s*["\'“\[\]{])')
 
 
-def read_fields(
-    text: str, check_length: Callable[[str], None], max_outcomes: int
-) -> dict[str, Any]:
-    """A layout's unchecked fields. `check_length` sees each part before it is parsed."""
+def read_fields(text: str, max_cells: int, max_outcomes: int) -> dict[str, Any]:
+    """A layout's unchecked fields."""
+    most_values = max(4 * max_cells, PIECE_BYTES) + 10_000
 
     def parse(part: bytes) -> Any:
-        check_length(part.decode())
+        if len(part) > most_values and json_size(part).values > most_values:
+            raise too_long(max_cells)
         try:
             return from_json(part)
         except ValueError as error:

@@ -21,6 +21,8 @@ _SIZE_LINE = re.compile(
     r"(?P<above>\s*|[^\n]+\n[,; \r]*\n)"  # Blank lines, or a title.
     r'"?(\d{1,6})"? *[,;x×\t ] *"?(\d{1,6})"?[,;\t ]*(?:\r\n|\r|\n)'
 )
+_LINE_ENDS = "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"
+_SEPARATORS = ",;\t \xa0"
 _ODD_SPACES = str.maketrans(dict.fromkeys("\xa0\u2007\u202f\u3000", BLANK))
 
 
@@ -37,8 +39,23 @@ def check_size(cells: int, max_cells: int) -> None:
         raise Refusal("too_large", detail)
 
 
+def too_long(max_cells: int) -> Refusal:
+    detail = f"the file is too long for a map of {max_cells:,} cells, the limit; use a smaller one"
+    return Refusal("too_large", detail)
+
+
+def _check_length(text: str, max_cells: int) -> None:
+    """Each line and cell may become a Python object, so count them before splitting."""
+    if len(text) > max_cells:
+        lines = sum(map(text.count, _LINE_ENDS)) - text.count("\r\n")
+        cells = lines + sum(map(text.count, _SEPARATORS))
+        if lines > max_cells + 10_000 or cells > 4 * max_cells + 10_000:
+            raise too_long(max_cells)
+
+
 def read_drawing(text: str, format: Format | None, symbols: Symbols, max_cells: int) -> Drawing:
     """Read any format but JSON."""
+    _check_length(text, max_cells)
     if format == "movingai" or (format is None and text.lstrip()[:11].lower() == "type octile"):
         return _moving_ai(text, max_cells)
     if is_mostly_words(text, symbols):

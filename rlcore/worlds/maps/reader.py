@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import partial
 from pathlib import PureWindowsPath
 from typing import Any
 
@@ -18,13 +17,11 @@ from rlcore.worlds.maps.drawing import Drawing, check_size, read_drawing
 from rlcore.worlds.maps.options import MapOptions
 from rlcore.worlds.maps.symbols import Symbols
 from rlcore.worlds.tables.csv_file import read_csv_table
-from rlcore.worlds.tables.csv_header import Header, find_header
-from rlcore.worlds.tables.long_json import PIECE_BYTES
+from rlcore.worlds.tables.csv_header import Header, find_header, lacks_header
 from rlcore.worlds.tiles import DEFAULT_TILES, Kind
 
 _BEGINNING = 20_000  # This many bytes or characters are enough to recognise a file's format.
 _FENCE = re.compile(r"^```[a-z]*\r?$", re.MULTILINE)  # A map copied from Markdown has these lines.
-_SEPARATORS = ",;\t \n\r\v\f\x1c\x1d\x1e\x85\xa0\u2028\u2029"
 _CELL = re.compile(r"[\[(]?\s*(\d{1,9})\s*,\s*(\d{1,9})\s*[\])]?")
 
 
@@ -37,7 +34,7 @@ def read_map(
 ) -> Layout:
     """The layout that a file describes, with `base` filled in. Invalid input raises `Refusal`."""
     if not data:
-        raise Refusal("bad_map", "the body is empty; send the map file's bytes as the body")
+        raise Refusal("bad_map", "the file is empty")
     text = _decode(data)
     if "\0" in text:
         detail = (
@@ -80,8 +77,11 @@ def _table_header(text: str, options: MapOptions) -> Header | None:
     if not required and (is_map or _is_json(text, options)):
         return None
     header = find_header(text[:_BEGINNING], options.columns, required)
-    if header is None and required:
-        detail = "a table needs a header, such as state,action,next_state,probability,reward"
+    if header is None and (required or (not options.base and lacks_header(text[:_BEGINNING]))):
+        detail = (
+            "a table of transitions needs a header; add a first line that names its columns, "
+            "such as state,action,next_state,probability,reward"
+        )
         raise Refusal("bad_table", detail)
     return header
 
@@ -109,9 +109,8 @@ def _map_fields(
     text: str, options: MapOptions, base: Layout | None, max_cells: int, max_outcomes: int
 ) -> tuple[dict[str, Any], Layout | None]:
     """The fields of a layout that a map or a JSON file gives, and the layout's base."""
-    check_part = partial(_check_length, max_cells=max(max_cells, PIECE_BYTES))
     is_json = _is_json(text, options)
-    fields = read_fields(text, check_part, max_outcomes) if is_json else {}
+    fields = read_fields(text, max_cells, max_outcomes) if is_json else {}
     grid = fields.pop("grid", None)
     # A layout that names a base is not checked as a whole, so its grid can be added later.
     settings = Layout.model_validate(fields | {"base": fields.get("base") or "pending"})
@@ -120,7 +119,6 @@ def _map_fields(
     symbols = Symbols(DEFAULT_TILES | (base.tiles if base else {}) | settings.tiles, options.legend)
 
     if not is_json:
-        _check_length(text, max_cells)
         drawing = read_drawing(text, options.format, symbols, max_cells)
     elif grid is not None:
         drawing = Drawing("json", read_rows(grid))
@@ -133,14 +131,6 @@ def _map_fields(
     _mark(rows, "goal", options.goal, symbols)
     drawn = {"grid": rows, "tiles": settings.tiles | symbols.new_tiles}
     return settings.given() | _labels(drawing.title, drawing.remarks) | drawn, base
-
-
-def _check_length(text: str, max_cells: int) -> None:
-    # Each separator may become a Python object, so they are counted before the text is split.
-    most = 4 * max_cells + 10_000
-    if len(text) > most and sum(map(text.count, _SEPARATORS)) > most:
-        detail = f"the file is too long for a map of {max_cells:,} cells, the limit"
-        raise Refusal("too_large", f"{detail}; use a smaller one")
 
 
 def _refuse_options(options: MapOptions, names: list[str], kind_of_file: str) -> None:

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -28,6 +28,7 @@ from rlcore.worlds.tables.transitions import Transitions, bad_table, checked_out
 
 _CHUNK_ROWS = 500  # Larger chunks are slower, because the garbage collector visits every row.
 _TEXT_PIECE = 2**20
+_PIECES_IN_A_CHUNK = 3
 _WHOLE_NUMBER = re.compile(r"-?[0-9]{1,15}")
 _NO_VALUE = re.compile(r"nan|n/?a|null|-?inf(inity)?|#.+[!?]|#n/a", re.IGNORECASE)
 _NAME = re.compile(r"[^\x00-\x1f\x7f]{1,100}")
@@ -151,8 +152,8 @@ def _read_columns(
     """Each column by its meaning, with codes for states and actions, and the rows' numbers."""
     parts = defaultdict[str, list[NDArray[Any]]](list)
     decimal_comma, n_rows = False, 0
-    for numbers, columns in _chunks(text, header, max(positions.values()) + 1):
-        raise_if_stopped()
+    max_rows = 2 * max_outcomes + _CHUNK_ROWS  # An empty line may follow each row.
+    for numbers, columns in _chunks(text, header, max(positions.values()) + 1, max_rows):
         cells: dict[str, Sequence[str]] = {"action": ["0"] * len(numbers)}
         cells["probability"] = ["1"] * len(numbers)
         cells |= {meaning: columns[at] for meaning, at in positions.items()}
@@ -179,14 +180,28 @@ def _read_columns(
 
 
 def _chunks(
-    text: str, header: Header, needed: int
+    text: str, header: Header, needed: int, max_rows: int
 ) -> Iterator[tuple[Longs, list[tuple[str, ...]]]]:
     """A few hundred rows at a time: their numbers, counted from 1, and their cells by column."""
-    lines = islice(chain.from_iterable(_pieces(text)), header.line + 1, None)
-    reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True)
     first, width = header.line + 2, len(header.names)
+
+    def short_pieces() -> Iterator[io.StringIO]:
+        """Each cell of a chunk becomes an object, so the text of one chunk is limited."""
+        chunk_starts = deque[int](maxlen=_PIECES_IN_A_CHUNK)
+        for piece in _pieces(text):
+            if chunk_starts.count(first) == _PIECES_IN_A_CHUNK:
+                detail = f"the rows after row {first - 1:,} are far too long; is a quote left open?"
+                raise bad_table(detail, None)
+            chunk_starts.append(first)
+            yield piece
+
+    lines = islice(chain.from_iterable(short_pieces()), header.line + 1, None)
+    reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True)
     try:
         while rows := list(islice(reader, _CHUNK_ROWS)):
+            raise_if_stopped()
+            if first > max_rows:
+                raise Refusal("too_large", f"the file has more than {max_rows:,} lines")
             numbers, first = np.arange(first, first + len(rows)), first + len(rows)
             if set(map(len, rows)) != {width} or not all(map(str.strip, map("".join, rows))):
                 filled = [at for at, row in enumerate(rows) if "".join(row).strip()]

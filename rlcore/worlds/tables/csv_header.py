@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ USUAL_NAMES = {
 _MEANINGS = {name: meaning for meaning, names in USUAL_NAMES.items() for name in names.split()}
 _DELIMITERS = ",;\t| "
 _LINES_SEARCHED = 20
+_PROBABILITY = re.compile(r"1([.,]0*)?|0?[.,]\d+")
 
 
 class Header(NamedTuple):
@@ -57,6 +59,32 @@ def find_header(beginning: str, columns: str | None, required: bool) -> Header |
     if required or (long_names >= 2 and best.delimiter != " "):
         return best
     return next((header for header in candidates if _is_above_numbers(header, lines)), None)
+
+
+def lacks_header(beginning: str) -> bool:
+    """Whether the lines look like transitions: a state, an action, and probabilities that fit."""
+    lines = [line for line in beginning.splitlines()[:_LINES_SEARCHED] if line.strip()]
+    for delimiter in _DELIMITERS:
+        rows = [_split(line, delimiter) for line in lines]
+        if {len(row) for row in rows} in ({5}, {6}) and any(
+            _holds_probabilities(rows, column) for column in (2, 3, 4)
+        ):
+            return True
+    return False
+
+
+def _holds_probabilities(rows: list[list[str]], column: int) -> bool:
+    totals = defaultdict[tuple[str, str], float](float)
+    for row in rows:
+        if not _PROBABILITY.fullmatch(row[column]):
+            return False
+        totals[row[0], row[1]] += float(row[column].replace(",", "."))
+    sums = list(totals.values())
+    if len(rows) == _LINES_SEARCHED:
+        sums.pop()  # The last state and action may have more rows below.
+    # A few rows of a map in digits could have a column of ones by chance.
+    is_telling = len(totals) < len(rows) or len(rows) >= 8 or any(len(row[1]) > 1 for row in rows)
+    return is_telling and bool(sums) and all(abs(total - 1) < 0.02 for total in sums)
 
 
 def column_positions(header: Header, columns: str | None) -> dict[str, int]:

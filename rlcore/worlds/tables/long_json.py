@@ -51,7 +51,7 @@ class LongValue:
                 with collector_paused():
                     piece = self.parse(opening + entries + closing)
             except Refusal as error:
-                where = f"in the part of the body that begins at byte {at - 1:,}"
+                where = f"in the part of the JSON that begins at byte {at - 1:,}"
                 raise Refusal(error.code, f"{where}: {error.detail}", error.field) from None
             yield piece
             at = stop + 1

@@ -13,6 +13,7 @@ from rlcore.worlds.tables.long_json import pieces_of
 from rlcore.worlds.tables.transitions import (
     Transitions,
     bad_table,
+    check_state_count,
     checked_outcomes,
     number_column,
     pair_by_number,
@@ -28,7 +29,7 @@ def read_nested(table: Any) -> Outcomes:
     if isinstance(table, Outcomes):
         return table
     numbers: list[int] = []
-    parts, n_actions = [], 0
+    parts, n_actions, n_transitions = [], 0, 0
     for piece in pieces_of(table):
         pairs = []
         for state, entry in _states(piece, first=len(numbers)):
@@ -38,6 +39,8 @@ def read_nested(table: Any) -> Outcomes:
             states, actions, outcomes = zip(*pairs, strict=True)
             n_actions = max(n_actions, max(actions) + 1)
             parts.append(_columns(states, actions, outcomes))
+            n_transitions += len(parts[-1][0])
+        check_state_count(len(numbers), n_transitions, "table")
     if missing := set(range(len(numbers))).difference(numbers):
         detail = f"the table has no state {min(missing)}; number the states from 0, without gaps"
         raise bad_table(detail, "table")

@@ -13,6 +13,7 @@ from rlcore.spec import MAX_REWARD, SUM_TOLERANCE, scalar, whole
 from rlcore.worlds.outcomes import MAX_ACTIONS, Outcomes, normalised
 
 MAX_PAIRS = 20_000_000  # A short table with large state numbers must not fill the memory.
+_FEW_STATES = 2**20
 
 Place = Callable[[int], str]  # Says where the transition with this position is in the input.
 
@@ -62,6 +63,13 @@ def check_numbering(values: NDArray[Any], count: int, name: str, place: Place, f
     _require(valid, values, f"the {name} {{}} is not 0 to {count - 1}", place, field)
 
 
+def check_state_count(n_states: int, n_transitions: int, field: str) -> None:
+    """Refuse a huge number of states if the transitions cannot even mention them all."""
+    if n_states > max(_FEW_STATES, 2 * n_transitions):
+        detail = f"the table has {n_states:,} states but only {n_transitions:,} transitions"
+        raise Refusal("too_large", f"{detail}; number the states from 0, without gaps", field)
+
+
 def check_shape(n_states: int, n_actions: int, field: str) -> None:
     if n_actions > MAX_ACTIONS:
         detail = f"the table has {n_actions:,} actions, and the limit is {MAX_ACTIONS:,}"
@@ -87,6 +95,7 @@ def checked_outcomes(
     """
     n_states, n_actions = shape
     check_shape(n_states, n_actions, field)
+    check_state_count(n_states, len(given.state), field)
     if not len(given.state):
         raise bad_table("the table has no transitions; give at least one state an action", field)
     _check_values(

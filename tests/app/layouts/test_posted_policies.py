@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.app.calls import new_layout
+from tests.app.calls import new_layout, ok, refused
 
 FILES = Path(__file__).parent / "policy_files"
 
@@ -22,6 +22,8 @@ def post(api, layout, content, **query):
         "q-keyed-by-state.json",
         "q-long-form.csv",
         "q-minus-infinity.npy",
+        "q-numpy-print.txt",
+        "q-one-array.npz",
         "q-row-column.csv",
     ],
 )
@@ -35,6 +37,25 @@ def test_a_policy_may_be_one_line(api):
     layout = new_layout(api, **json.loads((FILES / "layout-three-states.json").read_text()))
     grade = post(api, layout, (FILES / "policy-one-line.txt").read_bytes()).json()["evaluation"]
     assert (grade["optimal"], grade["value"]) == (True, pytest.approx(8.1))
+
+
+def test_the_leading_axes_of_a_table_are_the_state(api):
+    layout = new_layout(api, **json.loads((FILES / "layout-eight-states.json").read_text()))
+    report = ok(post(api, layout, (FILES / "q-one-axis-per-feature.npy").read_bytes()))
+    assert report["evaluation"]["optimal"]
+
+
+def test_a_refusal_of_unknown_names_says_how_to_read_them_by_position(api):
+    layout, file = new_layout(api, grid=["S.G"]), (FILES / "q-own-action-names.csv").read_bytes()
+    assert "q_by_position" in refused(post(api, layout, file), 422)
+    assert ok(post(api, layout, file, **{"as": "q_by_position"}))["evaluation"]["optimal"]
+
+
+def test_a_message_shows_a_name_as_it_was_typed(api):
+    file = """{"0": {"O'Neil \\"up\\"": 1}}"""
+    detail = refused(api.post("/jobs", json={"layout": 'O\'Neil\'s "maze"'}), 404)
+    assert 'O\'Neil\'s "maze"' in detail
+    assert "\\" not in refused(post(api, "trap-4x3", file), 422)
 
 
 def test_a_first_row_that_may_be_a_header_is_refused(api):

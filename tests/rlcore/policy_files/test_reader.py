@@ -2,6 +2,7 @@
 
 import io
 import json
+from collections import defaultdict
 from contextlib import suppress
 
 import numpy as np
@@ -41,6 +42,24 @@ FILES = {
     "npy": saved(np.save, Q),
     "npy by cell, big-endian": saved(np.save, Q.reshape(2, 3, 4).astype(">f4")),
     "npy of actions": saved(np.save, np.reshape(ACTIONS, (2, 3))),
+    "npz": saved(np.savez, Q),
+    "npz with other arrays": saved(lambda file, q: np.savez_compressed(file, Q=q, steps=[1]), Q),
+    "numpy's print": str(Q),
+    "numpy's print by cell": str(Q.reshape(2, 3, 4)),
+    "numpy's repr": repr(Q.astype(np.float32)),
+    "numpy's print of actions": str(np.array(ACTIONS)),
+    "numpy's print of names": str(np.array(NAMES)[ACTIONS].reshape(2, 3)),
+    "a printed tensor": f"tensor({Q.tolist()}, device='cuda:0', grad_fn=<CopySlices>)",
+    "a printed list of numpy's numbers": str(list(np.array(ACTIONS))),
+    "a printed list of names": str(["right", "down", None, "up", "right", None]),
+    "a printed tuple": str(tuple(ACTIONS)),
+    "a printed defaultdict": str(defaultdict(lambda: 0, {divmod(s, 3): Q[s] for s in MET})),
+    "a printed dict of pairs": str(defaultdict(float, {(s, NAMES[a]): Q[s, a] for s, a in PAIRS})),
+    "a printed dict of dicts": str({s: dict(zip(NAMES, Q[s], strict=True)) for s in MET}),
+    "rows printed in a loop": "".join(f"{row}\n" for row in Q),
+    "cells and rows printed in a loop": "".join(f"{divmod(s, 3)}: {Q[s]}\n" for s in MET),
+    "pandas' print": "    up  down  left  right\n" + rows(Q, "  ", range(6)),
+    "a printed series": rows(np.c_[ACTIONS], "   ", range(6)) + "dtype: int64\n",
     "savetxt": saved(np.savetxt, Q),
     "pandas' stack": ",,0\n" + "".join(f"{s},{a},{q}\n" for (s, a), q in np.ndenumerate(Q)),
     "json rows": json.dumps(Q.tolist()),
@@ -98,7 +117,13 @@ REFUSED = {
     "a list of 4 numbers": "[[1, 2], [3]]",
     "holds objects": saved(np.save, np.array({})),
     "cut short": saved(np.save, Q)[:-9],
-    "not text": saved(np.savez, Q),
+    "not text": b"\0\1\2",
+    "holds the arrays a, b": saved(lambda file, q: np.savez(file, a=q, b=q), Q),
+    "damaged or cut short": saved(np.savez, Q)[:-9],
+    "printed with `...`": str(np.zeros((600, 4))),
+    "in place of some of its values": "  0 1 2 3\n0 1 2 3 4\n.. .. .. .. ..\n5 1 2 3 4\n",
+    "a state twice": f"0 {Q[0]}\n0 {Q[1]}\n",
+    "or its brackets": f"Q = {Q}",
     "could be pandas' header": "0,1,2,3\n" + rows(Q[[0, 1, 3, 4, 5]]),
     "before its JSON": "// saved today\n" + json.dumps(Q.tolist()),
     "could be cells": json.dumps({"(0, 0)": 3, "(0, 1)": 1, "(1, 0)": 0, "(1, 1)": 3}),
@@ -146,6 +171,34 @@ def test_a_cell_with_several_arrows_takes_each_equally_often():
         assert read(text).spec.probabilities[:2].tolist() == [[0, 0.5, 0, 0.5], [0, 1, 0, 0]]
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "state,arriba,abajo,izquierda,derecha\n" + rows(Q[MET], labels=MET),
+        "N,S,W,E\n" + rows(),
+        json.dumps({state: dict(zip("NSWE", Q[state], strict=True)) for state in MET}),
+    ],
+)
+def test_actions_with_other_names_are_read_by_position_only_if_that_is_stated(content):
+    with pytest.raises(Refusal, match="q_by_position"):
+        read(content, stated="q")
+    assert read(content, stated="q_by_position").spec.q[MET].tolist() == Q[MET].tolist()
+
+
+def test_a_table_may_have_an_axis_for_each_feature_of_the_state():
+    world = compile_layout(Layout(table=[[[[1, 0, 0, False]]] * 2] * 12))
+    q, actions = np.arange(24).reshape(12, 2), [0] * 5 + [1] * 7
+    for content in (saved(np.save, q.reshape(2, 3, 2, 2)), str(q.reshape(3, 4, 2))):
+        spec, [note] = read(content, world)
+        assert (spec.q.tolist(), "row-major" in note) == (q.tolist(), True)
+    assert read(saved(np.save, np.reshape(actions, (2, 2, 3))), world).spec.actions == actions
+
+
+def test_a_grid_does_not_take_a_table_whose_axes_are_swapped():
+    with pytest.raises(ValueError, match=r"needs \(2, 3, 4\)"):
+        evaluate(WORLD, read(saved(np.save, Q.reshape(3, 2, 4))).spec)
+
+
 def test_states_may_go_by_the_names_that_the_layout_gives_them():
     table = [[[[1, 1, 0, False]], [[1, 0, 0, False]]]] * 2
     names = {"state_names": ["Low", "High"], "action_names": ["search", "wait"]}
@@ -163,7 +216,9 @@ def test_a_request_keeps_its_options_and_a_file_does_not():
 
 
 PIECES = [
-    *'01,;.\t\n\n "[]{}:→#',
+    *'01,;.\t\n\n "[]{}():→#',
+    "array(",
+    "'up'",
     "state",
     "action",
     "up",

@@ -182,6 +182,22 @@ def test_a_file_that_is_no_map_is_told_the_forms_and_offered_no_legend(content):
     assert "legend" not in detail
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "a,go,b,0.5,1\na,go,a,0.5,0\nb,go,a,1,0\n",
+        "0;0;0,5;1;-1;False\n0;0;0,5;0;-1;False\n",
+        "".join(f"{state} 0 {state + 1} 1 0\n" for state in range(30)),
+    ],
+)
+def test_a_table_without_a_header_is_told_to_add_one(content):
+    assert "needs a header" in refusal(content).detail
+
+
+def test_a_map_in_digits_with_a_column_of_ones_is_still_asked_for_a_legend():
+    assert refusal("2,0,1,0,3\n0,0,1,0,0\n1,0,1,0,0\n").code == "unknown_symbol"
+
+
 def test_a_row_that_an_editor_cut_short_is_filled_with_floor():
     layout = read("spaces.txt", legend="B:goal")
     assert (layout.grid[2], steps_to_goal(layout)) == ("#.###..", 6)

@@ -151,7 +151,7 @@ def test_the_dense_form_has_null_for_an_unavailable_action():
             "`reward` has 2 entries, and `state` has 1",
         ),
         ({"transitions": COLUMNS | {"action": [0.5]}}, "row 0 of `transitions`"),
-        ({"transitions": COLUMNS | {"reward": [None]}}, "`reward` is None"),
+        ({"transitions": COLUMNS | {"reward": [None]}}, "`reward` is null"),
         ({"transitions": COLUMNS | {"done": [True]}}, "unknown column 'done'"),
         ({"transitions": COLUMNS, "start": [1]}, "the next state 1 is not 0 to 0"),
         ({"transitions": COLUMNS | {"state": [10**7], "action": [999]}}, "the limit is 20,000,000"),

@@ -10,6 +10,8 @@ const FORMS = [
   ["q", "a Q-table"],
   ["actions", "an action for each state"],
   ["probabilities", "probabilities of actions"],
+  ["q_by_position", "a Q-table, by the position of its columns"],
+  ["probabilities_by_position", "probabilities, by the position of their columns"],
 ];
 
 /**
@@ -43,13 +45,17 @@ export function fileField(label) {
  */
 export function policyFileForm(signal, action, path, onSent, confirmed = () => true) {
   const [file, holds] = [
-    fileField("A Q-table or a policy: CSV, JSON, text or .npy"),
+    fileField("A Q-table or a policy: CSV, JSON, text, .npy or .npz"),
     select(FORMS, "auto"),
   ];
 
   function blame(error) {
     if (error.code === "ambiguous_policy" && error.message.includes("`as"))
       throw invalid("as", error.message.replace(/; [^;]*`as.*/, ". Choose what the file holds."));
+    if (error.message.includes("q_by_position")) {
+      const choice = "choose here to read them by position.";
+      throw invalid("as", error.message.replace(/give `as`[^;]*$/, choice));
+    }
     throw error.status === 422 ? invalid("file", error.message) : error;
   }
 
