@@ -85,8 +85,8 @@ def check_grid(rows: list[str], tiles: dict[str, Tile]) -> None:
         if (key := tiles[symbol].opened_by) is not None and key not in keys:
             at = cells.index(symbol)
             detail = (
-                f"the door {quoted(symbol)} at row {at // width}, column {at % width} needs the key "
-                f"{quoted(key)}, and the grid has no such key; add one, "
+                f"the door {quoted(symbol)} at row {at // width}, column {at % width} "
+                f"needs the key {quoted(key)}, and the grid has no such key; add one, "
                 f"or redefine {quoted(symbol)}"
             )
             raise Refusal("no_key", detail, "grid")

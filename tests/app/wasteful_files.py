@@ -87,7 +87,11 @@ WALLED = compile_layout(Layout(grid=["S" + "#" * 99, *["#" * 100] * 98, "#" * 99
 WIDE = b"1," * 9999 + b"1\n"
 # The reader of each file, a function that makes the file, and its refusal if not `too_large`.
 FILES = {
-    "policy: two wide rows around empty ones": (policy, lambda: WIDE + b",\n" * 9998 + WIDE, "bad_policy"),
+    "policy: two wide rows around empty ones": (
+        policy,
+        lambda: WIDE + b",\n" * 9998 + WIDE,
+        "bad_policy",
+    ),
     "policy: the same, where empty rows may be walls": (
         lambda data: posted_policy(data, PolicyQuery("auto"), WALLED, SETTINGS),
         lambda: WIDE + b",\n" * 9998 + WIDE,
@@ -142,7 +146,11 @@ FILES = {
     "log: a sparse first table": (log, sparse_first_table),
     "gradebook: cells": (gradebook, lambda: b"id,mark\n" + b"," * 9 * MB),
     "gradebook: quotes": (gradebook, lambda: b"id,mark\n" + b'""x' * 3 * MB),
-    "gradebook: page breaks": (gradebook, lambda: b"id,mark\n" + b"xx\f" * 3 * MB + b',"', "bad_gradebook"),
+    "gradebook: page breaks": (
+        gradebook,
+        lambda: b"id,mark\n" + b"xx\f" * 3 * MB + b',"',
+        "bad_gradebook",
+    ),
 }
 
 

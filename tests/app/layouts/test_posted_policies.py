@@ -53,8 +53,8 @@ def test_a_refusal_of_unknown_names_says_how_to_read_them_by_position(api):
 
 def test_a_message_shows_a_name_as_it_was_typed(api):
     file = """{"0": {"O'Neil \\"up\\"": 1}}"""
-    detail = refused(api.post("/jobs", json={"layout": 'O\'Neil\'s "maze"'}), 404)
-    assert 'O\'Neil\'s "maze"' in detail
+    detail = refused(api.post("/jobs", json={"layout": "O'Neil's \"maze\""}), 404)
+    assert "O'Neil's \"maze\"" in detail
     assert "\\" not in refused(post(api, "trap-4x3", file), 422)
 
 

@@ -17,7 +17,8 @@ SAVES = [1, 700, 2, 700, 3]  # The episodes in each save. They fill one chunk an
 def test_each_session_gets_its_own_episodes_and_a_deleted_one_is_skipped(tmp_path):
     lifecycle = Lifecycle(settings := Settings(data=tmp_path))
     database, teacher = lifecycle.database, lifecycle.people.teacher
-    create = (store.create, settings, teacher, SessionSpec(layout="trap-4x3"), "trap-4x3", 9, None)
+    spec = SessionSpec(layout="trap-4x3")
+    create = (store.create, settings, teacher, spec, "trap-4x3", None, 9, None)
     returns = np.random.default_rng(0).random((70, sum(SAVES)))
 
     async def main():
