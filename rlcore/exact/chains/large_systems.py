@@ -32,7 +32,8 @@ def solve_large(system: System, sums: Floats, work: int) -> tuple[bool, int]:
     quick = cache(lambda: is_quick(matrix))
     if mixes_fast(system.offsets, system.target):
         order = np.arange(size - 1, -1, -1, dtype=np.int32)
-        budget = min(work // 2, 1000 * (size + edges))
+        # The more edges each node has, the fewer sweeps a chain that really mixes will need.
+        budget = min(work // 2, 4000 * size + 130 * edges)
         done, spent = sweep_with_bounds(system, order, sums, budget, stop_flag())
         if not done and not quick():
             done, more = sweep_with_bounds(system, order, sums, work // 2, stop_flag())

@@ -19,9 +19,10 @@ def factorize(matrix: Any) -> "scipy.sparse.linalg.SuperLU[np.float64]":
     """The factors of a matrix whose diagonal dominates its rows, so that it needs no pivoting."""
     options = {"SymmetricMode": True, "Equil": False}
     columns = matrix.astype(np.float64).tocsc()
-    return scipy.sparse.linalg.splu(
-        columns, "MMD_AT_PLUS_A", 0.0, relax=4, panel_size=4, options=options
-    )
+    # The first order suits steps that can be taken back, as on a grid. The second suits a flow,
+    # such as the mountain car's, where it is three times as fast.
+    order = "MMD_AT_PLUS_A" if (columns + columns.T).nnz < 1.5 * columns.nnz else "COLAMD"
+    return scipy.sparse.linalg.splu(columns, order, 0.0, relax=4, panel_size=4, options=options)
 
 
 def is_quick(matrix: Matrix) -> bool:

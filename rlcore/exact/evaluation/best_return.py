@@ -38,6 +38,8 @@ class BestReturn:
 
 def best_return(world: World, max_steps: int) -> BestReturn:
     """The best return from the start. With no cap, it is the optimal value at γ = 1."""
+    if world.layout.horizon and max_steps >= world.layout.horizon:
+        max_steps = 0  # The horizon ends every episode first.
     key = ("best return", world.layout.digest, max_steps)
     return remember(key, lambda: _capped(world, max_steps) if max_steps else _uncapped(world))
 

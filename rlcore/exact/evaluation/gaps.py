@@ -21,6 +21,7 @@ from rlcore.worlds.compiler import World
 from rlcore.worlds.table import TransitionTable
 
 _LARGE_CHAIN = 50_000  # Nodes.
+_WORTH_CACHING = 10_000  # Nodes.
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ def gaps_of(world: World, batch: ChainBatch, gamma: float) -> Gaps:
 def _solved(world: World, batch: ChainBatch, gamma: float) -> tuple[Floats, Bools, Bools]:
     """Each node's value, whether it is in an endless loop, and whether its value is unknown."""
     states = batch.chain.states
-    if len(states) > max(_LARGE_CHAIN, world.table.n_states // 2):
+    if len(states) > max(_WORTH_CACHING, world.table.n_states // 2):
         # Solving for all states costs little more, and the policy's view will need them.
         exact = exact_values(world, batch.policies.first(), gamma)
         return exact.values[states], exact.looping[states], exact.unknown[states]

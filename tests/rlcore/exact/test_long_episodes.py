@@ -144,3 +144,9 @@ def test_nothing_half_done_is_remembered():
     with watching(flag), pytest.raises(Stopped):
         random_view(world, 0.5)
     assert random_view(world, 0.5).values[0] == pytest.approx(-0.08)
+
+
+def test_the_best_return_under_a_horizon_is_that_of_the_same_cap():
+    capped = best_return(builtin("frozen-lake"), 40).value
+    for cap in (0, 40, 10**9):
+        assert best_return(builtin("frozen-lake", horizon=40), cap).value == pytest.approx(capped)
