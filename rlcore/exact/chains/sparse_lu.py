@@ -10,7 +10,7 @@ from rlcore.exact.chains.chain import STEPS, WINS
 from rlcore.exact.chains.system import NEGLIGIBLE, SCALE, Matrix, System, edge_sources
 from rlcore.stopping import raise_if_stopped
 
-_QUICK_NODES, _QUICK_WORK = 100_000, 4e9  # A grid of about 300×300, which takes 0.4 s.
+_QUICK_NODES, _QUICK_WORK = 300_000, 4e9  # A maze of 750×750, or an open grid of 300×300.
 _ACCURACY = 1e-12  # Of the last correction, relative to each node's own sum.
 _MOST_CORRECTIONS = 8
 

@@ -1,5 +1,7 @@
 """Work in a process of its own gives its result, keeps its limits, and can be stopped."""
 
+import mmap
+import operator
 import subprocess
 import sys
 import threading
@@ -10,6 +12,12 @@ import pytest
 from rlcore.exact import child_process
 from rlcore.exact.child_process import call_in_child
 from rlcore.stopping import Stopped, new_stop_flag, watching
+
+
+def reserve(size):
+    with mmap.mmap(-1, size) as pages:
+        time.sleep(0.1)
+        return len(pages)
 
 
 def test_the_result_comes_back():
@@ -26,10 +34,15 @@ def test_too_much_time_gives_no_result(monkeypatch):
     assert call_in_child(sum, range(10**12)) is None
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the limit.")
+@pytest.mark.skipif(sys.platform != "linux", reason="The limit is kept only on Linux.")
 def test_too_much_memory_gives_no_result(monkeypatch):
+    monkeypatch.setattr(child_process, "MEMORY_LIMIT", 2**26)
+    assert call_in_child(operator.mul, b"x", 2**27) is None
+
+
+def test_memory_that_is_only_reserved_does_not_count(monkeypatch):
     monkeypatch.setattr(child_process, "MEMORY_LIMIT", 2**28)
-    assert call_in_child(bytes, 2**28) is None
+    assert call_in_child(reserve, 2**30) == 2**30
 
 
 def test_the_child_can_be_stopped():
