@@ -1,6 +1,7 @@
 """A job: waiting for it, and reading its results."""
 
 from typing import Any, Literal, Self
+from urllib.parse import quote
 
 import numpy as np
 import orjson
@@ -57,6 +58,12 @@ class Job(Record):
     def q_tables(self) -> Floats:
         """Every run's final Q-table, as (runs, states, actions), in the order of `runs()`."""
         return self._array("q.npy", all=True)
+
+    def table(
+        self, name: str, variant: int = 0, run: int = 0, at: int | None = None
+    ) -> NDArray[Any]:
+        """One of the learner's tables that the job's `keep` names."""
+        return self._array(f"tables/{quote(name, safe='')}.npy", variant=variant, run=run, at=at)
 
     def snapshots(self, variant: int = 0) -> Response:
         return Response(self._json("snapshots", variant=variant))

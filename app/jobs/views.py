@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 
 import orjson
+from numpy.typing import NDArray
 
 from app.exports.drawings import Drawing
 from app.exports.episodes import Episodes
@@ -99,6 +100,14 @@ class JobPolicy(Origin, RunPolicy):
 class JobQ(Origin):
     at: int | None
     q: FloatRows
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobTable(Origin):
+    name: str
+    at: int | None
+    table: Annotated[NDArray[Any], described_as(list[Any])]
+    """Nested lists, in the table's shape. A number that is not finite is `null`."""
 
 
 @dataclass(frozen=True, kw_only=True)

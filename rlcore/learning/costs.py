@@ -76,6 +76,9 @@ def _batch_starts(runs: int, run_work: int, lanes: int, n_variants: int, n_later
 def _stored_bytes(variant: Variant, size: Size) -> int:
     table = output_bytes(variant.produces, size.states, size.actions)
     schedule = snapshot_schedule(variant, size.pairs)
+    if variant.kept:
+        tables = sizes_of(variant, size.states, size.actions).tables
+        table += sum(tables[name].nbytes for name in variant.kept)
     if variant.planner:
         iterations = _most_iterations(variant)
         schedule = schedule[: iterations // (variant.snapshot_every or 1)]

@@ -87,6 +87,8 @@ def _filled_in(
         agreed = name in spec.model_fields_set or (name not in sweep and len(set(values)) == 1)
         shown[name] = values[0] if agreed else None
     shown |= {"changes": spec.changes or None, "metrics": spec.metrics or None}
+    if any(variant.kept for variant in variants):
+        shown["keep"] = spec.keep
     shown |= {"seed": first.seed, "runs": spec.runs, "sweep": sweep}
     kept = {name: value for name, value in shown.items() if value is not None and name not in sweep}
     filled: dict[str, Any] = to_jsonable_python(kept, exclude_none=True)
@@ -119,6 +121,8 @@ def _check_used(
     """Refuse any field that would have no effect."""
     parameters = {name for each in algorithms.values() for name in each.defaults}
     given = spec.model_fields_set | sweep.keys()
+    if any(variant.kept for variant in variants):
+        given -= {"keep"}  # Some other learner may have a parameter of this name.
     for name in sorted((parameters | JobParameters.model_fields.keys()) & given):
         if not any(variant.uses(name) for variant in variants):
             field = f"sweep.{name}" if name in sweep else name

@@ -10,12 +10,13 @@ from functools import cache
 from types import ModuleType
 from typing import Any, Literal
 
+import numpy as np
 from pydantic import ConfigDict, TypeAdapter
 from pydantic_core import to_jsonable_python
 
 import rlcore.algorithms
 from rlcore.algorithms.parts.agent import Agent
-from rlcore.algorithms.parts.declarations import OnlyWith
+from rlcore.algorithms.parts.declarations import OnlyWith, Table
 from rlcore.algorithms.parts.produces import Estimates, PolicySource, Produces
 from rlcore.learning.declared import Declared, declarations
 from rlcore.statistics.outputs import estimates_by_output
@@ -43,6 +44,7 @@ class Algorithm:
     variables: tuple[str, ...]  # Its public numeric variables.
     digest: str | None  # Of the source of a user's learner.
     code: Any  # The class, or `None` if only the stored description is known.
+    tables: tuple[str, ...] = ()  # Its public tables of numbers, which a job may keep.
 
     @property
     def kind(self) -> Kind:
@@ -130,6 +132,12 @@ def algorithm_of(code: Any, digest: str | None = None) -> Algorithm:
         ),
         digest=digest,
         code=code,
+        tables=tuple(
+            name
+            for name, each in declarations(code).items()
+            if (table := each.marker(Table)) and np.dtype(table.dtype).kind in "biuf"
+            if not name.startswith("_")
+        ),
     )
 
 

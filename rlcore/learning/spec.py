@@ -93,10 +93,13 @@ class Experiment(JobParameters):
     """Other layouts that take over during each run. The learner is not told."""
     metrics: Many[Annotated[MetricName, Scalar]] = Field([])
     """More curves to compute exactly. Prediction always has `errors`."""
+    keep: Many[Name] = Field([])
+    """Tables of the learner to store, at each run's end and at the first run's snapshots."""
     sweep: Spec = Spec()
 
 
 RESERVED_NAMES = {*Experiment.model_fields, *GRID_NUMBERS, "algorithm", "budget", "compiled"}
+RESERVED_NAMES.remove("keep")  # A user's learner that declares this name keeps it.
 
 
 def value_type(field: FieldInfo) -> Any:

@@ -5,13 +5,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from numpy.typing import NDArray
+
 from rlcore.arrays import Floats, Records
 from rlcore.learning.own.loading import own_learner, with_present_values
 from rlcore.learning.plan import plan_job
 from rlcore.learning.records import RESULT, Chunk, episode_record, read_all
 from rlcore.learning.registry import Algorithm, built_in_algorithms, with_built_ins
 from rlcore.learning.results.curves import Gathered, variant_curve
-from rlcore.learning.results.policies import RunPolicy, Snapshots, run_policy, run_q, snapshots
+from rlcore.learning.results.policies import (
+    RunPolicy,
+    Snapshots,
+    run_policy,
+    run_q,
+    run_table,
+    snapshots,
+)
 from rlcore.learning.results.summaries import summarize
 from rlcore.learning.running.batches import advance
 from rlcore.learning.spec import job_spec
@@ -72,6 +81,10 @@ class Trained:
 
     def q(self, run: int = 0, at: int | None = None) -> Floats:
         return run_q(self.variant, self.read, run, at)
+
+    def table(self, name: str, run: int = 0, at: int | None = None) -> NDArray[Any]:
+        """One of the tables that `keep` names."""
+        return run_table(self.variant, self.read, name, run, at)
 
     def snapshots(self) -> Snapshots:
         return snapshots(self.worlds, self.variant, self.read)

@@ -16,6 +16,7 @@ from pydantic_core import to_jsonable_python
 from rlcore.algorithms.parts.fixed_policies import probabilities_of
 from rlcore.algorithms.parts.produces import Produces
 from rlcore.arrays import Bools, Longs
+from rlcore.learning.kept import checked_keep
 from rlcore.learning.registry import Algorithm, Algorithms, validator
 from rlcore.learning.spec import Experiment, job_parameters, metrics_of
 from rlcore.refusal import Refusal, quoted
@@ -42,6 +43,7 @@ class Variant:
     snapshot_every: int | None
     change_steps: tuple[int, ...]  # After how many steps each further layout takes over.
     metrics: tuple[str, ...]
+    kept: tuple[str, ...]  # The learner's tables that are stored.
     seed: int
     runs: int
 
@@ -128,11 +130,13 @@ def variants_of(
     if (count := math.prod(map(len, sweep.values()))) > most:
         detail = f"the sweep has {count:,} variants, and the limit is {most:,}; sweep fewer values"
         raise Refusal("too_many_variants", detail, "sweep")
+    used = [algorithms[name] for name in sweep.get("algorithm", [dict(spec)["algorithm"]])]
     given = {name: getattr(spec, name) for name in spec.model_fields_set}
     fixed = dict(spec) | {
         "gamma": layout.gamma if spec.gamma is None else spec.gamma,
         "max_steps": spec.max_steps or layout.step_cap or FALLBACK_CAP,
         "seed": secrets.randbelow(2**31 - 1) if spec.seed is None else spec.seed,
+        "kept tables": checked_keep(spec.keep, used),
     }
     combinations = (dict(zip(sweep, values, strict=True)) for values in product(*sweep.values()))
     return [_variant(fixed | swept, given, swept, algorithms) for swept in combinations]
@@ -162,6 +166,7 @@ def _variant(
         snapshot_every=fields["snapshot_every"],
         change_steps=() if planner else tuple(change.after_steps for change in fields["changes"]),
         metrics=tuple(metric for metric in metrics_of(algorithm) if metric in wanted),
+        kept=tuple(table for table in algorithm.tables if table in fields["kept tables"]),
         seed=fields["seed"],
         runs=1 if planner else fields["runs"],
     )

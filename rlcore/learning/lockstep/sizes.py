@@ -30,6 +30,10 @@ class PlacedTable(NamedTuple):
     start: int  # In words.
     stop: int
 
+    @property
+    def nbytes(self) -> int:
+        return 8 * (self.stop - self.start)
+
     def within(self, words: Longs) -> NDArray[Any]:
         """A view of this table in each of these (runs, words) rows."""
         dtype = np.dtype(self.declared.dtype)
@@ -61,7 +65,8 @@ def sizes_of(variant: Variant, n_states: int, n_actions: int) -> Sizes:
     # This is what a `Table` may compute its size from.
     run = SimpleNamespace(**settings_of(variant), n_states=n_states, n_actions=n_actions)
     declared = columns_of(variant.algorithm.code).tables
-    copied, tables, whole, busy = variant.algorithm.estimate_tables, {}, 0, 1
+    copied = [*variant.algorithm.estimate_tables, *variant.kept]
+    tables, whole, busy = {}, 0, 1
     for name in dict.fromkeys([*copied, *declared]):
         shape = declared[name].shape_in(run)
         size = math.prod(shape) * np.dtype(declared[name].dtype).itemsize

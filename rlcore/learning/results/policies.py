@@ -15,10 +15,11 @@ from rlcore.exact.evaluation.grading import (
 )
 from rlcore.exact.evaluation.mistakes import wrong_states
 from rlcore.exact.views import Evaluation, PolicyView
+from rlcore.learning.kept import stored_name
 from rlcore.learning.records import SNAPSHOT, Read, read_all
 from rlcore.learning.running.snapshots import MOST_SNAPSHOTS
 from rlcore.learning.variants import Variant
-from rlcore.refusal import Refusal
+from rlcore.refusal import Refusal, quoted
 from rlcore.statistics.outputs import Outputs, improves_policy, output_names
 from rlcore.view import FloatColumn, IntColumn, View
 from rlcore.worlds.compiler import World
@@ -77,6 +78,17 @@ def run_q(variant: Variant, read: Read, run: int, at: int | None) -> Floats:
         raise Refusal("no_q_table", detail)
     prefix, row, _ = _locate(variant, read, run, at)
     return _row(read, prefix + "q", row)
+
+
+def run_table(variant: Variant, read: Read, name: str, run: int, at: int | None) -> NDArray[Any]:
+    """A table that the job keeps, at a run's end or at its snapshot `at`."""
+    if name not in variant.kept:
+        advice = f"it keeps {', '.join(variant.kept)}" if variant.kept else "it keeps no table"
+        if name in variant.algorithm.tables:
+            advice = f'post the job with `"keep": ["{name}"]`'
+        raise Refusal("not_found", f"this variant has not kept {quoted(name)}; {advice}")
+    prefix, row, _ = _locate(variant, read, run, at)
+    return _row(read, prefix + stored_name(name), row)
 
 
 def phase_of(variant: Variant, read: Read, run: int, at: int | None) -> int:

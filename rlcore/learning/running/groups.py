@@ -16,7 +16,7 @@ from rlcore.learning.lockstep.stops import stops_of
 from rlcore.learning.own.methods import check_schedules
 from rlcore.learning.records import Advanced, Checkpoint, Chunk, episode_series
 from rlcore.learning.running.endings import final_chunks
-from rlcore.learning.running.measuring import measure, output_arrays, snapshot_chunks
+from rlcore.learning.running.measuring import measure, snapshot_chunks, stored_arrays
 from rlcore.learning.running.pacing import Pace
 from rlcore.learning.running.snapshots import snapshot_schedule
 from rlcore.learning.variants import Batch, Variant
@@ -114,7 +114,7 @@ def _through_stops(group: Group, first_run: int, pace: Pace) -> list[Chunk]:
             sums[:] = values.cumsum(axis=1)[:, -1]
     if ended:
         at_the_end = sample.only(np.arange(len(sample.variables))[::-1] < group.count)
-        arrays = output_arrays(group, at_the_end)
+        arrays = stored_arrays(group, at_the_end)
         chunks += final_chunks(group, first_run, arrays, sums, len(schedule))
     return chunks
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from rlcore.arrays import Floats
+from rlcore.learning.kept import stored_name
 from rlcore.learning.lockstep.group import Group, Sample
 from rlcore.learning.records import Chunk
 from rlcore.learning.running.snapshots import snapshot_rows, ungraded
@@ -21,6 +22,12 @@ def output_arrays(group: Group, sample: Sample) -> dict[str, Floats]:
     return arrays
 
 
+def stored_arrays(group: Group, sample: Sample) -> dict[str, Floats]:
+    """The outputs, and the tables that the job keeps."""
+    kept = {stored_name(table): sample.tables[table] for table in group.variant.kept}
+    return output_arrays(group, sample) | kept
+
+
 def measure(group: Group, sample: Sample) -> Floats:
     """(metrics, copies) each of the variant's `point_metrics`, for each copy in the sample."""
     variant, metrics = group.variant, group.variant.point_metrics
@@ -35,7 +42,7 @@ def measure(group: Group, sample: Sample) -> Floats:
 
 def snapshot_chunks(group: Group, first: int, sample: Sample) -> list[Chunk]:
     """Snapshots are stored without grades, so that the job does not wait for them."""
-    runs, arrays = sample.variables, output_arrays(group, sample)
+    runs, arrays = sample.variables, stored_arrays(group, sample)
     at = runs["steps" if group.variant.by_steps else "episode"]
     rows = snapshot_rows(at, ungraded(len(runs)), runs["steps"])
     chunks = [Chunk(f"snapshot_{name}", first, array) for name, array in arrays.items()]

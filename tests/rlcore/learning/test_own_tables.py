@@ -2,8 +2,11 @@
 
 from typing import Annotated
 
+import pytest
+
 from rlcore.algorithms import Floats, Learner, Table
 from rlcore.learning.train import train
+from rlcore.refusal import Refusal
 from rlcore.worlds.layout import Layout
 
 # Action 0 stays, and action 1 moves on. Moving on from the second state pays 3, and ends.
@@ -39,3 +42,16 @@ def test_a_table_has_any_shape_and_each_run_starts_once():
             CHAIN, algorithm=Counter, copies=3, episodes=4, runs=9, budget=3, compiled=compiled
         )
         assert trained.q(8)[:2].tolist() == [[0, 4 + 15], [0, 4 + 15]]
+
+
+def test_a_kept_table_is_stored_for_each_run_and_each_snapshot():
+    sweep = {"algorithm": [Counter, "q_learning"]}
+    own, other = train(CHAIN, sweep=sweep, keep=["counts"], episodes=4, runs=9, budget=3)
+    assert own.table("counts", run=8)[:2, 1].tolist() == [[0, 4, 0], [0, 0, 4]]
+    assert own.table("counts", at=3).sum() == 6
+    with pytest.raises(Refusal, match=r'post the job with `"keep": ."ones".`'):
+        own.table("ones")
+    with pytest.raises(Refusal, match="it keeps no table"):
+        other.table("counts")
+    with pytest.raises(Refusal, match="choose from q, counts, ones"):
+        train(CHAIN, algorithm=Counter, keep="count")
