@@ -1,6 +1,6 @@
 """SciPy's sparse LU factorisation, and the check that its answer has all its digits."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import scipy
@@ -21,6 +21,7 @@ def factorize(matrix: Any) -> "scipy.sparse.linalg.SuperLU[np.float64]":
     columns = matrix.astype(np.float64).tocsc()
     # The first order suits steps that can be taken back, as on a grid. The second suits a flow,
     # such as the mountain car's, where it is three times as fast.
+    order: Literal["MMD_AT_PLUS_A", "COLAMD"]
     order = "MMD_AT_PLUS_A" if (columns + columns.T).nnz < 1.5 * columns.nnz else "COLAMD"
     return scipy.sparse.linalg.splu(columns, order, 0.0, relax=4, panel_size=4, options=options)
 

@@ -5,8 +5,8 @@ actions can lead to without ending the episode. On a grid that makes four links 
 outcomes. Links come in fours, because the processor can predict loops of a fixed length. Where
 there are fewer, the extra links lead back to their own state, and no action takes them.
 
-On the worlds of benchmarks/worlds.py, the solver takes 1.9 times as long if it reads the table
-itself. It takes 1.2 times as long if cells share no patterns, and 3 times with many goals.
+On the slippery grids of benchmarks/worlds.py, a solve takes 1.3 to 2.5 times as long if its sweeps
+read the table itself. It takes 1.1 to 1.5 times as long if cells share no patterns.
 """
 
 from typing import NamedTuple
