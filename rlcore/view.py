@@ -36,7 +36,7 @@ class View:
     __pydantic_config__ = ConfigDict(use_attribute_docstrings=True, defer_build=True)
 
     def __init_subclass__(cls) -> None:
-        cls.__repr__ = _short_form  # type: ignore[assignment,method-assign]  # `dataclass` keeps it.
+        cls.__repr__ = _short_form  # type: ignore[method-assign]  # `dataclass` keeps it.
 
 
 def _short_form(value: object) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from rlcore.algorithms import Learner
 from rlcore.arrays import Floats, Records
 from rlcore.kernel import bare_kernel
+from rlcore.kernel.arithmetic.rewriting import with_python_arithmetic
 from rlcore.kernel.inlining import NoAliasCompiler
 from rlcore.kernel.lanes import CompiledLanes, LaneType, Member, inlined_method
 from rlcore.kernel.users_methods import traced_method
@@ -66,7 +67,9 @@ def _lane_type(code: type, constants: Constants) -> LaneType:
 
 def _method_of_a_users_learner(method: Any) -> Any:
     """A user's learner runs with bounds checks, in the methods that it inherits too."""
-    return traced_method(method) if is_users(method) else inlined_method(method, checked=True)
+    if is_users(method):
+        return traced_method(with_python_arithmetic(method))
+    return inlined_method(method, checked=True)
 
 
 @cache

@@ -1,13 +1,13 @@
 """What `self` is when a learner runs in plain Python, for `print` and a debugger."""
 
 import inspect
-from types import FunctionType
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rlcore.arrays import Floats
+from rlcore.kernel.arithmetic.rewriting import with_python_arithmetic
 from rlcore.kernel.fields import Array, Field, Link, Number
 from rlcore.kernel.users_methods import BAD_ACTION, NOT_WHOLE
 from rlcore.learning.declared import is_users
@@ -33,7 +33,7 @@ def plain_runs(code: type, cells: Floats, arrays: dict[str, NDArray[Any]]) -> li
     agents: dict[str, Any] = {"__module__": code.__module__}
     for name, method in inspect.getmembers_static(code, inspect.isfunction):
         if is_users(method):
-            agents[name] = _with_exact_roots(method)
+            agents[name] = with_python_arithmetic(method)
     for name, field in columns_of(code).fields.items():
         members = states if name.startswith(LOOP) else agents
         members[name.removeprefix(LOOP)] = attribute(name, field)
@@ -78,19 +78,3 @@ def _table(array: NDArray[Any], field: Array, objects: dict[int, Any]) -> proper
         read(agent)[:] = values
 
     return property(read, write)
-
-
-class _Half(np.float64):
-    """Compiled, `x ** 0.5` is a square root. Python's power can differ in the last bit."""
-
-    __array_priority__ = 1.0
-
-    def __rpow__(self, base: Any, _modulus: None = None) -> Any:
-        return np.sqrt(base)
-
-
-def _with_exact_roots(method: Any) -> FunctionType:
-    code = method.__code__
-    constants = (_Half(0.5) if type(c) is float and c == 0.5 else c for c in code.co_consts)
-    code = code.replace(co_consts=tuple(constants))
-    return FunctionType(code, method.__globals__, None, method.__defaults__, method.__closure__)
