@@ -82,7 +82,6 @@ class Lifecycle:
     async def _warm_up(self) -> None:
         try:
             await warm.at_start()
-            self.workers.processes.start()
             # Each full garbage collection would pause the server to look at all of numba's objects.
             gc.collect()
             gc.freeze()

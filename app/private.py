@@ -39,6 +39,7 @@ _FIXED = {"host": "127.0.0.1", "port": 0, "lab": False, "allowed_origins": [], "
 
 
 def main() -> None:
+    gc.freeze()  # Collections then skip all that was imported.
     gc.enable()
     requests, responses = _take_pipes()
     # The program raises a job's own errors, so only the server's faults are worth printing.

@@ -16,7 +16,7 @@ from typing import Any
 import uvicorn
 from starlette.types import ASGIApp
 
-from app.compute import allocator, warm
+from app.compute import allocator
 from app.errors import StartError, log
 from app.http.connections import Connections, LimitedProtocol, keep_accepting
 from app.lifecycle import Lifecycle
@@ -54,7 +54,6 @@ class Server(uvicorn.Server):
         super().__init__(config)
         self._lifecycle = lifecycle
         self._on_ready = on_ready
-        lifecycle.workers.processes.warm_up = _warm_up_process
         self._running = AsyncExitStack()
         self._new_protocol = partial(
             protocol, config=config, server_state=self.server_state, app_state={}
@@ -113,11 +112,6 @@ def _release_resources() -> None:
             thread.join(max(0, deadline - time.monotonic()))
     gc.collect()
     sys.stdout.flush()
-
-
-def _warm_up_process() -> None:
-    """To run this, a new process imports this module, and with it the work of every route."""
-    warm.figures()
 
 
 def _tune_process() -> None:

@@ -38,6 +38,8 @@ def subject(tokens: bool = False, source: Path | None = None, **settings: Any) -
             token = server.join("Desk 0") if tokens else None
             api = server.client(token)
             train(api, layout="trap-4x3")
+            for result in ("solution", "solution.png"):
+                api.get(f"/layouts/trap-4x3/{result}").raise_for_status()
             wait_until_idle(server)
             yield Subject(server, token, api)
 

@@ -94,11 +94,9 @@ def _load():
     gc.disable()
     import app.serve  # noqa: F401
     import gridlab.cli  # noqa: F401
-    from app.compute import processes, warm
+    from app.compute import warm
 
     warm.everything()
-    # A worker process takes two seconds to load, so a copy starts one only when it has work for it.
-    processes.Processes.start = lambda _: None
     gc.freeze()
     gc.enable()
 

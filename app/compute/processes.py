@@ -89,19 +89,12 @@ class Process:
 
 
 class Processes:
-    """A number of warm processes. More are started while all of them are busy."""
+    """Processes that start when there is work for them. Up to `count` then wait for more."""
 
     def __init__(self, count: int) -> None:
         self._count = count
         self._all: set[Process] = set()
         self._idle: list[Process] = []
-        self._closed = False
-        self.warm_up: Callable[[], object] = os.getpid  # Each new process runs this first.
-
-    def start(self) -> None:
-        """Start the usual number of processes before they are needed."""
-        while len(self._all) < self._count and not self._closed:
-            self._idle.insert(0, self._new())
 
     async def run(self, work: Callable[[], Result]) -> Result:
         """`work` must be picklable."""
@@ -117,16 +110,13 @@ class Processes:
                 self._idle.append(process)
             else:
                 self._end(process)
-                self.start()
 
     def close(self) -> None:
-        self._closed = True
         for process in self._all:
             process.kill(wait=True)
 
     def _new(self) -> Process:
         process = Process()
-        process.queue(self.warm_up)
         self._all.add(process)
         return process
 

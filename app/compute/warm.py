@@ -84,17 +84,10 @@ def _help_to_compile() -> None:
     exact.warm_up()
 
 
-def figures() -> None:
-    from rlcore.pictures.grids import layout_figure  # Only worker processes load matplotlib.
-
-    layout_figure(compile_layout(catalogue()["trap-4x3"]), title="warm", format="png")
-    exact.warm_up()
-
-
 async def at_start() -> None:
-    """Load the kernels. If they must be compiled, use a second process, and so a second core.
+    """Load what the first job and the first step need. Other kernels load when they are needed.
 
-    This process compiles the default learner while the other one compiles grading into the cache.
+    If they must be compiled, this process takes the learner while a second one takes grading.
     With one process, the first job after a first start takes 1.5 times as long.
     """
     first = asyncio.create_task(in_background(first_job))
@@ -109,7 +102,7 @@ async def at_start() -> None:
         finally:
             helper.kill(wait=True)
     await first
-    await in_background(everything)
+    await in_background(stepping)
 
 
 def fill_cache() -> None:

@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import psutil
@@ -81,11 +82,12 @@ def test_ctrl_c_while_the_server_or_its_workers_load_is_quiet(tmp_path):
         eventually(lambda: psutil.Process(server.process.pid).memory_info().rss > 70e6)
         press_ctrl_c(server)
         assert_clean_exit(server)
-        server.launch()
-        process = psutil.Process(server.process.pid)
-        eventually(lambda: [each for each in process.children() if each.memory_info().rss > 20e6])
-        press_ctrl_c(server)
-        assert_clean_exit(server)
+        with server, ThreadPoolExecutor(1) as thread:
+            thread.submit(server.client().get, "/layouts/trap-4x3/render.svg")
+            children = psutil.Process(server.process.pid).children
+            eventually(lambda: [each for each in children() if each.memory_info().rss > 20e6])
+            press_ctrl_c(server)
+            assert_clean_exit(server)
     finally:
         server.kill()
 
