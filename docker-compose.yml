@@ -8,6 +8,17 @@ x-gridlab: &gridlab
   init: true
   restart: unless-stopped
 
+# GRIDLAB_LEARNERS names a file on this computer. Without it, an unused file takes its place.
+x-learners-file: &learners-file
+  type: bind
+  source: ${GRIDLAB_LEARNERS:-docker-compose.yml}
+  target: /learners.py
+  read_only: true
+  bind:
+    create_host_path: false
+x-learners-setting: &learners-setting
+  GRIDLAB_LEARNERS: ${GRIDLAB_LEARNERS:+/learners.py}
+
 # Publish no Dask port: whoever reaches one can run any code.
 x-dask: &dask
   <<: *gridlab
@@ -24,6 +35,7 @@ services:
       - path: .env
         required: false
     environment:
+      <<: *learners-setting
       GRIDLAB_PORT: 8000 # Inside the container. PORT is the one that is published.
       GRIDLAB_ADDRESS: ${GRIDLAB_ADDRESS:-http://localhost:${PORT:-8000}}
       GRIDLAB_JOIN_CODE:
@@ -31,6 +43,7 @@ services:
       GRIDLAB_SCHEDULER:
     volumes:
       - data:/data # A named volume: SQLite's WAL corrupts on a Docker Desktop bind mount.
+      - *learners-file
 
   scheduler:
     <<: *dask
@@ -39,6 +52,9 @@ services:
   worker:
     <<: *dask
     command: [dask, worker, "tcp://scheduler:8786", --nthreads, "2", --no-dashboard]
+    environment: *learners-setting
+    volumes:
+      - *learners-file
     deploy:
       replicas: 2
 
