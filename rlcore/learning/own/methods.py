@@ -56,7 +56,9 @@ def check_schedules(variant: Variant) -> None:
 
 def compiled_in_values(code: type) -> str:
     """A text that changes whenever something that numba compiles in as a constant changes."""
-    values = [vars(owner) for owner in code.__mro__ if is_users(owner)]
+    members = (each for owner in code.__mro__ if is_users(owner) for each in vars(owner).items())
+    # From Python 3.14, merely reading a class's annotations adds a `__` member to it.
+    values = [(name, value) for name, value in members if not name.startswith("__")]
     outside = [v for method in _methods_that_run(code).values() for _, v in _outside_values(method)]
     return repr([values, [v.tobytes() if isinstance(v, np.ndarray) else v for v in outside]])
 
