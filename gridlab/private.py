@@ -30,11 +30,11 @@ class PrivateServer:
         self.connections = weakref.WeakSet[object]()
         self.lock = threading.Lock()  # It is held from sending learners until their job is posted.
         self._address: tuple[str, str] | None = None
-        # The user's own folders are left out, since a `queue.py` there would break the server.
+        # The user's own folders come last, since a `queue.py` there would hide Python's.
         own = {Path.cwd(), Path(sys.argv[0] if sys.argv else "").resolve().parent} - {ROOT}
-        path = [each for each in own_packages_first() if Path(each).resolve() not in own]
+        path = sorted(own_packages_first(), key=lambda each: Path(each).resolve() in own)
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, *path, str(ROOT)],
+            [sys.executable, "-P", "-c", _START, *path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={"OPENBLAS_NUM_THREADS": "1", **os.environ, "MPLBACKEND": "agg"},
@@ -55,9 +55,13 @@ class PrivateServer:
             if self._address is None:
                 port, token = self._receive()
                 self._address = f"http://127.0.0.1:{port}", token
-        except BaseException:
+        except BaseException as error:
             self._process.terminate()
             self._stop()
+            if isinstance(error, Unreachable):
+                raise Unreachable(
+                    "the private server failed to start; see standard error"
+                ) from None
             raise
         return self._address
 

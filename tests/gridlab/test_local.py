@@ -135,13 +135,13 @@ time.sleep(100)
 
 
 def test_it_leaves_the_program_alone_and_ends_even_if_that_is_killed(tmp_path, monkeypatch):
-    for name in ("app", "secrets"):
+    for name in ("app", "sqlite3"):
         (tmp_path / f"{name}.py").write_text("raise SystemExit('a file of the user was imported')")
     (temporary := tmp_path / "temporary").mkdir()
     monkeypatch.setenv("TMPDIR", str(temporary))
     monkeypatch.setenv("GRIDLAB_HOST", "0.0.0.0")
     monkeypatch.setenv("PYTHONPATH", str(Path(gridlab.__file__).parents[1]))
-    command = [sys.executable, "-P", "-c", PROGRAM]
+    command = [sys.executable, "-c", PROGRAM]
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as program:
         try:
             assert program.stdout.readline() == "True []\n"
