@@ -49,6 +49,8 @@ def ignored_overrides(code: Any) -> Iterator[tuple[str, str]]:
     inherited = {name: each for name, each in reached.items() if not is_users(each)}
     read_by_gridlab = {name for method in inherited.values() for name in names_read(method)}
     for name in sorted({name for name, member in members if inspect.isfunction(member)}):
+        if name.startswith("__"):  # Python 3.14 gives one to every class with annotations.
+            continue
         if name in declarations(code):
             if name in read_by_gridlab:
                 yield name, "is a method that this learner needs; choose another name"
