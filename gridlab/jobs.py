@@ -96,6 +96,18 @@ class Job(Record):
         """Variant `a` minus variant `b`, paired by seed."""
         return Response(self._json("compare", a=a, b=b))
 
+    def summary_text(self) -> str:
+        """A table of each variant's means, for the statistics that say something about this job."""
+        return self._read("summary.txt").decode()
+
+    def statistics(self) -> list[Response]:
+        """The `name`, `title` and `description` of each of those statistics."""
+        return list(map(Response, self._json("statistics")["items"]))
+
+    def verdict(self, a: int = 0, b: int = 1, column: str | None = None) -> Response:
+        """The `difference` between the ends of two variants' curves, and a `sentence` about it."""
+        return Response(self._json("curve/verdict", a=a, b=b, column=column))
+
     def runs(self) -> NDArray[np.void]:
         """A record for each finished run, with its swept values. `pandas.DataFrame` accepts it."""
         return self._array("runs.npy")

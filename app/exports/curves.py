@@ -8,6 +8,7 @@ import numpy as np
 from fastapi import Depends, Query
 from numpy.typing import ArrayLike
 
+from app.exports.axes import Axes, AxisFields, fitted, steady_curves
 from app.exports.labels import Params, row_of, swept_columns
 from app.exports.tables import csv_lines
 from app.http.responses import Picture, csv_rows
@@ -16,11 +17,12 @@ from rlcore.exact.evaluation.best_return import best_return
 from rlcore.exact.evaluation.grading import grade_actions, grade_random
 from rlcore.exact.evaluation.regrets import why_no_optimum
 from rlcore.exact.solver.optimum import solve
-from rlcore.pictures.scale import Series, y_range
+from rlcore.pictures.lines import line_style
+from rlcore.pictures.scale import Series
 from rlcore.refusal import Refusal, quoted
 from rlcore.statistics.curves import Band, Curve
 from rlcore.statistics.metrics import METRICS, OPTIONAL_METRICS
-from rlcore.view import View, to_json
+from rlcore.view import to_json
 from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import Layout
 
@@ -43,6 +45,8 @@ _AXIS_LABELS = {
     "regrets": "regret",
     "residuals": "residual",
 }
+_TITLES = {name: label.capitalize() for name, label in _AXIS_LABELS.items()}
+_TITLES |= {name: metric.title for name, metric in METRICS.items()}
 # The columns that have reference lines, and the field of a grade that gives each line.
 _GRADED_AS = {
     "returns": "expected_return",
@@ -52,42 +56,28 @@ _GRADED_AS = {
 
 
 @dataclass(frozen=True)
-class YAxis:
-    """The query fields that set a figure's vertical axis."""
-
-    ymin: Annotated[float | None, Query(description="By default, chosen from the data.")] = None
-    ymax: Annotated[float | None, Query(description="By default, chosen from the data.")] = None
-    log: Annotated[bool | None, Query(description="Use a logarithmic scale.")] = None
-
-
-@dataclass(frozen=True)
-class CurveFields(YAxis):
+class CurveFields(AxisFields):
     """The query fields of a curve's figure."""
 
     points: Points = None
     window: Window = None
     column: Column = None
+    first_style: Annotated[int, Query(ge=0, le=1000, description="Skip so many colours.")] = 0
 
 
-YAxisQuery = Annotated[YAxis, Depends()]
 CurveQuery = Annotated[CurveFields, Depends()]
 
 
 @dataclass(frozen=True, kw_only=True)
-class CurveAxes(View):
+class CurveAxes(Axes):
     """How to draw some curves together, as the server's own figures do."""
 
     column: str
     """The column to draw."""
     columns: list[str]
     """All the columns that the curves have."""
-    x_label: str
-    y_label: str
-    log: bool
-    """Whether the vertical scale is logarithmic."""
-    ymin: float
-    """The lower limit. A few huge early values may lie outside the limits."""
-    ymax: float
+    titles: dict[str, str]
+    """Those columns in words."""
     optimum: float | None
     """The best policy's exact mean; `null` where it is unknown or differs between the curves."""
     baseline: float | None
@@ -103,7 +93,7 @@ class _References:
 
 def curves_csv(curves: Mapping[int, Curve], variants: Sequence[Params] = ({},)) -> bytes:
     """A row for each variant and point. `variants` holds every variant's swept values."""
-    names = _columns_of(list(curves.values()))
+    names = columns_of(list(curves.values()))
     statistics = [(name, part) for name in names for part in ("mean", "low", "high")]
     statistics += [(name, "runs") for name in names]
     header = ["variant", _unit_of(curves.values()), *map("_".join, statistics)]
@@ -127,31 +117,49 @@ def draw_curves(
 
     `rules` is the layout and the step cap that all the curves share. It gives the reference lines.
     """
-    columns = _columns_of([curve for _, curve in curves])
-    column = _chosen(query.column, columns)
-    shown = [(label, curve) for label, curve in curves if column in curve.bands]
-    bands = [(label, _points_of(curve), curve.bands[column]) for label, curve in shown]
-    series = [Series(label, x, band.mean, band.low, band.high) for label, x, band in bands]
-    windows = {curve.window for _, curve in shown}
-    unit = _unit_of(curve for _, curve in curves)
-    if (metric := METRICS.get(column)) and (unit == "step" or not metric.in_episodes):
-        y_label = metric.axis
-    else:
-        y_label = _AXIS_LABELS[column]
-        if len(windows) == 1 and windows != {1}:
-            y_label += f", mean of the last {windows.pop():,}"
+    columns = columns_of([curve for _, curve in curves])
+    column = chosen_column(query.column, columns)
+    shown = [(index, *pair) for index, pair in enumerate(curves) if column in pair[1].bands]
+    series = [_series(label, curve, column) for _, label, curve in shown]
+    styles = [line_style(query.first_style + index) for index in range(len(curves))]
     planned = column == "residuals"
     lines = _references(*rules, column) if rules and shown else _References(None, None)
-    axes: dict[str, Any] = {"baseline": lines.baseline, "optimum": lines.optimum}
-    axes["log"] = planned if query.log is None else query.log
-    axes["ymin"], axes["ymax"] = y_range(series, ymin=query.ymin, ymax=query.ymax, **axes)
-    axes |= {"x_label": "iteration" if planned else unit, "y_label": y_label}
+    levels: dict[str, Any] = {"baseline": lines.baseline, "optimum": lines.optimum}
+    # Errors that run away leave the chart. If they all do, they are shown on a log scale.
+    steady = steady_curves(series) if column.endswith("errors") else series
+    log = planned or (bool(series) and not steady)
+    axes = levels | fitted(
+        series, query, series if query.log else steady or series, log=log, **levels
+    )
+    axes["x_label"] = "iteration" if planned else _unit_of(curve for _, curve in curves)
+    axes["y_label"] = quantity_of(column, [curve for _, curve in curves])
     if format == "json":
-        return to_json(CurveAxes(column=column, columns=columns, **axes))
+        titles = {name: _TITLES.get(name, name) for name in columns}
+        return to_json(
+            CurveAxes(column=column, columns=columns, titles=titles, styles=styles, **axes)
+        )
     from rlcore.pictures.curves import curve_figure
 
-    axes |= {"ymin": query.ymin, "ymax": query.ymax, "max_steps": rules[1] if rules else 0}
+    del axes["has_bands"], axes["notes"]
+    axes |= {
+        "styles": [styles[index] for index, *_ in shown],
+        "max_steps": rules[1] if rules else 0,
+    }
     return curve_figure(series, title=title, format=format, **axes)
+
+
+def quantity_of(column: str, curves: Sequence[Curve]) -> str:
+    """What a column of these curves measures, as the label of an axis."""
+    if (metric := METRICS.get(column)) and (_unit_of(curves) == "step" or not metric.in_episodes):
+        return metric.axis
+    windows = {curve.window for curve in curves if column in curve.bands}
+    is_smoothed = len(windows) == 1 and windows != {1}
+    return _AXIS_LABELS[column] + (f", mean of the last {windows.pop():,}" if is_smoothed else "")
+
+
+def _series(label: str, curve: Curve, column: str) -> Series:
+    band = curve.bands[column]
+    return Series(label, _points_of(curve), band.mean, band.low, band.high)
 
 
 def _unit_of(curves: Iterable[Curve]) -> str:
@@ -165,11 +173,11 @@ def _points_of(curve: Curve) -> ArrayLike:
     return points
 
 
-def _columns_of(curves: Sequence[Curve]) -> list[str]:
+def columns_of(curves: Sequence[Curve]) -> list[str]:
     return [name for name in COLUMNS if any(name in curve.bands for curve in curves)]
 
 
-def _chosen(column: str | None, columns: list[str]) -> str:
+def chosen_column(column: str | None, columns: list[str]) -> str:
     if column is not None and column not in (*columns, *_GRADED_AS, "residuals"):
         detail = f"there is no column {quoted(column)}; these curves have {', '.join(columns)}"
         detail += "; a job measures it only if `metrics` names it" * (column in OPTIONAL_METRICS)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rlcore.learning.registry import DEFAULT_ALGORITHM, built_in_algorithms
 from rlcore.view import to_json
 
 Params = Mapping[str, Any]  # A variant's swept values, as JSON.
@@ -19,6 +20,21 @@ def variant_label(params: Params, algorithm: str = "") -> str:
     others = ((name, value) for name, value in params.items() if name != "algorithm")
     parts += [f"{symbol_of(name)} {value_label(value)}" for name, value in others]
     return ", ".join(parts) or algorithm
+
+
+def job_title(spec: Mapping[str, Any]) -> str:
+    """Such as "Q-learning and SARSA, by α". A user's own learner goes by its name."""
+    sweeps = [sweep] if isinstance(sweep := spec.get("sweep") or {}, dict) else sweep
+    usual = [spec.get("algorithm", DEFAULT_ALGORITHM)]
+    names = dict.fromkeys(name for each in sweeps for name in each.get("algorithm") or usual)
+    known = built_in_algorithms()
+    titles = _listed([known[name].code.title if name in known else name for name in names])
+    swept = dict.fromkeys(name for each in sweeps for name in each if name != "algorithm")
+    return f"{titles}, by {_listed(list(map(symbol_of, swept)))}" if swept else titles
+
+
+def _listed(words: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
 def symbol_of(parameter: str) -> str:

@@ -5,10 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from app.exports.curves import CurveFormat, YAxis
+from app.exports.axes import Axes, AxisFields, fitted, steady_points
+from app.exports.curves import CurveFormat
 from app.exports.labels import Params, swept_columns, symbol_of, value_label, variant_label
 from app.http.responses import csv_rows
-from rlcore.pictures.scale import Series, grows_by_ratios
+from rlcore.pictures.lines import STUDY_COLOURS, line_style
+from rlcore.pictures.scale import Series, check_limits, grows_by_ratios
 from rlcore.refusal import Refusal, quoted
 from rlcore.statistics.summaries import Statistics
 from rlcore.view import View, to_json
@@ -31,10 +33,12 @@ class SweepLine(View):
     high: list[float | None] | None
 
 
-@dataclass(frozen=True)
-class SweepLines(View):
-    x_label: str
-    y_label: str
+@dataclass(frozen=True, kw_only=True)
+class SweepLines(Axes):
+    x: str
+    y: str
+    parameters: dict[str, str]
+    """The choices for `x`, with their symbols."""
     x_names: list[str]
     """If the parameter's values are not numbers, each `x` is an index into this list."""
     x_log: bool
@@ -47,7 +51,7 @@ def write_sweep(
     format: CurveFormat | Literal["json"],
     x: str | None,
     y: str | None,
-    y_axis: YAxis,
+    query: AxisFields,
     title: str,
 ) -> bytes:
     """Statistic `y` against parameter `x`, with a line for each combination of the others."""
@@ -57,7 +61,8 @@ def write_sweep(
         detail = "this job sweeps no parameter; post one with `sweep`, or ask for its curve"
         raise Refusal("not_a_sweep", detail)
     numeric = [name for name, column in swept.items() if column.dtype.kind in "if"]
-    x = _chosen("x", x, [*numeric, *(name for name in swept if name not in numeric)])
+    choices = sorted(swept, key=lambda name: (len(set(swept[name])) < 2, name not in numeric))
+    x = _chosen("x", x, choices)
     known = [name for name in STATISTICS if any(summary.get(name) for _, summary in variants)]
     y = _chosen("y", y, [*known, *(name for name in STATISTICS if name not in known)])
     estimates = [[(summary.get(y) or {}).get(part) for part in PARTS] for _, summary in variants]
@@ -76,22 +81,23 @@ def write_sweep(
         raise Refusal("too_large", detail, "x")
     drawn = [_line(label, points) for label, points in lines.items()]
     series = [Series(**vars(line)) for line in drawn]
-    x_label, y_label = symbol_of(x), y.replace("_", " ")
+    x_log = grows_by_ratios(series)
+    check_limits("x", query.xmin, query.xmax, x_log)
+    steady = steady_points(series) if y.endswith("error") and not query.log else series
+    axes = fitted(series, query, steady, whole=True)
+    axes |= {"x_label": symbol_of(x), "y_label": y.replace("_", " "), "x_names": names}
     if format == "json":
-        return to_json(SweepLines(x_label, y_label, names, grows_by_ratios(series), drawn))
+        styles = [line_style(index, STUDY_COLOURS) for index in range(len(drawn))]
+        symbols = {name: symbol_of(name) for name in choices}
+        return to_json(
+            SweepLines(
+                x=x, y=y, parameters=symbols, x_log=x_log, lines=drawn, styles=styles, **axes
+            )
+        )
     from rlcore.pictures.curves import sweep_figure
 
-    return sweep_figure(
-        series,
-        title=title,
-        x_label=x_label,
-        y_label=y_label,
-        x_names=names,
-        log=bool(y_axis.log),
-        ymin=y_axis.ymin,
-        ymax=y_axis.ymax,
-        format=format,
-    )
+    del axes["has_bands"], axes["notes"]
+    return sweep_figure(series, title=title, format=format, **axes)
 
 
 def _chosen(field: str, name: str | None, choices: list[str]) -> str:

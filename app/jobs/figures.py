@@ -7,14 +7,13 @@ from typing import Annotated, Literal
 import orjson
 from fastapi import APIRouter, Query, Response
 
+from app.exports.axes import AxisFields, AxisQuery
 from app.exports.curves import (
     CURVE_FORMATS,
     CurveAxes,
     CurveFields,
     CurveFormat,
     CurveQuery,
-    YAxis,
-    YAxisQuery,
     curves_csv,
     draw_curves,
 )
@@ -50,7 +49,7 @@ def _main_metric(variants: Collection[Variant]) -> Metric | None:
     return None
 
 
-def _usual_column(variants: Collection[Variant]) -> str | None:
+def usual_column(variants: Collection[Variant]) -> str | None:
     """The column that shows progress best, where that is not the first one."""
     if metric := _main_metric(variants):
         return metric.name
@@ -86,7 +85,7 @@ def _curves(
     if all(alike) and not job.later_layouts and not job.stored.large:
         rules = (job.worlds(number)[0].layout, first.max_steps)
     labelled = [(job.label(number), curve) for number, curve in curves.items()]
-    query = replace(query, column=query.column or _usual_column(variants.values()))
+    query = replace(query, column=query.column or usual_column(variants.values()))
     return draw_curves(labelled, format, query, _title(job), rules)
 
 
@@ -117,21 +116,21 @@ def _sweep(
     format: CurveFormat | Literal["json"],
     x: str | None,
     y: str | None,
-    y_axis: YAxis,
+    query: AxisFields,
 ) -> bytes:
     variants = [(orjson.loads(params), orjson.loads(summary or "{}")) for params, summary in rows]
     if y is None and (metric := _main_metric(job.variants)):
         y = metric.mean_as
-    return write_sweep(variants, format, x, y, y_axis, _title(job))
+    return write_sweep(variants, format, x, y, query, _title(job))
 
 
 @router.get("/sweep", **schemas(SweepLines))
 async def get_sweep(
-    context: Context, job: Job, x: Parameter = None, y: Statistic = None
+    context: Context, job: Job, query: AxisQuery, x: Parameter = None, y: Statistic = None
 ) -> Response:
     """The lines of `sweep.png`, for drawing them yourself."""
     rows = await context.database.read(store.read_variants, job.id)
-    return await context.respond(_sweep, job, rows, "json", x, y, YAxis())
+    return await context.respond(_sweep, job, rows, "json", x, y, query)
 
 
 @router.get("/sweep.{format}", **schemas(CURVE_FORMATS))
@@ -139,10 +138,10 @@ async def export_sweep(
     context: Context,
     job: Job,
     format: CurveFormat,
-    y_axis: YAxisQuery,
+    query: AxisQuery,
     x: Parameter = None,
     y: Statistic = None,
 ) -> Response:
     """Statistic `y` against swept parameter `x`, with a line for each combination of the others."""
     rows = await context.database.read(store.read_variants, job.id)
-    return await context.respond(_sweep, job, rows, format, x, y, y_axis, format=format)
+    return await context.respond(_sweep, job, rows, format, x, y, query, format=format)

@@ -97,7 +97,7 @@ async def list_jobs(
     cursor: Cursor = None,
     limit: PageSize = 100,
 ) -> Response:
-    """Newest first. `search` looks in the names of the job, its algorithms and its layout."""
+    """Newest first. `search` looks in the job's name and title, and in its layout's name."""
     page = await context.database.read(store.page, context.person, status, wanted, cursor, limit)
     return json_response(replace(page, items=[_current(context, item) for item in page.items]))
 

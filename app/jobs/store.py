@@ -19,7 +19,7 @@ from sqlalchemy import (
 )
 
 from app.access.quotas import RECORD_BYTES, check_room
-from app.exports.labels import variant_label
+from app.exports.labels import job_title, variant_label
 from app.http.context import REVOKED
 from app.http.errors import not_found
 from app.http.listing import AnyRow, Filter, read_page
@@ -141,7 +141,10 @@ def page(
     if status is not None:
         query = query.filter_by(status=status)
     paths = ("$.name", "$.algorithm", "$.sweep.algorithm")
-    query = wanted.apply(query, *(func.json_extract(jobs.c.spec, path) for path in paths))
+    texts = [func.json_extract(jobs.c.spec, path) for path in paths]
+    query = wanted.apply(query, *texts, func.job_title(jobs.c.spec))
+    sqlite: Any = connection.connection.driver_connection
+    sqlite.create_function("job_title", 1, lambda spec: job_title(orjson.loads(spec)))
     rows, next_cursor = read_page(connection, query, cursor, limit)
     return JobList(items=list(map(job_summary, rows)), next_cursor=next_cursor)
 

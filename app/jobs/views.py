@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from app.exports.drawings import Drawing
 from app.exports.episodes import Episodes
+from app.exports.labels import job_title
 from app.http.listing import AnyRow, Page
 from app.storage.schema import moment
 from rlcore.learning.descriptions import AlgorithmView
@@ -38,6 +39,8 @@ class JobProgress(View):
 
 @dataclass(frozen=True, kw_only=True)
 class JobSummary(JobProgress):
+    title: str
+    """What it runs, such as "Q-learning and SARSA, by α"."""
     owner: str
     created_at: datetime
     ended_at: datetime | None
@@ -139,6 +142,7 @@ def job_progress(row: AnyRow) -> JobProgress:
 def job_summary(row: AnyRow) -> JobSummary:
     return JobSummary(
         **vars(job_progress(row)),
+        title=job_title(orjson.loads(row.spec)),
         owner=row.owner,
         created_at=moment(row.created_at),
         ended_at=row.ended_at and moment(row.ended_at),

@@ -34,7 +34,7 @@ _FILES = {
     "q": ("csv", "npy"),
     "episodes": ("csv", "npy"),
     "runs": ("csv", "npy"),
-    "summary": ("csv",),
+    "summary": ("csv", "txt"),
 }
 _FILE_LIST = ", ".join(f"{name}.{'|'.join(formats)}" for name, formats in _FILES.items())
 

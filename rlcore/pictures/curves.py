@@ -7,7 +7,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
-from rlcore.arrays import Floats
 from rlcore.numerals import number
 from rlcore.pictures.figure import (
     FAINT,
@@ -19,14 +18,19 @@ from rlcore.pictures.figure import (
     save,
     shortened,
 )
+from rlcore.pictures.lines import DASHES, MOST_BANDS, STUDY_COLOURS, Style, line_style
 from rlcore.pictures.palette import COLOURS
-from rlcore.pictures.scale import Series, drawable, grows_by_ratios, y_range
+from rlcore.pictures.scale import (
+    Series,
+    between,
+    drawable,
+    grows_by_ratios,
+    off_scale_notes,
+    y_range,
+)
 
 __all__ = ["Series", "curve_figure", "sweep_figure"]
 
-# When the colours run out, they are used again with the next pattern of dashes.
-DASHES = ((), (4, 1.5), (1, 1), (4, 1, 1, 1), (8, 2), (2, 3), (4, 1, 1, 1, 1, 1), (1, 3))
-MOST_BANDS = 12  # More would hide the lines.
 MOST_IN_LEGEND = len(COLOURS) * len(DASHES)
 
 
@@ -40,7 +44,10 @@ def curve_figure(
     baseline: float | None = None,
     optimum: float | None = None,
     max_steps: int = 0,
+    styles: Sequence[Style] = (),
     log: bool = False,
+    xmin: float | None = None,
+    xmax: float | None = None,
     ymin: float | None = None,
     ymax: float | None = None,
     format: Format,
@@ -52,7 +59,9 @@ def curve_figure(
     random = f"random policy, cap {max_steps:,}" if max_steps else "random policy"
     references = _draw_reference(axes, "optimum", optimum, INK, (6, 3))
     references += _draw_reference(axes, random, baseline, FAINT, (1.5, 2))
-    legend, notes = _draw_series(axes, series, dots=False)
+    styles = styles or [line_style(index) for index in range(len(series))]
+    legend, notes = _draw_series(axes, series, styles, (xmin, xmax), dots=False)
+    _limit_x(axes, xmin, xmax)
     return save(axes, format, legend + references, notes, gap=36)
 
 
@@ -65,6 +74,8 @@ def sweep_figure(
     y_label: str,
     x_names: Sequence[str] = (),
     log: bool = False,
+    xmin: float | None = None,
+    xmax: float | None = None,
     ymin: float | None = None,
     ymax: float | None = None,
     format: Format,
@@ -72,7 +83,8 @@ def sweep_figure(
     """A statistic against a parameter. If its values are not numbers, `x` indexes `x_names`."""
     limits = y_range(series, log=log, ymin=ymin, ymax=ymax, whole=True)
     axes = _plot_axes(title, x_label, y_label, limits, log)
-    legend, notes = _draw_series(axes, series, dots=True, joined=not x_names)
+    styles = [line_style(index, STUDY_COLOURS) for index in range(len(series))]
+    legend, notes = _draw_series(axes, series, styles, (xmin, xmax), dots=True, joined=not x_names)
     if x_names:
         names = [shortened(name, max(6, 90 // len(x_names)), lines=2) for name in x_names]
         axes.set_xticks(range(len(names)), names)
@@ -80,6 +92,7 @@ def sweep_figure(
     elif grows_by_ratios(series):
         axes.set_xscale("log")
         _label_plainly(axes.xaxis)
+    _limit_x(axes, xmin, xmax)
     return save(axes, format, legend, notes, gap=46 if x_names else 36)
 
 
@@ -97,6 +110,16 @@ def _plot_axes(
     return axes
 
 
+def _limit_x(axes: Axes, xmin: float | None, xmax: float | None) -> None:
+    """A limit that is not given stays as it is, unless the given one lies beyond it."""
+    low, high = axes.get_xlim()
+    if xmin is not None:
+        low, high = xmin, high if high > xmin else xmin + max(1, abs(xmin))
+    if xmax is not None:
+        low, high = low if low < xmax else xmax - (abs(xmax) or 1) / 2, xmax
+    axes.set_xlim(low, high)
+
+
 def _label_plainly(axis: Any) -> None:
     """Label a log axis without mathtext, which is turned off."""
     axis.set_major_formatter(FuncFormatter(lambda value, _: number(value)))
@@ -105,14 +128,19 @@ def _label_plainly(axis: Any) -> None:
 
 
 def _draw_series(
-    axes: Axes, series: list[Series], dots: bool, joined: bool = True
+    axes: Axes,
+    series: list[Series],
+    styles: Sequence[Style],
+    x_limits: tuple[float | None, float | None],
+    dots: bool,
+    joined: bool = True,
 ) -> tuple[Legend, list[str]]:
     """Draw each line with its interval. Return their legend, and the notes that they need."""
     legend: Legend = []
     intervals = sum(one.low is not None and one.high is not None for one in series)
-    for index, one in enumerate(series):
+    for index, (one, style) in enumerate(zip(series, styles, strict=True)):
         x, mean = drawable(one.x), drawable(one.mean)
-        lap, colour = index // len(COLOURS), COLOURS[index % len(COLOURS)]
+        colour = style.colour
         if not joined:  # Set the series side by side, so that their intervals do not overlap.
             x = x + 0.4 * ((index + 0.5) / len(series) - 0.5)
         known = np.pad(~np.isnan(mean), 1)
@@ -122,8 +150,8 @@ def _draw_series(
             mean,
             color=colour,
             linewidth=1.5 if len(series) <= len(COLOURS) else 1.1,
-            linestyle=(0, DASHES[lap % len(DASHES)]) if joined else "none",
-            marker="os^Dv"[lap % 5] if dots or alone.any() else "",
+            linestyle=(0, style.dashes) if joined else "none",
+            marker="os^DP"[style.marker] if dots or alone.any() else "",
             markevery=None if dots else alone,
             markersize=3.5 if joined else 5,
         )
@@ -135,15 +163,15 @@ def _draw_series(
             far = np.abs(mean - mean.clip(bottom, top)) > top - bottom
             low, high = (np.where(far, np.nan, drawable(edge)) for edge in (one.low, one.high))
             draw(x, low, high, color=colour, alpha=0.2, linewidth=width)
-        _mark_off_scale(axes, x, mean, colour)
+        _mark_off_scale(axes, between(Series("", x, mean), *x_limits), colour)
         if one.label and index < MOST_IN_LEGEND:
             legend.append((line, one.label))
     if all(np.all(drawable(one.x) % 1 == 0) for one in series):
         axes.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10], integer=True))
         axes.xaxis.set_major_formatter("{x:,.10g}")
-    means = np.concatenate([np.empty(0), *(drawable(one.mean) for one in series)])
-    notes = _off_scale_notes(axes, means[~np.isnan(means)])
-    if intervals and len(means):
+    in_view = [between(one, *x_limits) for one in series]
+    notes = off_scale_notes(in_view, *axes.get_ylim(), axes.get_yscale() == "log")
+    if intervals and any(np.isfinite(drawable(one.mean)).any() for one in series):
         shown = intervals <= MOST_BANDS
         notes.append("Bands are 95% intervals." if shown else "Too many lines to show their bands.")
     if len(series) > MOST_IN_LEGEND:
@@ -151,24 +179,11 @@ def _draw_series(
     return legend, notes
 
 
-def _mark_off_scale(axes: Axes, x: Floats, mean: Floats, colour: str) -> None:
-    low, high = axes.get_ylim()
+def _mark_off_scale(axes: Axes, series: Series, colour: str) -> None:
+    (low, high), x, mean = axes.get_ylim(), drawable(series.x), drawable(series.mean)
     for off, edge, marker in ((mean < low, low, "v"), (mean > high, high, "^")):
         if len(marked := x[off][:: len(x) // 60 + 1]):
             axes.plot(marked, [edge] * len(marked), marker, color=colour, ms=4.5, clip_on=False)
-
-
-def _off_scale_notes(axes: Axes, means: Floats) -> list[str]:
-    if not len(means):
-        return ["There is nothing to show yet."]
-    (low, high), notes = axes.get_ylim(), []
-    if axes.get_yscale() == "log" and means.min() <= 0:
-        notes.append("▼ A log scale cannot show values of 0 or less.")
-    elif means.min() < low:
-        notes.append(f"▼ Off the scale, down to {number(means.min(), 4)}.")
-    if means.max() > high:
-        notes.append(f"▲ Off the scale, up to {number(means.max(), 4)}.")
-    return notes
 
 
 def _draw_reference(

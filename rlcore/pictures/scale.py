@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rlcore.arrays import Floats
+from rlcore.arrays import Bools, Floats
+from rlcore.numerals import number
 from rlcore.refusal import Refusal
 
 LARGEST = 1e200  # Larger numbers are drawn as this, so that no calculation overflows.
@@ -52,7 +53,7 @@ def y_range(
     The chosen range holds the optimum, the second half of each curve (or all of it, with
     `whole`), and whatever else lies near those.
     """
-    _check_limits(ymin, ymax, log)
+    check_limits("y", ymin, ymax, log)
     curves = [_finite(one.mean) for one in series]
     points = _finite(*curves, optimum)
     extras = _finite(baseline, *(edge for one in series for edge in (one.low, one.high)))
@@ -90,14 +91,42 @@ def padded(low: float, high: float, share: float) -> tuple[float, float]:
     return low - margin, high + margin
 
 
-def _check_limits(ymin: float | None, ymax: float | None, log: bool) -> None:
-    for name, limit in (("ymin", ymin), ("ymax", ymax)):
+def check_limits(axis: str, low: float | None, high: float | None, log: bool = False) -> None:
+    """`axis` is "x" or "y"."""
+    lower, upper = f"{axis}min", f"{axis}max"
+    for name, limit in ((lower, low), (upper, high)):
         if limit is not None and not abs(limit) <= LARGEST:
             raise Refusal("invalid_field", f"`{name}` must lie between -1e200 and 1e200", name)
         if limit is not None and log and limit < 1 / LARGEST:
             raise Refusal("invalid_field", f"on a log scale, `{name}` must be above 0", name)
-    if ymin is not None and ymax is not None and ymin >= ymax:
-        raise Refusal("invalid_field", "`ymin` must be less than `ymax`", "ymin")
+    if low is not None and high is not None and low >= high:
+        raise Refusal("invalid_field", f"`{lower}` must be less than `{upper}`", lower)
+
+
+def off_scale_notes(series: Sequence[Series], low: float, high: float, log: bool) -> list[str]:
+    """Sentences about the points that these limits leave out."""
+    if not len(means := _finite(*(one.mean for one in series))):
+        return ["There is nothing to show yet."]
+    notes = []
+    if log and means.min() <= 0:
+        notes.append("▼ A log scale cannot show values of 0 or less.")
+    elif means.min() < low:
+        notes.append(f"▼ Off the scale, down to {number(means.min(), 4)}.")
+    if means.max() > high:
+        notes.append(f"▲ Off the scale, up to {number(means.max(), 4)}.")
+    return notes
+
+
+def between(series: Series, xmin: float | None, xmax: float | None) -> Series:
+    """The points whose x lies within the limits."""
+    low, high = -np.inf if xmin is None else xmin, np.inf if xmax is None else xmax
+    return only(series, (drawable(series.x) >= low) & (drawable(series.x) <= high))
+
+
+def only(series: Series, kept: Bools) -> Series:
+    columns = (series.x, series.mean, series.low, series.high)
+    x, mean, low, high = (None if each is None else drawable(each)[kept] for each in columns)
+    return Series(series.label, np.asarray(x), np.asarray(mean), low, high)
 
 
 def _finite(*parts: ArrayLike | None) -> Floats:

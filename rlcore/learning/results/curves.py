@@ -59,6 +59,23 @@ def variant_curve(
     return curve_of(series, ends, window, bounds, "steps" if variant.by_steps else "episodes")
 
 
+def last_points(variant: Variant, read: Read, column: str, window: int) -> Floats:
+    """(runs,) each run's own value at the last point of a finished variant's curve, or NaN."""
+    total, values = variant.length, np.full(variant.runs, np.nan)
+    if column in (metric.name for metric in variant.point_metrics):
+        count = min(total, POINTS)
+        for _, first, rows in read(column, 0, variant.runs * count):
+            lasts = rows[(count - 1 - first) % count :: count]
+            values[first // count : first // count + len(lasts)] = lasts
+        return values
+    stored = _split_by_run(read("episodes", 0, variant.runs * total), total)
+    for run, chunks in groupby(stored, lambda pair: pair[0]):
+        raise_if_stopped()
+        if len(episodes := np.concatenate([rows[column][-window:] for _, rows in chunks])):
+            values[run] = episodes[-window:].mean()
+    return values
+
+
 def _episodes(
     variant: Variant,
     batches: Gathered,

@@ -4,12 +4,11 @@ import { get, nullIf, query } from "../base/api.js";
 import { button, fill, h } from "../base/dom.js";
 import { refreshAll } from "../base/pace.js";
 import { address } from "../base/router.js";
-import { describeJob, startJob } from "../data/jobs.js";
+import { startJob } from "../data/jobs.js";
 import { oneOf } from "../forms/algorithms.js";
 import { invalid } from "../forms/errors.js";
 import { form } from "../forms/fields.js";
 import { card } from "../parts/page.js";
-import { COLOURS } from "../parts/plot.js";
 
 const RUNS = 20;
 
@@ -54,11 +53,11 @@ export function referenceCard(visit, current, algorithms) {
       fill(status);
       return null;
     }
-    const label = describeJob(job.spec, algorithms);
+    const label = job.title;
     const link = h("a", { href: address("train", job.id) }, `${label}: ${job.error ?? job.status}`);
     if (!link.isEqualNode(status.firstChild)) fill(status, link, clear);
     const curve = await get(`${path}/curve${query({ window })}`, signal).catch(nullIf("not_ready"));
-    return curve && { path, label, colour: COLOURS[1], curve };
+    return curve && { path, label, curve };
   }
 
   const about = h(

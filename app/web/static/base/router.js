@@ -139,11 +139,19 @@ export function route(views) {
   const main = document.querySelector("main");
   let leaving = new AbortController();
 
+  /** Titles stay in the browser's history, so in a lab they name nobody's work. */
+  function showTitle() {
+    document.title = me.lab ? "gridlab" : `${main.querySelector("h1").textContent} · gridlab`;
+  }
+
+  const renames = new MutationObserver(showTitle);
+
   function display(content) {
     main.inert = false;
     fill(main, content);
-    // Titles stay in the browser's history, so in a lab they name nobody's work.
-    document.title = me.lab ? "gridlab" : `${main.querySelector("h1").textContent} · gridlab`;
+    showTitle();
+    renames.disconnect();
+    renames.observe(main.querySelector("h1"), { childList: true, subtree: true });
     scrollTo(0, 0);
     main.focus({ preventScroll: true });
   }

@@ -2,6 +2,7 @@
 
 import { query } from "../base/api.js";
 import { me } from "../base/person.js";
+import { variantCount } from "./jobs.js";
 
 /** @typedef {{curl: string, python: string}} Calls */
 
@@ -151,25 +152,17 @@ export function snapshotCalls(id, at) {
   );
 }
 
-const PRINT_VARIANTS = [
-  "for variant in job.variants:",
-  "    print(variant.params, variant.summary and variant.summary.expected_return)",
-];
+const PRINT_SUMMARIES = 'print(job.summary_text(), end="")';
 
 /**
  * @param {Object} spec
  * @returns {Calls} to run this job
  */
 export function jobCalls({ sweep = {}, ...fixed }) {
-  const swept = Object.keys(sweep).length > 0;
-  const spec = swept ? { ...fixed, sweep } : fixed;
-  return calls(
-    [curl("/jobs?wait=600", spec)],
-    [
-      `job = client.train(${keywords(spec)})`,
-      ...(swept ? PRINT_VARIANTS : ["print(job.policy())"]),
-    ],
-  );
+  const spec = Object.keys(sweep).length ? { ...fixed, sweep } : fixed;
+  const statements = [`job = client.train(${keywords(spec)})`, PRINT_SUMMARIES];
+  if (variantCount(spec) === 1) statements.push("print(job.policy())");
+  return calls([curl("/jobs?wait=600", spec)], statements);
 }
 
 /**
@@ -177,22 +170,27 @@ export function jobCalls({ sweep = {}, ...fixed }) {
  * @returns {Calls} to read the summary of each variant
  */
 export function summaryCalls(id) {
-  return calls([curl(`/jobs/${id}`)], [`job = client.job(${literal(id)})`, ...PRINT_VARIANTS]);
+  const statements = [`job = client.job(${literal(id)})`, PRINT_SUMMARIES];
+  return calls([curl(`/jobs/${id}/summary.txt`)], statements);
 }
 
 /**
  * @param {string} id a job's
  * @param {{variant: number, at?: number}} which
- * @returns {Calls} to read one variant's policy at one snapshot
+ * @param {Object} policy the one on screen
+ * @returns {Calls} to read one variant's policy at one snapshot, and the values that it shows
  */
-export function policyCalls(id, which) {
+export function policyCalls(id, which, { estimates, drawing }) {
   const options = given(which).map(([name, value]) => `${name}=${literal(value)}`);
   return calls(
     [curl(`/jobs/${id}/policy${query(which)}`)],
     [
       `policy = client.job(${literal(id)}).policy(${options.join(", ")})`,
       "print(policy)",
-      "print(policy.estimates)  # The largest Q-value of each state.",
+      `print(${literal(`${drawing.name}:`)}, policy.${estimates ? "estimates" : "values"})`,
+      ...(drawing.references.length
+        ? ["for each in policy.drawing.references:", '    print(f"{each.name}:", each.values)']
+        : []),
     ],
   );
 }

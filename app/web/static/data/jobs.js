@@ -1,8 +1,7 @@
-// Jobs: starting them, following them, and naming them.
+// Jobs: starting them, and following them.
 
 import { get, post, query } from "../base/api.js";
 import { refreshAll } from "../base/pace.js";
-import { symbolOf } from "../base/words.js";
 
 const WAIT_SECONDS = 1;
 const ENDED_MS = 10_000; // A job that has ended can still be renamed or deleted elsewhere.
@@ -52,26 +51,13 @@ export const settingsOf = (job, variant) => ({ ...job.spec, ...job.variants[vari
  * @param {Object} spec a job's
  * @returns {number}
  */
-export const variantCount = ({ sweep = {} }) =>
-  Object.values(sweep).reduce((product, values) => product * values.length, 1);
+export function variantCount({ sweep = {} }) {
+  const sizeOf = (lists) => Object.values(lists).reduce((size, { length }) => size * length, 1);
+  return [sweep].flat().reduce((total, lists) => total + sizeOf(lists), 0);
+}
 
 /**
  * @param {Object} spec a job's
  * @returns {string} the view that shows the job
  */
 export const viewOf = (spec) => (variantCount(spec) > 1 ? "compare" : "train");
-
-/**
- * @param {Object} spec a job's
- * @param {Object[]} algorithms
- * @returns {string} such as "Q-learning and SARSA, by α"
- */
-export function describeJob(spec, algorithms) {
-  const { algorithm: used = [spec.algorithm], ...others } = spec.sweep;
-  const listed = (words) => new Intl.ListFormat("en-GB").format(words);
-  const titles = listed(
-    used.map((name) => algorithms.find((each) => each.name === name)?.title ?? name),
-  );
-  const swept = listed(Object.keys(others).map(symbolOf));
-  return swept ? `${titles}, by ${swept}` : titles;
-}

@@ -26,12 +26,12 @@ async function removeIfConfirmed(question, paths, visit) {
  * @param {Visit} [visit]
  * @returns {Promise<boolean>}
  */
-export function deleteJob({ id, spec }, visit) {
-  const variants = variantCount(spec);
+export function deleteJob({ id, spec, title }, visit) {
+  const [variants, name] = [variantCount(spec), spec.name ?? title];
   const what =
     variants > 1
-      ? `this whole sweep, with the results of all ${count(variants, "variant")}`
-      : "this job and its results";
+      ? `the whole sweep “${name}”, with the results of all ${count(variants, "variant")}`
+      : `the job “${name}” and its results`;
   return removeIfConfirmed(`Delete ${what}?`, [`/jobs/${id}`], visit);
 }
 
@@ -40,9 +40,10 @@ export function deleteJob({ id, spec }, visit) {
  * @param {Visit} [visit]
  * @returns {Promise<boolean>}
  */
-export function deleteSession({ id, num_envs, episodes }, visit) {
+export function deleteSession({ id, name, num_envs, episodes }, visit) {
   const path = `/${num_envs ? "vector-sessions" : "sessions"}/${id}`;
-  const question = `Delete this session and its ${count(episodes, "episode")}?`;
+  const which = name ? `the session “${name}”` : "this unnamed session";
+  const question = `Delete ${which} and its ${count(episodes, "episode")}?`;
   return removeIfConfirmed(question, [path], visit);
 }
 
@@ -51,8 +52,8 @@ export function deleteSession({ id, num_envs, episodes }, visit) {
  * @param {Visit} [visit]
  * @returns {Promise<boolean>}
  */
-export function deleteAssignment({ id }, visit) {
-  const question = "Delete this assignment, with all its submissions, marks and sessions?";
+export function deleteAssignment({ id, name }, visit) {
+  const question = `Delete the assignment “${name}”, with all its submissions, marks and sessions?`;
   return removeIfConfirmed(question, [`/assignments/${id}`], visit);
 }
 

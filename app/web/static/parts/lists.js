@@ -5,8 +5,8 @@ import { fill, h } from "../base/dom.js";
 import { me } from "../base/person.js";
 import { address } from "../base/router.js";
 import { count, sizeOf, titleOf, when } from "../base/words.js";
-import { allAlgorithms, allLayouts, studentNames } from "../data/catalogue.js";
-import { describeJob, isActive, viewOf } from "../data/jobs.js";
+import { allLayouts, studentNames } from "../data/catalogue.js";
+import { isActive, viewOf } from "../data/jobs.js";
 import { deleteJob, deleteLayout, deleteSession } from "../data/records.js";
 import { card } from "./page.js";
 
@@ -31,11 +31,11 @@ export const KINDS = {
     title: "Jobs",
     path: "/jobs",
     remove: deleteJob,
-    describe: ({ id, spec, status }, { worldOf, algorithms }) => ({
+    describe: ({ id, spec, title, status }, { worldOf }) => ({
       href: address(viewOf(spec), id),
       name: spec.name,
-      title: spec.name ?? describeJob(spec, algorithms),
-      details: [spec.name && describeJob(spec, algorithms), worldOf(spec.layout)],
+      title: spec.name ?? title,
+      details: [spec.name && title, worldOf(spec.layout)],
       status,
     }),
   },
@@ -78,10 +78,7 @@ export function followList(visit, kind, filters, show) {
 
   visit.poll(async () => {
     const asked = query(filters());
-    const [{ items, next_cursor }, algorithms] = await Promise.all([
-      get(`${kind.path}${asked}`, signal),
-      allAlgorithms(),
-    ]);
+    const { items, next_cursor } = await get(`${kind.path}${asked}`, signal);
     const used = items.flatMap((item) => (item.spec ?? item).layout ?? []);
     if (used.some((id) => !layouts.has(id)))
       layouts = new Map((await allLayouts(signal)).map((layout) => [layout.id, layout]));
@@ -89,7 +86,7 @@ export function followList(visit, kind, filters, show) {
       names = await studentNames(signal);
     if (asked !== query(filters())) return 0;
     const entries = items.map((record) => {
-      const { details, ...entry } = kind.describe(record, { worldOf, algorithms });
+      const { details, ...entry } = kind.describe(record, { worldOf });
       const all = [names.get(record.owner), ...details, when(record.created_at)];
       return { ...entry, id: record.id, record, details: all.filter(Boolean).join(" · ") };
     });

@@ -1,6 +1,6 @@
 // Lines with bands, drawn by plotly.js. It reads labels as markup, so they are escaped.
 
-import { fill, h } from "../base/dom.js";
+import { fill, h, svg } from "../base/dom.js";
 import { pauseUntilRefresh } from "../base/pace.js";
 import { count, number } from "../base/words.js";
 
@@ -12,7 +12,8 @@ import { count, number } from "../base/words.js";
  * @property {{mean: number[], low?: number[] | null, high?: number[] | null,
  *   runs?: number[]}} band
  * @property {number[]} [sizes] to draw dots of these sizes, and no line
- * @property {boolean} [dashed]
+ * @property {number[]} [dashes] in widths of the line
+ * @property {number} [marker] the place of its shape in `MARKERS`
  */
 
 /** After Okabe and Ito's palette, which colour-blind readers can tell apart. */
@@ -29,6 +30,8 @@ export const COLOURS = [
 
 const RETRY_MS = 2000;
 const [MOST_DOTTED, MOST_TICKS] = [25, 11];
+const MARKERS = ["circle", "square", "triangle-up", "diamond", "cross"];
+const WIDTH = 2;
 const GREY = "#8a909c";
 const LEVELS = { optimum: "dash", random: "dot" };
 const OPTIONS = {
@@ -36,6 +39,7 @@ const OPTIONS = {
   showSendToCloud: false,
   showTips: false,
   responsive: true,
+  doubleClick: false,
 };
 
 let loading = null;
@@ -54,14 +58,13 @@ function plotly() {
 }
 
 /**
- * @param {string} colour
- * @param {boolean} [dashed]
- * @returns {HTMLElement} a sample of a line, for a legend
+ * @param {{colour: string, dashes?: number[]}} style
+ * @returns {SVGElement} a sample of a line, for a legend
  */
-export function swatch(colour, dashed = false) {
-  const sample = h(dashed ? "i.sample-line.optimum" : "i.sample-line");
-  sample.style.color = colour;
-  return sample;
+export function swatch({ colour, dashes = [] }) {
+  const pattern = dashes.map((length) => WIDTH * length).join(" ");
+  const line = svg("path", { d: "M0 2h28", stroke: colour, "stroke-dasharray": pattern || null });
+  return svg("svg.swatch", { viewBox: "0 0 28 4", "aria-hidden": "true" }, line);
 }
 
 /** In an unfinished job, the later points of a line are means over fewer runs. */
@@ -72,7 +75,11 @@ function runsIn({ runs = [] }) {
 
 const escaped = (text) => text.replaceAll(/[&<>%]/g, (symbol) => `&#${symbol.charCodeAt(0)};`);
 
-function traces({ label, colour, x, sizes, dashed, band: { mean, low, high } }) {
+function traces(
+  { label, colour, dashes = [], marker: shape = 0, x, sizes, band: given },
+  hasBands,
+) {
+  const { mean, low, high } = hasBands ? given : { mean: given.mean };
   const edge = { x, mode: "lines", line: { width: 0 }, hoverinfo: "skip" };
   const band =
     low && !sizes
@@ -82,8 +89,15 @@ function traces({ label, colour, x, sizes, dashed, band: { mean, low, high } }) 
         ]
       : [];
   const hovertemplate = `%{y:.4~g} at %{x:,}<br>${escaped(label)}<extra></extra>`;
-  const line = { color: colour, width: 2, dash: dashed ? "dash" : "solid" };
-  const marker = { color: colour, size: sizes ?? 5, opacity: 1, line: { width: 0 } };
+  const dash = dashes.map((length) => `${WIDTH * length}px`).join(",") || "solid";
+  const line = { color: colour, width: WIDTH, dash };
+  const marker = {
+    color: colour,
+    symbol: MARKERS[shape],
+    size: sizes ?? 6,
+    opacity: 1,
+    line: { width: 0 },
+  };
   const joined = x.length > MOST_DOTTED ? "lines" : "lines+markers";
   const trace = { x, y: mean, mode: sizes ? "markers" : joined, line, marker, hovertemplate };
   if (low && sizes) {
@@ -102,6 +116,23 @@ function named(names) {
   const ticktext = tickvals.map((position) => escaped(names[position]));
   const margin = Math.max(0.5, names.length / 30);
   return { tickvals, ticktext, range: [-margin, names.length - 1 + margin] };
+}
+
+/** A limit that is not given is chosen from the data, or else is the `usual` one. */
+function scale(min, max, log, usual = []) {
+  const given = [min ?? usual[0], max ?? usual[1]];
+  const range = given.map((end) => (end === undefined ? null : log ? Math.log10(end) : end));
+  const autorange = range[0] === null ? range[1] === null || "min" : range[1] === null && "max";
+  const decades = log && !autorange && range[1] - range[0];
+  const ticks = decades >= 2 && { dtick: Math.ceil(decades / MOST_TICKS) };
+  return { type: log ? "log" : "linear", range, autorange, ...ticks };
+}
+
+/** Two limits as text, with no more digits than it takes to tell them well apart. */
+function rounded([low, high]) {
+  const spare = Math.log10(Math.max(Math.abs(low), Math.abs(high)) / (high - low));
+  const digits = Math.min(17, 3 + Math.max(0, Math.ceil(spare)));
+  return [low, high].map((end) => String(Number(end.toPrecision(digits))));
 }
 
 function axis(title) {
@@ -124,12 +155,17 @@ export class Plot {
   #levels = [];
   #marked = [];
   #signal;
+  #onZoom;
 
   element = h("figure", this.#canvas, this.#legend);
 
-  /** @param {AbortSignal} signal */
-  constructor(signal) {
-    this.#signal = signal;
+  /**
+   * @param {AbortSignal} signal
+   * @param {(limits: Object | null) => void} [onZoom] lets a part be chosen by dragging. It gets
+   *   that part's limits or, after a double click, null
+   */
+  constructor(signal, onZoom) {
+    [this.#signal, this.#onZoom] = [signal, onZoom];
     signal.addEventListener("abort", () => window.Plotly?.purge(this.#canvas));
   }
 
@@ -138,7 +174,7 @@ export class Plot {
    * @param {Object} axes the labels, limits and reference lines, as the API gives them
    */
   async show(lines, axes) {
-    const { x_label: x, y_label: y, log, ymin, ymax, optimum, baseline } = axes;
+    const { x_label: x, y_label: y, optimum, baseline, has_bands: hasBands = true } = axes;
     const Plotly = await plotly();
     this.#signal.throwIfAborted();
     const known = Object.entries({ optimum, random: baseline }).filter(([, level]) =>
@@ -148,41 +184,65 @@ export class Plot {
     this.#levels = known.map(([name, level]) =>
       rule(LEVELS[name], { ...across, y0: level, y1: level }),
     );
-    const limits = [ymin, ymax];
-    const scale = log
-      ? { type: "log", dtick: 1, range: limits.map(Math.log10) }
-      : { range: limits, autorange: ymin === undefined && !axes.y_names };
     const layout = {
       xaxis: {
         ...axis(x),
         showgrid: false,
         exponentformat: "SI",
-        type: axes.x_log ? "log" : "linear",
         ...named(axes.x_names),
+        ...scale(axes.xmin, axes.xmax, axes.x_log, named(axes.x_names).range),
       },
-      yaxis: { ...axis(y), ...scale, ...named(axes.y_names) },
+      yaxis: {
+        ...axis(y),
+        ...named(axes.y_names),
+        ...scale(axes.ymin, axes.ymax, axes.log, named(axes.y_names).range),
+      },
       shapes: [...this.#levels, ...this.#marked],
       font: { family: getComputedStyle(document.body).fontFamily, size: 12 },
       margin: { l: 50, r: 10, t: 8, b: 40 },
       paper_bgcolor: "transparent",
       plot_bgcolor: "transparent",
       showlegend: false,
-      dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom", // Keep touch for scrolling.
-      uirevision: `${x} ${y}`,
+      // A finger scrolls the page.
+      dragmode: this.#onZoom && !matchMedia("(pointer: coarse)").matches ? "zoom" : false,
     };
     this.#canvas.ariaLabel = `A chart of ${y}, by ${x}`;
     fill(
       this.#legend,
-      lines.map(({ label, colour, dashed, band }) =>
-        h("span", swatch(colour, dashed), label, runsIn(band)),
-      ),
+      lines.map((line) => h("span", swatch(line), line.label, runsIn(line.band))),
       known.map(([name, level]) =>
         h("span", h(`i.sample-line.${name}`), `${name} ${number(level)}`),
       ),
       lines.some(({ band }) => band.low) &&
-        h("span", `${lines[0].sizes ? "Bars" : "Bands"} are 95% intervals.`),
+        h(
+          "span",
+          hasBands
+            ? `${lines[0].sizes ? "Bars" : "Bands"} are 95% intervals.`
+            : "Too many lines to show their bands.",
+        ),
     );
-    await Plotly.react(this.#canvas, lines.flatMap(traces), layout, OPTIONS);
+    const isNew = !this.#canvas.data;
+    await Plotly.react(
+      this.#canvas,
+      lines.flatMap((line) => traces(line, hasBands)),
+      layout,
+      OPTIONS,
+    );
+    if (!isNew || !this.#onZoom) return;
+    this.#canvas.on("plotly_relayout", (changes) => this.#zoomed(changes));
+    this.#canvas.on("plotly_doubleclick", () => this.#onZoom(null));
+  }
+
+  /** Only a drag gives the ends of a range one by one. */
+  #zoomed(changes) {
+    const limits = ["x", "y"].flatMap((name) => {
+      const ends = [0, 1].map((end) => changes[`${name}axis.range[${end}]`]);
+      const { type, range } = this.#canvas.layout[`${name}axis`];
+      if (ends.every((end) => end === undefined)) return [];
+      const [low, high] = rounded(range.map((end) => (type === "log" ? 10 ** end : end)));
+      return Object.entries({ [`${name}min`]: low, [`${name}max`]: high });
+    });
+    if (limits.length) this.#onZoom(Object.fromEntries(limits));
   }
 
   /** @param {number} x where to draw an upright line */

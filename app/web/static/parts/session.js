@@ -8,7 +8,6 @@ import { episodeFigure } from "../board/episode.js";
 import { hasGoals, layoutReader } from "../data/catalogue.js";
 import { curvesCard } from "./curves.js";
 import { statistics } from "./page.js";
-import { COLOURS } from "./plot.js";
 import { download, takeaway } from "./takeaway.js";
 
 /**
@@ -63,7 +62,7 @@ export function sessionPanels(visit, layout, session, offers) {
     const behind = await curveBehind?.(own.curve);
     const content = JSON.stringify([episodes, behind]);
     if (content === plotted) return;
-    await curves.show([{ label: "this session", colour: COLOURS[0], curve: own.curve }], behind);
+    await curves.show([{ label: "this session", curve: own.curve }], behind);
     plotted = content;
   });
 

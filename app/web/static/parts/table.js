@@ -38,10 +38,9 @@ export function table(columns, rows) {
  * `sort=NAME` or, descending, `sort=-NAME`.
  * @param {Column[]} columns
  * @param {import("../base/router.js").Visit} visit
- * @param {() => void} [onSort]
- * @returns {{element: HTMLElement, show: (rows: any[]) => void, sorted: () => any[]}}
+ * @returns {{element: HTMLElement, show: (rows: any[]) => void}}
  */
-export function liveTable(columns, visit, onSort = () => {}) {
+export function liveTable(columns, visit) {
   const body = h("tbody");
   let [rows, drawnIds] = [[], null];
 
@@ -55,7 +54,6 @@ export function liveTable(columns, visit, onSort = () => {}) {
   function sortBy(name) {
     visit.remember({ sort: visit.params.sort === name ? `-${name}` : name });
     show(rows);
-    onSort();
   }
 
   function directionOf({ name }) {
@@ -90,5 +88,5 @@ export function liveTable(columns, visit, onSort = () => {}) {
     });
   }
 
-  return { element: framed(heads, body), show, sorted };
+  return { element: framed(heads, body), show };
 }

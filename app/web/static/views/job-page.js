@@ -17,7 +17,7 @@ import { takeaway } from "../parts/takeaway.js";
 
 /**
  * @typedef {Object} Results
- * @property {string} title
+ * @property {string | false} [part] which part of the job is shown
  * @property {import("../base/dom.js").Child} stage
  * @property {import("../base/dom.js").Child} [actions]
  * @property {(job: Object) => Promise<void>} show called whenever the job has changed
@@ -29,7 +29,7 @@ import { takeaway } from "../parts/takeaway.js";
  * @param {string} view.title
  * @param {string} view.about
  * @param {Object} view.spec what the form starts with, where there is no job
- * @param {(visit: Object, known: {job: Object, layout: Object, algorithms: Object[]}) => Results}
+ * @param {(visit: Object, known: {job: Object, layout: Object, algorithms: Object[]}) => Results | Promise<Results>}
  *   view.results
  * @returns {Promise<HTMLElement>}
  */
@@ -52,12 +52,16 @@ export async function jobPage(visit, { title, about, spec: usual, results }) {
     return workspace(heading(title, about), await preview(visit, form), [settings, recent]);
   }
 
-  const [shown, controls] = [results(visit, { job, layout, algorithms }), jobControls(visit, job)];
+  const [shown, controls] = [
+    await results(visit, { job, layout, algorithms }),
+    jobControls(visit, job),
+  ];
   const [name, description] = [h("span"), h("span")];
 
-  function showName({ spec }) {
-    fill(name, spec.name ?? shown.title);
-    fill(description, spec.name && shown.title);
+  function showName({ spec, title: whole }) {
+    const title = shown.part ? `${whole}: ${shown.part}` : whole;
+    fill(name, spec.name ?? title);
+    fill(description, spec.name && title);
   }
 
   showName(job);

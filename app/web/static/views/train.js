@@ -7,10 +7,9 @@ import { count } from "../base/words.js";
 import { learnedFrame } from "../board/policy.js";
 import { jobCalls, policyCalls } from "../data/calls.js";
 import { layoutReader } from "../data/catalogue.js";
-import { describeJob, isActive, settingsOf } from "../data/jobs.js";
+import { isActive, settingsOf } from "../data/jobs.js";
 import { curvesCard } from "../parts/curves.js";
 import { card, notes } from "../parts/page.js";
-import { COLOURS } from "../parts/plot.js";
 import { download, takeaway } from "../parts/takeaway.js";
 import { policyDownloads, replayControls } from "../replay/controls.js";
 import { errorOf, gradeOf } from "../replay/grade.js";
@@ -49,7 +48,7 @@ function results(visit, { job, layout, algorithms }) {
     const which = { variant, at: policy?.at ?? undefined };
     return {
       calls: {
-        ...(policy && { "This policy": policyCalls(job.id, which) }),
+        ...(policy && { "This policy": policyCalls(job.id, which, policy) }),
         "Run it again": jobCalls(job.spec),
       },
       downloads: [
@@ -121,13 +120,13 @@ function results(visit, { job, layout, algorithms }) {
       visit.remember({ autoplay: null });
       if (replay.snapshot) replay.timeline.play();
     }
-    await curves.show([{ label, variant, colour: COLOURS[0], curve }]);
+    await curves.show([{ label, variant, curve }]);
   }
 
   const top = kind !== "baseline" && controls.element;
   const stage = card(null, top, replay.figure.element, replay.timeline.element, grade, remarks);
   return {
-    title: describeJob(job.spec, algorithms) + (job.variants.length > 1 ? `: ${label}` : ""),
+    part: job.variants.length > 1 && label,
     actions:
       job.variants.length > 1 &&
       h("a.button", { href: address("compare", job.id) }, "All variants"),
