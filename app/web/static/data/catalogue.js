@@ -34,6 +34,13 @@ export const fieldSchemas = cached("/schemas");
 export const layoutOf = (id, signal) => get(`/layouts/${id}`, signal);
 
 /**
+ * @param {string} id
+ * @param {AbortSignal} signal
+ * @returns {Promise<Object>} what a job takes from this layout, and the numbers that it may change
+ */
+export const worldSettings = (id, signal) => get(`/layouts/${encodeURIComponent(id)}/settings`, signal);
+
+/**
  * @param {Object} first a layout that is already known
  * @param {AbortSignal} signal
  * @returns {(id?: string) => Promise<Object>} reads each layout of a changing world only once

@@ -1,7 +1,7 @@
 // Choosing one algorithm, or several, from groups of their kinds.
 
 import { fill, h } from "../base/dom.js";
-import { checkboxes, field } from "./fields.js";
+import { checkboxes, field, inOrder } from "./fields.js";
 
 const GROUPS = {
   own: "This server's own learners",
@@ -11,7 +11,19 @@ const GROUPS = {
   baseline: "Baseline",
 };
 
-/** @typedef {{element: HTMLElement, read: () => Object[]}} Picker */
+/**
+ * @typedef {Object} Picker
+ * @property {HTMLElement} element
+ * @property {() => string[]} names those that were chosen at first keep their order
+ * @property {() => Object[]} read the algorithms that have these names
+ */
+
+/** A job may name a user's learner that the server no longer has. The server then says so. */
+function withMissing(algorithms, chosen) {
+  const missing = [...new Set(chosen)].filter((name) => !algorithms.some((each) => each.name === name));
+  const about = { description: "This server does not have it.", digest: "none", parameters: [], metrics: [] };
+  return [...algorithms, ...missing.map((name) => ({ name, title: name, ...about }))];
+}
 
 /** Only a user's own learner has a digest of its source. */
 function grouped(algorithms) {
@@ -22,11 +34,13 @@ function grouped(algorithms) {
 }
 
 /**
- * @param {Object[]} algorithms
+ * @param {Object[]} known
  * @param {string[]} chosen
+ * @param {string} [path] the field's
  * @returns {Picker}
  */
-export function oneOf(algorithms, [chosen]) {
+export function oneOf(known, [chosen], path = "algorithm") {
+  const algorithms = withMissing(known, [chosen]);
   const option = ({ name, title }) =>
     h("option", { value: name, selected: name === chosen }, title);
   const groups = grouped(algorithms).map(([label, members]) =>
@@ -36,15 +50,18 @@ export function oneOf(algorithms, [chosen]) {
   const read = () => algorithms.filter(({ name }) => name === control.value);
   const about = h("p.note", read()[0].description);
   control.addEventListener("change", () => fill(about, read()[0].description));
-  return { element: h("div", field("algorithm", "Algorithm", control), about), read };
+  const element = h("div", field(path, "Algorithm", control), about);
+  return { element, read, names: () => [control.value] };
 }
 
 /**
- * @param {Object[]} algorithms
+ * @param {Object[]} known
  * @param {string[]} chosen
+ * @param {string} path the field's
  * @returns {Picker}
  */
-export function severalOf(algorithms, chosen) {
+export function severalOf(known, chosen, path) {
+  const algorithms = withMissing(known, chosen);
   const groups = grouped(algorithms).map(([title, members]) =>
     checkboxes(
       null,
@@ -53,13 +70,15 @@ export function severalOf(algorithms, chosen) {
       chosen,
     ),
   );
+  const names = () => inOrder(groups.flatMap((group) => group.read()), chosen);
   return {
+    names,
     element: h(
       "div.stack.tight",
-      { "data-field": "algorithm" },
+      { "data-field": path },
       groups.map(({ element }) => element),
     ),
     read: () =>
-      algorithms.filter(({ name }) => groups.some((group) => group.read().includes(name))),
+      algorithms.filter(({ name }) => names().includes(name)),
   };
 }

@@ -90,7 +90,8 @@ function fieldAt(root, path) {
 function showError(root, { field: path, detail }, code) {
   // An error about several fields goes to the first one that it mentions.
   const mentioned = [...detail.matchAll(/`([^`]+)`/g)].map(([, name]) => name);
-  const field = [path, ...mentioned].map((each) => fieldAt(root, each)).find(Boolean);
+  // In a list of sweeps, an error about a value that they all share goes to the first one's box.
+  const field = [path, `0.${path}`, ...mentioned].map((each) => fieldAt(root, each)).find(Boolean);
   const attributes = { role: "alert", id: `error-${messagesMade++}`, "data-code": code };
   const message = h("p.error", attributes, withCode(capitalised(inPageWords(root, detail))));
   (field ?? root.querySelector(".errors")).append(message);

@@ -1,27 +1,31 @@
-// A job's fields that belong to no algorithm: its exact curves, and the changes of its world.
+// A job's fields that belong to no algorithm: its lists of names, and the changes of its world.
 
 import { button, fill, h } from "../base/dom.js";
-import { checkboxes, field, layoutSelect, numberField } from "./fields.js";
+import { readAll } from "./errors.js";
+import { checkboxes, field, inOrder, layoutSelect, numberField } from "./fields.js";
 
-const METRICS = [
-  ["regrets", "Regret", "The sum of V*(s) − Q*(s, a) over the steps."],
-  ["gaps", "Gap", "The optimal value minus the value of the greedy policy."],
-  ["errors", "Error", "The root mean square error of the estimated values."],
-];
 const STEPS = { type: "integer", minimum: 1 };
 
 /**
- * @param {string[]} ticked
- * @returns {{element: HTMLElement, read: () => string[], offer: (algorithms: Object[]) => void}}
+ * A list of names, such as metrics, of which the chosen algorithms offer some.
+ * @param {string} name the field's
+ * @param {string} legend
+ * @param {string[]} given
+ * @param {Object<string, {title: string, description: string}>} [words] for those that have any
+ * @returns {{element: HTMLElement, read: () => string[], offer: (names: string[]) => void}}
  */
-export function metricsField(ticked) {
-  const { element, read } = checkboxes("metrics", "More curves, computed exactly", METRICS, ticked);
+export function choicesField(name, legend, given, words = {}) {
+  const element = h("div");
+  let [ticks, offered] = [{ read: () => given }, null];
+  const read = () => inOrder(ticks.read(), given);
 
-  function offer(algorithms) {
-    const offered = algorithms.flatMap(({ metrics }) => metrics);
-    for (const box of element.querySelectorAll("input"))
-      box.parentNode.hidden = !offered.includes(box.value);
-    element.hidden = !offered.length;
+  function offer(names) {
+    const distinct = [...new Set(names)];
+    if (String(distinct) === offered) return;
+    offered = String(distinct);
+    const choices = distinct.map((each) => [each, words[each]?.title ?? each, words[each]?.description]);
+    ticks = checkboxes(name, legend, choices, ticks.read());
+    fill(element, ticks.element).hidden = !distinct.length;
   }
 
   return { element, read, offer };
@@ -95,6 +99,6 @@ export function changesField(given, layouts, world) {
     typed,
     refresh: () => show(typed()),
     read: () =>
-      rows.map(({ steps, layout }) => ({ after_steps: steps.read(), layout: layout.value })),
+      readAll(rows.map(({ steps }) => steps)).map((after_steps, index) => ({ after_steps, layout: rows[index].layout.value })),
   };
 }

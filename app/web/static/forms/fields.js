@@ -83,6 +83,16 @@ export function checkboxes(name, legend, choices, ticked) {
 }
 
 /**
+ * @param {string[]} ticked
+ * @param {string[]} earlier
+ * @returns {string[]} those that were ticked earlier, as they were listed then, and then the others
+ */
+export const inOrder = (ticked, earlier) => [
+  ...earlier.filter((each) => ticked.includes(each)),
+  ...ticked.filter((each) => !earlier.includes(each)),
+];
+
+/**
  * @typedef {Object} Box a field that reads its own text
  * @property {HTMLElement} element
  * @property {HTMLInputElement | HTMLSelectElement} control

@@ -1,242 +1,178 @@
-// The form that posts a job. Its fields come from the schemas of the algorithms.
+// The form that posts a job. Its fields come from the schemas of the algorithms and of the world.
 
-import { fill, h } from "../base/dom.js";
+import { button, fill, h } from "../base/dom.js";
+import { oneAtATime } from "../base/pace.js";
 import { go } from "../base/router.js";
+import { worldSettings } from "../data/catalogue.js";
 import { startJob, viewOf } from "../data/jobs.js";
-import { oneOf, severalOf } from "./algorithms.js";
-import { invalid } from "./errors.js";
-import { changesField, metricsField } from "./experiment.js";
+import { readAll } from "./errors.js";
+import { changesField, choicesField } from "./experiment.js";
 import { field, form, input, layoutSelect } from "./fields.js";
-import { parameterField, textsOf } from "./parameters.js";
+import { same, settingsOf, typedOf } from "./job-texts.js";
+import { parameterSet } from "./parameters.js";
+import { sweepForm } from "./sweep-form.js";
 
-const RARELY_USED = ["max_steps", "initial_q", "max_iterations", "snapshot_every", "seed"];
-const MOST_STATES_FOR_EVERY_SWEEP = 1024;
-
-// The API takes either `episodes` or `total_steps`. This choice shows one box, and is not sent.
-const LENGTH = {
-  name: "run length",
-  description: "Whether a run ends after a number of episodes, or after a number of steps.",
-  schema: { enum: ["episodes", "total_steps"] },
-  default_value: "episodes",
-};
-const USUAL_STEPS = 10_000;
-
-function withLengthChoice(parameter) {
-  if (!LENGTH.schema.enum.includes(parameter.name)) return parameter;
-  const only_with = { parameter: LENGTH.name, value: parameter.name };
-  return [LENGTH, { ...parameter, only_with, required: parameter.name === "total_steps" }];
-}
-
-const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
-const arePlanners = (algorithms) => algorithms.every(({ kind }) => kind === "planner");
-
-/**
- * @typedef {Object} Typed everything in the form, as it was typed
- * @property {string} layout
- * @property {string} name
- * @property {string[]} algorithms
- * @property {string[]} metrics
- * @property {Object[]} changes
- * @property {Object<string, import("./parameters.js").Texts[]>} values by parameter
- */
-
-/** @returns {Typed} a spec as the form shows it, without what was filled in automatically */
-function typedOf(
-  { layout: id, name, sweep = {}, metrics = [], changes = [], ...fixed },
-  layout,
-  algorithms,
-) {
-  const lists = Object.entries(fixed).map(([key, value]) => [key, [value]]);
-  const { algorithm: used = ["q_learning"], ...given } = { ...Object.fromEntries(lists), ...sweep };
-  if (given.total_steps?.[0]) given[LENGTH.name] = ["total_steps"];
-  else given.total_steps = [USUAL_STEPS];
-  const automatic = { gamma: layout.gamma, max_steps: layout.max_steps, runs: 1 };
-  if (arePlanners(algorithms.filter((each) => used.includes(each.name))))
-    automatic.snapshot_every = 1;
-  const values = Object.entries(given)
-    .filter(([key, list]) => !(key in automatic && same(list, [automatic[key]])))
-    .map(([key, list]) => [key, list.map(textsOf)]);
-  return {
-    layout: id,
-    name: name ?? "",
-    algorithms: used,
-    metrics,
-    changes,
-    values: Object.fromEntries(values),
-  };
-}
+const SEVERAL_VALUES = "To try several values of a parameter, press “+\u00a0value” above its box.";
 
 /**
  * @param {import("../base/router.js").Visit} visit it keeps what is typed
  * @param {Object} options
  * @param {Object} options.spec what to start with
- * @param {Object} options.layout the spec's layout
  * @param {Object[]} options.layouts
  * @param {Object[]} options.algorithms
  * @param {Object} options.schemas
  * @param {boolean} options.comparing whether several algorithms and values may be given
- * @returns {{element: HTMLElement, read: () => Object, layoutId: () => string}}
+ * @returns {Promise<{element: HTMLElement, read: () => Object, layoutId: () => string}>} the
+ *   element has an `input` event whenever `read` may have changed
  */
-export function jobForm(visit, { spec, layout, layouts, algorithms, schemas, comparing }) {
-  const original = typedOf(spec, layout, algorithms);
-  const start = visit.kept.job ?? original;
+export async function jobForm(visit, { spec, layouts, algorithms, schemas, comparing }) {
+  let settings = await worldSettings(spec.layout, visit.signal);
+  const original = originalOf(spec, settings, algorithms);
+  const known = [...algorithms.flatMap(({ parameters }) => parameters), ...settings.numbers];
+  const unlisted = Object.keys({ ...spec, ...Object.assign({}, ...[spec.sweep].flat()) }).filter(
+    (key) =>
+      original.sweeps.some(({ values }) => key in values) && !known.some(({ name }) => name === key),
+  );
+  const start = visit.kept.job?.sweeps ? visit.kept.job : original;
   const world = layoutSelect(layouts, start.layout);
-  const name = input(start.name, {
-    placeholder: "optional",
-    maxlength: schemas.job.name.maxLength,
-  });
-  const picker = (comparing ? severalOf : oneOf)(algorithms, start.algorithms);
-  const [usual, more] = [h("div.fields"), h("div.fields")];
-  const chosenLayout = () => layouts.find(({ id }) => id === world.value);
-  const [metrics, changes] = [
-    metricsField(start.metrics),
-    changesField(start.changes, layouts, chosenLayout),
-  ];
-  const details = h(
-    "details",
-    h("summary", "More settings"),
-    h("div.stack.tight", more, changes.element),
-  );
-  const values = { ...start.values }; // They stay while their algorithm is not chosen.
-  const fields = new Map();
-  let parameters = [];
-  let plans = arePlanners(picker.read());
+  const name = input(start.name, { placeholder: "optional", maxlength: schemas.job.name.maxLength });
+  const metrics = choicesField("metrics", "More curves, computed exactly", start.metrics, schemas.metrics);
+  const keep = choicesField("keep", "Tables to keep", start.keep);
+  const changes = changesField(start.changes, layouts, () => layouts.find(({ id }) => id === world.value));
+  const shared = parameterSet(start.shared);
+  const [main, usual, rare, more] = [h("div.stack"), h("div.fields"), h("div.fields"), h("div")];
+  const content = h("div.stack.tight", more, rare, keep.element, changes.element);
+  const details = h("details", h("summary", "More settings"), content);
+  let [sweeps, planned, sharedFields] = [[], [], []];
 
-  const isOfGrid = (key) => schemas.grid_numbers.includes(key);
-  // A job that a program made may have other fields. They are shown as JSON, and not dropped.
-  const listed = algorithms.flatMap((each) => each.parameters.map((parameter) => parameter.name));
-  const unlisted = Object.keys(original.values).filter(
-    (key) => ![...listed, "runs", "seed", LENGTH.name].includes(key) && !isOfGrid(key),
-  );
-  const isRare = (key) => RARELY_USED.includes(key) || isOfGrid(key);
-  const extra = (key, schema, placeholder) => ({ name: key, ...schema, schema, placeholder });
+  function showSweeps(typed) {
+    const prefixOf = (index) => (typed.length > 1 ? `${index}.` : "");
+    sweeps = typed.map((each, index) =>
+      sweepForm(each, { algorithms, unlisted, comparing, prefix: prefixOf(index) }),
+    );
+    planned = sweeps.map((sweep) => sweep.plans());
+    arrange();
+    fill(main, sweeps.length > 1 ? sweeps.map(framed) : sweeps[0].usual);
+    fill(more, sweeps.length === 1 && sweeps[0].more);
+  }
 
-  /** Some parameters apply only with one value of another, such as a temperature with softmax. */
-  function applies({ only_with: condition }) {
-    const typed = condition && fields.get(condition.parameter)?.typed();
-    return !typed || typed.some(({ start }) => start === String(condition.value));
+  function framed(sweep, index) {
+    const drop = button("Remove", () => changeSweeps((all) => all.toSpliced(index, 1)), ".quiet");
+    drop.ariaLabel = `Remove sweep ${index + 1}`;
+    const summary = h("summary", "Its other settings");
+    const others = h("details", { open: sweep.hasRareValues() }, summary, sweep.more);
+    const top = h("div.spread", h("h3", `Sweep ${index + 1}`), drop);
+    return h("section.stack.tight.sweep", top, sweep.usual, others);
+  }
+
+  function changeSweeps(change) {
+    showSweeps(change(sweeps.map((sweep) => sweep.typed())));
+    element.dispatchEvent(new Event("input"));
   }
 
   function arrange() {
-    const { runs, seed } = schemas.job;
-    const ofRuns = [extra("runs", runs, String(runs.default)), extra("seed", seed, "random")];
-    const ofGrid = schemas.grid_numbers.map((key) =>
-      extra(key, schemas.layout[key], "the world's"),
-    );
-    const all = [
-      ...picker
-        .read()
-        .flatMap((algorithm) => algorithm.parameters)
-        .flatMap(withLengthChoice),
-      ...(plans ? [] : ofRuns),
-      ...(comparing && chosenLayout().width ? ofGrid : []),
-      ...unlisted.map((key) => extra(key, {}, "none")),
-    ];
-    for (const parameter of all) {
-      if (fields.has(parameter.name)) continue;
-      const typed = values[parameter.name] ?? [textsOf(parameter.default_value)];
-      const sweepable = comparing && ![...ofRuns, LENGTH].includes(parameter);
-      fields.set(parameter.name, parameterField(parameter, typed, sweepable));
-    }
-    parameters = [...new Map(all.filter(applies).map((each) => [each.name, each])).values()];
-    metrics.offer(picker.read());
-    changes.element.hidden = plans;
-    const elements = (rare) =>
-      parameters
-        .filter((each) => isRare(each.name) === rare)
-        .map((each) => fields.get(each.name).element);
-    fill(usual, elements(false));
-    fill(more, elements(true));
+    for (const sweep of sweeps) sweep.arrange(settings);
+    const chosen = sweeps.flatMap((sweep) => sweep.algorithms());
+    metrics.offer(chosen.flatMap((each) => each.metrics));
+    keep.offer(chosen.flatMap((each) => each.tables ?? []));
+    changes.element.hidden = planned.every(Boolean);
+    const hasRuns = !changes.element.hidden || settings.is_family;
+    const hasWorld = settings.is_family || "world" in original.shared;
+    const names = [hasRuns && "runs", hasWorld && "world", "seed"].filter(Boolean);
+    sharedFields = names.map((each) => shared.fieldOf(sharedParameter(each, schemas)));
+    fill(usual, sharedFields.slice(0, -1).map((each) => each.element));
+    fill(rare, sharedFields.at(-1).element);
   }
 
   /** A value of the old job that suits only its world, or only its algorithm, is not carried over. */
-  function dropInherited(key) {
-    const starts = (list) => list?.map(({ start }) => start);
-    if (!same(starts(values[key]), starts(original.values[key]))) return;
-    delete values[key];
-    fields.delete(key);
+  function dropInherited(sweep, key) {
+    const texts = ({ values }) => values[key]?.map(({ start }) => start);
+    if (original.sweeps.some((each) => same(texts(each), texts(sweep.typed())))) sweep.forget(key);
   }
+
+  const followWorld = oneAtATime(async () => {
+    if (world.value === settings.id) return;
+    settings = await worldSettings(world.value, visit.signal);
+    element.dispatchEvent(new Event("input"));
+  });
 
   function onInput({ target }) {
-    for (const [key, each] of fields) values[key] = each.typed();
     if (target === world) {
-      dropInherited("max_steps");
+      for (const sweep of sweeps) dropInherited(sweep, "max_steps");
+      shared.forget("world");
       changes.refresh();
+      followWorld();
     }
-    if (plans !== arePlanners(picker.read())) dropInherited("snapshot_every");
-    plans = arePlanners(picker.read());
-    if (!target.matches("input:not([type])")) arrange(); // Typing changes no other field.
-    const chosen = picker.read().map((each) => each.name);
-    visit.keep({
-      job: {
-        layout: world.value,
-        name: name.value,
-        algorithms: chosen,
-        metrics: metrics.read(),
-        changes: changes.typed(),
-        values,
-      },
+    sweeps.forEach((sweep, index) => {
+      if (planned[index] !== sweep.plans()) dropInherited(sweep, "snapshot_every");
+      planned[index] = sweep.plans();
     });
+    if (!target.matches("input:not([type])")) arrange(); // Typing changes no other field.
+    visit.keep({ job: typed() });
   }
 
-  /** Two of a user's learners may give one parameter different defaults. */
-  function isDefault(key, list) {
-    const declared = picker
-      .read()
-      .flatMap((each) => each.parameters)
-      .filter((each) => each.name === key);
-    return (
-      declared.length > 0 && declared.every(({ default_value }) => same(list, [default_value]))
-    );
-  }
+  const typed = () => ({
+    layout: world.value,
+    name: name.value,
+    metrics: metrics.read(),
+    keep: keep.read(),
+    changes: changes.typed(),
+    shared: shared.typed(),
+    sweeps: sweeps.map((sweep) => sweep.typed()),
+  });
 
   function read() {
-    const lists = { algorithm: picker.read().map((each) => each.name) };
-    if (!lists.algorithm.length) throw invalid("algorithm", "Choose at least one algorithm.");
-    for (const parameter of parameters.filter((each) => each !== LENGTH)) {
-      const list = fields.get(parameter.name).read();
-      if (list.length && !isDefault(parameter.name, list)) lists[parameter.name] = list;
-    }
-    if (plans && chosenLayout().n_states <= MOST_STATES_FOR_EVERY_SWEEP)
-      lists.snapshot_every ??= [1];
-    const [asked, sweep] = [{ layout: world.value, name: name.value.trim() || undefined }, {}];
-    for (const [key, list] of Object.entries(lists)) {
-      if (list.length > 1 || isOfGrid(key)) sweep[key] = list;
-      else asked[key] = list[0];
-    }
-    if (metrics.read().length) asked.metrics = metrics.read();
-    if (!plans && changes.typed().length) asked.changes = changes.read();
-    return { ...asked, sweep };
+    const lists = { metrics, keep, ...(!changes.element.hidden && { changes }) };
+    const parts = [sweeps, sharedFields, Object.values(lists)];
+    const [own, fixed, listed] = readAll(parts.map((boxes) => ({ read: () => readAll(boxes) })));
+    const { sweep, ...ofSweeps } = settingsOf(own);
+    const others = [
+      ...sharedFields.map(({ parameter }, index) => [parameter.name, fixed[index][0]]),
+      ...Object.keys(lists).flatMap((key, index) => (listed[index].length ? [[key, listed[index]]] : [])),
+    ];
+    const heading = { layout: world.value, name: name.value.trim() || undefined };
+    return { ...heading, ...ofSweeps, ...Object.fromEntries(others), sweep };
   }
 
   async function submit() {
+    await followWorld();
     const job = await startJob(read());
     go(viewOf(job.spec), job.id);
   }
 
+  const addSweep = button("Add a sweep with other settings", () => changeSweeps((all) => [...all, all.at(-1)]));
   const element = form(
     comparing ? "Compare" : "Train",
     submit,
     field("layout", "World", world),
-    picker.element,
-    comparing &&
-      h("p.note", "To try several values of a parameter, press “+\u00a0value” above its box."),
+    main,
+    comparing && [h("p.note", SEVERAL_VALUES), addSweep],
     usual,
     metrics.element,
     details,
     field("name", "Name", name),
   );
+  if (world.selectedIndex >= 0 && world.value !== settings.id)
+    settings = await worldSettings(world.value, visit.signal);
   element.addEventListener("input", onInput);
-  arrange();
+  showSweeps(start.sweeps);
   // No setting that changes the result may be out of sight. Every job has a seed, though.
-  details.open =
-    start.changes.length > 0 ||
-    parameters.some(({ name: key, default_value }) => {
-      const starts = fields
-        .get(key)
-        .typed()
-        .map(({ start }) => start);
-      return isRare(key) && key !== "seed" && !same(starts, [textsOf(default_value).start]);
-    });
+  details.open = start.changes.length + start.keep.length > 0 || (sweeps.length === 1 && sweeps[0].hasRareValues());
   return { element, read, layoutId: () => world.value };
+}
+
+/** A stored job of planners may have no `snapshot_every`, although a new one is offered 1. */
+function originalOf(spec, settings, algorithms) {
+  const typed = typedOf(spec, { ...settings.automatic, runs: 1 });
+  const isPlanner = (name) => algorithms.find((each) => each.name === name)?.kind === "planner";
+  for (const { algorithms: names, values } of typed.sweeps)
+    if (names.every(isPlanner)) values.snapshot_every ??= [{ start: "" }];
+  return typed;
+}
+
+function sharedParameter(name, { job }) {
+  const placeholder = { runs: "1", seed: "random", world: "one for each run" }[name];
+  // A world's number may have more digits than JavaScript's numbers hold.
+  const schema = name === "world" ? { type: "digits" } : job[name];
+  return { name, description: job[name].description, schema, placeholder };
 }

@@ -21,6 +21,8 @@ export function readNumber(typed, schema) {
   const plain = withoutSeparators(text, whole);
   if (!PLAIN.test(plain)) throw new Unreadable(`“${typed.trim()}” is not a number.`);
   const value = Number(plain);
+  if (value > schema.maximum && !isStated(schema.maximum))
+    throw new Unreadable("This number is too large.");
   if ((whole && !Number.isInteger(value)) || !isWithin(value, schema))
     throw new Unreadable(`Give a ${whole ? "whole " : ""}number${rangeOf(schema)}.`);
   return value;
@@ -37,21 +39,24 @@ function withoutSeparators(text, whole) {
   throw new Unreadable("This box takes one number, and a comma does not separate values.");
 }
 
-function isWithin(
-  value,
-  { minimum = -Infinity, exclusiveMinimum = -Infinity, maximum = Infinity },
-) {
-  return Number.isFinite(value) && value >= minimum && value > exclusiveMinimum && value <= maximum;
+function isWithin(value, { minimum, exclusiveMinimum, maximum, exclusiveMaximum }) {
+  const breaks = [value < minimum, value <= exclusiveMinimum, value > maximum, value >= exclusiveMaximum];
+  return Number.isFinite(value) && !breaks.includes(true);
 }
 
-function rangeOf({ minimum, exclusiveMinimum, maximum }) {
+/** A huge maximum only says what can be stored. The server's limits on a job lie far below it. */
+const isStated = (maximum) => maximum < 1_000_000;
+
+function rangeOf({ minimum, exclusiveMinimum, maximum: most, exclusiveMaximum }) {
+  const maximum = isStated(most) ? most : undefined;
   const write = (bound) => (Number.isInteger(bound) ? number(bound, 1) : exactly(bound));
-  if (minimum !== undefined && maximum !== undefined)
+  if (minimum !== undefined && maximum !== undefined && exclusiveMinimum === undefined)
     return ` from ${write(minimum)} to ${write(maximum)}`;
   const parts = [
     minimum !== undefined && `at least ${write(minimum)}`,
     exclusiveMinimum !== undefined && `above ${write(exclusiveMinimum)}`,
     maximum !== undefined && `at most ${write(maximum)}`,
+    exclusiveMaximum !== undefined && `below ${write(exclusiveMaximum)}`,
   ].filter(Boolean);
   return parts.length ? ` that is ${parts.join(" and ")}` : "";
 }

@@ -44,7 +44,7 @@ export async function jobPage(visit, { title, about, spec: usual, results }) {
   const spec = job?.spec ?? { ...usual, layout: params.layout ?? usual.layout };
   const layout = await layoutOf(encodeURIComponent(spec.layout), signal);
   const comparing = Boolean(usual.sweep) || job?.variants.length > 1;
-  const form = jobForm(visit, { spec, layout, layouts, algorithms, schemas, comparing });
+  const form = await jobForm(visit, { spec, layouts, algorithms, schemas, comparing });
   const recent = recentCard(visit, "jobs", { title: "Recent jobs", empty: "There are none yet." });
 
   if (!job) {
