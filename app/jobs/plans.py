@@ -1,5 +1,6 @@
 """Checking a new job's plan against the server's limits, and remaking a stored job's plan."""
 
+import math
 import sys
 import threading
 from collections.abc import Sequence
@@ -33,7 +34,21 @@ def checked_plan(
     what = f"lower `{length}` or `runs`: the job could store {{}} bytes"
     settings.check("max_job_bytes", plan.stored_bytes, what, field=length)
     settings.check("max_outcomes", plan.most_outcomes, "a variant's tables have {} outcomes")
+    _check_changes_come(spec, plan.variants)
     return plan
+
+
+def _check_changes_come(spec: Experiment, variants: Sequence[Variant]) -> None:
+    """Where runs go by episodes, only their summaries can say whether a change came."""
+    learners = (each for each in variants if not each.planner)
+    longest = max((each.length if each.by_steps else math.inf for each in learners), default=0)
+    for number, change in enumerate(spec.changes):
+        if change.after_steps >= longest:
+            detail = (
+                f"a run ends after {longest:,} steps, so this change would never happen; "
+                "make it earlier, or raise `total_steps`"
+            )
+            raise Refusal("unused_parameter", detail, f"changes.{number}.after_steps")
 
 
 def layout_ids(spec: str) -> list[str]:

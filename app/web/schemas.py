@@ -12,6 +12,7 @@ from app.http.context import Context
 from app.http.openapi import schemas
 from rlcore.learning.registry import built_in_algorithms
 from rlcore.learning.spec import job_spec
+from rlcore.statistics.metrics import METRICS
 from rlcore.view import View, to_json
 from rlcore.worlds.layout import GRID_NUMBERS, Layout
 from rlcore.worlds.tiles import Tile
@@ -31,6 +32,8 @@ class FieldSchemas(View):
     assignment: Fields
     grid_numbers: list[str]
     """The fields of a grid that a job may sweep."""
+    metrics: dict[str, dict[str, str]]
+    """The `title` and the `description` of each metric."""
     max_preview_cells: int
     """The most cells of a layout that is solved without being stored."""
 
@@ -48,7 +51,11 @@ def _fields(model: type[BaseModel]) -> Fields:
 def _field_schemas(max_preview_cells: int) -> bytes:
     layout, tile, job = _fields(Layout), _fields(Tile), _fields(job_spec(built_in_algorithms()))
     assignment, numbers = _fields(AssignmentSpec), list(GRID_NUMBERS)
-    return to_json(FieldSchemas(layout, tile, job, assignment, numbers, max_preview_cells))
+    metrics = {
+        name: {"title": each.title, "description": each.description}
+        for name, each in METRICS.items()
+    }
+    return to_json(FieldSchemas(layout, tile, job, assignment, numbers, metrics, max_preview_cells))
 
 
 @router.get("/schemas", **schemas(FieldSchemas))

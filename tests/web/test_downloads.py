@@ -64,9 +64,9 @@ def test_undecided_cells_have_no_mistakes_and_a_prediction_has_its_exact_values(
 def test_the_figure_of_a_large_sweep_has_the_curves_that_are_drawn(tab, api):
     sweep = {"alpha": [(n + 1) / 100 for n in range(60)]}
     job = api.post("/jobs?wait=100", json={"layout": "trap-4x3", "episodes": 3, "sweep": sweep})
-    tab.visit(f"compare/{job.json()['id']}?sort=-variant")
+    tab.visit(f"compare/{job.json()['id']}?lines=59-3")
     rows = tab.download("Curve as csv").decode().splitlines()[1:]
-    assert {int(row.split(",")[0]) for row in rows} == set(range(52, 60))
+    assert {int(row.split(",")[0]) for row in rows} == {3, 59}
     assert tab.download("Curve as png").startswith(b"\x89PNG")
 
 

@@ -16,7 +16,7 @@ def test_each_error_of_a_job_is_in_view_beside_its_own_box(tab):
     tab.press("Add a value of episodes")
     tab.page.get_by_label("How epsilon changes").select_option("linear")
     for name, wrong, right in [
-        ("episodes.1", "0", ""),
+        ("episodes.1", "0", "5"),
         ("epsilon.end", "2", "0.1"),
         ("runs", "2,000,000,000", "2"),  # Only the server knows this limit and the next.
         ("episodes.1", "2,000,000,000", "5"),

@@ -50,7 +50,7 @@ def test_a_prediction_is_drawn_beside_the_exact_values(tab, api):
     tab.visit("train?layout=random-walk-5")
     tab.choose("algorithm", "td_0")
     tab.page.get_by_label("How alpha changes").select_option("visits")
-    tab.choose("policy", "")
+    tab.choose("policy", "own")
     tab.page.get_by_label("policy as JSON").fill('{"actions": "walk"}')
     tab.type("episodes", "20")
     tab.press("Train")

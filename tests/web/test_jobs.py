@@ -83,7 +83,7 @@ def test_two_learners_are_compared(tab):
     tab.press("Compare")
     expect(tab.page.locator("tbody tr")).to_have_count(4)
     tab.sees(re.compile("sarsa, α 0.25", re.I))
-    assert len(tab.run_copied("Python").splitlines()) == 4
+    assert len(tab.run_copied("Python").splitlines()) == 1 + 4
 
 
 def test_a_swept_world_is_judged_by_its_own_optimum(tab):

@@ -71,9 +71,8 @@ def test_a_form_is_the_same_after_a_reload_and_after_back(tab):
 
 
 def test_running_again_keeps_the_name_and_drops_what_suited_the_old_job(tab, api):
-    uncapped = api.post("/layouts", json={"grid": ["S.G"], "max_steps": 0}).json()["id"]
-    job = api.post("/jobs?wait=100", json={"layout": uncapped, "name": "Kept"}).json()["id"]
-    tab.visit(f"train/{job}")
+    capped = {"layout": "obstacles-5x5", "max_steps": 7, "name": "Kept"}
+    tab.visit(f"train/{api.post('/jobs?wait=100', json=capped).json()['id']}")
     expect(tab.box("max_steps")).to_be_visible()
     tab.field("layout").locator("select").select_option("trap-4x3")
     spec = posted_spec(tab, "Train")

@@ -28,6 +28,13 @@ def _notes_on(variant: Variant, results: Records) -> list[str]:
                 else "Lower `alpha`."
             )
         )
+    for steps in variant.change_steps:
+        if (short := results["steps"] <= steps).any():
+            notes.append(
+                f"The change of world after {steps:,} steps never came{_among(short)}, "
+                "because the run had ended by then."
+            )
+            break
     if variant.produces.policy == "given":  # Its grade says nothing of what was learned.
         return notes
     notes += _on_grades(variant, results["grade"])

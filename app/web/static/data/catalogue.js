@@ -38,7 +38,8 @@ export const layoutOf = (id, signal) => get(`/layouts/${id}`, signal);
  * @param {AbortSignal} signal
  * @returns {Promise<Object>} what a job takes from this layout, and the numbers that it may change
  */
-export const worldSettings = (id, signal) => get(`/layouts/${encodeURIComponent(id)}/settings`, signal);
+export const worldSettings = (id, signal) =>
+  get(`/layouts/${encodeURIComponent(id)}/settings`, signal);
 
 /**
  * @param {Object} first a layout that is already known

@@ -20,8 +20,15 @@ const GROUPS = {
 
 /** A job may name a user's learner that the server no longer has. The server then says so. */
 function withMissing(algorithms, chosen) {
-  const missing = [...new Set(chosen)].filter((name) => !algorithms.some((each) => each.name === name));
-  const about = { description: "This server does not have it.", digest: "none", parameters: [], metrics: [] };
+  const missing = [...new Set(chosen)].filter(
+    (name) => !algorithms.some((each) => each.name === name),
+  );
+  const about = {
+    description: "This server does not have it.",
+    digest: "none",
+    parameters: [],
+    metrics: [],
+  };
   return [...algorithms, ...missing.map((name) => ({ name, title: name, ...about }))];
 }
 
@@ -70,7 +77,11 @@ export function severalOf(known, chosen, path) {
       chosen,
     ),
   );
-  const names = () => inOrder(groups.flatMap((group) => group.read()), chosen);
+  const names = () =>
+    inOrder(
+      groups.flatMap((group) => group.read()),
+      chosen,
+    );
   return {
     names,
     element: h(
@@ -78,7 +89,6 @@ export function severalOf(known, chosen, path) {
       { "data-field": path },
       groups.map(({ element }) => element),
     ),
-    read: () =>
-      algorithms.filter(({ name }) => names().includes(name)),
+    read: () => algorithms.filter(({ name }) => names().includes(name)),
   };
 }

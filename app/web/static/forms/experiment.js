@@ -23,7 +23,11 @@ export function choicesField(name, legend, given, words = {}) {
     const distinct = [...new Set(names)];
     if (String(distinct) === offered) return;
     offered = String(distinct);
-    const choices = distinct.map((each) => [each, words[each]?.title ?? each, words[each]?.description]);
+    const choices = distinct.map((each) => [
+      each,
+      words[each]?.title ?? each,
+      words[each]?.description,
+    ]);
     ticks = checkboxes(name, legend, choices, ticks.read());
     fill(element, ticks.element).hidden = !distinct.length;
   }
@@ -99,6 +103,9 @@ export function changesField(given, layouts, world) {
     typed,
     refresh: () => show(typed()),
     read: () =>
-      readAll(rows.map(({ steps }) => steps)).map((after_steps, index) => ({ after_steps, layout: rows[index].layout.value })),
+      readAll(rows.map(({ steps }) => steps)).map((after_steps, index) => ({
+        after_steps,
+        layout: rows[index].layout.value,
+      })),
   };
 }

@@ -31,14 +31,25 @@ export async function jobForm(visit, { spec, layouts, algorithms, schemas, compa
   const known = [...algorithms.flatMap(({ parameters }) => parameters), ...settings.numbers];
   const unlisted = Object.keys({ ...spec, ...Object.assign({}, ...[spec.sweep].flat()) }).filter(
     (key) =>
-      original.sweeps.some(({ values }) => key in values) && !known.some(({ name }) => name === key),
+      original.sweeps.some(({ values }) => key in values) &&
+      !known.some(({ name }) => name === key),
   );
   const start = visit.kept.job?.sweeps ? visit.kept.job : original;
   const world = layoutSelect(layouts, start.layout);
-  const name = input(start.name, { placeholder: "optional", maxlength: schemas.job.name.maxLength });
-  const metrics = choicesField("metrics", "More curves, computed exactly", start.metrics, schemas.metrics);
+  const name = input(start.name, {
+    placeholder: "optional",
+    maxlength: schemas.job.name.maxLength,
+  });
+  const metrics = choicesField(
+    "metrics",
+    "More curves, computed exactly",
+    start.metrics,
+    schemas.metrics,
+  );
   const keep = choicesField("keep", "Tables to keep", start.keep);
-  const changes = changesField(start.changes, layouts, () => layouts.find(({ id }) => id === world.value));
+  const changes = changesField(start.changes, layouts, () =>
+    layouts.find(({ id }) => id === world.value),
+  );
   const shared = parameterSet(start.shared);
   const [main, usual, rare, more] = [h("div.stack"), h("div.fields"), h("div.fields"), h("div")];
   const content = h("div.stack.tight", more, rare, keep.element, changes.element);
@@ -80,7 +91,10 @@ export async function jobForm(visit, { spec, layouts, algorithms, schemas, compa
     const hasWorld = settings.is_family || "world" in original.shared;
     const names = [hasRuns && "runs", hasWorld && "world", "seed"].filter(Boolean);
     sharedFields = names.map((each) => shared.fieldOf(sharedParameter(each, schemas)));
-    fill(usual, sharedFields.slice(0, -1).map((each) => each.element));
+    fill(
+      usual,
+      sharedFields.slice(0, -1).map((each) => each.element),
+    );
     fill(rare, sharedFields.at(-1).element);
   }
 
@@ -128,7 +142,9 @@ export async function jobForm(visit, { spec, layouts, algorithms, schemas, compa
     const { sweep, ...ofSweeps } = settingsOf(own);
     const others = [
       ...sharedFields.map(({ parameter }, index) => [parameter.name, fixed[index][0]]),
-      ...Object.keys(lists).flatMap((key, index) => (listed[index].length ? [[key, listed[index]]] : [])),
+      ...Object.keys(lists).flatMap((key, index) =>
+        listed[index].length ? [[key, listed[index]]] : [],
+      ),
     ];
     const heading = { layout: world.value, name: name.value.trim() || undefined };
     return { ...heading, ...ofSweeps, ...Object.fromEntries(others), sweep };
@@ -140,7 +156,9 @@ export async function jobForm(visit, { spec, layouts, algorithms, schemas, compa
     go(viewOf(job.spec), job.id);
   }
 
-  const addSweep = button("Add a sweep with other settings", () => changeSweeps((all) => [...all, all.at(-1)]));
+  const addSweep = button("Add a sweep with other settings", () =>
+    changeSweeps((all) => [...all, all.at(-1)]),
+  );
   const element = form(
     comparing ? "Compare" : "Train",
     submit,
@@ -157,13 +175,19 @@ export async function jobForm(visit, { spec, layouts, algorithms, schemas, compa
   element.addEventListener("input", onInput);
   showSweeps(start.sweeps);
   // No setting that changes the result may be out of sight. Every job has a seed, though.
-  details.open = start.changes.length + start.keep.length > 0 || (sweeps.length === 1 && sweeps[0].hasRareValues());
+  details.open =
+    start.changes.length + start.keep.length > 0 ||
+    (sweeps.length === 1 && sweeps[0].hasRareValues());
   return { element, read, layoutId: () => world.value };
 }
 
 /** A stored job of planners may have no `snapshot_every`, although a new one is offered 1. */
 function originalOf(spec, settings, algorithms) {
-  const typed = typedOf(spec, { ...settings.automatic, runs: 1 });
+  const swept = [spec.sweep ?? {}].flat().flatMap(Object.keys);
+  const setsCap = ({ name, of_family }) =>
+    swept.includes(name) && (of_family || name === "horizon");
+  const cap = settings.numbers.some(setsCap) && { max_steps: undefined };
+  const typed = typedOf(spec, { ...settings.automatic, ...cap, runs: 1 });
   const isPlanner = (name) => algorithms.find((each) => each.name === name)?.kind === "planner";
   for (const { algorithms: names, values } of typed.sweeps)
     if (names.every(isPlanner)) values.snapshot_every ??= [{ start: "" }];
@@ -174,5 +198,5 @@ function sharedParameter(name, { job }) {
   const placeholder = { runs: "1", seed: "random", world: "one for each run" }[name];
   // A world's number may have more digits than JavaScript's numbers hold.
   const schema = name === "world" ? { type: "digits" } : job[name];
-  return { name, description: job[name].description, schema, placeholder };
+  return { name, description: job[name]?.description, schema, placeholder };
 }

@@ -40,7 +40,12 @@ function withoutSeparators(text, whole) {
 }
 
 function isWithin(value, { minimum, exclusiveMinimum, maximum, exclusiveMaximum }) {
-  const breaks = [value < minimum, value <= exclusiveMinimum, value > maximum, value >= exclusiveMaximum];
+  const breaks = [
+    value < minimum,
+    value <= exclusiveMinimum,
+    value > maximum,
+    value >= exclusiveMaximum,
+  ];
   return Number.isFinite(value) && !breaks.includes(true);
 }
 

@@ -108,7 +108,13 @@ export function merged(declared) {
   const usual = defaults.every((each) => same(each, defaults[0])) ? defaults[0] : null;
   const schema = declared.map((each) => each.schema).reduce(narrowed);
   const maySchedule = defaults.some((each) => each?.kind);
-  return { name, description, schema, maySchedule, ...(usual !== null && { usual, automatic: usual }) };
+  return {
+    name,
+    description,
+    schema,
+    maySchedule,
+    ...(usual !== null && { usual, automatic: usual }),
+  };
 }
 
 function narrowed(one, other) {

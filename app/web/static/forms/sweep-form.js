@@ -6,7 +6,13 @@ import { invalid, isValid, readAll } from "./errors.js";
 import { RUN_LENGTH, same } from "./job-texts.js";
 import { merged, parameterSet } from "./parameters.js";
 
-const RARELY_USED = ["max_steps", "initial_q", "initial_weights", "max_iterations", "snapshot_every"];
+const RARELY_USED = [
+  "max_steps",
+  "initial_q",
+  "initial_weights",
+  "max_iterations",
+  "snapshot_every",
+];
 const MOST_STATES_FOR_EVERY_SWEEP = 1024;
 const USUAL_STEPS = 10_000;
 
@@ -28,7 +34,11 @@ const LENGTH = {
  * @param {string} options.prefix begins the paths of its fields
  */
 export function sweepForm(start, { algorithms, unlisted, comparing, prefix }) {
-  const picker = (comparing ? severalOf : oneOf)(algorithms, start.algorithms, `${prefix}algorithm`);
+  const picker = (comparing ? severalOf : oneOf)(
+    algorithms,
+    start.algorithms,
+    `${prefix}algorithm`,
+  );
   const set = parameterSet(start.values, { sweepable: comparing, prefix });
   const [usual, more] = [h("div.fields"), h("div.fields")];
   const plans = () => picker.read().every(({ kind }) => kind === "planner");

@@ -47,7 +47,10 @@ export function textsOf(value) {
   if (value === null || value === undefined) return { start: "" };
   if (!value.kind) return { start: text(value) };
   const parts = Object.entries(value).filter(([, part]) => part !== null);
-  return { ...Object.fromEntries(parts.map(([name, part]) => [name, text(part)])), whole: text(value) };
+  return {
+    ...Object.fromEntries(parts.map(([name, part]) => [name, text(part)])),
+    whole: text(value),
+  };
 }
 
 /**
@@ -71,7 +74,10 @@ export function valueBoxes(parameter, texts) {
   const offersAutomatic = !plain || (maySchedule && parameter.usual === undefined);
   const kinds = [offersAutomatic && AUTOMATIC, plain && CONSTANT, ...forms.flatMap(kindsOf)];
   const entries = kinds.filter(Boolean).map((each) => [each, each]);
-  const kind = select(entries, texts.kind ?? (texts.start || !offersAutomatic ? CONSTANT : AUTOMATIC));
+  const kind = select(
+    entries,
+    texts.kind ?? (texts.start || !offersAutomatic ? CONSTANT : AUTOMATIC),
+  );
   if (plain) kind.ariaLabel = `How ${name} changes`;
   else kind.options[0].textContent = placeholder;
   const first = main?.element ?? field(name, label, kind, hint);
@@ -139,7 +145,10 @@ function partBox(part, schema, text = schema.default ?? undefined) {
 function boxFor(name, label, schema, options) {
   if (["number", "integer"].includes(schema.type)) return numberField(name, label, schema, options);
   if (schema.type === "digits")
-    return parsedField(name, label, readDigits, { ...options, text: options.text.replaceAll('"', "") });
+    return parsedField(name, label, readDigits, {
+      ...options,
+      text: options.text.replaceAll('"', ""),
+    });
   const words = schema.anyOf?.find((each) => each.enum)?.enum;
   if (words) return wordOrJson(name, label, words, options);
   const choices = schema.type === "boolean" ? [false, true] : schema.enum;
