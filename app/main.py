@@ -23,7 +23,7 @@ from app.http.context import Context
 from app.http.errors import handle_error
 from app.http.openapi import build_document, schemas
 from app.http.responses import json_response
-from app.jobs import exports, figures, results, tables
+from app.jobs import exports, figures, results, summaries, tables, world_settings
 from app.jobs import routes as jobs
 from app.layouts import exact, features
 from app.layouts import routes as layouts
@@ -43,7 +43,7 @@ exactly. Sessions also have a WebSocket, at `/v1/sessions/{id}/ws`.
 """
 
 _FEATURES = [layouts, exact, features, checker, sessions, stepping, history, agents, openenv]
-_FEATURES += [jobs, results, tables, figures, exports]
+_FEATURES += [jobs, world_settings, results, tables, figures, summaries, exports]
 _FEATURES += [access, assignments, submissions, marks, remarking]
 
 router = APIRouter(tags=["server"])
