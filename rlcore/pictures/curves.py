@@ -150,7 +150,7 @@ def _draw_series(
             mean,
             color=colour,
             linewidth=1.5 if len(series) <= len(COLOURS) else 1.1,
-            linestyle=(0, style.dashes) if joined else "none",
+            linestyle=((0, style.dashes) if style.dashes else "solid") if joined else "none",
             marker="os^DP"[style.marker] if dots or alone.any() else "",
             markevery=None if dots else alone,
             markersize=3.5 if joined else 5,

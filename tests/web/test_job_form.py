@@ -127,7 +127,7 @@ def test_each_algorithm_brings_its_own_bounds(tab):
     tab.type("planning_steps", "0")
     tab.type("episodes", "2")
     tab.press("Train")
-    expect(tab.error("planning_steps")).to_contain_text("at least 1")
+    expect(tab.error("planning_steps")).to_contain_text("from 1 to")
     tab.choose("algorithm", "dyna_q")
     assert posted_spec(tab, "Train")["planning_steps"] == 0
 

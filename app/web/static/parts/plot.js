@@ -75,11 +75,21 @@ function runsIn({ runs = [] }) {
 
 const escaped = (text) => text.replaceAll(/[&<>%]/g, (symbol) => `&#${symbol.charCodeAt(0)};`);
 
-function traces(
-  { label, colour, dashes = [], marker: shape = 0, x, sizes, band: given },
-  hasBands,
-) {
-  const { mean, low, high } = hasBands ? given : { mean: given.mean };
+/**
+ * SVG cannot place a point that is 10⁹⁰ pixels away, so such points are drawn nearer. The interval
+ * of a mean that is far off the scale is left out, because it could cover the whole chart.
+ */
+function inReach({ mean, low, high }, { ymin = -Infinity, ymax = Infinity, log, has_bands }) {
+  const span = log ? Infinity : ymax - ymin;
+  const nearer = (y) => y && Math.min(Math.max(y, ymin - 100 * span), ymax + 100 * span);
+  const isFar = (index) => mean[index] < ymin - span || mean[index] > ymax + span;
+  const edge = (ends) => ends.map((end, index) => (isFar(index) ? null : nearer(end)));
+  const band = low && has_bands !== false && { low: edge(low), high: edge(high) };
+  return { mean: mean.map(nearer), ...band };
+}
+
+function traces({ label, colour, dashes = [], marker: shape = 0, x, sizes, band: given }, axes) {
+  const { mean, low, high } = inReach(given, axes);
   const edge = { x, mode: "lines", line: { width: 0 }, hoverinfo: "skip" };
   const band =
     low && !sizes
@@ -224,7 +234,7 @@ export class Plot {
     const isNew = !this.#canvas.data;
     await Plotly.react(
       this.#canvas,
-      lines.flatMap((line) => traces(line, hasBands)),
+      lines.flatMap((line) => traces(line, axes)),
       layout,
       OPTIONS,
     );
