@@ -53,7 +53,7 @@ def drawing_of(
     references: dict[str, Floats] | None = None,
 ) -> Drawing:
     """The estimates go from `first_estimate` toward `truth`. `q` is given for a greedy policy."""
-    table, wrong = world.table, np.array(wrong_states, np.int64)
+    table, wrong = world.table, np.array(wrong_states, np.int32)
     undecided = np.zeros(table.n_states, np.bool_) if q is None else _undecided(table, q)
     shaded = view.values if view.estimates is None else truth
     scale = shaded[table.acts & np.isfinite(shaded)]
@@ -67,7 +67,7 @@ def drawing_of(
         name="exact value" if view.estimates is None else name,
         low=low,
         high=high,
-        undecided_states=np.flatnonzero(undecided),
+        undecided_states=np.flatnonzero(undecided).astype(np.int32),
         marked_states=wrong[~undecided[wrong]],
         path=view.path if has_route else view.path[:0],
         references=[_reference(table, view, *each) for each in (references or {}).items()],
