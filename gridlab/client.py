@@ -66,8 +66,7 @@ class Client:
 
     def layout(self, id: str, world: int | str | None = None) -> Layout:
         """`world` chooses one of a family's worlds. By default, it is 0."""
-        shown = self._connection.json("GET", path_of("layouts", id), world=world)
-        return Layout(self._connection, shown)
+        return Layout.get(self._connection, id, world)
 
     def add_layout(self, grid: Sequence[str] | None = None, **fields: Any) -> Layout:
         """Store a layout, from a `grid`, a `table`, `P` and `R`, `transitions`, `family` or `base`.

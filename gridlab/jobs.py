@@ -46,6 +46,10 @@ class Job(Record):
         self._take(self._connection.json("POST", f"{self._path}/cancel"))
         return self
 
+    def layout(self, variant: int = 0, run: int = 0) -> Response:
+        """The world in which a run began: the job's layout, with the variant's numbers."""
+        return Response(self._json("layout", variant=variant, run=run))
+
     def policy(self, variant: int = 0, run: int = 0, at: int | None = None) -> Policy:
         """A run's greedy policy, with its exact evaluation. `at` is one of the `snapshots`."""
         path = f"{self._path}/policy"

@@ -8,7 +8,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from gridlab.connection import Connection, encode
+from gridlab.connection import Connection, encode, path_of
 from gridlab.errors import Error, Refused
 from gridlab.observations import Observation, Rows, dense_rows
 from gridlab.records import Record
@@ -19,10 +19,11 @@ from gridlab.tables import sendable_table
 class Layout(Record):
     """Printing it shows its grid. The fields that do not apply to it are `None`.
 
-    Of a family it shows one `world`, which exact answers, sessions and environments then use.
+    Of a family it shows one `world`. If you chose that, every call that takes the layout uses it.
     """
 
     _collection = "layouts"
+    _chosen_world: int | str | None = None
 
     def __repr__(self) -> str:
         return f"Layout({self.id!r}, name={self.name!r}, n_states={self.n_states})"
@@ -33,8 +34,14 @@ class Layout(Record):
     def __str__(self) -> str:
         return "\n".join(self.grid) if self.grid else repr(self)
 
+    @classmethod
+    def get(cls, connection: Connection, id: str, world: int | str | None = None) -> Self:
+        layout = cls(connection, connection.json("GET", path_of("layouts", id), world=world))
+        layout._chosen_world = world
+        return layout
+
     def refresh(self) -> Self:
-        self._take(self._connection.json("GET", self._path, world=self.json.get("world")))
+        self._take(self._connection.json("GET", self._path, world=self._chosen_world))
         self._is_partial = False
         return self
 
@@ -113,7 +120,7 @@ def layout_id(connection: Connection, layout: AnyLayout) -> str:
 
 
 def world_for(layout: object, world: int | str | None = None) -> Any:
-    """The world that was asked for, or else the one that a `Layout` shows. `None` stands for 0."""
+    """The world that was asked for, or else the one that was chosen for a `Layout`."""
     if world is None and isinstance(layout, Layout):
-        world = layout.json.get("world") or None
+        world = layout._chosen_world
     return int(world) if isinstance(world, str) and world.isdecimal() else world

@@ -83,8 +83,8 @@ class Practice:
 
 
 def _is_practice(person: Person, variant: Variant) -> bool:
-    """Whether a student learns a policy on the layout itself, and not on a changed copy."""
-    changed = variant.layout_numbers or variant.change_steps
+    """Whether a student learns a policy on the layout itself, and not on another world."""
+    changed = variant.layout_numbers or variant.change_steps or variant.family or variant.world
     return variant.algorithm.kind == "learner" and not (person.teacher or changed)
 
 

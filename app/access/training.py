@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, func, or_, select
 
 from app.person import TEACHER
-from app.storage.schema import DELETED, jobs, variants
+from app.storage.schema import DELETED, jobs, layouts, variants
+from rlcore.learning.layout_numbers import LAYOUT_NUMBERS
 from rlcore.learning.registry import built_in_algorithms
-from rlcore.worlds.layout import GRID_NUMBERS
 
 IS_OWN_WORK = (jobs.c.status != DELETED) & ~jobs.c.reference
 
@@ -19,6 +19,7 @@ _LEFT_OUT = {
 }
 _SWEPT = "The results of a sweep of the layout's own numbers are left out: they are other worlds."
 _CHANGED = "The results of a job with `changes` are left out: it ends on another world."
+_OTHER_WORLDS = "A job's results are left out unless it gives `world` 0: a family is compared there."
 
 
 class Training(NamedTuple):
@@ -35,12 +36,20 @@ def _setting(name: str) -> ColumnElement[Any]:
     return func.coalesce(swept, fixed)
 
 
+def _sweeps_the_layouts(name: str) -> ColumnElement[bool]:
+    """A name that one of the job's own learners declares belongs to that learner."""
+    is_swept = func.json_extract(variants.c.params, f"$.{name}").is_not(None)
+    return is_swept & (func.instr(jobs.c.learners, f'"{name}":') == 0)
+
+
 _GROUPS = (
     jobs.c.owner,
     jobs.c.layout,
     _setting("algorithm"),
-    or_(*(func.json_extract(variants.c.params, f"$.{name}").is_not(None) for name in GRID_NUMBERS)),
+    or_(*map(_sweeps_the_layouts, LAYOUT_NUMBERS)),
     func.json_array_length(jobs.c.spec, "$.changes") > 0,
+    jobs.c.layout.in_(select(layouts.c.id).where(func.json_type(layouts.c.fields, "$.family") == "object"))
+    & func.json_extract(jobs.c.spec, "$.world").is_distinct_from(0),
 )
 _EPISODES = func.total(
     func.coalesce(  # A summary from gridlab 0.1.0 does not count its episodes.
@@ -59,12 +68,12 @@ _TRAINING = (
 def read_training(connection: Connection) -> Iterator[Training]:
     """The finished variants of students' jobs, in groups that share their notes."""
     kinds = {name: algorithm.kind for name, algorithm in built_in_algorithms().items()}
-    for owner, layout, name, swept, changed, episodes in connection.execute(_TRAINING):
+    for owner, layout, name, swept, changed, elsewhere, episodes in connection.execute(_TRAINING):
         kind = kinds.get(name, "learner")
         notes = [_LEFT_OUT[kind].format(name)] if kind in _LEFT_OUT else []
         if kind == "planner":
             yield Training(owner, layout, 0, notes)
             continue
-        facts = {_SWEPT: swept, _CHANGED: changed}
+        facts = {_SWEPT: swept, _CHANGED: changed, _OTHER_WORLDS: elsewhere}
         notes += [note for note, holds in facts.items() if holds]
         yield Training(owner, layout, int(episodes), notes)

@@ -48,13 +48,16 @@ def _swept(job: Results, taken: Sequence[str]) -> dict[str, NDArray[Any]]:
 def _q_file(
     job: Results, number: int, run: int, at: int | None, format: TableFormat
 ) -> Iterator[bytes]:
-    return export_q_table(format, read_q(job, number, run, at).q, job.stored.layout.actions)
+    return export_q_table(format, read_q(job, number, run, at).q, job.layout(number).actions)
 
 
 def _all_q_file(job: Results) -> Iterator[bytes]:
-    """(runs, states, actions) in the order of `runs.npy`. A run without a Q-table is all NaN."""
-    layout = job.stored.layout
-    shape = (layout.n_states, len(layout.actions))
+    """(runs, states, actions) in the order of `runs.npy`. A run without a Q-table is all NaN.
+
+    If the variants differ in size, NaN also fills what a smaller table lacks.
+    """
+    layouts = job.distinct_layouts()
+    shape = max(each.n_states for each in layouts), max(len(each.actions) for each in layouts)
     finished = [job.runs(number)[0] for number in range(len(job.variants))]
     count = sum(map(len, finished))
 
@@ -68,7 +71,11 @@ def _all_q_file(job: Results) -> Iterator[bytes]:
             for _, first, tables in job.reader(number)("q", 0, variant.runs):
                 kept = tables[np.isin(first + np.arange(len(tables)), runs)]
                 written += len(kept)
-                yield kept.tobytes()
+                lacking = [(0, shape[0] - kept.shape[1]), (0, shape[1] - kept.shape[2])]
+                if kept.shape[1:] == shape:
+                    yield kept.tobytes()
+                else:  # One at a time, because the largest table may be far larger.
+                    yield from (np.pad(q, lacking, constant_values=np.nan).tobytes() for q in kept)
             check_whole(written, len(runs))
 
     return chunks()
@@ -92,7 +99,8 @@ async def export_q(
     else:
         detail = "`all` gives every run's final Q-table; ask for `q.npy`, with no other field"
         raise Refusal("invalid_field", detail, "all")
-    return streamed(context.chunks(file), format, q_table_bytes(job.stored.layout))
+    layouts = await context.compute(Results.distinct_layouts, job)
+    return streamed(context.chunks(file), format, max(map(q_table_bytes, layouts)))
 
 
 def _episodes_file(
@@ -157,6 +165,8 @@ def _runs_file(job: Results, format: TableFormat) -> Iterator[bytes]:
         runs, results = job.runs(number)
         count += len(runs)
         part: Columns = {"variant": number, "run": runs, "seed": variant.seed + runs}
+        if (world := variant.world_of(0)) is not None:
+            part["world"] = part["seed"] if variant.family else np.full(len(runs), world, np.uint64)
         part |= {name: results["grade"][name] for name in _GRADED}
         parts.append(
             {**part, **{name: results[name] for name in _MEASURED}, **row_of(swept, number)}

@@ -12,6 +12,7 @@ from cachetools import TTLCache, cached
 from app.http.listing import AnyRow
 from app.jobs.learners import Learners
 from app.settings import Settings
+from rlcore.learning.layout_numbers import SIZE_NUMBERS
 from rlcore.learning.plan import Plan, plan_job
 from rlcore.learning.registry import Algorithm, with_built_ins
 from rlcore.learning.spec import Experiment, job_spec
@@ -24,6 +25,7 @@ def checked_plan(
     spec: Experiment, layouts: Sequence[Layout], learners: Learners, settings: Settings
 ) -> Plan:
     plan = plan_job(spec, layouts, learners.algorithms, settings.max_variants)
+    settings.check("max_cells", plan.most_states, "a variant has {} states", field="sweep")
     settings.check("max_runs", plan.runs, "the job has {} runs in all", field="runs")
     length = "total_steps" if any(variant.by_steps for variant in plan.variants) else "episodes"
     if length == "episodes":
@@ -57,6 +59,11 @@ def layout_ids(spec: str) -> list[str]:
     return [fields["layout"], *(change["layout"] for change in fields.get("changes", []))]
 
 
+def sweeps_sizes(spec: str) -> bool:
+    """Whether a stored job's variants may be larger than its layout."""
+    return any(name in SIZE_NUMBERS for name in orjson.loads(spec).get("sweep") or {})
+
+
 def resumed_plan(job: AnyRow, layouts: Sequence[Layout], learners: Learners) -> Plan:
     """The plan of an unfinished job. Limits that have changed since do not apply to it."""
     for stored in orjson.loads(job.learners):
@@ -72,11 +79,11 @@ def resumed_plan(job: AnyRow, layouts: Sequence[Layout], learners: Learners) -> 
 # These expire, because each job has its own and a class posts thousands of jobs an hour.
 @cached(
     TTLCache[tuple[str, str], list[Variant]](32_000, ttl=20, getsizeof=len),
-    key=lambda spec, learners, _layout: (spec, learners),
+    key=lambda spec, learners, _layouts: (spec, learners),
     condition=threading.Condition(),
 )
-def stored_variants(spec: str, learners: str, layout: Layout) -> list[Variant]:
+def stored_variants(spec: str, learners: str, layouts: Sequence[Layout]) -> list[Variant]:
     """A stored job's variants, for reading its results. They need no user's code."""
     algorithms = with_built_ins(map(Algorithm.from_stored, orjson.loads(learners)))
     fields = job_spec(algorithms).model_validate_json(spec)
-    return variants_of(fields, layout, algorithms, sys.maxsize)
+    return variants_of(fields, layouts, algorithms, sys.maxsize)

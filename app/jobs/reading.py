@@ -9,7 +9,7 @@ import numpy as np
 from sqlalchemy import select
 
 from app.exports.labels import variant_label
-from app.jobs.plans import stored_variants
+from app.jobs.plans import stored_variants, sweeps_sizes
 from app.jobs.views import Origin
 from app.layouts.store import StoredLayout
 from app.storage.blobs import unpack
@@ -25,6 +25,7 @@ from rlcore.learning.variants import Batch, Variant
 from rlcore.refusal import Refusal
 from rlcore.statistics.curves import Curve
 from rlcore.worlds.compiler import World
+from rlcore.worlds.families.numbered import shown_world
 from rlcore.worlds.layout import Layout
 
 
@@ -39,8 +40,12 @@ class Results:
     complete: bool
 
     @property
+    def layouts(self) -> list[Layout]:
+        return [self.stored.layout, *self.later_layouts]
+
+    @property
     def variants(self) -> list[Variant]:
-        return stored_variants(self.spec, self.learners, self.stored.layout)
+        return stored_variants(self.spec, self.learners, self.layouts)
 
     def variant(self, number: int, run: int | None = None, field: str = "variant") -> Variant:
         """A variant. If it or the run does not exist, the request is refused."""
@@ -62,6 +67,7 @@ class Results:
             label=self.label(number),
             run=run,
             seed=seed,
+            world=shown_world(variant.world if run is None else variant.world_of(run)),
             complete=self.complete,
         )
 
@@ -69,14 +75,25 @@ class Results:
         variant = self.variant(number)
         return variant_label(variant.params, variant.algorithm.name)
 
-    def worlds(self, number: int) -> list[World]:
-        return self.variant(number).worlds([self.stored.layout, *self.later_layouts])
+    def layout(self, number: int) -> Layout:
+        """The job's layout, with a variant's numbers."""
+        return self.variant(number).layout(self.stored.layout)
 
-    def regret_notes(self, number: int, regrets: Floats | None) -> list[str]:
-        """What to read beside these regrets of a variant, if it measures any."""
+    def distinct_layouts(self) -> list[Layout]:
+        """A layout of each size that the variants have."""
+        if not sweeps_sizes(self.spec):
+            return [self.stored.layout]
+        distinct = {str(each.layout_numbers): each for each in self.variants}
+        return [variant.layout(self.stored.layout) for variant in distinct.values()]
+
+    def worlds(self, number: int, run: int = 0) -> list[World]:
+        return self.variant(number, run).worlds(self.layouts, run)
+
+    def regret_notes(self, number: int, run: int, regrets: Floats | None) -> list[str]:
+        """What to read beside these regrets of a run, if it measures any."""
         if regrets is None:
             return []
-        return regret_notes(self.worlds(number), self.variant(number).gamma, regrets)
+        return regret_notes(self.worlds(number, run), self.variant(number).gamma, regrets)
 
     def reader(self, number: int) -> Read:
         def read(name: str, start: int, stop: int) -> Iterator[Chunk]:
@@ -121,6 +138,9 @@ class Results:
         variant, read = self.variant(number, run), self.reader(number)
         draw = partial(variant_curve, variant, read=read, points=points, window=window)
         has_goals = self.stored.layout.has_goals
+        if run and variant.planner:
+            detail = "only a planner's first run keeps its residuals; leave `run` out"
+            raise Refusal("not_found", detail, "run")
         if run is not None:
             return draw([(Batch(number, run, 1), None)], has_goals=has_goals)
         query = select(batches.c.first_run, batches.c.runs, batches.c.moments)

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 from fastapi import APIRouter, Depends, Query, Response
 
+from app.compute.workers import working_bytes
 from app.exports.curves import Points, Window
 from app.exports.drawings import Drawing, drawing_of
 from app.exports.episodes import LIMIT, Limit, Offset, episodes_page
@@ -20,18 +21,19 @@ from app.exports.policies import (
 from app.http.context import Context
 from app.http.openapi import schemas
 from app.jobs import store
-from app.jobs.plans import layout_ids
+from app.jobs.plans import layout_ids, sweeps_sizes
 from app.jobs.reading import Results
 from app.jobs.views import JobComparison, JobCurve, JobEpisodes, JobPolicy, JobQ, JobSnapshots
 from app.layouts.store import find_layout
 from rlcore.arrays import Floats
+from app.layouts.views import LayoutView, layout_view
 from rlcore.exact.solver.optimum import solve
 from rlcore.learning.results.policies import RunPolicy, phase_of, run_policy, run_q, snapshots
 from rlcore.learning.variants import Variant
 from rlcore.refusal import Refusal
 from rlcore.statistics.outputs import improves_policy
 from rlcore.statistics.summaries import compare
-from rlcore.worlds.compiler import World
+from rlcore.worlds.compiler import World, count_outcomes
 
 router = APIRouter(prefix="/jobs/{id}", tags=["results"])
 
@@ -40,24 +42,47 @@ AnyIndex = Annotated[int | None, Query(ge=0, le=2**31, description="By default, 
 At = Annotated[int | None, Query(ge=0, le=2**31, description="One of the job's `/snapshots`.")]
 
 
+def _most_memory(job: Results) -> int:
+    """What the work on the largest of the job's worlds needs."""
+    layouts = job.distinct_layouts()
+    return max(working_bytes(count_outcomes(layout), layout.n_states) for layout in layouts)
+
+
 async def _results(context: Context, id: str) -> AsyncIterator[Results]:
     row = await context.database.read(store.read, id, context.person)
     stored, *later = [await find_layout(context, each) for each in layout_ids(row.spec)]
+    job = Results(
+        database=context.database.path,
+        id=id,
+        spec=row.spec,
+        learners=row.learners,
+        stored=stored,
+        later_layouts=[each.layout for each in later],
+        complete=row.status == "succeeded",
+    )
+    if sweeps_sizes(row.spec):
+        context.memory = await context.compute(_most_memory, job)
     try:
-        yield Results(
-            database=context.database.path,
-            id=id,
-            spec=row.spec,
-            learners=row.learners,
-            stored=stored,
-            later_layouts=[each.layout for each in later],
-            complete=row.status == "succeeded",
-        )
+        yield job
     finally:  # If the job was deleted meanwhile, the result is incomplete, so this raises a 404.
         await context.database.read(store.read, id, context.person)
 
 
 Job = Annotated[Results, Depends(_results, scope="function")]
+
+
+def _layout(job: Results, number: int, run: int) -> LayoutView:
+    stored, world = job.stored, job.variant(number, run).world_of(run) or 0
+    facts = stored.id, stored.owner, stored.shared, stored.created_at
+    return layout_view(*facts, job.layout(number), world)
+
+
+@router.get("/layout", **schemas(LayoutView))
+async def get_run_layout(
+    context: Context, job: Job, variant: Index = 0, run: Index = 0
+) -> Response:
+    """The world in which a run began: the job's layout, with the variant's numbers."""
+    return await context.respond(_layout, job, variant, run)
 
 
 def _policy(
@@ -68,8 +93,9 @@ def _policy(
     format: PolicyFormat | Literal["json"],
     query: PictureFields,
 ) -> bytes:
-    at, worlds, variant = job.moment(number, run, at), job.worlds(number), job.variant(number)
-    read, title = job.reader(number), f"{job.stored.title}: {job.label(number)}"
+    at, worlds, variant = job.moment(number, run, at), job.worlds(number, run), job.variant(number)
+    stored = replace(job.stored, world=variant.world_of(run))
+    read, title = job.reader(number), f"{stored.title}: {job.label(number)}"
     policy, phase = run_policy(worlds, variant, read, run, at), phase_of(variant, read, run, at)
     world, layout = worlds[phase], layout_ids(job.spec)[phase]
     q = run_q(variant, read, run, at) if variant.produces.policy == "greedy" else None
@@ -148,7 +174,7 @@ def _episodes(job: Results, number: int, run: int, offset: int, limit: int) -> J
     total = sum(stop - start for start, stop in job.episode_spans(number, first, first + length))
     chunks = job.reader(number)("episodes", first + offset, first + min(offset + limit, total))
     page = episodes_page(chunks, offset, total, job.stored.layout.has_goals)
-    page = replace(page, notes=job.regret_notes(number, page.regrets))
+    page = replace(page, notes=job.regret_notes(number, run, page.regrets))
     return JobEpisodes(**vars(page), **vars(job.origin(number, run)))
 
 
@@ -170,7 +196,7 @@ def _curve(
 ) -> JobCurve:
     curve = job.curve(number, run, points, window)
     if curve.regrets:
-        curve = replace(curve, notes=job.regret_notes(number, curve.regrets.mean))
+        curve = replace(curve, notes=job.regret_notes(number, run or 0, curve.regrets.mean))
     return JobCurve(**vars(curve), **vars(job.origin(number, run)))
 
 
@@ -188,7 +214,8 @@ async def get_curve(
 
 
 def _comparison(job: Results, a: int, b: int) -> JobComparison:
-    planned = job.variant(a, field="a").planner | job.variant(b, field="b").planner
+    variants = job.variant(a, field="a"), job.variant(b, field="b")
+    planned = any(each.planner and not each.family for each in variants)
     (runs_a, results_a), (runs_b, results_b) = job.runs(a), job.runs(b)
     if not planned:  # A planner has one result, which is paired with every run.
         results_a, results_b = (

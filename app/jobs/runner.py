@@ -233,7 +233,7 @@ class Runner:
         slots, seconds = (
             (self._first_slots, _FIRST_SECONDS) if first else (self._slots, _TASK_SECONDS)
         )
-        memory = working_bytes(plan.most_outcomes, layout.n_states) + plan.working_bytes
+        memory = working_bytes(plan.most_outcomes, plan.most_states) + plan.working_bytes
         async with (
             slots.take(job.person, backlog.seconds, seconds=_OVERDUE * seconds),
             self._workers.reserve(job.person, memory, backlog.seconds),

@@ -86,6 +86,8 @@ class Origin(View):
     """`null` where the result is of all the variant's runs."""
     seed: int
     """This run's seed, or the first run's if `run` is `null`."""
+    world: int | str | None
+    """This run's world of a family, or else `null`. From 2⁵³ on, it is a string of digits."""
     complete: bool
     """False until the whole job has succeeded."""
 

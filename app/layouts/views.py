@@ -6,10 +6,9 @@ from typing import Any
 
 from app.http.listing import AnyRow, Page
 from app.storage.schema import moment
-from rlcore.spec import MAX_SEED
 from rlcore.view import FloatColumn, View
 from rlcore.worlds.coordinates import StateMap, state_map
-from rlcore.worlds.families.numbered import numbered_world
+from rlcore.worlds.families.numbered import numbered_world, shown_world
 from rlcore.worlds.layout import Layout, TileReward
 from rlcore.worlds.tiles import DEFAULT_TILES, Kind
 
@@ -104,11 +103,6 @@ def layout_summary(row: AnyRow) -> LayoutSummary:
     fields = {name: getattr(row, name) for name in LayoutSummary.__dataclass_fields__}
     fields["created_at"] = moment(row.created_at)
     return LayoutSummary(**fields)
-
-
-def shown_world(number: int) -> int | str:
-    """A world's number in a form that every JSON parser keeps exactly."""
-    return number if number <= MAX_SEED else str(number)
 
 
 def layout_view(

@@ -4,7 +4,6 @@ from contextlib import ExitStack
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, WebSocket
-from pydantic import ValidationError
 
 from app.http.bodies import decode
 from app.http.errors import Problem
@@ -15,12 +14,12 @@ from app.sessions.registry import Sessions
 from app.sessions.sockets import converse
 from app.sessions.specs import ResetSpec, StepSpec
 from app.storage.schema import new_id
-from rlcore.refusal import Refusal
 from rlcore.spec import Name, Scalar, Spec, scalar
 from rlcore.view import to_json
 from rlcore.worlds.compiler import World
 from rlcore.worlds.environment import Environment, Step
 from rlcore.worlds.families.kinds import WorldNumber
+from rlcore.worlds.families.numbered import read_world
 
 router = APIRouter()
 
@@ -56,13 +55,6 @@ def _observation(world: World, step: Step, reward: float | None) -> bytes:
 
 def _error(problem: Problem) -> bytes:
     return to_json({"type": "error", "data": {"message": problem.detail, "code": problem.code}})
-
-
-def _first_world(socket: WebSocket) -> int:
-    try:
-        return OpenEnvReset.model_validate({"world": socket.query_params.get("world")}).world or 0
-    except ValidationError:
-        raise Refusal("invalid_field", "`world` is a whole number from 0 to 2⁶³", "world") from None
 
 
 def _world_asked_for(fields: Any) -> int | None:
@@ -118,5 +110,5 @@ async def openenv_socket(socket: WebSocket, layout: str) -> None:
 
     with ExitStack() as holds:
         stored = await services.get(Layouts).get(layout, person)
-        environment = await environment_of(_first_world(socket))
+        environment = await environment_of(read_world(socket.query_params.get("world", 0)))
         await converse(socket, reply, _error, reply_at_once)

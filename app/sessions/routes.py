@@ -10,7 +10,7 @@ from app.http.listing import AnyRow, Cursor, Filtered, NameSpec, PageSize
 from app.http.openapi import schemas
 from app.http.responses import json_response, no_content
 from app.layouts.store import find_layout
-from app.layouts.views import ActionSpace, ObservationSpace, numbered_actions, shown_world
+from app.layouts.views import ActionSpace, ObservationSpace, numbered_actions
 from app.sessions import store
 from app.sessions.hidden import Hidden
 from app.sessions.live import Single
@@ -19,7 +19,7 @@ from app.sessions.specs import SessionSpec, VectorSessionSpec
 from app.sessions.views import ChangeView, SessionList, SessionSummary, SessionView
 from app.storage.schema import moment
 from rlcore.worlds.changes import check_layouts_match
-from rlcore.worlds.families.numbered import check_world
+from rlcore.worlds.families.numbered import check_world, shown_world
 
 router = APIRouter(tags=["sessions"])
 

@@ -84,6 +84,9 @@ def train(
     max_steps: MaxSteps = None,
     seed: Annotated[int | None, typer.Option(help="By default, a random one.")] = None,
     runs: Annotated[int | None, typer.Option(help="Runs of each variant.")] = None,
+    world: Annotated[
+        int | None, typer.Option(help="One world of a family. By default, each run has its own.")
+    ] = None,
     name: Annotated[str | None, typer.Option(help="A label of your own.")] = None,
     metrics: Annotated[
         str | None, typer.Option(metavar="A,B", help="More curves, such as regrets,gaps,errors.")
@@ -117,6 +120,7 @@ def train(
         "max_steps": max_steps,
         "seed": seed,
         "runs": runs,
+        "world": world,
         "name": name,
         "metrics": metrics and values_of(metrics),
         "changes": [change_of(text) for text in change] if change else None,

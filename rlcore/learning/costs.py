@@ -15,6 +15,8 @@ MOST_BATCHES = 64  # For each variant.
 _FEWEST_BATCHES = 4  # For a whole job, if it is long enough.
 _BATCH_WORK = (2_000_000, 16_000_000)  # About the fewest and the most updates in a batch.
 _LEAST_DIVIDED_WORK = 8_000_000
+_WORLD_WORK = 50  # Drawing and solving a world costs about this many updates for each outcome.
+_PLANNER_WORK = 300_000  # What a planner's run costs on even the smallest world.
 
 
 class Size(NamedTuple):
@@ -41,14 +43,17 @@ class Costs(NamedTuple):
 def costs_of(variant: Variant, size: Size, n_variants: int, n_later: int) -> Costs:
     """The job has `n_variants`, of which `n_later` come after this one."""
     stored = _stored_bytes(variant, size)
+    own_world = _WORLD_WORK * size.outcomes if variant.family else 0
     if variant.planner:
-        return Costs([0], _most_iterations(variant) * size.pairs, stored, 12 * size.states)
+        starts = _batch_starts(variant.runs, _PLANNER_WORK + own_world, 1, n_variants, n_later)
+        most = variant.runs * (_most_iterations(variant) * size.pairs + own_world)
+        return Costs(starts, most, stored, 12 * size.states)
     sizes = sizes_of(variant, size.states, size.actions)
     steps = variant.runs * variant.length * (1 if variant.by_steps else variant.max_steps)
-    run_work = sizes.run_updates + 1000 + 15 * size.outcomes
+    run_work = sizes.run_updates + 1000 + 15 * size.outcomes + own_world
     return Costs(
         batch_starts=_batch_starts(variant.runs, run_work, sizes.lanes, n_variants, n_later),
-        most_steps=steps * sizes.updates_per_step,
+        most_steps=steps * sizes.updates_per_step + variant.runs * own_world,
         stored_bytes=stored,
         working_bytes=min(variant.runs, sizes.group_runs) * sizes.run_bytes,
     )

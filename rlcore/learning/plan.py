@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -10,6 +11,7 @@ from pydantic_core import to_jsonable_python
 from rlcore.algorithms.parts.fixed_policies import GivenPolicy, probabilities_of
 from rlcore.exact.evaluation.regrets import check_optimum
 from rlcore.learning.costs import Size, costs_of
+from rlcore.learning.layout_numbers import SIZE_NUMBERS, with_numbers
 from rlcore.learning.registry import Algorithms
 from rlcore.learning.running.snapshots import most_snapshots
 from rlcore.learning.spec import Experiment, JobParameters, job_parameters
@@ -18,7 +20,8 @@ from rlcore.refusal import Refusal
 from rlcore.spec import MAX_SEED
 from rlcore.worlds.changes import check_layouts_match
 from rlcore.worlds.compiler import count_outcomes
-from rlcore.worlds.layout import GRID_NUMBERS, Layout
+from rlcore.worlds.families.numbered import shown_world
+from rlcore.worlds.layout import Layout
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Plan:
     stored_bytes: int  # An upper estimate.
     working_bytes: int  # The largest checkpoint.
     most_outcomes: int  # The length of the largest variant's table.
+    most_states: int
 
     @property
     def batches(self) -> list[Batch]:
@@ -46,18 +50,15 @@ def plan_job(
 ) -> Plan:
     """Check a spec against its layout and those of its `changes`, and divide its work."""
     sweep = sweep_of(spec)
-    _check_sweep(spec, sweep, layouts)
-    variants = variants_of(spec, layouts[0], algorithms, max_variants)
+    for name in sorted(sweep.keys() & spec.model_fields_set):
+        detail = f"`{name}` is both set and swept; remove one of the two"
+        raise Refusal("set_and_swept", detail, name)
+    variants = variants_of(spec, layouts, algorithms, max_variants)
     _check_used(spec, sweep, variants, algorithms)
-    for change, layout in zip(spec.changes, layouts[1:], strict=True):
-        check_layouts_match(layouts[0], layout, change.layout)
-    size = _size(layouts, sweep)
-    for variant in variants:
+    sizes, count, costs = _sizes(spec, layouts, variants), len(variants), []
+    for number, (variant, size) in enumerate(zip(variants, sizes, strict=True)):
         _check_variant(variant, layouts, size)
-    count = len(variants)
-    costs = [
-        costs_of(each, size, count, count - 1 - number) for number, each in enumerate(variants)
-    ]
+        costs.append(costs_of(variant, size, count, count - 1 - number))
     return Plan(
         spec=_filled_in(spec, sweep, variants),
         variants=variants,
@@ -66,7 +67,8 @@ def plan_job(
         most_steps=sum(each.most_steps for each in costs),
         stored_bytes=sum(each.stored_bytes for each in costs),
         working_bytes=max(each.working_bytes for each in costs),
-        most_outcomes=size.outcomes,
+        most_outcomes=max(size.outcomes for size in sizes),
+        most_states=max(size.states for size in sizes),
     )
 
 
@@ -80,39 +82,45 @@ def _filled_in(
         "name": spec.name,
         "algorithm": first.algorithm.name,
     }
-    shared = dict(spec) | {"gamma": first.gamma, "max_steps": first.max_steps}
+    shared = dict(spec) | {"gamma": first.gamma}
     own = (name for variant in variants for name in variant.settings)
     for name in dict.fromkeys([*JobParameters.model_fields, *own]):
-        values = [each.settings.get(name, shared[name]) for each in variants if each.uses(name)]
+        values = [
+            each.max_steps if name == "max_steps" else each.settings.get(name, shared[name])
+            for each in variants
+            if each.uses(name)
+        ]
         agreed = name in spec.model_fields_set or (name not in sweep and len(set(values)) == 1)
         shown[name] = values[0] if agreed else None
     shown |= {"changes": spec.changes or None, "metrics": spec.metrics or None}
     if any(variant.kept for variant in variants):
         shown["keep"] = spec.keep
+    shown.setdefault("world", shown_world(first.world))
     shown |= {"seed": first.seed, "runs": spec.runs, "sweep": sweep}
     kept = {name: value for name, value in shown.items() if value is not None and name not in sweep}
     filled: dict[str, Any] = to_jsonable_python(kept, exclude_none=True)
     return filled
 
 
-def _size(layouts: Sequence[Layout], sweep: dict[str, list[Any]]) -> Size:
-    """The size of the largest worlds among the variants."""
-    branching = {name: max(sweep[name]) for name in ("slip", "gust") if name in sweep}
-    outcomes = sum(count_outcomes(layout.changed(**branching)) for layout in layouts)
-    return Size(layouts[0].n_states, len(layouts[0].actions), outcomes)
+def _sizes(spec: Experiment, layouts: Sequence[Layout], variants: list[Variant]) -> list[Size]:
+    """The size of each variant's worlds, with the most `slip` and `gust` that any variant has."""
+    names = variants[0].layout_numbers.keys()
+    branching = {
+        name: max(variant.layout_numbers[name] for variant in variants)
+        for name in names & {"slip", "gust"}
+    }
 
+    @cache
+    def size_with(*numbers: tuple[str, float]) -> Size:
+        first, *later = (with_numbers(layout, dict(numbers) | branching) for layout in layouts)
+        for change, layout in zip(spec.changes, later, strict=True):
+            check_layouts_match(first, layout, change.layout)
+        return Size(first.n_states, len(first.actions), sum(map(count_outcomes, [first, *later])))
 
-def _check_sweep(spec: Experiment, sweep: dict[str, list[Any]], layouts: Sequence[Layout]) -> None:
-    for name in sweep:
-        if name in spec.model_fields_set:
-            detail = f"`{name}` is both set and swept; remove one of the two"
-            raise Refusal("set_and_swept", detail, name)
-        if name in GRID_NUMBERS and any(layout.grid is None for layout in layouts):
-            detail = f"a layout given as a table has no `{name}`; remove it from the sweep"
-            raise Refusal("unused_parameter", detail, f"sweep.{name}")
-    if "gust" in sweep and not any(any(layout.wind) for layout in layouts):
-        detail = "this layout has no wind, so `gust` would change nothing; remove it from the sweep"
-        raise Refusal("unused_parameter", detail, "sweep.gust")
+    return [
+        size_with(*(item for item in variant.layout_numbers.items() if item[0] in SIZE_NUMBERS))
+        for variant in variants
+    ]
 
 
 def _check_used(
@@ -120,14 +128,16 @@ def _check_used(
 ) -> None:
     """Refuse any field that would have no effect."""
     parameters = {name for each in algorithms.values() for name in each.defaults}
-    given = spec.model_fields_set | sweep.keys()
+    given = (spec.model_fields_set | sweep.keys()) - variants[0].layout_numbers.keys()
     if any(variant.kept for variant in variants):
         given -= {"keep"}  # Some other learner may have a parameter of this name.
+    if "world" not in sweep:
+        given -= {"world"}  # Unless a learner of this job declares it, it chooses a family's world.
     for name in sorted((parameters | JobParameters.model_fields.keys()) & given):
         if not any(variant.uses(name) for variant in variants):
             field = f"sweep.{name}" if name in sweep else name
             raise Refusal("unused_parameter", _why_unused(name, variants, algorithms), field)
-    for name, asked in {"runs": spec.runs > 1, "changes": spec.changes}.items():
+    for name, asked in {"runs": spec.runs > variants[0].runs, "changes": spec.changes}.items():
         if asked and all(variant.planner for variant in variants):
             detail = f"a planner solves one layout, the same way every time; remove `{name}`"
             raise Refusal("unused_parameter", detail, name)

@@ -7,9 +7,9 @@ Each variant has some of these. `length` is a run's number of episodes, or of st
     q               (states, actions) f8    row = run
     probabilities   (states, actions) f8    row = run; a learner with a policy of its own
     values          (states,) f8            row = run
-    actions         (states,) i4            row 0; planners
+    actions         (states,) i4            row = run; planners
     table_counts…   as it is declared       row = run; one for each table in `keep`
-    residuals       f8                      row = iteration; planners
+    residuals       f8                      row = iteration; a planner's first run
     snapshots       SNAPSHOT                row = ordinal; the first run only
     gaps, errors…   f8                      row = run * points + point; one for each metric
 

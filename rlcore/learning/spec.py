@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field, create_model
 from pydantic.fields import FieldInfo
 
 from rlcore.learning.declared import is_users
+from rlcore.learning.layout_numbers import LAYOUT_NUMBERS
 from rlcore.learning.registry import (
     DEFAULT_ALGORITHM,
     Algorithm,
@@ -19,7 +20,8 @@ from rlcore.statistics.metrics import METRICS, OPTIONAL_METRICS
 from rlcore.statistics.outputs import output_names
 from rlcore.view import described_as
 from rlcore.worlds.changes import Changes
-from rlcore.worlds.layout import GRID_NUMBERS, Layout
+from rlcore.worlds.families.kinds import WorldNumber
+from rlcore.worlds.layout import GRID_NUMBERS
 
 Count = Annotated[int, Field(strict=True, ge=1, le=2**31 - 1), Integral]
 MetricName = Annotated[str, described_as(Literal[*OPTIONAL_METRICS])]
@@ -88,7 +90,9 @@ class Experiment(JobParameters):
     seed: Seed | None = None
     """Run i uses `seed + i`. A job without a seed is given one."""
     runs: Count = 1
-    """Independent runs of each variant. A planner runs once."""
+    """Independent runs of each variant. A planner runs once on each world."""
+    world: WorldNumber | None = None
+    """The one world of a family that all the runs have. By default, run i has world `seed + i`."""
     changes: Changes = Field([])
     """Other layouts that take over during each run. The learner is not told."""
     metrics: Many[Annotated[MetricName, Scalar]] = Field([])
@@ -99,7 +103,7 @@ class Experiment(JobParameters):
 
 
 RESERVED_NAMES = {*Experiment.model_fields, *GRID_NUMBERS, "algorithm", "budget", "compiled"}
-RESERVED_NAMES.remove("keep")  # A user's learner that declares this name keeps it.
+RESERVED_NAMES -= {"keep", "world"}  # A user's learner that declares one of these keeps it.
 
 
 def value_type(field: FieldInfo) -> Any:
@@ -134,9 +138,9 @@ def _job_spec(own: tuple[tuple[str, tuple[str, ...]], ...]) -> type[Experiment]:
     for name in (name for _, parameters in own for name in parameters):
         fields[name] = (Any, None, "")  # Each class checks these itself, when the job is planned.
 
-    shared = JobParameters.model_fields | {name: Layout.model_fields[name] for name in GRID_NUMBERS}
-    swept = {name: (kind, about) for name, (kind, _, about) in fields.items()}
-    swept |= {name: (value_type(field), field.description or "") for name, field in shared.items()}
+    shared = JobParameters.model_fields | LAYOUT_NUMBERS
+    swept = {name: (value_type(field), field.description or "") for name, field in shared.items()}
+    swept |= {name: (kind, about) for name, (kind, _, about) in fields.items()}
     sweep = create_model(
         "Sweep",
         __base__=Spec,

@@ -37,7 +37,7 @@ from rlcore.worlds.compiler import World
 class Trained:
     """A variant with all its results."""
 
-    worlds: list[World]  # The first, and then those of the job's `changes`.
+    worlds: list[World]  # The first run's, and then those of the job's `changes`.
     variant: Variant
     chunks: list[Chunk]
     batches: Gathered
@@ -77,7 +77,9 @@ class Trained:
         return variant_curve(self.variant, self.batches, self.read, points, window, has_goals)
 
     def policy(self, run: int = 0, at: int | None = None) -> RunPolicy:
-        return run_policy(self.worlds, self.variant, self.read, run, at)
+        family = self.variant.family
+        worlds = self.variant.worlds([family], run) if family else self.worlds
+        return run_policy(worlds, self.variant, self.read, run, at)
 
     def q(self, run: int = 0, at: int | None = None) -> Floats:
         return run_q(self.variant, self.read, run, at)

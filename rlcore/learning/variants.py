@@ -5,6 +5,7 @@ import secrets
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -17,13 +18,20 @@ from rlcore.algorithms.parts.fixed_policies import probabilities_of
 from rlcore.algorithms.parts.produces import Produces
 from rlcore.arrays import Bools, Longs
 from rlcore.learning.kept import checked_keep
+from rlcore.learning.layout_numbers import (
+    LAYOUT_NUMBERS,
+    SIZE_NUMBERS,
+    check_numbers_apply,
+    with_numbers,
+)
 from rlcore.learning.registry import Algorithm, Algorithms, validator
 from rlcore.learning.spec import Experiment, job_parameters, metrics_of
 from rlcore.refusal import Refusal, quoted
 from rlcore.statistics.metrics import METRICS, Metric
 from rlcore.statistics.outputs import Arrays, Outputs
 from rlcore.worlds.compiler import World, compile_layout
-from rlcore.worlds.layout import GRID_NUMBERS, Layout
+from rlcore.worlds.families.numbered import checked_world
+from rlcore.worlds.layout import Layout
 
 FALLBACK_CAP = 10_000
 
@@ -36,6 +44,8 @@ class Variant:
     settings: dict[str, Any]  # The values of the algorithm's own parameters.
     params: dict[str, Any]  # The swept values, as JSON.
     layout_numbers: dict[str, float]  # The swept values that belong to the layout.
+    world: int | None  # The one world of a family that the job has chosen for all its runs.
+    family: Layout | None  # Otherwise the family, with those values. Run i has world `seed + i`.
     gamma: float
     max_steps: int
     length: int  # A run's episodes, or its steps if `by_steps`. It is 0 for a planner.
@@ -79,10 +89,18 @@ class Variant:
         shared = parameter in job_parameters(self.algorithm)
         return shared or self.algorithm.uses(parameter, self.settings)
 
-    def worlds(self, layouts: Sequence[Layout]) -> list[World]:
-        """The job's layout and those of its `changes`, with this variant's numbers."""
-        used = layouts[: 1 + len(self.change_steps)]
-        return [compile_layout(layout.changed(**self.layout_numbers)) for layout in used]
+    def world_of(self, run: int) -> int | None:
+        """The number of a run's world, if the layout is a family."""
+        return self.seed + run if self.family else self.world
+
+    def layout(self, given: Layout) -> Layout:
+        """One of the job's layouts, with this variant's numbers."""
+        return self.family or given.changed(**self.layout_numbers)
+
+    def worlds(self, layouts: Sequence[Layout], run: int = 0) -> list[World]:
+        """A run's first world, and those of the job's `changes`."""
+        used, number = layouts[: 1 + len(self.change_steps)], self.world_of(run) or 0
+        return [compile_layout(self.layout(each), number) for each in used]
 
     def phase(self, steps: int) -> int:
         """Which of the worlds was in force when a run took step number `steps`, counted from 1."""
@@ -123,10 +141,10 @@ def sweep_of(spec: Experiment) -> dict[str, list[Any]]:
 
 
 def variants_of(
-    spec: Experiment, layout: Layout, algorithms: Algorithms, most: int
+    spec: Experiment, layouts: Sequence[Layout], algorithms: Algorithms, most: int
 ) -> list[Variant]:
     """One variant for each combination in the sweep, if there are at most `most`."""
-    sweep = sweep_of(spec)
+    sweep, layout = sweep_of(spec), layouts[0]
     if (count := math.prod(map(len, sweep.values()))) > most:
         detail = f"the sweep has {count:,} variants, and the limit is {most:,}; sweep fewer values"
         raise Refusal("too_many_variants", detail, "sweep")
@@ -134,17 +152,48 @@ def variants_of(
     given = {name: getattr(spec, name) for name in spec.model_fields_set}
     fixed = dict(spec) | {
         "gamma": layout.gamma if spec.gamma is None else spec.gamma,
-        "max_steps": spec.max_steps or layout.step_cap or FALLBACK_CAP,
         "seed": secrets.randbelow(2**31 - 1) if spec.seed is None else spec.seed,
         "kept tables": checked_keep(spec.keep, used),
     }
-    combinations = (dict(zip(sweep, values, strict=True)) for values in product(*sweep.values()))
-    return [_variant(fixed | swept, given, swept, algorithms) for swept in combinations]
+    # If one of the job's own learners declares a name such as `size`, the name belongs to it.
+    declared = {name for algorithm in used for name in algorithm.defaults}
+    numbers = [name for name in sweep if name in LAYOUT_NUMBERS and name not in declared]
+    check_numbers_apply(numbers, layouts)
+    world = None if "world" in declared else checked_world(layout, spec.world)
+    # Checking a large layout takes time, so leave out the numbers that a variant does not need yet.
+    needed = numbers if layout.family else [name for name in numbers if name in SIZE_NUMBERS]
+
+    @cache
+    def layout_with(*values: float) -> Layout:
+        return with_numbers(layout, dict(zip(needed, values, strict=True)))
+
+    variants = []
+    for values in product(*sweep.values()):
+        swept = dict(zip(sweep, values, strict=True))
+        own = layout_with(*(swept[name] for name in needed))
+        worlds = _Worlds(own, {name: swept[name] for name in numbers}, world)
+        variants.append(_variant(fixed | swept, given, swept, algorithms, worlds))
+    return variants
+
+
+class _Worlds(NamedTuple):
+    """Where the runs of a variant take place."""
+
+    layout: Layout  # It has the variant's size and step cap.
+    numbers: dict[str, float]
+    world: int | None
 
 
 def _variant(
-    fields: dict[str, Any], given: dict[str, Any], swept: dict[str, Any], algorithms: Algorithms
+    fields: dict[str, Any],
+    given: dict[str, Any],
+    swept: dict[str, Any],
+    algorithms: Algorithms,
+    worlds: _Worlds,
 ) -> Variant:
+    layout = worlds.layout
+    layout.check_step_cap(fields["max_steps"])
+    family = layout if layout.family and worlds.world is None else None
     algorithm = algorithms[fields["algorithm"]]
     checked = {
         name: _checked(algorithm, name, value, f"sweep.{name}" if name in swept else name)
@@ -158,9 +207,11 @@ def _variant(
         params=to_jsonable_python(
             {name: checked.get(name, value) for name, value in swept.items()}, exclude_none=True
         ),
-        layout_numbers={name: value for name, value in swept.items() if name in GRID_NUMBERS},
+        layout_numbers=worlds.numbers,
+        world=worlds.world,
+        family=family,
         gamma=fields["gamma"],
-        max_steps=fields["max_steps"],
+        max_steps=fields["max_steps"] or layout.step_cap or FALLBACK_CAP,
         length=0 if planner else fields["total_steps"] or fields["episodes"],
         by_steps=not planner and fields["total_steps"] is not None,
         snapshot_every=fields["snapshot_every"],
@@ -168,7 +219,7 @@ def _variant(
         metrics=tuple(metric for metric in metrics_of(algorithm) if metric in wanted),
         kept=tuple(table for table in algorithm.tables if table in fields["kept tables"]),
         seed=fields["seed"],
-        runs=1 if planner else fields["runs"],
+        runs=1 if planner and not family else fields["runs"],
     )
 
 

@@ -47,7 +47,7 @@ class Summary(Statistics):
     converged_runs: int
     diverged_runs: int
     iterations: int | None
-    """How many iterations a planner took."""
+    """How many iterations a planner took. Of several runs, it is the most."""
     converged: bool | None
     """Whether a planner converged within `max_iterations`."""
     notes: list[str]
@@ -117,8 +117,8 @@ def summary_of(
         episodes=None if math.isnan(finished) else int(finished),
         converged_runs=int(results["converged"].sum()),
         diverged_runs=int(results["diverged"].sum()),
-        iterations=int(results["iterations"][0]) if planned else None,
-        converged=bool(results["converged"][0]) if planned else None,
+        iterations=int(results["iterations"].max()) if planned else None,
+        converged=bool(results["converged"].all()) if planned else None,
         notes=notes,
     )
 

@@ -40,7 +40,7 @@ def _notes_on(variant: Variant, results: Records) -> list[str]:
     notes += _on_grades(variant, results["grade"])
     unsettled = ~results["converged"] & ~diverged & ~np.isnan(results["grade"]["optimal_value"])
     if variant.planner:
-        notes += _on_planner(variant, results[0])
+        notes += _on_planner(variant, results)
     elif variant.produces.policy == "greedy" and unsettled.any():
         length = "total_steps" if variant.by_steps else "episodes"
         notes.append(
@@ -55,8 +55,8 @@ def _among(flags: Bools) -> str:
 
 
 def _on_grades(variant: Variant, grades: Records) -> list[str]:
-    optimum = float(grades["optimal_value"][0])
-    if math.isnan(optimum):
+    optima = grades["optimal_value"] if variant.family else grades["optimal_value"][:1]
+    if np.isnan(optima).all():
         causes = evaluation_of(grades[0], variant.gamma, variant.max_steps).notes
         missing = "`gap`, `optimal_share` and the regrets"
         if "regrets" not in variant.metrics:
@@ -69,7 +69,8 @@ def _on_grades(variant: Variant, grades: Records) -> list[str]:
     if poor.any():
         note = f"{policy} is not optimal{_among(poor)}"
         if len(gaps := grades["gap"][grades["gap"] > 0]):
-            note += f": it falls {gaps.mean():.3g} short of the optimal value of {optimum:.4g}"
+            optimum = "its world's optimum" if len(optima) > 1 else f"the optimal value of {optima[0]:.4g}"
+            note += f": it falls {gaps.mean():.3g} short of {optimum}"
             note += ", on average" if len(gaps) > 1 else ""
         notes.append(f"{note}.")
     if (hidden := grades["flags"] & Flag.HIDDEN_GAP.value > 0).any():
@@ -85,16 +86,20 @@ def _on_grades(variant: Variant, grades: Records) -> list[str]:
     return notes
 
 
-def _on_planner(variant: Variant, result: np.void) -> list[str]:
+def _on_planner(variant: Variant, results: Records) -> list[str]:
     notes = []
-    if not result["converged"]:
+    if (cut_short := ~results["converged"]).any():
         cap = variant.settings["max_iterations"]
-        notes.append(f"The planner had not converged when it reached `max_iterations`, {cap:,}.")
-    estimate, exact = float(result["estimate"]), float(result["grade"]["value"])
-    if math.isfinite(estimate) and not math.isclose(estimate, exact, rel_tol=1e-6, abs_tol=1e-6):
+        notes.append(
+            f"The planner had not converged{_among(cut_short)} "
+            f"when it reached `max_iterations`, {cap:,}."
+        )
+    estimates, values = results["estimate"], results["grade"]["value"]
+    wrong = np.isfinite(estimates) & ~np.isclose(estimates, values, rtol=1e-6, atol=1e-6)
+    for estimate, exact in zip(estimates[wrong][:1], values[wrong][:1], strict=True):
         found = "has no finite value" if math.isnan(exact) else f"is worth {exact:.7g}"
         notes.append(
             f"The planner values the start at {estimate:.7g}, "
-            f"but the exact evaluation disagrees: its policy {found}."
+            f"but the exact evaluation disagrees{_among(wrong)}: its policy {found}."
         )
     return notes

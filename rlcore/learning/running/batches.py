@@ -27,17 +27,20 @@ def advance(
 
     Start with no checkpoint, and pass each call's to the next until one is `done`. Its arrays must
     be writable, and are changed in place. No result depends on where the calls end.
+
+    `worlds` are those of the variant's first run.
     """
     checkpoint = checkpoint or new_checkpoint(variant)
     if not can_resume(checkpoint, variant):
         raise ValueError(f"the checkpoint was not written by this {variant.algorithm.name}")
     pace = Pace(seconds, budget)
-    if variant.planner:
-        return advance_planner(worlds[0], variant, checkpoint, pace)
     chunks: list[Chunk] = []
     size = 0
     while True:
-        advanced = advance_group(worlds, variant, batch, checkpoint, pace, compiled)
+        if variant.planner:
+            advanced = advance_planner(worlds[0], variant, batch, checkpoint, pace)
+        else:
+            advanced = advance_group(worlds, variant, batch, checkpoint, pace, compiled)
         chunks += advanced.chunks
         size += sum(chunk.rows.nbytes for chunk in advanced.chunks)
         # A group that is cut short makes a large checkpoint, so none begins late.

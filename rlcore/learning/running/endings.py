@@ -30,7 +30,7 @@ def final_chunks(
     for metric, total in zip(variant.point_metrics, sums, strict=True):
         if metric.mean_as:
             results[metric.mean_as] = total / min(variant.length, POINTS)
-    if variant.runs > 1:
+    if variant.runs > 1 and not variant.family:  # One world's bounds do not hold for the others.
         results["possible"] = possible_episodes(group.worlds, variant.max_steps)
     if (values := arrays.get("q", arrays.get("values"))) is not None:
         available = group.shared["available"]

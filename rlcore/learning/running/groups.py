@@ -21,7 +21,7 @@ from rlcore.learning.running.pacing import Pace
 from rlcore.learning.running.snapshots import snapshot_schedule
 from rlcore.learning.variants import Batch, Variant
 from rlcore.statistics.moments import POINTS, Gatherer, batch_gatherer, gather, widened
-from rlcore.worlds.compiler import World
+from rlcore.worlds.compiler import World, compile_layout
 
 # What a checkpoint keeps between two groups. Its other arrays belong to the group.
 _BATCH_ARRAYS = {"label", "finished", *Gatherer._fields}
@@ -46,11 +46,13 @@ def advance_group(
     # The runs that the batch has finished, and the steps that those took.
     finished = checkpoint.setdefault("finished", np.zeros(2, np.int64))
     runs, steps = finished.tolist()
+    if variant.family:
+        worlds = [compile_layout(variant.family, variant.seed + batch.first_run + runs)]
     if "moments" not in checkpoint and not variant.by_steps:
         gatherer = batch_gatherer(batch.runs, variant.length, len(episode_series(variant)))
         checkpoint |= gatherer._asdict() if gatherer else {}
     if "cells" not in checkpoint:
-        count = min(batch.runs - runs, sizes.group_runs if compiled else 1)
+        count = min(batch.runs - runs, sizes.group_runs if compiled and not variant.family else 1)
         checkpoint |= new_group(worlds[0], variant, sizes, batch.first_run + runs, count)
         checkpoint["metric_sums"] = np.zeros((len(variant.point_metrics), count))
 

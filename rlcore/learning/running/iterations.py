@@ -11,11 +11,20 @@ from rlcore.exact.solver.backups import action_values
 from rlcore.learning.records import RESULT, Advanced, Checkpoint, Chunk, blank
 from rlcore.learning.running.pacing import Pace
 from rlcore.learning.running.snapshots import snapshot_rows, snapshot_schedule, ungraded
-from rlcore.learning.variants import Variant
-from rlcore.worlds.compiler import World
+from rlcore.learning.variants import Batch, Variant
+from rlcore.worlds.compiler import World, compile_layout
 
 
-def advance_planner(world: World, variant: Variant, checkpoint: Checkpoint, pace: Pace) -> Advanced:
+def advance_planner(
+    world: World, variant: Variant, batch: Batch, checkpoint: Checkpoint, pace: Pace
+) -> Advanced:
+    """Advance one run. On a family there may be many, and only the first keeps its history."""
+    # The runs that the batch has finished, and the backups that those took.
+    finished = checkpoint.setdefault("finished", np.zeros(2, np.int64))
+    runs, steps = finished.tolist()
+    run = batch.first_run + runs
+    if variant.family:
+        world = compile_layout(variant.family, variant.seed + run)
     table, most = world.table, variant.settings["max_iterations"]
     values = checkpoint.setdefault("values", np.zeros(table.n_states))
     actions = checkpoint.setdefault("actions", np.zeros(table.n_states, np.int32))
@@ -23,7 +32,7 @@ def advance_planner(world: World, variant: Variant, checkpoint: Checkpoint, pace
     vars(planner).update(variant.settings)
 
     pairs, iterations = table.n_states * table.n_actions, int(checkpoint.get("iterations", 0))
-    schedule, chunks = snapshot_schedule(variant, pairs), []
+    schedule, chunks = () if run else snapshot_schedule(variant, pairs), []
     while True:
         taken = bisect_right(schedule, iterations)
         pause = schedule[taken] if taken < len(schedule) else most
@@ -34,16 +43,23 @@ def advance_planner(world: World, variant: Variant, checkpoint: Checkpoint, pace
         iterations += len(residuals)
         done = converged or iterations == most
         if done or iterations == pause:
-            chunks += _snapshot(planner, variant, taken, iterations, converged, done)
+            chunks += _snapshot(planner, variant, run, taken, iterations, converged, done)
         if done or pace.spent:
             break
     checkpoint["iterations"] = np.array(iterations)
     progress = _progress(variant, checkpoint["first_residual"], residuals[-1:], iterations / most)
-    return Advanced(checkpoint, chunks, iterations * pairs, 1.0 if done else progress, done, None)
+    steps += iterations * pairs
+    if done:
+        finished[:], progress = (runs + 1, steps), 1.0
+        for name in ("values", "actions", "iterations", "first_residual"):
+            del checkpoint[name]
+    chunks = [chunk for chunk in chunks if run == 0 or chunk.name not in ("residuals", "snapshots")]
+    progress = (runs + progress) / batch.runs
+    return Advanced(checkpoint, chunks, steps, progress, bool(finished[0] == batch.runs), None)
 
 
 def _snapshot(
-    planner: Planner, variant: Variant, number: int, iterations: int, converged: bool, done: bool
+    planner: Planner, variant: Variant, run: int, number: int, iterations: int, converged: bool, done: bool
 ) -> list[Chunk]:
     """The chunks of one snapshot. If the planner is done, that is its result too."""
     world, values, actions = planner.world, planner.values.copy(), planner.policy(converged)
@@ -55,13 +71,13 @@ def _snapshot(
     arrays: Checkpoint = {"q": q, "values": values, "actions": actions}
     for name, rows in arrays.items():
         chunks.append(
-            Chunk(name, 0, rows[None]) if done else Chunk(f"snapshot_{name}", number, rows[None])
+            Chunk(name, run, rows[None]) if done else Chunk(f"snapshot_{name}", number, rows[None])
         )
     if done:
         result = blank(1, RESULT)
         result["grade"], result["iterations"], result["converged"] = grades, iterations, converged
         result["steps"], result["estimate"] = iterations * q.size, start_value(world.table, values)
-        chunks.append(Chunk("results", 0, result))
+        chunks.append(Chunk("results", run, result))
     return chunks
 
 

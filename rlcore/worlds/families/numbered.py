@@ -4,13 +4,38 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter, ValidationError
 
 from rlcore.refusal import Refusal
+from rlcore.spec import MAX_SEED
 from rlcore.worlds.families.generator import WorldNumbers
 from rlcore.worlds.families.grids import SYMBOLS, draw_grids
-from rlcore.worlds.families.kinds import MAX_WORLD, DeepSea, Maze, Obstacles
+from rlcore.worlds.families.kinds import MAX_WORLD, DeepSea, Maze, Obstacles, WorldNumber
 from rlcore.worlds.families.tables import draw_tables
 from rlcore.worlds.layout import Layout
+
+_WORLD_NUMBER = TypeAdapter[int](WorldNumber)
+
+
+def read_world(value: Any) -> int:
+    """A world's number, given as a number or as a string of digits."""
+    try:
+        return _WORLD_NUMBER.validate_python(value)
+    except ValidationError:
+        raise Refusal("invalid_field", "`world` is a whole number from 0 to 2⁶³", "world") from None
+
+
+def shown_world(number: int | None) -> int | str | None:
+    """A world's number in a form that every JSON parser keeps exactly."""
+    return number if number is None or number <= MAX_SEED else str(number)
+
+
+def checked_world(layout: Layout, value: Any) -> int | None:
+    """The world of a family that was asked for, if any."""
+    if value is None:
+        return None
+    check_world(layout, number := read_world(value))
+    return number if layout.family else None
 
 
 def check_world(layout: Layout, number: int) -> None:
