@@ -19,7 +19,9 @@ _LEFT_OUT = {
 }
 _SWEPT = "The results of a sweep of the layout's own numbers are left out: they are other worlds."
 _CHANGED = "The results of a job with `changes` are left out: it ends on another world."
-_OTHER_WORLDS = "A job's results are left out unless it gives `world` 0: a family is compared there."
+_OTHER_WORLDS = (
+    "A job's results are left out unless it gives `world` 0: a family is compared there."
+)
 
 
 class Training(NamedTuple):
@@ -48,7 +50,9 @@ _GROUPS = (
     _setting("algorithm"),
     or_(*map(_sweeps_the_layouts, LAYOUT_NUMBERS)),
     func.json_array_length(jobs.c.spec, "$.changes") > 0,
-    jobs.c.layout.in_(select(layouts.c.id).where(func.json_type(layouts.c.fields, "$.family") == "object"))
+    jobs.c.layout.in_(
+        select(layouts.c.id).where(func.json_type(layouts.c.fields, "$.family") == "object")
+    )
     & func.json_extract(jobs.c.spec, "$.world").is_distinct_from(0),
 )
 _EPISODES = func.total(

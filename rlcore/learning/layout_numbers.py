@@ -50,4 +50,6 @@ def with_numbers(layout: Layout, numbers: Mapping[str, Any]) -> Layout:
     except Refusal as refusal:
         code, field, problem = refusal.code, (refusal.field or "").split(".")[-1], refusal.detail
     values = ", ".join(f"`{name}` {value}" for name, value in numbers.items())
-    raise Refusal(code, f"with {values}, {problem}", f"sweep.{field}" if field in numbers else "sweep")
+    raise Refusal(
+        code, f"with {values}, {problem}", f"sweep.{field}" if field in numbers else "sweep"
+    )

@@ -69,7 +69,11 @@ def _on_grades(variant: Variant, grades: Records) -> list[str]:
     if poor.any():
         note = f"{policy} is not optimal{_among(poor)}"
         if len(gaps := grades["gap"][grades["gap"] > 0]):
-            optimum = "its world's optimum" if len(optima) > 1 else f"the optimal value of {optima[0]:.4g}"
+            optimum = (
+                "its world's optimum"
+                if len(optima) > 1
+                else f"the optimal value of {optima[0]:.4g}"
+            )
             note += f": it falls {gaps.mean():.3g} short of {optimum}"
             note += ", on average" if len(gaps) > 1 else ""
         notes.append(f"{note}.")

@@ -59,7 +59,13 @@ def advance_planner(
 
 
 def _snapshot(
-    planner: Planner, variant: Variant, run: int, number: int, iterations: int, converged: bool, done: bool
+    planner: Planner,
+    variant: Variant,
+    run: int,
+    number: int,
+    iterations: int,
+    converged: bool,
+    done: bool,
 ) -> list[Chunk]:
     """The chunks of one snapshot. If the planner is done, that is its result too."""
     world, values, actions = planner.world, planner.values.copy(), planner.policy(converged)

@@ -18,7 +18,7 @@ from rlcore.worlds.maps.options import MapOptions
 from rlcore.worlds.maps.symbols import Symbols
 from rlcore.worlds.tables.csv_file import read_csv_table
 from rlcore.worlds.tables.csv_header import Header, find_header, lacks_header
-from rlcore.worlds.tiles import DEFAULT_TILES, Kind
+from rlcore.worlds.tiles import DEFAULT_TILES, ITEM_TILES, Kind, Tile
 
 _BEGINNING = 20_000  # This many bytes or characters are enough to recognise a file's format.
 _FENCE = re.compile(r"^```[a-z]*\r?$", re.MULTILINE)  # A map copied from Markdown has these lines.
@@ -52,7 +52,7 @@ def read_map(
         layout = Layout(**fields).over(base) if base else Layout(**fields | {"base": None})
     except ValidationError as error:
         raise _refusal(error) from None
-    check_size(layout.n_states, max_cells)
+    check_size(layout.n_places, max_cells)
     return layout
 
 
@@ -116,17 +116,27 @@ def _map_fields(
     settings = Layout.model_validate(fields | {"base": fields.get("base") or "pending"})
     if base is None and fields.get("base"):
         base = _built_in(settings.base)
-    symbols = Symbols(DEFAULT_TILES | (base.tiles if base else {}) | settings.tiles, options.legend)
-
-    if not is_json:
-        drawing = read_drawing(text, options.format, symbols, max_cells)
-    elif grid is not None:
-        drawing = Drawing("json", read_rows(grid))
-        check_size(sum(map(len, drawing.rows)), max_cells)
-    else:
+    if is_json and grid is None:
         _refuse_options(options, ["legend", "start", "goal"], "a JSON file without a grid")
         return settings.given(), base
-    rows = symbols.translate(drawing.rows, drawing.format)
+
+    def read_with(defaults: dict[str, Tile]) -> tuple[Symbols, Drawing, list[str]]:
+        symbols = Symbols(defaults | (base.tiles if base else {}) | settings.tiles, options.legend)
+        if is_json:
+            drawing = Drawing("json", read_rows(grid))
+            check_size(sum(map(len, drawing.rows)), max_cells)
+        else:
+            drawing = read_drawing(text, options.format, symbols, max_cells)
+        return symbols, drawing, symbols.translate(drawing.rows, drawing.format)
+
+    # A file has items only if it cannot be read without them. So a `D` in a title, or a `K` that
+    # stands for a base's `k`, is never taken for one.
+    try:
+        symbols, drawing, rows = read_with(DEFAULT_TILES)
+    except Refusal as refusal:
+        if refusal.code == "too_large":
+            raise
+        symbols, drawing, rows = read_with(DEFAULT_TILES | ITEM_TILES)
     _mark(rows, "start", options.start, symbols)
     _mark(rows, "goal", options.goal, symbols)
     drawn = {"grid": rows, "tiles": settings.tiles | symbols.new_tiles}
@@ -184,5 +194,9 @@ def _refusal(error: ValidationError) -> Refusal:
     if not isinstance(cause, Refusal):
         field = ".".join(map(str, first["loc"]))[:100]
         return Refusal("bad_map", f"the layout's `{field}` is refused: {first['msg']}", field)
-    more = {"no_start": ", or give `start=row,column`", "ragged_grid": " (rows count from 0)"}
+    more = {
+        "no_start": ", or give `start=row,column`",
+        "ragged_grid": " (rows count from 0)",
+        "no_key": " with a `legend`, as in `D:goal`",
+    }
     return Refusal(cause.code, cause.detail + more.get(cause.code, ""), cause.field)

@@ -8,12 +8,14 @@ from string import ascii_lowercase
 from rlcore.refusal import Refusal, UnknownSymbols, quoted
 from rlcore.spec import MAX_REWARD
 from rlcore.worlds.maps.options import Format
-from rlcore.worlds.tiles import DEFAULT_TILES, Kind, Tile
+from rlcore.worlds.tiles import DEFAULT_TILES, ITEM_TILES, Kind, Tile
 
 Rows = Sequence[Sequence[str]]  # A row is a string of symbols, or a list of cells.
 
 BLANK = " "
-KINDS_BY_NAME: dict[str, Kind] = {tile.kind: tile.kind for tile in DEFAULT_TILES.values()}
+KINDS_BY_NAME: dict[str, Kind] = {
+    tile.kind: tile.kind for tile in (DEFAULT_TILES | ITEM_TILES).values()
+}
 
 # These replace the layout's own symbols: Pacman's G is a ghost, and Moving AI's is ground.
 CONVENTIONS: dict[Format, dict[str, Kind]] = {
@@ -134,7 +136,7 @@ class Symbols:
             return self._symbol_named(meaning)
         plain = self.tiles[self._symbol_named(name.strip())]
         try:
-            tile = Tile(kind=plain.kind, to=plain.to, reward=float(number.replace("−", "-")))
+            tile = Tile(**dict(plain) | {"reward": float(number.replace("−", "-"))})
         except ValueError:
             detail = (
                 f"cannot use {quoted(meaning)}; a reward is a number within ±{MAX_REWARD:g}, as "
