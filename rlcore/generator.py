@@ -4,6 +4,7 @@ The generator's output is a function of its state. So a draw only reads the stat
 used, and the loop can advance the states of many runs at once with vector instructions.
 """
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -71,6 +72,15 @@ class Generator:
     def uniform(self) -> float:
         """A number in [0, 1)."""
         return as_uniform(self.draw())
+
+    def normal(self) -> float:
+        """A standard normal number, by Marsaglia's polar method."""
+        x = square = 0.0
+        while not 0 < square < 1:
+            high, low = self.halves()
+            x, y = (high + 0.5) * 2.0**-31 - 1, (low + 0.5) * 2.0**-31 - 1
+            square = x * x + y * y
+        return x * math.sqrt(-2 * math.log(square) / square)
 
     def halves(self) -> tuple[int, int]:
         """The two halves of one 64-bit draw. Pass each to `pick` or to `comes_true`."""

@@ -43,6 +43,7 @@ _AXIS_LABELS = {
     "lengths": "steps",
     "successes": "success rate",
     "regrets": "regret",
+    "optimal_actions": "share of optimal actions",
     "residuals": "residual",
 }
 _TITLES = {name: label.capitalize() for name, label in _AXIS_LABELS.items()}

@@ -8,7 +8,7 @@ import numpy as np
 from fastapi import Query
 from numpy.typing import ArrayLike
 
-from rlcore.arrays import Records
+from rlcore.arrays import Floats, Records
 from rlcore.learning.records import EPISODE, Chunk
 from rlcore.view import BoolColumn, FloatColumn, IntColumn, View
 
@@ -26,6 +26,8 @@ class Episodes(View):
     """`null` where the layout has no goal."""
     regrets: FloatColumn | None
     """Each episode's sum of V*(s) − Q*(s,a); `null` if it was not computed."""
+    optimal_actions: FloatColumn | None
+    """Each episode's share of optimal actions, if a job's `metrics` asked for it."""
     offset: int
     total: int
     notes: list[str] = field(default_factory=list)
@@ -34,11 +36,16 @@ class Episodes(View):
 
 def episodes_page(chunks: Iterable[Chunk], offset: int, total: int, has_goals: bool) -> Episodes:
     rows = np.concatenate([chunk.rows for chunk in chunks] or [np.empty(0, EPISODE)])
+
+    def optional(name: str) -> Floats | None:
+        return rows[name].copy() if name in (rows.dtype.names or ()) else None
+
     return Episodes(
         returns=rows["returns"].copy(),
         lengths=rows["lengths"].copy(),
         successes=rows["successes"].copy() if has_goals else None,
-        regrets=rows["regrets"].copy() if "regrets" in (rows.dtype.names or ()) else None,
+        regrets=optional("regrets"),
+        optimal_actions=optional("optimal_actions"),
         offset=offset,
         total=total,
     )

@@ -21,7 +21,7 @@ from app.jobs.reading import Results
 from app.jobs.results import At, Index, Job, read_q
 from app.storage.blobs import npy_header
 from rlcore.arrays import Records
-from rlcore.learning.records import EPISODE, EPISODE_WITH_REGRET, RESULT
+from rlcore.learning.records import RESULT, episode_record
 from rlcore.refusal import Refusal
 
 router = APIRouter(prefix="/jobs/{id}", tags=["results"])
@@ -118,8 +118,7 @@ def _episodes_file(
         for each, start, stop in wanted
         for span in job.episode_spans(each, start, stop)
     ]
-    with_regret = any("regrets" in job.variant(each).metrics for each, _, _ in wanted)
-    record = EPISODE_WITH_REGRET if with_regret else EPISODE
+    record = episode_record(*(job.variant(each) for each, _, _ in wanted))
     # In a .npy file, text would make each row several times longer.
     swept = (
         _swept(job, ["variant", "run", "episode", *(record.names or ())]) if format == "csv" else {}

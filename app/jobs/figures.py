@@ -82,8 +82,8 @@ def _curves(
         (each.layout_numbers, each.max_steps) == (first.layout_numbers, first.max_steps)
         for each in variants.values()
     )
-    if all(alike) and not job.later_layouts and not job.stored.large:
-        rules = (job.worlds(number)[0].layout, first.max_steps)
+    if all(alike) and (layout := job.layout_to_compare_with(number, run)):
+        rules = (layout, first.max_steps)
     labelled = [(job.label(number), curve) for number, curve in curves.items()]
     query = replace(query, column=query.column or usual_column(variants.values()))
     return draw_curves(labelled, format, query, _title(job), rules)

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import select
 
+from app.compute.workers import SMALL_OUTCOMES
 from app.exports.labels import variant_label
 from app.jobs.plans import stored_variants, sweeps_sizes
 from app.jobs.views import Origin
@@ -24,8 +25,8 @@ from rlcore.learning.results.policies import latest_snapshot
 from rlcore.learning.variants import Batch, Variant
 from rlcore.refusal import Refusal
 from rlcore.statistics.curves import Curve
-from rlcore.worlds.compiler import World
-from rlcore.worlds.families.numbered import shown_world
+from rlcore.worlds.compiler import World, count_outcomes
+from rlcore.worlds.families.numbered import SomeWorlds, numbered_world, shown_world
 from rlcore.worlds.layout import Layout
 
 
@@ -85,6 +86,19 @@ class Results:
             return [self.stored.layout]
         distinct = {str(each.layout_numbers): each for each in self.variants}
         return [variant.layout(self.stored.layout) for variant in distinct.values()]
+
+    def layout_to_compare_with(self, number: int, run: int | None) -> Layout | None:
+        """The worlds of one run or of all, for a curve's reference lines, if that is affordable."""
+        variant, layout = self.variant(number, run), self.layout(number)
+        count = variant.runs if variant.family and run is None else 1
+        if (
+            self.later_layouts
+            or count * max(count_outcomes(layout), layout.n_states) > SMALL_OUTCOMES
+        ):
+            return None
+        if count > 1:
+            return SomeWorlds.of(layout, variant.seed, count)
+        return numbered_world(layout, variant.world_of(run or 0) or 0)
 
     def worlds(self, number: int, run: int = 0) -> list[World]:
         return self.variant(number, run).worlds(self.layouts, run)

@@ -25,8 +25,8 @@ from app.jobs.plans import layout_ids, sweeps_sizes
 from app.jobs.reading import Results
 from app.jobs.views import JobComparison, JobCurve, JobEpisodes, JobPolicy, JobQ, JobSnapshots
 from app.layouts.store import find_layout
-from rlcore.arrays import Floats
 from app.layouts.views import LayoutView, layout_view
+from rlcore.arrays import Floats
 from rlcore.exact.solver.optimum import solve
 from rlcore.learning.results.policies import RunPolicy, phase_of, run_policy, run_q, snapshots
 from rlcore.learning.variants import Variant

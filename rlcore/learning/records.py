@@ -29,7 +29,7 @@ from rlcore.exact.evaluation.grading import GRADE
 from rlcore.learning.variants import Variant
 
 EPISODE = np.dtype([("returns", "<f8"), ("lengths", "<i4"), ("successes", "?")])
-EPISODE_WITH_REGRET = np.dtype([*EPISODE.descr, ("regrets", "<f8")])
+REGRET_SERIES = ("regrets", "optimal_actions")  # An episode's record has those that a job asks for.
 
 RESULT = np.dtype(
     [
@@ -79,8 +79,10 @@ class Advanced(NamedTuple):
     moments: Floats | None  # The batch's curve so far, if it has enough episodes to gather one.
 
 
-def episode_record(variant: Variant) -> np.dtype[np.void]:
-    return EPISODE_WITH_REGRET if "regrets" in variant.metrics else EPISODE
+def episode_record(*variants: Variant) -> np.dtype[np.void]:
+    """The record that has the series of all these variants."""
+    asked = [name for name in REGRET_SERIES if any(name in each.metrics for each in variants)]
+    return np.dtype([*EPISODE.descr, *((name, "<f8") for name in asked)]) if asked else EPISODE
 
 
 def episode_series(variant: Variant) -> tuple[str, ...]:

@@ -73,6 +73,7 @@ class Variant:
             for name, metric in METRICS.items()
             if name in self.metrics or metric.with_total_steps
             if self.by_steps or not (metric.in_episodes or metric.with_total_steps)
+            if metric.measure
         ]
 
     @property
@@ -117,14 +118,19 @@ class Variant:
     ) -> Iterator[tuple[Bools | slice, Outputs]]:
         """Divide the outputs of runs that have taken these steps by the world that is in force.
 
-        Each item says which rows it holds.
+        Each item says which rows it holds. Where worlds lie side by side, the rows take them in
+        turn, and are joined into rows that cover the whole table.
         """
         phases = np.searchsorted(self.change_steps, steps)
         for phase, world in enumerate(worlds):
             if (chosen := phases == phase).any():
                 rows = slice(None) if chosen.all() else chosen  # A slice makes no copy.
-                own = {name: array[rows] for name, array in arrays.items()}
+                own = {name: _joined(array[rows], world.count) for name, array in arrays.items()}
                 yield rows, Outputs(self.produces, world, self.gamma, own, shared)
+
+
+def _joined(rows: NDArray[Any], count: int) -> NDArray[Any]:
+    return rows.reshape(len(rows) // count, count * rows.shape[1], *rows.shape[2:])
 
 
 class Batch(NamedTuple):

@@ -28,8 +28,11 @@ class Metric:
     title: str  # On the page.
     axis: str  # The label of a figure's vertical axis.
     description: str
-    measure: Callable[[Runs], Floats]
-    """It gives (n,) numbers, with NaN for one that cannot be computed."""
+    measure: Callable[[Runs], Floats] | None
+    """It gives (n,) numbers, with NaN for one that cannot be computed. Without it, the curve always
+    comes from the episodes' records."""
+    needs_regrets: bool = False
+    """Whether the loop has to look up the regret of each step."""
     reads_outputs: bool = False
     """Whether it reads the runs' values or policies, which then have to be copied at each point."""
     applies: Callable[[Produces], bool] = lambda produces: True
@@ -49,7 +52,11 @@ def errors(runs: Runs) -> Floats:
     acts = runs.world.table.acts
     with np.errstate(all="ignore"):  # At γ = 1, a true value may be infinite.
         misses = runs.estimates().compress(acts, axis=1) - runs.true_values()[acts]
-        return np.asarray(np.sqrt(np.square(misses).sum(axis=1) / misses.shape[1]))
+        if runs.world.count == 1:
+            return np.asarray(np.sqrt(np.square(misses).sum(axis=1) / misses.shape[1]))
+        sizes = acts.reshape(runs.world.count, -1).sum(axis=1)
+        sums = np.add.reduceat(np.square(misses), np.cumsum(sizes) - sizes, axis=1)
+        return np.asarray(np.sqrt(sums / sizes).ravel())
 
 
 def _so_far(runs: Runs, name: str) -> Floats:
@@ -73,6 +80,25 @@ _METRICS = [
         axis="cumulative regret",
         description="An episode's sum of V*(s) − Q*(s,a). With `total_steps`, the sum so far.",
         measure=lambda runs: _so_far(runs, "regret"),
+        needs_regrets=True,
+        in_episodes=True,
+    ),
+    Metric(
+        name="cumulative_regrets",
+        title="Total regret",
+        axis="cumulative regret",
+        description="The sum of V*(s) − Q*(s,a) over all the steps so far.",
+        measure=lambda runs: _so_far(runs, "regret"),
+        needs_regrets=True,
+    ),
+    Metric(
+        name="optimal_actions",
+        title="Optimal actions",
+        axis="share of optimal actions",
+        description="The share of an episode's steps whose action was optimal.",
+        measure=None,
+        needs_regrets=True,
+        most=1,
         in_episodes=True,
     ),
     Metric(

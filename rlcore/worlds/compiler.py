@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from rlcore.refusal import Refusal
 from rlcore.worlds.coordinates import StateMap, state_map
 from rlcore.worlds.families.grids import SYMBOLS, draw_grids
 from rlcore.worlds.families.kinds import Maze, Obstacles, TableFamily
-from rlcore.worlds.families.numbered import numbered_world, world_numbers
+from rlcore.worlds.families.numbered import SomeWorlds, numbered_world, world_numbers
 from rlcore.worlds.families.tables import draw_tables
 from rlcore.worlds.grids.moves import Rules, list_outcomes
 from rlcore.worlds.grids.rules import grid_rules
@@ -41,6 +41,9 @@ class World:
     grid: Grid | None
     # (states, actions) 1 for each available action. `None` if every action is always available.
     action_masks: NDArray[np.int8] | None = None
+    # How many worlds of a family lie side by side in the table, each with `layout.n_states` states.
+    # If there are several, `layout` is the family, and a policy gets a grade in each of them.
+    count: int = 1
 
     @property
     def nbytes(self) -> int:
@@ -68,6 +71,10 @@ def compile_layout(layout: Layout, world: int = 0) -> World:
     """
     if layout.base is not None:
         raise Refusal("bad_layout", "fill in the base first, with `layout.over(base)`", "base")
+    if isinstance(layout, SomeWorlds):
+        numbers = range(layout.first, layout.first + layout.count)
+        table = remember(("worlds", layout.digest), partial(compile_worlds, layout, numbers))
+        return World(layout, table, None)
     if layout.family is not None:
         _check_length(layout)
     layout = numbered_world(layout, world)

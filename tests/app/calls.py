@@ -18,6 +18,10 @@ CHANGING["changes"] = [
     for number in range(1, 12)
 ]
 
+# Each run has its own world, of two sizes, and noisy rewards.
+FAMILY = {"layout": "random-maze", "episodes": 1500, "runs": 20, "seed": 6}
+FAMILY |= {"metrics": ["optimal_actions"], "sweep": {"size": [5, 12], "reward_noise": 0.1}}
+
 # Playing 190 million steps takes seconds, however fast exact grading is.
 OPEN_ROOM = {"grid": ["S" * 40] * 40, "slip": 0.2}
 LONG_EVALUATION = {"policy": "random", "episodes": 1_000_000, "max_steps": 190}

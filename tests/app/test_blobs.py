@@ -7,7 +7,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from hypothesis.strategies import sampled_from
 
 from app.storage.blobs import pack, pack_named, unpack, unpack_named
-from rlcore.learning.records import EPISODE, EPISODE_WITH_REGRET, RESULT
+from rlcore.learning.records import EPISODE, RESULT
 
 DTYPES = sampled_from([np.dtype("f8"), np.dtype("i4"), np.dtype("?"), EPISODE, RESULT])
 
@@ -22,7 +22,9 @@ def test_blobs_are_numpys_own_formats_and_read_back_to_the_bit(array):
 
 
 def test_episodes_that_were_stored_as_indices_read_back_with_their_own_regrets():
-    distinct = np.array([(-13, 13, True, 0), (-100, 1, False, 0)], EPISODE_WITH_REGRET)
+    distinct = np.array(
+        [(-13, 13, True, 0), (-100, 1, False, 0)], [*EPISODE.descr, ("regrets", "<f8")]
+    )
     file = io.BytesIO()
     for array in (distinct, np.array([1, 0, 1], np.uint8), np.array([0.5, 1.5, 2.5])):
         np.save(file, array)

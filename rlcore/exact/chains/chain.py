@@ -17,6 +17,7 @@ REWARD, STEPS, WINS, ENDS = range(4)
 # A sum that is this small relative to its terms counts as 0. An example is 0.1 + 0.2 − 0.3.
 CANCELLED = 1e-14
 NO_WEIGHTS = np.empty((0, 0))
+_ONE_WORLD = np.empty(0, np.int64)
 SMALL_WORLD = 2048  # With more states than this, a batch holds only one chain.
 _BATCH_EDGES = 2**15  # A batch of this size stays in the processor's cache.
 
@@ -39,13 +40,37 @@ class Policies(NamedTuple):
 
     actions: Ints  # (n, states)
     weights: Floats = NO_WEIGHTS[None]  # (n, states, actions), or empty
+    # (n,) if the table holds several worlds side by side, the state at which each policy's begins
+    first_states: Longs = _ONE_WORLD
 
     def first(self) -> Policy:
         return Policy(self.actions[0], self.weights[0])
 
     def take(self, which: slice | Longs) -> "Policies":
         stochastic = self.weights.size > 0
-        return Policies(self.actions[which], self.weights[which] if stochastic else self.weights)
+        weights = self.weights[which] if stochastic else self.weights
+        first_states = self.first_states[which] if len(self.first_states) else _ONE_WORLD
+        return Policies(self.actions[which], weights, first_states)
+
+    def by_world(self, count: int) -> "Policies":
+        """Each policy of a table that holds `count` worlds, as one policy for each world."""
+        if count == 1:
+            return self
+        n, all_states = self.actions.shape
+        shape = n * count, all_states // count
+        weights = self.weights.reshape(*shape, -1) if self.weights.size else self.weights
+        return Policies(
+            self.actions.reshape(shape), weights, np.tile(np.arange(count) * shape[1], n)
+        )
+
+    @property
+    def worlds(self) -> Longs:
+        """(n,) the position of each policy's world in the table, or (1,) if there is only one."""
+        return (
+            self.first_states // self.actions.shape[1]
+            if len(self.first_states)
+            else np.zeros(1, np.int64)
+        )
 
 
 class Chain(NamedTuple):
@@ -112,7 +137,8 @@ def batches_of(table: TransitionTable, policies: Policies, roots: Ints) -> Itera
 
     A policy that agrees with the one before it on every state that it reaches shares its chain.
     """
-    room = _BATCH_EDGES if table.n_states <= SMALL_WORLD and len(policies.actions) > 1 else 0
+    n_policies, n_states = policies.actions.shape
+    room = _BATCH_EDGES if n_states <= SMALL_WORLD and n_policies > 1 else 0
     nodes, edges = room + table.n_states, room + len(table.probability)
     stop = stop_flag()
     while len(policies.actions):
@@ -154,6 +180,7 @@ def _build(
     table: TransitionTable,
     actions: Ints,
     weights: Floats,
+    first_states: Longs,
     roots: Ints,
     room: int,
     chain: Chain,
@@ -171,7 +198,8 @@ def _build(
     stochastic, n_actions = weights.size > 0, table.n_actions
     count = nodes = edges = node = low = policy = 0
     while policy < len(actions):
-        if policy and not stochastic:
+        base = first_states[policy] if len(first_states) else 0
+        if policy and not stochastic and not len(first_states):
             same = low
             while (
                 same < nodes and actions[policy, states[same]] == actions[policy - 1, states[same]]
@@ -184,7 +212,7 @@ def _build(
             break
         low, leaders[count] = nodes, policy
         for root in roots:
-            states[nodes], node_of[root], edge_to[nodes] = root, nodes, -1
+            states[nodes], node_of[base + root], edge_to[nodes] = base + root, nodes, -1
             nodes += 1
         while node < nodes:
             if is_set(stop):
@@ -192,9 +220,10 @@ def _build(
             here, begin = index(node), edges
             state, offsets[here] = index(states[here]), begin
             reward = size = wins = ends = 0.0
-            lowest, end = actions_taken(table, state, actions[policy, state], stochastic)
+            own = index(state - base)
+            lowest, end = actions_taken(table, state, actions[policy, own], stochastic)
             for action in range(lowest, end):
-                weight = weights[policy, state, action] if end - lowest > 1 else 1.0
+                weight = weights[policy, own, action] if end - lowest > 1 else 1.0
                 row = index(state * n_actions + action)
                 for outcome in range(
                     np.uint64(table.offsets[row]), np.uint64(table.offsets[row + 1])

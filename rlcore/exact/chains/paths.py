@@ -44,6 +44,7 @@ def _dijkstra(
     table: TransitionTable,
     actions: Ints,
     weights: Floats,
+    first_states: Longs,
     lengths: Longs,
     cost: Longs,
     chance: Floats,
@@ -58,9 +59,10 @@ def _dijkstra(
     """
     n_actions, stochastic = table.n_actions, weights.size > 0
     for policy in range(len(actions)):
-        for node in range(len(cost)):
-            cost[node] = _UNREACHED
-        origin, end = 2 * wide(table.starts[0]), -1
+        base = first_states[policy] if len(first_states) else 0
+        for node in range(2 * base, 2 * (base + actions.shape[1])):
+            cost[index(node)] = _UNREACHED
+        origin, end = 2 * wide(base + table.starts[0]), -1
         cost[origin], previous[origin] = 0, -1
         waiting = push(heap, wide(0), cost[origin], origin)
         while waiting and not is_set(stop):
@@ -75,9 +77,10 @@ def _dijkstra(
                 if table.goal[state]:
                     break
                 continue
-            first, last = actions_taken(table, state, actions[policy, state], stochastic)
+            own = index(state - base)
+            first, last = actions_taken(table, state, actions[policy, own], stochastic)
             for action in range(first, last):
-                weight = weights[policy, state, action] if last - first > 1 else 1.0
+                weight = weights[policy, own, action] if last - first > 1 else 1.0
                 row = index(state * n_actions + action)
                 begin, stop_at = np.uint64(table.offsets[row]), np.uint64(table.offsets[row + 1])
                 for outcome in range(begin, stop_at):

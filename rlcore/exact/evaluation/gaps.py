@@ -60,6 +60,17 @@ def optimum_from_start(world: World, gamma: float) -> Optimum:
     return remember(("optimum from the start", world.layout.digest, gamma), find)
 
 
+def optima_of(world: World, batch: ChainBatch, gamma: float) -> tuple[Floats, Floats]:
+    """The value and the margin of each chain's optimum. In a single world, each has one entry."""
+    if world.count == 1:
+        optimum = optimum_from_start(world, gamma)
+        return np.array([optimum.value]), np.array([optimum.margin])
+    solution, states = solve(world, gamma), batch.chain.states
+    of_nodes = np.column_stack([solution.values[states], solution.margin[states]])
+    values, margins = from_start(batch, of_nodes, world.table.start_probability).T
+    return np.where(np.isnan(values) & (solution.error < np.inf), np.inf, values), margins
+
+
 def gaps_of(world: World, batch: ChainBatch, gamma: float) -> Gaps:
     """Compare each policy of a batch with the optimum."""
     chain, start = batch.chain, world.table.start_probability
@@ -74,7 +85,7 @@ def gaps_of(world: World, batch: ChainBatch, gamma: float) -> Gaps:
         values, looping, unknown = _solved(world, batch, gamma)
         value, known = from_start(batch, values[:, None], start)[:, 0], ~any_node(batch, unknown)
 
-    optimum, loops = optimum_from_start(world, gamma), any_node(batch, looping)
+    (optimum, margin), loops = optima_of(world, batch, gamma), any_node(batch, looping)
     regrets, errs = _mistakes(world, batch, gamma)
     if gamma == 1 and loops.any():  # Optimal actions can delay their reward for ever.
         solution = solve(world, gamma)
@@ -82,8 +93,8 @@ def gaps_of(world: World, batch: ChainBatch, gamma: float) -> Gaps:
         errs |= any_node(batch, looping & worth_more)
 
     with np.errstate(invalid="ignore"):
-        gap = optimum.value - value
-    small = np.isfinite(gap) & (gap <= optimum.margin)
+        gap = optimum - value
+    small = np.isfinite(gap) & (gap <= margin)
     gap[small] = 0.0
     if (small & errs).any() and not large:
         counted = np.where((regrets > TINY_REGRET) & (regrets < np.inf), regrets, 0.0)
@@ -111,9 +122,10 @@ def any_node(batch: ChainBatch, holds: Bools) -> Bools:
 def _mistakes(world: World, batch: ChainBatch, gamma: float) -> tuple[Floats, Bools]:
     """Each node's expected regret, and whether each chain has a regret that counts."""
     table, states = regret_table(world, gamma), batch.chain.states
-    actions, weights = batch.policies
+    actions, weights, first_states = batch.policies
     # Each node's place among the states of all the policies.
-    places = states + np.repeat(np.arange(len(actions)) * len(table), np.diff(batch.first))
+    shifts = np.arange(len(actions)) * actions.shape[1] - (first_states if len(first_states) else 0)
+    places = states + np.repeat(shifts, np.diff(batch.first))
     if weights.size:
         weights = weights.reshape(-1, table.shape[1])[places]
         regrets = np.cumsum(weights * np.where(weights > 0, table[states], 0.0), axis=1)[:, -1]

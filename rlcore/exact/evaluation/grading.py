@@ -1,8 +1,10 @@
 """Exact grades of policies from the start, many at a time.
 
-A grade does not depend on the other policies in its batch.
+A grade does not depend on the other policies in its batch. If a table holds several worlds side by
+side, each policy gets a grade in each of them, one after another.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,13 +18,12 @@ from rlcore.exact.chains.chain import (
     ChainBatch,
     Policies,
     Policy,
-    batch_of,
     batches_of,
 )
 from rlcore.exact.chains.episodes import episode_statistics, from_start
 from rlcore.exact.chains.linear_solve import linear_solve
 from rlcore.exact.chains.paths import path_lengths
-from rlcore.exact.evaluation.gaps import any_node, gaps_of, optimum_from_start, start_value
+from rlcore.exact.evaluation.gaps import any_node, gaps_of, optima_of, start_value
 from rlcore.exact.evaluation.grades import GRADE, Flag, evaluation_of
 from rlcore.exact.evaluation.policies import (
     checked_actions,
@@ -102,16 +103,17 @@ def probability_gaps(world: World, probabilities: Floats, gamma: float) -> Float
 def discount_hides_detours(world: World, gamma: float) -> bool:
     """Whether the solution ends so late that a detour from the start costs less than rounding."""
     has_ties = (solve(world, gamma).best[world.table.starts].sum(axis=1) > 1).any()
-    return bool(has_ties) and 0 < gamma < 1 and _standard(world, gamma).hidden
+    return bool(has_ties) and 0 < gamma < 1 and bool(_standard(world, gamma).hidden[0])
 
 
 def _gaps(world: World, policies: Policies, gamma: float) -> Floats:
-    batches = batches_of(world.table, policies, world.table.starts)
+    batches = batches_of(world.table, policies.by_world(world.count), world.table.starts)
     gaps = [gaps_of(world, batch, gamma).gap.repeat(batch.repeats) for batch in batches]
     return _finite(np.concatenate([np.empty(0), *gaps]))
 
 
 def _grades(world: World, policies: Policies, gamma: float, max_steps: int | None) -> Records:
+    policies = policies.by_world(world.count)
     grades, done = np.zeros(len(policies.actions), GRADE), 0
     for batch in batches_of(world.table, policies, world.table.starts):
         own = _grade_batch(world, batch, gamma, max_steps).repeat(batch.repeats)
@@ -126,17 +128,17 @@ def _grade_batch(world: World, batch: ChainBatch, gamma: float, max_steps: int |
     if max_steps is not None:
         reward, length, wins = episode_statistics(batch, table.start_probability, max_steps).T
     value, known, gap, errs, loops = gaps_of(world, batch, gamma)
-    optimum, ending = optimum_from_start(world, gamma).value, _ending(batch, loops)
+    optimum, ending = optima_of(world, batch, gamma)[0], _ending(batch, loops)
     if max_steps is not None and len(ends := np.flatnonzero(ending != _NEVER)):
         path_length[ends] = _path_lengths(world, batch.policies.take(ends))
 
     flawless = (gap == 0) & ~errs
     fails_to_end = returns_less = np.zeros(len(value), np.bool_)
     if flawless.any() and not _is_the_solution(world, batch, gamma):
-        standard = _standard(world, gamma)
-        fails_to_end = flawless & (ending < standard.ending)
-        if standard.hidden:
-            returns_less = flawless & ~fails_to_end
+        standard, worlds = _standard(world, gamma), batch.policies.worlds
+        fails_to_end = flawless & (ending < standard.ending[worlds])
+        if standard.hidden.any():
+            returns_less = flawless & ~fails_to_end & standard.hidden[worlds]
             returns_less &= _returns_less(world, batch, gamma, max_steps, reward)
     causes = {
         Flag.LOSES: value == -np.inf,
@@ -166,7 +168,7 @@ def _grade_batch(world: World, batch: ChainBatch, gamma: float, max_steps: int |
 
 
 def _path_lengths(world: World, policies: Policies) -> Floats:
-    if world.table.n_states <= SMALL_WORLD:
+    if policies.actions.shape[1] <= SMALL_WORLD:
         return path_lengths(world.table, policies)
     path = path_of(world, policies.first())
     return np.array([len(path) - 1 if len(path) else np.nan])
@@ -185,31 +187,36 @@ def _ending(batch: ChainBatch, loops: Bools) -> Ints:
 class _Standard:
     """What a policy without mistakes must also match, where all actions tie within rounding."""
 
-    ending: int
-    hidden: bool  # Whether the solution ends so late that the discount hides any detour.
+    ending: Ints  # (worlds,)
+    hidden: Bools  # (worlds,) whether the solution ends so late that the discount hides any detour
     nbytes: int = 0
 
 
-def _solution_batch(world: World, gamma: float) -> ChainBatch:
-    return batch_of(world.table, Policy(solve(world, gamma).actions))
+def _solution_batches(world: World, gamma: float) -> Iterator[ChainBatch]:
+    """The solution's chain in each of the table's worlds."""
+    policies = Policy(solve(world, gamma).actions).as_batch().by_world(world.count)
+    return batches_of(world.table, policies, world.table.starts)
 
 
 def _is_the_solution(world: World, batch: ChainBatch, gamma: float) -> bool:
-    actions, weights = batch.policies
-    return not weights.size and bool((actions == solve(world, gamma).actions).all())
+    actions, weights, _ = batch.policies
+    return world.count == 1 and not weights.size and (actions == solve(world, gamma).actions).all()
 
 
 def _standard(world: World, gamma: float) -> _Standard:
-    def find() -> _Standard:
-        batch = _solution_batch(world, gamma)
+    def of_batch(batch: ChainBatch) -> tuple[Ints, Bools]:
         gains = batch.chain.gains
-        largest = np.abs(gains[:, REWARD]).max()
+        largest = np.maximum.reduceat(np.abs(gains[:, REWARD]), batch.first[:-1])
         # If only the end pays, and it pays 1, the value is the expected discount at the end.
         solved = linear_solve(batch.chain.with_rewards(gains[:, ENDS]), gamma)
-        ending = int(_ending(batch, any_node(batch, solved.looping))[0])
-        at_end = from_start(batch, solved.sums, world.table.start_probability)[0, REWARD]
-        hidden = at_end * largest <= 100 * optimum_from_start(world, gamma).margin + 1e-280
-        return _Standard(ending, bool(hidden and ending != _NEVER and 0 < gamma < 1))
+        ending = _ending(batch, any_node(batch, solved.looping))
+        at_end = from_start(batch, solved.sums, world.table.start_probability)[:, REWARD]
+        hidden = at_end * largest <= 100 * optima_of(world, batch, gamma)[1] + 1e-280
+        return ending, hidden & (ending != _NEVER) & (0 < gamma < 1)
+
+    def find() -> _Standard:
+        endings, hidden = zip(*map(of_batch, _solution_batches(world, gamma)), strict=True)
+        return _Standard(np.concatenate(endings), np.concatenate(hidden))
 
     return remember(("standard", world.layout.digest, gamma), find)
 
@@ -224,8 +231,10 @@ def _returns_less(
         reward = episode_statistics(batch, start, cap)[:, REWARD]
     best = remember(
         ("solution's episode", world.layout.digest, gamma, cap),
-        lambda: episode_statistics(_solution_batch(world, gamma), start, cap),
-    )[0, REWARD]
+        lambda: np.concatenate(
+            [episode_statistics(each, start, cap) for each in _solution_batches(world, gamma)]
+        ),
+    )[batch.policies.worlds, REWARD]
     # Where moves are random, the solution's own choice among the ties is only nearly the quickest.
     slack = 1e-6 if is_deterministic(world.table) else 0.05
     less: Bools = reward < best - slack * abs(best)

@@ -50,12 +50,12 @@ def solve(world: World, gamma: float, tolerance: float = DEFAULT_TOLERANCE) -> S
     `tolerance` times that scale (see accuracy.py).
     """
     key = ("solution", world.layout.digest, gamma, tolerance)
-    return remember(key, lambda: optimum(world.table, float(gamma), float(tolerance)))
+    return remember(key, lambda: optimum(world.table, float(gamma), float(tolerance), world.count))
 
 
-def optimum(table: TransitionTable, gamma: float, tolerance: float) -> Solution:
-    """`solve`, without the cache."""
-    solver = _Solver(table, gamma, tolerance if len(table.probability) > _SMALL else 0.0)
+def optimum(table: TransitionTable, gamma: float, tolerance: float, worlds: int = 1) -> Solution:
+    """`solve`, without the cache. The table may hold several `worlds` side by side."""
+    solver = _Solver(table, gamma, tolerance if len(table.probability) > worlds * _SMALL else 0.0)
     try:
         error = solver.solve_undiscounted() if gamma == 1 else solver.solve_discounted()
     except OverLimit:

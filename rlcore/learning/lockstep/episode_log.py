@@ -6,17 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rlcore.arrays import Records
-from rlcore.learning.records import EPISODE
+from rlcore.learning.records import EPISODE, REGRET_SERIES
 
 
 class EpisodeLog:
     """Regrets are kept apart, so that one compiled loop serves jobs with and without them."""
 
-    def __init__(self, unstored: Records, room: int) -> None:
+    def __init__(self, unstored: Records, room: int, with_regrets: bool) -> None:
         """It begins with these (runs, episodes) records, and has room for `room` in each run."""
         self._record, (runs, count) = unstored.dtype, unstored.shape
         self.episodes = np.zeros((runs, room), EPISODE)
-        self.regrets = np.zeros((runs, 0 if self._record == EPISODE else room))
+        self.regrets = np.zeros((len(REGRET_SERIES), runs, room * with_regrets))
         for name in self._record.names or ():
             self._field(name)[:, :count] = unstored[name]
 
@@ -31,4 +31,8 @@ class EpisodeLog:
         return records
 
     def _field(self, name: str) -> NDArray[Any]:
-        return self.regrets if name == "regrets" else self.episodes[name]
+        return (
+            self.regrets[REGRET_SERIES.index(name)]
+            if name in REGRET_SERIES
+            else self.episodes[name]
+        )

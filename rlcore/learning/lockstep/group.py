@@ -25,6 +25,7 @@ from rlcore.learning.lockstep.step_table import step_table_of
 from rlcore.learning.lockstep.stops import Copies, Stops
 from rlcore.learning.records import Checkpoint
 from rlcore.learning.variants import Variant
+from rlcore.statistics.metrics import METRICS
 from rlcore.worlds.compiler import World
 
 _COPIED_BYTES = 2**20  # For one call of the loop, unless a single stop needs more.
@@ -68,7 +69,9 @@ class Group:
         self._step_tables = [step_table_of(world, phase > 0) for phase, world in enumerate(worlds)]
         self.shared = {"available": self._step_tables[0].available}
         self.shared |= variant.shared_arrays(worlds[0])
-        self._log = EpisodeLog(arrays["unstored"], min(variant.length, LOGGED // self.count))
+        with_regrets = any(METRICS[name].needs_regrets for name in variant.metrics)
+        room = min(variant.length, LOGGED // self.count)
+        self._log = EpisodeLog(arrays["unstored"], room, with_regrets)
         self._runs = self._connect()
         schedules = [
             (column, *recurrence_of(schedule, variant.length))

@@ -34,7 +34,8 @@ class Setup(NamedTuple):
     saved: Floats  # (runs, columns) the cells of each run, while it is not in a lane
     tables: Longs  # (runs, words) the tables of each run
     log: Records  # (runs, episodes) receives the record of each finished episode
-    regret_log: Floats  # (runs, episodes), or empty if regrets are not measured
+    # (2, runs, episodes) each one's regret and share of optimal actions, or empty if not measured
+    regret_log: Floats
     schedules: Records  # (schedules,) SCHEDULE
     total_steps: int  # 0 if the runs go by episodes.
     final_from: int  # After this many episodes, or steps, episodes count as the final ones.
@@ -70,7 +71,8 @@ def run_to_stops(
                     run.episode_limit = _episode_limit(run, setup, stop)
                     active, waiting = active + 1, waiting + 1
                 if steps and run.agent.episode < run.episode_limit and run.agent.steps < limit:
-                    if is_new and must_restart(world.table.offsets, run.agent.n_actions, run.state):
+                    here = run.first_state + run.state
+                    if is_new and must_restart(world.table.offsets, run.agent.n_actions, here):
                         run.placed = False
                     lane, room = lane + 1, min(room, limit - run.agent.steps)
                     continue
@@ -121,17 +123,21 @@ def _step_all(runs: Runs, active: int, setup: Setup, world: StepTable, regrets: 
     for k in range(active):
         run = runs[k]
         run.action = run.choose()
-        run.outcome = run.state * run.agent.n_actions + run.action
+        run.outcome = (run.first_state + run.state) * run.agent.n_actions + run.action
     for k in range(active if len(regrets) else 0):
-        runs[k].episode_regret += regrets[runs[k].outcome]
+        regret = regrets[runs[k].outcome]
+        runs[k].episode_regret += regret
+        runs[k].optimal_steps += regret == 0
     for k in range(active if runs[0].counts_visits else 0):
         runs[k].count_visit()
     if world.draws.width != 1:
         _draw_outcomes(runs, active, world)
+    for k in range(active if world.noise else 0):
+        runs[k].noise = world.noise * runs[k].normal()
     for k in range(active):
         run, outcome = runs[k], runs[k].outcome
         r, s2 = world.reward[outcome], index(world.next_state[outcome])
-        terminal = world.terminated[outcome]
+        r, terminal = r + run.noise if world.noise else r, world.terminated[outcome]
         s, a = run.state, run.action
         run.before_update()
         run.agent.update(s, a, r, s2, terminal)
@@ -196,9 +202,11 @@ def _end_episode(run: RunState, setup: Setup, world: StepTable) -> bool:
     record["returns"], record["lengths"] = run.episode_return, run.agent.t
     record["successes"] = success
     if setup.regret_log.size:
-        setup.regret_log[run.slot, place] = run.episode_regret
+        share = np.nan if np.isnan(run.episode_regret) else run.optimal_steps / run.agent.t
+        setup.regret_log[0, run.slot, place] = run.episode_regret
+        setup.regret_log[1, run.slot, place] = share
         run.total_regret += run.episode_regret
-        run.episode_regret = 0.0
+        run.episode_regret = run.optimal_steps = 0.0
     run.agent.episode += 1
     if (run.agent.steps if setup.total_steps else run.agent.episode) > setup.final_from:
         run.final_episodes += 1

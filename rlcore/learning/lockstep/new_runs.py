@@ -34,10 +34,11 @@ def new_group(
     visits = sizes.tables.get("loop.visits")
     values = {f"loop.word_{number}": each for number, each in enumerate(states)}
     values |= settings | {
-        "n_states": world.table.n_states,
+        "n_states": len(available),
         "n_actions": world.table.n_actions,
         "loop.used": USED,
         "loop.slot": np.arange(count),
+        "loop.first_state": np.arange(world.count) * len(available),
         "loop.has_one_lane": sizes.lanes == 1,
         "loop.restricted": restricted,
         "loop.checks_actions": is_users(code),

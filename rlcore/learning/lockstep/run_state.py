@@ -35,6 +35,7 @@ class RunState(Generator):
     agent: Agent
     cells: Annotated[Floats, Cells()]  # All the numbers of the run, the learner's included.
     slot: Index  # Which of the group's runs this is.
+    first_state: Index  # Where the run's world begins, in a table that holds several side by side.
     has_one_lane: bool  # Whether the group steps one run at a time.
     restricted: bool  # Whether any state lacks an action.
     checks_actions: bool  # The world's table is read without bounds checks.
@@ -48,11 +49,13 @@ class RunState(Generator):
     outcome: Index  # The step's place in the table: first its row, and then its outcome.
     outcome_uniform: float  # The random number that chooses the outcome.
     place_in_row: Index  # Which outcome was drawn, if the rows have common thresholds.
+    noise: float  # What is added to this step's reward, in a world with `reward_noise`.
     reward: float
     terminal: bool
 
     episode_return: float  # Of the episode so far.
     episode_regret: float
+    optimal_steps: float
     total_return: float  # Of the finished episodes.
     total_regret: float
     final_episodes: float  # How many episodes the next three sums cover.

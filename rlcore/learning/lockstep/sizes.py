@@ -9,15 +9,18 @@ from numpy.typing import NDArray
 
 from rlcore.algorithms.parts.declarations import Table
 from rlcore.arrays import Longs
+from rlcore.exact.chains.chain import SMALL_WORLD
 from rlcore.kernel.fields import LANES
 from rlcore.learning.declared import declarations
 from rlcore.learning.lockstep.columns import columns_of
 from rlcore.learning.variants import Variant
+from rlcore.worlds.compiler import count_outcomes
 
 LOGGED = 2**18  # The log has room for this many episodes, over all of a group's runs.
 _CACHE_LINE = 64  # Bytes.
 _CACHE_BYTES = 3 * 2**19  # The tables that are in use should fit in the processor's cache.
 _MOST_BYTES = 2**24
+_OUTCOME_BYTES = 13  # What the loop reads of one: its reward, its next state and whether it ends.
 _MOST_RUNS = 1024
 _GROUP_UPDATES = 16_000_000  # The estimated work of a group that has more runs than lanes.
 
@@ -77,10 +80,14 @@ def sizes_of(variant: Variant, n_states: int, n_actions: int) -> Sizes:
     per_step = int(variant.algorithm.code.updates_per_step(run))
     episode = 1 if variant.by_steps else min(variant.max_steps, max(n_states, 20))
     updates = variant.length * episode * min(per_step, 50)
-    lanes = min(LANES, _CACHE_BYTES // busy, _MOST_BYTES // max(whole, 1))
+    # Only small worlds lie side by side, and not if a given policy has to be found for each.
+    if variant.family and (n_states > SMALL_WORLD or variant.produces.policy == "given"):
+        return Sizes(tables, copied, whole, per_step, updates, lanes=1, group_runs=1)
+    own_world = _OUTCOME_BYTES * count_outcomes(variant.family) if variant.family else 0
+    lanes = min(LANES, _CACHE_BYTES // (busy + own_world), _MOST_BYTES // max(whole, 1))
     # A vector holds eight numbers. Fewer runs than that are faster one after another.
     lanes = 1 if min(lanes, variant.runs) < 8 else lanes - lanes % 8
-    fit = 2 * _CACHE_BYTES // max(whole, 1)
+    fit = 2 * _CACHE_BYTES // max(whole + own_world, 1)
     room = min(fit, LOGGED // variant.length, _GROUP_UPDATES // updates)
     turns = max(1, min(room, _MOST_RUNS) // lanes)
     return Sizes(tables, copied, whole, per_step, updates, lanes, turns * lanes)

@@ -34,7 +34,11 @@ class Draws(NamedTuple):
 
 
 class StepTable(NamedTuple):
-    """What the loop reads of a world."""
+    """What the loop reads of a world.
+
+    If the table holds several worlds side by side, `next_state` and `available` number the states
+    as each run's learner does, from 0. The worlds have the same starts, goals and actions.
+    """
 
     table: TransitionTable
     reward: Floats  # (outcomes,)
@@ -42,6 +46,7 @@ class StepTable(NamedTuple):
     terminated: Bools  # (outcomes,)
     available: Bools  # (states, actions) A wall allows every action, since it may open later.
     draws: Draws
+    noise: float  # The standard deviation of what is added to each reward.
 
 
 class _Additions(NamedTuple):
@@ -61,23 +66,28 @@ def step_table_of(world: World, after_a_change: bool = False) -> StepTable:
     """After a change of the world, an agent may be in a state that it could not have reached."""
     table = world.table
     copies, available, draws = remember(
-        ("step table", world.layout.digest), lambda: _additions(table)
+        ("step table", world.layout.digest),
+        lambda: _additions(table, table.n_states // world.count),
     )
     if after_a_change and draws.width > 1:  # That state's rows may have a single outcome.
         copies, draws = (), draws._replace(width=0)
     outcomes = copies or (table.reward, table.next_state, table.terminated)
-    return StepTable(table, *outcomes, available, draws)
+    return StepTable(table, *outcomes, available, draws, float(world.layout.noise))
 
 
-def _additions(table: TransitionTable) -> _Additions:
-    available, draws = table.available, _draws(table)
+def _additions(table: TransitionTable, n_states: int) -> _Additions:
+    available, draws = table.available[:n_states], _draws(table)
     available = available | ~available.any(axis=1, keepdims=True)
+    next_state = table.next_state
+    if n_states < table.n_states:
+        next_state = next_state % np.int32(n_states)
     if not draws.width:
-        return _Additions((), available, draws)
+        copies = table.reward, next_state, table.terminated
+        return _Additions(() if next_state is table.next_state else copies, available, draws)
     # A shorter row repeats its last outcome.
     own = np.minimum(table.offsets[:-1, None] + np.arange(draws.width), table.offsets[1:, None] - 1)
     own = own.ravel()
-    copies = table.reward[own], table.next_state[own], table.terminated[own]
+    copies = table.reward[own], next_state[own], table.terminated[own]
     return _Additions(copies, available, draws)
 
 

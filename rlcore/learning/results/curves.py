@@ -125,7 +125,8 @@ def _episodes_by_steps(
     variant: Variant, batches: Gathered, read: Read, ends: Longs, window: int
 ) -> dict[str, Floats]:
     """At each step, the mean of the last `window` episodes that each run had finished by then."""
-    names, total = ("returns", "lengths", "successes"), variant.length
+    measured, total = [metric.name for metric in variant.point_metrics], variant.length
+    names = [name for name in episode_series(variant) if name not in measured]
     series = dict.fromkeys(names, np.zeros((len(ends), 3)))
     for first, stop in _spans(batches):
         reached = _steps_reached(variant, read, first, stop)

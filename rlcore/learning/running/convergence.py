@@ -22,7 +22,10 @@ def episodes_to_converge(
     table, settled = world.table, np.empty(len(greedy), np.int64)
     scratch = np.empty(table.n_states, np.int64), np.zeros(table.n_states, np.bool_)
     best, optimal, episodes = solve(world, gamma).best, optimal.copy(), episodes.copy()
-    _find_settling(table, best, greedy, last_greedy, optimal, episodes, settled, *scratch)
+    first_states = np.resize(np.arange(world.count) * greedy.shape[1], len(greedy))
+    _find_settling(
+        table, best, first_states, greedy, last_greedy, optimal, episodes, settled, *scratch
+    )
     converged = (10 * settled <= 9 * episodes) & (optimal | (settled > 0))
     return np.where(converged, settled, np.nan)
 
@@ -31,6 +34,7 @@ def episodes_to_converge(
 def _find_settling(
     table: TransitionTable,
     best: Bools,
+    first_states: Longs,
     greedy: Ints,
     last_greedy: Ints,
     optimal: Bools,
@@ -42,22 +46,23 @@ def _find_settling(
     """Find by bisection the first episode after which each run is steady.
 
     To test an episode, follow from the starts every action that was greedy at some time after it.
-    The run is steady if those actions are all the final policy's, or are all optimal.
+    The run is steady if those actions are all the final policy's, or are all optimal. Each run's
+    world begins at its entry of `first_states`.
     """
     for run in range(len(greedy)):
-        low, high = 0, episodes[run]
+        low, high, first = 0, episodes[run], first_states[run]
         while low < high:
             episode = (low + high) // 2
             same, all_optimal, taken, count = True, optimal[run], 0, 0
             for start in table.starts:
-                pending[count], reached[start] = start, True
+                pending[count], reached[first + start] = first + start, True
                 count += 1
             while taken < count and (same or all_optimal):
                 state = pending[taken]
                 taken += 1
                 for action in range(table.n_actions):
-                    final = action == greedy[run, state]
-                    if not final and last_greedy[run, state, action] <= episode:
+                    final = action == greedy[run, state - first]
+                    if not final and last_greedy[run, state - first, action] <= episode:
                         continue
                     same &= final
                     all_optimal &= best[state, action]
@@ -73,7 +78,7 @@ def _find_settling(
         settled[run] = low
 
 
-def have_diverged(variant: Variant, largest_reward: float, values: Floats, steps: Longs) -> Bools:
+def have_diverged(variant: Variant, largest_reward: Floats, values: Floats, steps: Longs) -> Bools:
     """Whether each run holds a value that is a hundred times what its rewards could add up to."""
     horizon = np.minimum(steps, np.inf if variant.gamma == 1 else 1 / (1 - variant.gamma))
     first = variant.settings.get("initial_q", variant.settings.get("initial_v", 0))

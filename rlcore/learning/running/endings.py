@@ -10,6 +10,7 @@ from rlcore.learning.running.convergence import episodes_to_converge, have_diver
 from rlcore.learning.running.episode_bounds import possible_episodes
 from rlcore.learning.running.snapshots import snapshot_rows
 from rlcore.statistics.moments import POINTS
+from rlcore.worlds.compiler import World
 
 
 def final_chunks(
@@ -36,7 +37,7 @@ def final_chunks(
         available = group.shared["available"]
         values = values[:, available] if "q" in arrays and not available.all() else values
         check_estimates_changed(variant.algorithm, values)
-        largest_reward = max(float(np.abs(world.table.reward).max()) for world in group.worlds)
+        largest_reward = np.max([_largest_rewards(world) for world in group.worlds], axis=0)
         results["diverged"] = have_diverged(variant, largest_reward, values, runs["steps"])
     _grade(group, arrays, results)
 
@@ -45,6 +46,13 @@ def final_chunks(
         last = snapshot_rows(variant.length, results["grade"][:1], runs["steps"][:1])
         chunks.append(Chunk("snapshots", snapshots, last))
     return [*chunks, Chunk("results", first_run, results)]
+
+
+def _largest_rewards(world: World) -> Floats:
+    """(worlds,) the largest size of a reward in each of the table's worlds, with its noise."""
+    table = world.table
+    firsts = table.offsets[: -1 : table.n_states // world.count * table.n_actions]
+    return np.maximum.reduceat(np.abs(table.reward), firsts) + world.layout.noise
 
 
 def _grade(group: Group, arrays: dict[str, Floats], results: Records) -> None:
@@ -56,8 +64,9 @@ def _grade(group: Group, arrays: dict[str, Floats], results: Records) -> None:
         grades[rows] = outputs.grades(variant.max_steps)
         if variant.produces.policy == "greedy" and notes is not None:
             optimal, episodes = grades["optimal"][rows], runs["episode"][rows]
+            greedy = outputs.policies.reshape(len(episodes), -1)
             settled[rows] = episodes_to_converge(
-                outputs.world, variant.gamma, outputs.policies, notes[rows], optimal, episodes
+                outputs.world, variant.gamma, greedy, notes[rows], optimal, episodes
             )
     settled[results["diverged"]] = np.nan
     results["converged"] = ~np.isnan(settled)

@@ -21,7 +21,8 @@ from rlcore.learning.running.pacing import Pace
 from rlcore.learning.running.snapshots import snapshot_schedule
 from rlcore.learning.variants import Batch, Variant
 from rlcore.statistics.moments import POINTS, Gatherer, batch_gatherer, gather, widened
-from rlcore.worlds.compiler import World, compile_layout
+from rlcore.worlds.compiler import World
+from rlcore.worlds.families.side_by_side import side_by_side
 
 # What a checkpoint keeps between two groups. Its other arrays belong to the group.
 _BATCH_ARRAYS = {"label", "finished", *Gatherer._fields}
@@ -46,13 +47,14 @@ def advance_group(
     # The runs that the batch has finished, and the steps that those took.
     finished = checkpoint.setdefault("finished", np.zeros(2, np.int64))
     runs, steps = finished.tolist()
+    count = min(batch.runs - runs, sizes.group_runs if compiled else 1)
+    count = len(checkpoint["cells"]) if "cells" in checkpoint else count
     if variant.family:
-        worlds = [compile_layout(variant.family, variant.seed + batch.first_run + runs)]
+        worlds = [side_by_side(variant.family, variant.seed + batch.first_run + runs, count)]
     if "moments" not in checkpoint and not variant.by_steps:
         gatherer = batch_gatherer(batch.runs, variant.length, len(episode_series(variant)))
         checkpoint |= gatherer._asdict() if gatherer else {}
     if "cells" not in checkpoint:
-        count = min(batch.runs - runs, sizes.group_runs if compiled and not variant.family else 1)
         checkpoint |= new_group(worlds[0], variant, sizes, batch.first_run + runs, count)
         checkpoint["metric_sums"] = np.zeros((len(variant.point_metrics), count))
 
@@ -77,9 +79,9 @@ def advance_group(
 
 def _through_stops(group: Group, first_run: int, pace: Pace) -> list[Chunk]:
     """Take all the runs from stop to stop: the curve's points, the snapshots, and the end."""
-    variant, table, metrics = group.variant, group.worlds[0].table, group.variant.point_metrics
+    variant, metrics = group.variant, group.variant.point_metrics
     points = min(variant.length, POINTS) if metrics else 1
-    schedule = () if first_run else snapshot_schedule(variant, table.n_states * table.n_actions)
+    schedule = () if first_run else snapshot_schedule(variant, group.shared["available"].size)
     stops = stops_of(
         variant.length, points, any(each.reads_outputs for each in metrics), schedule, group.count
     )

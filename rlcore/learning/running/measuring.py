@@ -36,7 +36,8 @@ def measure(group: Group, sample: Sample) -> Floats:
     for rows, outputs in variant.by_world(group.worlds, steps, arrays, group.shared):
         runs = Runs(**vars(outputs), variables=sample.variables[rows])
         for values, metric in zip(measured, metrics, strict=True):
-            values[rows] = metric.measure(runs)
+            assert metric.measure
+            values[rows] = np.resize(metric.measure(runs), len(runs.variables))
     return measured
 
 

@@ -1,7 +1,7 @@
 """One numbered world of a family, as an ordinary layout."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
@@ -15,6 +15,24 @@ from rlcore.worlds.families.tables import draw_tables
 from rlcore.worlds.layout import Layout
 
 _WORLD_NUMBER = TypeAdapter[int](WorldNumber)
+
+
+class SomeWorlds(Layout):
+    """Consecutive worlds of a family. Each choice has its own digest, and so its own cached results.
+
+    It compiles to one world, in which each episode takes place in a random one of them. So its
+    exact answers are the means of theirs.
+    """
+
+    first: int
+    count: int
+    apart: bool  # Whether they are graded one by one instead; see side_by_side.py.
+
+    @classmethod
+    def of(cls, family: Layout, first: int, count: int, apart: bool = False) -> Self:
+        fields = {name: getattr(family, name) for name in Layout.model_fields}
+        given = family.model_fields_set
+        return cls.model_construct(given, **fields, first=first, count=count, apart=apart)
 
 
 def read_world(value: Any) -> int:

@@ -15,6 +15,7 @@ from rlcore.stopping import Stopped, new_stop_flag, watching
 from rlcore.worlds.catalogue import catalogue
 from tests.app.calls import (
     CHANGING,
+    FAMILY,
     cpu_seconds,
     everything,
     ok,
@@ -45,7 +46,7 @@ def test_jobs_outlast_a_worker_and_the_scheduler_and_give_the_same_bits(tmp_path
     workers = [dask(*worker, "--preload", SLOW_TASKS) for _ in range(2)]
     with Server(tmp_path, processes=1, scheduler=address) as server:
         own = server.client()
-        jobs = {start_job(own, **spec): spec for spec in (SWEEP, CHANGING)}
+        jobs = {start_job(own, **spec): spec for spec in (SWEEP, CHANGING, FAMILY)}
         wait_for_progress(own, jobs)
         workers[0].kill()
         wait_for_progress(own, jobs)

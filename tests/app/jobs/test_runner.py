@@ -7,6 +7,7 @@ import pytest
 from tests.app.calls import (
     CHANGING,
     ENDLESS,
+    FAMILY,
     HUGE,
     everything,
     ok,
@@ -41,13 +42,13 @@ def test_a_cancelled_job_sums_up_every_run_that_has_ended(tmp_path):
 def test_jobs_that_are_killed_again_and_again_give_the_same_bits(tmp_path, api):
     with Server(tmp_path, SLOW_TASKS, processes=1, threads=1) as server:
         own = server.client()
-        jobs = {start_job(own, **spec): spec for spec in (SWEEP, CHANGING)}
+        jobs = {start_job(own, **spec): spec for spec in (SWEEP, CHANGING, FAMILY)}
         server.kill()  # Acknowledged, and no more.
         for _ in range(3):
             server.start()
             wait_for_progress(own, jobs)
             server.kill()
-            assert change(server, "SELECT status FROM jobs") == [("running",)] * 2
+            assert change(server, "SELECT status FROM jobs") == [("running",)] * 3
         server.prelude = ""
         server.start()
         for job, spec in jobs.items():
