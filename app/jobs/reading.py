@@ -8,11 +8,10 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import select
 
-from app.compute.workers import SMALL_OUTCOMES
 from app.exports.labels import variant_label
 from app.jobs.plans import stored_variants, sweeps_sizes
 from app.jobs.views import Origin
-from app.layouts.store import StoredLayout
+from app.layouts.store import SMALL_OUTCOMES, StoredLayout
 from app.storage.blobs import unpack
 from app.storage.chunks import read_chunks
 from app.storage.database import reader
@@ -28,6 +27,8 @@ from rlcore.statistics.curves import Curve
 from rlcore.worlds.compiler import World, count_outcomes
 from rlcore.worlds.families.numbered import SomeWorlds, numbered_world, shown_world
 from rlcore.worlds.layout import Layout
+
+_MOST_COMPARED_OUTCOMES = 700_000  # In all the worlds together, such as 2,000 default mazes.
 
 
 @dataclass(frozen=True)
@@ -91,10 +92,8 @@ class Results:
         """The worlds of one run or of all, for a curve's reference lines, if that is affordable."""
         variant, layout = self.variant(number, run), self.layout(number)
         count = variant.runs if variant.family and run is None else 1
-        if (
-            self.later_layouts
-            or count * max(count_outcomes(layout), layout.n_states) > SMALL_OUTCOMES
-        ):
+        size = max(count_outcomes(layout), layout.n_states)
+        if self.later_layouts or size > SMALL_OUTCOMES or count * size > _MOST_COMPARED_OUTCOMES:
             return None
         if count > 1:
             return SomeWorlds.of(layout, variant.seed, count)

@@ -106,7 +106,9 @@ def gaps_of(world: World, batch: ChainBatch, gamma: float) -> Gaps:
 def _solved(world: World, batch: ChainBatch, gamma: float) -> tuple[Floats, Bools, Bools]:
     """Each node's value, whether it is in an endless loop, and whether its value is unknown."""
     states = batch.chain.states
-    if len(states) > max(_WORTH_CACHING, world.table.n_states // 2):
+    if len(batch.repeats) == world.count == 1 and len(states) > max(
+        _WORTH_CACHING, world.table.n_states // 2
+    ):
         # Solving for all states costs little more, and the policy's view will need them.
         exact = exact_values(world, batch.policies.first(), gamma)
         return exact.values[states], exact.looping[states], exact.unknown[states]

@@ -18,7 +18,7 @@ _WORLD_NUMBER = TypeAdapter[int](WorldNumber)
 
 
 class SomeWorlds(Layout):
-    """Consecutive worlds of a family. Each choice has its own digest, and so its own cached results.
+    """Consecutive worlds of a family. Each choice has its own digest, and so its own cache.
 
     It compiles to one world, in which each episode takes place in a random one of them. So its
     exact answers are the means of theirs.
