@@ -197,6 +197,7 @@ def test_the_descriptions_are_enough_to_build_a_form():
         "name",
         "seed",
         "runs",
+        "world",
         "sweep",
         "changes",
         "metrics",
