@@ -95,6 +95,12 @@ class RequestContext:
             run = services.workers.run(person, work, *arguments, memory=self.memory, draws=draws)
             return await self.while_connected(run, reason)
 
+    async def compute_briefly(
+        self, work: Callable[[*Arguments], Result], *arguments: *Arguments
+    ) -> Result:
+        """Like `compute`, for short work that may come before the request's body is read."""
+        return await self._services.workers.run(self.person, work, *arguments, memory=self.memory)
+
     async def respond(
         self,
         work: Callable[[*Arguments], Content],

@@ -213,7 +213,7 @@ async def find_world(context: RequestContext, id: str, number: int) -> StoredLay
     check_world(stored.layout, number)
     if stored.layout.family is None:
         return stored
-    layout = await context.compute(numbered_world, stored.layout, number)
+    layout = await context.compute_briefly(numbered_world, stored.layout, number)
     return replace(stored, layout=layout, world=number)
 
 

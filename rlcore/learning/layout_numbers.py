@@ -45,10 +45,11 @@ def with_numbers(layout: Layout, numbers: Mapping[str, Any]) -> Layout:
         return layout.changed(**numbers)
     except ValidationError as error:
         first = error.errors()[0]
+    if isinstance(cause := first.get("ctx", {}).get("error"), Refusal):
+        code, field, problem = cause.code, (cause.field or "").split(".")[-1], cause.detail
+    else:
         code, field = "invalid_field", str(first["loc"][-1])
         problem = f"`{field}`: {first['msg'].removeprefix('Value error, ')}"
-    except Refusal as refusal:
-        code, field, problem = refusal.code, (refusal.field or "").split(".")[-1], refusal.detail
     values = ", ".join(f"`{name}` {value}" for name, value in numbers.items())
     raise Refusal(
         code, f"with {values}, {problem}", f"sweep.{field}" if field in numbers else "sweep"

@@ -1,7 +1,7 @@
 """One numbered world of a family, as an ordinary layout."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
@@ -29,7 +29,7 @@ class SomeWorlds(Layout):
     apart: bool  # Whether they are graded one by one instead; see side_by_side.py.
 
     @classmethod
-    def of(cls, family: Layout, first: int, count: int, apart: bool = False) -> Self:
+    def of(cls, family: Layout, first: int, count: int, apart: bool = False) -> Layout:
         fields = {name: getattr(family, name) for name in Layout.model_fields}
         given = family.model_fields_set
         return cls.model_construct(given, **fields, first=first, count=count, apart=apart)
