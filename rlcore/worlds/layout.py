@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from rlcore.arrays import Floats
 from rlcore.refusal import Refusal
@@ -60,6 +60,7 @@ GRID_NUMBERS = ("step_reward", "bump_reward", "slip", "gust")  # A job may sweep
 
 _GRID_FIELDS = {"grid", "tiles", "tile_reward", "wind", *GRID_NUMBERS}
 _TABLE_FIELDS = {"table", "start", "goals", "state_names", "cells", "coordinates"}
+_MOST_TILES = 200
 _LABELS = {"name", "description", "base"}
 
 TileReward = Literal["replace", "add", "exit"]
@@ -68,6 +69,16 @@ Push = Annotated[int, Field(strict=True, ge=-1000, le=1000), Integral]
 Coordinate = Annotated[int, Field(strict=True, ge=0, le=9999), Integral]
 DrawnCell = Annotated[list[Coordinate], Field(min_length=2, max_length=2)]
 Noise = Annotated[float, Field(strict=True, ge=0, le=MAX_REWARD), Scalar]
+
+
+def _count_tiles(tiles: Any) -> Any:
+    """pydantic counts them last, and an error takes far more memory than an entry."""
+    if isinstance(tiles, dict) and len(tiles) > _MOST_TILES:
+        raise ValueError(f"give at most {_MOST_TILES} tiles")
+    return tiles
+
+
+_FewTiles = BeforeValidator(_count_tiles)
 
 
 class Layout(Spec):
@@ -89,7 +100,7 @@ class Layout(Spec):
     grid: Annotated[list[Row], Field(min_length=1, fail_fast=True), Several] | None = None
     """Rows of symbols: `.` floor, `S` start, `#` wall, `G` goal, `X` trap, `C` cliff, `K` key,
     `D` door, `$` coin."""
-    tiles: Annotated[dict[Symbol, Tile], Field(max_length=200, fail_fast=True)] = Field({})
+    tiles: Annotated[dict[Symbol, Tile], Field(max_length=_MOST_TILES), _FewTiles] = Field({})
     """More symbols. An entry replaces the whole entry that the symbol had before."""
     step_reward: Reward = -0.04
     """The reward of a move that no other rule gives a reward."""

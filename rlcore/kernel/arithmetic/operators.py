@@ -102,7 +102,7 @@ def _plain_power(a: Any, b: Any, *modulus: int) -> Any:
 
 def _power(usual: Function, whole: Function = checked.whole_power) -> Function:
     def of_arrays(a: Any, b: Any) -> Any:
-        if np.any(np.asarray(b) < 0):
+        if (np.asarray(b).ravel() < 0).sum():  # numba 0.62 cannot compile `any` here.
             raise ValueError(checked.NEGATIVE_POWER)
         return usual(a, b)
 
