@@ -5,15 +5,17 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 from pydantic import TypeAdapter
+from pydantic.fields import FieldInfo
 
 from app.http.context import Context
 from app.http.openapi import schemas
 from app.layouts.routes import LayoutId
 from app.layouts.store import find_layout
+from rlcore.learning.layout_numbers import numbers_of
 from rlcore.learning.spec import value_type
 from rlcore.learning.variants import FALLBACK_CAP
 from rlcore.view import View
-from rlcore.worlds.layout import GRID_NUMBERS, Layout
+from rlcore.worlds.layout import Layout
 
 router = APIRouter(tags=["jobs"])
 
@@ -39,11 +41,11 @@ class WorldSettings(View):
     """Those that a job may sweep."""
 
 
-def _number(layout: Layout, name: str) -> LayoutNumber:
-    field = Layout.model_fields[name]
-    value = layout.bump if name == "bump_reward" else getattr(layout, name)
+def _number(name: str, field: FieldInfo, value: Any) -> LayoutNumber:
     schema = TypeAdapter(value_type(field)).json_schema()
-    return LayoutNumber(name, field.description or "", schema, value, False)
+    return LayoutNumber(
+        name, field.description or "", schema, value, name not in Layout.model_fields
+    )
 
 
 def _settings(id: str, layout: Layout) -> WorldSettings:
@@ -53,7 +55,7 @@ def _settings(id: str, layout: Layout) -> WorldSettings:
     }
     if layout.features is not None:
         automatic["features"] = layout.features.model_dump(exclude_none=True)
-    numbers = [_number(layout, name) for name in GRID_NUMBERS if layout.is_grid]
+    numbers = [_number(name, *about) for name, about in numbers_of(layout).items()]
     return WorldSettings(id, layout.n_states, layout.family is not None, automatic, numbers)
 
 

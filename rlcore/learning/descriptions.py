@@ -41,6 +41,8 @@ class AlgorithmView(View):
     parameters: list[ParameterView]
     metrics: list[MetricName]
     """The `metrics` that a job may ask of it."""
+    tables: list[str]
+    """The tables that a job may `keep`."""
     has_q: bool
     """Whether its results include a Q-table."""
     digest: str | None
@@ -65,6 +67,7 @@ def describe_algorithms(algorithms: Algorithms) -> list[AlgorithmView]:
             parameters=[shared[name] for name in job_parameters(algorithm)]
             + [_parameter(algorithm, name) for name in algorithm.defaults],
             metrics=metrics_of(algorithm),
+            tables=list(algorithm.tables),
             has_q=algorithm.has_q,
             digest=algorithm.digest,
         )

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pydantic import ValidationError
+from pydantic.fields import FieldInfo
 
 from rlcore.refusal import Refusal
 from rlcore.worlds.families.kinds import FAMILIES
@@ -21,22 +22,40 @@ LAYOUT_NUMBERS = {
 } | _FAMILY_NUMBERS
 
 
+def numbers_of(layout: Layout) -> dict[str, tuple[FieldInfo, Any]]:
+    """The numbers that a job on this layout may sweep, with their fields and present values."""
+    owners = {name: layout.family if name in _FAMILY_NUMBERS else layout for name in LAYOUT_NUMBERS}
+    filled = {
+        "bump_reward": layout.bump,
+        "horizon": layout.horizon or 0,
+        "reward_noise": layout.noise,
+    }
+    return {
+        name: (type(owner).model_fields[name], filled.get(name, getattr(owner, name)))
+        for name, owner in owners.items()
+        if owner is not None and _why_not(name, [layout]) is None
+    }
+
+
 def check_numbers_apply(names: Sequence[str], layouts: Sequence[Layout]) -> None:
     """Refuse to sweep a number that a job's layouts do not have."""
-    family = layouts[0].family
     for name in names:
-        if name in GRID_NUMBERS and not all(layout.is_grid for layout in layouts):
-            cause = f"a layout given as a table has no `{name}`"
-        elif name == "gust" and not any(any(layout.wind) for layout in layouts):
-            cause = "this layout has no wind, so `gust` would change nothing"
-        elif name in _FAMILY_NUMBERS and family is None:
-            cause = f"`{name}` is a number of a `family`, and this layout is not one"
-        elif name in _FAMILY_NUMBERS and family and name not in type(family).model_fields:
-            own = ", ".join(each for each in type(family).model_fields if each != "kind")
-            cause = f"a family of the kind `{family.kind}` has no `{name}`, but only {own}"
-        else:
-            continue
-        raise Refusal("unused_parameter", f"{cause}; remove it from the sweep", f"sweep.{name}")
+        if cause := _why_not(name, layouts):
+            raise Refusal("unused_parameter", f"{cause}; remove it from the sweep", f"sweep.{name}")
+
+
+def _why_not(name: str, layouts: Sequence[Layout]) -> str | None:
+    family = layouts[0].family
+    if name in GRID_NUMBERS and not all(layout.is_grid for layout in layouts):
+        return f"a layout given as a table has no `{name}`"
+    if name == "gust" and not any(any(layout.wind) for layout in layouts):
+        return "this layout has no wind, so `gust` would change nothing"
+    if name in _FAMILY_NUMBERS and family is None:
+        return f"`{name}` is a number of a `family`, and this layout is not one"
+    if name in _FAMILY_NUMBERS and family and name not in type(family).model_fields:
+        own = ", ".join(each for each in type(family).model_fields if each != "kind")
+        return f"a family of the kind `{family.kind}` has no `{name}`, but only {own}"
+    return None
 
 
 def with_numbers(layout: Layout, numbers: Mapping[str, Any]) -> Layout:

@@ -1,5 +1,7 @@
 """Prediction, stochastic policies, exact curves, changing worlds, and a user's own learner."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -112,3 +114,26 @@ def test_a_stochastic_policy_shows_its_probabilities(tab, api):
     tab.point_at(2, 0)
     tab.sees(f"π(up) {chance:.3g}")
     assert tab.download("Policy and exact value as png").startswith(b"\x89PNG")
+
+
+def test_each_size_of_a_family_is_drawn_on_its_own_world(tab, api):
+    tab.visit("compare?layout=random-maze")
+    tab.page.get_by_label("SARSA", exact=True).uncheck()
+    for name, text in {"episodes": "5", "runs": "2", "size": "5", "world": "7"}.items():
+        tab.type(name, text)
+    tab.press("Add a value of size")
+    tab.page.keyboard.type("11")
+    tab.page.get_by_label("Optimal actions").check()
+    tab.press("Compare")
+    expect(tab.page.locator(".policies .board")).to_have_count(2)
+    for size in (5, 11):
+        expect(tab.page.get_by_role("img", name=f"A grid of {size} × {size} cells")).to_be_visible()
+    tab.press("Optimal actions")
+    expect(tab.page.locator(".comparison")).to_contain_text("optimal actions")
+
+    job = tab.record("compare")
+    tab.visit(f"train/{job}?variant=1")
+    tab.sees("graded exactly on world 7")
+    walls = "".join(api.get(f"/jobs/{job}/layout?variant=1").json()["grid"]).count("#")
+    outline = tab.page.locator(".board .walls").get_attribute("d")
+    assert sum(map(int, re.findall(r"h(\d+)v1", outline))) == walls

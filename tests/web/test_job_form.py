@@ -44,8 +44,15 @@ VALUES = {
     "baseline": [False, True],
     "policy": ["optimal", {"actions": 0}],
 }
-WORLD_NUMBERS = {"slip": [0, 0.2], "step_reward": [-0.04, -2.5]}
-LAYOUTS = ["trap-4x3", "blocking-maze", "river-swim"]
+WORLD_NUMBERS = {
+    "slip": [0, 0.2],
+    "step_reward": [-0.04, -2.5],
+    "horizon": [0, 5, 30],
+    "reward_noise": [0, 1],
+    "size": [3, 10],
+    "bernoulli": [False, True],
+}
+LAYOUTS = ["trap-4x3", "blocking-maze", "river-swim", "deep-sea", "ten-armed-testbed"]
 
 
 def planned(spec):
@@ -72,8 +79,9 @@ def specs(draw):
             additions.append(
                 ({}, {name: some(values)}) if is_swept else ({name: some(values)[0]}, {})
             )
-    others = [{"runs": 3}, {"name": "1 “x”"}, {"changes": [change]}]
-    others.append({"metrics": some(["errors", "gaps", "regrets"])})
+    others = [{"runs": 3}, {"name": "1 “x”"}, {"changes": [change]}, {"keep": ["q"]}]
+    others.append({"world": some([0, str(2**53 + 1)])[0]})
+    others.append({"metrics": some(["errors", "gaps", "regrets", "optimal_actions"])})
     for fixed, swept in additions + [(each, {}) for each in others if draw(st.booleans())]:
         larger = spec | fixed | {"sweep": spec["sweep"] | swept}
         try:

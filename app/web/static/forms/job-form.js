@@ -198,5 +198,5 @@ function sharedParameter(name, { job }) {
   const placeholder = { runs: "1", seed: "random", world: "one for each run" }[name];
   // A world's number may have more digits than JavaScript's numbers hold.
   const schema = name === "world" ? { type: "digits" } : job[name];
-  return { name, description: job[name]?.description, schema, placeholder };
+  return { name, description: job[name].description, schema, placeholder };
 }

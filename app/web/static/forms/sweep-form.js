@@ -1,6 +1,7 @@
 // One sweep of a job's form: its algorithms, their parameters, and the numbers of the world.
 
 import { fill, h } from "../base/dom.js";
+import { exactly } from "../base/words.js";
 import { oneOf, severalOf } from "./algorithms.js";
 import { invalid, isValid, readAll } from "./errors.js";
 import { RUN_LENGTH, same } from "./job-texts.js";
@@ -24,6 +25,8 @@ const LENGTH = {
   usual: "episodes",
   single: true,
 };
+
+const shownAs = (value) => (typeof value === "number" ? exactly(value) : "the world's");
 
 /**
  * @param {import("./job-texts.js").TypedSweep} start
@@ -81,7 +84,11 @@ export function sweepForm(start, { algorithms, unlisted, comparing, prefix }) {
     // A user's learner keeps a name that is also one of the world's numbers.
     numbers = world.numbers
       .filter(({ name }) => !own.some((each) => each.name === name))
-      .map(({ value, ...number }) => ({ ...number, automatic: value, placeholder: "the world's" }));
+      .map(({ value, ...number }) => ({
+        ...number,
+        automatic: value,
+        placeholder: shownAs(value),
+      }));
     const unknown = unlisted.map((name) => ({ name, schema: {}, placeholder: "none" }));
     shown = [...own, ...numbers, ...unknown].map(set.fieldOf);
     const elements = (rare) =>

@@ -33,7 +33,14 @@ const [MOST_DOTTED, MOST_TICKS] = [25, 11];
 const MARKERS = ["circle", "square", "triangle-up", "diamond", "cross"];
 const WIDTH = 2;
 const GREY = "#8a909c";
-const LEVELS = { optimum: "dash", random: "dot" };
+// The reference lines, by their fields in the API. Each has its name and its pattern.
+const LEVELS = {
+  optimum: ["optimum", "dash"],
+  baseline: ["random", "dot"],
+  best_fit: ["best fit", "dash"],
+  fixed_point: ["TD's fixed point", "dot"],
+};
+const PATTERNS = { dash: [3, 2], dot: [1, 1.5] };
 const OPTIONS = {
   displayModeBar: false,
   showSendToCloud: false,
@@ -184,16 +191,16 @@ export class Plot {
    * @param {Object} axes the labels, limits and reference lines, as the API gives them
    */
   async show(lines, axes) {
-    const { x_label: x, y_label: y, optimum, baseline, has_bands: hasBands = true } = axes;
+    const { x_label: x, y_label: y, has_bands: hasBands = true } = axes;
     const Plotly = await plotly();
     this.#signal.throwIfAborted();
-    const known = Object.entries({ optimum, random: baseline }).filter(([, level]) =>
-      Number.isFinite(level),
-    );
+    const known = Object.entries(LEVELS)
+      .map(([field, [name, dash]]) => ({ name, dash, level: axes[field] }))
+      .filter(({ level }) => Number.isFinite(level));
     const across = { xref: "paper", x0: 0, x1: 1 };
-    this.#levels = known.map(([name, level]) =>
-      rule(LEVELS[name], { ...across, y0: level, y1: level }),
-    );
+    this.#levels = known
+      .filter(({ level }) => level >= axes.ymin && level <= axes.ymax)
+      .map(({ dash, level }) => rule(dash, { ...across, y0: level, y1: level }));
     const layout = {
       xaxis: {
         ...axis(x),
@@ -220,8 +227,8 @@ export class Plot {
     fill(
       this.#legend,
       lines.map((line) => h("span", swatch(line), line.label, runsIn(line.band))),
-      known.map(([name, level]) =>
-        h("span", h(`i.sample-line.${name}`), `${name} ${number(level)}`),
+      known.map(({ name, dash, level }) =>
+        h("span", swatch({ colour: GREY, dashes: PATTERNS[dash] }), `${name} ${number(level)}`),
       ),
       lines.some(({ band }) => band.low) &&
         h(

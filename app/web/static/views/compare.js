@@ -35,12 +35,11 @@ export function compare(visit) {
 }
 
 /** @returns {Promise<import("./job-page.js").Results>} */
-async function results(visit, { job, layout }) {
+async function results(visit, { job }) {
   const [path, { signal }] = [`/jobs/${job.id}`, visit];
   const { items: statistics } = await get(`${path}/statistics`, signal);
   const study =
     job.variants.length > 1 && sweepCard(visit, job, statistics, () => extras.refresh());
-  const layoutWithId = layoutReader(layout, signal);
   const summaries = summariesCard(visit, job, statistics, () => draw());
   const [policies, morePolicies] = [h("div.policies"), h("p.note")];
   const [verdict, cache] = [h("p.comparison"), new Map()];
@@ -87,15 +86,18 @@ async function results(visit, { job, layout }) {
   }
 
   async function showPolicies() {
-    if (isActive(job) || layout.n_states > SMALL_CELLS) return;
+    if (isActive(job)) return;
     const finished = summaries.ticked().filter(({ summary }) => summary);
-    const graded = await withResult("policy", finished.slice(0, MOST_POLICIES));
+    const placed = await withResult("layout", finished.slice(0, MOST_POLICIES));
+    const small = placed.filter(({ layout }) => layout.n_states <= SMALL_CELLS);
     const cards = [];
-    for (const row of graded.filter(({ policy }) => policy))
-      cards.push(policyCard(row, await layoutWithId(row.policy.layout), signal));
+    for (const row of (await withResult("policy", small)).filter(({ policy }) => policy))
+      cards.push(
+        policyCard(row, await layoutReader(row.layout, signal)(row.policy.layout), signal),
+      );
     fill(policies, cards);
     const first = `These are the first ${MOST_POLICIES} of ${count(finished.length, "ticked row")}.`;
-    fill(morePolicies, finished.length > MOST_POLICIES && first);
+    fill(morePolicies, cards.length > 0 && finished.length > MOST_POLICIES && first);
   }
 
   const draw = oneAtATime(async () => {
@@ -119,6 +121,7 @@ async function results(visit, { job, layout }) {
 function policyCard(row, layout, signal) {
   const { policy, summary } = row;
   const [figure, frame] = [policyFigure(layout, signal), learnedFrame(policy)];
-  figure.show({ ...frame, name: frame.name + (summary.runs > 1 ? ", first run" : "") });
+  const whose = [summary.runs > 1 && "first run", policy.world !== null && `world ${policy.world}`];
+  figure.show({ ...frame, name: [frame.name, ...whose].filter(Boolean).join(", ") });
   return card(null, h("h3", variantLink(row)), figure.element, notes(summary.notes));
 }

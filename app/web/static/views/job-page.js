@@ -1,6 +1,6 @@
 // What Train and Compare share: a job's form, beside the job's results or a picture of the world.
 
-import { Problem, get } from "../base/api.js";
+import { Problem, get, query } from "../base/api.js";
 import { fill, h } from "../base/dom.js";
 import { oneAtATime } from "../base/pace.js";
 import { address } from "../base/router.js";
@@ -29,8 +29,8 @@ import { takeaway } from "../parts/takeaway.js";
  * @param {string} view.title
  * @param {string} view.about
  * @param {Object} view.spec what the form starts with, where there is no job
- * @param {(visit: Object, known: {job: Object, layout: Object, algorithms: Object[]}) => Results | Promise<Results>}
- *   view.results
+ * @param {(visit: Object, known: {job: Object, variant: number, layout: Object, algorithms: Object[]})
+ *   => Results | Promise<Results>} view.results `layout` is the world of the variant's first run
  * @returns {Promise<HTMLElement>}
  */
 export async function jobPage(visit, { title, about, spec: usual, results }) {
@@ -42,7 +42,6 @@ export async function jobPage(visit, { title, about, spec: usual, results }) {
     fieldSchemas(),
   ]);
   const spec = job?.spec ?? { ...usual, layout: params.layout ?? usual.layout };
-  const layout = await layoutOf(encodeURIComponent(spec.layout), signal);
   const comparing = Boolean(usual.sweep) || job?.variants.length > 1;
   const form = await jobForm(visit, { spec, layouts, algorithms, schemas, comparing });
   const recent = recentCard(visit, "jobs", { title: "Recent jobs", empty: "There are none yet." });
@@ -52,8 +51,10 @@ export async function jobPage(visit, { title, about, spec: usual, results }) {
     return workspace(heading(title, about), await preview(visit, form), [settings, recent]);
   }
 
+  const variant = Number(params.variant) in job.variants ? Number(params.variant) : 0;
+  const layout = await get(`/jobs/${id}/layout${query({ variant })}`, signal);
   const [shown, controls] = [
-    await results(visit, { job, layout, algorithms }),
+    await results(visit, { job, variant, layout, algorithms }),
     jobControls(visit, job),
   ];
   const [name, description] = [h("span"), h("span")];

@@ -28,14 +28,13 @@ export function train(visit) {
 }
 
 /** @returns {import("./job-page.js").Results} */
-function results(visit, { job, layout, algorithms }) {
+function results(visit, { job, variant, layout, algorithms }) {
   const { params, signal } = visit;
-  const variant = Number(params.variant) in job.variants ? Number(params.variant) : 0;
   const [path, settings] = [`/jobs/${job.id}`, settingsOf(job, variant)];
   const algorithm = algorithms.find(({ name }) => name === settings.algorithm);
   const { kind = "learner", has_q: hasQ = true } = algorithm ?? {}; // A user's learner may be gone.
   const predicts = kind === "prediction";
-  const runs = kind === "planner" ? 1 : settings.runs;
+  const runs = kind === "planner" && layout.world === null ? 1 : settings.runs;
   const { label } = job.variants[variant];
   const [grade, remarks] = [h("div"), h("div")];
   const result = (name) =>
@@ -67,7 +66,12 @@ function results(visit, { job, layout, algorithms }) {
     policy = latest;
     const only = predicts ? "These estimates" : "This policy";
     const whose = runs > 1 && kind !== "baseline" ? `The first of ${count(runs, "run")}` : only;
-    fill(grade, h("p.note", `${whose}, graded exactly`), (predicts ? errorOf : gradeOf)(policy));
+    const where = policy.world === null ? "" : ` on world ${policy.world}`;
+    fill(
+      grade,
+      h("p.note", `${whose}, graded exactly${where}`),
+      (predicts ? errorOf : gradeOf)(policy),
+    );
     extras.refresh();
   }
 
