@@ -9,7 +9,7 @@ from rlcore.view import View
 # When the colours run out, they are used again with the next pattern of dashes.
 DASHES = ((), (4, 1.5), (1, 1), (4, 1, 1, 1), (8, 2), (2, 3), (4, 1, 1, 1, 1, 1), (1, 3))
 # A line of a parameter study stands for several variants, so it never has the colour of one.
-STUDY_COLOURS = ("#7d8591", "#d1365a", "#a8743a", "#8aa31e")
+STUDY_COLOURS = ("#a8743a", "#d1365a", "#8aa31e", "#b04fc4")
 MOST_BANDS = 12  # More would hide the lines.
 
 

@@ -7,6 +7,8 @@ const GROUPS = {
   own: "This server's own learners",
   learner: "Control",
   prediction: "Prediction",
+  "linear learner": "Control with features",
+  "linear prediction": "Prediction with features",
   planner: "Planning",
   baseline: "Baseline",
 };
@@ -34,7 +36,8 @@ function withMissing(algorithms, chosen) {
 
 /** Only a user's own learner has a digest of its source. */
 function grouped(algorithms) {
-  const groupOf = ({ digest, kind }) => (digest ? "own" : kind);
+  const groupOf = ({ digest, kind, parameters }) =>
+    digest ? "own" : parameters.some(({ name }) => name === "features") ? `linear ${kind}` : kind;
   return Object.entries(GROUPS)
     .map(([key, title]) => [title, algorithms.filter((each) => groupOf(each) === key)])
     .filter(([, members]) => members.length);
@@ -65,9 +68,10 @@ export function oneOf(known, [chosen], path = "algorithm") {
  * @param {Object[]} known
  * @param {string[]} chosen
  * @param {string} path the field's
+ * @param {boolean} open whether the long list is unfolded at first
  * @returns {Picker}
  */
-export function severalOf(known, chosen, path) {
+export function severalOf(known, chosen, path, open) {
   const algorithms = withMissing(known, chosen);
   const groups = grouped(algorithms).map(([title, members]) =>
     checkboxes(
@@ -82,13 +86,20 @@ export function severalOf(known, chosen, path) {
       groups.flatMap((group) => group.read()),
       chosen,
     );
-  return {
-    names,
-    element: h(
-      "div.stack.tight",
-      { "data-field": path },
-      groups.map(({ element }) => element),
-    ),
-    read: () => algorithms.filter(({ name }) => names().includes(name)),
-  };
+  const read = () => algorithms.filter(({ name }) => names().includes(name));
+  const summary = h("summary");
+  const showChosen = () =>
+    fill(
+      summary,
+      read()
+        .map(({ title }) => title)
+        .join(", ") || "Algorithms",
+    );
+  const ticks = h(
+    "div.stack.tight",
+    { oninput: showChosen },
+    groups.map(({ element }) => element),
+  );
+  showChosen();
+  return { element: h("details", { open, "data-field": path }, summary, ticks), names, read };
 }

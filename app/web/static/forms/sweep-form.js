@@ -41,6 +41,7 @@ export function sweepForm(start, { algorithms, unlisted, comparing, prefix }) {
     algorithms,
     start.algorithms,
     `${prefix}algorithm`,
+    !prefix,
   );
   const set = parameterSet(start.values, { sweepable: comparing, prefix });
   const [usual, more] = [h("div.fields"), h("div.fields")];
