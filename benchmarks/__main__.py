@@ -19,6 +19,7 @@ from benchmarks import (
     classroom,
     footprint,
     limits,
+    linear,
     local,
     release,
     solving,
@@ -39,6 +40,7 @@ def beside_peers(module: ModuleType, **settings: object) -> None:
 
 PARTS: dict[str, Callable[..., None]] = {
     "training": partial(beside_peers, training, learners=training.OWN_LEARNERS),
+    "linear": linear.report,
     "stepping": partial(beside_peers, stepping),
     "book": book.report,
     "local": local.report,
