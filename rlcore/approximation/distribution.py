@@ -36,11 +36,11 @@ def distribution_of(table: TransitionTable, policy: Policy, max_steps: int) -> F
 def _capped_visits(chain: Chain, start: Floats, cap: int) -> Floats:
     """The sum of start Pᵗ, for t from 0 to cap − 1."""
     size, step_work = len(start), len(chain.target) + 3 * len(start) + _STEP_OVERHEAD
-    if size <= _MOST_SQUARED and cap * step_work > size**3 * cap.bit_length() // 16:
-        return _by_squaring(chain.matrix().toarray(), start, cap)
-    is_long = cap * step_work > WORK_LIMIT // 100
+    is_long = size > _MOST_SQUARED // 8 and cap * step_work > WORK_LIMIT // 100
     if is_long and cap >= SURELY_OVER * linear_solve(chain, 1.0).steps.max():
         return _long_run(chain, start)
+    if size <= _MOST_SQUARED and cap * step_work > size**3 * cap.bit_length() // 16:
+        return _by_squaring(chain.matrix().toarray(), start, cap)
     backward: Any = chain.matrix().T.tocsr()
     mass, visits = start, np.zeros(size)
     for t in range(cap):
