@@ -5,9 +5,12 @@ Sections and equations are those of Sutton and Barto, *Reinforcement Learning: A
 """
 
 from rlcore.algorithms.learner import Learner
+from rlcore.algorithms.linear.agent import PerFeature
+from rlcore.algorithms.linear.learner import LinearLearner
+from rlcore.algorithms.linear.prediction import LinearPredictor
 from rlcore.algorithms.parts.agent import Agent
 from rlcore.algorithms.parts.declarations import PerAction, PerState, Table
 from rlcore.algorithms.parts.schedules import Scheduled
 from rlcore.arrays import Floats
 
-__all__ = ["Agent", "Floats", "Learner", "PerAction", "PerState", "Scheduled", "Table"]
+__all__ = ["Agent", "Floats", "Learner", "LinearLearner", "LinearPredictor", "PerAction", "PerFeature", "PerState", "Scheduled", "Table"]

@@ -39,7 +39,7 @@ class LinearLearner(WeightsPerAction):
     A subclass needs only `update`. `LinearAgent` has `dot` and `add`, and `Agent` the other hooks.
     """
 
-    produces = Produces("greedy", action_values=Estimates("weights", linear=True))
+    produces = Produces("greedy", action_values=Estimates("weights"), linear=True)
 
     epsilon: ExplorationRate = Schedule(start=1.0, end=0.05, fraction=0.8)  # type: ignore[assignment]
     """The chance ε of a random action: a number, or a schedule."""

@@ -18,7 +18,7 @@ class LinearPolicyGradient(WeightsPerAction):
     π(a|s) grows with exp(θ[a]·x(s)), and v̂(s) = w·x(s).    (equations 13.2 and 13.3)
     """
 
-    produces = Produces("own")
+    produces = Produces("own", linear=True)
 
     critic_alpha: PositiveShare = None  # type: ignore[assignment]
     """The step size of the state values. By default, one that is safe for the features."""

@@ -14,13 +14,11 @@ from rlcore.algorithms.parts.trajectories import RecentSteps, WholeEpisode
 from rlcore.arrays import Floats
 
 
-class LinearPredictor(LinearAgent):
+class ValueWeights(LinearAgent):
     """An agent with one vector `weights`, which follows a fixed policy."""
 
     produces = Produces(
-        "given",
-        state_values=Estimates("weights", linear=True),
-        metrics=("weighted_errors", "errors"),
+        "given", None, Estimates("weights"), metrics=("weighted_errors", "errors"), linear=True
     )
 
     policy: FixedPolicy = "random"
@@ -37,7 +35,11 @@ class LinearPredictor(LinearAgent):
         return self.dot(self.weights, s)
 
 
-class OffPolicy(GradientAgent, LinearPredictor):
+class LinearPredictor(GradientAgent, ValueWeights):
+    """A linear predictor with a step size. Subclass it to write your own."""
+
+
+class OffPolicy(LinearPredictor):
     """A predictor that may follow another policy than the one that it evaluates."""
 
     behavior: FixedPolicy | None = None
@@ -50,7 +52,7 @@ class OffPolicy(GradientAgent, LinearPredictor):
         return {"alpha": 0.1 / (run.largest_square * run.largest_rho)}
 
 
-class GradientMonteCarlo(WholeEpisode, GradientAgent, LinearPredictor):
+class GradientMonteCarlo(WholeEpisode, LinearPredictor):
     """Moves each state's estimate toward the return that followed, and so finds the best weights.
 
     w ← w + α [G − v̂(s)] x(s)    (section 9.3)
@@ -106,7 +108,7 @@ class SemiGradientTD(RecentSteps, OffPolicy):
         self.add(self.weights, s, self.alpha * rho * (g - self.v(s)))
 
 
-class LSTD(LinearPredictor):
+class LSTD(ValueWeights):
     """Solves for TD's fixed point from all the steps so far. A step costs the features squared.
 
     w = A⁻¹ b, where A = ε I + Σ x (x − γ x′)ᵀ and b = ε w₀ + Σ r x.    (section 9.8)

@@ -85,6 +85,7 @@ def _number_or(number: Any, schedule: type[Schedule], by_visits: bool = False) -
 
 
 StepSize = Annotated[float, MayFollowSchedule, _number_or(PositiveShare, StepSchedule, True)]
+PlainStepSize = Annotated[float, MayFollowSchedule, _number_or(PositiveShare, StepSchedule)]
 ExplorationRate = Annotated[float, MayFollowSchedule, _number_or(Share, Schedule)]
 Temperature = Annotated[float, MayFollowSchedule, _number_or(Positive, TemperatureSchedule)]
 Scheduled = Annotated[float, MayFollowSchedule, _number_or(Number, NumberSchedule)]

@@ -1,0 +1,101 @@
+"""The features of a linear learner's variant, and the settings that depend on them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rlcore.algorithms.parts.fixed_policies import behavior_of, probabilities_of
+from rlcore.algorithms.parts.weights import check_weights_fit
+from rlcore.arrays import Floats
+from rlcore.learning.registry import Algorithm
+from rlcore.worlds.compiler import World, compile_layout
+from rlcore.worlds.features.kinds import AnyFeatures, read_features
+from rlcore.worlds.features.matrix import (
+    FeatureCounts,
+    FeatureMatrix,
+    chosen_features,
+    count_features,
+    feature_matrix,
+)
+from rlcore.worlds.layout import Layout
+
+
+@dataclass(frozen=True)
+class VariantFeatures:
+    layout: Layout  # Of a family, it is the family, also if the job has chosen one world.
+    spec: AnyFeatures
+
+    @cached_property
+    def counts(self) -> FeatureCounts:
+        return count_features(self.layout, self.spec)
+
+    @property
+    def matrix(self) -> FeatureMatrix:
+        return feature_matrix(self.layout, self.spec)
+
+    def shared_arrays(self) -> dict[str, NDArray[Any]]:
+        matrix = self.matrix
+        return {"feature_indices": matrix.indices.view(np.uint32), "feature_values": matrix.values}
+
+
+def features_of(settings: dict[str, Any], layout: Layout) -> VariantFeatures:
+    return VariantFeatures(layout, read_features(chosen_features(layout, settings["features"])))
+
+
+def sampling_arrays(
+    settings: dict[str, Any], pi: Floats, world: World, gamma: float
+) -> dict[str, Floats]:
+    """(states, actions) the probabilities that a linear predictor follows, and the ratios ρ."""
+    followed = behavior_of(settings.get("behavior"), pi, world, gamma)
+    return {"followed": followed, "rho": np.divide(pi, followed, np.zeros_like(pi), where=pi > 0)}
+
+
+def check_features(
+    algorithm: Algorithm, settings: dict[str, Any], features: VariantFeatures
+) -> None:
+    """Refuse features that do not fit the layout, and weights that do not fit the features."""
+    per_action = [] if algorithm.produces.policy == "given" else [len(features.layout.actions)]
+    check_weights_fit(settings["initial_weights"], (*per_action, features.counts.n_features))
+
+
+@dataclass(frozen=True)
+class Scales:
+    """What a learner's `safe_step_sizes` may depend on. Each is found only if it is read."""
+
+    features: VariantFeatures
+    settings: dict[str, Any]
+    gamma: float
+    max_steps: int
+
+    @property
+    def largest_square(self) -> float:
+        """The largest x(s)·x(s)."""
+        return self.features.matrix.largest_square or 1.0
+
+    @property
+    def largest_rho(self) -> float:
+        if self.settings.get("behavior") is None:
+            return 1.0
+        world = compile_layout(self.features.layout)
+        pi = probabilities_of(self.settings["policy"], world, self.gamma)
+        return float(sampling_arrays(self.settings, pi, world, self.gamma)["rho"].max())
+
+    @property
+    def largest_return(self) -> float:
+        """A bound on the size of a return."""
+        steps = self.max_steps if self.gamma == 1 else min(self.max_steps, 1 / (1 - self.gamma))
+        return steps * float(np.abs(compile_layout(self.features.layout).table.reward).max())
+
+
+def default_settings(algorithm: Algorithm, scales: Scales) -> dict[str, Any]:
+    """The features, and a safe value for each step size that the job has not given."""
+    settings, found = scales.settings, dict[str, Any](features=scales.features.spec)
+    unset = [name for name, value in settings.items() if value is None]
+    if hasattr(algorithm.code, "safe_step_sizes") and set(unset) - {"features", "behavior"}:
+        for name, size in algorithm.code.safe_step_sizes(scales).items():
+            if name in unset:
+                found[name] = float(f"{min(size, 1):.3g}")
+    return found
