@@ -66,8 +66,12 @@ class Job(Record):
     def table(
         self, name: str, variant: int = 0, run: int = 0, at: int | None = None
     ) -> NDArray[Any]:
-        """One of the learner's tables that the job's `keep` names."""
+        """A table that the job's `keep` names, or a linear one's `weights`."""
         return self._array(f"tables/{quote(name, safe='')}.npy", variant=variant, run=run, at=at)
+
+    def table_history(self, name: str, variant: int = 0) -> Response:
+        """The `tables` of the first run's snapshots, and the moments `at` which they were taken."""
+        return Response(self._json(f"tables/{quote(name, safe='')}/history", variant=variant))
 
     def snapshots(self, variant: int = 0) -> Response:
         return Response(self._json("snapshots", variant=variant))

@@ -9,9 +9,9 @@ from app.http.context import Context
 from app.http.openapi import schemas
 from app.jobs.reading import Results
 from app.jobs.results import At, Index, Job
-from app.jobs.views import JobTable
+from app.jobs.views import JobTable, JobTableHistory
 from app.storage.blobs import to_npy
-from rlcore.learning.results.policies import run_table
+from rlcore.learning.results.policies import run_table, table_history
 
 router = APIRouter(prefix="/jobs/{id}/tables", tags=["results"])
 
@@ -37,5 +37,16 @@ async def export_table(
 async def get_table(
     context: Context, job: Job, name: str, variant: Index = 0, run: Index = 0, at: At = None
 ) -> Response:
-    """One of the tables that the job's `keep` names, as a run left it."""
+    """A table that the job's `keep` names, or a linear learner's `weights`, as a run left it."""
     return await context.respond(_table, job, name, variant, run, at)
+
+
+def _history(job: Results, name: str, number: int) -> JobTableHistory:
+    at, tables = table_history(job.variant(number), job.reader(number), name)
+    return JobTableHistory(**vars(job.origin(number, 0)), name=name, at=at, tables=tables)
+
+
+@router.get("/{name}/history", **schemas(JobTableHistory))
+async def get_table_history(context: Context, job: Job, name: str, variant: Index = 0) -> Response:
+    """A table at all the first run's snapshots, such as the weights over time."""
+    return await context.respond(_history, job, name, variant)

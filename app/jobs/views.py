@@ -16,7 +16,7 @@ from rlcore.learning.descriptions import AlgorithmView
 from rlcore.learning.results.policies import RunPolicy, Snapshots
 from rlcore.statistics.curves import Curve
 from rlcore.statistics.summaries import Comparison, Summary
-from rlcore.view import FloatRows, View, described_as
+from rlcore.view import FloatRows, IntColumn, View, described_as
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 ACTIVE = ("queued", "running")
@@ -113,6 +113,15 @@ class JobTable(Origin):
     at: int | None
     table: Annotated[NDArray[Any], described_as(list[Any])]
     """Nested lists, in the table's shape. A number that is not finite is `null`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobTableHistory(Origin):
+    name: str
+    at: IntColumn
+    """The episodes, or the steps, after which the first run has a snapshot."""
+    tables: Annotated[NDArray[Any], described_as(list[Any])]
+    """The table at each of those."""
 
 
 @dataclass(frozen=True, kw_only=True)

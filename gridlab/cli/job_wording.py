@@ -19,6 +19,7 @@ _STATISTICS = {
     "final_success_rate": "final success",
     "mean_return": "mean return",
     "mean_error": "mean error",
+    "mean_weighted_error": "mean √VE",
     "expected_return": "policy's return",
     "gap": "gap",
     "optimal_share": "optimal runs",

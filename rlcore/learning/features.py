@@ -20,6 +20,7 @@ from rlcore.worlds.features.matrix import (
     count_features,
     feature_matrix,
 )
+from rlcore.worlds.features.products import estimates_from
 from rlcore.worlds.layout import Layout
 
 
@@ -35,6 +36,13 @@ class VariantFeatures:
     @property
     def matrix(self) -> FeatureMatrix:
         return feature_matrix(self.layout, self.spec)
+
+    def estimates(self, weights: Floats) -> Floats:
+        """(runs, states) values or (runs, states, actions) Q-tables, from each run's weights."""
+        estimates = estimates_from(weights, self.matrix)
+        if weights.ndim == 3 and self.layout.table is not None:
+            estimates[:, ~compile_layout(self.layout).table.available] = -np.inf
+        return estimates
 
     def shared_arrays(self) -> dict[str, NDArray[Any]]:
         matrix = self.matrix

@@ -10,6 +10,7 @@ Each variant has some of these. `length` is a run's number of episodes, or of st
     actions         (states,) i4            row = run; planners
     table_counts…   as it is declared       row = run; one for each table in `keep`
     residuals       f8                      row = iteration; a planner's first run
+    table_weights   as it is declared       row = run; linear learners, in place of q and values
     snapshots       SNAPSHOT                row = ordinal; the first run only
     gaps, errors…   f8                      row = run * points + point; one for each metric
 
@@ -48,6 +49,7 @@ RESULT = np.dtype(
         ("episodes", "<f8"),  # How many the run finished; NaN for a planner.
         # The limits of any episode, which bound the confidence intervals. NaN if not needed.
         ("possible", [("worst_return", "<f8"), ("best_return", "<f8"), ("least_length", "<f8")]),
+        ("mean_weighted_error", "<f8"),
     ]
 )
 

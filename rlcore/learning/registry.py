@@ -167,8 +167,8 @@ def classes_in(module: ModuleType) -> list[type]:
 def built_in_algorithms() -> Algorithms:
     """Every class in `rlcore/algorithms` that has a title. The default one comes first."""
     modules = [
-        importlib.import_module(f"rlcore.algorithms.{module.name}")
-        for module in pkgutil.iter_modules(rlcore.algorithms.__path__)
+        importlib.import_module(module.name)
+        for module in pkgutil.walk_packages(rlcore.algorithms.__path__, "rlcore.algorithms.")
     ]
     found = [
         algorithm_of(c) for module in modules for c in classes_in(module) if "title" in vars(c)

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rlcore.algorithms.parts.produces import Produces
+from rlcore.approximation.projection import weighted_errors
 from rlcore.arrays import Floats, Records
 from rlcore.statistics.outputs import Outputs, estimates_by_output
 
@@ -20,6 +21,7 @@ class Runs(Outputs):
     """n runs as they stood at a point. They have `arrays` only if a metric `reads_outputs`."""
 
     variables: Records  # (n,) the learner's variables, and the loop's
+    max_steps: int
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,18 @@ _METRICS = [
         description="The optimal value minus the value of the greedy policy at that point.",
         measure=Runs.gaps,
         reads_outputs=True,
+    ),
+    Metric(
+        name="weighted_errors",
+        title="Weighted error",
+        axis="√VE",
+        description="√VE: the error of the state values, weighted by how often each is visited.",
+        measure=lambda runs: weighted_errors(
+            runs.estimates(), runs.true_values(), runs.distribution(runs.max_steps)
+        ),
+        reads_outputs=True,
+        applies=lambda produces: produces.policy == "given",
+        mean_as="mean_weighted_error",
     ),
     Metric(
         name="errors",

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rlcore.algorithms.parts.produces import Estimates, Produces
+from rlcore.approximation.distribution import distribution_of
 from rlcore.arrays import Floats, Records
 from rlcore.cache import remember
 from rlcore.exact.chains.chain import Policy
@@ -34,9 +35,12 @@ from rlcore.exact.evaluation.policies import (
 from rlcore.exact.evaluation.regrets import row_maxima
 from rlcore.exact.solver.optimum import solve
 from rlcore.exact.views import PolicyView
+from rlcore.refusal import Refusal
 from rlcore.worlds.compiler import World
 
 Arrays = Mapping[str, NDArray[Any]]
+
+WEIGHTS = "table_weights"  # A linear learner stores this array in place of its estimates.
 
 # The output that holds each kind of policy. The other policies are the same in every run.
 _POLICY_OUTPUT = {"greedy": "q", "own": "probabilities", "planned": "actions"}
@@ -54,12 +58,16 @@ def estimates_by_output(produces: Produces) -> dict[str, Estimates]:
 def output_names(produces: Produces) -> list[str]:
     """The arrays that are stored for each run. If one holds the policy, it comes first."""
     policy = [_POLICY_OUTPUT[produces.policy]] if improves_policy(produces) else []
-    return list(dict.fromkeys([*policy, *estimates_by_output(produces)]))
+    names = list(dict.fromkeys([*policy, *estimates_by_output(produces)]))
+    if produces.linear:
+        return list(dict.fromkeys(name if name == "probabilities" else WEIGHTS for name in names))
+    return names
 
 
 def output_bytes(produces: Produces, n_states: int, n_actions: int) -> int:
     """The size of one run's outputs."""
     per_state = {"q": 8 * n_actions, "probabilities": 8 * n_actions, "values": 8, "actions": 4}
+    per_state[WEIGHTS] = 0  # They are counted with the other tables that a job keeps.
     return n_states * sum(per_state[name] for name in output_names(produces))
 
 
@@ -126,6 +134,20 @@ class Outputs:
         if improves_policy(self.produces):
             return solve(self.world, self.gamma).values
         return exact_values(self.world, self._fixed_policy, self.gamma).values
+
+    def distribution(self, max_steps: int) -> Floats:
+        """(states,) μ of a fixed policy's runs. It is NaN if it would take too much work."""
+        followed = self.shared.get("followed", self.shared["pi"])
+
+        def find() -> Floats:
+            policy = Policy(followed.argmax(axis=1).astype(np.int32), followed)
+            try:
+                return distribution_of(self.world.table, policy, max_steps)
+            except Refusal:
+                return np.full(len(followed), np.nan)
+
+        digest = sha256(followed.tobytes()).digest()
+        return remember(("distribution", self.world.layout.digest, max_steps, digest), find)
 
     def view(self) -> PolicyView:
         """The first run's policy, with its exact values and its estimates."""

@@ -23,6 +23,8 @@ class Statistics(View):
     """Undiscounted, over all of a run's episodes."""
     mean_error: Estimate | None
     """The mean of the curve's `errors` over the whole run, if the job has them."""
+    mean_weighted_error: Estimate | None
+    """The same, for `weighted_errors`."""
     expected_return: Estimate | None
     """Exact, for one episode of the final policy."""
     success_rate: Estimate | None

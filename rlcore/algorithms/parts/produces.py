@@ -1,12 +1,7 @@
 """How an algorithm declares its results. Jobs measure, store and show what it names here."""
 
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
-
-from numpy.typing import NDArray
-
-from rlcore.arrays import Floats
+from typing import Literal
 
 PolicySource = Literal["greedy", "own", "given", "random", "planned"]
 
@@ -16,11 +11,6 @@ class Estimates:
     """Where a learner keeps its estimates of the values."""
 
     table: str
-    compute: Callable[[Floats, Mapping[str, NDArray[Any]]], Floats] | None = None
-    """For a table that does not hold the values themselves, such as a table of weights.
-
-    It takes that table of many runs, and the `Shared` arrays by name. It gives their values.
-    """
 
 
 @dataclass(frozen=True)
@@ -37,3 +27,5 @@ class Produces:
     state_values: Estimates | None = None  # (states,)
     metrics: tuple[str, ...] = ()
     """The metrics that are measured even if the job does not ask for them."""
+    linear: bool = False
+    """Whether it learns `weights` on features. Its estimates are then w·x(s), and are not stored."""

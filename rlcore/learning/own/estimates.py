@@ -35,6 +35,8 @@ def _may_write(method: FunctionType, table: str) -> bool:
     """Whether it assigns to `self.table[…]`, or to a local name that may stand for the table."""
     if table not in method.__code__.co_names:
         return False
+    if table == "weights" and "add" in method.__code__.co_names:  # A linear learner's method.
+        return True
     attributes = _starts(method.__code__, "LOAD_ATTR")
     for place in _starts(method.__code__, "STORE_SUBSCR", "STORE_SLICE"):
         if table in attributes.get(place, ()) or (place not in attributes and is_users(method)):

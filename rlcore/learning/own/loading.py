@@ -127,6 +127,8 @@ def own_learner(code: Any, digest: str = "in-memory") -> Algorithm:
         if is_users(declared.owner) and (wrong := _problem(declared)):
             raise _error(code, f"`{declared.name}` {wrong}", f"{declared.name}:")
     for name, default in algorithm.defaults.items():
+        if default is None and produces.linear and not is_users(declarations(code)[name].owner):
+            continue  # The job finds this default from the features.
         try:
             algorithm.defaults[name] = validator(code, name).validate_python(default)
         except ValidationError as error:
@@ -144,7 +146,7 @@ def _check_estimates(code: Any, produces: Produces) -> None:
         table = declarations(code)[name].marker(Table) if name in declarations(code) else None
         form = table and (table.sizes, np.dtype(table.dtype))
         usual = form == (("states", "actions")[: 1 + per_action], np.dtype(np.float64))
-        if not (usual or (table and estimates.compute)):
+        if not (usual or produces.linear):
             wanted = "PerAction" if per_action else "PerState"
             raise _error(code, f"`{name}` must be a `{wanted}` table", f"{name}:")
 

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
-from rlcore.arrays import Floats, Records
+from rlcore.arrays import Floats, Ints, Records
 from rlcore.cache import remember
 from rlcore.exact.evaluation.grading import (
     Flag,
@@ -20,7 +21,7 @@ from rlcore.learning.records import SNAPSHOT, Read, read_all
 from rlcore.learning.running.snapshots import MOST_SNAPSHOTS
 from rlcore.learning.variants import Variant
 from rlcore.refusal import Refusal, quoted
-from rlcore.statistics.outputs import Outputs, improves_policy, output_names
+from rlcore.statistics.outputs import WEIGHTS, Outputs, improves_policy, output_names
 from rlcore.view import FloatColumn, IntColumn, View
 from rlcore.worlds.compiler import World
 
@@ -77,18 +78,35 @@ def run_q(variant: Variant, read: Read, run: int, at: int | None) -> Floats:
         detail = f"`{variant.algorithm.name}` has no Q-table; read its policy or its episodes"
         raise Refusal("no_q_table", detail)
     prefix, row, _ = _locate(variant, read, run, at)
+    if variant.features:
+        weights = _row(read, prefix + WEIGHTS, row)
+        q: Floats = variant.features.estimates(weights[None])[0]
+        return q
     return _row(read, prefix + "q", row)
 
 
 def run_table(variant: Variant, read: Read, name: str, run: int, at: int | None) -> NDArray[Any]:
     """A table that the job keeps, at a run's end or at its snapshot `at`."""
+    _check_kept(variant, name)
+    prefix, row, _ = _locate(variant, read, run, at)
+    return _row(read, prefix + stored_name(name), row)
+
+
+def table_history(variant: Variant, read: Read, name: str) -> tuple[Ints, NDArray[Any]]:
+    """When the first run's snapshots were taken, and a kept table with a row for each."""
+    _check_kept(variant, name)
+    at, stored = _snapshot_rows(read)["at"].copy(), stored_name(name)
+    chunks = [*read(f"snapshot_{stored}", 0, len(at)), *read(stored, 0, 1)]
+    tables = np.concatenate([chunk.rows for chunk in chunks]) if chunks else np.empty(0)
+    return at, tables[: len(at)]
+
+
+def _check_kept(variant: Variant, name: str) -> None:
     if name not in variant.kept:
         advice = f"it keeps {', '.join(variant.kept)}" if variant.kept else "it keeps no table"
         if name in variant.algorithm.tables:
             advice = f'post the job with `"keep": ["{name}"]`'
         raise Refusal("not_found", f"this variant has not kept {quoted(name)}; {advice}")
-    prefix, row, _ = _locate(variant, read, run, at)
-    return _row(read, prefix + stored_name(name), row)
 
 
 def phase_of(variant: Variant, read: Read, run: int, at: int | None) -> int:
@@ -103,11 +121,11 @@ def run_policy(
     prefix, row, record = _locate(variant, read, run, at)
     arrays = {name: _row(read, prefix + name, row)[None] for name in output_names(variant.produces)}
     world, shared = worlds[variant.phase(record["steps"])], variant.shared_arrays(worlds[0])
-    outputs = Outputs(variant.produces, world, variant.gamma, arrays, shared)
+    outputs = Outputs(variant.produces, world, variant.gamma, variant.with_estimates(arrays), shared)
     view, grade, final = outputs.view(), record["grade"], not prefix
     if not final and grade["flags"] & Flag.EPISODE_UNKNOWN.value:
         grade = outputs.grades(variant.max_steps)[0]
-    can_converge = variant.produces.policy in ("greedy", "planned")
+    can_converge = variant.produces.policy in ("greedy", "planned") and not variant.features
     return RunPolicy(
         **vars(view),
         evaluation=evaluation_of(grade, variant.gamma, variant.max_steps),

@@ -8,15 +8,14 @@ from rlcore.learning.lockstep.group import Group, Sample
 from rlcore.learning.records import Chunk
 from rlcore.learning.running.snapshots import snapshot_rows, ungraded
 from rlcore.statistics.metrics import Runs
-from rlcore.statistics.outputs import estimates_by_output
+from rlcore.statistics.outputs import WEIGHTS, estimates_by_output
 
 
 def output_arrays(group: Group, sample: Sample) -> dict[str, Floats]:
     """What the learner declares that it produces, from the copies of its tables."""
     produces, arrays = group.variant.produces, {}
     for name, estimates in estimates_by_output(produces).items():
-        table = sample.tables[estimates.table]
-        arrays[name] = estimates.compute(table, group.shared) if estimates.compute else table
+        arrays[WEIGHTS if produces.linear else name] = sample.tables[estimates.table]
     if produces.policy == "own":
         arrays["probabilities"] = sample.tables["probabilities"]
     return arrays
@@ -34,7 +33,7 @@ def measure(group: Group, sample: Sample) -> Floats:
     arrays = output_arrays(group, sample) if any(each.reads_outputs for each in metrics) else {}
     steps, measured = sample.variables["steps"], np.empty((len(metrics), len(sample.variables)))
     for rows, outputs in variant.by_world(group.worlds, steps, arrays, group.shared):
-        runs = Runs(**vars(outputs), variables=sample.variables[rows])
+        runs = Runs(**vars(outputs), variables=sample.variables[rows], max_steps=variant.max_steps)
         for values, metric in zip(measured, metrics, strict=True):
             assert metric.measure
             values[rows] = np.resize(metric.measure(runs), len(runs.variables))

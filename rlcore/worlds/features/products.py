@@ -5,19 +5,18 @@ from numpy.typing import NDArray
 
 from rlcore.arrays import Floats
 from rlcore.kernel import bare_kernel
+from rlcore.worlds.features.matrix import FeatureMatrix
 
 
-def estimates_from(
-    weights: Floats, indices: NDArray[np.uint32], values: Floats, n_states: int
-) -> Floats:
-    """w·x(s), given the arrays of a `FeatureMatrix`.
+def estimates_from(weights: Floats, matrix: FeatureMatrix) -> Floats:
+    """w·x(s), for each run and state.
 
     (runs, features) weights give (runs, states), and (runs, actions, features) give (runs, states,
     actions). The terms are added in the learner's own order, so ties between actions are its ties.
     """
-    rows = weights.reshape(len(weights), -1, weights.shape[-1]).copy()
+    n_states, rows = matrix.n_states, (weights if weights.ndim == 3 else weights[:, None]).copy()
     estimates = np.empty((len(rows), n_states, rows.shape[1]))
-    _multiply(rows, indices, values, estimates)
+    _multiply(rows, matrix.indices.view(np.uint32), matrix.values, estimates)
     return estimates.reshape(len(rows), n_states, *weights.shape[1:-1])
 
 
