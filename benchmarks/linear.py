@@ -92,7 +92,9 @@ def report() -> None:
     with subject() as server:
         post = partial(server.api.post, "/layouts/mountain-car/projection", json={})
         seconds = timed(lambda: post().raise_for_status())
-        print(f"\nThe first projection of mountain-car took {duration(seconds)}. The target is 2 s.")
+        print(
+            f"\nThe first projection of mountain-car took {duration(seconds)}. The target is 2 s."
+        )
         print_table(HEADER, beside_jax(server))
     shares = ([task, grading_share(fields)] for task, (fields, _) in TASKS.items())
     print_table(["Task", "Share of grading"], shares)

@@ -23,6 +23,7 @@ from app.storage.blobs import npy_header
 from rlcore.arrays import Records
 from rlcore.learning.records import RESULT, episode_record
 from rlcore.refusal import Refusal
+from rlcore.statistics.outputs import WEIGHTS
 
 router = APIRouter(prefix="/jobs/{id}", tags=["results"])
 
@@ -68,11 +69,15 @@ def _all_q_file(job: Results) -> Iterator[bytes]:
                 yield from (np.full(shape, np.nan).tobytes() for _ in runs)
                 continue
             written = 0
-            for _, first, tables in job.reader(number)("q", 0, variant.runs):
+            name = WEIGHTS if variant.features else "q"
+            for _, first, tables in job.reader(number)(name, 0, variant.runs):
                 kept = tables[np.isin(first + np.arange(len(tables)), runs)]
                 written += len(kept)
                 lacking = [(0, shape[0] - kept.shape[1]), (0, shape[1] - kept.shape[2])]
                 if kept.shape[1:] == shape:
+                    if variant.features:  # A Q-table is far larger than its weights.
+                    yield from (variant.features.estimates(own[None]).tobytes() for own in kept)
+                else:
                     yield kept.tobytes()
                 else:  # One at a time, because the largest table may be far larger.
                     yield from (np.pad(q, lacking, constant_values=np.nan).tobytes() for q in kept)

@@ -13,4 +13,15 @@ from rlcore.algorithms.parts.declarations import PerAction, PerState, Table
 from rlcore.algorithms.parts.schedules import Scheduled
 from rlcore.arrays import Floats
 
-__all__ = ["Agent", "Floats", "Learner", "LinearLearner", "LinearPredictor", "PerAction", "PerFeature", "PerState", "Scheduled", "Table"]
+__all__ = [
+    "Agent",
+    "Floats",
+    "Learner",
+    "LinearLearner",
+    "LinearPredictor",
+    "PerAction",
+    "PerFeature",
+    "PerState",
+    "Scheduled",
+    "Table",
+]

@@ -51,11 +51,12 @@ def costs_of(variant: Variant, size: Size, n_variants: int, n_later: int) -> Cos
     sizes = sizes_of(variant, size.states, size.actions)
     steps = variant.runs * variant.length * (1 if variant.by_steps else variant.max_steps)
     run_work = sizes.run_updates + 1000 + 15 * size.outcomes + own_world
+    matrix = 8 * size.states * variant.features.counts.n_active if variant.features else 0
     return Costs(
         batch_starts=_batch_starts(variant.runs, run_work, sizes.lanes, n_variants, n_later),
         most_steps=steps * sizes.updates_per_step + variant.runs * own_world,
         stored_bytes=stored,
-        working_bytes=min(variant.runs, sizes.group_runs) * sizes.run_bytes,
+        working_bytes=min(variant.runs, sizes.group_runs) * sizes.run_bytes + matrix,
     )
 
 

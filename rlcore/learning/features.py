@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rlcore.algorithms.parts.fixed_policies import behavior_of, probabilities_of
-from rlcore.algorithms.parts.weights import check_weights_fit
+from rlcore.algorithms.parts.weights import Weights, check_weights_fit
 from rlcore.arrays import Floats
 from rlcore.learning.registry import Algorithm
 from rlcore.worlds.compiler import World, compile_layout
@@ -44,13 +44,14 @@ class VariantFeatures:
             estimates[:, ~compile_layout(self.layout).table.available] = -np.inf
         return estimates
 
+    def largest_estimate(self, weights: Weights) -> float:
+        """The largest size of w·x(s), for weights in any of the forms of `initial_weights`."""
+        rows = np.atleast_2d(np.full(self.counts.n_features, 1.0) * weights)
+        return float(np.abs(estimates_from(rows, self.matrix)).max())
+
     def shared_arrays(self) -> dict[str, NDArray[Any]]:
         matrix = self.matrix
         return {"feature_indices": matrix.indices.view(np.uint32), "feature_values": matrix.values}
-
-
-def features_of(settings: dict[str, Any], layout: Layout) -> VariantFeatures:
-    return VariantFeatures(layout, read_features(chosen_features(layout, settings["features"])))
 
 
 def sampling_arrays(
@@ -59,14 +60,6 @@ def sampling_arrays(
     """(states, actions) the probabilities that a linear predictor follows, and the ratios ρ."""
     followed = behavior_of(settings.get("behavior"), pi, world, gamma)
     return {"followed": followed, "rho": np.divide(pi, followed, np.zeros_like(pi), where=pi > 0)}
-
-
-def check_features(
-    algorithm: Algorithm, settings: dict[str, Any], features: VariantFeatures
-) -> None:
-    """Refuse features that do not fit the layout, and weights that do not fit the features."""
-    per_action = [] if algorithm.produces.policy == "given" else [len(features.layout.actions)]
-    check_weights_fit(settings["initial_weights"], (*per_action, features.counts.n_features))
 
 
 @dataclass(frozen=True)
@@ -98,12 +91,16 @@ class Scales:
         return steps * float(np.abs(compile_layout(self.features.layout).table.reward).max())
 
 
-def default_settings(algorithm: Algorithm, scales: Scales) -> dict[str, Any]:
-    """The features, and a safe value for each step size that the job has not given."""
-    settings, found = scales.settings, dict[str, Any](features=scales.features.spec)
-    unset = [name for name, value in settings.items() if value is None]
-    if hasattr(algorithm.code, "safe_step_sizes") and set(unset) - {"features", "behavior"}:
-        for name, size in algorithm.code.safe_step_sizes(scales).items():
-            if name in unset:
-                found[name] = float(f"{min(size, 1):.3g}")
-    return found
+def with_features(
+    algorithm: Algorithm, settings: dict[str, Any], layout: Layout, gamma: float, max_steps: int
+) -> tuple[dict[str, Any], VariantFeatures]:
+    """Check a linear learner's settings, and fill in its features and its safe step sizes."""
+    spec = read_features(chosen_features(layout, settings["features"]))
+    features, filled = VariantFeatures(layout, spec), settings | {"features": spec}
+    per_action = [] if algorithm.produces.policy == "given" else [len(layout.actions)]
+    check_weights_fit(settings["initial_weights"], (*per_action, features.counts.n_features))
+    unset = {name for name, value in filled.items() if value is None} - {"behavior"}
+    if unset and algorithm.code is not None:
+        safe = algorithm.code.safe_step_sizes(Scales(features, settings, gamma, max_steps))
+        filled |= {name: float(f"{min(safe[name], 1):.3g}") for name in unset}
+    return filled, features

@@ -90,16 +90,20 @@ def _filled_in(
             for each in variants
             if each.uses(name)
         ]
-        agreed = name in spec.model_fields_set or (name not in sweep and len(set(values)) == 1)
+        agreed = name in spec.model_fields_set or (name not in sweep and _all_equal(values))
         shown[name] = values[0] if agreed else None
     shown |= {"changes": spec.changes or None, "metrics": spec.metrics or None}
     if any(variant.kept for variant in variants):
-        shown["keep"] = spec.keep
+        shown["keep"] = spec.keep or None
     shown.setdefault("world", shown_world(first.world))
     shown |= {"seed": first.seed, "runs": spec.runs, "sweep": sweep}
     kept = {name: value for name, value in shown.items() if value is not None and name not in sweep}
     filled: dict[str, Any] = to_jsonable_python(kept, exclude_none=True)
     return filled
+
+
+def _all_equal(values: list[Any]) -> bool:
+    return bool(values) and values.count(values[0]) == len(values)
 
 
 def _sizes(spec: Experiment, layouts: Sequence[Layout], variants: list[Variant]) -> list[Size]:
@@ -186,3 +190,5 @@ def _check_variant(variant: Variant, layouts: Sequence[Layout], size: Size) -> N
             raise Refusal(refusal.code, refusal.detail, "policy") from None
     elif policy == "optimal" and variant.gamma == 1:
         check_optimum(variant.worlds(layouts)[0], variant.gamma)
+    if variant.features and variant.settings.get("behavior"):
+        variant.shared_arrays(variant.worlds(layouts)[0])  # This checks that it covers the policy.

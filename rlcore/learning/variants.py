@@ -17,6 +17,7 @@ from pydantic_core import to_jsonable_python
 from rlcore.algorithms.parts.fixed_policies import probabilities_of
 from rlcore.algorithms.parts.produces import Produces
 from rlcore.arrays import Bools, Longs
+from rlcore.learning.features import VariantFeatures, sampling_arrays, with_features
 from rlcore.learning.kept import checked_keep
 from rlcore.learning.layout_numbers import (
     LAYOUT_NUMBERS,
@@ -28,7 +29,7 @@ from rlcore.learning.registry import Algorithm, Algorithms, validator
 from rlcore.learning.spec import Experiment, job_parameters, metrics_of
 from rlcore.refusal import Refusal, quoted
 from rlcore.statistics.metrics import METRICS, Metric
-from rlcore.statistics.outputs import Arrays, Outputs
+from rlcore.statistics.outputs import WEIGHTS, Arrays, Outputs, estimates_by_output
 from rlcore.worlds.compiler import World, compile_layout
 from rlcore.worlds.families.numbered import checked_world
 from rlcore.worlds.layout import Layout
@@ -54,6 +55,7 @@ class Variant:
     change_steps: tuple[int, ...]  # After how many steps each further layout takes over.
     metrics: tuple[str, ...]
     kept: tuple[str, ...]  # The learner's tables that are stored.
+    features: VariantFeatures | None  # For a linear learner.
     seed: int
     runs: int
 
@@ -109,9 +111,20 @@ class Variant:
 
     def shared_arrays(self, world: World) -> dict[str, NDArray[Any]]:
         """What all the runs read besides the world itself, given the world that they begin in."""
-        if self.produces.policy != "given":
-            return {}
-        return {"pi": probabilities_of(self.settings["policy"], world, self.gamma)}
+        shared = self.features.shared_arrays() if self.features else {}
+        if self.produces.policy == "given":
+            shared["pi"] = probabilities_of(self.settings["policy"], world, self.gamma)
+            if self.features:
+                shared |= sampling_arrays(self.settings, shared["pi"], world, self.gamma)
+        return shared
+
+    def with_estimates(self, arrays: Arrays) -> Arrays:
+        """Stored outputs, with the Q-tables or the values that a linear learner's weights give."""
+        if not self.features or WEIGHTS not in arrays:
+            return arrays
+        others = {name: array for name, array in arrays.items() if name != WEIGHTS}
+        names = estimates_by_output(self.produces)
+        return others | {name: self.features.estimates(arrays[WEIGHTS]) for name in names}
 
     def by_world(
         self, worlds: Sequence[World], steps: Longs, arrays: Arrays, shared: Arrays
@@ -121,7 +134,7 @@ class Variant:
         Each item says which rows it holds. Where worlds lie side by side, the rows take them in
         turn, and are joined into rows that cover the whole table.
         """
-        phases = np.searchsorted(self.change_steps, steps)
+        phases, arrays = np.searchsorted(self.change_steps, steps), self.with_estimates(arrays)
         for phase, world in enumerate(worlds):
             if (chosen := phases == phase).any():
                 rows = slice(None) if chosen.all() else chosen  # A slice makes no copy.
@@ -207,9 +220,17 @@ def _variant(
         if name in algorithm.defaults
     }
     planner, wanted = algorithm.planner, {*fields["metrics"], *algorithm.produces.metrics}
+    settings, features = algorithm.defaults | checked, None
+    kept, max_steps = (
+        {*fields["kept tables"]},
+        fields["max_steps"] or layout.step_cap or FALLBACK_CAP,
+    )
+    if algorithm.produces.linear:
+        settings, features = with_features(algorithm, settings, layout, fields["gamma"], max_steps)
+        kept.add("weights")
     return Variant(
         algorithm=algorithm,
-        settings=algorithm.defaults | checked,
+        settings=settings,
         params=to_jsonable_python(
             {name: checked.get(name, value) for name, value in swept.items()}, exclude_none=True
         ),
@@ -217,13 +238,14 @@ def _variant(
         world=worlds.world,
         family=family,
         gamma=fields["gamma"],
-        max_steps=fields["max_steps"] or layout.step_cap or FALLBACK_CAP,
+        max_steps=max_steps,
         length=0 if planner else fields["total_steps"] or fields["episodes"],
         by_steps=not planner and fields["total_steps"] is not None,
         snapshot_every=fields["snapshot_every"],
         change_steps=() if planner else tuple(change.after_steps for change in fields["changes"]),
         metrics=tuple(metric for metric in metrics_of(algorithm) if metric in wanted),
-        kept=tuple(table for table in algorithm.tables if table in fields["kept tables"]),
+        kept=tuple(table for table in algorithm.tables if table in kept),
+        features=features,
         seed=fields["seed"],
         runs=1 if planner and not family else fields["runs"],
     )

@@ -28,4 +28,4 @@ class Produces:
     metrics: tuple[str, ...] = ()
     """The metrics that are measured even if the job does not ask for them."""
     linear: bool = False
-    """Whether it learns `weights` on features. Its estimates are then w·x(s), and are not stored."""
+    """Whether it learns `weights` on features. Its estimates w·x(s) are then not stored."""

@@ -20,7 +20,7 @@ from rlcore.learning.lockstep.episode_log import EpisodeLog
 from rlcore.learning.lockstep.errors import LearnerError, explained
 from rlcore.learning.lockstep.plain_runs import plain_runs
 from rlcore.learning.lockstep.run_state import WIDEST_ROW
-from rlcore.learning.lockstep.sizes import LOGGED, Sizes, aligned_zeros
+from rlcore.learning.lockstep.sizes import LOGGED, Sizes, aligned_zeros, estimate_bytes
 from rlcore.learning.lockstep.step_table import step_table_of
 from rlcore.learning.lockstep.stops import Copies, Stops
 from rlcore.learning.records import Checkpoint
@@ -128,7 +128,8 @@ class Group:
         columns = columns_of(self.code).count
         words = max((each.stop for each in self._copied.values()), default=0)
         policy = (n_states * variant.algorithm.has_policy, n_actions)
-        sizes = before @ (8 * columns, 8 * (words + math.prod(policy)))
+        estimates = estimate_bytes(variant, n_states, n_actions)
+        sizes = before @ (8 * columns, 8 * (words + math.prod(policy)) + estimates)
         count = max(bisect_right(sizes, sizes[0] + _COPIED_BYTES) - 1, 1)
         if variant.change_steps and not variant.by_steps:
             count = 1  # On the way to any episode, some runs may be in each of the worlds.

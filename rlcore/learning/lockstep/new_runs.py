@@ -46,6 +46,8 @@ def new_group(
         "loop.by_action": code.produces.policy != "given",
         "loop.alpha_power": alpha.power if isinstance(alpha, ByVisits) else 0,
     }
+    if variant.features:
+        values["n_features"] = variant.features.counts.n_features
     columns = columns_of(code)
     cells = np.zeros((count, columns.count))
     variables = by_name(cells, code)

@@ -67,6 +67,7 @@ def settings_of(variant: Variant) -> dict[str, Any]:
 def sizes_of(variant: Variant, n_states: int, n_actions: int) -> Sizes:
     # This is what a `Table` may compute its size from.
     run = SimpleNamespace(**settings_of(variant), n_states=n_states, n_actions=n_actions)
+    vars(run).update(variant.features.counts._asdict() if variant.features else {})
     declared = columns_of(variant.algorithm.code).tables
     copied = [*variant.algorithm.estimate_tables, *variant.kept]
     tables, whole, busy = {}, 0, 1
@@ -75,7 +76,7 @@ def sizes_of(variant: Variant, n_states: int, n_actions: int) -> Sizes:
         size = math.prod(shape) * np.dtype(declared[name].dtype).itemsize
         tables[name] = PlacedTable(declared[name], shape, whole // 8, (whole + size + 7) // 8)
         whole += size + -size % _CACHE_LINE
-        busy += size * (shape[0] == n_states)
+        busy += size * (shape[0] == n_states or (bool(variant.features) and name == "weights"))
 
     per_step = int(variant.algorithm.code.updates_per_step(run))
     episode = 1 if variant.by_steps else min(variant.max_steps, max(n_states, 20))
@@ -84,13 +85,19 @@ def sizes_of(variant: Variant, n_states: int, n_actions: int) -> Sizes:
     if variant.family and (n_states > SMALL_WORLD or variant.produces.policy == "given"):
         return Sizes(tables, copied, whole, per_step, updates, lanes=1, group_runs=1)
     own_world = _OUTCOME_BYTES * count_outcomes(variant.family) if variant.family else 0
-    lanes = min(LANES, _CACHE_BYTES // (busy + own_world), _MOST_BYTES // max(whole, 1))
+    most = _MOST_BYTES // max(whole + estimate_bytes(variant, n_states, n_actions), 1)
+    lanes = min(LANES, _CACHE_BYTES // (busy + own_world), most)
     # A vector holds eight numbers. Fewer runs than that are faster one after another.
     lanes = 1 if min(lanes, variant.runs) < 8 else lanes - lanes % 8
     fit = 2 * _CACHE_BYTES // max(whole + own_world, 1)
-    room = min(fit, LOGGED // variant.length, _GROUP_UPDATES // updates)
+    room = min(fit, most, LOGGED // variant.length, _GROUP_UPDATES // updates)
     turns = max(1, min(room, _MOST_RUNS) // lanes)
     return Sizes(tables, copied, whole, per_step, updates, lanes, turns * lanes)
+
+
+def estimate_bytes(variant: Variant, n_states: int, n_actions: int) -> int:
+    """The room that a copy of a run needs once its weights have been turned into estimates."""
+    return 8 * n_states * n_actions if variant.features else 0
 
 
 def aligned_zeros(rows: int, words: int, dtype: Any) -> NDArray[Any]:

@@ -121,7 +121,9 @@ def run_policy(
     prefix, row, record = _locate(variant, read, run, at)
     arrays = {name: _row(read, prefix + name, row)[None] for name in output_names(variant.produces)}
     world, shared = worlds[variant.phase(record["steps"])], variant.shared_arrays(worlds[0])
-    outputs = Outputs(variant.produces, world, variant.gamma, variant.with_estimates(arrays), shared)
+    outputs = Outputs(
+        variant.produces, world, variant.gamma, variant.with_estimates(arrays), shared
+    )
     view, grade, final = outputs.view(), record["grade"], not prefix
     if not final and grade["flags"] & Flag.EPISODE_UNKNOWN.value:
         grade = outputs.grades(variant.max_steps)[0]

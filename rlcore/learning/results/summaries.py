@@ -36,12 +36,18 @@ def _notes_on(variant: Variant, results: Records) -> list[str]:
             )
             break
     if variant.produces.policy == "given":  # Its grade says nothing of what was learned.
+        unknown = np.isnan(results["mean_weighted_error"]) & ~diverged
+        if "weighted_errors" in variant.metrics and unknown.any():
+            notes.append(
+                f"`weighted_errors` is null{_among(unknown)}: a visited state has no finite value, "
+                "or counting the visits takes too much work. Lower `gamma` or `max_steps`."
+            )
         return notes
     notes += _on_grades(variant, results["grade"])
     unsettled = ~results["converged"] & ~diverged & ~np.isnan(results["grade"]["optimal_value"])
     if variant.planner:
         notes += _on_planner(variant, results)
-    elif variant.produces.policy == "greedy" and unsettled.any():
+    elif variant.produces.policy == "greedy" and not variant.features and unsettled.any():
         length = "total_steps" if variant.by_steps else "episodes"
         notes.append(
             f"The greedy policy had not converged{_among(unsettled)}. "

@@ -79,9 +79,12 @@ def _find_settling(
 
 
 def have_diverged(variant: Variant, largest_reward: Floats, values: Floats, steps: Longs) -> Bools:
-    """Whether each run holds a value that is a hundred times what its rewards could add up to."""
+    """Whether each run holds a value far beyond what its start and its rewards could add up to."""
     horizon = np.minimum(steps, np.inf if variant.gamma == 1 else 1 / (1 - variant.gamma))
     first = variant.settings.get("initial_q", variant.settings.get("initial_v", 0))
+    times = 100
+    if variant.features:
+        first, times = variant.features.largest_estimate(variant.settings["initial_weights"]), 10
     possible = abs(first) + horizon * largest_reward
-    diverged: Bools = ~(np.abs(values).reshape(len(values), -1).max(axis=1) <= 100 * possible)
+    diverged: Bools = ~(np.abs(values).reshape(len(values), -1).max(axis=1) <= times * possible)
     return diverged

@@ -10,6 +10,7 @@ from rlcore.learning.running.convergence import episodes_to_converge, have_diver
 from rlcore.learning.running.episode_bounds import possible_episodes
 from rlcore.learning.running.snapshots import snapshot_rows
 from rlcore.statistics.moments import POINTS
+from rlcore.statistics.outputs import WEIGHTS, Arrays
 from rlcore.worlds.compiler import World
 
 
@@ -33,13 +34,16 @@ def final_chunks(
             results[metric.mean_as] = total / min(variant.length, POINTS)
     if variant.runs > 1 and not variant.family:  # One world's bounds do not hold for the others.
         results["possible"] = possible_episodes(group.worlds, variant.max_steps)
-    if (values := arrays.get("q", arrays.get("values"))) is not None:
+    outputs = variant.with_estimates(arrays)
+    if (values := outputs.get("q", outputs.get("values"))) is not None:
         available = group.shared["available"]
-        values = values[:, available] if "q" in arrays and not available.all() else values
+        values = values[:, available] if "q" in outputs and not available.all() else values
         check_estimates_changed(variant.algorithm, values)
         largest_reward = np.max([_largest_rewards(world) for world in group.worlds], axis=0)
         results["diverged"] = have_diverged(variant, largest_reward, values, runs["steps"])
-    _grade(group, arrays, results)
+    if variant.features:
+        results["diverged"] |= ~np.isfinite(arrays[WEIGHTS].reshape(group.count, -1)).all(axis=1)
+    _grade(group, outputs, results)
 
     chunks = [Chunk(name, first_run, array) for name, array in arrays.items()]
     if first_run == 0 and arrays:
@@ -55,7 +59,7 @@ def _largest_rewards(world: World) -> Floats:
     return np.maximum.reduceat(np.abs(table.reward), firsts) + world.layout.noise
 
 
-def _grade(group: Group, arrays: dict[str, Floats], results: Records) -> None:
+def _grade(group: Group, arrays: Arrays, results: Records) -> None:
     """Fill in each run's grade and convergence, against the world that is in force for it."""
     variant, runs = group.variant, group.variables
     grades, settled = results["grade"], results["episodes_to_converge"]
