@@ -1,6 +1,6 @@
 """Curves as CSV files and as figures, for both sessions and jobs."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, get_type_hints
 
@@ -17,6 +17,7 @@ from rlcore.exact.evaluation.best_return import best_return
 from rlcore.exact.evaluation.grading import grade_actions, grade_random
 from rlcore.exact.evaluation.regrets import why_no_optimum
 from rlcore.exact.solver.optimum import solve
+from rlcore.learning.results.fit_lines import FitLines
 from rlcore.pictures.lines import line_style
 from rlcore.pictures.scale import Series
 from rlcore.refusal import Refusal, quoted
@@ -83,6 +84,10 @@ class CurveAxes(Axes):
     """The best policy's exact mean; `null` where it is unknown or differs between the curves."""
     baseline: float | None
     """The same, for the random policy."""
+    best_fit: float | None
+    """For `weighted_errors`: the least error that the features allow, if the curves share it."""
+    fixed_point: float | None
+    """The same, for the error at which TD(0) settles. `null` if it does not settle."""
 
 
 @dataclass(frozen=True)
@@ -113,10 +118,12 @@ def draw_curves(
     query: CurveFields,
     title: str,
     rules: tuple[Layout, int] | None,
+    fits: Callable[[], FitLines] = FitLines,
 ) -> bytes:
     """A figure of labelled curves or, as JSON, its `CurveAxes`.
 
-    `rules` is the layout and the step cap that all the curves share. It gives the reference lines.
+    `rules` is the layout and the step cap that all the curves share. It gives the reference lines,
+    except those of `weighted_errors`, which `fits` gives.
     """
     columns = columns_of([curve for _, curve in curves])
     column = chosen_column(query.column, columns)
@@ -129,9 +136,14 @@ def draw_curves(
     # Errors that run away leave the chart. If they all do, they are shown on a log scale.
     steady = steady_curves(series) if column.endswith("errors") else series
     log = planned or (bool(series) and not steady)
-    axes = levels | fitted(
-        series, query, series if query.log else steady or series, log=log, **levels
-    )
+    fit = fits() if column == "weighted_errors" and shown else FitLines()
+    in_view = levels
+    if fit.best is not None and not (
+        log or query.log
+    ):  # An error of 0 has no place on a log scale.
+        in_view = {"baseline": fit.fixed_point, "optimum": fit.best}
+    axes = levels | {"best_fit": fit.best, "fixed_point": fit.fixed_point}
+    axes |= fitted(series, query, series if query.log else steady or series, log=log, **in_view)
     axes["x_label"] = "iteration" if planned else _unit_of(curve for _, curve in curves)
     axes["y_label"] = quantity_of(column, [curve for _, curve in curves])
     if format == "json":

@@ -8,17 +8,27 @@ from numpy.typing import NDArray
 
 from rlcore.learning.registry import DEFAULT_ALGORITHM, built_in_algorithms
 from rlcore.view import to_json
+from rlcore.worlds.features.kinds import KINDS, in_words, read_features
 
 Params = Mapping[str, Any]  # A variant's swept values, as JSON.
 
-_SYMBOLS = {"alpha": "α", "epsilon": "ε", "gamma": "γ", "trace_decay": "λ", "theta": "θ"}
+_SYMBOLS = {
+    "alpha": "α",
+    "epsilon": "ε",
+    "gamma": "γ",
+    "trace_decay": "λ",
+    "theta": "θ",
+    "beta": "β",
+}
 
 
 def variant_label(params: Params, algorithm: str = "") -> str:
     """Such as "sarsa, α 0.5". If nothing is swept, the label is `algorithm`."""
     parts = [params["algorithm"]] if "algorithm" in params else []
     others = ((name, value) for name, value in params.items() if name != "algorithm")
-    parts += [f"{symbol_of(name)} {value_label(value)}" for name, value in others]
+    for name, value in others:
+        names_itself = name == "features" and isinstance(value, dict)
+        parts.append(("" if names_itself else f"{symbol_of(name)} ") + value_label(value))
     return ", ".join(parts) or algorithm
 
 
@@ -50,6 +60,8 @@ def value_label(value: Any) -> str:
         return " ".join(words)
     if isinstance(value, dict) and value.get("kind") == "visits":
         return "1/N" if value["power"] == 1 else f"1/N^{value_label(value['power'])}"
+    if isinstance(value, dict) and value.get("kind") in KINDS:
+        return in_words(read_features(value))
     if isinstance(value, dict):
         return " ".join(f"{name} {value_label(each)}" for name, each in value.items())
     if isinstance(value, float):  # A typed value is shown in full, and a computed one is rounded.

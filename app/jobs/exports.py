@@ -73,14 +73,13 @@ def _all_q_file(job: Results) -> Iterator[bytes]:
             for _, first, tables in job.reader(number)(name, 0, variant.runs):
                 kept = tables[np.isin(first + np.arange(len(tables)), runs)]
                 written += len(kept)
-                lacking = [(0, shape[0] - kept.shape[1]), (0, shape[1] - kept.shape[2])]
-                if kept.shape[1:] == shape:
-                    if variant.features:  # A Q-table is far larger than its weights.
-                    yield from (variant.features.estimates(own[None]).tobytes() for own in kept)
-                else:
+                if not variant.features and kept.shape[1:] == shape:
                     yield kept.tobytes()
-                else:  # One at a time, because the largest table may be far larger.
-                    yield from (np.pad(q, lacking, constant_values=np.nan).tobytes() for q in kept)
+                    continue
+                for own in kept:  # One at a time, because the tables that are sent are far larger.
+                    q = variant.features.estimates(own[None])[0] if variant.features else own
+                    lacking = [(0, shape[0] - q.shape[0]), (0, shape[1] - q.shape[1])]
+                    yield np.pad(q, lacking, constant_values=np.nan).tobytes()
             check_whole(written, len(runs))
 
     return chunks()

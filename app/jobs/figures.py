@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Literal
 
 import orjson
@@ -24,6 +25,7 @@ from app.http.openapi import schemas
 from app.jobs import store
 from app.jobs.reading import Results
 from app.jobs.results import AnyIndex, Index, Job
+from rlcore.learning.results.fit_lines import fit_lines
 from rlcore.learning.variants import Variant
 from rlcore.refusal import Refusal
 from rlcore.statistics.metrics import METRICS, Metric
@@ -86,7 +88,8 @@ def _curves(
         rules = (layout, first.max_steps)
     labelled = [(job.label(number), curve) for number, curve in curves.items()]
     query = replace(query, column=query.column or usual_column(variants.values()))
-    return draw_curves(labelled, format, query, _title(job), rules)
+    fits = partial(fit_lines, [*variants.values()], job.stored.layout)
+    return draw_curves(labelled, format, query, _title(job), rules, fits)
 
 
 @router.get("/curve.{format}", **schemas(CURVE_FORMATS))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from gridlab.cli import algorithm_wording, job_wording
+from gridlab.cli.features import FeaturesOption, features_of
 from gridlab.cli.options import (
     Gamma,
     LayoutId,
@@ -80,6 +81,7 @@ def train(
     total_steps: Annotated[int | None, typer.Option(help="Instead of --episodes.")] = None,
     alpha: Annotated[str | None, typer.Option(help=f"{_RATE} Or visits[:POWER].")] = None,
     epsilon: Annotated[str | None, typer.Option(help=_RATE)] = None,
+    features: FeaturesOption = None,
     gamma: Gamma = None,
     max_steps: MaxSteps = None,
     seed: Annotated[int | None, typer.Option(help="By default, a random one.")] = None,
@@ -116,6 +118,7 @@ def train(
         "total_steps": total_steps,
         "alpha": alpha and value_of(alpha),
         "epsilon": epsilon and value_of(epsilon),
+        "features": features and features_of(features),
         "gamma": gamma,
         "max_steps": max_steps,
         "seed": seed,

@@ -43,6 +43,8 @@ def curve_figure(
     y_label: str,
     baseline: float | None = None,
     optimum: float | None = None,
+    best_fit: float | None = None,
+    fixed_point: float | None = None,
     max_steps: int = 0,
     styles: Sequence[Style] = (),
     log: bool = False,
@@ -52,13 +54,15 @@ def curve_figure(
     ymax: float | None = None,
     format: Format,
 ) -> bytes:
-    """The series in one plot, with reference lines for the random policy and the optimum."""
+    """The series in one plot, with a reference line for each level that is given."""
     limits = y_range(series, baseline=baseline, optimum=optimum, log=log, ymin=ymin, ymax=ymax)
     axes = _plot_axes(title, x_label, y_label, limits, log)
     axes.margins(x=0.015)
     random = f"random policy, cap {max_steps:,}" if max_steps else "random policy"
     references = _draw_reference(axes, "optimum", optimum, INK, (6, 3))
     references += _draw_reference(axes, random, baseline, FAINT, (1.5, 2))
+    references += _draw_reference(axes, "TD's fixed point", fixed_point, FAINT, (1.5, 2))
+    references += _draw_reference(axes, "best fit", best_fit, INK, (6, 3))
     styles = styles or [line_style(index) for index in range(len(series))]
     legend, notes = _draw_series(axes, series, styles, (xmin, xmax), dots=False)
     _limit_x(axes, xmin, xmax)

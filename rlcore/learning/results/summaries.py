@@ -18,15 +18,10 @@ def summarize(variant: Variant, results: Records, has_goals: bool) -> Summary:
 
 
 def _notes_on(variant: Variant, results: Records) -> list[str]:
-    notes, traces = [], variant.uses("traces")
+    notes = []
     if (diverged := results["diverged"]).any():
         notes.append(
-            f"The estimates diverged{_among(diverged)}, and mean nothing. "
-            + (
-                "Lower `alpha` or `trace_decay`, or use replacing traces."
-                if traces
-                else "Lower `alpha`."
-            )
+            f"The estimates diverged{_among(diverged)}, and mean nothing. {_remedy(variant)}"
         )
     for steps in variant.change_steps:
         if (short := results["steps"] <= steps).any():
@@ -54,6 +49,19 @@ def _notes_on(variant: Variant, results: Records) -> list[str]:
             f"More `{length}`, or an `alpha` that falls, may settle it."
         )
     return notes
+
+
+def _remedy(variant: Variant) -> str:
+    """What may keep a variant's runs from diverging."""
+    if variant.uses("traces"):
+        return "Lower `alpha` or `trace_decay`, or use replacing traces."
+    if variant.features and not variant.uses("alpha"):
+        return "Raise `regularization`, or take more steps."
+    if variant.features and variant.settings.get("behavior"):
+        return (
+            "Lower `alpha`. Off-policy, TD may diverge with any; a projection's `stable` says so."
+        )
+    return "Lower `alpha`."
 
 
 def _among(flags: Bools) -> str:

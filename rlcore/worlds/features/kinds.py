@@ -118,7 +118,7 @@ def in_words(features: AnyFeatures) -> str:
     elif isinstance(features, Tiles):
         words = f"{_counted(features.tilings, 'tiling')} of {_counted(features.bins, 'bin')}"
     else:
-        words = f"groups of {_counted(features.bins, 'bin')}"
+        words = f"groups ({_counted(features.bins, 'bin')})"
     return f"{words} on {' and '.join(features.of)}" if features.of else words
 
 
