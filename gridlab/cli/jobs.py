@@ -134,6 +134,8 @@ def train(
         spec["alpha"] = step_size_of(spec["alpha"])
     if sweep and "alpha" in spec["sweep"]:
         spec["sweep"]["alpha"] = list(map(step_size_of, spec["sweep"]["alpha"]))
+    if sweep and "features" in spec["sweep"]:
+        spec["sweep"]["features"] = list(map(features_of, spec["sweep"]["features"]))
     _show(terminal, terminal.client.train(**spec) if wait else terminal.client.submit(**spec))
 
 

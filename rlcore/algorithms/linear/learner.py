@@ -20,17 +20,14 @@ class WeightsPerAction(GradientAgent):
     """An agent with a weight vector `weights[a]` for each action."""
 
     weights: Annotated[Floats, Table(shape=("actions", "features"), start="initial_weights")]
-    __row: OneRow
 
-    def action_values(self, s: int) -> Floats:
-        """w[a]·x(s) for each action, or −∞ if it is not available. The next call overwrites it."""
-        row = self.__row
+    def action_values(self, s: int, row: Floats) -> None:
+        """Write w[a]·x(s) for each action into `row`, with −∞ for one that is not available."""
         for a in range(self.n_actions):
             value = self.dot(self.weights[a], s)
             # Even a run that has diverged to NaN must go on choosing available actions.
             value = value if abs(value) < _DIVERGED else -_DIVERGED
             row[a] = value if self.available[s, a] else -math.inf
-        return row
 
 
 class LinearLearner(WeightsPerAction):
@@ -44,6 +41,7 @@ class LinearLearner(WeightsPerAction):
     epsilon: ExplorationRate = Schedule(start=1.0, end=0.05, fraction=0.8)  # type: ignore[assignment]
     """The chance ε of a random action: a number, or a schedule."""
 
+    __row: OneRow
     __loop: Loop
 
     def q(self, s: int, a: int) -> float:
@@ -52,11 +50,13 @@ class LinearLearner(WeightsPerAction):
 
     def max_q(self, s: int) -> float:
         """max q̂(s,·)"""
-        return largest(self.action_values(s))
+        self.action_values(s, self.__row)
+        return largest(self.__row)
 
     def greedy_action(self, s: int) -> int:
         """The lowest-numbered action with the largest estimate. Grading uses this action."""
-        return first_best(self.action_values(s))
+        self.action_values(s, self.__row)
+        return first_best(self.__row)
 
     def move_toward(self, s: int, a: int, target: float) -> None:
         """w[a] ← w[a] + α [target − q̂(s,a)] x(s)    (equation 10.1)"""
@@ -66,4 +66,5 @@ class LinearLearner(WeightsPerAction):
         coin, choice = self.random_halves()
         if comes_true(self.epsilon, coin):
             return self.__loop.any_action(s, choice)
-        return random_best(self.action_values(s), choice)
+        self.action_values(s, self.__row)
+        return random_best(self.__row, choice)

@@ -32,12 +32,17 @@ class LinearPolicyGradient(WeightsPerAction):
         alpha = 1 / (run.largest_square * max(10, run.largest_return))
         return {"alpha": alpha, "critic_alpha": 0.1 / run.largest_square}
 
+    def action_probabilities(self, s: int, row: Floats) -> None:
+        """Write π(·|s) into `row`."""
+        self.action_values(s, row)
+        softmax(row, 1.0, row)
+
     def act(self, s: int) -> int:
-        softmax(self.action_values(s), 1.0, self.pi)
+        self.action_probabilities(s, self.pi)
         return self.draw_from(self.pi)
 
     def final_policy(self, s: int, probabilities: Floats) -> None:
-        softmax(self.action_values(s), 1.0, probabilities)
+        self.action_probabilities(s, probabilities)
 
     def v(self, s: int) -> float:
         """v̂(s) = w·x(s)"""
@@ -48,7 +53,7 @@ class LinearPolicyGradient(WeightsPerAction):
 
         The gradient is [1 − π(a|s)] x(s) for the action a, and −π(b|s) x(s) for every other b.
         """
-        softmax(self.action_values(s), 1.0, self.pi)
+        self.action_probabilities(s, self.pi)
         for b in range(self.n_actions):
             self.add(self.weights[b], s, self.alpha * weight * ((b == a) - self.pi[b]))
 
