@@ -53,6 +53,11 @@ _MEAN_ERROR = Statistic(
     "Mean error",
     "The root mean square error of the estimated values, averaged over the whole run.",
 )
+_MEAN_WEIGHTED_ERROR = Statistic(
+    "mean_weighted_error",
+    "Mean √VE",
+    "The same error, in which each state counts by how often it is visited.",
+)
 
 
 def statistics_of(variants: Collection[Variant], has_goals: bool) -> list[Statistic]:
@@ -67,8 +72,11 @@ def statistics_of(variants: Collection[Variant], has_goals: bool) -> list[Statis
         _SUCCESS: controls and has_goals,
         _GAP: controls,
         _OPTIMAL: controls,
-        _CONVERGES: "greedy" in policies,
+        _CONVERGES: any(
+            each.produces.policy == "greedy" and not each.features for each in variants
+        ),
         _MEAN_ERROR: any("errors" in variant.metrics for variant in variants),
+        _MEAN_WEIGHTED_ERROR: any("weighted_errors" in variant.metrics for variant in variants),
     }
     return [statistic for statistic, holds in applies.items() if holds]
 

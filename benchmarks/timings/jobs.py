@@ -36,7 +36,11 @@ def _rates(use: Interfaces, layouts: list[str]) -> Iterator[list[str]]:
         job = train(use.api, layout=layout, total_steps=STEPS, seed=1, **spec)
         return rate(job["steps"] / (time.perf_counter() - began))
 
-    for name in (each["name"] for each in use.client.algorithms() if each["kind"] != "planner"):
+    for each in use.client.algorithms():
+        is_linear = any(parameter["name"] == "features" for parameter in each["parameters"])
+        if each["kind"] == "planner" or is_linear:  # The part `linear` times those with features.
+            continue
+        name = each["name"]
         rate_of(layouts[0], algorithm=name)  # This loads the learner's kernel, or compiles it.
         yield [f"`{name}`", *(rate_of(layout, algorithm=name) for layout in layouts)]
     for metric in ("regrets", "gaps", "errors"):

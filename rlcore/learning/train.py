@@ -143,9 +143,12 @@ def train(
 def warm_up(*names: str) -> None:
     """Compile these algorithms, and all that their results need."""
     for name in names:
-        many = 1 if built_in_algorithms()[name].planner else 8
+        algorithm = built_in_algorithms()[name]
+        many, fields = 1 if algorithm.planner else 8, dict[str, Any](algorithm=name, seed=0)
+        if algorithm.produces.linear:
+            fields |= {"features": {"kind": "groups", "bins": 5}, "episodes": 10}
         # A single run uses separate compiled code, and so does grading at γ = 1.
         for gamma, runs in ((0.9, 1), (1, many)):
-            [trained] = train("slippery-5x5", algorithm=name, gamma=gamma, runs=runs, seed=0)
+            [trained] = train("slippery-5x5", gamma=gamma, runs=runs, **fields)
             trained.policy()
             trained.curve()

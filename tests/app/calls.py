@@ -21,6 +21,8 @@ CHANGING["changes"] = [
 # Each run has its own world, of two sizes, and noisy rewards.
 FAMILY = {"layout": "random-maze", "episodes": 1500, "runs": 20, "seed": 6}
 FAMILY |= {"metrics": ["optimal_actions"], "sweep": {"size": [5, 12], "reward_noise": 0.1}}
+LINEAR = {"layout": "key-and-door", "algorithm": "true_online_sarsa_lambda", "seed": 7, "runs": 20}
+LINEAR |= {"episodes": 500, "features": {"kind": "tiles", "tilings": 4, "bins": 3}}
 
 # Playing 190 million steps takes seconds, however fast exact grading is.
 OPEN_ROOM = {"grid": ["S" * 40] * 40, "slip": 0.2}

@@ -16,6 +16,7 @@ from rlcore.worlds.catalogue import catalogue
 from tests.app.calls import (
     CHANGING,
     FAMILY,
+    LINEAR,
     cpu_seconds,
     everything,
     ok,
@@ -46,13 +47,13 @@ def test_jobs_outlast_a_worker_and_the_scheduler_and_give_the_same_bits(tmp_path
     workers = [dask(*worker, "--preload", SLOW_TASKS) for _ in range(2)]
     with Server(tmp_path, processes=1, scheduler=address) as server:
         own = server.client()
-        jobs = {start_job(own, **spec): spec for spec in (SWEEP, CHANGING, FAMILY)}
+        jobs = {start_job(own, **spec): spec for spec in (SWEEP, CHANGING, FAMILY, LINEAR)}
         wait_for_progress(own, jobs)
         workers[0].kill()
         wait_for_progress(own, jobs)
         scheduler.kill()
         eventually(lambda: own.get(f"{server.url}/health").status_code == 503)
-        assert [ok(own.get(job))["status"] for job in jobs] == ["running"] * 2
+        assert [ok(own.get(job))["status"] for job in jobs] == ["running"] * len(jobs)
         dask("scheduler", "--port", str(port))
         dask(*worker)  # A Dask worker ends when it loses its scheduler.
         for job, spec in jobs.items():

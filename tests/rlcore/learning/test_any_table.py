@@ -66,6 +66,13 @@ def test_results_are_whole_and_finite(layout, algorithm, data):
         del fields["episodes"]
     if fields.get("exploration", "epsilon_greedy") != "epsilon_greedy":
         del fields["epsilon"]
+    is_linear = ALGORITHMS[algorithm].produces.linear
+    if is_linear:
+        row = st.lists(st.sampled_from([0, 0, 1, -3, 1e12]), min_size=3, max_size=3)
+        rows = [data.draw(row) for _ in range(layout.n_states)]
+        fields["features"] = {"kind": "matrix", "rows": rows}
+        if isinstance(fields.get("alpha"), dict) and fields["alpha"]["kind"] == "visits":
+            del fields["alpha"]
     runs = 1 if described.kind == "planner" else 2
     fields |= {"runs": runs, "seed": 0, "budget": 50, "metrics": described.metrics}
     [trained] = train(layout, algorithm=algorithm, **fields)
@@ -77,8 +84,9 @@ def test_results_are_whole_and_finite(layout, algorithm, data):
         assert lengths.sum() <= steps == (fields["total_steps"] or lengths.sum())
     if trained.variant.produces.policy == "greedy":
         available = trained.world.table.available
-        assert np.isfinite(trained.q(1)[available]).all()
-        assert (trained.q(1)[~available] == -np.inf).all()
-        assert (
-            fields.get("traces", "replacing") != "replacing" or not trained.summary().diverged_runs
+        assert np.isfinite(trained.q(1)[available]).all() or (
+            is_linear and trained.policy(1).diverged
         )
+        assert (trained.q(1)[~available] == -np.inf).all()
+        may_diverge = is_linear or fields.get("traces", "replacing") != "replacing"
+        assert may_diverge or not trained.summary().diverged_runs

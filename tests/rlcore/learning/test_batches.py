@@ -22,7 +22,8 @@ from rlcore.worlds.layout import Layout
 ALGORITHMS = built_in_algorithms()
 LEARNERS = [name for name, entry in ALGORITHMS.items() if entry.kind != "planner"]
 MEASURED = ["final_return", "mean_return", "mean_error", "episodes_to_converge", "steps"]
-TWO_STARTS = Layout(grid=["S..G", ".#.X", "S.C."], slip=0.2, max_steps=15)
+TILES = {"kind": "tiles", "tilings": 3, "bins": 2}
+TWO_STARTS = Layout(grid=["S..G", ".#.X", "S.C."], slip=0.2, max_steps=15, features=TILES)
 
 
 MOVED_WALL = Layout(grid=["..#G", "S..X", "#.C."], slip=0.2, max_steps=15)
@@ -56,7 +57,7 @@ def slices(layout, budget, **fields):
 
 
 @pytest.mark.parametrize(
-    "algorithm", ["sarsa_lambda", "dyna_q_plus", "n_step_td", "actor_critic", "random"]
+    "algorithm", ["sarsa_lambda", "dyna_q_plus", "n_step_td", "actor_critic", "random", "tdc"]
 )
 @pytest.mark.parametrize("length", [{"episodes": 30}, {"total_steps": 150}])
 def test_slices_and_plain_python_change_no_bit_with_changes_or_metrics(algorithm, length):

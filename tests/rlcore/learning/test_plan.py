@@ -19,6 +19,10 @@ ALGORITHMS = built_in_algorithms()
 JobSpec = job_spec(ALGORITHMS)
 
 
+def layout_for(algorithm):
+    return "short-corridor" if ALGORITHMS[algorithm].produces.linear else "trap-4x3"
+
+
 def plan(layout="cliff-walking", **fields):
     return plan_job(JobSpec(layout=layout, **fields), [catalogue()[layout]], ALGORITHMS, 1000)
 
@@ -50,7 +54,7 @@ def test_training_always_has_a_cap_and_zero_is_a_seed():
     "fields",
     [
         *JobSpec.model_json_schema()["examples"],
-        *({"algorithm": algorithm.name} for algorithm in describe_algorithms(ALGORITHMS)),
+        *({"algorithm": name, "layout": layout_for(name)} for name in ALGORITHMS),
         {"algorithm": "monte_carlo", "sample_average": True, "name": "mine"},
         {"runs": 3, "sweep": {"algorithm": ["dyna_q", "random", "policy_iteration"], "slip": 0.1}},
         {
@@ -185,7 +189,7 @@ def test_the_descriptions_are_enough_to_build_a_form():
     described = set()
     for algorithm in json.loads(to_json(describe_algorithms(ALGORITHMS))):
         defaults = {each["name"]: each["default_value"] for each in algorithm["parameters"]}
-        plan(algorithm=algorithm["name"], **defaults)
+        plan(layout_for(algorithm["name"]), algorithm=algorithm["name"], **defaults)
         described |= defaults.keys()
         for parameter in algorithm["parameters"]:
             assert parameter["description"]
