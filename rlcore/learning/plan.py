@@ -21,6 +21,7 @@ from rlcore.spec import MAX_SEED
 from rlcore.worlds.changes import check_layouts_match
 from rlcore.worlds.compiler import count_outcomes
 from rlcore.worlds.families.numbered import shown_world
+from rlcore.worlds.features.kinds import GivenFeatures
 from rlcore.worlds.layout import Layout
 
 
@@ -92,6 +93,8 @@ def _filled_in(
         ]
         agreed = name in spec.model_fields_set or (name not in sweep and _all_equal(values))
         shown[name] = values[0] if agreed else None
+    if isinstance(shown.get("features"), GivenFeatures) and "features" not in spec.model_fields_set:
+        del shown["features"]  # The layout's own matrix may be too large for a job's spec.
     shown |= {"changes": spec.changes or None, "metrics": spec.metrics or None}
     if any(variant.kept for variant in variants):
         shown["keep"] = spec.keep or None

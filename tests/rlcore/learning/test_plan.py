@@ -205,6 +205,7 @@ def test_the_descriptions_are_enough_to_build_a_form():
         "sweep",
         "changes",
         "metrics",
+        "keep",
     }
     schemas = {each.name: each.schema for each in describe_algorithms(ALGORITHMS)[0].parameters}
     assert schemas["gamma"] == {"type": "number", "minimum": 0, "maximum": 1}
