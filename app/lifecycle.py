@@ -31,7 +31,9 @@ class Lifecycle:
         self.database, self.workers = services.database, services.workers
         self.people = services.add(People(settings, self.database))
         self.layouts = services.add(Layouts(settings, self.database))
-        self.assignments = services.add(Assignments(settings, self.database, self.layouts))
+        self.assignments = services.add(
+            Assignments(settings, self.database, self.layouts, self.workers)
+        )
         self.sessions = services.add(
             Sessions(settings, self.database, self.layouts, self.workers, self.assignments)
         )

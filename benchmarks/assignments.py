@@ -1,7 +1,8 @@
 """A class of 200 spends its budgets over sockets, and then everyone submits.
 
-Each student is a random agent on `frozen-lake-8x8`, who waits for each response and resets after
-each episode. The budgets are spent in four rounds. Before each round, the same students step plain
+This is done on `frozen-lake-8x8`, and again on a family of slippery 8 × 8 mazes, where each student
+has their own world. Each is a random agent, who waits for each response and resets after each
+episode. The budgets are spent in four rounds. Before each round, the same students step plain
 sessions for four seconds, so that a busy moment slows both kinds alike. Then each submits a random
 Q-table twice: at a random moment within ten seconds, and all at the same moment.
 
@@ -23,6 +24,7 @@ from benchmarks.harness import TOKEN, duration, print_table, rate, subject
 from tests.server import Server
 
 LAYOUT, N_STATES = "frozen-lake-8x8", 64
+FAMILY = {"family": {"kind": "maze", "size": 8}, "slip": 0.2}
 ROUNDS, PLAIN_SECONDS = 4, 4
 _TEXT, _PONG = 0x81, 0x8A  # The first byte of a WebSocket frame.
 
@@ -94,7 +96,7 @@ class Agent(asyncio.Protocol):
 
 
 async def stepping_rates(
-    server: Server, tokens: list[str], id: str, budget: int, errors: Counter[str]
+    server: Server, tokens: list[str], layout: str, id: str, budget: int, errors: Counter[str]
 ) -> tuple[float, float]:
     """The steps a second of plain sessions, and of sessions on the assignment."""
 
@@ -106,7 +108,7 @@ async def stepping_rates(
 
     plain, hidden = [
         [await Agent(Line(server, token)).open(fields) for token in tokens]
-        for fields in ({"layout": LAYOUT}, {"assignment": id})
+        for fields in ({"layout": layout}, {"assignment": id})
     ]
     plain_seconds = hidden_seconds = 0.0
     for number in range(1, ROUNDS + 1):
@@ -141,21 +143,49 @@ async def marking_waits(
     )
 
 
+async def opening_wait(server: Server, tokens: list[str], id: str, errors: Counter[str]) -> float:
+    """How long all wait for a first session, which finds their worlds, if they ask at once."""
+    lines = [await Line(server, token).open() for token in tokens]
+    began = time.perf_counter()
+    asked = (line.ask("POST /v1/sessions", {"assignment": id}) for line in lines)
+    errors["a session"] += sum(status != 201 for status, _ in await asyncio.gather(*asked))
+    return time.perf_counter() - began
+
+
+def measure(
+    server: Server, tokens: list[str], layout: str, budget: int, errors: Counter[str]
+) -> list[str]:
+    teacher, terms = server.client(TOKEN), {"name": "Homework", "step_budget": budget}
+    # A shared twin is what the plain sessions step, because an assignment hides its layout.
+    hidden = teacher.post("/layouts", json={"base": layout}).raise_for_status().json()["id"]
+    id = (
+        teacher.post("/assignments", json=terms | {"layout": hidden})
+        .raise_for_status()
+        .json()["id"]
+    )
+    opening = uvloop.run(opening_wait(server, tokens, id, errors))
+    plain, own = uvloop.run(stepping_rates(server, tokens, layout, id, budget, errors))
+    spread, at_once = (uvloop.run(marking_waits(server, tokens, id, s, errors)) for s in (10, 0))
+    marks = teacher.get(f"/assignments/{id}/marks").json()["students"]
+    worlds = len({str(each["worlds"]) for each in marks})
+    waits = map(duration, (max(spread), max(at_once), opening))
+    return [str(worlds), rate(plain), f"{rate(own)} ({own / plain:.0%})", *waits]
+
+
 def report(budget: int = 100_000) -> None:
     errors = Counter[str]()
     with subject(tokens=True) as (server, _, _):
-        terms = {"name": "Homework", "layout": LAYOUT, "step_budget": budget}
-        id = server.client(TOKEN).post("/assignments", json=terms).raise_for_status().json()["id"]
+        family = server.client(TOKEN).post("/layouts", json=FAMILY | {"shared": True}).json()["id"]
         tokens = [server.join(f"Desk {number + 1}") for number in range(STUDENTS)]
-        plain, hidden = uvloop.run(stepping_rates(server, tokens, id, budget, errors))
-        spread, at_once = (
-            uvloop.run(marking_waits(server, tokens, id, s, errors)) for s in (10, 0)
-        )
-    rows = [
-        [f"Plain sessions, for {ROUNDS * PLAIN_SECONDS} s", rate(plain), ""],
-        [f"Budgets of {budget:,} steps", f"{rate(hidden)} ({hidden / plain:.0%})", "80%"],
-        ["The longest wait for a mark, if all submit within 10 s", duration(max(spread)), "1 s"],
-        ["The same, if all submit at once", duration(max(at_once)), ""],
-    ]
-    print_table([f"{STUDENTS} students", "gridlab", "Target"], rows)
+        columns = [measure(server, tokens, layout, budget, errors) for layout in (LAYOUT, family)]
+    targets = {
+        "Different worlds": "",
+        f"Plain sessions, for {ROUNDS * PLAIN_SECONDS} s": "",
+        f"Budgets of {budget:,} steps": "80%",
+        "The longest wait for a mark, if all submit within 10 s": "1 s",
+        "The same, if all submit at once": "",
+        "The longest wait for a first session, if all ask at once": "",
+    }
+    rows = [list(row) for row in zip(targets, *columns, targets.values(), strict=True)]
+    print_table([f"{STUDENTS} students", "One world", "A family", "Target"], rows)
     print(f"\nErrors: {dict(+errors) or 'none'}.")

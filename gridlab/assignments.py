@@ -9,7 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from gridlab.connection import Fields
 from gridlab.errors import Error, Refused, Unreachable
@@ -24,11 +25,11 @@ _RETRY_SECONDS = (0.5, 2.0)  # The pauses before a submission is sent again.
 
 
 def after_warning(send: Callable[[Fields], Result], fields: Fields) -> Result:
-    """Send a teacher's request. If students could know the world, warn before it takes effect."""
+    """Send a teacher's request. If it may be a slip, warn before it takes effect."""
     try:
-        return send({"allow_known": False, **fields})
+        return send({"ask_first": True, **fields})
     except Refused as refused:
-        if refused.code != "world_known" or "allow_known" in fields:
+        if refused.code != "needs_confirmation" or "ask_first" in fields:
             raise
         warnings.warn(refused.detail, stacklevel=3)
     return send(fields)
@@ -43,6 +44,11 @@ class Assignment(Record):
     def due(self) -> datetime | None:
         return None if self.json["due"] is None else datetime.fromisoformat(self.json["due"])
 
+    def __getattr__(self, name: str) -> Any:
+        if name == "target_policy" and self._is_partial:  # A list leaves a table out.
+            self.refresh()
+        return super().__getattr__(name)
+
     def start_session(self, **fields: Any) -> Session:
         """A session on the hidden world. Each of its steps counts against your budget."""
         return Session.create(self._connection, {"assignment": self.id, **fields})
@@ -53,14 +59,15 @@ class Assignment(Record):
         *,
         actions: ArrayLike | None = None,
         probabilities: ArrayLike | None = None,
+        values: ArrayLike | Mapping[Any, Any] | None = None,
         file: File | None = None,
         form: str | None = None,
     ) -> Response:
-        """Hand in a policy in your own numbering, and get its `score` and your `mark`.
+        """Hand in a policy or `values` in your own numbering, and get its `score` and your `mark`.
 
-        The same policy never costs a second attempt, so it is sent again if no response comes.
+        The same answer never costs a second attempt, so it is sent again if no response comes.
         """
-        given = {"q": q, "actions": actions, "probabilities": probabilities}
+        given = {"q": q, "actions": actions, "probabilities": probabilities, "values": values}
         body, query = policy_request(given, file, form)
         send = partial(self._connection.json, "POST", f"{self._path}/submissions", body, **query)
         for seconds in _RETRY_SECONDS:
@@ -71,7 +78,7 @@ class Assignment(Record):
             return Response(send())
         except Unreachable:
             raise Unreachable(
-                f"{self._connection.url} did not respond, so the policy may not have arrived; "
+                f"{self._connection.url} did not respond, so the answer may not have arrived; "
                 "submit it again, which costs no second attempt if it has"
             ) from None
 
@@ -85,13 +92,19 @@ class Assignment(Record):
         path = f"{self._path}/policy"
         return Policy.fetch(self._connection, path, submission=submission, student=student)
 
+    def coordinates(self) -> dict[str, NDArray[Any]]:
+        """Named numbers for each state, in your own numbering, if the teacher shows them."""
+        found = self._json("coordinates")["coordinates"]
+        return {name: np.array(numbers) for name, numbers in found.items()}
+
     def starter_script(self) -> str:
         return self._read("starter.py").decode()
 
     def change(self, student: str | None = None, **fields: Any) -> Self:
         """For the teacher: change `due`, `step_budget` or `attempts`, for all or for one student.
 
-        The result has the new terms of the class, or of that student.
+        `step_budget="+5000"` adds to the budget. The result has the new terms of the class, or of
+        that student.
         """
         send = partial(self._connection.json, "PATCH", self._path)
         changed = after_warning(send, {"student": student, **fields})

@@ -135,6 +135,8 @@ class Client:
     ) -> Policy:
         """Grade a policy, given in one of five ways. `options` are fields such as `gamma`.
 
+        With `values=`, the result's `prediction` grades your estimates of the policy's values.
+
         `form` says what a `file` holds, if that is ambiguous: q, probabilities or actions.
         """
         path = f"{path_of('layouts', layout_id(self._connection, layout))}/evaluate"
@@ -227,11 +229,13 @@ class Client:
         return Assignment.get(self._connection, id)
 
     def add_assignment(self, name: str, layout: AnyLayout, **fields: Any) -> Assignment:
-        """For the teacher. `fields` are `step_budget`, `attempts`, `points`, `due` and so on."""
+        """For the teacher. `fields` are `kind`, `step_budget`, `due`, `draft` and so on."""
         fields |= {"name": name, "layout": layout_id(self._connection, layout)}
         return after_warning(lambda sent: Assignment.create(self._connection, sent), fields)
 
-    def typical_scores(self, layout: AnyLayout, step_budget: int | None = None) -> Response:
-        """For the teacher: what Q-learning would score on an assignment with this budget."""
-        fields = {"layout": layout_id(self._connection, layout), "step_budget": step_budget}
+    def typical_scores(
+        self, layout: AnyLayout, step_budget: int | None = None, **fields: Any
+    ) -> Response:
+        """For the teacher: what the starter script would score. `fields` are `kind` and so on."""
+        fields |= {"layout": layout_id(self._connection, layout), "step_budget": step_budget}
         return Response(self._connection.json("POST", "/assignments/preview", fields))

@@ -15,6 +15,8 @@ from gridlab.responses import File
 def policy_request(fields: Fields, file: File | None, form: str | None) -> tuple[bytes, Fields]:
     """The body and the query. The server reads a file, so its options go in the query."""
     given = {name: _with_text_keys(value) for name, value in fields.items() if value is not None}
+    if isinstance(values := given.get("values"), dict) and len(given) == 1 and file is None:
+        return encode(values), {"as": "values"}
     if file is not None:
         if others := sorted(given.keys() - {"gamma", "max_steps"}):
             raise Error(f"`{others[0]}` cannot be given together with a file")

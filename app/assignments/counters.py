@@ -13,17 +13,26 @@ _BYTES_EACH = 8
 
 class StepCounters:
     def __init__(self, file: Path, slots: int) -> None:
-        self._file = file
-        file.parent.mkdir(exist_ok=True)
-        with file.open("a+b") as opened:
-            opened.write(bytes(max(0, slots * _BYTES_EACH - file.stat().st_size)))
-            opened.flush()
-            self._mapped = mmap.mmap(opened.fileno(), 0)
-        self.used = memoryview(self._mapped).cast("q")  # The steps used, by each student's slot.
+        self._files = file, file.with_name(f"{file.name}-gains")
+        self._mapped = steps, gains = [_mapped(each, slots) for each in self._files]
+        self.used = memoryview(steps).cast("q")  # The steps used, by each student's slot.
+        self.gains = memoryview(gains).cast("d")  # The regret avoided, in a `regret` assignment.
 
     def delete(self) -> None:
-        """Remove the file. The counts can still be read, by requests that have already begun."""
-        mapped_counts, self.used = self.used, memoryview(bytearray(self.used)).cast("q")
-        mapped_counts.release()
-        self._mapped.close()
-        self._file.unlink(missing_ok=True)
+        """Remove the files. The counts can still be read, by requests that have already begun."""
+        used, gains = self.used, self.gains
+        self.used = memoryview(bytearray(used)).cast("q")
+        self.gains = memoryview(bytearray(gains)).cast("d")
+        used.release()
+        gains.release()
+        for mapped, file in zip(self._mapped, self._files, strict=True):
+            mapped.close()
+            file.unlink(missing_ok=True)
+
+
+def _mapped(file: Path, slots: int) -> mmap.mmap:
+    file.parent.mkdir(exist_ok=True)
+    with file.open("a+b") as opened:
+        opened.write(bytes(max(0, slots * _BYTES_EACH - file.stat().st_size)))
+        opened.flush()
+        return mmap.mmap(opened.fileno(), 0)

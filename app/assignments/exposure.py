@@ -13,7 +13,7 @@ from app.assignments.state import Assignment
 from app.http.context import RequestContext
 from app.layouts.store import Layouts, StoredLayout, reserve_memory
 from app.storage.schema import assignments, layouts
-from rlcore.refusal import Refusal
+from rlcore.refusal import quoted
 from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import Layout
 from rlcore.worlds.tiles import Kind
@@ -22,17 +22,18 @@ REOPENED = (
     "This assignment has been released, so students may have seen the world and can solve it "
     "without learning. Submissions that come after a release are shown as such."
 )
-
-
-def refuse_if_known(notes: list[str]) -> None:
-    if notes:
-        raise Refusal("world_known", " ".join(notes))
+ONE_WORLD = (
+    "All students have the same world, so one who has learned it can pass a route to another. On "
+    "a family, each student has their own world."
+)
 
 
 async def exposure_notes(
     context: RequestContext, stored: StoredLayout, assignment: Assignment | None = None
 ) -> list[str]:
     """The warnings for an assignment on this layout: a given one, or one that is yet to be set."""
+    if stored.layout.family is not None:  # Knowing a family tells nothing of one's own world.
+        return [REOPENED] if assignment is not None and assignment.was_released else []
     every, notes = context.service(Assignments), []
     copies = await _copies(context, stored)
     others = [
@@ -57,15 +58,17 @@ async def exposure_notes(
         copy = readable[0]
         notes.append(
             f"This world is a copy of the {'shared' if copy.owner else 'built-in'} layout "
-            f"{copy.title!r}, which students can read and solve."
+            f"{quoted(copy.title)}, which students can read and solve."
         )
     for other in others:
         if other.released and not every.hiding(other.layout):
-            notes.append(f"Releasing {other.name!r} has shown a copy of this world.")
+            notes.append(f"Releasing {quoted(other.name)} has shown a copy of this world.")
         elif other.was_released:
-            notes.append(f"{other.name!r} was released, so students may have seen this world.")
+            notes.append(f"{quoted(other.name)} was released, so students may know this world.")
         elif other.layout != stored.id:
-            notes.append(f"Releasing {other.name!r} will show a copy of this world.")
+            notes.append(f"Releasing {quoted(other.name)} will show a copy of this world.")
+        if other.target_policy == "optimal" and not other.was_released:
+            notes.append(f"{quoted(other.name)} gives students this world's optimal policy.")
     return notes
 
 
@@ -99,6 +102,8 @@ def _fingerprints_of(layout: Layout) -> set[bytes]:
 
     So it may have other names, symbols, γ or step cap, and a grid other rewards or slip.
     """
+    if layout.family is not None:
+        return set()
     world = compile_layout(layout)
     table = world.table
     found = {

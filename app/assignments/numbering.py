@@ -1,15 +1,14 @@
-"""Each student's own numbering of a world's states and actions."""
+"""Each student's own numbering of states and actions, own worlds, and own random numbers."""
 
 import hashlib
 import hmac
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rlcore.arrays import Floats, Ints
-from rlcore.worlds.compiler import World, compile_layout
-from rlcore.worlds.layout import Layout
-from rlcore.worlds.outcomes import Outcomes
 
 
 @dataclass(frozen=True)
@@ -21,34 +20,46 @@ class Numbering:
         """Put a student's (states, actions) table into the world's order."""
         return rows[self.states][:, self.actions]
 
+    def to_own(self, by_state: NDArray[Any]) -> NDArray[Any]:
+        """Put the world's entries or rows into the student's order of the states."""
+        own = np.empty_like(by_state)
+        own[self.states] = by_state
+        return own
+
 
 def personal_key(secret: bytes, person_id: str) -> bytes:
     """The secret from which one person's numbering and random numbers come."""
     return hmac.digest(secret, person_id.encode(), "sha256")
 
 
-def numbering_of(key: bytes, n_states: int, n_actions: int) -> Numbering:
-    return Numbering(_shuffled(key + b"states", n_states), _shuffled(key + b"actions", n_actions))
+def numbering_of(key: bytes, base_states: int, horizon: int, n_actions: int) -> Numbering:
+    """With a horizon, the states of every step are shuffled alike, and t stays as it is."""
+    steps = base_states * np.arange(horizon or 1, dtype=np.int32)
+    states = (steps[:, None] + _shuffled(key + b"states", 1, base_states)).ravel()
+    return Numbering(states, _shuffled(key + b"actions", 1, n_actions)[0])
 
 
-def _shuffled(key: bytes, count: int) -> Ints:
+def actions_by_state(key: bytes, round: int, base_states: int, n_actions: int) -> Ints:
+    """(base states, actions) the world's action for each of the student's numbers."""
+    return _shuffled(key + b"actions of round %d" % round, base_states, n_actions)
+
+
+def _shuffled(key: bytes, rows: int, count: int) -> Ints:
     """numpy's own shuffles may change between its versions, but a numbering must never change."""
-    draws = np.frombuffer(hashlib.shake_256(key).digest(8 * count), "<u8")
-    return np.argsort(draws, kind="stable").astype(np.int32)
+    draws = np.frombuffer(hashlib.shake_256(key).digest(8 * rows * count), "<u8")
+    return np.argsort(draws.reshape(rows, count), kind="stable").astype(np.int32)
+
+
+def secret_world(key: bytes, index: int) -> int:
+    """The number of one of a person's worlds. It is from 2⁶² to 2⁶³, so it cannot be guessed."""
+    return 2**62 + int.from_bytes(hmac.digest(key, b"world %d" % index, "sha256")) % 2**62
+
+
+def secret_share(key: bytes, episode: int) -> float:
+    """A random number from 0 to 1, which is always the same for one episode of one person."""
+    return int.from_bytes(hmac.digest(key, b"start %d" % episode, "sha256")[:6]) / 2**48
 
 
 def mixed_seed(key: bytes, seed: int) -> int:
     """The seed that is really used, so that a student cannot know the world's random numbers."""
     return int.from_bytes(hmac.digest(key, f"seed {seed}".encode(), "sha256"))
-
-
-def blank_world(n_states: int, n_actions: int) -> World:
-    """A world that has a hidden world's numbers of states and actions, and nothing else of it.
-
-    What a student sends is checked against this one, so no error can describe the hidden world.
-    """
-    size = n_states * n_actions
-    following = np.repeat(np.roll(np.arange(n_states, dtype=np.int32), -1), n_actions)
-    counts = np.ones((n_states, n_actions), np.int64)
-    outcomes = Outcomes(counts, np.ones(size), following, np.zeros(size), np.zeros(size, np.bool_))
-    return compile_layout(Layout(table=outcomes))

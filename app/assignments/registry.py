@@ -10,9 +10,10 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from app.assignments import store
 from app.assignments.counters import StepCounters
+from app.assignments.exercise import OwnWorld
 from app.assignments.marks.scores import score_of
-from app.assignments.specs import AssignmentSpec
 from app.assignments.state import Assignment, Enrolment
+from app.compute.workers import Workers, working_bytes
 from app.http.errors import not_found
 from app.http.listing import AnyRow
 from app.layouts.store import Layouts, StoredLayout
@@ -46,7 +47,10 @@ def _one_at_a_time(change: Change[Parameters, Result]) -> Change[Parameters, Res
 
 
 class Assignments:
-    def __init__(self, settings: Settings, database: Database, layouts: Layouts) -> None:
+    def __init__(
+        self, settings: Settings, database: Database, layouts: Layouts, workers: Workers
+    ) -> None:
+        self._workers = workers
         self._settings = settings
         self._database = database
         self._layouts = layouts
@@ -64,11 +68,15 @@ class Assignments:
             self._keep(row._asdict(), layout, self._counters(row.id))
         for row in enrolments:
             assignment = self.by_id[row.assignment]
-            enrolment = Enrolment(
-                assignment, row.person, row.slot, row.own_terms, row.limits, row.steps
+            saved, worlds = (
+                (row.steps, row.gain),
+                row.worlds and list(map(OwnWorld._make, row.worlds)),
             )
-            assignment.enrolments[row.person] = enrolment
-            assignment.counters.used[row.slot] = max(enrolment.steps_used, row.steps)
+            enrolment = assignment.enrolments[row.person] = Enrolment(
+                assignment, row.person, row.slot, row.own_terms, row.limits, saved, worlds
+            )
+            if enrolment.steps_used < row.steps:  # The counters were lost, or are older.
+                assignment.counters.used[row.slot], assignment.counters.gains[row.slot] = saved
         self._keep_results(results)
 
     def get(self, id: str) -> Assignment:
@@ -87,14 +95,13 @@ class Assignments:
         return [each for each in self.by_id.values() if each.layout == layout and not each.released]
 
     @_one_at_a_time
-    async def add(self, spec: AssignmentSpec, stored: StoredLayout, floor_gap: float) -> Assignment:
+    async def add(self, columns: dict[str, Any], stored: StoredLayout) -> Assignment:
         id = new_id("assignment")
-        columns = spec.model_dump(exclude={"allow_known"}) | {
+        columns = columns | {
             "id": id,
+            "layout": stored.id,
             "created_at": time.time(),
             "secret": secrets.token_bytes(32),
-            "floor_gap": floor_gap,
-            "due": spec.due and spec.due.timestamp(),
             "released": False,
             "was_shared": stored.shared,
         }
@@ -104,7 +111,7 @@ class Assignments:
         except Exception:
             counters.delete()
             raise
-        self._layouts.forget(spec.layout)
+        self._layouts.forget(stored.id)
         return self._keep(row._asdict(), stored.layout, counters)
 
     @_one_at_a_time
@@ -151,19 +158,34 @@ class Assignments:
             callback(assignment)
         assignment.counters.delete()
 
-    @_one_at_a_time
-    async def enrol(self, id: str, person_id: str) -> Enrolment:
-        """A person's part in an assignment, which is stored the first time that it is needed."""
-        return await self._enrol(id, person_id)
+    async def enrol(self, id: str, person: Person) -> Enrolment:
+        """A person's part in an assignment, with their worlds. It is stored when first needed."""
+        assignment = self.find(id, person)
+        enrolment, worlds = assignment.enrolment(person.id), None
+        if enrolment.slot is not None and enrolment.worlds:
+            return enrolment
+        if not enrolment.worlds:
+            stored = await self._layouts.read(assignment.layout)
+            search = assignment.exercise(stored.layout).own_worlds
+            memory = working_bytes(stored.n_outcomes, assignment.n_states)
+            worlds = await self._workers.run(person, search, enrolment.key, memory=memory)
+        return await self._enrol_with(id, person.id, worlds)
 
-    async def submit(self, columns: dict[str, Any], loss: float) -> AnyRow:
+    @_one_at_a_time
+    async def _enrol_with(
+        self, id: str, person_id: str, worlds: list[OwnWorld] | None
+    ) -> Enrolment:
+        enrolment = await self._enrol(id, person_id, worlds)
+        if not enrolment.worlds:  # The teacher gave them their own terms before they began.
+            await self._database.write(store.change_enrolment, id, person_id, {"worlds": worlds})
+            enrolment.own_worlds = worlds
+        return enrolment
+
+    async def submit(self, enrolment: Enrolment, columns: dict[str, Any], loss: float) -> AnyRow:
         """Score and store a row of `submissions`, if the person may still submit.
 
         If they have handed in the same answer before, the result is that earlier row.
         """
-        enrolment = self.get(columns["assignment"]).enrolment(columns["person"])
-        if enrolment.slot is None:
-            enrolment = await self.enrol(columns["assignment"], columns["person"])
         return await asyncio.shield(self._submit(enrolment, columns, loss))
 
     async def _submit(self, enrolment: Enrolment, columns: dict[str, Any], loss: float) -> AnyRow:
@@ -174,7 +196,7 @@ class Assignments:
             enrolment.check_submission(columns["created_at"])
             outcome = {
                 "attempt": enrolment.attempts_used + 1,
-                "score": score_of(loss, assignment.floor_gap),
+                "score": score_of(loss, enrolment.worlds[0].floor_loss),
                 "after_release": assignment.was_released,
             }
             row = await self._database.write(store.add_submission, columns | outcome)
@@ -190,27 +212,37 @@ class Assignments:
 
     async def save_steps(self) -> None:
         changed = {
-            enrolment: enrolment.steps_used
+            enrolment: counted
             for assignment in self.by_id.values()
             for enrolment in assignment.enrolments.values()
-            if enrolment.steps_used != enrolment.saved_steps
+            if (counted := (enrolment.steps_used, enrolment.gain)) != enrolment.saved
         }
         if changed:
             counts = [
-                {"id": enrolment.assignment.id, "person_id": enrolment.person_id, "steps": steps}
-                for enrolment, steps in changed.items()
+                {
+                    "id": each.assignment.id,
+                    "person_id": each.person_id,
+                    "steps": steps,
+                    "gain": gain,
+                }
+                for each, (steps, gain) in changed.items()
             ]
             await self._database.write(store.save_steps, counts, durable=False)
-        for enrolment, steps in changed.items():
-            enrolment.saved_steps = steps
+        for enrolment, counted in changed.items():
+            enrolment.saved = counted
 
-    async def _enrol(self, id: str, person_id: str) -> Enrolment:
+    async def _enrol(
+        self, id: str, person_id: str, worlds: list[OwnWorld] | None = None
+    ) -> Enrolment:
         assignment = self.get(id)
         if person_id not in assignment.enrolments:
             slot = len(assignment.enrolments)
-            assignment.counters.used[slot] = 0  # The file may be newer than a restored backup.
-            await self._database.write(store.enrol, id, person_id, slot)
-            assignment.enrolments[person_id] = Enrolment(assignment, person_id, slot)
+            # The files may be newer than a restored backup.
+            assignment.counters.used[slot], assignment.counters.gains[slot] = 0, 0.0
+            await self._database.write(store.enrol, id, person_id, slot, worlds)
+            assignment.enrolments[person_id] = Enrolment(
+                assignment, person_id, slot, own_worlds=worlds
+            )
         return assignment.enrolments[person_id]
 
     def _keep_results(self, results: Sequence[AnyRow]) -> None:
@@ -224,9 +256,11 @@ class Assignments:
     def _keep(self, columns: dict[str, Any], layout: Layout, counters: StepCounters) -> Assignment:
         assignment = self.by_id[columns["id"]] = Assignment(
             **columns,
+            is_family=layout.family is not None,
+            horizon=layout.horizon or 0,
             n_states=layout.n_states,
             n_actions=len(layout.actions),
-            gamma=layout.gamma,
+            gamma=1.0 if columns["kind"] == "regret" else layout.gamma,
             max_steps=layout.step_cap,
             counters=counters,
         )

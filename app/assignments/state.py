@@ -1,15 +1,29 @@
 """An assignment, and each person's part in it, as the server keeps them in memory."""
 
 import asyncio
+import time
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from app.assignments.counters import StepCounters
+from app.assignments.exercise import Exercise, Kind, OwnWorld
+from app.assignments.kinds.regret import episodes_in_rounds, round_of
+from app.assignments.marks.scores import mark_of, score_of
 from app.assignments.numbering import personal_key
 from app.http.errors import not_found
 from app.person import Person
 from app.storage.schema import moment
+from rlcore.algorithms.parts.fixed_policies import GivenPolicy
 from rlcore.refusal import Refusal
+from rlcore.worlds.layout import Layout
+
+Stage = Literal["draft", "open", "past_due", "released"]
+
+_AFTER_THE_BUDGET = {
+    "policy": "submit your policy",
+    "values": "submit your values",
+    "regret": "the assignment now shows your mark",
+}
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -23,7 +37,7 @@ class Assignment:
     description: str | None
     layout: str
     secret: bytes
-    floor_gap: float  # The gap of the best policy that needs no learning. It scores 0.
+    floor_gap: float  # The loss that scores 0, if the layout is not a family.
     points: float
     step_budget: int
     attempts: int
@@ -34,10 +48,13 @@ class Assignment:
     was_released: bool
     draft: bool
     show_coordinates: bool
-    kind: str
+    kind: Kind
     full_marks: float
     rounds: int | None
+    episode_length: int | None
     target_policy: Any
+    is_family: bool
+    horizon: int
     n_states: int
     n_actions: int
     gamma: float
@@ -53,7 +70,17 @@ class Assignment:
         return person.teacher or not self.draft
 
     def mark_of(self, score: float) -> float:
-        return self.points * score
+        return mark_of(score, self.points, self.full_marks)
+
+    def exercise(self, layout: Layout) -> Exercise:
+        target: Any = self.target_policy or "random"
+        policy = GivenPolicy(**target) if isinstance(target, dict) else target
+        return Exercise(layout, self.kind, policy, self.rounds or 1)
+
+    @property
+    def numbered(self) -> tuple[int, int, int]:
+        """The sizes that `numbering_of` takes."""
+        return self.n_states // (self.horizon or 1), self.horizon, self.n_actions
 
     def is_limit(self, name: str, value: float) -> bool:
         """Whether this value of a term is less than the class's. No deadline is the latest."""
@@ -81,7 +108,9 @@ class Enrolment:
     slot: int | None  # Its place in the assignment's counters, once it is stored.
     own_terms: dict[str, float] = field(default_factory=dict)  # As the teacher gave them.
     limits: list[str] = field(default_factory=list)  # Those that were less than the class's then.
-    saved_steps: int = 0  # The steps that the database knows of.
+    saved: tuple[int, float] = (0, 0.0)  # The steps and the gain that the database knows of.
+    own_worlds: list[OwnWorld] | None = None  # On a family, once the person has begun.
+    playing: object = None  # For regret: the session whose episode is running, if any.
     attempts_used: int = 0
     best_score: float | None = None
     old_score: float | None = None  # The best of the scores that marking again has changed.
@@ -122,8 +151,57 @@ class Enrolment:
         return 0 if self.slot is None else self.assignment.counters.used[self.slot]
 
     @property
+    def gain(self) -> float:
+        """How much less regret they have than the random policy, if they stop acting now."""
+        return 0.0 if self.slot is None else self.assignment.counters.gains[self.slot]
+
+    @property
+    def worlds(self) -> list[OwnWorld]:
+        """Their world in each round. On a family there is none until they have begun."""
+        if self.assignment.is_family:
+            return self.own_worlds or []
+        return [OwnWorld(0, self.assignment.floor_gap)]
+
+    @property
+    def next_episode(self) -> int:
+        """For regret: how many episodes they have begun."""
+        return self.steps_used // (self.assignment.episode_length or 1)
+
+    @property
+    def round(self) -> int:
+        """For regret: the round of their next episode."""
+        return round_of(self.next_episode, self._episodes, self.assignment.rounds or 1)
+
+    @property
+    def _episodes(self) -> int:
+        return self.step_budget // (self.assignment.episode_length or 1)
+
+    def stage(self, now: float) -> Stage:
+        if self.assignment.draft:
+            return "draft"
+        if self.assignment.released:
+            return "released"
+        return "past_due" if self._is_late(now) else "open"
+
+    def _is_late(self, now: float) -> bool:
+        return self.due is not None and now > self.due
+
+    @property
+    def score(self) -> float | None:
+        """A regret's score is held back until it is final, or it would tell each step's regret."""
+        if self.assignment.kind != "regret":
+            return self.best_score
+        is_spent = self.steps_used >= self.step_budget and self.playing is None
+        is_closed = self.assignment.released or self._is_late(time.time())
+        if not (self.steps_used and (is_spent or is_closed)):
+            return None
+        counts = episodes_in_rounds(self._episodes, len(self.worlds))
+        floor = sum(n * world.floor_loss for n, world in zip(counts, self.worlds, strict=True))
+        return score_of(floor - self.gain, floor)
+
+    @property
     def mark(self) -> float | None:
-        return None if self.best_score is None else self.assignment.mark_of(self.best_score)
+        return None if (score := self.score) is None else self.assignment.mark_of(score)
 
     @property
     def old_mark(self) -> float | None:
@@ -132,22 +210,27 @@ class Enrolment:
             return None
         return self.assignment.mark_of(self.old_score)
 
-    def check_step(self, person: Person) -> None:
-        """Refuse a step if the assignment is closed or the budget is spent."""
-        self.assignment.check_open(person)
+    def check_budget(self) -> None:
         if self.steps_used >= self.step_budget:
             detail = f"you have used all {self.step_budget:,} steps of this assignment's budget"
-            raise Refusal("budget_spent", f"{detail}; submit your policy")
+            raise Refusal("budget_spent", f"{detail}; {_AFTER_THE_BUDGET[self.assignment.kind]}")
 
-    def count_step(self) -> None:
+    def count(self, steps: int) -> None:
         assert self.slot is not None
-        self.assignment.counters.used[self.slot] += 1
+        self.assignment.counters.used[self.slot] += steps
+
+    def add_gain(self, gain: float) -> None:
+        assert self.slot is not None
+        self.assignment.counters.gains[self.slot] += gain
+
+    def check_deadline(self, now: float) -> None:
+        if (due := self.due) is not None and now > due:
+            detail = f"this assignment was due at {moment(due):%Y-%m-%d %H:%M:%S} UTC"
+            raise Refusal("past_due", f"{detail}; only the teacher can extend the deadline")
 
     def check_submission(self, now: float) -> None:
         self.assignment.check_open()
-        if self.due is not None and now > self.due:
-            detail = f"this assignment was due at {moment(self.due):%Y-%m-%d %H:%M:%S} UTC"
-            raise Refusal("past_due", f"{detail}; only the teacher can extend the deadline")
+        self.check_deadline(now)
         if self.attempts_used >= self.attempts:
             detail = f"you have no attempts left: this assignment allows {self.attempts}"
             raise Refusal("attempts_spent", f"{detail}, and your best score counts")

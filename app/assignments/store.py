@@ -73,9 +73,9 @@ def _share_if_all_released(connection: Connection, layout: str) -> None:
     set_shared(connection, layout, bool(released) and all(released))
 
 
-def enrol(connection: Connection, id: str, person: str, slot: int) -> None:
+def enrol(connection: Connection, id: str, person: str, slot: int, worlds: Any) -> None:
     row = {"assignment": id, "person": person, "slot": slot, "steps": 0, "own_terms": {}}
-    connection.execute(enrolments.insert(), row)
+    connection.execute(enrolments.insert(), row | {"worlds": worlds})
 
 
 def save_steps(connection: Connection, counts: list[dict[str, Any]]) -> None:

@@ -1,22 +1,27 @@
 """Assignments, submissions and marks as the API shows them."""
 
+import time
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal
 
 from app.access.people import Identity
-from app.assignments.state import Enrolment
+from app.assignments.exercise import Kind
+from app.assignments.state import Enrolment, Stage
 from app.http.listing import AnyRow, Page
 from app.layouts.views import ActionSpace, ObservationSpace
 from app.person import Person
 from app.storage.schema import moment
 from rlcore.exact.views import Report
-from rlcore.view import FloatRows, IntColumn, View
+from rlcore.view import FloatColumn, FloatRows, IntColumn, View
 
 
 @dataclass(frozen=True, kw_only=True)
 class Progress(View):
     """One person's terms, and how far they have come."""
 
+    stage: Stage
+    """Whether work is taken now, by the server's clock."""
     due: datetime | None
     step_budget: int
     steps_used: int
@@ -25,11 +30,18 @@ class Progress(View):
     attempts_used: int
     attempts_left: int
     score: float | None
-    """The best score so far, from 0 to 1. `null` before the first submission."""
+    """The best score so far, from 0 to 1. `null` before the first submission or, for `regret`,
+    until the budget is spent or the deadline has passed, and for someone who never took a step."""
     mark: float | None
-    """`points` × `score`."""
+    """`points` × min(1, `score` / `full_marks`)."""
     old_mark: float | None
     """The higher mark that was given before the teacher marked the assignment again, if any."""
+
+
+@dataclass(frozen=True)
+class TargetPolicy(View):
+    probabilities: FloatRows
+    """A row for each state, in your own numbering."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,15 +54,31 @@ class AssignmentView(Progress):
     created_at: datetime
     layout: str | None
     """`null` for a student, until every assignment on this layout is released."""
+    worlds: list[str] | None
+    """On a family, the number of your world in each round, once `layout` is shown."""
+    own_worlds: bool
+    """Whether each student has their own world."""
+    kind: Kind
+    target_policy: Literal["random"] | TargetPolicy | None
+    """For `values`: the policy whose values are wanted. A list gives `null` in place of a table."""
+    rounds: int | None
+    """For `regret`: how many worlds share the budget. `info.round` counts them from 0."""
+    episode_length: int | None
+    """For `regret`: the steps of every episode. Its first step takes them all from the budget."""
+    show_coordinates: bool
+    """Whether `/coordinates` gives each state's coordinates."""
     draft: bool
     released: bool
     old_floor: bool
     """Whether it keeps the floor of gridlab 0.2.0, until the teacher posts to its `/remark`."""
     points: float
+    full_marks: float
     observation_space: ObservationSpace
     action_space: ActionSpace
     gamma: float
     max_steps: int
+    horizon: int | None
+    """With a horizon, a state is t × n + s, where t is the step of the episode."""
     notes: list[str]
     """For the teacher: ways in which students could come to know the world, and other warnings."""
 
@@ -67,6 +95,8 @@ class StudentMark(Progress, Identity):
     submitted_at: datetime | None
     after_release: bool | None
     """Whether the best submission came after a release."""
+    worlds: list[str] | None
+    """On a family, the number of their world in each round, once they have begun."""
     own_terms: list[str]
     """Which of `due`, `step_budget` and `attempts` now have a value for this student alone."""
 
@@ -97,12 +127,12 @@ class SubmissionSummary(View):
 @dataclass(frozen=True, kw_only=True)
 class Receipt(SubmissionSummary):
     mark: float
-    """The student's mark: `points` × their best score so far."""
+    """The student's mark, for their best score so far."""
     attempts_left: int
     repeated: bool
-    """Whether the same policy was handed in before. This is then that submission, at no cost."""
+    """Whether the same answer was handed in before. This is then that submission, at no cost."""
     notes: list[str]
-    """What was assumed in reading the policy."""
+    """What was assumed in reading the answer."""
 
 
 @dataclass(frozen=True)
@@ -120,8 +150,10 @@ class SubmissionView(SubmissionSummary):
     name: str
     student_id: str | None
     mark: float
-    """`points` × this submission's score."""
-    policy: SubmittedPolicy
+    """The mark for this submission's own score."""
+    policy: SubmittedPolicy | None
+    values: FloatColumn | None
+    """In place of `policy`, for the kind `values`. They are numbered as a policy would be."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,8 +163,13 @@ class SubmissionList(Page):
 
 @dataclass(frozen=True, kw_only=True)
 class SubmissionReport(Report):
-    """A submitted policy on the real world, with its mistakes."""
+    """A submitted policy on the real world, with its mistakes.
 
+    For the kind `values`, it is the target policy, and `estimates` holds what was submitted.
+    """
+
+    world: str | None
+    """On a family, the number of the student's world."""
     submission: SubmissionSummary
     wrong_states: list[int]
     """Every state where the policy makes a mistake."""
@@ -143,18 +180,26 @@ class SubmissionReport(Report):
 
 
 def progress_of(enrolment: Enrolment) -> Progress:
+    score, is_regret = enrolment.score, enrolment.assignment.kind == "regret"
+    attempts_used = int(score is not None) if is_regret else enrolment.attempts_used
     return Progress(
+        stage=enrolment.stage(time.time()),
         due=None if enrolment.due is None else moment(enrolment.due),
         step_budget=enrolment.step_budget,
         steps_used=enrolment.steps_used,
         steps_left=max(enrolment.step_budget - enrolment.steps_used, 0),
         attempts=enrolment.attempts,
-        attempts_used=enrolment.attempts_used,
-        attempts_left=max(enrolment.attempts - enrolment.attempts_used, 0),
-        score=enrolment.best_score,
-        mark=enrolment.mark,
+        attempts_used=attempts_used,
+        attempts_left=max(enrolment.attempts - attempts_used, 0),
+        score=score,
+        mark=None if score is None else enrolment.assignment.mark_of(score),
         old_mark=enrolment.old_mark,
     )
+
+
+def worlds_of(enrolment: Enrolment) -> list[str] | None:
+    """The numbers are too large for JSON, so they are strings of digits."""
+    return [str(world.number) for world in enrolment.own_worlds or []] or None
 
 
 def student_mark(person: Person, enrolment: Enrolment, best: AnyRow | None) -> StudentMark:
@@ -166,6 +211,7 @@ def student_mark(person: Person, enrolment: Enrolment, best: AnyRow | None) -> S
         submission=None if best is None else best.id,
         submitted_at=None if best is None else moment(best.created_at),
         after_release=None if best is None else best.after_release,
+        worlds=worlds_of(enrolment),
         own_terms=sorted(filter(enrolment.has_own, enrolment.own_terms)),
     )
 

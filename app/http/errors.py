@@ -35,7 +35,7 @@ STATUSES = {
     "attempts_spent": 409,
     "past_due": 409,
     "assignment_closed": 409,
-    "world_known": 409,
+    "needs_confirmation": 409,
     "body_too_large": 413,
     "over_quota": 429,
     "too_many_guesses": 429,

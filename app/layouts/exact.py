@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Depends, Query, Response
 
 from app.access.classroom import Best, record_best
 from app.compute.workers import working_bytes
@@ -13,11 +13,17 @@ from app.http.openapi import schemas
 from app.http.responses import csv_columns, encoded, finished
 from app.layouts.posted_policies import (
     Gamma,
-    Options,
+    MaxSteps,
     PolicyQuery,
     graded,
     own_result,
-    posted_policy,
+)
+from app.layouts.posted_values import (
+    AsAnswer,
+    EstimatesSpec,
+    estimates_drawing,
+    posted_estimates,
+    with_prediction,
 )
 from app.layouts.routes import LayoutId, WorldQuery, posted_layout
 from app.layouts.store import StoredLayout, check_size, find_world
@@ -25,7 +31,6 @@ from app.settings import Settings
 from rlcore.arrays import Bools
 from rlcore.exact.evaluation.policies import optimal_view, solution_view
 from rlcore.exact.evaluation.regrets import optimal_q_view
-from rlcore.exact.evaluation.request import EvaluationSpec
 from rlcore.exact.mdp import dense_mdp, sparse_mdp
 from rlcore.exact.solver.optimum import DEFAULT_TOLERANCE as TOLERANCE
 from rlcore.exact.views import DenseMdp, Mdp, OptimalQ, PolicyView, Report, SolutionView
@@ -155,20 +160,35 @@ async def preview_mdp(context: Context, world: WorldQuery = 0) -> Response:
     return await context.respond(_mdp, layout, "json")
 
 
+async def _options(
+    stated: AsAnswer = None, gamma: Gamma = None, max_steps: MaxSteps = None
+) -> tuple[PolicyQuery, bool]:
+    """The query's options, and whether the body is a file of values."""
+    return PolicyQuery(None if stated == "values" else stated, gamma, max_steps), stated == "values"
+
+
+Options = Annotated[tuple[PolicyQuery, bool], Depends(_options)]
+
+
 def _report(
     stored: StoredLayout,
     body: bytes,
-    query: PolicyQuery,
+    query: tuple[PolicyQuery, bool],
     settings: Settings,
     format: Format,
     heat: Heat,
 ) -> tuple[bytes | str, Best | None]:
     """The response's body. For the caller's own policy, also its result for the class view."""
     world = compile_layout(stored.layout)
-    posted = posted_policy(body, query, world, settings)
+    posted, estimates = posted_estimates(body, *query, world, settings)
     spec, report = posted.spec, graded(world, posted, episodes=format == "json")
     whose = f"the {spec.policy}" if spec.policy else "your"
     title = f"{stored.title}: {whose} policy, γ = {report.gamma:g}"
+    if estimates is not None:  # The policy is then not the caller's work.
+        report = with_prediction(world, report, estimates)
+        drawing = estimates_drawing(world, report)
+        content = write_policy(world, report, format, title, heat, drawing=drawing)
+        return finished(content, format), None
     content = write_policy(
         world, report, format, title, heat, [each.state for each in report.mistakes]
     )
@@ -176,7 +196,12 @@ def _report(
 
 
 async def _evaluate(
-    context: RequestContext, id: str, world: int, query: PolicyQuery, format: Format, heat: Heat
+    context: RequestContext,
+    id: str,
+    world: int,
+    query: tuple[PolicyQuery, bool],
+    format: Format,
+    heat: Heat,
 ) -> Response:
     stored = await find_world(context, id, world)
     async with context.upload() as body:
@@ -188,18 +213,18 @@ async def _evaluate(
     return encoded(content, format)
 
 
-@router.post("/layouts/{id}/evaluate", **schemas(Report, EvaluationSpec))
+@router.post("/layouts/{id}/evaluate", **schemas(Report, EstimatesSpec))
 async def evaluate_policy(
     context: Context, id: LayoutId, query: Options, world: WorldQuery = 0
 ) -> Response:
-    """Grade a policy or a Q-table exactly, and list its mistakes.
+    """Grade a policy or a Q-table exactly, and list its mistakes. Or grade `values`.
 
     The body may also be a file as it was saved: JSON, CSV, other text or `.npy`.
     """
     return await _evaluate(context, id, world, query, "json", "values")
 
 
-@router.post("/layouts/{id}/evaluate.{format}", **schemas(POLICY_FORMATS, EvaluationSpec))
+@router.post("/layouts/{id}/evaluate.{format}", **schemas(POLICY_FORMATS, EstimatesSpec))
 async def export_evaluated_policy(
     context: Context,
     id: LayoutId,

@@ -12,6 +12,7 @@ from app.settings import Settings
 from rlcore.exact.chains.chain import NO_WEIGHTS, Policy
 from rlcore.exact.evaluation.grading import evaluation_of, grade_policy
 from rlcore.exact.evaluation.report import evaluate
+from rlcore.exact.evaluation.request import EvaluationSpec
 from rlcore.exact.views import Report
 from rlcore.garbage import collector_paused
 from rlcore.policy_files.reader import PostedPolicy, Stated, read_policy
@@ -51,13 +52,17 @@ def posted_policy(
     body: bytes, query: PolicyQuery, world: World, settings: Settings
 ) -> PostedPolicy:
     spec, notes = read_policy(body, world, query.stated, partial(bodies.decode, settings=settings))
+    return PostedPolicy(with_options(spec, query), notes)
+
+
+def with_options(spec: EvaluationSpec, query: PolicyQuery) -> EvaluationSpec:
     for name in ("gamma", "max_steps"):
         if (value := getattr(query, name)) is not None:
             if getattr(spec, name) not in (None, value):
                 detail = f"the query and the JSON give different values of `{name}`; remove one"
                 raise Refusal("invalid_field", detail, name)
             spec = spec.model_copy(update={name: value})
-    return PostedPolicy(spec, notes)
+    return spec
 
 
 def graded(world: World, posted: PostedPolicy, episodes: bool = True) -> Report:

@@ -1,6 +1,7 @@
 """A live session on an assignment. The agent sees only its own numbers for states and actions."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from app.assignments.numbering import Numbering, mixed_seed
 from app.assignments.state import Enrolment
@@ -8,7 +9,8 @@ from app.person import Person
 from app.sessions.agents.recording import Recording
 from app.sessions.live import Single, Totals
 from app.sessions.views import HiddenInfo, HiddenMaskedInfo, ResetResponse, StepResponse
-from rlcore.worlds.environment import Environment, action_number, unavailable_action
+from rlcore.arrays import Ints
+from rlcore.worlds.environment import Environment, Step, action_number, unavailable_action
 
 
 class Hidden(Single):
@@ -18,7 +20,7 @@ class Hidden(Single):
     numbers. Whatever else an ordinary response holds cannot reach the student.
     """
 
-    __slots__ = ("_names", "_person", "_world_actions", "enrolment", "numbering")
+    __slots__ = ("_names", "enrolment", "numbering", "person", "world_actions")
 
     def __init__(
         self,
@@ -30,29 +32,44 @@ class Hidden(Single):
         recording: Recording | None,
     ) -> None:
         super().__init__(enrolment.person_id, environment, saved, recording)
-        self._person, self.enrolment, self.numbering = person, enrolment, numbering
-        self._world_actions: list[int] = np.argsort(numbering.actions).tolist()
+        self.person, self.enrolment, self.numbering = person, enrolment, numbering
+        # The world's action for each of the student's. A state's row is its number modulo the rows.
+        self.world_actions: Ints = np.argsort(numbering.actions).astype(np.int32)[None]
         self._names = [str(action) for action in range(len(numbering.actions))]
 
     def reset(self, seed: int | None) -> ResetResponse:
-        self.enrolment.assignment.check_open(self._person)
+        self.enrolment.assignment.check_open(self.person)
         state = self.start_episode(None if seed is None else mixed_seed(self.enrolment.key, seed))
-        return ResetResponse(self.numbering.states.item(state), self._own_info(state))
+        return ResetResponse(self.numbering.states.item(state), self.own_info(state))
 
     def step(self, action: int | str) -> StepResponse:
-        self.enrolment.check_step(self._person)
-        own_action, environment = action_number(action, self._names), self.environment
-        if (masks := environment.world.action_masks) is not None and environment.running:
-            mask = masks[environment.state, self._world_actions]
-            if not mask[own_action]:
-                raise unavailable_action(mask, self.numbering.states[environment.state], own_action)
-        state, reward, terminated, truncated, _ = self.advance(self._world_actions[own_action])
-        self.enrolment.count_step()
-        own_state = self.numbering.states.item(state)
-        return StepResponse(own_state, reward, terminated, truncated, self._own_info(state))
+        self.enrolment.assignment.check_open(self.person)
+        self.enrolment.check_budget()
+        step = self.advance(self.world_action(action))
+        self.enrolment.count(1)
+        return self.own_response(step)
 
-    def _own_info(self, state: int) -> HiddenInfo:
-        masks, steps = self.environment.world.action_masks, self.environment.steps
-        if masks is None:
-            return HiddenInfo(steps)
-        return HiddenMaskedInfo(steps, masks[state, self._world_actions])
+    def world_action(self, action: int | str) -> int:
+        """The world's number for a student's action, if it is available in the present state."""
+        own_action, state = action_number(action, self._names), self.environment.state
+        if self.environment.world.action_masks is not None and self.environment.running:
+            mask = self.own_mask(state)
+            if not mask[own_action]:
+                raise unavailable_action(mask, self.numbering.states[state], own_action)
+        return self.world_actions.item(state % len(self.world_actions), own_action)
+
+    def own_response(self, step: Step) -> StepResponse:
+        state, reward, terminated, truncated, _ = step
+        own_state = self.numbering.states.item(state)
+        return StepResponse(own_state, reward, terminated, truncated, self.own_info(state))
+
+    def own_info(self, state: int) -> HiddenInfo:
+        if self.environment.world.action_masks is None:
+            return HiddenInfo(self.environment.steps)
+        return HiddenMaskedInfo(self.environment.steps, self.own_mask(state))
+
+    def own_mask(self, state: int) -> NDArray[np.int8]:
+        masks = self.environment.world.action_masks
+        assert masks is not None
+        mask: NDArray[np.int8] = masks[state, self.world_actions[state % len(self.world_actions)]]
+        return mask

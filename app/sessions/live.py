@@ -68,9 +68,11 @@ class Single:
         state, reward, terminated, truncated, probability = self.advance(action)
         return StepResponse(state, reward, terminated, truncated, self._info(state, probability))
 
-    def start_episode(self, seed: int | None) -> int:
+    def start_episode(self, seed: int | None, start: int | None = None) -> int:
         """An episode that was still running is not recorded, because it never finished."""
         state = self.environment.reset(seed)
+        if start is not None:
+            state = self.environment.state = start
         self.episode_return = 0.0
         self.path.clear()
         self.visits = {}

@@ -11,6 +11,7 @@ from app.compute import warm
 from app.compute.workers import Workers
 from app.layouts.store import StoredLayout
 from app.person import TEACHER, Person
+from app.sessions.marked import Round, round_in
 from app.settings import Settings
 from rlcore.refusal import Refusal
 from rlcore.worlds.compiler import World, compile_layout
@@ -18,6 +19,7 @@ from rlcore.worlds.compiler import World, compile_layout
 # When large sessions have filled the server's memory, small ones are still allowed.
 _ALWAYS_FITS = 3_000_000  # Bytes for each person.
 _TINY = 50_000  # Bytes for one session.
+_MOST_LOSS_BYTES = 32_000_000  # The limit on a world for regret keeps its losses below this.
 _TEACHER = Person(TEACHER, "Teacher")
 
 
@@ -27,6 +29,7 @@ class MemoryLimits:
         self._workers = workers
         self._worlds = WeakValueDictionary[tuple[str, int], World]()
         self._numberings = WeakValueDictionary[Enrolment, Numbering]()
+        self._rounds = WeakValueDictionary[tuple[Enrolment, int], Round]()
         self._holds = Counter[tuple[Person | None, Hashable]]()  # `None` stands for the server.
         self._bytes = Counter[Person | None]()
         self._can_step = False
@@ -45,12 +48,27 @@ class MemoryLimits:
             world = await self._workers.run(person, compile_layout, *arguments, memory=size)
         return self._worlds.setdefault(key, world)
 
-    async def hidden_world(self, stored: StoredLayout, holds: contextlib.ExitStack) -> World:
+    async def hidden_world(
+        self, stored: StoredLayout, enrolment: Enrolment, holds: contextlib.ExitStack
+    ) -> World:
         """An assignment's world counts as the teacher's. An error must not tell its size."""
+        assignment, number = enrolment.assignment, enrolment.worlds[0].number
         try:
-            return await self.world(_TEACHER, stored, holds)
+            if assignment.episode_length is not None:  # The losses of the round in force.
+                rows = assignment.numbered[0] * assignment.episode_length
+                size = min(8 * rows * (assignment.n_actions + 1), _MOST_LOSS_BYTES)
+                holds.enter_context(self.hold(_TEACHER, (stored.id, number, "losses"), size))
+            return await self.world(_TEACHER, stored, holds, number)
         except Refusal as refusal:
             raise Refusal(refusal.code, "the server is short of memory; tell the teacher") from None
+
+    async def round(self, person: Person, enrolment: Enrolment, stored: StoredLayout) -> Round:
+        """A person's round in force, which all their sessions on the assignment share."""
+        index = enrolment.round
+        if (round := self._rounds.get((enrolment, index))) is None:
+            arguments = stored.layout, enrolment.worlds[index].number, enrolment.key, index
+            round = await self._workers.run(person, round_in, *arguments)
+        return self._rounds.setdefault((enrolment, index), round)
 
     async def numbering(
         self, person: Person, enrolment: Enrolment, holds: contextlib.ExitStack
@@ -59,7 +77,7 @@ class MemoryLimits:
         assignment = enrolment.assignment
         holds.enter_context(self.hold(person, enrolment, 4 * assignment.n_states))
         if (numbering := self._numberings.get(enrolment)) is None:
-            sizes = assignment.n_states, assignment.n_actions
+            sizes = assignment.numbered
             numbering = await self._workers.run(person, numbering_of, enrolment.key, *sizes)
         return self._numberings.setdefault(enrolment, numbering)
 

@@ -21,6 +21,7 @@ from app.sessions import store
 from app.sessions.agents.recording import Recorder, longest_waiting
 from app.sessions.hidden import Hidden
 from app.sessions.live import Single, Totals, Vector
+from app.sessions.marked import Marked
 from app.sessions.memory_limits import MemoryLimits
 from app.sessions.specs import ResetSpec, StepSpec, VectorResetSpec, VectorStepSpec
 from app.settings import Settings
@@ -110,6 +111,9 @@ class Sessions:
             self._settings.check("max_session_episodes", session.episodes + 1, what, "history_full")
             if (session.episodes + 1) % _QUOTA_EPISODES == 0:
                 await self._database.read(check_room, self._settings, person, 0)
+            while isinstance(session, Marked) and session.needs_round:
+                stored = await self._layouts.read(session.enrolment.assignment.layout)
+                session.enter(await self.memory.round(person, session.enrolment, stored))
             return to_json(session.reset(seed))
         spec = VectorResetSpec.model_validate(fields)
         random = None
@@ -221,19 +225,21 @@ class Sessions:
             return session
 
     async def _load_hidden(self, row: AnyRow, person: Person) -> Single | Vector:
-        self._assignments.find(row.assignment, person)
-        enrolment = await self._assignments.enrol(row.assignment, person.id)
-        enrolment.assignment.check_step_cap(row.max_steps)  # gridlab 0.2.0 stored any.
-        stored = await self._layouts.read(enrolment.assignment.layout)
+        enrolment = await self._assignments.enrol(row.assignment, person)
+        assignment = enrolment.assignment
+        assignment.check_step_cap(row.max_steps)  # gridlab 0.2.0 stored any.
+        stored = await self._layouts.read(assignment.layout)
         with ExitStack() as holds:
-            world = await self.memory.hidden_world(stored, holds)
+            world = await self.memory.hidden_world(stored, enrolment, holds)
             numbering = await self.memory.numbering(person, enrolment, holds)
             row = await self.row_to_step(row.id, person, vector=False)  # It may be deleted.
             if row.id not in self.live:
-                environment = Environment(world, row.max_steps)
-                recording = self._recorder.start(world, [world])
-                totals = _stored_totals(row)
-                session = Hidden(person, enrolment, numbering, environment, totals, recording)
+                environment, totals = Environment(world, row.max_steps), _stored_totals(row)
+                # A tally is about one world, so a session of several rounds has none.
+                has_rounds = len(enrolment.worlds) > 1
+                recording = None if has_rounds else self._recorder.start(world, [world])
+                kind = Marked if assignment.kind == "regret" else Hidden
+                session = kind(person, enrolment, numbering, environment, totals, recording)
                 self._keep(row.id, session, holds, [])
             return self.live[row.id]
 
@@ -260,7 +266,9 @@ class Sessions:
 
     def _drop(self, id: str) -> None:
         self._changed.discard(id)
-        if self.live.pop(id, None) is not None:
+        if (session := self.live.pop(id, None)) is not None:
+            if isinstance(session, Marked):
+                session.abandon()
             self._holds.pop(id).close()
             del self._permits[id]
 

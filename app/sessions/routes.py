@@ -81,7 +81,10 @@ async def _world_and_cap(context: RequestContext, spec: SessionSpec) -> tuple[st
         assignment = context.service(Assignments).find(spec.assignment or "", context.person)
         assignment.check_open()
         assignment.check_step_cap(spec.max_steps)
-        return assignment.layout, None, assignment.max_steps
+        if not assignment.is_family:
+            return assignment.layout, None, assignment.max_steps
+        enrolment = await context.service(Assignments).enrol(assignment.id, context.person)
+        return assignment.layout, enrolment.worlds[enrolment.round].number, assignment.max_steps
     layout = (await find_layout(context, spec.layout)).layout
     check_world(layout, spec.world)
     layout.check_step_cap(spec.max_steps)

@@ -44,9 +44,25 @@ class HiddenMaskedInfo(HiddenInfo):
 
 
 @dataclass
+class RoundInfo(HiddenInfo):
+    """`info` on a `regret` assignment."""
+
+    round: int
+    """Which of the assignment's worlds is in force, from 0. A new round is a new problem."""
+
+
+@dataclass
+class RoundMaskedInfo(RoundInfo):
+    action_mask: Annotated[NDArray[np.int8], described_as(list[int])]
+
+
+AnyInfo = MaskedInfo | Info | RoundMaskedInfo | RoundInfo | HiddenMaskedInfo | HiddenInfo
+
+
+@dataclass
 class ResetResponse(View):
     observation: int
-    info: MaskedInfo | Info | HiddenMaskedInfo | HiddenInfo
+    info: AnyInfo
 
 
 @dataclass
@@ -55,7 +71,7 @@ class StepResponse(View):
     reward: float
     terminated: bool
     truncated: bool
-    info: MaskedInfo | Info | HiddenMaskedInfo | HiddenInfo
+    info: AnyInfo
 
 
 @dataclass

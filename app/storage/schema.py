@@ -227,6 +227,7 @@ assignments = Table(
     Column("kind", Text, nullable=False, server_default="policy"),
     Column("full_marks", Float, nullable=False, server_default="1"),
     Column("rounds", Integer),  # Only for the kind `regret`.
+    Column("episode_length", Integer),  # The same.
     Column("target_policy", JSON),  # Only for the kind `values`.
 )
 

@@ -15,7 +15,8 @@ Cell = Annotated[
 ]
 World = Annotated[int | None, typer.Option(help="Which world of a family. By default, 0.")]
 Form = Annotated[
-    Literal["q", "probabilities", "actions", "q_by_position", "probabilities_by_position"] | None,
+    Literal["q", "probabilities", "actions", "values", "q_by_position", "probabilities_by_position"]
+    | None,
     typer.Option("--as", help="What the file holds, if that is ambiguous."),
 ]
 

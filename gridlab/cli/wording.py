@@ -126,11 +126,17 @@ def policy_lines(policy: "Policy", arrows: list[str] | None = None) -> list[str]
 
 
 def report_lines(report: "Policy", arrows: list[str] | None = None) -> list[str]:
+    if (found := report.prediction) is not None:
+        grade = (
+            f"The values have an error (√VE) of {number(found.error, 3)}, and the best constant "
+            f"has {number(found.constant_error, 3)}. Score: {number(found.score, 3)}."
+        )
+        return paragraphs([grade, *report.notes])
     return policy_lines(report, arrows) + paragraphs([*report.notes, *report.evaluation.notes])
 
 
 def mistake_lines(report: "Policy", names: list[str]) -> list[str]:
-    if not report.mistakes:
+    if not report.mistakes or report.prediction is not None:
         return []
     rows = [
         (
@@ -143,4 +149,7 @@ def mistake_lines(report: "Policy", names: list[str]) -> list[str]:
     ]
     rest = report.mistake_count - len(rows)
     lines = table([("mistake at", "takes", "best", "cost"), *rows], heading=True)
-    return ["", *lines, *[f"and {rest:,} more"] * (rest > 0)]
+    lines += [f"and {rest:,} more"] * (rest > 0)
+    if not report.reached_mistakes:
+        lines.append("From the start, the policy never reaches these states, so they cost nothing.")
+    return ["", *lines]

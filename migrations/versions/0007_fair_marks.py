@@ -68,6 +68,7 @@ def upgrade() -> None:
         "assignments", sa.Column("full_marks", sa.Float, nullable=False, server_default="1")
     )
     op.add_column("assignments", sa.Column("rounds", sa.Integer))
+    op.add_column("assignments", sa.Column("episode_length", sa.Integer))
     op.add_column("assignments", sa.Column("target_policy", sa.JSON))
     op.execute("UPDATE assignments SET old_floor = 1, was_released = released")
     op.add_column("enrolments", sa.Column("limits", sa.JSON, nullable=False, server_default="[]"))

@@ -99,6 +99,8 @@ class Mistake(View):
     `null` if it is not finite."""
     loss: float | None
     """The value lost by following the policy for ever from here. `null` if it is not finite."""
+    reached: bool
+    """Whether an episode can come to this state under the policy. If not, it costs nothing."""
     in_loop: bool
     """Whether the state lies in a loop that the policy never leaves."""
 
@@ -124,6 +126,18 @@ class Samples(View):
     """How often the first episode was in each state."""
 
 
+@dataclass(frozen=True)
+class Prediction(View):
+    """How near some estimates are to a policy's true values."""
+
+    error: float | None
+    """√VE: the root mean square error, with each state weighted by its share of the steps."""
+    constant_error: float | None
+    """The same for the best constant."""
+    score: float | None
+    """1 − `error` / `constant_error`, and at least 0, as an assignment would score them."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Report(PolicyView):
     """A policy, graded."""
@@ -133,12 +147,16 @@ class Report(PolicyView):
     """Costliest first, and at most 1,000."""
     mistake_count: int
     """How many mistakes there are in all."""
+    reached_mistakes: int
+    """How many of them the policy can reach from the start. Only those lower its value."""
     best_return: float | None
     """The most that any policy can expect of one episode under the step cap."""
     sweeps: int | None
     """How many sweeps gave `values`; `null` if they come from the linear solve."""
     samples: Samples | None
     """Sampled episodes, if they were asked for."""
+    prediction: Prediction | None = None
+    """The grade of `values`, if they were given. They come back as `estimates`."""
 
 
 @dataclass(frozen=True, kw_only=True)

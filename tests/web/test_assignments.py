@@ -46,8 +46,11 @@ def test_an_assignment_is_set_done_marked_and_released(open_tab, classroom):
     teacher.type("points", "10")
     teacher.type("due", "2020-03-01T09:00")
     teacher.reload()
+    teacher.sees("they can pass a route to each other")
+    teacher.expected_statuses.add(409)
     teacher.press("Set the assignment")
     teacher.sees("An assignment on Secret bend")
+    assert "has already passed" in teacher.questions[-1]
     path = f"/assignments/{teacher.record('assignments')}"
     assert api.get(path).json()["due"].startswith("2020-03-01T00:00")
 
@@ -61,6 +64,11 @@ def test_an_assignment_is_set_done_marked_and_released(open_tab, classroom):
     teacher.comes_back()
     teacher.press("Extend for Desk 1")
     teacher.type("due", "2099-03-01T09:00")
+    teacher.type("attempts", "1")
+    teacher.sees("Has 3, and has used 0. Will have 1: 1 left.")
+    teacher.type("attempts", "+2")
+    teacher.sees("Will have 5: 5 left.")
+    teacher.type("attempts", "")
     teacher.press("Save")
     teacher.sees("until Mar 1, 2099")
     assert api.get(f"{path}/marks").json()["students"][0]["own_terms"] == ["due"]
@@ -115,12 +123,14 @@ def test_an_assignment_is_set_done_marked_and_released(open_tab, classroom):
     teacher.sees("row 4: Desk 9 (1009)")
 
     teacher.press("Release")
-    teacher.sees("released")
+    teacher.sees("Open it again")
+    assert "ends the extension of Desk 1" in teacher.questions[-1]
     student.comes_back()
     student.page.get_by_role("link", name="Attempt 1").click()
     student.sees("Secret bend")
     student.sees(f"{report['mistake_count']} mistake")
-    teacher.expected_statuses.add(409)
+    student.page.get_by_role("link", name="Attempt 2").click()
+    student.sees("Score 100%")
     teacher.press("Open it again")
     teacher.sees("This assignment has been released")
     assert "may have seen the world" in teacher.questions[-1]
@@ -128,7 +138,7 @@ def test_an_assignment_is_set_done_marked_and_released(open_tab, classroom):
     teacher.delete_what_is_shown()
     teacher.sees("There are no assignments yet.")
     student.comes_back()
-    student.sees("This has been deleted.")
+    student.sees("This has been deleted, or made private.")
 
 
 def test_the_teacher_marks_an_old_assignment_again_and_is_asked_about_a_copy(open_tab, tmp_path):
@@ -139,18 +149,15 @@ def test_the_teacher_marks_an_old_assignment_again_and_is_asked_about_a_copy(ope
         teacher = signed_in(open_tab, server, TEACHER, view)
         teacher.sees("1 mark would change.")
         expect(teacher.page.locator("tbody").first).to_contain_text("88.81")
-        teacher.page.screenshot(path="/tmp/marks-a.png")  # SHOT
         teacher.press("Mark again")
         expect(teacher.statistic("Their mean mark")).to_have_text("0")
         student = signed_in(open_tab, server, token, view)
         student.sees("Your mark was 88.81")
-        student.page.screenshot(path="/tmp/marks-b.png")  # SHOT
 
         copy = api.post("/layouts", json={"base": "dyna-maze"}).json()["id"]
         teacher.expected_statuses.add(409)
         teacher.visit(f"assignments/new?layout={copy}")
         teacher.sees("This world is a copy of the built-in layout")
-        teacher.page.screenshot(path="/tmp/marks-c.png")  # SHOT
         teacher.type("name", "Homework 2")
         teacher.press("Set the assignment")
         teacher.sees("An assignment on")

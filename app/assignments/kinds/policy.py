@@ -8,14 +8,21 @@ import numpy as np
 
 from app.assignments.kinds.avoiding import goal_avoiding_actions
 from app.assignments.marks.scores import unsuitable
-from app.assignments.policies import among_available
+from rlcore.arrays import Floats
 from rlcore.exact.chains.chain import Policy
 from rlcore.exact.evaluation.grading import grade_policy, start_value
-from rlcore.exact.evaluation.policies import checked_actions, greedy_actions, random_policy
+from rlcore.exact.evaluation.policies import (
+    checked_actions,
+    greedy_actions,
+    random_policy,
+    stochastic_policy,
+)
 from rlcore.exact.solver.optimum import solve
+from rlcore.refusal import quoted
 from rlcore.stopping import raise_if_stopped
 from rlcore.worlds.compiler import World, compile_layout
 from rlcore.worlds.layout import Layout
+from rlcore.worlds.table import TransitionTable
 
 _LEAST_GAP = 1e-9  # Relative to the optimal value. Below this, rounding would decide scores.
 _MOST_MIXED_ACTIONS, _MOST_ORDERED_ACTIONS = 16, 5  # Each limit allows 120 policies.
@@ -49,6 +56,7 @@ def floor_gap_of(layout: Layout) -> float:
         if gaps[-1] <= rounding:
             raise unsuitable(
                 f"{description} is already optimal at γ = {gamma:g}, so nothing can be learned"
+                + ("; for a bandit, set the kind `regret`" if layout.n_states == 1 else "")
             )
     if not (finite := list(filter(math.isfinite, gaps))):
         raise unsuitable("no simple policy has a finite value; give it a `gamma` below 1")
@@ -61,7 +69,7 @@ def _blind_policies(world: World) -> Iterator[tuple[str, Policy]]:
     Students number the actions in different ways. So every choice of actions is tried, and no
     student's numbering makes one of these better than the floor.
     """
-    table, names = world.table, world.layout.actions
+    table, names = world.table, list(map(quoted, world.layout.actions))
     actions = range(table.n_actions)
 
     def mix(*chosen: int) -> Policy:
@@ -69,14 +77,29 @@ def _blind_policies(world: World) -> Iterator[tuple[str, Policy]]:
 
     yield "acting at random", random_policy(table)
     for action in actions:
-        yield f"always taking the action {names[action]!r}", mix(action)
+        yield f"always taking the action {names[action]}", mix(action)
     if table.n_actions <= _MOST_MIXED_ACTIONS:
         for first, second in combinations(actions, 2):
-            yield f"an even mix of {names[first]!r} and {names[second]!r}", mix(first, second)
+            yield (
+                f"an even mix of {names[first]} and {names[second]}",
+                mix(first, second),
+            )
     # An empty Q-table takes the first available action, in the student's own order.
     if table.n_actions <= _MOST_ORDERED_ACTIONS and not table.available[table.acts].all():
         for order in permutations(actions):
             q = np.tile(-np.argsort(order).astype(np.float64), (table.n_states, 1))
-            listed = ", ".join(repr(names[action]) for action in order)
+            listed = ", ".join(names[action] for action in order)
             chosen = checked_actions(table, greedy_actions(q, table))
             yield f"taking the first available action of {listed}", Policy(chosen)
+
+
+def among_available(weights: Floats, table: TransitionTable) -> Policy:
+    """Choose by these weights. Where none is on an available action, choose at random."""
+    available = table.available
+    weights = weights * available
+    undecided = ~weights.any(axis=1)
+    weights[undecided] = available[undecided]
+    if (np.count_nonzero(weights[table.acts], axis=1) == 1).all():
+        return Policy(checked_actions(table, greedy_actions(weights)))
+    weights[~table.acts] = 1.0
+    return stochastic_policy(table, weights / weights.sum(axis=1, keepdims=True))

@@ -7,15 +7,18 @@ import math
 
 from rlcore.refusal import Refusal
 
-_LEAST_SCORE = (
-    1e-5  # A lower score is only rounding, between answers that are as good as the floor.
-)
+# A lower score is only rounding, between answers that are as good as the floor.
+_LEAST_SCORE = 1e-5
 
 
 def score_of(loss: float, floor_loss: float) -> float:
     """A loss that is not finite scores 0."""
     score = 1 - loss / floor_loss
     return min(score, 1.0) if math.isfinite(score) and score >= _LEAST_SCORE else 0.0
+
+
+def mark_of(score: float, points: float, full_marks: float) -> float:
+    return points * min(1.0, score / full_marks)
 
 
 def rescored(score: float, old_floor_loss: float, floor_loss: float) -> float:

@@ -1,9 +1,11 @@
 """Routes that show what a session's steps say about its agent."""
 
+from dataclasses import replace
 from typing import Literal
 
 from fastapi import APIRouter, Response
 
+from app.assignments.registry import Assignments
 from app.http.context import Context, RequestContext
 from app.http.listing import AnyRow
 from app.http.openapi import schemas
@@ -23,12 +25,21 @@ router = APIRouter(tags=["your own agent"])
 
 Format = Literal["json", "txt", Picture]
 
+_HAS_ROUNDS = "There is no diagnosis, because each round of this assignment has another world."
+
 
 def _diagnosis(
-    stored: StoredLayout, tally: bytes | None, earnings: Earnings, cap: int, format: Format
+    stored: StoredLayout,
+    tally: bytes | None,
+    earnings: Earnings,
+    cap: int,
+    rounds: int,
+    format: Format,
 ) -> bytes | str:
     world = compile_layout(stored.layout)
     diagnosis = diagnose(store.tally_of(tally), earnings, world, cap)
+    if rounds > 1:
+        diagnosis = replace(diagnosis, findings=[], visits=None, notes=[_HAS_ROUNDS])
     if format == "json":
         return to_json(diagnosis)
     if diagnosis.visits is None:
@@ -48,9 +59,9 @@ async def _respond(context: RequestContext, row: AnyRow, format: Format) -> Resp
     stored = await find_world(context, sessions.current_layout(row), world_of(row))
     tally = await context.database.read(store.read_tally, row.id)
     earnings = await context.database.read(store.read_earnings, row.id)
-    return await context.respond(
-        _diagnosis, stored, tally, earnings, row.max_steps, format, format=format
-    )
+    rounds = row.assignment and context.service(Assignments).get(row.assignment).rounds
+    arguments = stored, tally, earnings, row.max_steps, rounds or 1, format
+    return await context.respond(_diagnosis, *arguments, format=format)
 
 
 @router.get("/diagnosis", **schemas(Diagnosis))

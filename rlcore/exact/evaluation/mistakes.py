@@ -60,12 +60,15 @@ def wrong_states(world: World, view: PolicyView) -> list[int]:
     return states
 
 
-def mistakes_of(world: World, policy: Policy, gamma: float) -> tuple[list[Mistake], int]:
-    """A policy's costliest mistakes, and how many mistakes there are in all."""
+def mistakes_of(world: World, policy: Policy, gamma: float) -> tuple[list[Mistake], int, int]:
+    """A policy's costliest mistakes, how many there are in all, and how many it can reach."""
     states, taken, cost, loss = _shortfalls(world, policy, gamma)
     optimal, regrets = solve(world, gamma).actions, regret_table(world, gamma)
     worst = states[np.lexsort((-loss[states], -cost[states]))[:MAX_MISTAKES]]
     looping = exact_values(world, policy, gamma).looping
+    reached = np.zeros(world.table.n_states, np.bool_)
+    if len(states):
+        reached[chain_of(world.table, policy, world.table.starts).states] = True
     listed = [
         Mistake(
             state=state,
@@ -79,11 +82,12 @@ def mistakes_of(world: World, policy: Policy, gamma: float) -> tuple[list[Mistak
             ),
             cost=_shown(cost[state]),
             loss=_shown(loss[state]),
+            reached=bool(reached[state]),
             in_loop=bool(looping[state]),
         )
         for state in worst.tolist()
     ]
-    return listed, len(states)
+    return listed, len(states), int(reached[states].sum())
 
 
 def _shown(number: float) -> float | None:

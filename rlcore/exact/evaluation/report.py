@@ -48,7 +48,7 @@ def evaluate(world: World, spec: EvaluationSpec, episodes: bool = True) -> Repor
 
     grade = grade_policy(world, policy, gamma, cap if episodes else None)[0]
     evaluation = evaluation_of(grade, gamma, cap)
-    mistakes, mistake_count = mistakes_of(world, policy, gamma)
+    mistakes, mistake_count, reached_mistakes = mistakes_of(world, policy, gamma)
     solution = solve(world, gamma)
     if spec.policy == "optimal" or solution.error > DEFAULT_TOLERANCE:
         notes += [f"Of the solution: {note}" for note in solution.notes]
@@ -66,6 +66,7 @@ def evaluate(world: World, spec: EvaluationSpec, episodes: bool = True) -> Repor
         evaluation=evaluation,
         mistakes=mistakes,
         mistake_count=mistake_count,
+        reached_mistakes=reached_mistakes,
         best_return=best.value,
         sweeps=sweeps,
         samples=samples,

@@ -118,7 +118,7 @@ def read_actions(world: World, given: list[int | float | str | None]) -> Ints:
             raise Refusal(refusal.code, detail, "actions") from None
     listed = np.fromiter(map(numbers.__getitem__, given), np.float64, len(given))
     actions = np.broadcast_to(listed, table.n_states) if len(given) == 1 else listed
-    actions = _by_state(table, actions, "actions")
+    actions = by_state(table, actions, "actions")
     _refuse_first(table, actions < 0, "has no action, but the agent acts there", "actions")
     return checked_actions(table, np.where(table.acts, actions, -1).astype(np.int32))
 
@@ -162,10 +162,10 @@ def read_rows(table: TransitionTable, given: Floats, field: str) -> Floats:
         found = f"rows of {given.shape[1]}" if given.ndim == 2 else "no rows"
         detail = f"`{field}` has {found}; give a row of {table.n_actions} numbers for each state"
         raise Refusal("bad_policy", detail, field)
-    return _by_state(table, given, field)
+    return by_state(table, given, field)
 
 
-def _by_state(table: TransitionTable, given: Floats, field: str) -> Floats:
+def by_state(table: TransitionTable, given: Floats, field: str) -> Floats:
     """Entries by state number, whether or not they were given for the walls."""
     if len(given) == table.n_states:
         return given

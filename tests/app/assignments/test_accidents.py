@@ -83,9 +83,9 @@ def test_the_teacher_is_told_of_a_known_world_before_it_is_set(teacher):
     before = ok(teacher.get("/assignments"))
     for layout, reason in cases:
         response = teacher.post(
-            "/assignments", json={"name": "A", "layout": layout, "allow_known": False}
+            "/assignments", json={"name": "A", "layout": layout, "ask_first": True}
         )
-        assert reason in refused(response, 409, "world_known")
+        assert reason in refused(response, 409, "needs_confirmation")
     assert ok(teacher.get("/assignments")) == before
     assert ok(teacher.get(f"/layouts/{original}"))["shared"]
     preview = ok(teacher.post("/assignments/preview", json={"layout": layout, "step_budget": 9}))
@@ -93,8 +93,9 @@ def test_the_teacher_is_told_of_a_known_world_before_it_is_set(teacher):
     for layout, reason in reversed(cases):  # A program that does not ask still gets the notes.
         id = ok(teacher.post("/assignments", json={"name": "A", "layout": layout}))["id"]
         assert reason in ok(teacher.get(f"/assignments/{id}"))["notes"][0]
-    other = new_assignment(teacher, {"grid": ["S#.G", "...."]}, allow_known=False)
-    assert ok(teacher.get(other))["notes"] == []
+    other = new_assignment(teacher, {"grid": ["S#.G", "...."]}, ask_first=True)
+    [note] = ok(teacher.get(other))["notes"]
+    assert "pass a route" in note
 
 
 def test_reopening_is_warned_of_and_later_submissions_are_shown(lab, teacher):
@@ -105,7 +106,7 @@ def test_reopening_is_warned_of_and_later_submissions_are_shown(lab, teacher):
     with gridlab.Client(lab.url, lab.settings["teacher_token"]) as client:
         found = client.assignment(assignment.rsplit("/", 1)[1])
         with pytest.raises(gridlab.Refused, match="may have seen the world"):
-            found.change(released=False, allow_known=False)
+            found.change(released=False, ask_first=True)
         assert found.refresh().released
         with pytest.warns(UserWarning, match="may have seen the world"):
             found.change(released=False)
@@ -114,6 +115,37 @@ def test_reopening_is_warned_of_and_later_submissions_are_shown(lab, teacher):
         assert [each.after_release for each in found.submissions()] == [False, True]
         assert [each.after_release for each in found.marks() if each.submission] == [False, True]
     assert teacher.get(f"{assignment}/marks.csv").text.lower().count(",true") == 1
+
+
+def test_a_change_that_may_be_a_slip_is_explained_first(lab, teacher):
+    assignment = new_assignment(teacher, step_budget=30_000, due=due(2090))
+    student = new_student(lab)
+    me = ok(student.get("/me"))
+    play(student, hidden_session(student, assignment), 0)
+
+    def asked(**change):
+        before = ok(student.get(assignment))
+        response = teacher.patch(assignment, json=change | {"ask_first": True})
+        assert ok(student.get(assignment)) == before
+        return refused(response, 409, "needs_confirmation")
+
+    lowered = asked(student=me["id"], step_budget=5000)
+    assert "has 30,000 steps, of which 1 are used, and will have only 5,000" in lowered
+    assert "only until 2080-01-01" in asked(student=me["id"], due=due(2080))
+    assert "already passed" in asked(student=me["id"], due=due(2001))
+    assert "already passed" in asked(due=due(2001))
+    assert f"leaves nothing for {me['name']}" in asked(step_budget=1)
+    more = {"student": me["id"], "step_budget": "+5000", "attempts": "+1", "ask_first": True}
+    extended = ok(teacher.patch(assignment, json=more))
+    assert (extended["step_budget"], extended["attempts"]) == (35_000, 4)
+    for wrong in ("+1000", "-1", "+1.5", "1"):
+        refused(teacher.patch(assignment, json={"attempts": wrong}), 422)
+    assert f"ends the extension of {me['name']}" in asked(released=True)
+
+    late = ok(teacher.patch(assignment, json={"due": due(2001)}))  # Unasked, it still says so.
+    assert (late["stage"], "already passed" in late["notes"][0]) == ("past_due", True)
+    ok(teacher.patch(assignment, json={"released": True, "ask_first": True}))
+    refused(teacher.patch(assignment, json=more), 409, "assignment_closed")
 
 
 def test_a_draft_does_not_exist_for_students(lab, teacher):

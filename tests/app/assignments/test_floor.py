@@ -7,10 +7,10 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from app.assignments.kinds.policy import floor_gap_of, gap_of
+from app.assignments.kinds.policy import among_available, floor_gap_of, gap_of
 from app.assignments.marks.scores import score_of
 from app.assignments.numbering import Numbering
-from app.assignments.policies import Submitted, among_available, in_world
+from app.assignments.policies import Submitted, in_world
 from rlcore.refusal import Refusal
 from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import DIRECTIONS, Layout

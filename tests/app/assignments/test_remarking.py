@@ -40,7 +40,7 @@ def test_it_keeps_its_marks_and_terms_until_the_teacher_changes_them(tmp_path):
             own = ok(student.get(path))
             assert (own["mark"], own["old_mark"]) == (change["new_mark"], old_mark)
             assert (own["attempts"], own["step_budget"]) == (2, 300_000)  # A limit, an extension.
-            assert ok(teacher.get(path))["notes"] == []
+            assert "remark" not in str(ok(teacher.get(path))["notes"])
 
         [session] = [each for each in ok(student.get("/sessions"))["items"] if each["assignment"]]
         assert "max_steps" in refused(student.post(f"/sessions/{session['id']}/reset"), 422)

@@ -31,13 +31,27 @@ TABLE = NAMES | {
     "state_names": ["Xanadu 0", "Xanadu 1", "Xanadu 2", "Xanadu 3"],
     "cells": [[0, 0], [0, 1], [1, 0], [1, 1]],
 }
+SEA = NAMES | {"family": {"kind": "deep_sea", "size": 2}, "reward_noise": 0.2468}
+MAZES = NAMES | {"family": {"kind": "maze", "size": 5}, "slip": 0.2468, "horizon": 12}
+VALUES = {"kind": "values", "target_policy": "optimal", "show_coordinates": True}
+SCENES = {
+    "grid": (GRID, {"attempts": 100}),
+    "table": (TABLE, {"attempts": 100}),
+    "values on a family": (MAZES, VALUES | {"attempts": 100}),
+    "regret on a family": (SEA, {"kind": "regret"}),
+    "draft": (MAZES, {"show_coordinates": True}),
+}
 # A probability must start a number, because a time such as 12:00:30.123456 is no secret.
-SECRET_TEXT = re.compile(r"Xanadu|##\.|(?<!\d)0\.(1234|2468|7532|8766)|\b(up|down)\b[\",]|[←↑→↓]")
+# Nineteen digits are the number of a student's own world.
+SECRET_TEXT = re.compile(
+    r"Xanadu|##\.|(?<!\d)0\.(1234|2468|7532|8766)|\b(up|down)\b[\",]|[←↑→↓]|(?<![\d.])\d{19}"
+)
 
 # Of the routes that take the id of an assignment or its session, only these may succeed. Add one
 # here only if its response cannot depend on the world, beyond what the student's steps returned.
 ALLOWED = {
     "/v1/assignments/{id}",
+    "/v1/assignments/{id}/coordinates",  # Only if the teacher shows them.
     "/v1/assignments/{id}/starter.py",
     "/v1/assignments/{id}/submissions",
     "/v1/sessions/{id}",
@@ -45,8 +59,8 @@ ALLOWED = {
     *(f"/v1/sessions/{{id}}/{name}" for name in ("episodes.{format}", "curve.{format}")),
     "/v1/sessions/{id}/curve/axes",
 }
-SECRET_FIELDS = """layout current_layout cell prob grid regrets successes success_rates gap value
-optimum baseline evaluation mistakes visits"""
+SECRET_FIELDS = """world worlds layout current_layout cell prob grid regrets successes success_rates
+gap value optimum baseline evaluation mistakes visits"""
 
 
 def assert_tells_nothing(text, place, layout, sent=""):
@@ -62,27 +76,31 @@ def assert_no_secret_fields(document, place):
         assert_no_secret_fields(part, place)
 
 
-@pytest.fixture(scope="module", params=[GRID, TABLE], ids=["grid", "table"])
+@pytest.fixture(scope="module", params=SCENES)
 def scene(request, lab, teacher):
     """A student at work on an assignment, and every id that is connected with its world."""
-    student, assignment = new_student(lab), new_assignment(teacher, request.param, attempts=100)
+    world, terms = SCENES[request.param]
+    student, assignment = new_student(lab), new_assignment(teacher, world, **terms)
     layout, session = ok(teacher.get(assignment))["layout"], hidden_session(student, assignment)
     with socket_of(lab, student, session) as ask:
         for action in (0, 1, 2):
             ask(reset={})
             ask(action=action)
-    submission = ok(student.post(f"{assignment}/submissions", json={"actions": 0}))["id"]
+    answer = {"values": [0] * 300} if terms.get("kind") == "values" else {"actions": 0}
+    submission = student.post(f"{assignment}/submissions", json=answer).json().get("id", "none")
     ok(teacher.post(f"{session}/snapshots", json={"policy": "optimal"}))
     job = run_job(teacher, layout=layout, episodes=1)
+    ok(teacher.patch(assignment, json={"draft": request.param == "draft"}))
     ids = {path.split("/")[1]: path.split("/")[2] for path in (assignment, session, job)}
-    return student, ids | {"layouts": layout}, submission
+    return student, ids | {"layouts": layout}, submission, request.param
 
 
 def test_no_route_tells_of_the_world(lab, scene):
-    student, ids, submission = scene
+    student, ids, submission, name = scene
     layout, assignment = ids["layouts"], ids["assignments"]
     bodies = [{}, {"actions": "nowhere"}, *({"action": each} for each in (0, 1, 99, "nowhere"))]
     bodies += [{"policy": "optimal"}, {"actions": 0}, {"q": [[0]]}, {"actions": [None, 0]}]
+    bodies += [{"values": [0]}, {"features": {"kind": "groups", "bins": 2}}]
     for id in (layout, assignment):
         bodies += [{field: id} for field in ("layout", "base", "assignment")]
     bodies += [{"assignment": assignment, "num_envs": 2}, {"layout": layout, "name": "Mine"}]
@@ -96,7 +114,7 @@ def test_no_route_tells_of_the_world(lab, scene):
     for template, method, operation in operations:
         if method == "delete" and template in ALLOWED:
             continue  # The other routes still need the session.
-        play(student, f"/sessions/{ids['sessions']}")
+        student.post(f"/sessions/{ids['sessions']}/reset")
         parameters = {each["name"]: each["schema"] for each in operation.get("parameters", [])}
         queries = [{}, *({name: values[name]} for name in parameters.keys() & values.keys())]
         formats = parameters["format"]["enum"] if "{format}" in template else [""]
@@ -122,11 +140,16 @@ def test_no_route_tells_of_the_world(lab, scene):
                 if query.keys() & {"search", "layout"}:
                     assert response.json()["items"] == [], place
                 assert not (format == "csv" and re.search("regret|success", text)), place
-    assert succeeded == ALLOWED - {"/v1/sessions/{id}/ws"}
+    closed = {"/v1/sessions/{id}/ws"}
+    if name == "draft":
+        closed |= {each for each in ALLOWED if re.search("assignments|reset|step", each)}
+    elif not SCENES[name][1].get("show_coordinates"):
+        closed.add("/v1/assignments/{id}/coordinates")
+    assert succeeded == ALLOWED - closed
 
 
 def test_no_socket_tells_of_the_world(lab, scene, tmp_path):
-    student, ids, _ = scene
+    student, ids, *_ = scene
     lifecycle = Lifecycle(Settings(data=tmp_path))
     routes = iter_route_contexts(create_app(lifecycle).routes)
     templates = [each.path for each in routes if isinstance(each.original_route, APIWebSocketRoute)]
@@ -229,4 +252,4 @@ def test_a_world_stays_hidden_while_another_assignment_uses_it(lab, teacher, end
         ok(teacher.delete(f"/assignments/{second}"))
     assert [student.get(path).status_code for path in revealing] == [200] * 3
     assert ok(student.get(first))["layout"] == layout
-    assert "has shown a copy" in ok(teacher.get(new_assignment(teacher, GRID)))["notes"][-1]
+    assert "has shown a copy" in ok(teacher.get(new_assignment(teacher, GRID)))["notes"][-2]

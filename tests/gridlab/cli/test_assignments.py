@@ -1,6 +1,7 @@
 """An assignment, through the command, the client and Gymnasium."""
 
 import json
+import re
 from datetime import UTC, datetime
 from pathlib import Path
 from types import SimpleNamespace
@@ -30,7 +31,7 @@ def test_a_teacher_and_a_student_take_an_assignment_from_start_to_end(run, lab, 
     assert "typically scores 1.00" in as_teacher("assignment", "preview", layout)
     terms = ["--step-budget", 1, "--due", "2999-01-01T01:00+01:00", "--json"]
     id = json.loads(as_teacher("assignment", "add", "Lab 1", layout, *terms))["id"]
-    as_teacher("assignment", "change", id, "--student", "s60", "--step-budget", 2)
+    as_teacher("assignment", "change", id, "--student", "s60", "--step-budget", "+1")
 
     env = gymnasium.make("gridlab:Remote-v0", assignment=id, url=lab.url, token=token)
     env.reset(seed=0)
@@ -67,3 +68,30 @@ def test_a_teacher_and_a_student_take_an_assignment_from_start_to_end(run, lab, 
     assert Path("out.csv").read_text() == "Name,Id,Lab\nDesk 60,s60,0.00\nDesk 61,s61,\n"
     as_teacher("delete", "assignment", id)
     assert "no assignment" in as_student("show", id, status=1)
+
+
+def test_values_and_regret_through_the_command_and_the_client(run, lab):
+    who = ["--url", lab.url, "--token", lab.settings["teacher_token"]]
+    with gridlab.Client(lab.url, lab.settings["teacher_token"]) as teacher:
+        layout = teacher.add_layout(grid=["S.G"], step_reward=0, gamma=0.5)
+        Path("right.json").write_text('{"actions": "right"}')
+        terms = ["--kind", "values", "--target-policy", "right.json", "--show-coordinates"]
+        assert "a draft" in run("assignment", "add", "Lab 2", layout.id, *terms, "--draft", *who)
+        assert teacher.evaluate(layout, actions=3, values=[0.5, 1, 0]).prediction.score == 1
+        assert teacher.evaluate(layout, values={0: 0.5, 1: 1}).estimates[1] == 1
+        Path("values.csv").write_text("1\n1\n1\n")
+        assert "Score: 0." in run("evaluate", layout.id, "values.csv", "--as", "values", *who)
+        run("assignment", "change", teacher.assignments(1)[0].id, "--publish", *who)
+        bandits = teacher.add_assignment(
+            "Lab 3", {"family": {"kind": "bandit"}}, kind="regret", step_budget=10, rounds=10
+        )
+
+    with gridlab.Client(lab.url, token := lab.join("Desk 62")) as student:
+        values = student.assignments(2)[1]
+        assert values.target_policy.probabilities.shape == (3, 4)
+        assert values.submit(values=0.5 * (1 + values.coordinates()["column"])).mark == 100
+    env = gymnasium.make("gridlab:Remote-v0", assignment=bandits.id, url=lab.url, token=token)
+    for round in range(10):
+        assert env.reset(seed=0)[1]["round"] == env.step(0)[4]["round"] == round
+    env.close()
+    assert re.search(r"Mark +\d", run("assignment", "show", bandits.id, *who[:3], token))

@@ -40,7 +40,7 @@ function list(visit) {
     fill(message, !items.length && "There are no assignments yet.");
     return REFRESH_MS;
   });
-  const about = "Learn a hidden world within a budget of steps, and hand in a policy.";
+  const about = "Learn a hidden world within a budget of steps, and get an exact mark.";
   const set =
     me.teacher &&
     h("a.button.primary", { href: address("assignments", "new") }, "Set an assignment");

@@ -3,7 +3,7 @@
 import { get, patch } from "../base/api.js";
 import { button, fill, h } from "../base/dom.js";
 import { address, goInstead } from "../base/router.js";
-import { exactly, number, titleOf, when } from "../base/words.js";
+import { exactly, number, percent, titleOf, when } from "../base/words.js";
 import { readingCalls } from "../data/calls.js";
 import { fieldSchemas, layoutOf } from "../data/catalogue.js";
 import { deleteAssignment } from "../data/records.js";
@@ -13,6 +13,7 @@ import { download, takeaway } from "../parts/takeaway.js";
 import { gradebookCard } from "./gradebook.js";
 import { remarkingCard } from "./remarking.js";
 import {
+  KINDS,
   afterAsking,
   changeForClass,
   changeForStudent,
@@ -43,14 +44,15 @@ export async function marks(visit, assignment) {
       assignment,
       rows.sorted().find((each) => each.id === id),
     );
-  const rows = liveTable(columns(assignment.id, extend), visit);
+  const rows = liveTable(columns(assignment, extend), visit);
   const [title, stage, totals, terms] = [h("span"), h("span.flag"), h("div"), h("div.stack.tight")];
-  const reopen = (consent) => patch(path, { released: false, ...consent });
-  const release = button("Release", () =>
-    assignment.released
-      ? afterAsking("Open it again?", reopen)
-      : confirm(RELEASE) && patch(path, { released: true }),
-  );
+  const ask = (question, change) =>
+    afterAsking(question, (consent) => patch(path, { ...change, ...consent }));
+  const release = button("Release", () => {
+    if (assignment.draft) return ask("Show it anyway?", { draft: false });
+    if (assignment.released) return ask("Open it again?", { released: false });
+    return confirm(RELEASE) && ask("Release it anyway?", { released: true });
+  });
 
   async function refresh() {
     const [latest, { students }] = await Promise.all([
@@ -62,11 +64,15 @@ export async function marks(visit, assignment) {
     const mean = given.length ? given.reduce((sum, mark) => sum + mark) / given.length : null;
     fill(title, assignment.name);
     fill(stage, stageOf(assignment));
-    fill(release, assignment.released ? "Open it again" : "Release");
+    fill(
+      release,
+      { draft: "Show to students", released: "Open it again" }[assignment.stage] ?? "Release",
+    );
     fill(
       totals,
       statistics({
-        Submitted: `${given.length} of ${students.length}`,
+        [assignment.kind === "regret" ? "Finished" : "Submitted"]:
+          `${given.length} of ${students.length}`,
         "Their mean mark": markText(mean),
       }),
     );
@@ -94,7 +100,7 @@ export async function marks(visit, assignment) {
   return workspace(
     heading(
       title,
-      ["An assignment on ", world],
+      ["An assignment on ", world, assignment.own_worlds && ", with a world for each student"],
       stage,
       button("Delete", discard, ".quiet"),
       release,
@@ -108,16 +114,23 @@ export async function marks(visit, assignment) {
   );
 }
 
-function termsOf({ description, due, step_budget, attempts, points, notes }) {
+function termsOf({ kind, description, due, step_budget, attempts, points, notes, ...rest }) {
   return [
+    h("p", h("span.note", "Task: "), KINDS[kind]),
     description && h("p.description", description),
     h("p", h("span.note", "Due: "), dueText(due)),
-    statistics({ Steps: number(step_budget, 1), Attempts: attempts, Points: exactly(points) }),
+    statistics({
+      Steps: number(step_budget, 1),
+      Attempts: kind !== "regret" && attempts,
+      Rounds: rest.rounds ?? false,
+      Points: exactly(points),
+      "Full marks from": percent(rest.full_marks),
+    }),
     notes.map((note) => h("p.warning", note)),
   ];
 }
 
-function columns(assignment, extend) {
+function columns({ id: assignment, kind }, extend) {
   const column = (name, title, cell, numeric = true) => ({
     name,
     title,
@@ -135,7 +148,8 @@ function columns(assignment, extend) {
     ];
   }
 
-  function terms({ id, name, due, own_terms }) {
+  function terms({ id, name, due, own_terms, stage }) {
+    if (stage === "released") return h("small", "closed");
     const control = button("Extend", () => extend(id), ".quiet");
     control.ariaLabel = `Extend for ${name}`;
     return [
@@ -153,10 +167,11 @@ function columns(assignment, extend) {
     ),
     column("mark", "Mark", ({ mark }) => markText(mark)),
     column("steps_used", "Steps", (student) => outOf(student.steps_used, student.step_budget)),
-    column("attempts_used", "Attempts", (student) =>
-      outOf(student.attempts_used, student.attempts),
-    ),
-    column("submitted_at", "Best policy", best, false),
+    kind !== "regret" &&
+      column("attempts_used", "Attempts", (student) =>
+        outOf(student.attempts_used, student.attempts),
+      ),
+    kind !== "regret" && column("submitted_at", "Best attempt", best, false),
     { title: "Terms", cell: terms },
-  ];
+  ].filter(Boolean);
 }

@@ -10,7 +10,7 @@ import { allItems, layoutOf } from "../data/catalogue.js";
 import { card, heading, workspace } from "../parts/page.js";
 import { liveTable } from "../parts/table.js";
 import { download, takeaway } from "../parts/takeaway.js";
-import { reportCards } from "../replay/report.js";
+import { predictionCards, reportCards } from "../replay/report.js";
 import { markText } from "./terms.js";
 
 const REFRESH_MS = 10_000;
@@ -54,10 +54,13 @@ export async function submission(visit) {
     get(path, signal),
     get(`${path}/policy${query({ submission: params.submission })}`, signal),
   ]);
-  const { owner, attempt, id: chosen } = report.submission;
+  const { owner, attempt, score, id: chosen } = report.submission;
   const listed = () =>
     allItems(`${path}/submissions`, { student: me.teacher ? owner : null }, signal);
-  const [layout, [{ name }]] = await Promise.all([layoutOf(assignment.layout, signal), listed()]);
+  const [layout, [{ name }]] = await Promise.all([
+    layoutOf(assignment.layout, signal, report.world),
+    listed(),
+  ]);
   const attempts = attemptsTable(visit, () => assignment);
   visit.poll(() =>
     listed()
@@ -74,11 +77,11 @@ export async function submission(visit) {
   const links = [
     h("a", { href: address("assignments", assignment.id) }, assignment.name),
     " on ",
-    h("a", { href: address("worlds", layout.id) }, titleOf(layout)),
+    h("a", { href: address("worlds", layout.id, { world: report.world }) }, titleOf(layout)),
   ];
   return workspace(
-    heading(`${name}, attempt ${attempt}`, links),
-    [reportCards(layout, report, signal), extras.element],
+    heading(`${name}, attempt ${attempt}`, [`Score ${percent(score)} in `, links]),
+    [(report.prediction ? predictionCards : reportCards)(layout, report, signal), extras.element],
     [card("Attempts", attempts.element, h("p.note", "The best one counts."))],
   );
 }

@@ -1,13 +1,30 @@
 // The fields of an assignment, and the dialogs that change them for the class or for one student.
 
 import { patch } from "../base/api.js";
-import { h } from "../base/dom.js";
+import { fill, h } from "../base/dom.js";
+import { me } from "../base/person.js";
 import { number, when } from "../base/words.js";
 import { invalid } from "../forms/errors.js";
-import { field, form, input, numberField, openDialog } from "../forms/fields.js";
+import { field, form, input, numberField, openDialog, parsedField } from "../forms/fields.js";
+import { Unreadable, readNumber } from "../forms/numbers.js";
 
-const NUMBERS = { step_budget: "Budget of steps", attempts: "Attempts", points: "Points" };
-const TERMS = ["due", "step_budget", "attempts"]; // One student may have their own values of these.
+const NUMBERS = {
+  step_budget: "Budget of steps",
+  attempts: "Attempts",
+  points: "Points",
+  full_marks: "Score for full marks",
+};
+const SWITCHES = {
+  show_coordinates: "Students may read each state's coordinates",
+  draft: "A draft, which students cannot see",
+};
+
+/** What the student does, in each kind of assignment. */
+export const KINDS = {
+  policy: "Hand in a policy",
+  values: "Estimate a policy's values",
+  regret: "Act with little regret",
+};
 
 /**
  * @param {string | null} due
@@ -16,13 +33,10 @@ const TERMS = ["due", "step_budget", "attempts"]; // One student may have their 
 export const dueText = (due) => (due ? when(due) : "no deadline");
 
 /**
- * @param {{released: boolean, due: string | null}} assignment
- * @returns {"released" | "closed" | "open"}
+ * @param {{stage: string}} assignment
+ * @returns {string} the server works it out, because this computer's clock may be wrong
  */
-export function stageOf({ released, due }) {
-  if (released) return "released";
-  return due && new Date(due) < new Date() ? "closed" : "open";
-}
+export const stageOf = ({ stage }) => (stage === "past_due" ? "closed" : stage);
 
 /**
  * @param {number | null} mark
@@ -31,17 +45,19 @@ export function stageOf({ released, due }) {
 export const markText = (mark) => (mark === null ? "–" : String(Number(mark.toFixed(2))));
 
 /**
- * Send a request that sets or reopens an assignment. If students could know its world, ask first.
+ * Send a request that sets or changes an assignment. If the server thinks it may be a slip, ask.
  * @param {string} question
- * @param {(fields: {allow_known: boolean}) => Promise<Object>} send
+ * @param {(fields: {ask_first: boolean}) => Promise<Object>} send
  * @returns {Promise<Object | null>} null if the teacher declines
  */
 export async function afterAsking(question, send) {
   try {
-    return await send({ allow_known: false });
+    return await send({ ask_first: true });
   } catch (error) {
-    if (error.code !== "world_known") throw error;
-    return confirm(`${error.message}\n\n${question}`) ? send({ allow_known: true }) : null;
+    if (error.code !== "needs_confirmation") throw error;
+    return confirm(`${error.message.replaceAll("`", "")}\n\n${question}`)
+      ? send({ ask_first: false })
+      : null;
   }
 }
 
@@ -64,17 +80,60 @@ function textBox(name, label, control) {
   return { element: field(name, label, control), control, read };
 }
 
+function switchBox(name, label, checked) {
+  const control = h("input", { type: "checkbox", checked: Boolean(checked) });
+  const element = h("div.field", { "data-field": name }, h("label.chip", control, label));
+  return { element, control, read: () => control.checked };
+}
+
+/** A box that takes a new total or "+5000", and shows what the student has and will have. */
+function extensionBox(name, schema, student, used, usual) {
+  function parse(text) {
+    const more = text.trim().startsWith("+");
+    const amount = readNumber(more ? text.replace("+", "") : text, schema);
+    if (more && amount === undefined) throw new Unreadable("Write how many to add after the +.");
+    return more ? student[name] + amount : amount;
+  }
+
+  const text = student.own_terms.includes(name) ? student[name] : undefined;
+  const box = parsedField(name, NUMBERS[name], parse, { text, placeholder: number(usual, 1) });
+  const outcome = h("small.note", { role: "status" });
+
+  function showOutcome() {
+    const has = `Has ${number(student[name], 1)}, and has used ${number(used, 1)}.`;
+    try {
+      const total = parse(box.control.value) ?? usual;
+      const left = number(Math.max(total - used, 0), 1);
+      fill(
+        outcome,
+        has,
+        total !== student[name] && ` Will have ${number(total, 1)}: ${left} left.`,
+      );
+    } catch {
+      fill(outcome, has); // The error is shown when the form is used.
+    }
+  }
+
+  box.control.addEventListener("input", showOutcome);
+  box.element.append(outcome);
+  showOutcome();
+  return box;
+}
+
 /**
  * @param {Object} schemas those of an assignment's fields
  * @param {Object} values what the boxes start with
- * @param {Object} [usual] the class's values, if an empty box stands for them
  * @returns {Object<string, import("../forms/fields.js").Box>}
  */
-export function assignmentBoxes(schemas, values, usual) {
+export function assignmentBoxes(schemas, values) {
   const numbers = Object.entries(NUMBERS).map(([name, label]) => {
-    const options = usual ? { placeholder: number(usual[name], 1) } : { required: true };
-    return [name, numberField(name, label, schemas[name], { text: values[name], ...options })];
+    const text = values[name] ?? undefined;
+    return [name, numberField(name, label, schemas[name], { text, required: text !== undefined })];
   });
+  const switches = Object.entries(SWITCHES).map(([name, label]) => [
+    name,
+    switchBox(name, label, values[name]),
+  ]);
   return {
     name: textBox("name", "Name", input(values.name, { maxlength: schemas.name.maxLength })),
     description: textBox(
@@ -84,19 +143,23 @@ export function assignmentBoxes(schemas, values, usual) {
     ),
     ...Object.fromEntries(numbers),
     due: dueBox(values.due),
+    ...Object.fromEntries(switches),
   };
 }
 
 /** Only the boxes that were changed are sent, so nothing else is overwritten. */
-function askForChanges(signal, title, id, boxes, fixed, about) {
-  const entries = Object.entries(boxes);
-  const before = entries.map(([, { control }]) => control.value);
+function askForChanges(signal, title, { id, kind }, boxes, fixed, about) {
+  const entries = Object.entries(boxes).filter(
+    ([name]) => kind !== "regret" || name !== "attempts",
+  );
+  const typed = ({ control }) => String([control.value, control.checked]);
+  const before = entries.map(([, box]) => typed(box));
 
   async function submit() {
-    const changed = entries.filter(([, { control }], index) => control.value !== before[index]);
+    const changed = entries.filter(([, box], index) => typed(box) !== before[index]);
     const changes = Object.fromEntries(changed.map(([name, box]) => [name, box.read() ?? null]));
-    if (changed.length) await patch(`/assignments/${id}`, { ...changes, ...fixed });
-    dialog.close();
+    const send = (consent) => patch(`/assignments/${id}`, { ...changes, ...fixed, ...consent });
+    if (!changed.length || (await afterAsking("Save it anyway?", send))) dialog.close();
   }
 
   const dialog = openDialog(
@@ -118,14 +181,8 @@ function askForChanges(signal, title, id, boxes, fixed, about) {
  */
 export function changeForClass(signal, schemas, assignment) {
   const about = "A student with an extension keeps it, and gets the class's value if that is more.";
-  askForChanges(
-    signal,
-    "Change the assignment",
-    assignment.id,
-    assignmentBoxes(schemas, assignment),
-    {},
-    about,
-  );
+  const boxes = assignmentBoxes(schemas, assignment);
+  askForChanges(signal, "Change the assignment", assignment, boxes, {}, about);
 }
 
 /**
@@ -135,16 +192,18 @@ export function changeForClass(signal, schemas, assignment) {
  * @param {Object} student a row of the marks
  */
 export function changeForStudent(signal, schemas, assignment, student) {
-  const own = Object.fromEntries(student.own_terms.map((name) => [name, student[name]]));
-  const all = assignmentBoxes(schemas, own, assignment);
-  const boxes = Object.fromEntries(TERMS.map((name) => [name, all[name]]));
-  const about = `An empty box gives them what the class has (${assignment.due ? "due " : ""}${dueText(assignment.due)}).`;
-  askForChanges(
-    signal,
-    `Extend for ${student.name}`,
-    assignment.id,
-    boxes,
-    { student: student.id },
-    about,
-  );
+  const amount = (name, used) => extensionBox(name, schemas[name], student, used, assignment[name]);
+  const boxes = {
+    due: dueBox(student.own_terms.includes("due") ? student.due : null),
+    ...(me.teacher && {
+      step_budget: amount("step_budget", student.steps_used),
+      attempts: amount("attempts", student.attempts_used),
+    }),
+  };
+  const about = [
+    me.teacher && "A number replaces what they have, and +5000 adds to it. ",
+    `An empty box gives them what the class has (${assignment.due ? "due " : ""}${dueText(assignment.due)}).`,
+  ];
+  const title = `Extend for ${student.name}`;
+  askForChanges(signal, title, assignment, boxes, { student: student.id }, about);
 }

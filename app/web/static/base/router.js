@@ -126,7 +126,9 @@ function failure(detail) {
 
 function explain(error) {
   if (error.code === "not_found")
-    return failure("What this address names does not exist, or is not yours. It may be deleted.");
+    return failure(
+      "What this address names does not exist, or is not yours. It may be deleted or private.",
+    );
   const damaged = `This address may be damaged or incomplete. (${error.message})`;
   return failure(error instanceof Problem ? error.message : damaged);
 }
@@ -158,7 +160,7 @@ export function route(views) {
 
   function onGone() {
     leaving.abort();
-    display(failure("This has been deleted."));
+    display(failure(`This has been deleted${me.lab && !me.teacher ? ", or made private" : ""}.`));
   }
 
   async function endWith(work) {

@@ -29,9 +29,10 @@ export const fieldSchemas = cached("/schemas");
 /**
  * @param {string} id
  * @param {AbortSignal} signal
+ * @param {number | string | null} [world] which world of a family
  * @returns {Promise<Object>} a layout, with its grid if it has one
  */
-export const layoutOf = (id, signal) => get(`/layouts/${id}`, signal);
+export const layoutOf = (id, signal, world) => get(`/layouts/${id}${query({ world })}`, signal);
 
 /**
  * @param {string} id

@@ -70,3 +70,27 @@ export function policyFileForm(signal, action, path, onSent, confirmed = () => t
 
   return form(action, submit, file.element, field("as", "It holds", holds));
 }
+
+/**
+ * Like `policyFileForm`, for a file with a value for each state.
+ * @param {AbortSignal} signal
+ * @param {string} action
+ * @param {string} path
+ * @param {(response: Object) => void} onSent
+ * @param {() => boolean} confirmed
+ * @returns {HTMLFormElement}
+ */
+export function valuesFileForm(signal, action, path, onSent, confirmed) {
+  const file = fileField("A value for each state: CSV, JSON, text or .npy");
+
+  function blame(error) {
+    throw error.status === 422 ? invalid("file", error.message) : error;
+  }
+
+  async function submit() {
+    const { body } = await file.read();
+    if (confirmed()) onSent(await postFile(`${path}?as=values`, body, signal).catch(blame));
+  }
+
+  return form(action, submit, file.element);
+}

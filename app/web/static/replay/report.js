@@ -1,9 +1,10 @@
 // A graded policy on its world, with a list of its mistakes.
 
 import { h } from "../base/dom.js";
-import { count, number, place } from "../base/words.js";
+import { count, number, percent, place } from "../base/words.js";
+import { scaleOf, whereActing } from "../board/heat.js";
 import { exactFrame, policyFigure } from "../board/policy.js";
-import { card, notes } from "../parts/page.js";
+import { card, notes, statistics } from "../parts/page.js";
 import { table } from "../parts/table.js";
 import { gradeOf } from "./grade.js";
 
@@ -18,18 +19,33 @@ const MOST_LISTED = 50;
 export function reportCards(layout, report, signal) {
   const { mistakes, mistake_count: total, own_states: states, own_actions: actions } = report;
   const figure = policyFigure(layout, signal);
-  const wrong = report.wrong_states ?? mistakes.map(({ state }) => state);
+  // A stochastic policy loses a little almost everywhere, so only a wrong favourite is marked.
+  const isMarked = ({ state, best_actions: best }) =>
+    !report.probabilities || !best.includes(report.actions[state]);
+  const wrong =
+    (!report.probabilities && report.wrong_states) ||
+    mistakes.filter(isMarked).map(({ state }) => state);
   figure.show({ ...exactFrame(report, "Exact value"), wrong });
 
   const nameOf = (action) => layout.action_names[action] + (actions ? ` (${actions[action]})` : "");
+  const chances = (state) =>
+    report.probabilities[state].map(
+      (chance, action) => chance > 0 && h("div", `${nameOf(action)}: ${percent(chance)}`),
+    );
   const columns = [
     {
       title: "In",
-      cell: ({ state }) => place(layout, state) + (states ? `, seen as ${states[state]}` : ""),
+      cell: ({ state, reached }) => [
+        place(layout, state) + (states ? `, seen as ${states[state]}` : ""),
+        !reached && h("small", "never reached"),
+      ],
     },
     {
       title: "Takes",
-      cell: ({ action, in_loop }) => [nameOf(action), in_loop && h("small", "in a loop")],
+      cell: ({ state, action, in_loop }) => [
+        report.probabilities ? chances(state) : nameOf(action),
+        in_loop && h("small", "in a loop"),
+      ],
     },
     { title: "Best", cell: ({ best_actions }) => best_actions.map(nameOf).join(", ") },
     { title: "Cost", cell: ({ cost }) => number(cost, 3), numeric: true },
@@ -39,7 +55,9 @@ export function reportCards(layout, report, signal) {
     "A mistake's cost is the value that this one step loses. The costliest come first. ",
     states && "The student's own numbers follow each state and action. ",
     total > MOST_LISTED && `Only the first ${MOST_LISTED} are listed. `,
-    total > wrong.length && `Only the first ${number(wrong.length, 1)} are marked above.`,
+    report.probabilities
+      ? "Any chance of a worse action is a mistake. Above, a state is marked only if its likeliest action is worse."
+      : total > wrong.length && `Only the first ${number(wrong.length, 1)} are marked above.`,
   );
   // Without goals the grade shows no success rate, so the note about that would only puzzle.
   const remarks = new Set(
@@ -50,6 +68,41 @@ export function reportCards(layout, report, signal) {
   return [
     card(null, figure.element, h("div", gradeOf(report)), notes([...remarks])),
     total > 0 &&
-      card(count(total, "mistake"), table(columns, mistakes.slice(0, MOST_LISTED)), about),
+      card(
+        count(total, "mistake"),
+        unreachedNote(report),
+        table(columns, mistakes.slice(0, MOST_LISTED)),
+        about,
+      ),
+  ];
+}
+
+function unreachedNote({ mistake_count: total, reached_mistakes: reached }) {
+  if (reached === total) return null;
+  const which = reached ? `${number(total - reached, 1)} of these states` : "these states";
+  return h("p", `From the start, the policy never reaches ${which}, so they cost it nothing.`);
+}
+
+/**
+ * @param {Object} layout
+ * @param {Object} report as `/evaluate` gives it for `values`
+ * @param {AbortSignal} signal
+ * @returns {HTMLElement[]} cards
+ */
+export function predictionCards(layout, report, signal) {
+  const { estimates, values, prediction } = report;
+  const [mine, truth] = [policyFigure(layout, signal), policyFigure(layout, signal)];
+  const frame = { ...exactFrame(report, "True value"), path: [] };
+  const scale = scaleOf(whereActing(report, values));
+  mine.show({ ...frame, name: "Estimate", values: estimates, scale });
+  truth.show({ ...frame, scale });
+  const errors = statistics({
+    "Error (√VE)": number(prediction.error, 3),
+    "The best constant's": number(prediction.constant_error, 3),
+  });
+  const about = "Each state's error counts by the share of its steps that the policy spends there.";
+  return [
+    card("The estimates", errors, h("p.note", about), mine.element),
+    card("The true values", truth.element),
   ];
 }

@@ -73,7 +73,8 @@ export async function world(visit) {
   }
 
   function keepDraft() {
-    fill(deleted, "The stored world has been deleted. Press “Save as new” to keep your changes.");
+    const fate = me.teacher || layout.owner === me.id ? "deleted" : "deleted or made private";
+    fill(deleted, `The stored world has been ${fate}. Press “Save as new” to keep your changes.`);
     return editing?.isChanged();
   }
 

@@ -1,0 +1,42 @@
+"""How far estimates are from a policy's true values, in the states that the policy visits."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rlcore.approximation.distribution import distribution_of
+from rlcore.approximation.projection import weighted_errors
+from rlcore.arrays import Floats
+from rlcore.exact.chains.chain import Policy
+from rlcore.exact.evaluation.policies import exact_values
+from rlcore.worlds.compiler import World
+
+_ROUNDING = 1e-7  # Relative to the largest value.
+
+
+class TrueValues(NamedTuple):
+    values: Floats  # (states,)
+    shares: Floats  # (states,) μ
+
+    def error_of(self, estimates: Floats) -> float:
+        """The √VE of (states,) estimates. A missing estimate, which is NaN, counts as 0."""
+        given = np.where(np.isnan(estimates), 0.0, estimates)
+        return float(weighted_errors(given, self.values, self.shares))
+
+    @property
+    def constant_error(self) -> float:
+        """The √VE of the best constant, which is the mean of the values under μ."""
+        visited = self.shares > 0
+        with np.errstate(invalid="ignore"):  # The values may be infinite.
+            mean = self.shares[visited] @ self.values[visited]
+        return self.error_of(np.full(len(self.values), mean))
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether all the visited states have the same value, to within rounding."""
+        return bool(self.constant_error <= _ROUNDING * np.abs(self.values[self.shares > 0]).max())
+
+
+def true_values(world: World, policy: Policy, gamma: float, max_steps: int) -> TrueValues:
+    values = exact_values(world, policy, gamma).values
+    return TrueValues(values, distribution_of(world.table, policy, max_steps))
