@@ -19,6 +19,7 @@ from app.assignments import routes as assignments
 from app.assignments import submissions
 from app.assignments.marks import remarking
 from app.assignments.marks import routes as marks
+from app.gradebooks import routes as gradebooks
 from app.http.context import Context
 from app.http.errors import handle_error
 from app.http.openapi import build_document, schemas
@@ -32,6 +33,7 @@ from app.sessions import history, openenv, stepping
 from app.sessions import routes as sessions
 from app.sessions.agents import checker
 from app.sessions.agents import routes as agents
+from app.term import routes as term
 from app.web import routes as web
 from rlcore.refusal import Refusal
 from rlcore.view import View, to_json
@@ -45,6 +47,7 @@ exactly. Sessions also have a WebSocket, at `/v1/sessions/{id}/ws`.
 _FEATURES = [layouts, exact, features, checker, sessions, stepping, history, agents, openenv]
 _FEATURES += [jobs, world_settings, results, tables, figures, summaries, exports]
 _FEATURES += [access, assignments, submissions, marks, remarking]
+_FEATURES += [term, gradebooks]
 
 router = APIRouter(tags=["server"])
 

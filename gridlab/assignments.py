@@ -129,17 +129,27 @@ class Assignment(Record):
         return list(map(Response, self._json("marks")["students"]))
 
     def fill_gradebook(
-        self, file: File, output: File, id_column: str, mark_column: str
+        self,
+        file: File,
+        output: File | None,
+        id_column: str,
+        mark_column: str,
+        scale: bool = False,
+        accept_names: bool = False,
     ) -> Response:
         """For the teacher: write a copy of a gradebook with the marks filled in.
 
-        The result lists the students and the rows that found no match.
+        The result has the old and new mark of its `rows`, and whoever found no match. With no
+        `output`, nothing is written. `scale` scales the marks to the column's points, and
+        `accept_names` trusts a typed id whose row has another name.
         """
         gradebook = Path(file).read_bytes()
-        if Path(output).exists() and Path(output).samefile(file):
+        if output is not None and Path(output).exists() and Path(output).samefile(file):
             raise Error("the filled gradebook would replace the original; give it another name")
-        query = {"id_column": id_column, "mark_column": mark_column}
+        query = {"id_column": id_column, "mark_column": mark_column, "scale": scale}
         report = self._connection.json("POST", f"{self._path}/gradebook", gradebook, **query)
-        filled = self._connection.read("POST", f"{self._path}/marks.csv", gradebook, **query)
-        Path(output).write_bytes(filled)
+        if output is not None:
+            query["accept_names"] = accept_names
+            filled = self._connection.read("POST", f"{self._path}/marks.csv", gradebook, **query)
+            Path(output).write_bytes(filled)
         return Response(report["matching"])

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from numpy.typing import ArrayLike
 
 from gridlab.assignments import Assignment, after_warning
+from gridlab.classroom import Classroom
 from gridlab.connection import TIMEOUT, Connection, path_of
 from gridlab.jobs import Job, Status
 from gridlab.layouts import AnyLayout, Layout, layout_id, world_for
@@ -50,12 +51,17 @@ class Client:
     def __repr__(self) -> str:
         return f"Client({self.url!r})"
 
-    def join(self, code: str, name: str, student_id: str | int | None = None) -> str:
+    def join(self, code: str, name: str | None = None, student_id: str | int | None = None) -> str:
         """Join a lab, and use the new token from now on. Keep it: it is given only once."""
         fields = {"code": code, "name": name, "student_id": student_id}
         token: str = self._connection.json("POST", "/join", fields)["token"]
         self._connection.token = token
         return token
+
+    @property
+    def classroom(self) -> Classroom:
+        """For the teacher: the roster, the assistants and the end of a term."""
+        return Classroom(self._connection)
 
     def me(self) -> Response:
         return Response(self._connection.json("GET", "/me"))

@@ -1,6 +1,7 @@
 """The error that the core raises for invalid input."""
 
 import json
+import unicodedata
 
 
 class Refusal(ValueError):
@@ -25,10 +26,15 @@ class UnknownSymbols(Refusal):
         self.symbols = symbols
 
 
+def _escaped(symbol: str) -> str:
+    """A control character as its code. A special space, such as Excel's, is shown as it is."""
+    return symbol if unicodedata.category(symbol) == "Zs" else ascii(symbol)[1:-1]
+
+
 def quoted(value: object) -> str:
     """A user's value as a message shows it: text in quotes, other values as in JSON, never long."""
     if isinstance(value, str):
-        visible = (mark if mark.isprintable() else ascii(mark)[1:-1] for mark in value[:60])
+        visible = (each if each.isprintable() else _escaped(each) for each in value[:60])
         text = f"'{''.join(visible)}'"
     elif isinstance(value, bool | list | dict | None):
         text = json.dumps(value, ensure_ascii=False, skipkeys=True, default=str)

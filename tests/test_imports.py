@@ -14,6 +14,7 @@ FILES = {
 }
 FRAME = ["app.http", "app.storage", "app.compute", "app.exports"]
 FEATURES = ["app.access", "app.layouts", "app.sessions", "app.jobs", "app.assignments", "app.web"]
+FEATURES += ["app.gradebooks", "app.term"]
 ABOVE_EXACT = ["rlcore.learning", "rlcore.statistics"]
 
 

@@ -11,6 +11,7 @@ from sqlalchemy import Connection, func, select, tuple_
 from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import IntegrityError
 
+from app.access.people import Identity
 from app.access.training import IS_OWN_WORK, read_training
 from app.http.responses import csv_rows
 from app.person import TEACHER
@@ -66,15 +67,21 @@ class Student(View):
     name: str
     student_id: str | None
     revoked: bool
+    joined: bool
+    """False while the student's personal code is unused."""
+    id_checked: bool
+    """Whether you gave `student_id`, in a roster or by hand. Otherwise the student typed it."""
     layouts: list[Activity]
 
 
 @dataclass(frozen=True)
 class Classroom(View):
     join_code: str | None
+    """`null` if the class has a roster, because each student then has their own code."""
     address: str
     """Where students reach this server."""
     students: list[Student]
+    assistants: list[Identity]
 
 
 def best_of(source: str, gamma: float, grades: Records) -> Best:
@@ -128,12 +135,18 @@ def read_students(connection: Connection) -> list[Student]:
             )
         else:
             done.bests.append(Best(row.source, row.gamma, row.value, row.gap, row.optimal))
-    students = select(people).where(people.c.id != TEACHER).order_by(people.c.name_key)
+    students = select(people).where(people.c.id != TEACHER, ~people.c.assistant)
     return [
         Student(
-            row.id, row.name, row.student_id, not row.token_hash, [*activities[row.id].values()]
+            row.id,
+            row.name,
+            row.student_id,
+            revoked=not (row.token_hash or row.code),
+            joined=row.code is None,
+            id_checked=row.id_checked,
+            layouts=[*activities[row.id].values()],
         )
-        for row in connection.execute(students)
+        for row in connection.execute(students.order_by(people.c.name_key))
     ]
 
 
@@ -150,7 +163,8 @@ def class_csv(students: list[Student]) -> bytes:
             rows.append(who)
         for done in student.layouts:
             row = who | vars(done)
-            row |= {"layout_owner": owners[done.layout_owner], "notes": " ".join(done.notes)}
+            owner = owners.get(done.layout_owner, "assistant")
+            row |= {"layout_owner": owner, "notes": " ".join(done.notes)}
             rows += [row | vars(best) for best in done.bests] or [row]
     cells = ([row.get(name) for name in header] for row in rows)
     return codecs.BOM_UTF8 + csv_rows([header, *cells])  # Excel needs the BOM to read UTF-8.

@@ -2,11 +2,11 @@
 
 import asyncio
 from collections import Counter
+from collections.abc import Callable
 from typing import NamedTuple
 
 from cachetools import TTLCache
 
-from app.access.tokens import codes_match
 from rlcore.refusal import Refusal
 
 _FREE_MISTAKES = 10  # For each address. The count restarts after a minute with no mistake.
@@ -32,7 +32,8 @@ class Guesses:
         self._mistakes: TTLCache[str, int] = TTLCache(10_000, _FORGET_SECONDS)
         self._held = Counter[Sender | str]()
 
-    async def check(self, sender: Sender, typed: str, code: str) -> None:
+    async def check(self, sender: Sender, find_fault: Callable[[], str | None]) -> None:
+        """`find_fault` says what is wrong with the code, or gives `None` if it is right."""
         slowed = self._mistakes.get(sender.peer, 0) >= _FREE_MISTAKES
         too_many = "too many wrong codes came from this address; check the code and try again"
         if slowed:
@@ -45,9 +46,9 @@ class Guesses:
                 await asyncio.sleep(_HOLD_SECONDS)
             finally:
                 self._held -= places
-        if codes_match(typed, code):
+        if (fault := find_fault()) is None:
             return
         self._mistakes[sender.peer] = self._mistakes.get(sender.peer, 0) + 1
         if slowed:
             raise Refusal("too_many_guesses", too_many, "code")
-        raise Refusal("wrong_code", "that is not the join code; ask the teacher for it", "code")
+        raise Refusal("wrong_code", fault, "code")

@@ -1,4 +1,4 @@
-"""What only the teacher may do."""
+"""What only the teacher may do, and what their assistants may do too."""
 
 from typing import Annotated
 
@@ -14,4 +14,11 @@ async def _teacher_only(context: Context) -> RequestContext:
     return context
 
 
+async def _staff_only(context: Context) -> RequestContext:
+    if not context.person.staff:
+        raise Refusal("forbidden", "only the teacher or an assistant may do this")
+    return context
+
+
 TeacherContext = Annotated[RequestContext, Depends(_teacher_only)]
+StaffContext = Annotated[RequestContext, Depends(_staff_only)]

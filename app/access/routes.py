@@ -13,7 +13,7 @@ from app.access.classroom import Classroom, class_csv, read_students
 from app.access.guesses import Sender
 from app.access.people import Identity, People, StudentId
 from app.access.quotas import stored_bytes
-from app.access.roles import TeacherContext
+from app.access.roles import StaffContext, TeacherContext
 from app.http.context import REVOKED, Context, RequestContext
 from app.http.openapi import schemas
 from app.http.responses import json_response, no_content
@@ -33,7 +33,9 @@ class JoinSpec(Spec):
     )
 
     code: Name
-    name: Name
+    """The class's code, or your personal one."""
+    name: Name | None = None
+    """A personal code needs no name and no id."""
     student_id: StudentId = None
     """Your number or e-mail address, as in the teacher's gradebook."""
     retry_key: Annotated[str, Field(min_length=22, max_length=100), Scalar] | None = None
@@ -43,8 +45,9 @@ class JoinSpec(Spec):
 class StudentSpec(Spec):
     model_config = ConfigDict(json_schema_extra={"examples": [{"student_id": "1001"}]})
 
+    name: Name | None = None
     student_id: StudentId = None
-    """The new id. Without one, the old id is removed."""
+    """The new id. With neither this nor `name`, the old id is removed."""
 
 
 class CodeSpec(Spec):
@@ -65,6 +68,8 @@ class Token(View):
 @dataclass(frozen=True)
 class Me(Identity):
     teacher: bool
+    staff: bool
+    """Whether this is the teacher or an assistant."""
     lab: bool
     """Whether this server needs tokens."""
     address: str
@@ -81,6 +86,11 @@ class JoinCode(View):
 
 def _headers(context: RequestContext) -> dict[bytes, bytes]:
     return dict(context.request.scope["headers"])
+
+
+def check_is_lab(context: RequestContext) -> None:
+    if not context.settings.needs_tokens:
+        raise Refusal("forbidden", "this server is not a lab; start it with --lab")
 
 
 def _with_cookie(response: Response, context: RequestContext, token: str) -> Response:
@@ -100,7 +110,7 @@ def _with_cookie(response: Response, context: RequestContext, token: str) -> Res
 
 @router.post("/join", **schemas(Token, JoinSpec))
 async def join(context: Context) -> Response:
-    """Exchange the join code and a name for a student's token. This also signs the page in."""
+    """Exchange a code for a student's token. This also signs the page in."""
     spec = await context.spec(JoinSpec)
     scope = context.request.scope
     sender = Sender(*(scope[name][0] if scope[name] else "" for name in ("peer", "client")))
@@ -121,6 +131,7 @@ async def get_me(context: Context) -> Response:
             person.name,
             person.student_id,
             person.teacher,
+            person.staff,
             context.settings.needs_tokens,
             join_address(context),
             used,
@@ -145,15 +156,16 @@ async def sign_out(context: Context) -> Response:
 
 
 @router.get("/class", **schemas(Classroom))
-async def get_class(context: TeacherContext) -> Response:
+async def get_class(context: StaffContext) -> Response:
     """The join code, who ran what, and their best exact result on each layout."""
     students = await context.database.read(read_students)
-    code = context.service(People).join_code
-    return json_response(Classroom(code, join_address(context), students))
+    people = context.service(People)
+    assistants = [Identity(each.id, each.name, None) for each in people.assistants()]
+    return json_response(Classroom(people.join_code, join_address(context), students, assistants))
 
 
 @router.get("/class.csv", **schemas(("csv",)))
-async def export_class(context: TeacherContext) -> Response:
+async def export_class(context: StaffContext) -> Response:
     return await context.respond(
         class_csv, await context.database.read(read_students), format="csv"
     )
@@ -163,32 +175,36 @@ async def export_class(context: TeacherContext) -> Response:
 async def change_join_code(context: TeacherContext) -> Response:
     """The old code stops working. Students who have joined stay in."""
     spec = await context.spec(CodeSpec)
-    if not context.settings.needs_tokens:
-        raise Refusal("forbidden", "this server is not a lab; start it with --lab")
+    check_is_lab(context)
+    if context.service(People).has_roster:
+        detail = "this class has a roster, so it has no shared code; add students to the roster"
+        raise Refusal("in_use", detail)
     await context.service(People).set_join_code(spec.code)
     return json_response(JoinCode(context.service(People).join_code))
 
 
 @router.patch("/class/students/{id}", **schemas(Identity, StudentSpec))
-async def correct_student_id(context: TeacherContext, id: str) -> Response:
-    """Set or correct the id by which a student is found in a gradebook."""
-    spec, student = await context.spec(StudentSpec), context.service(People).student(id)
-    await context.service(People).set_student_id(student, spec.student_id)
+async def change_student(context: TeacherContext, id: str) -> Response:
+    """Rename a student, or set or confirm the id by which they are found in a gradebook."""
+    spec = await context.spec(StudentSpec)
+    fields: dict[str, object] = {} if spec.name is None else {"name": spec.name}
+    if spec.student_id is not None or spec.name is None:
+        fields |= {"student_id": spec.student_id, "id_checked": spec.student_id is not None}
+    student = await context.service(People).change(id, **fields)
     return json_response(Identity(student.id, student.name, student.student_id))
 
 
 @router.post("/class/students/{id}/token", **schemas(Token))
-async def reissue_token(context: TeacherContext, id: str) -> Response:
+async def reissue_token(context: StaffContext, id: str) -> Response:
     """Give a student a new token. The old one stops working."""
-    student, token = context.service(People).student(id), tokens.new_token()
-    await context.service(People).set_token(student, token)
+    token = tokens.new_token()
+    student = await context.service(People).set_token(id, token)
     return json_response(Token(student.id, student.name, token))
 
 
 @router.delete("/class/students/{id}/token", **schemas(None, status=204))
 async def revoke_token(context: TeacherContext, id: str) -> Response:
     """Revoke a student's token and stop their work. Their name and their results stay."""
-    student = context.service(People).student(id)
-    await context.service(People).set_token(student, None)
+    student = await context.service(People).set_token(id, None)
     context.interrupt(student.id, *REVOKED)
     return no_content()

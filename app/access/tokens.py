@@ -34,8 +34,9 @@ def set_teacher_token(folder: Path, token: str) -> None:
     draft.replace(folder / TEACHER_FILE)
 
 
-def new_join_code() -> str:
-    return "-".join("".join(secrets.choice(_CODE_SYMBOLS) for _ in range(4)) for _ in range(2))
+def new_code(groups: int) -> str:
+    symbols = ("".join(secrets.choice(_CODE_SYMBOLS) for _ in range(4)) for _ in range(groups))
+    return "-".join(symbols)
 
 
 def checked_code(code: str) -> str:
@@ -46,10 +47,10 @@ def checked_code(code: str) -> str:
     return code
 
 
-def codes_match(typed: str, code: str) -> bool:
+def plain_code(code: str) -> str:
     """Case, spaces and dashes do not count."""
+    return "".join(code.casefold().replace("-", " ").split())
 
-    def plain(text: str) -> bytes:
-        return "".join(text.casefold().replace("-", " ").split()).encode()
 
-    return secrets.compare_digest(plain(typed), plain(code))
+def codes_match(typed: str, code: str) -> bool:
+    return secrets.compare_digest(plain_code(typed).encode(), plain_code(code).encode())

@@ -24,6 +24,15 @@ def date_concerns(due: float | None) -> list[str]:
     return [f"The deadline, {_time(due)}, has already passed, so no more work is taken."]
 
 
+def check_only_extends(assignment: Assignment, change: AssignmentChange) -> None:
+    """Refuse what an assistant may not change."""
+    columns = change.columns()
+    is_earlier = columns.get("due") is not None and assignment.is_limit("due", columns["due"])
+    if change.student is None or columns.keys() - {"due"} or is_earlier:
+        detail = "an assistant may only give one student a later deadline than the class has"
+        raise Refusal("forbidden", detail)
+
+
 def new_columns(
     assignment: Assignment, change: AssignmentChange, students: list[Person]
 ) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from app.assignments.state import Assignment
 from app.http.context import RequestContext
 from app.layouts.store import Layouts, StoredLayout, reserve_memory
 from app.storage.schema import assignments, layouts
+from app.person import TEACHER
 from rlcore.refusal import quoted
 from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import Layout
@@ -47,7 +48,7 @@ async def exposure_notes(
             "This layout is built in, so students can read it, and may recognise it by its size "
             "and rewards. For marks that count, make a layout of your own."
         )
-    elif stored.owner != context.person.id:
+    elif stored.owner != TEACHER:
         notes.append("This layout is a student's, and that student can still read it.")
     elif (assignment.was_shared if assignment else stored.shared) and stored.id not in released:
         notes.append("This layout has been shared, so students may have kept it or its solution.")

@@ -79,6 +79,21 @@ class Assignments:
                 assignment.counters.used[row.slot], assignment.counters.gains[row.slot] = saved
         self._keep_results(results)
 
+    async def load_again(self) -> None:
+        """Call this after `store.start_again`, and hold `changing` over both."""
+        layouts = {id: await self._layouts.read(each.layout) for id, each in self.by_id.items()}
+        rows, _, _ = await self._database.read(store.read_all)
+        for row in rows:
+            old = self.by_id[row.id]
+            for callback in self.on_delete:
+                callback(old)
+            self._keep(row._asdict(), layouts[row.id].layout, old.counters)
+
+    def forget(self, person_id: str) -> None:
+        """Call this after deleting a person's enrolments, and hold `changing` over both."""
+        for assignment in self.by_id.values():
+            assignment.enrolments.pop(person_id, None)
+
     def get(self, id: str) -> Assignment:
         if id not in self.by_id:
             raise not_found("assignment", id)
@@ -236,7 +251,8 @@ class Assignments:
     ) -> Enrolment:
         assignment = self.get(id)
         if person_id not in assignment.enrolments:
-            slot = len(assignment.enrolments)
+            taken = {each.slot for each in assignment.enrolments.values()}
+            slot = next(free for free in range(self._slots) if free not in taken)
             # The files may be newer than a restored backup.
             assignment.counters.used[slot], assignment.counters.gains[slot] = 0, 0.0
             await self._database.write(store.enrol, id, person_id, slot, worlds)

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 
 from app.access.addresses import join_address
 from app.access.people import People
-from app.access.roles import TeacherContext
+from app.access.roles import StaffContext, TeacherContext
 from app.assignments import changes
 from app.assignments.exercise import Exercise, check_coordinates
 from app.assignments.exposure import ONE_WORLD, exposure_notes
@@ -74,8 +74,8 @@ async def _warnings(context: RequestContext, assignment: Assignment) -> list[str
 
 
 async def _view(context: RequestContext, assignment: Assignment, person_id: str) -> AssignmentView:
-    teacher, enrolment = context.person.teacher, assignment.enrolment(person_id)
-    hidden = not teacher and context.service(Assignments).hiding(assignment.layout)
+    staff, enrolment = context.person.staff, assignment.enrolment(person_id)
+    hidden = not staff and context.service(Assignments).hiding(assignment.layout)
     return AssignmentView(
         **vars(progress_of(enrolment)),
         id=assignment.id,
@@ -100,7 +100,7 @@ async def _view(context: RequestContext, assignment: Assignment, person_id: str)
         gamma=assignment.gamma,
         max_steps=assignment.max_steps,
         horizon=assignment.horizon or None,
-        notes=await _warnings(context, assignment) if teacher else [],
+        notes=await _warnings(context, assignment) if staff else [],
     )
 
 
@@ -195,10 +195,12 @@ async def get_assignment(context: Context, id: str) -> Response:
 
 
 @router.patch("/{id}", **schemas(AssignmentView, AssignmentChange))
-async def change_assignment(context: TeacherContext, id: str) -> Response:
+async def change_assignment(context: StaffContext, id: str) -> Response:
     """Change the terms or release the assignment. With `student`, the response has their terms."""
     change, assignments = await context.spec(AssignmentChange), context.service(Assignments)
     assignment, people = assignments.get(id), context.service(People)
+    if not context.person.teacher:
+        changes.check_only_extends(assignment, change)
     if change.show_coordinates:
         await context.compute(check_coordinates, await _layout(context, assignment))
     if change.student is None:

@@ -67,7 +67,7 @@ class Assignment:
         return self.enrolments.get(person_id) or Enrolment(self, person_id, slot=None)
 
     def is_shown_to(self, person: Person) -> bool:
-        return person.teacher or not self.draft
+        return person.staff or not self.draft
 
     def mark_of(self, score: float) -> float:
         return mark_of(score, self.points, self.full_marks)

@@ -1,5 +1,6 @@
 """Assignments, enrolments and submissions in the database."""
 
+import secrets
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,7 +11,7 @@ from app.assignments.marks.scores import rescored
 from app.http.errors import not_found
 from app.http.listing import AnyRow, read_page
 from app.layouts.store import check_exists, set_shared
-from app.storage.schema import assignments, enrolments, submissions
+from app.storage.schema import assignments, enrolments, sessions, submissions
 from rlcore.refusal import Refusal, quoted
 
 _SET_STEPS = enrolments.update().where(
@@ -66,6 +67,20 @@ def delete(connection: Connection, id: str, layout: str, released: bool) -> None
     connection.execute(assignments.delete().filter_by(id=id))
     if not released:
         _share_if_all_released(connection, layout)
+
+
+def start_again(connection: Connection) -> list[str]:
+    """Make every assignment a draft that nobody has worked on. The result lists their layouts."""
+    connection.execute(sessions.delete().where(sessions.c.assignment.is_not(None)))
+    connection.execute(submissions.delete())
+    connection.execute(enrolments.delete())
+    rows = connection.execute(select(assignments)).all()
+    for row in rows:
+        fresh = {"secret": secrets.token_bytes(32), "draft": True, "due": None, "released": False}
+        # No new submission comes after a release, but the last class may pass on what it saw.
+        fresh |= {"was_released": False, "was_shared": row.was_shared or row.was_released}
+        change(connection, row.id, row.layout, fresh)
+    return [row.layout for row in rows]
 
 
 def _share_if_all_released(connection: Connection, layout: str) -> None:

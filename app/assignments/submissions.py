@@ -144,7 +144,7 @@ async def submit_policy(context: Context, id: str, stated: AsAnswer = None) -> R
 
 def _whose(context: RequestContext, student: str | None) -> str | None:
     """The id of the person whose submissions are wanted, or `None` for everyone's."""
-    if not context.person.teacher:
+    if not context.person.staff:
         return context.person.id
     return None if student is None else context.service(People).student(student).id
 
@@ -193,7 +193,7 @@ def _page(
 
 async def _layout_if_allowed(context: RequestContext, assignment: Assignment) -> Layout | None:
     """A student gets the layout only after release."""
-    if not context.person.teacher and context.service(Assignments).hiding(assignment.layout):
+    if not context.person.staff and context.service(Assignments).hiding(assignment.layout):
         return None
     return (await find_layout(context, assignment.layout)).layout
 

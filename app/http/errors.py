@@ -36,6 +36,8 @@ STATUSES = {
     "past_due": 409,
     "assignment_closed": 409,
     "needs_confirmation": 409,
+    "other_points": 409,
+    "names_differ": 409,
     "body_too_large": 413,
     "over_quota": 429,
     "too_many_guesses": 429,
@@ -45,6 +47,7 @@ STATUSES = {
     "damaged": 503,
     "unhealthy": 503,
     "disk_full": 507,
+    "no_backup": 507,
 }
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
 

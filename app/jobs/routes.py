@@ -149,7 +149,7 @@ async def rename_job(context: Context, id: str) -> Response:
 @router.post("/jobs/{id}/cancel", **schemas(JobView))
 async def cancel_job(context: Context, id: str) -> Response:
     """Stop a job and keep its results so far. A job that has ended stays as it is."""
-    await context.database.read(store.read, id, context.person)
+    await context.database.read(store.read_to_change, id, context.person)
     await context.service(Runner).cancel(id)
     return await _shown(context, id)
 
@@ -157,7 +157,7 @@ async def cancel_job(context: Context, id: str) -> Response:
 @router.delete("/jobs/{id}", **schemas(None, status=204))
 async def delete_job(context: Context, id: str) -> Response:
     """Stop a job and delete its results."""
-    await context.database.read(store.read, id, context.person)
+    await context.database.read(store.read_to_change, id, context.person)
     context.interrupt(id)
     await context.service(Runner).delete(id)
     return no_content()

@@ -106,8 +106,14 @@ def create(
 
 def read(connection: Connection, id: str, person: Person) -> AnyRow:
     row = connection.execute(_JOB, {"job_id": id}).one_or_none()
-    if row is None or not person.controls(row.owner):
+    if row is None or not person.sees(row.owner):
         raise not_found("job", id)
+    return row
+
+
+def read_to_change(connection: Connection, id: str, person: Person) -> AnyRow:
+    row = read(connection, id, person)
+    person.check_controls(row.owner)
     return row
 
 
@@ -137,7 +143,7 @@ def page(
     cursor: str | None,
     limit: int,
 ) -> JobList:
-    query = _SHOWN if person.teacher else _SHOWN.filter_by(owner=person.id)
+    query = _SHOWN if person.staff else _SHOWN.filter_by(owner=person.id)
     if status is not None:
         query = query.filter_by(status=status)
     paths = ("$.name", "$.algorithm", "$.sweep.algorithm")
@@ -150,7 +156,7 @@ def page(
 
 
 def rename(connection: Connection, id: str, person: Person, name: str | None) -> None:
-    spec = orjson.loads(read(connection, id, person).spec) | {"name": name}
+    spec = orjson.loads(read_to_change(connection, id, person).spec) | {"name": name}
     if name is None:
         del spec["name"]
     connection.execute(jobs.update().filter_by(id=id).values(spec=to_json(spec).decode()))

@@ -1,6 +1,7 @@
 """Layouts in the database."""
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,7 +16,7 @@ from app.http.context import RequestContext
 from app.http.errors import not_found
 from app.http.listing import read_page, searched
 from app.layouts.views import LayoutList, layout_summary
-from app.person import Person
+from app.person import TEACHER, Person
 from app.settings import Settings
 from app.storage.blobs import pack_named, unpack_named
 from app.storage.database import Database
@@ -133,9 +134,9 @@ class Layouts:
         return await self.get(id, person)
 
     async def get(self, id: str, person: Person) -> StoredLayout:
-        """A layout that is built in, shared, or this person's own. The teacher can read all."""
+        """A layout that is built in, shared, or this person's own. The staff can read all."""
         stored = await self.read(id)
-        if not (stored.shared or person.controls(stored.owner)):
+        if not (stored.shared or person.sees(stored.owner)):
             raise not_found("layout", id)
         return stored
 
@@ -158,7 +159,7 @@ class Layouts:
             query = searched(select(*_SUMMARY), search, layouts.c.name, layouts.c.description)
             if owner is not None:
                 query = query.where(layouts.c.owner == owner)
-            if not person.teacher:
+            if not person.staff:
                 query = query.where(or_(layouts.c.shared, layouts.c.owner == person.id))
             rows, next_cursor = read_page(
                 connection, query, cursor, limit, newest_first=owner is not None
@@ -262,6 +263,16 @@ def _delete(connection: Connection, id: str, owner: str) -> None:
     except IntegrityError:
         detail = "sessions, jobs or assignments depend on this layout; delete those first"
         raise Refusal("in_use", detail) from None
+
+
+def delete_or_hand_over(connection: Connection, owner: str) -> list[str]:
+    """Delete a person's layouts, and return their ids. The teacher gets those that others use."""
+    ids = list(connection.scalars(select(layouts.c.id).filter_by(owner=owner)))
+    for id in ids:
+        with suppress(Refusal):
+            _delete(connection, id, owner)
+    connection.execute(layouts.update().filter_by(owner=owner).values(owner=TEACHER))
+    return ids
 
 
 def _insert(connection: Connection, id: str, owner: str | None, columns: dict[str, Any]) -> None:

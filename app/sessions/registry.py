@@ -83,6 +83,7 @@ class Sessions:
 
     async def row_to_step(self, id: str, person: Person, vector: bool) -> AnyRow:
         row = await self.row_even_if_hidden(id, person, vector)
+        person.check_controls(row.owner)
         if row.assignment is not None and row.owner != person.id:
             raise Refusal("forbidden", "stepping this session would spend its owner's budget")
         return row
@@ -90,7 +91,7 @@ class Sessions:
     async def row_even_if_hidden(self, id: str, person: Person, vector: bool) -> AnyRow:
         """Like `row`, for a route that can work without the layout, which may be `None`."""
         row = await self._database.read(store.read, id, person)
-        if row is None or not person.controls(row.owner) or (row.num_envs is not None) != vector:
+        if row is None or not person.sees(row.owner) or (row.num_envs is not None) != vector:
             raise not_found("vector session" if vector else "session", id)
         return row
 

@@ -148,7 +148,7 @@ async def get_session(context: Context, id: str) -> Response:
 @router.patch("/sessions/{id}", **schemas(SessionView, NameSpec))
 async def rename_session(context: Context, id: str) -> Response:
     spec = await context.spec(NameSpec)
-    await _row(context, id)
+    context.person.check_controls((await _row(context, id)).owner)
     await context.database.write(store.rename, id, spec.name)
     return await _shown(context, await _row(context, id))
 
@@ -157,7 +157,7 @@ async def rename_session(context: Context, id: str) -> Response:
 @router.delete("/sessions/{id}", **schemas(None, status=204))
 async def delete_session(context: Context, id: str) -> Response:
     """Delete a session and its episodes."""
-    await _row(context, id)
+    context.person.check_controls((await _row(context, id)).owner)
     await context.service(Sessions).delete(id)
     context.interrupt(id)
     return no_content()

@@ -1,7 +1,7 @@
 """uvicorn's WebSocket protocol, with a way to answer a small message in the call that reads it.
 
 Without it, each message passes to a task through ASGI's queue, and 64 agents that step at once
-take 2.6 times as long.
+take 1.7 times as long.
 """
 
 from collections.abc import Callable

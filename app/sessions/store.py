@@ -129,7 +129,7 @@ def page(
     limit: int,
 ) -> tuple[Sequence[AnyRow], str | None]:
     query = _AS_SEEN.params(viewer=person.id).where(sessions.c.num_envs.is_not(None) == vector)
-    if not person.teacher:
+    if not person.staff:
         query = query.where(sessions.c.owner == person.id)
     return read_page(connection, wanted.apply(query, sessions.c.name), cursor, limit)
 

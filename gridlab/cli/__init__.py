@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from gridlab.cli import assignments, features, jobs, lab, layouts, server, sessions
+from gridlab.cli import assignments, classroom, features, jobs, lab, layouts, server, sessions
 from gridlab.cli.terminal import with_terminal
 
 command = typer.Typer(
@@ -39,6 +39,7 @@ for remote in (
 ):
     command.command()(with_terminal(remote))
 command.add_typer(assignments.commands, name="assignment")
+command.add_typer(classroom.commands, name="class")
 command.command()(server.backup)
 command.command()(server.restore)
 command.command()(server.teacher_token)

@@ -289,16 +289,30 @@ def marks(
 def gradebook(
     terminal: Terminal,
     assignment: Id,
-    file: Annotated[Path, typer.Argument(help="A CSV file that Canvas or Moodle exported.")],
-    output: Annotated[Path, typer.Argument(help="Where to write the copy with the marks.")],
+    file: Annotated[Path, typer.Argument(help="Your gradebook, as CSV.")],
     id_column: Annotated[str, typer.Option(help="The column that holds the student ids.")],
     mark_column: Annotated[str, typer.Option(help="The column to fill in.")],
+    output: Annotated[
+        Path | None, typer.Argument(help="Where to write the copy. Without it, only preview.")
+    ] = None,
+    scale: Annotated[
+        bool, typer.Option("--scale", help="Scale the marks to the column's points.")
+    ] = False,
+    accept_names: Annotated[
+        bool, typer.Option("--accept-names", help="Trust a typed id whose row has another name.")
+    ] = False,
 ) -> None:
     """For the teacher: fill in a gradebook, and report whoever found no match."""
     found = terminal.client.assignment(assignment)
-    report = found.fill_gradebook(file, output, id_column, mark_column)
+    report = found.fill_gradebook(file, output, id_column, mark_column, scale, accept_names)
     if not terminal.printed_json(report.json):
-        lines = [f"Wrote {output}. Marks filled in: {report.filled}."]
+        rows = [["row", "name", "student", "old", "new", ""]]
+        for each in report.rows:
+            names, remark = [each.name or "", each.student.name], "another name" * each.names_differ
+            rows.append([str(each.row), *names, each.old, each.new or "kept", remark])
+        lines = table(rows, heading=True) if report.rows else []
+        done = f"Wrote {output}. Marks filled in" if output else "Marks to fill in"
+        lines.append(f"{done}: {report.filled}.")
         for each in report.unmatched_students:
             lines.append(f"No row for {each.name} ({each.student_id or 'no student id'}).")
         for row in report.unmatched_rows:

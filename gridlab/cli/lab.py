@@ -10,8 +10,10 @@ from gridlab.cli.terminal import Terminal
 
 def join(
     terminal: Terminal,
-    code: Annotated[str, typer.Argument(help="The teacher's join code.")],
-    name: Annotated[str, typer.Argument(help="Your name, as the teacher will see it.")],
+    code: Annotated[str, typer.Argument(help="The class's join code, or your personal one.")],
+    name: Annotated[
+        str | None, typer.Argument(help="Your name, unless the code is a personal one.")
+    ] = None,
     student_id: Annotated[
         str | None, typer.Option(help="Your number or e-mail address, as in the gradebook.")
     ] = None,

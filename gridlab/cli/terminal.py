@@ -102,6 +102,7 @@ def _as_options(detail: str, options: Iterable[str]) -> str:
     """The server advises a query, such as `start=0,0`. The command takes `--start=0,0`."""
     for name in options:
         detail = detail.replace(f"`{name}=", f"`--{name}=")
+        detail = detail.replace(f"give `{name}`", f"give `--{name.replace('_', '-')}`")
     return detail
 
 

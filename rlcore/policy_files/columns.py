@@ -187,6 +187,7 @@ def _value_columns(world: World, header: list[str], label_columns: list[int]) ->
     if len(numbered) < len(rest):
         found = f"the file's columns are {', '.join(name[:40] for name in header[:12])}"
         fix = f"name them {', '.join(world.layout.actions[:12])}, in any order"
-        count = len(header) if len(header) == world.table.n_actions else len(rest)
+        is_south = "s" in header and len(header) == world.table.n_actions
+        count = len(header) if is_south else len(rest)
         raise bad_file(f"{found}; {fix}{or_by_position(world, count)}")
     return [numbered[number] for number in sorted(numbered)]

@@ -11,7 +11,7 @@ from functools import cache, partial
 import numpy as np
 import psutil
 
-from app.assignments.marks.gradebook import fill_gradebook
+from app.gradebooks.columns import Gradebook
 from app.http import bodies
 from app.http.errors import problem_of
 from app.layouts.posted_policies import PolicyQuery, posted_policy
@@ -51,10 +51,6 @@ def layout(data):
 
 def log(data):
     check_updates(bodies.parse(UpdateLog, data, SETTINGS))
-
-
-def gradebook(data):
-    fill_gradebook(data, "id", "mark", [], 100)
 
 
 def listed(entry, count):
@@ -144,10 +140,10 @@ FILES = {
         "invalid_field",
     ),
     "log: a sparse first table": (log, sparse_first_table),
-    "gradebook: cells": (gradebook, lambda: b"id,mark\n" + b"," * 9 * MB),
-    "gradebook: quotes": (gradebook, lambda: b"id,mark\n" + b'""x' * 3 * MB),
+    "gradebook: cells": (Gradebook, lambda: b"id,mark\n" + b"," * 9 * MB),
+    "gradebook: quotes": (Gradebook, lambda: b"id,mark\n" + b'""x' * 3 * MB),
     "gradebook: page breaks": (
-        gradebook,
+        Gradebook,
         lambda: b"id,mark\n" + b"xx\f" * 3 * MB + b',"',
         "bad_gradebook",
     ),

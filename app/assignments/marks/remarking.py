@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fastapi import APIRouter, Response
 
 from app.access.people import Identity, People
-from app.access.roles import TeacherContext
+from app.access.roles import StaffContext, TeacherContext
 from app.assignments.kinds.policy import floor_gap_of
 from app.assignments.marks.scores import rescored
 from app.assignments.registry import Assignments
@@ -64,7 +64,7 @@ def _changes(context: RequestContext, assignment: Assignment, floor_gap: float) 
 
 
 @router.get("/remark", **schemas(Remarking))
-async def preview_remarking(context: TeacherContext, id: str) -> Response:
+async def preview_remarking(context: StaffContext, id: str) -> Response:
     """The marks that the present floor would change. Nothing is stored."""
     assignment = context.service(Assignments).get(id)
     return json_response(_changes(context, assignment, await _new_floor_gap(context, assignment)))

@@ -121,6 +121,7 @@ def _take(
 async def take_snapshot(context: Context, row: SessionRow, query: Options) -> Response:
     """Grade your agent's Q-table or policy, and keep it. The body is that of `/evaluate`."""
     sessions, person, settings = context.service(Sessions), context.person, context.settings
+    person.check_controls(row.owner)
     at = sessions.totals(row).episodes
     stored = await find_world(context, sessions.current_layout(row), world_of(row))
     place = _Place(context.database.path, row.id, at, stored)

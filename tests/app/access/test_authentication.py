@@ -37,6 +37,7 @@ def victim(lab, teacher):
     homework = {"name": "Homework", "layout": "dyna-maze"}
     ids["assignments"] = ok(teacher.post("/assignments", json=homework))["id"]
     ok(api.post(f"/assignments/{ids['assignments']}/submissions", json={"actions": 0}))
+    ids["assistants"] = ok(teacher.post("/class/assistants", json={"name": "Assistant 1"}))["id"]
     return api, ids | {"layouts": layout, "openenv": layout, "students": ok(api.get("/me"))["id"]}
 
 
@@ -93,6 +94,36 @@ def test_no_route_lets_in_a_stranger_or_shows_one_student_anothers_work(lab, vic
     assert [
         owner.get(f"/{kind}").content for kind in ("layouts", "sessions", "vector-sessions", "jobs")
     ] == before
+
+
+def test_an_assistant_sees_what_the_teacher_sees_and_changes_none_of_it(lab, teacher, victim):
+    _, ids = victim
+    assistant = lab.client(ok(teacher.post("/class/assistants", json={"name": "Two"}))["token"])
+    document = ok(teacher.get(f"{lab.url}/openapi.json"))
+    # These only compute, or are the assistant's own work or duty.
+    allowed = re.compile(r"evaluate|features|projection|submissions|gradebook|marks\.csv|/token$")
+    bodies = [{"name": "Mine"}, {"action": 0}, {"actions": [0]}, {"released": True}, {}]
+    bodies += [{"due": None}, {"student": ids["students"], "attempts": 9}, {"shared": True}]
+    seen = refusals = 0
+    for template, operations in document["paths"].items():
+        for method, operation in operations.items():
+            parameters = {each["name"]: each["schema"] for each in operation.get("parameters", [])}
+            formats = parameters["format"]["enum"][:1] if "{format}" in template else ()
+            url = lab.url + filled_in(template, ids, formats)[0]
+            if method == "get" and not formats and not template.endswith("/events"):
+                assert assistant.get(url).status_code == teacher.get(url).status_code, url
+                seen += 1
+            is_others = re.search(r"\{id\}|/class|/assignments$", template)
+            if is_others and method != "get" and not (method == "post" and allowed.search(url)):
+                statuses = {assistant.request(method, url, json=each).status_code for each in bodies}
+                assert statuses - {422} == {403}, (method, url)
+                refusals += 1
+    assert (seen > 30, refusals > 20) == (True, True)
+    for kind in ("layouts", "sessions", "vector-sessions", "jobs", "class"):
+        assert ok(assistant.get(f"/{kind}")) == ok(teacher.get(f"/{kind}"))
+    socket = f"/v1/sessions/{ids['sessions']}/ws"
+    assert handshake(lab, socket, Authorization=assistant.headers["Authorization"]) == 403
+    refused(assistant.post(f"/class/students/{ids['assistants']}/token"), 404)
 
 
 def test_no_socket_lets_in_a_stranger_or_another_student(lab, victim, tmp_path):

@@ -1,0 +1,1 @@
+"""Reading the gradebook that a course platform exports, and filling in its marks."""

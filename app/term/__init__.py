@@ -1,0 +1,1 @@
+"""Running a class for a term: its roster, its assistants, and its end."""
