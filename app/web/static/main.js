@@ -12,7 +12,7 @@ import { refreshAll } from "./base/pace.js";
 import { become, me, theme, watchPerson } from "./base/person.js";
 import { route } from "./base/router.js";
 import { finishSigningOut, signOut } from "./base/sign-out.js";
-import { classroom } from "./views/classroom.js";
+import { classroom } from "./classroom/classroom.js";
 import { compare } from "./views/compare.js";
 import { gallery } from "./views/gallery.js";
 import { join } from "./views/join.js";
@@ -70,7 +70,7 @@ become(person);
 document.querySelector("nav").hidden = false;
 if (me.lab) {
   document.querySelector('nav [href="#/assignments"]').hidden = false;
-  document.querySelector('nav [href="#/class"]').hidden = !me.teacher;
+  document.querySelector('nav [href="#/class"]').hidden = !me.staff;
   fill(
     document.querySelector("#account"),
     h("span", me.name),

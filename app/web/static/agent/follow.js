@@ -2,12 +2,14 @@
 
 import { get } from "../base/api.js";
 import { button, fill, h } from "../base/dom.js";
+import { controls } from "../base/person.js";
 import { address, goInstead } from "../base/router.js";
 import { titleOf, when } from "../base/words.js";
 import { sessionCalls } from "../data/calls.js";
 import { allAlgorithms, layoutOf } from "../data/catalogue.js";
 import { deleteSession } from "../data/records.js";
 import { askForName } from "../forms/rename.js";
+import { whose } from "../parts/owner.js";
 import { card, heading, workspace } from "../parts/page.js";
 import { sessionPanels } from "../parts/session.js";
 import { diagnosisCards } from "./diagnosis.js";
@@ -85,14 +87,17 @@ export async function follow(visit) {
     heading(
       title,
       [
+        await whose(session, "sessions", signal),
         "On ",
         world || "the hidden world",
         assignment && [world ? ", for " : " of ", assignment],
         `, started ${when(session.created_at)}`,
       ],
       status,
-      button("Rename", () => askForName(signal, path, session.name), ".quiet"),
-      button("Delete", remove, ".quiet"),
+      controls(session) && [
+        button("Rename", () => askForName(signal, path, session.name), ".quiet"),
+        button("Delete", remove, ".quiet"),
+      ],
       world &&
         h("a.button", { href: address("play", null, { layout: layout.id }) }, "Play this world"),
     ),

@@ -22,7 +22,7 @@ const REFRESH_MS = 10_000;
 export async function assignments(visit) {
   if (!visit.id) return list(visit);
   if (visit.id !== "new")
-    return (me.teacher ? marks : homework)(
+    return (me.staff ? marks : homework)(
       visit,
       await get(`/assignments/${visit.id}`, visit.signal),
     );
@@ -54,7 +54,7 @@ function columns() {
   ];
   const amount = (title, name) => ({ title, cell: (each) => number(each[name], 1), numeric: true });
   const mark = ({ mark, points }) => [markText(mark), h("small", `of ${exactly(points)}`)];
-  const numbers = me.teacher
+  const numbers = me.staff
     ? [amount("Steps", "step_budget"), amount("Attempts", "attempts")]
     : [
         amount("Steps left", "steps_left"),

@@ -2,6 +2,7 @@
 
 import { get, patch } from "../base/api.js";
 import { button, fill, h } from "../base/dom.js";
+import { me } from "../base/person.js";
 import { address, goInstead } from "../base/router.js";
 import { exactly, number, percent, titleOf, when } from "../base/words.js";
 import { readingCalls } from "../data/calls.js";
@@ -102,15 +103,17 @@ export async function marks(visit, assignment) {
       title,
       ["An assignment on ", world, assignment.own_worlds && ", with a world for each student"],
       stage,
-      button("Delete", discard, ".quiet"),
-      release,
+      me.teacher && [button("Delete", discard, ".quiet"), release],
     ),
     [
-      assignment.old_floor && remarkingCard(visit, path),
+      me.teacher && assignment.old_floor && remarkingCard(visit, path),
       card("Marks", totals, rows.element),
       extras.element,
     ],
-    [card(null, h("div.spread", h("h2", "Terms"), change), terms), gradebookCard(path)],
+    [
+      card(null, h("div.spread", h("h2", "Terms"), me.teacher && change), terms),
+      gradebookCard(path),
+    ],
   );
 }
 

@@ -56,7 +56,7 @@ export async function submission(visit) {
   ]);
   const { owner, attempt, score, id: chosen } = report.submission;
   const listed = () =>
-    allItems(`${path}/submissions`, { student: me.teacher ? owner : null }, signal);
+    allItems(`${path}/submissions`, { student: me.staff ? owner : null }, signal);
   const [layout, [{ name }]] = await Promise.all([
     layoutOf(assignment.layout, signal, report.world),
     listed(),

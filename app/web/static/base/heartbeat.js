@@ -9,6 +9,9 @@ import { me, restart } from "./person.js";
 const [SOON_MS, USUAL_MS] = [1500, 10_000];
 const PATIENCE_MS = 10_000; // A server that is silent for this long counts as lost.
 
+/** Whether the server refused a token. If not, the browser sent none: its cookie may have expired. */
+export let tokenWasRefused = false;
+
 /** @returns {Promise<Object | null | undefined>} null without a token, undefined on a failure */
 async function askWho() {
   try {
@@ -17,7 +20,10 @@ async function askWho() {
     return person;
   } catch (error) {
     if (error.name === "AbortError") throw error;
-    if (error.code === "token_required") return null;
+    if (error.code === "token_required") {
+      tokenWasRefused = !error.hint; // The hint, which says how to get a token, is for strangers.
+      return null;
+    }
     if (error.code !== "busy") setServerState("lost");
     return undefined;
   }

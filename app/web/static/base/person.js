@@ -4,7 +4,7 @@
 
 const [PERSON, THEME] = ["person", "theme"];
 
-/** @type {{id: string, name: string, teacher: boolean, lab: boolean} | null} */
+/** @type {{id: string, name: string, teacher: boolean, staff: boolean, lab: boolean} | null} */
 export let me = null;
 
 /** The id of the person who was signed in when this tab last looked. All tabs share the key. */
@@ -12,6 +12,12 @@ let expected = localStorage.getItem(PERSON);
 
 /** @returns {boolean} whether somebody signed in on this browser and has not signed out */
 export const wasSignedIn = () => expected !== null;
+
+/**
+ * @param {{owner: string}} record
+ * @returns {boolean} whether this person may change it. An assistant sees more than that
+ */
+export const controls = ({ owner }) => me.teacher || owner === me.id;
 
 let isRestarting = false;
 

@@ -98,11 +98,13 @@ export function watchLayout(visit, { id, owner }, show = () => {}, survives = ()
 
 /**
  * @param {AbortSignal} signal
- * @returns {Promise<Map<string, string>>} the students' names by their ids, for the teacher alone
+ * @returns {Promise<Map<string, string>>} everyone's names by their ids, for the staff alone
  */
 export async function studentNames(signal) {
-  const students = me.lab && me.teacher ? (await get("/class", signal)).students : [];
-  return new Map(students.map(({ id, name }) => [id, name]));
+  if (!(me.lab && me.staff)) return new Map();
+  const { students, assistants } = await get("/class", signal);
+  const names = new Map([...students, ...assistants].map(({ id, name }) => [id, name]));
+  return me.teacher ? names : names.set("teacher", "the teacher");
 }
 
 /**

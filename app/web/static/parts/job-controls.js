@@ -2,6 +2,7 @@
 
 import { post } from "../base/api.js";
 import { button, fill, h } from "../base/dom.js";
+import { controls } from "../base/person.js";
 import { goInstead } from "../base/router.js";
 import { count, percent } from "../base/words.js";
 import { isActive, variantCount, viewOf } from "../data/jobs.js";
@@ -42,5 +43,5 @@ export function jobControls(visit, job) {
   }
 
   show(job);
-  return { element: h("div.row", bar, text, cancel, rename, remove), show };
+  return { element: h("div.row", bar, text, controls(job) && [cancel, rename, remove]), show };
 }

@@ -51,12 +51,13 @@ export async function gallery(visit) {
 
   function show() {
     const isOthers = ({ owner }) => owner !== null && owner !== me.id;
+    const isStudents = (layout) => me.staff && isOthers(layout) && layout.owner !== "teacher";
     fill(
       groups,
       group("Yours", ({ owner }) => owner === me.id),
-      !me.teacher && group("From your teacher", isOthers),
+      !me.teacher && group("From your teacher", (each) => isOthers(each) && !isStudents(each)),
       group("Built in", ({ owner }) => owner === null),
-      me.teacher && group("From your students", isOthers),
+      me.staff && group("From your students", isStudents),
     );
   }
 

@@ -12,6 +12,7 @@ import { followJob } from "../data/jobs.js";
 import { jobForm } from "../forms/job-form.js";
 import { jobControls } from "../parts/job-controls.js";
 import { recentCard } from "../parts/lists.js";
+import { whose } from "../parts/owner.js";
 import { card, heading, workspace } from "../parts/page.js";
 import { takeaway } from "../parts/takeaway.js";
 
@@ -72,7 +73,8 @@ export async function jobPage(visit, { title, about, spec: usual, results }) {
     return shown.show(latest);
   });
   const world = h("a", { href: address("worlds", layout.id) }, titleOf(layout));
-  const top = heading(name, [description, " on ", world], controls.element, shown.actions);
+  const subtitle = [await whose(job, "jobs", signal), description, " on ", world];
+  const top = heading(name, subtitle, controls.element, shown.actions);
   return workspace(top, shown.stage, [card("Run it again", form.element), recent]);
 }
 

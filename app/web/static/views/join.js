@@ -2,12 +2,17 @@
 
 import { post, request } from "../base/api.js";
 import { button, fill, h } from "../base/dom.js";
+import { tokenWasRefused } from "../base/heartbeat.js";
 import { become, wasSignedIn } from "../base/person.js";
 import { invalid } from "../forms/errors.js";
 import { field, form, input } from "../forms/fields.js";
 import { copyButton } from "../parts/takeaway.js";
 
 const RETRY_KEY = "join";
+const REFUSED =
+  "You have been signed out, because your token is no longer valid. Your teacher may have replaced or revoked it, or ended the term. Ask for a new token, and sign in with it below.";
+const EXPIRED =
+  "This browser's sign-in has expired. Sign in again below with the same token: your work is still there. If you have lost the token, your teacher can give you a new one.";
 
 /** The same secret goes with every try, so a try whose response was lost can be repeated. */
 function retryKey() {
@@ -41,14 +46,16 @@ export function join(main) {
   return new Promise((enter) => {
     async function joinClass() {
       if (!code.value.trim()) throw invalid("code", "Type the code that your teacher gave you.");
-      if (!name.value.trim()) throw invalid("name", "Type your name.");
       const asked = {
         code: code.value,
-        name: name.value,
+        name: name.value.trim() || null,
         student_id: studentId.value,
         retry_key: retryKey(),
       };
-      const joined = await post("/join", asked).catch(blame("wrong_code", "code"));
+      const joined = await post("/join", asked).catch((error) => {
+        const needsName = !asked.name && error.errors?.[0]?.field === "name";
+        throw needsName ? invalid("name", "Type your name.") : error;
+      });
       sessionStorage.removeItem(RETRY_KEY);
       become({ id: joined.id, lab: true });
       fill(main, welcome(joined, enter)).querySelector(".primary").focus();
@@ -67,15 +74,12 @@ export function join(main) {
       "Join",
       joinClass,
       field("code", "Join code", code),
-      field("name", "Your name", name),
+      field("name", "Your name, unless your code is a personal one", name),
       field("student_id", "Your student number or e-mail, if your work is marked", studentId),
     );
     const signing = form("Sign in", signIn, field("token", "Token", token));
     const about = wasSignedIn()
-      ? h(
-          "p.warning",
-          "You have been signed out, because your token is no longer valid. Your teacher may have replaced or revoked it. Ask for a new token, and sign in with it below: your work is still there.",
-        )
+      ? h("p.warning", tokenWasRefused ? REFUSED : EXPIRED)
       : h("p.note", "Your teacher has the code.");
     const summary = h("summary", "I have a token, or I am the teacher");
     const other = h("details", { open: wasSignedIn() }, summary, signing);

@@ -2,8 +2,9 @@
 
 import { button, fill, h } from "../base/dom.js";
 import { refreshAll } from "../base/pace.js";
-import { me } from "../base/person.js";
-import { go } from "../base/router.js";
+import { controls, me } from "../base/person.js";
+import { address, go } from "../base/router.js";
+import { studentNames } from "../data/catalogue.js";
 import { input } from "../forms/fields.js";
 import { askForName } from "../forms/rename.js";
 import { KINDS, followList, statusOf } from "../parts/lists.js";
@@ -42,7 +43,9 @@ export async function library(visit) {
     oninput: () => filter({ search: search.value || null }),
   });
   // The gallery has the students' worlds.
-  const offersStudents = me.lab && me.teacher && chosen !== "worlds";
+  const student = (me.staff && visit.params.student) || null;
+  const whose = student && ((await studentNames(visit.signal)).get(student) ?? "This student");
+  const offersStudents = me.lab && me.staff && chosen !== "worlds" && !student;
   const students = h("input", {
     type: "checkbox",
     checked: offersStudents && "students" in visit.params,
@@ -66,7 +69,7 @@ export async function library(visit) {
     rows.element.hidden = !entries.length;
     const none = search.value
       ? "Nothing matches this search."
-      : `You have no ${kind.title.toLowerCase()}.`;
+      : `${student ? `${whose} has` : "You have"} no ${kind.title.toLowerCase()}.`;
     fill(message, !entries.length && none);
     fill(pageNumber, `Page ${cursors().length + 1}`);
     newer.ariaDisabled = String(!cursors().length);
@@ -76,14 +79,16 @@ export async function library(visit) {
 
   const filters = () => ({
     search: search.value,
-    owner: students.checked ? null : me.id,
+    owner: student ?? (students.checked ? null : me.id),
     cursor: cursors().at(-1),
     limit: PAGE_SIZE,
   });
   followList(visit, kind, filters, show);
   rows.element.hidden = true;
   const titles = Object.fromEntries(Object.entries(KINDS).map(([key, { title }]) => [key, title]));
-  const tabs = switcher("Kind", titles, chosen, (key) => go("library", null, { kind: key }));
+  const tabs = switcher("Kind", titles, chosen, (key) =>
+    go("library", null, { kind: key, student }),
+  );
   const tools = h(
     "div.row.search",
     offersStudents && h("label.chip", students, "Include students"),
@@ -91,7 +96,9 @@ export async function library(visit) {
   );
   return h(
     "div.library",
-    heading("Library", "Everything that you have run or saved, newest first."),
+    student
+      ? heading(`The work of ${whose}`, h("a", { href: address("class") }, "Back to the class"))
+      : heading("Library", "Everything that you have run or saved, newest first."),
     card(null, h("div.spread", tabs, tools), rows.element, message, pager),
   );
 }
@@ -103,6 +110,7 @@ function columns({ signal }, kind) {
   ];
 
   function actions({ id, name, title, record }) {
+    if (!controls(record)) return null;
     const rename = button("Rename", () => askForName(signal, `${kind.path}/${id}`, name), ".quiet");
     const remove = button("Delete", () => kind.remove(record), ".quiet");
     for (const each of [rename, remove]) each.ariaLabel = `${each.textContent} ${title}`;
