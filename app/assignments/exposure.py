@@ -12,8 +12,8 @@ from app.assignments.registry import Assignments
 from app.assignments.state import Assignment
 from app.http.context import RequestContext
 from app.layouts.store import Layouts, StoredLayout, reserve_memory
-from app.storage.schema import assignments, layouts
 from app.person import TEACHER
+from app.storage.schema import assignments, layouts
 from rlcore.refusal import quoted
 from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import Layout

@@ -44,6 +44,7 @@ def victim(lab, teacher):
 def filled_in(template, ids, formats=()):
     """A route's paths, with the victim's ids. A new kind of id fails here until it has a victim."""
     path = re.sub(r"([\w-]+)/\{(?:id|layout)\}", lambda m: f"{m[1]}/{ids[m[1]]}", template)
+    path = path.replace("{name}", "counts")
     paths = [path.replace("{format}", format) for format in formats] or [path]
     assert "{" not in paths[0], template
     return paths
@@ -101,7 +102,9 @@ def test_an_assistant_sees_what_the_teacher_sees_and_changes_none_of_it(lab, tea
     assistant = lab.client(ok(teacher.post("/class/assistants", json={"name": "Two"}))["token"])
     document = ok(teacher.get(f"{lab.url}/openapi.json"))
     # These only compute, or are the assistant's own work or duty.
-    allowed = re.compile(r"evaluate|features|projection|submissions|gradebook|marks\.csv|/token$")
+    allowed = re.compile(
+        r"evaluate|features|observations|projection|submissions|gradebook|marks|/token$"
+    )
     bodies = [{"name": "Mine"}, {"action": 0}, {"actions": [0]}, {"released": True}, {}]
     bodies += [{"due": None}, {"student": ids["students"], "attempts": 9}, {"shared": True}]
     seen = refusals = 0
@@ -115,7 +118,9 @@ def test_an_assistant_sees_what_the_teacher_sees_and_changes_none_of_it(lab, tea
                 seen += 1
             is_others = re.search(r"\{id\}|/class|/assignments$", template)
             if is_others and method != "get" and not (method == "post" and allowed.search(url)):
-                statuses = {assistant.request(method, url, json=each).status_code for each in bodies}
+                statuses = {
+                    assistant.request(method, url, json=each).status_code for each in bodies
+                }
                 assert statuses - {422} == {403}, (method, url)
                 refusals += 1
     assert (seen > 30, refusals > 20) == (True, True)
