@@ -3,7 +3,8 @@
 import asyncio
 import contextlib
 import gc
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from typing import Any
 
 from app.access.people import People
 from app.access.practice import Practice
@@ -44,6 +45,7 @@ class Lifecycle:
         self.people.on_revoke += [self.runner.cancel_all, self.sessions.drop_all]
         services.add(self)
         self._broken: str | None = None
+        self._background: list[asyncio.Task[None]] = []
 
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -58,12 +60,12 @@ class Lifecycle:
         for job in unfinished:
             self.runner.resume(job, self.people.by_id[job.owner])
         chores = [self._read_token, self.assignments.save_steps, self._save_sessions, self._tidy]
-        background = [asyncio.create_task(_repeat(chore)) for chore in chores]
-        background.append(asyncio.create_task(self._warm_up()))
+        for work in (*map(_repeat, chores), self._warm_up()):
+            self.in_background(work)
         try:
             yield
         finally:
-            for task in background:
+            for task in self._background:
                 task.cancel()
             await self.runner.close()
             for save in (self.assignments.save_steps, self.sessions.close):
@@ -71,6 +73,10 @@ class Lifecycle:
                     await save()
             self.workers.close()
             self.database.close()
+
+    def in_background(self, work: Coroutine[Any, Any, None]) -> None:
+        """Run this until it ends, or the server stops."""
+        self._background.append(asyncio.create_task(work))
 
     def stop_work(self) -> None:
         """Stop the jobs, and the requests that are computing."""

@@ -45,10 +45,10 @@ def main() -> None:
     # The program raises a job's own errors, so only the server's faults are worth printing.
     log.addFilter(lambda record: bool(record.exc_info))
     logging.basicConfig(format="gridlab: %(message)s")
-    kept: Path | None = pickle.load(requests)
+    kept, in_notebook = pickle.load(requests)
     folder = kept or Path(tempfile.mkdtemp(prefix="gridlab-"))
     try:
-        _serve(folder, requests, responses)
+        _serve(folder, in_notebook, requests, responses)
     except (StartError, ValueError) as error:
         _send(responses, str(error), failed=True)
     finally:
@@ -66,7 +66,7 @@ def _take_pipes() -> tuple[BinaryIO, BinaryIO]:
     return pipes
 
 
-def _serve(folder: Path, requests: BinaryIO, responses: BinaryIO) -> None:
+def _serve(folder: Path, in_notebook: bool, requests: BinaryIO, responses: BinaryIO) -> None:
     settings, token = Settings(data=folder, **_FIXED), secrets.token_urlsafe()  # type: ignore[arg-type]
     lifecycle = Lifecycle(settings)
 
@@ -83,9 +83,15 @@ def _serve(folder: Path, requests: BinaryIO, responses: BinaryIO) -> None:
 
     def on_ready(port: int) -> None:
         threading.Thread(target=take_learners, args=[port], daemon=True).start()
+        if in_notebook:  # Its first picture would otherwise wait for a worker process to load.
+            lifecycle.in_background(lifecycle.workers.processes.run(_load_figures))
 
     server = Server(lifecycle, partial(_only_with, token, create_app(lifecycle)), on_ready)
     server.serve_on(listen(settings.host, settings.port))
+
+
+def _load_figures() -> None:
+    import rlcore.pictures.curves  # noqa: F401
 
 
 def _send(responses: BinaryIO, response: object, failed: bool = False) -> None:

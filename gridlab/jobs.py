@@ -1,5 +1,7 @@
 """A job: waiting for it, and reading its results."""
 
+import linecache
+import re
 from typing import Any, Literal, Self
 from urllib.parse import quote
 
@@ -13,6 +15,12 @@ from gridlab.records import Record
 from gridlab.responses import Drawable, Floats, Policy, Response, shown
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+
+
+def _named_line(outcome: str) -> str:
+    """The line of a learner at which it failed. A notebook's cell has no file to look it up in."""
+    place = re.match(r"failed: (.+?), line (\d+): ", outcome)
+    return linecache.getline(place[1], int(place[2])).strip() if place else ""
 
 
 class Job(Record):
@@ -38,7 +46,8 @@ class Job(Record):
                 self.refresh()
         if self.status != "succeeded":
             outcome = f"failed: {self.error}" if self.status == "failed" else "was cancelled"
-            raise JobFailed(f"job {self.id} {outcome}")
+            line = _named_line(outcome) if self._connection.private else ""
+            raise JobFailed(f"job {self.id} {outcome}" + (line and f"\n    {line}"))
         return self
 
     def cancel(self) -> Self:

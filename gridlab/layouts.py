@@ -110,7 +110,8 @@ def layout_id(connection: Connection, layout: AnyLayout) -> str:
         layout = layout.spec()
     elif not isinstance(layout, Iterable):
         raise Error(f"{layout!r} is not a layout; give an id, a `Layout`, rows or a dict of fields")
-    body = encode(sendable_table(dict(layout)) if isinstance(layout, Mapping) else {"grid": layout})
+    fields = sendable_table(dict(layout)) if isinstance(layout, Mapping) else {"grid": layout}
+    body = encode({"name": "Unnamed world", **fields})  # A figure's title would be its id.
     known, digest = connection.stored_layouts, hashlib.sha256(body).digest()
     if digest in known:
         with suppress(Refused):  # It has been deleted since.

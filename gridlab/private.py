@@ -43,7 +43,7 @@ class PrivateServer:
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self._stop = weakref.finalize(self, _stop, self._process, os.getpid())
-        _send(self._process, folder)
+        _send(self._process, (folder, "ipykernel" in sys.modules))
 
     @property
     def is_running(self) -> bool:

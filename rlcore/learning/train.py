@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from rlcore.arrays import Floats, Records
@@ -45,6 +46,17 @@ class Trained:
     def __repr__(self) -> str:
         variant = self.variant
         return f"Trained({variant.algorithm.name!r}, params={variant.params}, runs={variant.runs})"
+
+    def _repr_png_(self) -> bytes:
+        """A notebook shows the curve of the returns or, for a planner, of the residuals."""
+        from rlcore.pictures.curves import Series, curve_figure  # matplotlib is slow to load.
+
+        curve, title = self.curve(), self.variant.algorithm.name
+        name, band = next(iter(curve.bands.items()))
+        unit, points = ("episode", curve.episodes) if curve.steps is None else ("step", curve.steps)
+        series = Series(title, np.asarray(points), band.mean, band.low, band.high)
+        x_label = "iteration" if self.variant.planner else unit
+        return curve_figure([series], title=title, x_label=x_label, y_label=name, format="png")
 
     @property
     def world(self) -> World:

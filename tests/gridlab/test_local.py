@@ -50,6 +50,8 @@ def test_a_class_is_trained_as_it_is_now(private, tmp_path, monkeypatch):
     assert [each.label for each in both.variants] == ["mine", "mine_2", "sarsa"]
     assert (both.q(0)[1, 3], both.q(1)[1, 3]) == (11.25, 9.25)
     assert first.q().max() == 7.5
+    digests = [private.train(ROWS, algorithm=old).learners.mine for _ in range(2)]
+    assert digests == [both.learners.mine] * 2  # So it is not compiled again.
     assert "mine" in [each["name"] for each in private.algorithms()]
     del sys.modules["constants"]
 
@@ -97,6 +99,11 @@ def test_results_have_a_short_text_form(private):
     results = [job, job.curve(), job.policy(), job.episodes(), private.layout("dyna-maze")]
     results += [trained, trained.curve(), trained.policy(), trained.summary(), trained.snapshots()]
     assert max(len(repr(each)) for each in results) < 1500
+
+
+@pytest.mark.parametrize("fields", [{}, {"total_steps": 50}, {"algorithm": "value_iteration"}])
+def test_a_result_in_memory_has_a_picture(fields):
+    assert train(ROWS, **fields)[0]._repr_png_().startswith(b"\x89PNG")
 
 
 def test_nobody_without_the_token_gets_anything(private):

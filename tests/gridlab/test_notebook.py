@@ -77,6 +77,10 @@ def test_a_notebook_trains_redefines_compares_draws_and_interrupts(kernel):
         assert base64.b64decode(shown["image/png"]).startswith(b"\x89PNG"), result
         assert len(shown["text/plain"]) < 1500, result
 
+    wrong = LEARNER.replace("visits[s, a]", "visits[s, a + 9]")
+    error = run(kernel, wrong + "lab.train(grid, algorithm=Counting)").error
+    assert ": an index is out of range\n    self.visits[s, a + 9] += 1" in error
+
     interrupted = []
 
     def interrupt_once(text):

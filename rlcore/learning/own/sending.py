@@ -2,11 +2,12 @@
 
 import inspect
 import io
+import marshal
 import sys
 import sysconfig
 from contextlib import ExitStack
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -63,6 +64,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         self._names[code] = name
 
     def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, CodeType):  # cloudpickle drops its file's name, which errors show.
+            return marshal.loads, (marshal.dumps(value, 2),)  # Later versions vary between calls.
         if not (isinstance(value, type) and value in self._names):
             return super().reducer_override(value)
         members = {name: each for name, each in vars(value).items() if name not in _REMADE}
