@@ -30,7 +30,8 @@ _DOES_NOT_FIT = "this number does not fit the type of the table's entries"
 
 def _compiled_as(function: Function) -> Callable[[Function], Any]:
     """Register a function that chooses, from the types of the arguments, what numba compiles."""
-    register: Callable[[Function], Any] = overload(function, jit_options=INLINED, strict=False)
+    options: Any = INLINED
+    register: Callable[[Function], Any] = overload(function, jit_options=options, strict=False)
     return register
 
 
@@ -192,8 +193,9 @@ def _sum(items: Any, start: Any = 0) -> Any:
     return total
 
 
+for _usual in (operator.pow, operator.ipow, pow):
+    STAND_INS[_usual] = _power(_usual)
 STAND_INS |= {
-    **{usual: _power(usual) for usual in (operator.pow, operator.ipow, pow)},
     operator.neg: _stand_in(operator.neg, {"i": checked.negate}),
     operator.invert: _stand_in(operator.invert, {"b": _invert_bool}, _invert),
     abs: _stand_in(abs, {"i": checked.absolute}),

@@ -12,7 +12,8 @@ from functools import update_wrapper
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from bytecode import BinaryOp, Bytecode, FreeVar, Instr
+from bytecode import BinaryOp, Bytecode, Instr
+from bytecode.instr import FreeVar
 
 from rlcore.kernel.arithmetic.operators import STAND_INS, check_entry, negative_power
 

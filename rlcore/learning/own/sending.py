@@ -12,7 +12,7 @@ from typing import Any
 
 import cloudpickle
 
-from rlcore.learning.lockstep.errors import is_users
+from rlcore.learning.declared import is_users
 from rlcore.refusal import Refusal
 
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
