@@ -39,6 +39,8 @@ class Drawing(View):
     """The policy's path; empty if the policy is stochastic, or is undecided on the way."""
     references: list[Reference]
     """Empty unless the estimates are a prediction."""
+    arm_estimates: FloatColumn | None = None
+    """Each action's Q-value, if there is only one state."""
 
 
 def drawing_of(
@@ -71,6 +73,7 @@ def drawing_of(
         marked_states=wrong[~undecided[wrong]],
         path=view.path if has_route else view.path[:0],
         references=[_reference(table, view, *each) for each in (references or {}).items()],
+        arm_estimates=q[0] if q is not None and table.n_states == 1 else None,
     )
 
 

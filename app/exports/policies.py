@@ -13,7 +13,9 @@ from app.http.responses import PICTURES, Picture, csv_columns
 from rlcore.arrays import Bools
 from rlcore.exact.views import PolicyView, Report
 from rlcore.numerals import counted
+from rlcore.pictures.arrangement import Panel, read_panels
 from rlcore.pictures.text import policy_text
+from rlcore.refusal import Refusal
 from rlcore.view import to_json
 from rlcore.worlds.compiler import World
 from rlcore.worlds.coordinates import coordinates_of
@@ -21,6 +23,13 @@ from rlcore.worlds.coordinates import coordinates_of
 PolicyFormat = Literal["txt", "csv", Picture]
 POLICY_FORMATS = ("txt", "csv", "png", "svg")
 Heat = Literal["values", "estimates"]
+Panels = Annotated[
+    list[str] | None,
+    Query(
+        description="A panel to draw: its position along each of the layout's `state_map.panels`, "
+        "with commas between them. Repeat it for several."
+    ),
+]
 
 
 @dataclass(frozen=True)
@@ -29,9 +38,17 @@ class PictureFields:
 
     heat: Heat = "values"
     mistakes: Annotated[bool, Query(description="Whether to mark the mistakes.")] = True
+    panel: Panels = None
 
 
 PictureQuery = Annotated[PictureFields, Depends()]
+
+
+def chosen_panels(world: World, texts: Sequence[str] | None, format: str) -> list[Panel]:
+    """The other formats hold every state, so they refuse a choice of panels."""
+    if texts and format not in PICTURES:
+        raise Refusal("invalid_field", "only a picture has panels; remove `panel`", "panel")
+    return read_panels(world.state_map, texts) if texts else []
 
 
 def write_policy(
@@ -43,12 +60,14 @@ def write_policy(
     mistakes: Sequence[int] = (),
     ties: Bools | None = None,
     drawing: Drawing | None = None,
+    panels: Sequence[str] | None = None,
 ) -> bytes:
     """`ties` marks the actions to show in each state, in place of the policy's own.
 
     A picture of a learner's policy follows its `drawing`.
     """
     shares = view.probabilities if ties is None else ties
+    chosen = chosen_panels(world, panels, format)
     if format == "json":
         return to_json(view)
     if format == "txt":
@@ -80,6 +99,8 @@ def write_policy(
         shares=shares,
         path_name=view.path_name,
         references=references,
+        panels=chosen,
+        arm_estimates=drawing.arm_estimates if drawing and heat == "estimates" else None,
     )
 
 
@@ -92,7 +113,7 @@ def write_learned_policy(
     query: PictureFields,
 ) -> bytes:
     marked = drawing.marked_states.tolist() if query.mistakes and format in PICTURES else []
-    return write_policy(world, view, format, title, query.heat, marked, drawing=drawing)
+    return write_policy(world, view, format, title, query.heat, marked, drawing=drawing, panels=query.panel)
 
 
 def _csv(world: World, view: PolicyView) -> bytes:

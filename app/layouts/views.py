@@ -6,6 +6,7 @@ from typing import Any
 
 from app.http.listing import AnyRow, Page
 from app.storage.schema import moment
+from rlcore.pictures.arrangement import Arrangement, arrange
 from rlcore.view import FloatColumn, View
 from rlcore.worlds.coordinates import StateMap, state_map
 from rlcore.worlds.families.numbered import numbered_world, shown_world
@@ -43,6 +44,14 @@ class TileView(View):
     key: str | None
 
 
+@dataclass(frozen=True)
+class ItemView(View):
+    name: str
+    symbol: str
+    cell: int
+    """`row × width + column`."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class LayoutView(LayoutSummary):
     """Every setting, with the defaults filled in. Those of the other form of layout are `null`.
@@ -63,6 +72,9 @@ class LayoutView(LayoutSummary):
     features: dict[str, Any] | None
     """The default for linear learners."""
     state_map: StateMap
+    arrangement: Arrangement
+    items: list[ItemView]
+    """A grid's keys and coins. They are the first of the state map's `panels`, in this order."""
     grid: list[str] | None = None
     tiles: dict[str, TileView] | None = None
     step_reward: float | None = None
@@ -110,6 +122,7 @@ def layout_view(
 ) -> LayoutView:
     family, layout = layout.family, numbered_world(layout, world)
     height, width = layout.shape or (None, None)
+    places = state_map(layout)
     view = LayoutView(
         id=id,
         name=layout.name,
@@ -129,7 +142,9 @@ def layout_view(
         family=None if family is None else family.model_dump(),
         world=None if family is None else shown_world(world),
         features=None if layout.features is None else layout.features.model_dump(),
-        state_map=state_map(layout),
+        state_map=places,
+        arrangement=arrange(layout, places),
+        items=[ItemView(*item) for item in layout.items],
         start=layout.start_probabilities,
         goals=layout.goals,
         state_names=layout.state_names,

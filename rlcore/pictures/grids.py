@@ -9,31 +9,38 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from rlcore.arrays import Floats, Ints
-from rlcore.numerals import number, signed
+from rlcore.numerals import counted, number, signed
 from rlcore.pictures import marks
-from rlcore.pictures.board import ROOM_FOR_ARROWS, ROOM_FOR_NUMBERS, Board, has_cells
+from rlcore.pictures.arms import arms_figure
+from rlcore.pictures.arrangement import Panel, arrange
+from rlcore.pictures.board import Board
 from rlcore.pictures.figure import Format, drawing
 from rlcore.pictures.palette import NO_VALUE_COLOUR
+from rlcore.pictures.panels import ROOM_FOR_ARROWS, ROOM_FOR_NUMBERS, Sheet
 from rlcore.pictures.states import states_figure
 from rlcore.pictures.text import Shares, action_shares
 from rlcore.worlds.compiler import World
-from rlcore.worlds.layout import DIRECTIONS, Layout
+from rlcore.worlds.layout import Layout
 
 
 @drawing()
 def layout_figure(world: World, *, title: str, format: Format) -> bytes:
     """A grid's tiles, rewards and rules. For a table, where it starts and what can be done."""
-    table = world.table
+    table, plan = world.table, arrange(world.layout, world.state_map)
     if world.grid is not None:
-        board = Board(world, title)
-        marks.draw_world(board, busy=np.zeros(world.layout.n_places, np.bool_))
+        board = Board(world, plan, Sheet(world, plan.panels[:1]), title)
+        marks.draw_world(board, busy=np.zeros(table.n_states, np.bool_))
         return board.save(format, _rules(world.layout))
+    if plan.arm_means is not None:
+        return arms_figure(world, plan.arm_means, title=title, format=format)
     start, label = np.zeros(table.n_states), "start probability"
     start[table.starts] = table.start_probability
     available = (table.available & table.acts[:, None]).astype(np.float64)
-    if not has_cells(world):
-        return states_figure(world, start, available, title=title, label=label, format=format)
-    board = Board(world, title)
+    if plan.along is not None:
+        return states_figure(
+            world, plan.along, start, available, title=title, label=label, format=format
+        )
+    board = Board(world, plan, Sheet(world, plan.panels), title)
     board.shade(start > 0, start, label, scale=np.array([0, start.max()]))
     if _has_arrows(board):
         marks.draw_arrows(board, available)
@@ -50,20 +57,34 @@ def episode_figure(
     *,
     title: str,
     format: Format,
+    panels: Sequence[Panel] = (),
 ) -> bytes:
-    """Where the agent is and has been. `visits` holds a count for each state."""
+    """Where the agent is and has been. `visits` holds a count for each state.
+
+    With an agent, the whole episode is drawn in the agent's panel.
+    """
     counts = np.zeros(world.table.n_states) if visits is None else visits.astype(np.float64)
-    if not has_cells(world):
+    plan, states = arrange(world.layout, world.state_map), np.asarray(path, np.int64)
+    if plan.arm_means is not None:
+        return arms_figure(world, plan.arm_means, title=title, format=format)
+    if plan.along is not None:
         if visits is None:
-            np.add.at(counts, np.asarray(path, np.int64), 1)
+            np.add.at(counts, states, 1)
         return states_figure(
-            world, counts, None, title=title, label="visits", format=format, agent=agent
+            world, plan.along, counts, None, title=title, label="visits", format=format, agent=agent
         )
-    board, visited = Board(world, title), (counts > 0) & world.table.acts
+    if agent is None:
+        sheet = Sheet(world, panels or plan.panels)
+    else:
+        sheet = Sheet(world, [world.state_map.panel_of(agent)])
+        states, seen = sheet.in_first_panel(states), np.flatnonzero(counts)
+        states, here = states[states >= 0], sheet.in_first_panel(seen)
+        counts = np.bincount(here[here >= 0], counts[seen[here >= 0]], len(counts)) * 1.0
+    board, visited = Board(world, plan, sheet, title), (counts > 0) & world.table.acts
     if bar := board.shade(visited, counts, "visits", scale=np.array([0, counts.max()])):
         bar.locator = MaxNLocator("auto", integer=True)
     if board.cell >= ROOM_FOR_ARROWS or visits is None:  # In small cells it would hide the shades.
-        marks.draw_path(board, path, "path")
+        marks.draw_path(board, states, "path")
     if board.cell >= ROOM_FOR_NUMBERS:
         states = board.states(visited)
         board.write(states, [number(count) for count in counts[states]], down=0.2)
@@ -88,6 +109,8 @@ def policy_figure(
     shares: Shares | None = None,
     path_name: str = "likeliest route",
     references: Mapping[str, Floats] | None = None,
+    panels: Sequence[Panel] = (),
+    arm_estimates: Floats | None = None,
 ) -> bytes:
     """Each state's action, unless it is -1, and its value. `label` names the values.
 
@@ -95,10 +118,22 @@ def policy_figure(
     else `scale`, so that several figures can have the same colours. A chart of the values also
     draws the `references`, by their names.
     """
-    acts, weights = world.table.acts, partial(action_shares, world, actions, shares)
-    if not has_cells(world):
+    acts, weights = world.table.acts.copy(), partial(action_shares, world, actions, shares)
+    plan = arrange(world.layout, world.state_map)
+    if plan.arm_means is not None:
+        return arms_figure(
+            world,
+            plan.arm_means,
+            weights()[0],
+            arm_estimates,
+            title=title,
+            format=format,
+            is_mistake=len(mistakes) > 0,
+        )
+    if plan.along is not None:
         return states_figure(
             world,
+            plan.along,
             values,
             weights(),
             title=title,
@@ -107,33 +142,33 @@ def policy_figure(
             mistakes=mistakes,
             references=references,
         )
-    board = policy = Board(world, title)
-    if not _are_moves(world.layout):  # The actions need colours, so the values go beside them.
-        marks.colour_by_action(policy, weights())
-        marks.draw_state_names(policy)
-        board = Board(world, "", beside=policy)
+    sheet = Sheet(world, panels or plan.panels)
+    board = policy = Board(world, plan, sheet, title)
+    if world.layout.items:  # The agent is never in the cell of an item that it has not taken.
+        acts &= ~marks.on_items(board)
+    if plan.action_marks and world.table.n_actions > 1:  # Then the values need a second board.
+        marks.colour_by_action(policy, plan.action_marks, weights())
+        marks.draw_world(policy, busy=acts)
+        board = Board(world, plan, sheet, "", after=policy)
     board.shade(acts & np.isfinite(values), values, label, scale)
     if len(unknown := board.states(acts & ~np.isfinite(values))):
         board.colours[unknown] = to_rgba(NO_VALUE_COLOUR)
         board.legend.append((marks.swatch(NO_VALUE_COLOUR), "no finite value"))
-    if board is policy:
+    if plan.shows_route:
         marks.draw_path(board, path, path_name)
     marks.draw_mistakes(policy, mistakes)
     if _has_arrows(board):
-        marks.draw_arrows(board, weights())
+        marks.draw_arrows(board, weights() * acts[:, None])
     if board.cell >= ROOM_FOR_NUMBERS:
         states = board.states(acts)
-        board.write(states, _same_decimals(values[states]), down=0.33 if board is policy else 0)
+        down = 0.33 if _has_arrows(board) or (plan.shows_route and len(path)) else 0
+        board.write(states, _same_decimals(values[states]), down=down)
     marks.draw_world(board, busy=acts)
     return board.save(format)
 
 
-def _are_moves(layout: Layout) -> bool:
-    return DIRECTIONS.keys() >= set(layout.actions)
-
-
 def _has_arrows(board: Board) -> bool:
-    return board.cell >= ROOM_FOR_ARROWS and _are_moves(board.world.layout)
+    return board.cell >= ROOM_FOR_ARROWS and board.plan.action_marks is None
 
 
 def _same_decimals(values: Floats) -> list[str]:
@@ -154,4 +189,8 @@ def _rules(layout: Layout) -> str:
         rules.append(f"a bump pays {signed(layout.bump)}")
     if layout.slip:
         rules.append(f"{number(100 * layout.slip)}% of moves slip sideways")
+    if layout.horizon:
+        rules.append(f"the horizon is {counted(layout.horizon, 'step')}")
+    if layout.noise:
+        rules.append(f"rewards have noise of ± {number(layout.noise)}")
     return "; ".join(rules) + "."

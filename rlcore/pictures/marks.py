@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize, to_rgba, to_rgba_array
 from matplotlib.font_manager import FontProperties
@@ -16,13 +15,16 @@ from matplotlib.transforms import Affine2D
 
 from rlcore.arrays import Bools, Floats, Longs
 from rlcore.numerals import signed
-from rlcore.pictures.board import ROOM_FOR_ARROWS, ROOM_FOR_NUMBERS, ROOM_FOR_SYMBOLS, Board, ink_on
+from rlcore.pictures.arrangement import LONGEST_STATE_NAME, ActionMark
+from rlcore.pictures.board import Board, ink_on
 from rlcore.pictures.figure import FAINT, INK, MOST_SHAPES, font_families, shortened
 from rlcore.pictures.palette import MISTAKE_COLOUR, PATH_COLOUR, TELEPORT_COLOUR, TILE_COLOURS
+from rlcore.pictures.panels import ROOM_FOR_ARROWS, ROOM_FOR_NUMBERS, ROOM_FOR_SYMBOLS
 from rlcore.worlds.layout import DIRECTIONS
 from rlcore.worlds.tiles import Grid, Tile
 
 _MOST_TILES_IN_LEGEND, _MOST_PINS, _MOST_TELEPORT_ARCS, _MOST_JUMPS = 16, 24, 12, 200
+_MOST_ACTIONS_IN_LEGEND, _ROOM_FOR_ACTIONS = 12, 18.0
 _HALF_ARROW = [(0.5, 0.0), (0.02, 0.36), (0.02, 0.1), (-0.5, 0.1)]
 _ARROW = Path([*_HALF_ARROW, *[(x, -y) for x, y in _HALF_ARROW[::-1]]], closed=True)
 
@@ -45,25 +47,18 @@ def draw_world(board: Board, busy: Bools) -> None:
     draw_state_names(board)
 
 
+def on_items(board: Board) -> Bools:
+    """(states,) whether the state's cell holds a key or a coin."""
+    assert board.world.grid is not None
+    kinds = [tile.kind in ("key", "coin") for tile in board.world.grid.tiles.values()]
+    return np.array([*kinds, False]).take(board.tile_index)
+
+
 def draw_state_names(board: Board) -> None:
-    """A name in each cell. Without room, the first state of a row or column names its ruler."""
     names, states = board.world.layout.state_names, board.states(board.shown)
-    if not names:
-        return
-    if board.cell >= ROOM_FOR_NUMBERS:
-        board.write(states, [shortened(names[state], 12) for state in states], -0.37, size=7)
-        return
-    for axis, along, across in (
-        (board.axes.xaxis, board.x, board.y),
-        (board.axes.yaxis, board.y, board.x),
-    ):
-        ordered = states[np.argsort(across[states], kind="stable")]
-        first = ordered[np.unique(along[ordered], return_index=True)[1]][
-            :: int(12 / board.cell) + 1
-        ]
-        axis.set_ticks(along[first], [shortened(names[state], 32) for state in first], size=7)
-        axis.set_label_text("")
-    board.axes.tick_params("x", labelrotation=90)
+    if names and board.plan.names_in_cells and board.cell >= ROOM_FOR_NUMBERS:
+        texts = [shortened(names[state % len(names)], LONGEST_STATE_NAME) for state in states]
+        board.write(states, texts, -0.37, size=7)
 
 
 def draw_arrows(board: Board, shares: Floats) -> None:
@@ -90,35 +85,53 @@ def draw_arrows(board: Board, shares: Floats) -> None:
         )
 
 
-def colour_by_action(board: Board, shares: Floats) -> None:
-    """For actions that are not moves. A cell with several has the blend of their colours."""
-    names, states = board.world.layout.actions, board.states(shares.any(axis=1))
-    colours = ListedColormap(colormaps["RdYlBu_r"](np.linspace(0.15, 0.85, len(names))))
-    shades = ScalarMappable(Normalize(-0.5, len(names) - 0.5), colours)
-    weights = shares[states] / shares[states].sum(axis=1, keepdims=True)
-    board.colours[states] = (weights @ shades.to_rgba(np.arange(len(names)))).clip(0, 1)
-    ticks = range(0, len(names), len(names) // (16 if board.height >= 200 else 8) + 1)
-    bar = board.colour_bar(shades, "action")
-    bar.set_ticks(ticks, labels=[shortened(names[action], 12) for action in ticks])
-    if board.cell >= 18 and len(states) <= 500:
-        word = names[0].partition(" ")[0] + " "  # If all names share it, "move 3" becomes "3".
-        shared = len(word) if all(name.startswith(word) for name in names) else 0
-        texts = ["/".join(names[a][shared:] for a in np.flatnonzero(row)[:9]) for row in weights]
-        board.write(states, [shortened(text, 11) for text in texts], 0, size=12)
+def colour_by_action(board: Board, marks: list[ActionMark], shares: Floats) -> None:
+    """For actions that are not moves: the likeliest one's colour and, if there is room, text."""
+    states = board.states(shares.any(axis=1))
+    likeliest = shares[states] == shares[states].max(axis=1, keepdims=True)  # (states, actions)
+    colours = to_rgba_array([mark.colour for mark in marks])
+    ties = np.count_nonzero(likeliest, axis=1) > 1
+    board.colours[states] = colours[likeliest.argmax(axis=1)]
+    board.colours[states[ties]] = to_rgba(board.plan.tie_colour)
+    if len(marks) <= _MOST_ACTIONS_IN_LEGEND:
+        board.legend += [(swatch(mark.colour), mark.label) for mark in marks]
+    else:
+        shades = ScalarMappable(Normalize(-0.5, len(marks) - 0.5), ListedColormap(colours))
+        ticks = range(0, len(marks), len(marks) // (16 if board.height >= 200 else 4) + 1)
+        labels = [shortened(marks[action].label, 12) for action in ticks]
+        board.colour_bar(shades, "action").set_ticks(ticks, labels=labels)
+    if ties.any():
+        board.legend.append((swatch(board.plan.tie_colour), "actions tie"))
+    if board.cell >= _ROOM_FOR_ACTIONS:
+        texts = np.array([_action_text(marks, np.flatnonzero(row)) for row in likeliest], np.str_)
+        for chosen in (ties, ~ties):  # The longer text of a tie does not shrink the others.
+            board.write(states[chosen], texts[chosen].tolist(), 0, size=12)
 
 
-def draw_path(board: Board, path: Sequence[int], label: str) -> None:
+def _action_text(marks: list[ActionMark], actions: Longs) -> str:
+    text = "/".join(marks[action].text for action in actions[:5])
+    return shortened(text, 8) if len(text) <= 7 else "tie"
+
+
+def draw_path(board: Board, path: Sequence[int] | Longs, label: str) -> None:
     """Each move once, however often it was made. A jump, as by wind or a cliff, is dotted."""
-    states = board.states(path)
+    sheet, states = board.sheet, np.asarray(path, np.int64)
+    states = states[sheet.has_place[states]]
     if len(states) < 2:
         return
-    if board.cell < ROOM_FOR_ARROWS:  # Single moves are too small to see.
-        some = np.append(states[:: len(states) // 20_000 + 1], states[-1])
+    # A move is drawn in the panel where it begins, also if it takes an item or a step of time.
+    moves = np.unique([states[:-1], states[1:]], axis=1)  # (2, moves)
+    moves = moves[:, board.shown[moves[0]]]
+    x, y = (
+        on_sheet[moves[0]] + within[moves] - within[moves[0]]
+        for on_sheet, within in ((board.x, sheet.column), (board.y, sheet.row))
+    )
+    if board.cell < ROOM_FOR_ARROWS and len(sheet.panels) == 1:  # Single moves are too small.
+        some = board.states(np.append(states[:: len(states) // 20_000 + 1], states[-1]))
         board.axes.plot(board.x[some], board.y[some], color=PATH_COLOUR, linewidth=1.5)
     else:
         board.crossed[states] = True
-        moves = np.unique(np.sort([states[:-1], states[1:]], axis=0), axis=1)  # (2, moves)
-        x, y = board.x[moves], board.y[moves] - 0.1 * (board.cell >= ROOM_FOR_NUMBERS)
+        y = y - 0.1 * (board.cell >= ROOM_FOR_NUMBERS)
         near = np.maximum(np.ptp(x, axis=0), np.ptp(y, axis=0)) < 1.5
         width = float(np.clip(0.1 * board.cell, 2.5, 4))
         steps: Any = {"linewidth": width, "solid_capstyle": "round"}
@@ -144,7 +157,7 @@ def draw_agent(board: Board, state: int) -> None:
 def draw_mistakes(board: Board, mistakes: Sequence[int]) -> None:
     """A frame in each cell or, where the cells are too small for one, a colour."""
     states, label = board.states(mistakes), f"mistake ({len(mistakes):,})"
-    if not len(states):
+    if not len(mistakes):
         return
     if board.cell < ROOM_FOR_ARROWS:
         board.colours[states] = to_rgba(MISTAKE_COLOUR)
@@ -182,11 +195,13 @@ def _draw_tiles(board: Board, grid: Grid, busy: Bools) -> None:
     named = [(symbol, tile) for symbol, tile in tiles if tile != Tile(kind="floor")]
     for rank, (symbol, tile) in enumerate(named):
         label = f"teleport to ({tile.to[0]}, {tile.to[1]})" if tile.to else str(tile.kind)
+        if tile.opened_by:
+            label += f", opened by {tile.opened_by}"
         if tile.reward is not None:
             when = {"add": " on top of the step", "exit": " on leaving"}
             label += f", {signed(tile.reward)}{when.get(board.world.layout.tile_reward, '')}"
         if tile.kind != "wall" and symbol.isprintable() and not symbol.isspace():
-            here = grid.index.ravel() == list(grid.tiles).index(symbol)
+            here = board.tile_index == list(grid.tiles).index(symbol)
             _draw_tile(board, symbol, tile, board.states(here & ~busy), board.states(here & busy))
             label = f"{symbol}: {label}"
         if rank < _MOST_TILES_IN_LEGEND:
@@ -237,10 +252,12 @@ def _draw_wind(board: Board) -> None:
         _, apart = np.unique(columns * board.cell // 30, return_index=True)
         columns = columns[apart]
     ruler = board.axes.secondary_xaxis("bottom")
+    ruler.spines[:].set_visible(False)
+    ruler.tick_params(length=0, pad=5 if board.ruler_on_top else 33)
     pushes = wind[columns].tolist()
-    ruler.set_ticks(
-        columns, [f"{'↑' * (push > 0)}{'↓' * (push < 0)}{abs(push)}" for push in pushes]
-    )
+    texts = [f"{'↑' * (push > 0)}{'↓' * (push < 0)}{abs(push)}" for push in pushes]
+    lefts = np.unique(board.sheet.corners[:, 1])
+    ruler.set_ticks(np.add.outer(lefts, columns).ravel(), texts * len(lefts))
     label = "wind, in cells a move" + (f"; gusts {layout.gust:.0%}" if layout.gust else "")
     arrow = _ARROW.transformed(Affine2D().rotate_deg(90))
     board.legend.append((Line2D([], [], ls="", marker=arrow, color=FAINT, mew=0, ms=8), label))
@@ -253,6 +270,7 @@ def _draw_teleports(board: Board, grid: Grid) -> None:
     if len(sources) > _MOST_TELEPORT_ARCS or board.cell < ROOM_FOR_ARROWS:
         return
     arrow = {"arrowstyle": "-|>", "connectionstyle": "arc3,rad=-0.2", "linestyle": (0, (3, 2))}
-    for source, target in zip(sources, targets[sources], strict=True):
-        start, end = ((board.x[state] + 0.3, board.y[state] - 0.1) for state in (source, target))
-        board.axes.annotate("", end, start, arrowprops=arrow | {"color": TELEPORT_COLOUR})
+    cells = np.transpose(np.divmod([sources, targets[sources]], grid.width)[::-1])  # (arcs, 2, 2)
+    for corner in board.sheet.corners[:, ::-1]:
+        for start, end in cells + corner + (0.3, -0.1):
+            board.axes.annotate("", end, start, arrowprops=arrow | {"color": TELEPORT_COLOUR})

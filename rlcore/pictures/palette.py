@@ -17,3 +17,5 @@ TILE_COLOURS: dict[Kind, str] = {
 }
 PATH_COLOUR, MISTAKE_COLOUR, TELEPORT_COLOUR = "#e69f00", "#b2182b", "#6a3d9a"
 NO_VALUE_COLOUR, ABSENT_COLOUR = "#b8b2a7", "#e6e9ed"
+# From the first action to the last. They are all light, so that dark text can be read on them.
+ACTION_RAMP, TIE_COLOUR = ("#f2a14e", "#fbf1cf", "#a78fe0"), "#aab2bc"

@@ -1,4 +1,4 @@
-"""The figure of a table that has no cells: values and actions against the state's number."""
+"""The figure of a table whose states lie along one line: charts of its values and actions."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -21,6 +21,7 @@ _MOST_DOTS = 100_000  # More would only cover each other.
 
 def states_figure(
     world: World,
+    along: Floats,
     values: Floats,
     shares: Floats | None,
     *,
@@ -31,48 +32,55 @@ def states_figure(
     agent: int | None = None,
     references: Mapping[str, Floats] | None = None,
 ) -> bytes:
-    """Above, a number for each state. Below, the actions that have `shares`, if those are given."""
-    table, legend = world.table, Legend()
+    """Above, a number for each state. Below, the actions that have `shares`, if those are given.
+
+    `along` holds each state's place on the horizontal axis.
+    """
+    table, legend, order = world.table, Legend(), np.argsort(along)
+    x, marker = drawable(along), "." * (table.n_states <= 200)
+    margin = np.diff(x[order]).min() / 2 if table.n_states > 1 else 0.5
+    edges = np.r_[x.min() - margin, (x[order][1:] + x[order][:-1]) / 2, x.max() + margin]
     axes = lowest = new_axes(460, 170, title)
     for colour, (name, line) in zip(
         COLOURS, {label: values, **(references or {})}.items(), strict=False
     ):
         heights = drawable(np.where(table.acts, line, np.nan))
-        (drawn,) = axes.plot(heights, color=colour, marker="." * (table.n_states <= 200), ms=4)
+        (drawn,) = axes.plot(x[order], heights[order], color=colour, marker=marker, ms=4)
         legend += [(drawn, name)] * bool(references)
     axes.set(
-        ylabel="value" if references else shortened(label, 32), xlim=(-0.5, table.n_states - 0.5)
+        ylabel="value" if references else shortened(label, 32), xlim=edges[[0, -1]]
     )
     axes.grid(axis="y")
     if agent is not None:
-        legend.append((axes.axvline(agent, color=INK, linewidth=1.5), "agent"))
-    if shares is not None:
+        legend.append((axes.axvline(x[agent], color=INK, linewidth=1.5), "agent"))
+    if shares is not None and table.n_actions > 1:
         axes.tick_params(labelbottom=False)
         height = float(np.clip(16 * table.n_actions, 48, 170)) / 170
         lowest = axes.figure.add_axes((0, -0.08 - height, 1, height), sharex=axes, ylabel="action")
         if not (available := table.available | ~table.acts[:, None]).all():
             greys = ListedColormap([ABSENT_COLOUR, "white"])
-            lowest.imshow(available.T, greys, aspect="auto", interpolation="nearest")
+            rows = np.arange(table.n_actions + 1) - 0.5
+            lowest.pcolorfast(edges, rows, available[order].T, cmap=greys)
             legend.append((Patch(color=ABSENT_COLOUR), "not available"))
         state, action = (each[:: len(each) // _MOST_DOTS + 1] for each in np.nonzero(shares))
         area = (20 if table.n_states <= 50 else 7) * shares[state, action] / shares.max(1)[state]
-        lowest.scatter(state, action, area, COLOURS[0], lw=0, rasterized=len(state) > MOST_SHAPES)
+        lowest.scatter(x[state], action, area, COLOURS[0], lw=0, rasterized=len(state) > MOST_SHAPES)
         if len(wrong := np.asarray(mistakes, np.int64)):
             style: Any = {"color": MISTAKE_COLOUR, "ms": 5, "rasterized": len(wrong) > MOST_SHAPES}
-            (crosses,) = lowest.plot(wrong, shares[wrong].argmax(axis=1), "x", **style)
+            (crosses,) = lowest.plot(x[wrong], shares[wrong].argmax(axis=1), "x", **style)
             legend.append((crosses, f"mistake ({len(wrong):,})"))
         lowest.set_ylim(-0.5, table.n_actions - 0.5)
-        _name_ticks(lowest.yaxis, world.layout.actions, 10, 16)
-    names = None if world.layout.has_layers else world.layout.state_names
-    few = names is not None and len(names) <= _MOST_NAMES
-    _name_ticks(
-        lowest.xaxis, names if few else None, _MOST_NAMES if few else 10, 96 // table.n_states
-    )
-    lowest.set_xlabel("state")
+        name_ticks(lowest.yaxis, world.layout.actions, 10, 16)
+    axis = world.state_map.columns
+    if axis.positions is None and axis.labels and axis.count <= _MOST_NAMES:
+        name_ticks(lowest.xaxis, axis.labels, _MOST_NAMES, 96 // axis.count)
+    elif (along == along.round()).all():
+        name_ticks(lowest.xaxis, None, 10, 0)
+    lowest.set_xlabel(shortened(axis.name, 60))
     return save(lowest, format, legend, gap=36)
 
 
-def _name_ticks(axis: Axis, names: Sequence[str] | None, most: int, width: int) -> None:
+def name_ticks(axis: Axis, names: Sequence[str] | None, most: int, width: int) -> None:
     """Put at most so many ticks at whole numbers, and label them with names of this width."""
     axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
     if names:

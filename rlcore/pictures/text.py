@@ -121,7 +121,7 @@ def _in_panels(world: World, rows: list[str]) -> str:
     assert world.grid is not None
     height, panels = len(world.grid.index), []
     for first in range(0, len(rows), height):
-        name = world.state_map.panel_name(first * world.grid.width)
+        name = world.state_map.heading(world.state_map.panel_of(first * world.grid.width))
         panels.append("\n".join([f"{name}:", *rows[first : first + height], ""]))
     return "\n".join(panels)
 

@@ -3,6 +3,7 @@
 The page, the figures and the text all take names and places from the `StateMap` that is made here.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,8 @@ from rlcore.arrays import Floats, Longs
 from rlcore.view import IntColumn, View
 from rlcore.worlds.families.numbered import numbered_world
 from rlcore.worlds.layout import Layout
+
+_MOST_EMPTY_CELLS = 256 * 256  # A table that would leave more of a panel empty is not drawn so.
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,11 @@ class StateMap(View):
     name_parts: list[Axis]
     """A state's name is each part's name and label, as in "row 0, column 3, key taken, t 4"."""
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The number of rows and of columns in one panel."""
+        return self.rows.count if self.rows else 1, self.columns.count
+
     def names(self, states: Longs) -> list[str]:
         parts = [map(part.phrase, part.position(states).tolist()) for part in self.name_parts]
         return [", ".join(phrases) for phrases in zip(*parts, strict=True)]
@@ -64,10 +72,12 @@ class StateMap(View):
     def name(self, state: int) -> str:
         return self.names(np.array([state]))[0]
 
-    def panel_name(self, state: int) -> str:
-        """The heading of the panel that holds this state."""
-        states = np.array([state])
-        return ", ".join(axis.phrase(axis.position(states).item()) for axis in self.panels)
+    def panel_of(self, state: int) -> list[int]:
+        """The state's position along each of `panels`."""
+        return [axis.position(np.array([state])).item() for axis in self.panels]
+
+    def heading(self, panel: list[int]) -> str:
+        return ", ".join(map(Axis.phrase, self.panels, panel))
 
 
 def coordinates_of(layout: Layout) -> dict[str, NDArray[Any]]:
@@ -85,25 +95,32 @@ def coordinates_of(layout: Layout) -> dict[str, NDArray[Any]]:
 def state_map(layout: Layout) -> StateMap:
     """The first two coordinates are the rows and the columns, and the others choose the panel.
 
-    A table whose coordinates do not tell its states apart uses its `cells`, or else its numbers.
+    A table whose coordinates do not tell its states apart, or scatter them too thinly, uses its
+    `cells`, or else its numbers. Where a table has only one axis, each step `t` is a row.
     """
     layout = numbered_world(layout)
     numbers, layers = [Axis("state", layout.n_places)], _layer_axes(layout)
     given = [_axis_of(name, values) for name, values in (layout.coordinates or {}).items()]
     if layout.grid is not None:
         drawn = named = _grid_axes(layout)
-    elif _tell_states_apart(given):
-        drawn = named = given
     else:
-        drawn, named = _cell_axes(layout) or numbers, numbers + given
+        are_distinct = _tell_states_apart(given)
+        named = given if are_distinct else numbers + given
+        choices = (given if are_distinct else [], _cell_axes(layout))
+        drawn = next((axes for axes in choices if _fill_a_panel(axes, layout.n_places)), numbers)
     if layout.state_names is not None:
         named = [Axis("", layout.n_places, labels=layout.state_names)]
         if drawn is numbers:
             drawn = [Axis("state", layout.n_places, labels=layout.state_names)]
-    first, *others = drawn + layers
-    if not others:
-        return StateMap(None, first, [], False, named)
-    return StateMap(first, others[0], others[1:], first.name != "row", named + layers)
+    if len(drawn) == 1:
+        return StateMap(layers[0] if layers else None, drawn[0], [], False, named + layers)
+    rows, columns, *panels = drawn + layers
+    return StateMap(rows, columns, panels, rows.name != "row", named + layers)
+
+
+def _fill_a_panel(axes: list[Axis], n_states: int) -> bool:
+    cells = math.prod(axis.count for axis in axes[:2])
+    return bool(axes) and cells <= 4 * n_states + _MOST_EMPTY_CELLS
 
 
 def _grid_axes(layout: Layout) -> list[Axis]:

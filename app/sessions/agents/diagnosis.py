@@ -6,6 +6,7 @@ from typing import Literal
 from fastapi import APIRouter, Response
 
 from app.assignments.registry import Assignments
+from app.exports.policies import Panels, chosen_panels
 from app.http.context import Context, RequestContext
 from app.http.listing import AnyRow
 from app.http.openapi import schemas
@@ -35,6 +36,7 @@ def _diagnosis(
     cap: int,
     rounds: int,
     format: Format,
+    panels: Panels,
 ) -> bytes | str:
     world = compile_layout(stored.layout)
     diagnosis = diagnose(store.tally_of(tally), earnings, world, cap)
@@ -45,22 +47,23 @@ def _diagnosis(
     if diagnosis.visits is None:
         raise Refusal("too_large", diagnosis.notes[0])
     visits = diagnosis.visits.sum(axis=1)
+    chosen = chosen_panels(world, panels, format)
     if format == "txt":
         return visits_text(world, visits)
     from rlcore.pictures.grids import episode_figure
 
     title = f"{stored.title}: {diagnosis.steps:,} steps"
-    return episode_figure(world, visits, [], None, title=title, format=format)
+    return episode_figure(world, visits, [], None, title=title, format=format, panels=chosen)
 
 
-async def _respond(context: RequestContext, row: AnyRow, format: Format) -> Response:
+async def _respond(context: RequestContext, row: AnyRow, format: Format, panels: Panels = None) -> Response:
     sessions = context.service(Sessions)
     await context.while_connected(sessions.save_with_regrets(row.id))
     stored = await find_world(context, sessions.current_layout(row), world_of(row))
     tally = await context.database.read(store.read_tally, row.id)
     earnings = await context.database.read(store.read_earnings, row.id)
     rounds = row.assignment and context.service(Assignments).get(row.assignment).rounds
-    arguments = stored, tally, earnings, row.max_steps, rounds or 1, format
+    arguments = stored, tally, earnings, row.max_steps, rounds or 1, format, panels
     return await context.respond(_diagnosis, *arguments, format=format)
 
 
@@ -72,7 +75,7 @@ async def get_diagnosis(context: Context, row: SessionRow) -> Response:
 
 @router.get("/diagnosis.{format}", **schemas(("txt", "png", "svg")))
 async def export_visits(
-    context: Context, row: SessionRow, format: Literal["txt", Picture]
+    context: Context, row: SessionRow, format: Literal["txt", Picture], panel: Panels = None
 ) -> Response:
     """A heat map of how often the agent has acted in each state."""
-    return await _respond(context, row, format)
+    return await _respond(context, row, format, panel)

@@ -47,7 +47,8 @@ def test_each_state_of_a_built_in_layout_has_its_own_place_and_name(id):
     ("fields", "axes", "name"),
     [
         ({}, ["state"], "state 2"),
-        ({"horizon": 2}, ["state", "t"], "state 2, t 0"),
+        ({"horizon": 2}, ["t", "state"], "state 2, t 0"),
+        ({"cells": [[0, 0], [0, 1], [9999, 9999]]}, ["state"], "state 2"),
         ({"coordinates": {"x": [1, 1.00001, 1.00002]}}, ["x"], "x 1.00002"),
         ({"coordinates": {"x": [0, 5, 5]}}, ["state"], "state 2, x 5"),
         ({"cells": [[0, 0], None, [1, 1]], "state_names": [*"abc"]}, ["row", "column"], "c"),
