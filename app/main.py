@@ -26,7 +26,7 @@ from app.http.openapi import build_document, schemas
 from app.http.responses import json_response
 from app.jobs import exports, figures, results, summaries, tables, world_settings
 from app.jobs import routes as jobs
-from app.layouts import exact, features
+from app.layouts import exact, features, inspection
 from app.layouts import routes as layouts
 from app.lifecycle import Lifecycle
 from app.sessions import history, openenv, stepping
@@ -44,7 +44,8 @@ Step a gridworld through a **session**, train agents in a **job**, and have any 
 exactly. Sessions also have a WebSocket, at `/v1/sessions/{id}/ws`.
 """
 
-_FEATURES = [layouts, exact, features, checker, sessions, stepping, history, agents, openenv]
+_FEATURES = [layouts, exact, inspection, features, checker]
+_FEATURES += [sessions, stepping, history, agents, openenv]
 _FEATURES += [jobs, world_settings, results, tables, figures, summaries, exports]
 _FEATURES += [access, assignments, submissions, marks, remarking]
 _FEATURES += [term, gradebooks]

@@ -113,7 +113,9 @@ def write_learned_policy(
     query: PictureFields,
 ) -> bytes:
     marked = drawing.marked_states.tolist() if query.mistakes and format in PICTURES else []
-    return write_policy(world, view, format, title, query.heat, marked, drawing=drawing, panels=query.panel)
+    return write_policy(
+        world, view, format, title, query.heat, marked, drawing=drawing, panels=query.panel
+    )
 
 
 def _csv(world: World, view: PolicyView) -> bytes:

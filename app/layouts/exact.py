@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends, Query, Response
 
 from app.access.classroom import Best, record_best
 from app.compute.workers import working_bytes
-from app.exports.policies import POLICY_FORMATS, Heat, PolicyFormat, write_policy
+from app.exports.policies import POLICY_FORMATS, Heat, Panels, PolicyFormat, write_policy
 from app.http.context import Context, RequestContext
 from app.http.openapi import schemas
 from app.http.responses import csv_columns, encoded, finished
@@ -100,9 +100,13 @@ async def get_solution(
     return await context.respond(_solved, solution_view, stored.layout, gamma, tolerance)
 
 
-def _exported(stored: StoredLayout, view: PolicyView, ties: Bools, format: PolicyFormat) -> bytes:
+def _exported(
+    stored: StoredLayout, view: PolicyView, ties: Bools, format: PolicyFormat, panels: Panels
+) -> bytes:
     title = f"{stored.title}: the optimal policy, γ = {view.gamma:g}"
-    return write_policy(compile_layout(stored.layout), view, format, title, ties=ties)
+    return write_policy(
+        compile_layout(stored.layout), view, format, title, ties=ties, panels=panels
+    )
 
 
 @router.get("/layouts/{id}/solution.{format}", **schemas(POLICY_FORMATS))
@@ -113,11 +117,12 @@ async def export_solution(
     gamma: Gamma = None,
     tolerance: Tolerance = TOLERANCE,
     world: WorldQuery = 0,
+    panel: Panels = None,
 ) -> Response:
     stored = await find_world(context, id, world)
     # A picture is drawn in another process, which does not share this one's cached solutions.
     view, ties = await context.compute(_solved, optimal_view, stored.layout, gamma, tolerance)
-    return await context.respond(_exported, stored, view, ties, format, format=format)
+    return await context.respond(_exported, stored, view, ties, format, panel, format=format)
 
 
 @router.get("/layouts/{id}/solution/q", **schemas(OptimalQ))
@@ -133,7 +138,7 @@ async def get_optimal_q(
     return await context.respond(_solved, optimal_q_view, stored.layout, gamma, tolerance)
 
 
-async def _previewed(context: RequestContext, world: int) -> Layout:
+async def previewed_layout(context: RequestContext) -> Layout:
     """The posted layout, if it is small enough to preview."""
     async with context.upload() as body:
         layout, _ = await posted_layout(context, body)
@@ -141,7 +146,11 @@ async def _previewed(context: RequestContext, world: int) -> Layout:
     context.settings.check("max_preview_cells", layout.n_states, what)
     n_outcomes = await context.compute(check_size, layout, context.settings)
     context.memory = working_bytes(n_outcomes, layout.n_states)
-    return await context.compute(numbered_world, layout, world)
+    return layout
+
+
+async def _previewed(context: RequestContext, world: int) -> Layout:
+    return await context.compute(numbered_world, await previewed_layout(context), world)
 
 
 @router.post("/layouts/preview", **schemas(SolutionView, Layout))

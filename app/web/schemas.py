@@ -14,12 +14,22 @@ from rlcore.learning.registry import built_in_algorithms
 from rlcore.learning.spec import job_spec
 from rlcore.statistics.metrics import METRICS
 from rlcore.view import View, to_json
+from rlcore.worlds.families.kinds import FAMILIES, GridFamily
 from rlcore.worlds.layout import GRID_NUMBERS, Layout
 from rlcore.worlds.tiles import Tile
 
 router = APIRouter(tags=["server"])
 
 Fields = dict[str, dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class FamilySchemas(View):
+    about: str
+    is_grid: bool
+    """Whether a grid's rules, such as `slip`, apply to it."""
+    fields: Fields
+    """Its numbers."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +44,7 @@ class FieldSchemas(View):
     """The fields of a grid that a job may sweep."""
     metrics: dict[str, dict[str, str]]
     """The `title` and the `description` of each metric."""
+    families: dict[str, FamilySchemas]
     max_preview_cells: int
     """The most cells of a layout that is solved without being stored."""
 
@@ -55,7 +66,17 @@ def _field_schemas(max_preview_cells: int) -> bytes:
         name: {"title": each.title, "description": each.description}
         for name, each in METRICS.items()
     }
-    return to_json(FieldSchemas(layout, tile, job, assignment, numbers, metrics, max_preview_cells))
+    families = {
+        kind: FamilySchemas(
+            about=family.__doc__ or "",
+            is_grid=issubclass(family, GridFamily),
+            fields={name: each for name, each in _fields(family).items() if name != "kind"},
+        )
+        for kind, family in FAMILIES.items()
+    }
+    return to_json(
+        FieldSchemas(layout, tile, job, assignment, numbers, metrics, families, max_preview_cells)
+    )
 
 
 @router.get("/schemas", **schemas(FieldSchemas))

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colorbar import Colorbar
 from matplotlib.colors import ListedColormap, Normalize, to_rgba, to_rgba_array
@@ -39,7 +38,12 @@ class Board:
     """
 
     def __init__(
-        self, world: World, plan: Arrangement, sheet: Sheet, title: str, after: "Board | None" = None
+        self,
+        world: World,
+        plan: Arrangement,
+        sheet: Sheet,
+        title: str,
+        after: "Board | None" = None,
     ) -> None:
         """A board that comes `after` another is put beside it or, if they are wide, below it."""
         self.world, self.plan, self.sheet = world, plan, sheet

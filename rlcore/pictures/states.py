@@ -47,9 +47,7 @@ def states_figure(
         heights = drawable(np.where(table.acts, line, np.nan))
         (drawn,) = axes.plot(x[order], heights[order], color=colour, marker=marker, ms=4)
         legend += [(drawn, name)] * bool(references)
-    axes.set(
-        ylabel="value" if references else shortened(label, 32), xlim=edges[[0, -1]]
-    )
+    axes.set(ylabel="value" if references else shortened(label, 32), xlim=edges[[0, -1]])
     axes.grid(axis="y")
     if agent is not None:
         legend.append((axes.axvline(x[agent], color=INK, linewidth=1.5), "agent"))
@@ -64,7 +62,9 @@ def states_figure(
             legend.append((Patch(color=ABSENT_COLOUR), "not available"))
         state, action = (each[:: len(each) // _MOST_DOTS + 1] for each in np.nonzero(shares))
         area = (20 if table.n_states <= 50 else 7) * shares[state, action] / shares.max(1)[state]
-        lowest.scatter(x[state], action, area, COLOURS[0], lw=0, rasterized=len(state) > MOST_SHAPES)
+        lowest.scatter(
+            x[state], action, area, COLOURS[0], lw=0, rasterized=len(state) > MOST_SHAPES
+        )
         if len(wrong := np.asarray(mistakes, np.int64)):
             style: Any = {"color": MISTAKE_COLOUR, "ms": 5, "rasterized": len(wrong) > MOST_SHAPES}
             (crosses,) = lowest.plot(x[wrong], shares[wrong].argmax(axis=1), "x", **style)

@@ -32,7 +32,7 @@ def test_a_grids_picture_has_the_marks_and_the_route_on_screen(tab, api, algorit
     spec |= {} if algorithm == "value_iteration" else {"episodes": 60}
     job = api.post("/jobs?wait=100", json=spec).json()["id"]
     last = api.get(f"/jobs/{job}/snapshots").json()["episodes"][-1]
-    legend = tab.page.locator(".board + .legend")
+    legend = tab.page.locator(".panels + .legend")
 
     def picture():
         return tab.download(re.compile("^Policy and .* as svg")).decode()

@@ -56,7 +56,9 @@ def _diagnosis(
     return episode_figure(world, visits, [], None, title=title, format=format, panels=chosen)
 
 
-async def _respond(context: RequestContext, row: AnyRow, format: Format, panels: Panels = None) -> Response:
+async def _respond(
+    context: RequestContext, row: AnyRow, format: Format, panels: Panels = None
+) -> Response:
     sessions = context.service(Sessions)
     await context.while_connected(sessions.save_with_regrets(row.id))
     stored = await find_world(context, sessions.current_layout(row), world_of(row))

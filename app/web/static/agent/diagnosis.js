@@ -18,11 +18,13 @@ const ALL_WELL = "Nothing in these steps points to a common mistake.";
  * @returns {{element: HTMLElement, visits: HTMLElement, refresh: (layout: Object) => Promise<void>,
  *   offer: () => import("../parts/takeaway.js").Offer}}
  */
-export function diagnosisCards({ signal }, { id }, layout) {
+export function diagnosisCards(visit, { id }, layout) {
+  const { signal } = visit;
   const path = `/sessions/${id}/diagnosis`;
   const [figure, content] = [policyFigure(layout, signal), h("div.stack.tight")];
   const visits = card("Visits, and the actions taken", figure.element);
   visits.hidden = true;
+  figure.keepIn(visit);
 
   async function refresh(current) {
     const diagnosis = await get(path, signal);
@@ -40,7 +42,9 @@ export function diagnosisCards({ signal }, { id }, layout) {
 
   const offer = () => ({
     calls: { Diagnosis: diagnosisCalls(id) },
-    downloads: [!visits.hidden && download("Visits", path, ["png", "svg", "txt"])],
+    downloads: [
+      !visits.hidden && download("Visits", path, ["png", "svg", "txt"], { panel: figure.panel() }),
+    ],
   });
   return {
     element: h("section.card.early", h("h2", "Diagnosis"), content),

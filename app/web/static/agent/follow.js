@@ -30,7 +30,7 @@ export async function follow(visit) {
   let session = await get(path, signal);
   const isHidden = session.layout === null; // An assignment hides its world until it is released.
   const [layout, algorithms] = await Promise.all([
-    isHidden ? {} : layoutOf(session.layout, signal),
+    isHidden ? {} : layoutOf(session.layout, signal, session.world),
     allAlgorithms(),
   ]);
   const diagnosis = isHidden ? null : diagnosisCards(visit, session, layout);
@@ -79,7 +79,8 @@ export async function follow(visit) {
     ...(isHidden ? [] : [diagnose, snapshots.refresh]),
   ];
   for (const refresh of results) visit.poll(() => refresh().then(() => RESULTS_MS));
-  const world = !isHidden && h("a", { href: address("worlds", layout.id) }, titleOf(layout));
+  const which = { world: layout.world };
+  const world = !isHidden && h("a", { href: address("worlds", layout.id, which) }, titleOf(layout));
   const assignment =
     session.assignment &&
     h("a", { href: address("assignments", session.assignment) }, "an assignment");
@@ -99,7 +100,11 @@ export async function follow(visit) {
         button("Delete", remove, ".quiet"),
       ],
       world &&
-        h("a.button", { href: address("play", null, { layout: layout.id }) }, "Play this world"),
+        h(
+          "a.button",
+          { href: address("play", null, { layout: layout.id, ...which }) },
+          "Play this world",
+        ),
     ),
     [
       h("div.policies", card("This episode", panels.figure), diagnosis?.visits),

@@ -4,7 +4,7 @@ import { getFile, query } from "../base/api.js";
 import { fill, h } from "../base/dom.js";
 import { address } from "../base/router.js";
 import { titleOf } from "../base/words.js";
-import { Board } from "../board/board.js";
+import { worldPicture } from "../board/picture.js";
 import { gradingCalls } from "../data/calls.js";
 import { SMALL_CELLS, layoutOf, watchLayout } from "../data/catalogue.js";
 import { policyFileForm } from "../forms/files.js";
@@ -28,7 +28,7 @@ export async function grading(visit) {
     "p.verdict",
     "Choose a file to see its policy here, with its exact value and its mistakes.",
   );
-  const results = h("div.stack", card(null, layout.width && new Board(layout).element, advice));
+  const results = h("div.stack", card(null, worldPicture(layout), advice));
   const title = h("span", "Grade a file");
   let sent = null;
 

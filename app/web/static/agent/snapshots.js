@@ -54,6 +54,7 @@ export function snapshotsCard(visit, { id }, layout, onChange) {
       downloads: policyDownloads(path, policy, {
         hasQ: Boolean(policy.estimates),
         marksWrong: replay.marksWrong,
+        panel: replay.figure.panel(),
         which: { at: policy.at },
       }),
     };

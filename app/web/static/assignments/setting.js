@@ -5,7 +5,7 @@ import { fill, h } from "../base/dom.js";
 import { oneAtATime, pause } from "../base/pace.js";
 import { goInstead } from "../base/router.js";
 import { count, percent, sizeOf } from "../base/words.js";
-import { Board } from "../board/board.js";
+import { worldPicture } from "../board/picture.js";
 import { allLayouts, fieldSchemas, layoutOf } from "../data/catalogue.js";
 import { attempt } from "../forms/errors.js";
 import { form, keepTyped } from "../forms/fields.js";
@@ -99,7 +99,7 @@ function worldCard({ signal }, exercise, sharing) {
     fill(sharing, isShared ? ONE_WORLD : OWN_WORLDS);
     element.hidden = !layout;
     if (layout)
-      fill(element, layout.width && new Board(layout).element, h("p.verdict", sizeOf(layout)));
+      fill(element, worldPicture(layout), h("p.verdict", sizeOf(layout)));
     drawn = id;
   });
 

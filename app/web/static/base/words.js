@@ -63,13 +63,52 @@ export const count = (amount, noun) => `${number(amount, 1)} ${noun}${amount ===
 export const symbolOf = (name) => GREEK[name] ?? name;
 
 /**
+ * @param {Object} axis of a layout's `state_map`
+ * @param {number} state
+ * @returns {number} the state's position along it, or −1 if the state is not drawn
+ */
+export function positionOf({ positions, stride, count }, state) {
+  const step = Math.floor(state / stride);
+  return positions ? positions[step % positions.length] : step % count;
+}
+
+/**
+ * @param {Object} axis
+ * @param {number} position
+ * @returns {string}
+ */
+export const labelOf = ({ labels }, position) => labels?.[position] ?? String(position);
+
+/**
+ * @param {Object} axis
+ * @param {number} position
+ * @returns {string} such as "row 3"
+ */
+export const phraseOf = (axis, position) =>
+  [axis.name, labelOf(axis, position)].filter(Boolean).join(" ");
+
+/**
  * @param {Object} layout
  * @param {number} state
- * @returns {string} its cell as "(row, column)" or, where there is no grid, its name or number
+ * @returns {string} such as "row 0, column 3, key taken, t 4"
  */
-export function place({ grid, width, state_names }, state) {
-  if (grid) return `(${Math.floor(state / width)}, ${state % width})`;
-  return state_names ? `“${state_names[state]}”` : `state ${state}`;
+export const stateName = ({ state_map }, state) =>
+  state_map.name_parts.map((axis) => phraseOf(axis, positionOf(axis, state))).join(", ");
+
+/**
+ * @param {Object} layout
+ * @param {number} state
+ * @returns {string} its name as it reads inside a sentence. A grid's cell is "(row, column)"
+ */
+export function place(layout, state) {
+  const { name_parts: parts } = layout.state_map;
+  if (!layout.grid)
+    return layout.state_names || parts.length > 1
+      ? `“${stateName(layout, state)}”`
+      : stateName(layout, state);
+  const [row, column] = parts.map((axis) => positionOf(axis, state));
+  const rest = parts.slice(2).map((axis) => phraseOf(axis, positionOf(axis, state)));
+  return `(${[row, column, ...rest].join(", ")})`;
 }
 
 /**

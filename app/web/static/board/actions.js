@@ -1,57 +1,63 @@
-// Actions as colours, for a table whose actions are not moves and so cannot be arrows.
+// Actions as colours and text, where they are not moves and so cannot be arrows.
 
-import { h } from "../base/dom.js";
-import { css, patches } from "./cells.js";
+import { h, svg } from "../base/dom.js";
+import { centre, patches, span } from "./cells.js";
 
 const MOST_NAMED = 12;
-// From the first action to the last: orange, pale and purple. Colour-blind readers can order them.
-const STOPS = [
-  [214, 116, 20, 1],
-  [232, 226, 220, 1],
-  [106, 76, 176, 1],
-];
+const MOST_WRITTEN = 32; // On a board of more cells across than this, the text could not be read.
+const LONGEST_TEXT = 7;
 
-const blend = (colours, weights) =>
-  STOPS[0].map((_, channel) =>
-    colours.reduce((sum, each, i) => sum + weights[i] * each[channel], 0),
-  );
-
-function coloursOf({ action_names }) {
-  return action_names.map((_, action) => {
-    const position = (2 * action) / Math.max(1, action_names.length - 1);
-    return blend(
-      STOPS,
-      STOPS.map((_, stop) => Math.max(0, 1 - Math.abs(position - stop))),
-    );
-  });
+function colourOf(hex) {
+  const channel = (first) => parseInt(hex.slice(first, first + 2), 16);
+  return [channel(1), channel(3), channel(5), 1];
 }
 
 /**
- * @param {Object} layout
- * @param {(state: number) => import("../data/exact.js").Choice[]} choices
- * @returns {SVGElement} each cell in its action's colour, or in a blend of several
+ * @param {import("../data/exact.js").Choice[]} choices
+ * @returns {number[]} the actions that no other is likelier than
  */
-export function actionPatches(layout, choices) {
-  const colours = coloursOf(layout);
-  return patches(layout, (state) => {
-    const own = choices(state);
-    if (own.length < 2) return colours[own[0]?.action];
-    return blend(
-      own.map(({ action }) => colours[action]),
-      own.map(({ probability = 1 / own.length }) => probability),
-    );
-  });
+function likeliest(choices) {
+  const most = Math.max(...choices.map(({ probability = 1 }) => probability));
+  return choices.filter(({ probability = 1 }) => probability === most).map(({ action }) => action);
+}
+
+/**
+ * @param {import("./panel.js").Panel} panel
+ * @param {(cell: number) => import("../data/exact.js").Choice[]} choices
+ * @returns {{shades: SVGElement, labels: SVGElement[], hasTies: boolean}}
+ */
+export function actionCells(panel, choices) {
+  const { action_marks: marks, tie_colour } = panel.layout.arrangement;
+  const [colours, tie] = [marks.map(({ colour }) => colourOf(colour)), colourOf(tie_colour)];
+  const cells = Array.from({ length: panel.height * panel.width }, (_, c) => likeliest(choices(c)));
+
+  function label(actions, cell) {
+    if (!actions.length) return null;
+    const all = actions.map((action) => marks[action].text).join("/");
+    const [text, [x, y]] = [all.length > LONGEST_TEXT ? "tie" : all, centre(panel, cell)];
+    const size = Math.min(Math.max(24, 2.2 * span(panel)), 58, 165 / text.length);
+    return svg("text.action", { x, y, "font-size": size }, text);
+  }
+
+  return {
+    shades: patches(panel, (cell) => (cells[cell].length > 1 ? tie : colours[cells[cell][0]])),
+    labels: span(panel) <= MOST_WRITTEN ? cells.map(label) : [],
+    hasTies: cells.some((actions) => actions.length > 1),
+  };
 }
 
 /**
  * @param {Object} layout
+ * @param {boolean} hasTies
  * @returns {HTMLElement[]} the colours of all the actions or, if there are many, of some
  */
-export function actionLegend(layout) {
-  const every = Math.ceil(layout.action_names.length / MOST_NAMED);
-  return coloursOf(layout).map((colour, action) => {
+export function actionLegend({ arrangement: { action_marks: marks, tie_colour } }, hasTies) {
+  const every = Math.ceil(marks.length / MOST_NAMED);
+  const named = marks.filter((_, action) => action % every === 0);
+  if (hasTies) named.push({ colour: tie_colour, label: "actions tie" });
+  return named.map(({ colour, label }) => {
     const sample = h("i.sample-action");
-    sample.style.background = css(colour);
-    return action % every === 0 && h("span", sample, layout.action_names[action]);
+    sample.style.background = colour;
+    return h("span", sample, label);
   });
 }

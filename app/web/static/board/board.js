@@ -1,12 +1,14 @@
-// A grid as an SVG in layers, and pointing at its cells by mouse, finger or keyboard.
+// One panel of cells as an SVG in layers, and pointing at its cells by mouse, finger or keyboard.
 
 import { fill, h, svg } from "../base/dom.js";
-import { DIRECTIONS, UNIT, centre, statesByCell } from "./cells.js";
+import { DIRECTIONS, UNIT, centre } from "./cells.js";
 import { hasRoom } from "./overlays.js";
+import { panelAt } from "./panel.js";
+import { rulers } from "./rulers.js";
 import { terrain, windStrip } from "./terrain.js";
 
 // The smallest cell, in pixels, in which each kind of overlay can still be read.
-const LEGIBLE = { "no-q": 58, "no-values": 44, "no-arrows": 7 };
+const LEGIBLE = { "no-q": 58, "no-values": 40, "no-actions": 11, "no-arrows": 7 };
 
 /**
  * @param {KeyboardEvent} event
@@ -23,28 +25,47 @@ export class Board {
   );
   #cursor = svg("rect.cursor", { width: UNIT, height: UNIT, rx: 6, visibility: "hidden" });
   #svg = svg("svg", { role: "img" }, this.#floor, Object.values(this.#layers), this.#cursor);
+  #rulers = h("div");
+  #hasRulers;
   #pointed = null;
+  #drawnAt = null;
 
-  element = h("div.board", this.#svg);
+  element = h("div.board", this.#svg, this.#rulers);
 
-  /** @param {Object} layout a grid, or a table that has cells */
-  constructor(layout) {
-    this.setLayout(layout);
+  /** @type {import("./panel.js").Panel} */
+  panel;
+
+  /**
+   * @param {Object} layout one that is drawn as cells
+   * @param {number[]} [at] which panel; by default the first
+   * @param {{rulers?: boolean}} [options] whether to label a table's axes
+   */
+  constructor(layout, at, { rulers = false } = {}) {
+    this.#hasRulers = rulers;
+    this.setLayout(layout, at);
     new ResizeObserver(() => this.#fit()).observe(this.element);
   }
 
-  /** @param {Object} layout */
-  setLayout(layout) {
-    this.layout = layout;
-    const [width, height] = [layout.width * UNIT, layout.height * UNIT];
+  /**
+   * @param {Object} layout
+   * @param {number[]} [at]
+   */
+  setLayout(layout, at = layout.arrangement?.panels[0] ?? []) {
+    if (layout === this.panel?.layout && String(at) === this.#drawnAt) return;
+    const panel = (this.panel = panelAt(layout, at));
+    const [width, height] = [panel.width * UNIT, panel.height * UNIT];
+    const isRuled = this.#hasRulers && !layout.grid;
+    this.#drawnAt = String(at);
     this.#svg.setAttribute("viewBox", `0 0 ${width} ${height + windStrip(layout)}`);
-    this.#svg.setAttribute("aria-label", `A grid of ${layout.height} × ${layout.width} cells`);
+    this.#svg.setAttribute("aria-label", `A grid of ${panel.height} × ${panel.width} cells`);
     this.#floor.setAttribute("width", width);
     this.#floor.setAttribute("height", height);
-    this.element.classList.toggle("dense", !hasRoom(layout));
-    this.element.style.setProperty("--columns", layout.width);
+    this.element.classList.toggle("dense", !hasRoom(panel));
+    this.element.classList.toggle("table", !layout.grid);
+    this.element.style.setProperty("--columns", panel.width);
     this.element.style.setProperty("--rows", (height + windStrip(layout)) / UNIT);
-    this.draw({ terrain: terrain(layout) });
+    fill(this.#rulers, isRuled && rulers(layout));
+    this.draw({ terrain: terrain(panel) });
     this.#fit();
   }
 
@@ -58,20 +79,23 @@ export class Board {
    * @param {(state: number) => void} onPoint
    */
   point(onPoint) {
-    const stateIn = statesByCell(this.layout);
     const pointAt = (cell) => {
-      if (cell === this.#pointed) return;
+      const state = this.panel.stateIn(cell);
       this.#pointed = cell;
       const [x, y] = this.#centreOf(cell);
       this.#cursor.setAttribute("transform", `translate(${x - UNIT / 2} ${y - UNIT / 2})`);
       this.#cursor.setAttribute("visibility", "visible");
-      if (stateIn(cell) !== undefined) onPoint(stateIn(cell));
+      if (state !== undefined) onPoint(state);
     };
     Object.assign(this.element, { tabIndex: 0, role: "application" });
     this.element.ariaLabel = "Grid. The arrow keys choose a cell.";
     for (const type of ["pointerdown", "pointermove"]) {
-      this.element.addEventListener(type, (event) => pointAt(this.#cellAt(...this.#under(event))));
+      this.element.addEventListener(type, (event) => {
+        const cell = this.#cellAt(...this.#under(event));
+        if (cell !== this.#pointed || type === "pointerdown") pointAt(cell);
+      });
     }
+    this.element.addEventListener("pointerenter", () => (this.#pointed = null));
     this.element.addEventListener("keydown", (event) => {
       if (!arrowOf(event)) return;
       event.preventDefault();
@@ -83,7 +107,7 @@ export class Board {
 
   /**
    * Let cells be painted, by dragging or with the space bar.
-   * @param {(states: number[], begins: boolean) => void} onPaint `begins` is true for the first
+   * @param {(cells: number[], begins: boolean) => void} onPaint `begins` is true for the first
    *   cell of a stroke
    */
   paint(onPaint) {
@@ -100,7 +124,7 @@ export class Board {
     this.element.addEventListener("pointermove", (event) => {
       if (!last) return;
       const here = this.#under(event, toBoard);
-      onPaint(this.#statesBetween(last, here), false);
+      onPaint(this.#cellsBetween(last, here), false);
       last = here;
     });
     this.element.addEventListener("lostpointercapture", () => (last = null));
@@ -113,7 +137,7 @@ export class Board {
 
   /** Tell the style sheet which overlays would be too small to read. */
   #fit() {
-    const pixels = this.element.clientWidth / this.layout.width;
+    const pixels = this.element.clientWidth / this.panel.width;
     for (const [name, least] of Object.entries(LEGIBLE))
       this.element.classList.toggle(name, pixels < least);
   }
@@ -124,19 +148,18 @@ export class Board {
   }
 
   #centreOf(cell) {
-    return centre({ width: this.layout.width }, cell);
+    return centre(this.panel, cell);
   }
 
-  /** Cells are counted row by row. On a grid, a cell's number is also its state. */
   #cellAt(x, y) {
-    const { height, width } = this.layout;
+    const { height, width } = this.panel;
     const within = (position, cells) =>
       Math.min(cells - 1, Math.max(0, Math.floor(position / UNIT)));
     return within(y, height) * width + within(x, width);
   }
 
   /** A quick stroke skips cells between one event and the next. */
-  #statesBetween([x, y], [toX, toY]) {
+  #cellsBetween([x, y], [toX, toY]) {
     const steps = Math.ceil(Math.hypot(toX - x, toY - y) / (UNIT / 2));
     const along = (share) => this.#cellAt(x + (toX - x) * share, y + (toY - y) * share);
     return Array.from({ length: steps }, (_, step) => along((step + 1) / steps));

@@ -43,10 +43,9 @@ export const css = (colour) => `rgba(${colour.join(",")})`;
 
 /**
  * @param {Object} layout
- * @returns {boolean} whether it has a board, on which each action can be drawn as an arrow
+ * @returns {boolean} whether each action is drawn as an arrow
  */
-export const hasMoves = ({ width, action_names }) =>
-  Boolean(width) && action_names.every((name) => Object.hasOwn(DIRECTIONS, name));
+export const hasMoves = ({ arrangement }) => arrangement.action_marks === null;
 
 /**
  * @param {Object} one a layout
@@ -57,66 +56,42 @@ export const sameShape = (one, other) =>
   ["height", "width", "action_names"].every((name) => String(one[name]) === String(other[name]));
 
 /**
- * @param {Object} layout
- * @param {number[]} states
- * @returns {number[]} those that have a cell. In a table, some states may have none
- */
-export const placed = ({ cells }, states) => (cells ? states.filter((s) => cells[s]) : states);
-
-/**
- * @param {Object} layout
- * @param {number} state one that has a cell
+ * @param {{width: number}} panel
+ * @param {number} cell counting row by row
  * @returns {[number, number]}
  */
-export function centre({ width, cells }, state) {
-  const [row, column] = cells?.[state] ?? [Math.floor(state / width), state % width];
-  return [(column + 0.5) * UNIT, (row + 0.5) * UNIT];
-}
+export const centre = ({ width }, cell) => [
+  ((cell % width) + 0.5) * UNIT,
+  (Math.floor(cell / width) + 0.5) * UNIT,
+];
 
 /**
- * @param {Object} layout
- * @returns {(cell: number) => number | undefined} the state in a cell, counting cells row by row
- */
-export function statesByCell({ width, cells }) {
-  if (!cells) return (cell) => cell;
-  const states = new Map(cells.map((cell, state) => [cell && cell[0] * width + cell[1], state]));
-  return (cell) => states.get(cell);
-}
-
-/**
- * @param {{height: number, width: number}} layout
- * @returns {number} the grid's size in cells, as if it had the shape of a wide screen
+ * @param {{height: number, width: number}} panel
+ * @returns {number} its size in cells, as if it had the shape of a wide screen
  */
 export const span = ({ height, width }) => Math.max(width, 1.3 * height);
 
 /**
  * One shape, repeated at the centres of some cells, as a single element.
  * @param {string} classes such as ".arrow"
- * @param {Object} layout
- * @param {number[]} states
- * @param {(state: number) => string} shape path data in relative commands
+ * @param {{width: number}} panel
+ * @param {number[]} cells
+ * @param {(cell: number) => string} shape path data in relative commands
  * @returns {SVGElement}
  */
-export function stamps(classes, layout, states, shape) {
-  return svg(`path${classes}`, {
-    d: placed(layout, states)
-      .map((s) => `M${centre(layout, s)}${shape(s)}`)
-      .join(""),
-  });
+export function stamps(classes, panel, cells, shape) {
+  const d = cells.map((cell) => `M${centre(panel, cell)}${shape(cell)}`).join("");
+  return svg(`path${classes}`, { d });
 }
 
 /**
  * Colour cells: with a path for each colour or, on a huge grid, with one image.
- * @param {{height: number, width: number}} layout
- * @param {(state: number) => Colour | undefined} colourOf equal colours must be the same array
+ * @param {{height: number, width: number}} panel
+ * @param {(cell: number) => Colour | undefined} colourOf equal colours must be the same array
  * @returns {SVGElement}
  */
-export function patches(layout, colourOf) {
-  const stateIn = statesByCell(layout);
-  const colourOfCell = (cell) =>
-    stateIn(cell) === undefined ? undefined : colourOf(stateIn(cell));
-  return (layout.height * layout.width > SMALL_CELLS ? image : runs)(layout, colourOfCell);
-}
+export const patches = (panel, colourOf) =>
+  (panel.height * panel.width > SMALL_CELLS ? image : runs)(panel, colourOf);
 
 function runs({ height, width }, colourOf) {
   const outlines = new Map();

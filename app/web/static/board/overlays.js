@@ -3,27 +3,33 @@
 import { SMALL_CELLS } from "../data/catalogue.js";
 import { svg } from "../base/dom.js";
 import { brief } from "../base/words.js";
-import { DIRECTIONS, UNIT, centre, css, hasMoves, placed, span, stamps } from "./cells.js";
+import { DIRECTIONS, UNIT, centre, css, hasMoves, span, stamps } from "./cells.js";
 import { shade } from "./heat.js";
+
+/** @typedef {import("./panel.js").Panel} Panel */
 
 const MOST_NUMBERED = 21;
 
 /**
- * @param {Object} layout
+ * @param {Panel} panel
  * @returns {boolean} whether numbers could be read in its cells
  */
-export const hasRoom = (layout) => Boolean(layout.width) && span(layout) <= MOST_NUMBERED;
+export const hasRoom = (panel) => span(panel) <= MOST_NUMBERED;
 
-const directionOf = (layout, action) => DIRECTIONS[layout.action_names[action]];
-const acting = (actions) => [...actions.keys()].filter((state) => actions[state] >= 0);
+const directionOf = (panel, action) => DIRECTIONS[panel.layout.action_names[action]];
+const acting = (actions) => [...actions.keys()].filter((cell) => actions[cell] >= 0);
 
 /**
  * @param {Object} layout
  * @returns {boolean} whether each of its actions can have one side of a cell
  */
-export function hasQuarters(layout) {
+export function hasQuarters({ arrangement, state_map: { rows, columns }, action_names }) {
   const sides = ["up", "down", "left", "right"];
-  return hasRoom(layout) && layout.action_names.every((name) => sides.includes(name));
+  return (
+    hasMoves({ arrangement }) &&
+    hasRoom({ height: rows?.count ?? 1, width: columns.count }) &&
+    action_names.every((name) => sides.includes(name))
+  );
 }
 
 /** Path data for an arrow that starts `from` the centre of a cell. It ends at the centre again. */
@@ -38,78 +44,78 @@ function arrow([dx, dy], from, to, barb) {
 
 /**
  * An arrow for each action. Where a cell has several, a likelier action has a longer one.
- * @param {Object} layout
- * @param {(state: number) => import("../data/exact.js").Choice[]} choices
+ * @param {Panel} panel
+ * @param {(cell: number) => import("../data/exact.js").Choice[]} choices
  * @param {number} length
  * @param {string} [classes]
  * @returns {SVGElement | null}
  */
-export function arrows(layout, choices, length, classes = "") {
-  if (layout.height * layout.width > SMALL_CELLS || !hasMoves(layout)) return null;
+export function arrows(panel, choices, length, classes = "") {
+  if (panel.height * panel.width > SMALL_CELLS || !hasMoves(panel.layout)) return null;
 
-  const isCrowded = layout.action_names.length > 5; // Arrows can then be only 45° apart.
+  const isCrowded = panel.layout.action_names.length > 5; // Arrows can then be only 45° apart.
 
-  function shape(state) {
-    const own = choices(state);
+  function shape(cell) {
+    const own = choices(cell);
     if (own.length === 1)
-      return arrow(directionOf(layout, own[0].action), -length / 2, length / 2, 0.36 * length);
+      return arrow(directionOf(panel, own[0].action), -length / 2, length / 2, 0.36 * length);
     const most = Math.max(...own.map(({ probability = 1 }) => probability));
     const reach = Math.min(0.8 * length, 0.42 * UNIT);
     const parts = own.map(({ action, probability = 1 }) => {
       const size = reach * (0.3 + (0.7 * probability) / most);
-      return arrow(directionOf(layout, action), 0, size, (isCrowded ? 0.15 : 0.27) * size);
+      return arrow(directionOf(panel, action), 0, size, (isCrowded ? 0.15 : 0.27) * size);
     });
     return parts.join("");
   }
 
-  const all = [...Array(layout.cells?.length ?? layout.height * layout.width).keys()];
-  const states = all.filter((state) => choices(state).length);
-  const drawn = stamps(`.arrows${classes}`, layout, states, shape);
+  const all = [...Array(panel.height * panel.width).keys()];
+  const cells = all.filter((cell) => choices(cell).length);
+  const drawn = stamps(`.arrows${classes}`, panel, cells, shape);
   drawn.setAttribute("stroke-width", length / (isCrowded ? 12 : 8));
   return drawn;
 }
 
 /**
- * @param {Object} layout
+ * @param {Panel} panel
  * @param {(number | null)[]} values
  * @param {(value: number) => string} [write]
  * @returns {SVGElement[]} each value, low in its cell
  */
-export function numbers(layout, values, write = brief) {
-  return placed(layout, [...values.keys()]).map((state) => {
-    const [x, y] = centre(layout, state);
-    return values[state] !== null && svg("text.value", { x, y: y + 29 }, write(values[state]));
+export function numbers(panel, values, write = brief) {
+  return [...values.keys()].map((cell) => {
+    const [x, y] = centre(panel, cell);
+    return values[cell] !== null && svg("text.value", { x, y: y + 29 }, write(values[cell]));
   });
 }
 
 /**
- * @param {Object} layout
- * @param {Map<number, number>} visits by state
+ * @param {Panel} panel
+ * @param {Map<number, number>} visits by cell
  * @returns {SVGElement[]} the counts above one, each in a corner of its cell
  */
-export function visitCounts(layout, visits) {
-  return placed(layout, [...visits.keys()]).map((state) => {
-    const [[x, y], times] = [centre(layout, state), visits.get(state)];
+export function visitCounts(panel, visits) {
+  return [...visits.keys()].map((cell) => {
+    const [[x, y], times] = [centre(panel, cell), visits.get(cell)];
     return times > 1 && svg("text.value", { x: x + 27, y: y + 31 }, `${times}×`);
   });
 }
 
 /**
  * Each cell as four triangles, one for each action.
- * @param {Object} layout
+ * @param {Panel} panel
  * @param {import("./policy.js").Frame} frame
  * @param {import("./heat.js").Scale} scale
  * @returns {{shades: SVGElement[], labels: SVGElement[]}}
  */
-export function quarters(layout, { actions, choices, q }, scale) {
+export function quarters(panel, { actions, choices, q }, scale) {
   const [shades, labels, half] = [[], [], UNIT / 2];
-  for (const state of placed(layout, acting(actions))) {
-    const [x, y] = centre(layout, state);
-    q[state].forEach((value, action) => {
-      const [dx, dy] = directionOf(layout, action);
+  for (const cell of acting(actions)) {
+    const [x, y] = centre(panel, cell);
+    q[cell].forEach((value, action) => {
+      const [dx, dy] = directionOf(panel, action);
       const d = `M${x} ${y}l${(dx + dy) * half} ${(dy - dx) * half}l${-dy * UNIT} ${dx * UNIT}z`;
       if (value !== null) shades.push(svg("path.quarter", { d, fill: css(shade(scale, value)) }));
-      const classes = choices(state).some((each) => each.action === action) ? ".best" : "";
+      const classes = choices(cell).some((each) => each.action === action) ? ".best" : "";
       labels.push(svg(`text.q${classes}`, { x: x + 31 * dx, y: y + 33 * dy }, brief(value)));
     });
   }
@@ -117,51 +123,49 @@ export function quarters(layout, { actions, choices, q }, scale) {
 }
 
 /**
- * @param {Object} layout
- * @param {number[]} states
+ * @param {Panel} panel
+ * @param {number[]} cells
  * @returns {SVGElement} a flag in a corner of each cell
  */
-export function flags(layout, states) {
-  const side = hasRoom(layout) ? 24 : 70;
-  return stamps(".wrong", layout, states, () => `m50-50v${side}l${-side} ${-side}z`);
+export function flags(panel, cells) {
+  const side = hasRoom(panel) ? 24 : 70;
+  return stamps(".wrong", panel, cells, () => `m50-50v${side}l${-side} ${-side}z`);
 }
 
 /**
- * @param {Object} layout
- * @param {number[]} states
+ * @param {Panel} panel
+ * @param {number[]} cells
  * @returns {SVGElement}
  */
-export function route(layout, states) {
-  const points = placed(layout, states)
-    .map((state) => centre(layout, state))
-    .join(" ");
-  return svg("polyline.route", { points, "stroke-width": Math.max(8, 0.7 * span(layout)) });
+export function route(panel, cells) {
+  const points = cells.map((cell) => centre(panel, cell)).join(" ");
+  return svg("polyline.route", { points, "stroke-width": Math.max(8, 0.7 * span(panel)) });
 }
 
 /**
  * A route as a disc behind each of its arrows. A line would strike through the numbers.
- * @param {Object} layout
- * @param {number[]} states
+ * @param {Panel} panel
+ * @param {number[]} cells
  * @returns {SVGElement}
  */
-export function steppingStones(layout, states) {
-  return stamps(".stones", layout, states, () => "m-23 0a23 23 0 1 0 46 0a23 23 0 1 0-46 0");
+export function steppingStones(panel, cells) {
+  return stamps(".stones", panel, cells, () => "m-23 0a23 23 0 1 0 46 0a23 23 0 1 0-46 0");
 }
 
 /**
- * @param {Object} layout
- * @returns {{element: SVGElement, moveTo: (state: number | null) => void}}
+ * @param {Panel} panel
+ * @returns {{element: SVGElement, moveTo: (cell?: number) => void}}
  */
-export function agent(layout) {
+export function agent(panel) {
   const element = svg("circle.agent", {
-    r: Math.max(19, 1.8 * span(layout)),
+    r: Math.max(panel.layout.grid ? 19 : 50, 1.8 * span(panel)),
     visibility: "hidden",
   });
-  function moveTo(state) {
-    const isHidden = state === null || !placed(layout, [state]).length;
+  function moveTo(cell) {
+    const isHidden = cell === undefined;
     element.setAttribute("visibility", isHidden ? "hidden" : "visible");
     if (isHidden) return;
-    const [x, y] = centre(layout, state);
+    const [x, y] = centre(panel, cell);
     element.style.transform = `translate(${x}px, ${y}px)`;
   }
   return { element, moveTo };

@@ -1,15 +1,18 @@
-// A policy, shown on its grid with a legend or, for a table that has no cells, as charts.
+// A policy in the form that its layout's `arrangement` names: cells, charts along a line, or arms.
 
 import { fill, h } from "../base/dom.js";
 import { capitalised, number } from "../base/words.js";
 import { exitsOf } from "../data/catalogue.js";
 import { choicesOf } from "../data/exact.js";
-import { actionLegend, actionPatches } from "./actions.js";
-import { Board } from "./board.js";
-import { hasMoves, patches } from "./cells.js";
+import { actionCells, actionLegend } from "./actions.js";
+import { armsFigure } from "./arms.js";
+import { patches } from "./cells.js";
 import { heatLegend, scaleOf, shade, whereActing } from "./heat.js";
 import { arrows, flags, hasRoom, numbers, quarters, route, steppingStones } from "./overlays.js";
+import { byCell } from "./panel.js";
+import { Panels, panelChooser } from "./panels.js";
 import { statesFigure } from "./states.js";
+import { tilesOf } from "./terrain.js";
 
 /**
  * @typedef {Object} Frame
@@ -24,16 +27,30 @@ import { statesFigure } from "./states.js";
  * @property {string} [pathName]
  * @property {number[] | false} [wrong]
  * @property {number[][]} [q] to draw four values in each cell
+ * @property {(number | null)[]} [armEstimates]
  * @property {import("./heat.js").Scale} [scale] by default, the range of the values
+ */
+
+/**
+ * @typedef {Object} Form one way to draw a policy
+ * @property {HTMLElement} element
+ * @property {(layout: Object, frame?: Frame | null, shown?: number[][]) => void} show with a null
+ *   frame it draws only the world, and with none it keeps the policy that it has
  */
 
 /**
  * @typedef {Object} Figure
  * @property {HTMLElement} element
- * @property {Board | null} board
  * @property {(frame: Frame) => void} show
+ * @property {(layout?: Object) => void} clear leaves only the world
+ * @property {() => Object} layout the one on screen
+ * @property {(layout: Object) => void} sketch changes the terrain under the policy
  * @property {(onPoint: (state: number) => void) => void} point lets cells be pointed at
- * @property {() => void} clear
+ * @property {(onPaint: (cells: number[], begins: boolean) => void) => void} paint
+ * @property {(isPainting: boolean) => void} setPainting while it is, only one panel is shown
+ * @property {() => string | null} panel the `panel` of a download that has the panels on screen
+ * @property {(visit: import("../base/router.js").Visit) => void} keepIn keeps the chosen panel in
+ *   the address
  */
 
 /**
@@ -42,28 +59,113 @@ import { statesFigure } from "./states.js";
  * @returns {Figure}
  */
 export function policyFigure(layout, signal) {
-  if (!layout.width) return statesFigure(layout, signal);
-  const [board, legend] = [new Board(layout), h("figcaption.legend")];
-  const coloured = !hasMoves(layout) && layout.n_actions > 1 && new Board(layout);
+  const listeners = {};
+  const makers = {
+    cells: () => cellsFigure(listeners),
+    line: () => statesFigure(signal),
+    arms: armsFigure,
+  };
+  const [forms, holder, chooser] = [{}, h("div"), panelChooser(choose)];
+  const element = h("div.policy", holder, chooser.element);
+  let [frame, chosen, isPainting, visit] = [null, null, false, null];
 
-  function clear() {
-    board.draw({ heat: null, overlays: null });
-    if (coloured) coloured.draw({ heat: null });
-    fill(legend);
+  /** @returns {number[][]} the chosen panel, if the layout has it, or else the usual ones */
+  function shown() {
+    const [axes, usual] = [layout.state_map.panels, layout.arrangement.panels];
+    if (usual.length > 1 && !isPainting) return usual;
+    const fits = (axis, i) => Number.isInteger(chosen[i]) && chosen[i] < axis.count;
+    return [chosen?.length === axes.length && axes.every(fits) ? chosen : usual[0]];
   }
 
-  function show(frame) {
-    if (frame.layout && frame.layout !== board.layout) board.setLayout(frame.layout);
-    fill(legend, draw(board, frame));
-    if (coloured) coloured.draw({ heat: actionPatches(layout, frame.choices) });
+  function draw(drawn) {
+    if (!layout.arrangement) return; // The layout is hidden.
+    const [name, panels] = [layout.arrangement.form, shown()];
+    const form = (forms[name] ??= makers[name]());
+    if (holder.firstChild !== form.element) fill(holder, form.element);
+    form.show(layout, drawn, panels);
+    chooser.show(panels.length > 1 ? [] : layout.state_map.panels, panels[0]);
   }
 
-  const values = h("figure", board.element, legend);
-  const actions =
-    coloured && h("figure", coloured.element, h("figcaption.legend", actionLegend(layout)));
-  const element = actions ? h("div.pair", values, actions) : values;
-  const point = (onPoint) => [board, coloured].forEach((each) => each && each.point(onPoint));
-  return { element, board, point, show, clear };
+  function choose(at) {
+    chosen = at;
+    draw(frame);
+    visit?.remember({ panel: at.join(",") });
+  }
+
+  function listen(name, listener) {
+    listeners[name] = listener;
+    draw(frame);
+  }
+
+  draw(null);
+  return {
+    element,
+    layout: () => layout,
+    point: (onPoint) => listen("onPoint", onPoint),
+    paint: (onPaint) => listen("onPaint", onPaint),
+    panel: () => (shown().length === 1 && shown()[0].join(",")) || null,
+    show(latest) {
+      [frame, layout] = [latest, latest.layout ?? layout];
+      draw(frame);
+    },
+    clear(latest = layout) {
+      [frame, layout] = [null, latest];
+      draw(null);
+    },
+    sketch(latest) {
+      layout = latest;
+      draw(undefined);
+    },
+    setPainting(latest) {
+      isPainting = latest;
+      element.classList.toggle("paintable", isPainting);
+      draw(frame);
+    },
+    keepIn(own) {
+      [visit, chosen] = [own, own.params.panel?.match(/\d+/g)?.map(Number)];
+      draw(frame);
+    },
+  };
+}
+
+/** @returns {Form} the values and arrows or, for other actions, a second set of boards for them */
+function cellsFigure(listeners) {
+  const [values, actions] = [new Panels(), new Panels()];
+  const [legend, actionsLegend] = [h("figcaption.legend"), h("figcaption.legend")];
+  const [first, second] = [
+    h("figure", actions.element, actionsLegend),
+    h("figure", values.element, legend),
+  ];
+  const element = h("div", second);
+
+  function show(layout, frame, shown) {
+    const isColoured = Boolean(layout.arrangement.action_marks) && layout.n_actions > 1;
+    if (isColoured !== element.contains(first)) fill(element, isColoured && first, second);
+    element.classList.toggle("pair", isColoured);
+    const boards = values.show(layout, shown, listeners);
+    const coloured = isColoured ? actions.show(layout, shown, listeners) : [];
+    if (frame === undefined) return;
+    if (frame === null) {
+      for (const board of [...boards, ...coloured]) board.draw({ heat: null, overlays: null });
+      return [legend, actionsLegend].forEach((each) => fill(each));
+    }
+    const scale = frame.scale ?? scaleOf(shadedValues(layout, frame));
+    const path = (layout.arrangement.shows_route && !frame.q && frame.path) || [];
+    for (const board of boards)
+      drawValues(board, { ...frame, scale, path, wrong: !isColoured && frame.wrong });
+    const ties = coloured.map((board) => drawActions(board, frame));
+    const wrong =
+      frame.wrong && h("span", h("i.sample-wrong"), `${number(frame.wrong.length, 1)} wrong`);
+    fill(
+      legend,
+      heatLegend(frame.name, scale),
+      path.length > 0 && h("span", h("i.sample-route"), frame.pathName),
+      !isColoured && wrong,
+    );
+    fill(actionsLegend, isColoured && [actionLegend(layout, ties.includes(true)), wrong]);
+  }
+
+  return { element, show };
 }
 
 /**
@@ -92,46 +194,64 @@ export function learnedFrame(policy) {
     wrong: marked_states.length > 0 && marked_states,
     path,
     references,
+    armEstimates: policy.drawing.arm_estimates,
   };
 }
 
-/** Draws a frame, and returns the entries of its legend. */
-function draw(board, { name, wrong, q, ...frame }) {
-  const { layout } = board;
-  const path = (hasMoves(layout) && frame.path) || [];
-  // An exit already shows its reward, and all its actions do the same.
-  const exits = exitsOf(layout);
-  const actions = frame.actions.map((action, state) => (exits.has(state) ? -1 : action));
-  const choices = (state) => (exits.has(state) ? [] : frame.choices(state));
-  const values = whereActing({ actions }, frame.values);
-  const scale = frame.scale ?? scaleOf(values);
-  const flagged = wrong && flags(layout, wrong);
+/** An exit already shows its reward, and all its actions do the same. */
+function shadedValues(layout, frame) {
+  const [exits, cells] = [exitsOf(layout), layout.height * layout.width];
+  return whereActing(frame, frame.values).map((v, state) => (exits.has(state % cells) ? null : v));
+}
+
+/** The cells that show no policy: the exits, and those where an item still lies. */
+function idleCells(panel) {
+  const { layout } = panel;
+  const tiles = layout.items.length > 0 && tilesOf(panel);
+  const lying = layout.items.filter(({ cell }) => ["key", "coin"].includes(tiles[cell]?.kind));
+  return new Set([...exitsOf(layout), ...lying.map(({ cell }) => cell)]);
+}
+
+/**
+ * @param {import("./panel.js").Panel} panel
+ * @param {Frame["choices"]} choices by state
+ * @returns {Frame["choices"]} by cell
+ */
+export function choicesByCell(panel, choices) {
+  const idle = idleCells(panel);
+  return (cell) =>
+    idle.has(cell) || panel.stateIn(cell) === undefined ? [] : choices(panel.stateIn(cell));
+}
+
+/** @returns {boolean} whether actions tie in any cell */
+function drawActions(board, { choices, wrong }) {
+  const { panel } = board;
+  const { shades, labels, hasTies } = actionCells(panel, choicesByCell(panel, choices));
+  board.draw({ heat: shades, overlays: [wrong && flags(panel, panel.cellsOf(wrong)), labels] });
+  return hasTies;
+}
+
+function drawValues(board, { wrong, q, scale, path, ...frame }) {
+  const { panel } = board;
+  const [idle, choices] = [idleCells(panel), choicesByCell(panel, frame.choices)];
+  const actions = byCell(panel, frame.actions, -1).map((a, cell) => (idle.has(cell) ? -1 : a));
+  const values = whereActing({ actions }, byCell(panel, frame.values, null));
+  const flagged = wrong && flags(panel, panel.cellsOf(wrong));
   if (q) {
-    const { shades, labels } = quarters(layout, { actions, choices, q }, scale);
-    const pointers = [
-      arrows(layout, choices, 16, ".amid"),
-      arrows(layout, choices, 44, ".instead"),
-    ];
-    board.draw({ heat: shades, overlays: [flagged, pointers, labels] });
-  } else {
-    const overlays = hasRoom(layout)
-      ? [
-          steppingStones(
-            layout,
-            path.slice(0, -1).filter((state) => !exits.has(state)),
-          ),
-          arrows(layout, choices, 27, ".raised"),
-          numbers(layout, values, frame.write),
-        ]
-      : [route(layout, path), arrows(layout, choices, 62, ".fine")];
-    board.draw({
-      heat: patches(layout, (state) => shade(scale, values[state])),
-      overlays: [flagged, overlays],
-    });
+    const { shades, labels } = quarters(panel, { actions, choices, q: byCell(panel, q) }, scale);
+    const pointers = [arrows(panel, choices, 16, ".amid"), arrows(panel, choices, 44, ".instead")];
+    return board.draw({ heat: shades, overlays: [flagged, pointers, labels] });
   }
-  return [
-    heatLegend(name, scale),
-    !q && path.length > 0 && h("span", h("i.sample-route"), frame.pathName),
-    wrong && h("span", h("i.sample-wrong"), `${number(wrong.length, 1)} wrong`),
-  ];
+  const stones = panel.cellsOf(path.slice(0, -1)).filter((cell) => !idle.has(cell));
+  const overlays = hasRoom(panel)
+    ? [
+        steppingStones(panel, stones),
+        arrows(panel, choices, 27, ".raised"),
+        numbers(panel, values, frame.write),
+      ]
+    : [route(panel, panel.cellsOf(path)), arrows(panel, choices, 62, ".fine")];
+  board.draw({
+    heat: patches(panel, (cell) => shade(scale, values[cell])),
+    overlays: [flagged, overlays],
+  });
 }

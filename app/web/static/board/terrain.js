@@ -2,7 +2,7 @@
 
 import { svg } from "../base/dom.js";
 import { number } from "../base/words.js";
-import { UNIT, centre, css, patches, placed, span, stamps, statesByCell } from "./cells.js";
+import { UNIT, centre, css, patches, span, stamps } from "./cells.js";
 
 // Each kind has a shape as well as a colour, for those who cannot tell the colours apart.
 const COLOURS = {
@@ -10,6 +10,7 @@ const COLOURS = {
   goal: [242, 182, 54, 1],
   trap: [205, 78, 52, 1],
   cliff: [124, 62, 72, 1],
+  door: [150, 104, 52, 1],
 };
 const SHAPES = {
   goal: "m0-31 6.5 14.5 15.5 1.5-11.5 10.5 3.3 15.5-13.8-8-13.8 8 3.3-15.5-11.5-10.5 15.5-1.5z",
@@ -18,11 +19,15 @@ const SHAPES = {
   start: "m-48-42q0-6 6-6h84q6 0 6 6v84q0 6-6 6h-84q-6 0-6-6z m19 3c-9-4-13 5-4 6s5 10-5 6",
   teleport: "m-40 0a40 40 0 1 0 80 0a40 40 0 1 0-80 0",
   paying: "m-31-45 14 14-14 14-14-14z",
+  key: "m-8 0a12 12 0 1 0-24 0a12 12 0 1 0 24 0h40v14m-13-14v11",
+  coin: "m-24 0a24 24 0 1 0 48 0a24 24 0 1 0-48 0m24-11v22",
+  door: "m-5-2a12 12 0 1 1 10 0l6 24h-22z",
+  opened: "m-44 48v-92h88v92",
 };
 const MOST_LINED = 48;
 const MOST_LABELLED = 20;
 const MOST_MARKERS = 20;
-const LONGEST_NAME = 10;
+const LONGEST_NAME = 12;
 const GAP = [0, 0, 0, 1]; // The style sheet gives it the colour of the card.
 
 /**
@@ -34,13 +39,13 @@ export function windStrip(layout) {
 }
 
 /**
- * @param {Object} layout with `grid` and `tiles`, or with `cells`
+ * @param {import("./panel.js").Panel} panel
  * @returns {SVGElement[]}
  */
-export function terrain(layout) {
-  if (layout.cells) return tableTerrain(layout);
-  const symbols = [...layout.grid.join("")];
-  const tiles = symbols.map((symbol) => layout.tiles[symbol]);
+export function terrain(panel) {
+  const { layout } = panel;
+  if (!layout.grid) return tableTerrain(panel);
+  const tiles = tilesOf(panel);
   const ground = patches(layout, (state) => COLOURS[tiles[state].kind]);
   ground.querySelector(`[fill="${css(COLOURS.wall)}"]`)?.classList.add("walls"); // For the themes.
   const where = (test) =>
@@ -64,29 +69,48 @@ export function terrain(layout) {
   return [ground, lines(layout), shapes, leaps, rewards, wind(layout)];
 }
 
-function tableTerrain(layout) {
-  const { height, width, start, goals, state_names } = layout;
-  const stateIn = statesByCell(layout);
-  const gaps = patches({ height, width }, (cell) =>
-    stateIn(cell) === undefined ? GAP : undefined,
-  );
+/**
+ * @param {import("./panel.js").Panel} panel of a grid
+ * @returns {Object[]} each cell's tile. An item that is held has left floor, and opened its doors
+ */
+export function tilesOf({ layout, held }) {
+  const symbols = [...layout.grid.join("")];
+  const isOpen = ({ kind, key }) => kind === "door" && held.some(({ symbol }) => symbol === key);
+  const entries = Object.entries(layout.tiles).map(([symbol, tile]) => [
+    symbol,
+    isOpen(tile) ? { ...tile, kind: "opened" } : tile,
+  ]);
+  const bySymbol = new Map(entries);
+  const tiles = symbols.map((symbol) => bySymbol.get(symbol));
+  // In a draft, the cell may have been painted over since its item was listed.
+  for (const { cell, symbol } of held)
+    if (symbols[cell] === symbol) tiles[cell] = { kind: "floor" };
+  return tiles;
+}
+
+function tableTerrain(panel) {
+  const { start, goals, state_names, arrangement } = panel.layout;
+  const gaps = patches(panel, (cell) => (panel.stateIn(cell) === undefined ? GAP : undefined));
   gaps.classList.add("gaps");
-  const isGoal = new Set(goals);
-  const ground = [gaps, patches(layout, (state) => (isGoal.has(state) ? COLOURS.goal : undefined))];
-  if (span(layout) > MOST_LINED) return ground;
-  const states = placed(layout, [...start.keys()]);
-  const starts = states.filter((state) => start[state] > 0);
-  const fits =
-    span(layout) <= MOST_LABELLED && state_names?.every((name) => name.length <= LONGEST_NAME);
-  const names = (fits ? states : []).map((state) => {
-    const [x, y] = centre(layout, state);
-    return svg("text.reward.corner", { x: x + 44, y: y - 36 }, state_names[state]);
+  // These lists are about the table's own states, which a horizon repeats.
+  const [own, goalStates] = [(cell) => panel.stateIn(cell) % start.length, new Set(goals)];
+  const isGoal = (cell) => goalStates.has(own(cell));
+  const ground = [gaps, patches(panel, (cell) => (isGoal(cell) ? COLOURS.goal : undefined))];
+  if (span(panel) > MOST_LINED) return ground;
+  const cells = [...Array(panel.height * panel.width).keys()];
+  const starts = [...start.keys()].filter((state) => start[state] > 0);
+  const isNamed = arrangement.names_in_cells && span(panel) <= MOST_LABELLED;
+  const names = (isNamed ? cells : []).map((cell) => {
+    const [[x, y], name] = [centre(panel, cell), state_names[own(cell)] ?? ""];
+    const short = name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME - 1)}…` : name;
+    return svg("text.reward.corner", { x: x + 44, y: y - 36 }, short);
   });
   return [
     ground,
-    lines(layout),
-    stamps(".tile.goal", layout, goals ?? [], () => SHAPES.goal),
-    starts.length <= MOST_MARKERS && stamps(".tile.start", layout, starts, () => SHAPES.start),
+    lines(panel),
+    stamps(".tile.goal", panel, cells.filter(isGoal), () => SHAPES.goal),
+    starts.length <= MOST_MARKERS &&
+      stamps(".tile.start", panel, panel.cellsOf(starts), () => SHAPES.start),
     names,
   ];
 }
@@ -121,9 +145,9 @@ function wind(layout) {
   });
 }
 
-/** Discs on the starts and goals, where a cell alone would be too small to find. */
+/** Discs on the starts, goals and items, where a cell alone would be too small to find. */
 function markers(layout, where) {
-  return ["start", "goal"].map((kind) => {
+  return ["start", "goal", "key", "coin"].map((kind) => {
     const states = where((tile) => tile.kind === kind);
     return (states.length > MOST_MARKERS ? [] : states).map((state) => {
       const [cx, cy] = centre(layout, state);

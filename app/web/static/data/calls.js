@@ -69,32 +69,41 @@ export function galleryCalls() {
  * @param {string} id a layout's
  * @returns {Calls} to solve it
  */
-export function solutionCalls(id) {
-  return calls([curl(`/layouts/${id}/solution`)], [`print(client.solve(${literal(id)}))`]);
+export function solutionCalls(id, world) {
+  return calls(
+    [curl(`/layouts/${id}/solution${query({ world })}`)],
+    [`print(client.solve(${literal(id)}${inWorld(world)}))`],
+  );
 }
+
+const inWorld = (world) => ((world ?? null) === null ? "" : `, world=${BigInt(world)}`);
 
 /**
  * @param {Object} spec a layout that is not stored
+ * @param {number | string | null} world of a family
  * @returns {Calls} to solve it
  */
-export function draftCalls(spec) {
+export function draftCalls(spec, world) {
   const statements = [
     `layout = client.add_layout(${keywords(spec)})`,
-    "print(client.solve(layout))",
+    `print(client.solve(layout${inWorld(world)}))`,
   ];
-  return calls([curl("/layouts/preview", spec)], statements);
+  return calls([curl(`/layouts/preview${query({ world })}`, spec)], statements);
 }
 
 /**
  * @param {string} id a layout's
  * @param {{name: string, as: string}} file
+ * @param {number | string | null} [world] of a family
  * @returns {Calls} to grade the file
  */
-export function gradingCalls(id, { name, as }) {
-  const command = `${curl(`/layouts/${id}/evaluate${query({ as })}`)} --data-binary ${shellQuoted(`@${name}`)}`;
+export function gradingCalls(id, { name, as }, world) {
+  const command = `${curl(`/layouts/${id}/evaluate${query({ as, world })}`)} --data-binary ${shellQuoted(`@${name}`)}`;
   return calls(
     [command],
-    [`print(client.evaluate(${literal(id)}, file=${literal(name)}, form=${literal(as)}))`],
+    [
+      `print(client.evaluate(${literal(id)}, file=${literal(name)}, form=${literal(as)}${inWorld(world)}))`,
+    ],
   );
 }
 
@@ -103,12 +112,12 @@ export function gradingCalls(id, { name, as }) {
  * @param {{seed: number, moves: string[]}} episode the seed of its reset, and its actions' names
  * @returns {Calls} to play the same episode
  */
-export function playCalls({ id, layout }, { seed, moves }) {
+export function playCalls({ id, layout, world }, { seed, moves }) {
   const steps = moves.map((action) => curl(`/sessions/${id}/step`, { action }));
   return calls(
     [curl(`/sessions/${id}/reset`, { seed }), ...steps],
     [
-      `with client.start_session(${literal(layout)}) as session:`,
+      `with client.start_session(${literal(layout)}${inWorld(world)}) as session:`,
       `    observation, info = session.reset(seed=${seed})`,
       `    for action in ${literal(moves)}:`,
       "        observation, reward, terminated, truncated, info = session.step(action)",

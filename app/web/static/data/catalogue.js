@@ -45,13 +45,15 @@ export const worldSettings = (id, signal) =>
 /**
  * @param {Object} first a layout that is already known
  * @param {AbortSignal} signal
- * @returns {(id?: string) => Promise<Object>} reads each layout of a changing world only once
+ * @returns {(id?: string, world?: number | string) => Promise<Object>} reads each layout of a
+ *   changing world, and each world of a family, only once
  */
 export function layoutReader(first, signal) {
-  const known = new Map([[first.id, first]]);
-  return async (id) => {
-    if (id && !known.has(id)) known.set(id, await layoutOf(id, signal));
-    return known.get(id) ?? first;
+  const known = new Map([[`${first.id} ${first.world}`, first]]);
+  return async (id, world) => {
+    const key = `${(id ??= first.id)} ${(world ??= first.world)}`;
+    if (!known.has(key)) known.set(key, await layoutOf(id, signal, world));
+    return known.get(key);
   };
 }
 
@@ -110,7 +112,7 @@ export async function studentNames(signal) {
 /**
  * @param {Object} layout with its `grid` and `tiles`
  * @param {string} kind of tile
- * @returns {number[]} the states of that kind
+ * @returns {number[]} the cells of that kind
  */
 export function cellsOfKind({ grid, tiles }, kind) {
   return [...grid.join("")].flatMap((symbol, state) => (tiles[symbol].kind === kind ? state : []));
@@ -128,7 +130,7 @@ export function hasGoals({ grid, tiles, goals }) {
 
 /**
  * @param {Object} layout
- * @returns {Set<number>} the goals and traps in which the agent still acts, with any action
+ * @returns {Set<number>} the cells of the goals and traps in which the agent still acts, with any action
  */
 export function exitsOf(layout) {
   const kinds = layout.tile_reward === "exit" ? ["goal", "trap"] : [];

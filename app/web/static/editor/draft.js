@@ -4,6 +4,9 @@
 const SPARE_TILES = {
   M: { kind: "floor", reward: -0.5 },
   T: { kind: "teleport", to: [0, 0] },
+  K: { kind: "key" },
+  D: { kind: "door", key: "K" },
+  $: { kind: "coin", reward: 0.5 },
 };
 const MOST_UNDONE = 100;
 const EDITED = " (edited)";
@@ -21,20 +24,33 @@ const withoutNulls = (fields) =>
 export class Draft {
   #original;
   #lastAction = null;
+  #base;
+
+  /** @type {"grid" | "family" | "table"} */
+  kind;
 
   /** @type {{past: Version[], now: Version, future: Version[]}} plain data, which can be kept */
   history;
 
   /**
    * @param {Object} layout the stored one
-   * @param {Object} spec its fields, as they were given
+   * @param {Object | null} spec its fields, as they were given. A table needs none, because its
+   *   draft has the stored layout as its base
    * @param {Object} edits changes to start with
    * @param {Object} [history] of an earlier draft of the same layout, to continue from
    */
   constructor(layout, spec, edits, history) {
-    const spare = Object.entries(SPARE_TILES).filter(([symbol]) => !(symbol in layout.tiles));
-    const tiles = { ...layout.tiles, ...Object.fromEntries(spare) };
-    this.#original = { ...spec, description: null, tiles, action_names: layout.action_names };
+    this.kind = layout.family ? "family" : layout.grid ? "grid" : "table";
+    this.#base = layout.id;
+    this.#original = { ...spec, description: null };
+    if (this.kind === "table") {
+      const { name, gamma, horizon, reward_noise } = layout;
+      this.#original = { name, gamma, horizon, reward_noise: reward_noise || null };
+    } else if (this.kind === "grid") {
+      const spare = Object.entries(SPARE_TILES).filter(([symbol]) => !(symbol in layout.tiles));
+      const tiles = { ...layout.tiles, ...Object.fromEntries(spare) };
+      Object.assign(this.#original, { tiles, action_names: layout.action_names });
+    }
     const now = { fields: { ...this.#original, ...edits }, typed: {} };
     this.history = history ?? { past: [], now, future: [] };
   }
@@ -51,19 +67,27 @@ export class Draft {
     return changed.length ? Object.fromEntries(changed) : null;
   }
 
-  /** @returns {Object} the draft with its size, as a board draws it */
-  get layout() {
-    const [height, width] = [this.fields.grid.length, [...this.fields.grid[0]].length];
-    return { ...this.fields, height, width };
+  /** @returns {Object} what a board draws of a grid's draft, before the server has seen it */
+  get terrain() {
+    const { grid, tiles, wind, action_names } = this.fields;
+    return { grid, tiles, wind, action_names, height: grid.length, width: [...grid[0]].length };
   }
 
   /** @returns {Object} the draft as the API takes it */
   get spec() {
-    const used = new Set(this.fields.grid.join(""));
-    const tiles = Object.entries(this.fields.tiles).filter(([symbol]) => used.has(symbol));
     const spec = withoutNulls(this.fields);
     if (!this.edits?.name && spec.name && !spec.name.endsWith(EDITED))
       spec.name = [...spec.name].slice(0, 80).join("") + EDITED;
+    if (this.kind === "family") return spec;
+    if (this.kind === "table") {
+      // An emptied box removes the base's horizon or noise, which leaving it out would keep.
+      const { horizon, reward_noise, ...others } = spec;
+      const edited = (name, value) => name in (this.edits ?? {}) && { [name]: value ?? 0 };
+      const own = { ...edited("horizon", horizon), ...edited("reward_noise", reward_noise) };
+      return { base: this.#base, ...others, ...own };
+    }
+    const used = new Set(this.fields.grid.join(""));
+    const tiles = Object.entries(this.fields.tiles).filter(([symbol]) => used.has(symbol));
     return {
       ...spec,
       tiles: Object.fromEntries(tiles.map(([symbol, tile]) => [symbol, withoutNulls(tile)])),
@@ -107,16 +131,16 @@ export class Draft {
 
   /**
    * @param {unknown} stroke
-   * @param {number[]} states
+   * @param {number[]} cells
    * @param {string} symbol
    * @returns {boolean} whether any cell changed
    */
-  paint(stroke, states, symbol) {
-    const { width } = this.layout;
+  paint(stroke, cells, symbol) {
+    const { width } = this.terrain;
     const grid = [...this.fields.grid];
-    for (const state of states) {
-      const row = Math.floor(state / width);
-      grid[row] = [...grid[row]].with(state % width, symbol).join("");
+    for (const cell of cells) {
+      const row = Math.floor(cell / width);
+      grid[row] = [...grid[row]].with(cell % width, symbol).join("");
     }
     const changed = !same(grid, this.fields.grid);
     if (changed) this.change(stroke, () => ({ grid }));

@@ -1,11 +1,10 @@
-// The editor: paint a grid and set its rules, while its optimal policy redraws.
+// The editor: paint a grid, and set the rules of any world, while its optimal policy redraws.
 
-import { compute, post } from "../base/api.js";
+import { post } from "../base/api.js";
 import { button, fill, h } from "../base/dom.js";
 import { oneAtATime, pause } from "../base/pace.js";
 import { address, goInstead, leaveBehind } from "../base/router.js";
 import { sameShape } from "../board/cells.js";
-import { draftCalls } from "../data/calls.js";
 import { attempt, readAll } from "../forms/errors.js";
 import { card } from "../parts/page.js";
 import { copyButton } from "../parts/takeaway.js";
@@ -20,10 +19,10 @@ const SETTLE_MS = 80; // Strokes and keys within this time share one preview.
  * @param {import("../base/router.js").Visit} visit it keeps the draft
  * @param {Object} world
  * @param {Object} world.layout the stored one
- * @param {Object} world.spec its fields, as they were given
+ * @param {Object | null} world.spec its fields, as they were given
  * @param {Object} [world.edits] changes to start with
  * @param {Object} world.schemas
- * @param {import("../views/world.js").Stage} world.stage
+ * @param {import("./stage.js").Stage} world.stage
  * @param {HTMLElement} world.root will hold both the stage and the editor's cards
  * @param {(isChanged: boolean) => void} world.onChange
  * @returns {{side: HTMLElement, saveButton: HTMLElement, save: () => Promise<string | null>,
@@ -36,7 +35,8 @@ export function editor(visit, { layout, spec, edits, schemas, stage, root, onCha
   const linked = JSON.parse(visit.params.edits ?? "{}");
   const draft = new Draft(layout, spec, { ...edits, ...linked }, visit.kept.draft);
   const connect = connector(draft, changed);
-  const brushes = palette(visit, { draft, schemas, board: stage.board, connect });
+  const [{ figure }, isGrid] = [stage, draft.kind === "grid"];
+  const brushes = isGrid ? palette(visit, { draft, schemas, stage, connect }) : null;
   const rules = h("div.stack.tight");
   const undo = button("Undo", () => travel(() => draft.undo()), ".quiet");
   const redo = button("Redo", () => travel(() => draft.redo()), ".quiet");
@@ -46,31 +46,32 @@ export function editor(visit, { layout, spec, edits, schemas, stage, root, onCha
     h("p.note", "Your changes are not saved yet."),
     copyButton(link, "Copy a link"),
   );
-  const top = h("div.spread", h("h2", "Paint"), h("div.row", undo, redo));
+  const top = h("div.spread", h("h2", isGrid ? "Paint" : "Rules"), h("div.row", undo, redo));
   const side = h(
     "div.stack",
-    h("section.card.early", top, brushes.element),
-    card("Rules", rules, unsaved),
+    isGrid
+      ? [h("section.card.early", top, brushes.element), card("Rules", rules, unsaved)]
+      : card(null, top, rules, unsaved),
   );
-  let [boxes, stroke] = [[], null];
+  let [made, stroke] = [null, null];
 
   function link() {
-    const place = address("worlds", visit.id, { edits: JSON.stringify(draft.edits) });
+    const place = address("worlds", visit.id, {
+      edits: JSON.stringify(draft.edits),
+      world: stage.world,
+    });
     return new URL(place, location.href).href;
   }
 
-  const checkBoxes = () => readAll([...brushes.boxes(), ...boxes]);
+  const checkBoxes = () => readAll([...(brushes?.boxes() ?? []), ...made.boxes]);
 
   async function solveDraft() {
     checkBoxes();
-    if (!draft.edits) return stage.solveStored();
-    const { spec, layout: drawn } = draft;
-    const solution = await compute("/layouts/preview", spec, signal);
-    if (!sameShape(drawn, draft.layout)) return;
-    stage.show(drawn, solution, () => compute("/layouts/preview/mdp", spec, signal));
-    const file = new Blob([JSON.stringify(spec, null, 2)], { type: "application/json" });
-    const downloads = [{ title: "World with its rules", files: { json: file } }];
-    stage.offer({ calls: { "Solve it": draftCalls(spec) }, downloads });
+    const solved = await (draft.edits ? stage.solveDraft(draft.spec) : stage.solveStored());
+    if (isGrid && !sameShape(solved.layout, draft.terrain)) return;
+    // The brush may have moved on, and what it has painted since must not vanish.
+    stage.show({ ...solved, layout: { ...solved.layout, ...(isGrid && draft.terrain) } });
+    made.showDefaults(solved.layout);
   }
 
   const solve = oneAtATime(async () => {
@@ -79,22 +80,24 @@ export function editor(visit, { layout, spec, edits, schemas, stage, root, onCha
   });
 
   function changed() {
-    const { edits, layout: drawn, history } = draft;
+    const { edits, history } = draft;
     visit.keep({ draft: history });
     undo.ariaDisabled = String(!history.past.length);
     redo.ariaDisabled = String(!history.future.length);
     saveButton.disabled = unsaved.hidden = !edits;
-    if (!sameShape(drawn, stage.board.layout)) stage.clear();
-    stage.board.setLayout(drawn);
+    if (isGrid) {
+      const drawn = { ...figure.layout(), ...draft.terrain };
+      if (sameShape(drawn, figure.layout())) figure.sketch(drawn);
+      else stage.clear(drawn);
+    }
     onChange(Boolean(edits));
     solve();
   }
 
   function showDraft() {
-    const made = ruleBoxes(draft, schemas, connect);
-    boxes = made.boxes;
+    made = ruleBoxes(draft, { layout, schemas, connect, rebuild: showDraft });
     fill(rules, made.elements);
-    brushes.refresh();
+    brushes?.refresh();
     changed();
   }
 
@@ -115,7 +118,7 @@ export function editor(visit, { layout, spec, edits, schemas, stage, root, onCha
   /** Back then leads to the stored copy, so that the same draft is never stored twice. */
   async function save() {
     const id = await store();
-    if (id && id !== layout.id) leaveBehind("worlds", id);
+    if (id && id !== layout.id) leaveBehind("worlds", id, { world: stage.world });
     return id;
   }
 
@@ -125,7 +128,7 @@ export function editor(visit, { layout, spec, edits, schemas, stage, root, onCha
     try {
       await work?.(id);
     } finally {
-      goInstead("worlds", id);
+      goInstead("worlds", id, { world: stage.world });
     }
   }
 
@@ -137,10 +140,13 @@ export function editor(visit, { layout, spec, edits, schemas, stage, root, onCha
     (key === "y" || event.shiftKey ? redo : undo).click();
   }
 
-  stage.board.paint((states, begins) => {
+  function paint(cells, begins) {
     if (begins) stroke = Symbol();
-    if (brushes.brush() !== null && draft.paint(stroke, states, brushes.brush())) changed();
-  });
+    if (brushes.brush() !== null && draft.paint(stroke, cells, brushes.brush())) changed();
+  }
+
+  if (isGrid) figure.paint(paint);
+  stage.onLeaf = solve;
   addEventListener("keydown", onKey, { signal });
   visit.remember({ edits: null }); // Addresses stay in the browser's history after signing out.
   showDraft();

@@ -1,34 +1,29 @@
-// What each action does in one state: its outcomes, with their probabilities and rewards.
+// What each action does in one state: its likeliest outcomes, with their probabilities and rewards.
 
 import { fill, h } from "../base/dom.js";
-import { outcomesFrom } from "../data/exact.js";
-import { oneAtATime, pause } from "../base/pace.js";
-import { number, percent, place } from "../base/words.js";
+import { oneAtATime } from "../base/pace.js";
+import { count, number, percent, place } from "../base/words.js";
 import { table } from "../parts/table.js";
+import { stateBox } from "./state-box.js";
 
-const SETTLE_MS = 300;
+const MOST_ACTIONS = 9; // With more actions than this, or many outcomes, only the best are in sight.
+
+/** @typedef {(state: number) => Promise<Object>} StateReader reads a layout's `/states/{state}` */
 
 /**
- * @param {Object} layout
- * @param {AbortSignal} signal
  * @returns {{element: HTMLElement, point: (state: number) => void,
- *   setWorld: (layout: Object, solution: Object, fetchMdp: () => Promise<Object>) => void}}
+ *   setWorld: (layout: Object, read: StateReader | null) => void}}
  */
-export function inspector({ width }, signal) {
-  const how = width ? "Point at a cell" : "Choose a state";
-  const advice = h("p.note", `${how} to see where each action leads from it, and what it pays.`);
+export function inspector() {
+  const [advice, chooser] = [h("p.note"), h("div")];
   const body = h("div.stack.tight", { "aria-live": "polite" }, advice);
-  let world = null;
-  let pointed = null;
+  let [world, pointed, named] = [null, null, null];
 
-  // The transitions are fetched only once somebody points, and the world has stopped changing.
   const show = oneAtATime(async () => {
-    const known = world;
-    if (!known || pointed === null) return;
-    if (!known.mdp) await pause(known.since + SETTLE_MS - Date.now(), signal);
-    if (known !== world) return;
-    known.mdp ??= await known.fetchMdp();
-    if (known === world) fill(body, describe(known, pointed));
+    const [known, state] = [world, pointed];
+    if (!known.read || state === null || state >= known.layout.n_states) return fill(body, advice);
+    const found = await known.read(state);
+    if (known === world) fill(body, describe(known.layout, found));
   });
 
   function point(state) {
@@ -36,47 +31,68 @@ export function inspector({ width }, signal) {
     show();
   }
 
-  function setWorld(layout, solution, fetchMdp) {
-    world = solution && { layout, solution, fetchMdp, since: Date.now() };
-    if (!world) fill(body, advice);
+  function setWorld(layout, read) {
+    const { form } = layout.arrangement;
+    const how = form === "cells" ? "Point at a cell" : "Choose a state";
+    fill(advice, `${how} to see where each action leads from it, and what it pays.`);
+    world = { layout, read };
+    if (form === "arms") pointed = 0;
+    if (named !== layout.n_states) {
+      named = layout.n_states;
+      fill(chooser, !layout.grid && form !== "arms" && choiceOfState(layout, point));
+    }
     show();
   }
 
-  return { element: h("section.inspector", h("h2", "Transitions"), body), point, setWorld };
+  const element = h("section.inspector", h("h2", "Transitions"), chooser, body);
+  return { element, point, setWorld };
 }
 
-function describe({ layout, solution, mdp }, state) {
-  const where = layout.grid
-    ? `Cell ${place(layout, state)}, state ${state}`
-    : `In ${place(layout, state)}`;
-  if (!mdp.states.includes(state)) return h("p", `${where}: the agent is never here.`);
-  const value = solution.values[state];
-  if (solution.actions[state] < 0 && value !== null) {
-    return h("p", `${where}: the episode ends on entering it.`);
-  }
+function choiceOfState(layout, point) {
+  const box = stateBox("state", "State", layout, layout.n_states, "its name or number");
+  const problem = h("small.note", { role: "status" });
+  box.element.append(problem);
+  box.control.addEventListener("input", () => {
+    const state = box.find();
+    fill(problem, box.control.value.trim() && state === undefined && "No state has this name yet.");
+    if (state !== undefined) point(state);
+  });
+  return box.element;
+}
 
-  const outcome = ({ probability, next, reward, ends }) =>
+function describe(layout, { state, value, acts, actions }) {
+  const name = place(layout, state);
+  const numbered = name === `state ${state}` ? "" : `, state ${state}`;
+  const where = `${layout.grid ? "Cell" : "In"} ${name}${numbered}`;
+  if (!actions.length) return h("p", `${where}: the agent is never here.`);
+  if (!acts) return h("p", `${where}: the episode ends on entering it.`);
+
+  const outcome = ({ probability, next_state, reward, terminated }) =>
     h(
       "span.outcome",
       h("b", percent(probability)),
-      ` to ${place(layout, next)}, pays ${number(reward)}`,
-      ends && ", ends",
+      layout.n_states > 1 && ` to ${place(layout, next_state)},`,
+      ` pays ${number(reward)}`,
+      terminated && ", ends",
     );
-  const outcomes = outcomesFrom(mdp, state);
-  const name = (action) =>
-    h(
-      solution.best_actions[state].includes(action) ? "b.chosen" : "span",
-      mdp.action_names[action],
-    );
+  const rest = ({ other_outcomes: more, other_probability: chance }) =>
+    more > 0 && h("span.outcome.note", `${percent(chance)} in ${count(more, "other outcome")}`);
   const columns = [
-    { title: "Action", cell: name },
-    { title: "Outcomes", cell: (action) => outcomes[action].map(outcome) },
+    {
+      title: "Action",
+      cell: ({ action, is_best }) => h(is_best ? "b.chosen" : "span", layout.action_names[action]),
+    },
+    { title: "Value", cell: (each) => number(each.value), numeric: true },
+    { title: "Outcomes", cell: (each) => [each.outcomes.map(outcome), rest(each)] },
   ];
+  const isLong = actions.length > MOST_ACTIONS || actions.some((each) => each.other_outcomes);
+  const best = actions.filter(({ is_best }) => is_best).slice(0, MOST_ACTIONS);
+  const first = isLong && best.length ? best : actions.slice(0, MOST_ACTIONS);
+  const others = actions.filter((each) => !first.includes(each));
   return [
-    h("p", `${where}. Its optimal value is ${value === null ? "null" : number(value, 6)}.`),
-    table(
-      columns,
-      [...outcomes.keys()].filter((action) => outcomes[action].length),
-    ),
+    h("p", `${where}. Its optimal value is ${value === null ? "not finite" : number(value, 6)}.`),
+    table(columns, first),
+    others.length > 0 &&
+      h("details", h("summary", count(others.length, "other action")), table(columns, others)),
   ];
 }

@@ -40,12 +40,12 @@ function readCell(text) {
  * @param {Object} options
  * @param {import("./draft.js").Draft} options.draft
  * @param {Object} options.schemas
- * @param {Board} options.board where the brushes paint
+ * @param {import("./stage.js").Stage} options.stage where the brushes paint
  * @param {ReturnType<import("./boxes.js").connector>} options.connect
  * @returns {{element: HTMLElement, brush: () => string | null, refresh: () => void,
  *   boxes: () => import("../forms/fields.js").Box[]}}
  */
-export function palette(visit, { draft, schemas, board, connect }) {
+export function palette(visit, { draft, schemas, stage, connect }) {
   const [brushes, settings] = [h("div"), h("div.fields")];
   const brush = () =>
     Object.hasOwn(draft.fields.tiles, visit.params.brush) ? visit.params.brush : null;
@@ -90,7 +90,7 @@ export function palette(visit, { draft, schemas, board, connect }) {
 
   /** A box whose text is refused stays in sight, whichever brush is chosen. */
   function showSettings() {
-    board.element.classList.toggle("paintable", brush() !== null);
+    stage.setPainting(brush() !== null);
     for (const [symbol, own] of boxes)
       for (const box of own) box.element.hidden = symbol !== brush() && isValid(box);
     settings.hidden = allBoxes().every(({ element }) => element.hidden);

@@ -16,7 +16,8 @@ import { download, takeaway } from "./takeaway.js";
  * @param {Object} session
  * @param {() => import("./takeaway.js").Offer[]} offers the view's own calls and files
  * @returns {{figure: HTMLElement, totals: HTMLElement, curves: HTMLElement, extras: HTMLElement,
- *   layout: () => Object, show: (session: Object) => Promise<void>, refreshOffer: () => void,
+ *   layout: () => Object, refreshOffer: () => void,
+ *   show: (session: Object, hint?: Object) => Promise<void>,
  *   showCurve: (behind?: (own: Object) => Promise<Object | null>) => Promise<void>}}
  */
 export function sessionPanels(visit, layout, session, offers) {
@@ -27,7 +28,7 @@ export function sessionPanels(visit, layout, session, offers) {
     calls: Object.assign({}, ...offers().map(({ calls }) => calls)),
     downloads: [
       ...offers().flatMap(({ downloads = [] }) => downloads),
-      layout.grid &&
+      layout.arrangement?.form === "cells" &&
         download("This episode", `${path}/render`, ["png", "svg", "txt"], { visits: true }),
       curves.download(),
       curves.otherDownload(),
@@ -37,10 +38,10 @@ export function sessionPanels(visit, layout, session, offers) {
   const layoutWithId = layoutReader(layout, visit.signal);
   let [inForce, own, plotted, curveBehind] = [layout, { episodes: 0 }, null, null];
 
-  async function show(latest) {
+  async function show(latest, hint) {
     inForce = await layoutWithId(latest.current_layout);
     session = latest;
-    figure.show(session.path, inForce);
+    figure.show(session.path, inForce, hint);
     fill(
       totals,
       statistics({

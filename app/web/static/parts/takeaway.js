@@ -41,11 +41,12 @@ export function copyButton(text, label = "Copy") {
  * @param {string} title
  * @param {string} path a result's, below /v1
  * @param {string[]} formats the suffixes that it takes
- * @param {Object} [fields] its query
+ * @param {Object} [fields] its query. Only the pictures are given its `panel`
  * @returns {Download}
  */
-export function download(title, path, formats, fields = {}) {
-  const entries = formats.map((format) => [format, `${path}.${format}${query(fields)}`]);
+export function download(title, path, formats, { panel, ...fields } = {}) {
+  const queryFor = (format) => query({ ...fields, panel: /png|svg/.test(format) ? panel : null });
+  const entries = formats.map((format) => [format, `${path}.${format}${queryFor(format)}`]);
   return { title, files: Object.fromEntries(entries) };
 }
 

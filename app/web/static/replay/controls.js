@@ -16,6 +16,7 @@ const WIDEST_WITH_Q = 12;
  * @returns {{element: HTMLElement, show: () => void}} call `show` after each snapshot is drawn
  */
 export function replayControls(visit, replay, layout, kind) {
+  replay.figure.keepIn(visit);
   const pointed = pointedCell(replay, layout);
   const contents = h("div", { hidden: true }, cellContents(visit, replay, layout, kind));
   const options = h("div.row", kind !== "prediction" && wrongToggle(visit, replay), contents);
@@ -32,7 +33,8 @@ export function replayControls(visit, replay, layout, kind) {
 function cellContents(visit, replay, layout, kind) {
   if (!hasQuarters(layout)) return null;
   const chosen =
-    visit.params.cells ?? (kind === "learner" && layout.width <= WIDEST_WITH_Q ? "q" : "values");
+    visit.params.cells ??
+    (kind === "learner" && layout.state_map.columns.count <= WIDEST_WITH_Q ? "q" : "values");
   replay.showsQ = chosen === "q";
   return switcher("In each cell", { q: "Q-values", values: "Values" }, chosen, (cells) => {
     visit.remember({ cells });
@@ -73,7 +75,7 @@ function pointedCell(replay, layout) {
 
   function show() {
     const { snapshot } = replay;
-    if (!snapshot || !layout.width) return;
+    if (!snapshot || layout.arrangement.form !== "cells") return;
     if (pointed === null)
       return fill(element, `Point at a cell to read its ${snapshot.q ? "Q-values" : "values"}.`);
     const entry = ([name, value]) =>
@@ -99,11 +101,12 @@ function pointedCell(replay, layout) {
  * @param {Object} options
  * @param {boolean} options.hasQ
  * @param {boolean} options.marksWrong
+ * @param {string | null} options.panel
  * @param {Object} options.which the query that names the policy
  * @returns {(import("../parts/takeaway.js").Download | false)[]}
  */
-export function policyDownloads(path, { drawing }, { hasQ, marksWrong, which }) {
-  const fields = { ...which, heat: "estimates", mistakes: marksWrong ? null : "false" };
+export function policyDownloads(path, { drawing }, { hasQ, marksWrong, panel, which }) {
+  const fields = { ...which, panel, heat: "estimates", mistakes: marksWrong ? null : "false" };
   return [
     download(`Policy and ${drawing.name}`, `${path}/policy`, ["png", "svg", "csv"], fields),
     hasQ && download("Q-table", `${path}/q`, ["csv", "npy"], which),

@@ -91,7 +91,7 @@ export class Replay {
     const snapshot = {
       policy,
       q: table?.q ?? null,
-      layout: await this.#layoutWithId(policy.layout),
+      layout: await this.#layoutWithId(policy.layout, policy.world),
     };
     if (this.#cache.size * n_states > MOST_CACHED_STATES) this.#cache.clear();
     this.#cache.set(at, snapshot);

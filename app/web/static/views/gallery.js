@@ -2,17 +2,17 @@
 
 import { nullIf } from "../base/api.js";
 import { galleryCalls } from "../data/calls.js";
-import { allLayouts, layoutOf } from "../data/catalogue.js";
+import { SMALL_CELLS, allLayouts, layoutOf } from "../data/catalogue.js";
 import { fill, h } from "../base/dom.js";
 import { me } from "../base/person.js";
 import { address } from "../base/router.js";
 import { sizeOf, titleOf } from "../base/words.js";
-import { Board } from "../board/board.js";
+import { worldPicture } from "../board/picture.js";
 import { importer } from "../editor/importer.js";
 import { heading } from "../parts/page.js";
 import { takeaway } from "../parts/takeaway.js";
 
-const NO_GRID = "A table, with no grid";
+const NOT_DRAWN = "A large table";
 const REFRESH_MS = 10_000;
 
 /**
@@ -76,11 +76,20 @@ export async function gallery(visit) {
       "Worlds",
       "Open one to see its optimal policy and paint on it, or drop a map or a CSV of transitions anywhere here.",
       importer(signal),
+      h("a.button", { href: address("worlds", "new-family") }, "New family"),
       h("a.button.primary", { href: blank }, "New world"),
     ),
     groups,
     extras.element,
   );
+}
+
+/** A table's cells say little without their axes, so those are named. */
+function thumbnail(layout) {
+  const { rows, columns } = layout.state_map;
+  const axes = rows && rows.name !== "row" && `${rows.name} × ${columns.name}`;
+  const caption = layout.family ? "family" : axes;
+  return [worldPicture(layout, { rulers: false }), caption && h("span.flag", caption)];
 }
 
 /** The list has no grids, so each is fetched when its frame scrolls into view. */
@@ -90,7 +99,7 @@ function lazyPictures(signal) {
       for (const { target } of entries.filter(({ isIntersecting }) => isIntersecting)) {
         watcher.unobserve(target);
         layoutOf(target.dataset.id, signal).then(
-          (layout) => fill(target, new Board(layout).element),
+          (layout) => fill(target, thumbnail(layout)),
           nullIf("not_found"),
         );
       }
@@ -100,10 +109,11 @@ function lazyPictures(signal) {
   signal.addEventListener("abort", () => watcher.disconnect());
 
   const frames = new Map(); // A picture never changes, so it is kept when the list is drawn again.
-  return ({ id, width }) => {
+  return ({ id, width, n_states }) => {
     if (!frames.has(id)) {
-      frames.set(id, h("div.picture", { "data-id": id }, !width && NO_GRID));
-      if (width) watcher.observe(frames.get(id));
+      const isDrawn = Boolean(width) || n_states <= SMALL_CELLS;
+      frames.set(id, h("div.picture", { "data-id": id }, !isDrawn && NOT_DRAWN));
+      if (isDrawn) watcher.observe(frames.get(id));
     }
     return frames.get(id);
   };

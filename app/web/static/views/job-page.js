@@ -5,7 +5,7 @@ import { fill, h } from "../base/dom.js";
 import { oneAtATime } from "../base/pace.js";
 import { address } from "../base/router.js";
 import { sizeOf, titleOf } from "../base/words.js";
-import { Board } from "../board/board.js";
+import { worldPicture } from "../board/picture.js";
 import { jobCalls } from "../data/calls.js";
 import { allAlgorithms, allLayouts, fieldSchemas, layoutOf } from "../data/catalogue.js";
 import { followJob } from "../data/jobs.js";
@@ -96,7 +96,7 @@ async function preview(visit, form) {
     drawn = form.layoutId();
     const layout = await layoutOf(drawn, visit.signal);
     const description = h("p.verdict", layout.description ?? sizeOf(layout));
-    fill(picture, layout.width && new Board(layout).element, description);
+    fill(picture, worldPicture(layout), description);
   });
   form.element.addEventListener("input", () => {
     extras.refresh();

@@ -52,7 +52,12 @@ function results(visit, { job, variant, layout, algorithms }) {
       },
       downloads: [
         ...(policy
-          ? policyDownloads(path, policy, { hasQ, which, marksWrong: !params.wrong })
+          ? policyDownloads(path, policy, {
+              hasQ,
+              which,
+              marksWrong: !params.wrong,
+              panel: replay.figure.panel(),
+            })
           : []),
         curves.download(),
         curves.download() &&
@@ -107,7 +112,7 @@ function results(visit, { job, variant, layout, algorithms }) {
     if (!random) return;
     replay.figure.show({
       ...learnedFrame(random),
-      layout: await layoutReader(layout, signal)(random.layout),
+      layout: await layoutReader(layout, signal)(random.layout, random.world),
     });
     showGrade(random);
   }

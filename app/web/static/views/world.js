@@ -1,38 +1,35 @@
-// One world: its optimal policy and its transitions, with the editor if it is a small grid.
+// One world: its optimal policy and its transitions, with the editor if it is small.
 
 import { get, put } from "../base/api.js";
 import { button, fill, h } from "../base/dom.js";
 import { me } from "../base/person.js";
+import { oneAtATime } from "../base/pace.js";
 import { go, goInstead } from "../base/router.js";
 import { exactly, number, sizeOf, titleOf } from "../base/words.js";
-import { sameShape } from "../board/cells.js";
-import { exactFrame, policyFigure } from "../board/policy.js";
-import { solutionCalls } from "../data/calls.js";
 import { SMALL_CELLS, fieldSchemas, layoutOf, watchLayout } from "../data/catalogue.js";
 import { deleteLayout } from "../data/records.js";
 import { editor } from "../editor/editor.js";
 import { importer } from "../editor/importer.js";
-import { inspector } from "../editor/inspector.js";
-import { field, input } from "../forms/fields.js";
-import { card, heading, notes, statistics, workspace } from "../parts/page.js";
-import { download, takeaway } from "../parts/takeaway.js";
-
-/**
- * @typedef {Object} Stage where a world's solution is shown
- * @property {import("../board/board.js").Board | null} board
- * @property {(layout: Object, solution: Object, fetchMdp: () => Promise<Object>) => void} show
- * @property {() => void} clear
- * @property {() => Promise<void>} solveStored
- * @property {(offer: import("../parts/takeaway.js").Offer) => void} offer
- */
+import { Stage } from "../editor/stage.js";
+import { card, heading, statistics, workspace } from "../parts/page.js";
 
 // A new world is a draft of a built-in one whose rules are all the usual ones.
-const BLANK = {
-  base: "trap-4x3",
-  heading: { name: "New world", description: "Choose a brush, and drag on the grid." },
-  edits: {
-    name: "My world",
-    grid: [".......G", "........", "........", "........", "........", "S......."],
+const BLANKS = {
+  new: {
+    base: "trap-4x3",
+    heading: { name: "New world", description: "Choose a brush, and drag on the grid." },
+    edits: {
+      name: "My world",
+      grid: [".......G", "........", "........", "........", "........", "S......."],
+    },
+  },
+  "new-family": {
+    base: "random-maze",
+    heading: {
+      name: "New family",
+      description: "Choose a kind and its numbers. Each run of a job gets one of its worlds.",
+    },
+    edits: { name: "My family" },
   },
 };
 
@@ -41,21 +38,27 @@ const BLANK = {
  * @returns {Promise<HTMLElement>}
  */
 export async function world(visit) {
-  const blank = visit.id === "new" ? BLANK : null;
+  const blank = Object.hasOwn(BLANKS, visit.id) ? BLANKS[visit.id] : null;
   const [id, { signal }] = [blank?.base ?? visit.id, visit];
-  const [layout, schemas] = await Promise.all([layoutOf(id, signal), fieldSchemas()]);
+  const [layout, schemas] = await Promise.all([
+    layoutOf(id, signal, visit.params.world),
+    fieldSchemas(),
+  ]);
   const small = layout.n_states <= SMALL_CELLS;
-  const editable = small && layout.grid && layout.n_states <= schemas.max_preview_cells;
-  const spec = editable && (await get(`/layouts/${id}/spec`, signal));
-  const [root, { stage, elements, point }] = [h("div"), stageFor(visit, layout)];
+  const editable = small && layout.n_states <= schemas.max_preview_cells;
+  const hasSpec = editable && (layout.grid || layout.family);
+  const spec = hasSpec ? await get(`/layouts/${id}/spec`, signal) : null;
+  const [root, stage] = [h("div"), new Stage(visit, layout)];
   const forClass = me.lab && me.teacher ? classCard(layout, { setShared, open }) : null;
   const draft = { edits: blank?.edits, onChange: (isChanged) => forClass?.show({ isChanged }) };
   const editing = editable ? editor(visit, { layout, spec, schemas, stage, root, ...draft }) : null;
-  if (small && !editing) stage.solveStored();
+  const solve = oneAtATime(async () => stage.show(await stage.solveStored()));
+  if (!editing) stage.onLeaf = small ? solve : oneAtATime(() => stage.showUnsolved());
+  if (small && !editing) solve();
 
-  async function open(view, id = null) {
+  async function open(view, id = null, world = null) {
     const saved = editing ? await editing.save() : layout.id;
-    if (saved) go(view, id, { layout: saved });
+    if (saved) go(view, id, { layout: saved, world });
   }
 
   /** What is shared is the world on screen, so a draft is saved first. */
@@ -84,19 +87,19 @@ export async function world(visit) {
     title,
     named.description ?? sizeOf(layout),
     editing?.saveButton,
-    button("Play it", () => open("play")),
+    button("Play it", () => open("play", null, stage.world)),
     button("Train on it", () => open("train"), ".primary"),
   );
   const mine = layout.owner !== null && (me.teacher || layout.owner === me.id);
   const remove = async () => (await deleteLayout(layout, visit)) && goInstead("worlds");
   const actions = h(
     "div.row",
-    button("Grade a policy", () => open("grade")),
+    button("Grade a policy", () => open("grade", null, stage.world)),
     importer(signal),
     mine && button("Delete", remove, ".quiet"),
   );
-  const side = editing?.side ?? fixedRules(layout, stage, point);
-  return fill(root, workspace(top, elements, [deleted, side, forClass?.element, actions]));
+  const side = editing?.side ?? fixedRules(layout, !small && solve);
+  return fill(root, workspace(top, stage.elements, [deleted, side, forClass?.element, actions]));
 }
 
 /** The teacher's card: whether students can see this world, and setting it as an assignment. */
@@ -126,84 +129,19 @@ function classCard({ owner, shared }, { setShared, open }) {
   return { element: card("For the class", status, h("div.row", share, assign)), show };
 }
 
-/** @returns {{stage: Stage, elements: HTMLElement[], point: (state: number) => void}} */
-function stageFor(visit, layout) {
-  const [path, { signal }] = [`/layouts/${layout.id}`, visit];
-  const [figure, cells, verdict] = [
-    policyFigure(layout, signal),
-    inspector(layout, signal),
-    h("div"),
-  ];
-  const pictures = ["png", "svg"];
-  const stored = {
-    calls: { "Solve it": solutionCalls(layout.id) },
-    downloads: [
-      { title: "World with its rules", files: { json: `${path}/spec` } },
-      layout.grid && download("Map without rules", `${path}/render`, [...pictures, "txt"]),
-      download("Optimal policy", `${path}/solution`, [...pictures, "csv"]),
-      download("Transitions", `${path}/mdp`, ["csv"]),
-    ],
-  };
-  let offered = stored;
-  const extras = takeaway(visit, () => offered);
-
-  function offer(latest) {
-    offered = latest;
-    extras.refresh();
-  }
-
-  function show(drawn, solution, fetchMdp) {
-    figure.show(exactFrame(solution, "Optimal value"));
-    cells.setWorld(drawn, solution, fetchMdp);
-    fill(verdict, solution.summary && h("p", solution.summary), notes(solution.notes));
-  }
-
-  function clear() {
-    figure.clear();
-    cells.setWorld(layout, null);
-    fill(verdict);
-    offer({});
-  }
-
-  async function solveStored() {
-    offer(stored);
-    const solution = await get(`${path}/solution`, signal);
-    const { board } = figure;
-    if (!board || sameShape(board.layout, layout)) {
-      show(layout, solution, () => get(`${path}/mdp`, signal));
-    }
-  }
-
-  if (layout.n_states <= SMALL_CELLS) figure.point(cells.point);
-  const solved = h("div.stack.tight", figure.element, h("div.verdict", h("div.errors"), verdict));
-  return {
-    stage: { board: figure.board, show, clear, solveStored, offer },
-    elements: [
-      card(null, h("div.beside", solved, layout.n_states <= SMALL_CELLS && cells.element)),
-      extras.element,
-    ],
-    point: cells.point,
-  };
-}
-
-/** The side of a world that cannot be edited: a table, or a huge grid. */
-function fixedRules(layout, stage, point) {
+/** The side of a world that is too large to edit. With `solve`, it is solved only on request. */
+function fixedRules(layout, solve) {
   const rules = {
     "Discount γ": exactly(layout.gamma),
     "Step cap": layout.max_steps ? number(layout.max_steps, 1) : "none",
+    Horizon: layout.horizon !== null && number(layout.horizon, 1),
+    "Reward noise": layout.reward_noise > 0 && exactly(layout.reward_noise),
   };
   if (layout.grid)
     Object.assign(rules, {
       "Step reward": exactly(layout.step_reward),
       Slip: exactly(layout.slip),
     });
-  if (layout.n_states > SMALL_CELLS) {
-    const why = h(
-      "p.note",
-      "This world is too large to edit here, and its solution is a large download.",
-    );
-    return card("Rules", statistics(rules), why, button("Solve it", stage.solveStored));
-  }
-  const state = input("", { type: "number", min: 0, oninput: () => point(Number(state.value)) });
-  return card("Rules", statistics(rules), field("state", "Show the transitions of state", state));
+  const why = "This world is too large to edit here, and its solution is a large download.";
+  return card("Rules", statistics(rules), solve && [h("p.note", why), button("Solve it", solve)]);
 }
