@@ -118,8 +118,9 @@ def _ticks(axis: Axis, longest: int, most: int) -> list[int]:
     most = max(1, min(most, _MOST_TICKS, 2 * _MOST_TICKS * axis.count // longest))
     least = math.ceil(axis.count / most)
     steps = [step * 10**power for power in range(9) for step in (1, 2, 5)]
-    if axis.labels is not None:  # If it can be done, both ends get a label.
-        steps = [step for step in range(least, 2 * least) if (axis.count - 1) % step == 0] + steps
+    if axis.labels is not None:  # If it can be done, both ends get a label, and the middle too.
+        exact = [step for step in range(least, 3 * least) if (axis.count - 1) % step == 0]
+        steps = sorted(exact, key=lambda step: (axis.count - 1) // step % 2) + steps
     return list(range(0, axis.count, next(step for step in steps if step >= least)))
 
 

@@ -3,13 +3,19 @@
 from playwright.sync_api import expect
 
 
-def test_a_table_with_cells_is_drawn_and_can_be_pointed_at(tab):
+def test_a_table_has_labelled_axes_and_panels_and_its_actions_in_the_cells(tab):
     tab.visit("worlds/blackjack")
-    expect(tab.page.locator(".pair .board")).to_have_count(2)
-    expect(tab.page.locator(".pair .legend").last).to_have_text("stickhit")
-    tab.point_at(0, 11)
-    tab.sees("Its optimal value is")
-    expect(tab.page.locator(".inspector .chosen")).to_have_text("stick")  # The top row holds 21.
+    panels = tab.page.locator(".pair > figure").first.locator(".panel")
+    expect(panels.locator("> b")).to_have_text(["usable_ace 0", "usable_ace 1"])
+    expect(panels.first.locator(".ruler b")).to_have_text(["dealer", "sum"])
+    # In the book's figure 5.2, a hard 12 sticks only against a 4, a 5 or a 6.
+    lowest_row = ["hit"] * 3 + ["stick"] * 3 + ["hit"] * 4
+    expect(panels.first.locator(".action:nth-last-of-type(-n + 10)")).to_have_text(lowest_row)
+    tab.point_at(0, 1)
+    tab.sees("In “21, no usable ace, dealer 2”")
+    expect(tab.page.locator(".inspector .chosen")).to_have_text("stick")
+    tab.type("state", "12, Usable ace, dealer ace")
+    expect(tab.page.locator(".inspector .chosen")).to_have_text("hit")
 
 
 def test_a_table_without_cells_is_drawn_against_the_states_number(tab):
@@ -52,7 +58,7 @@ def test_moves_and_exits_are_chosen_in_the_editor_and_played(tab, api):
     tab.sees("terminated")
 
 
-def test_a_csv_of_transitions_is_imported_with_its_own_column_names(tab):
+def test_a_csv_of_transitions_is_imported_with_its_own_column_names(tab, api):
     tab.expected_statuses = {422}
     tab.visit("worlds")
     rows = ["state,action,next_state,probability,profit", "new,sell,sold,1,5", "new,wait,new,1,0"]
@@ -62,3 +68,12 @@ def test_a_csv_of_transitions_is_imported_with_its_own_column_names(tab):
     tab.press("Import")
     tab.sees("The start is worth 5.")
     expect(tab.page.locator(".states tbody tr").first).to_have_text("newsell5")
+    tab.type("start", "sould")
+    expect(tab.error("start")).to_contain_text("Give a state's name, such as “new”")
+    tab.type("start", "sold")
+    tab.type("gamma", "0.5")
+    tab.sees("The start is worth 0.")
+    tab.press("Save as new")
+    expect(tab.page.locator("h1")).to_have_text("shop (edited)")
+    saved = api.get(f"/layouts/{tab.record('worlds')}").json()
+    assert (saved["start"], saved["gamma"]) == ([0, 1], 0.5)

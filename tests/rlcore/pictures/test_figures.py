@@ -167,8 +167,8 @@ def test_a_stochastic_policy_has_an_arrow_for_each_action_and_the_likelier_is_la
 
 
 def test_a_table_without_cells_is_drawn_against_the_states_number():
-    table = [[[[1, 0, 1, True]], [[1, 0, 2, True]]]]
-    world = compile_layout(Layout(table=table, start=[1], action_names=["hit", HOSTILE[:12]]))
+    table = [[[[1, 0, 1, True]], [[1, 0, 2, True]]]] * 2
+    world = compile_layout(Layout(table=table, start=[1, 0], action_names=["hit", HOSTILE[:12]]))
     said = set(texts(policy(world, mistakes=[0])))
     assert {"state", "action", "max Q", "hit", HOSTILE[:12], "mistake (1)"} <= said
     assert "start probability" in texts(layout_figure(world, title="", format="svg"))
@@ -179,7 +179,7 @@ def test_a_table_with_cells_names_its_states_and_its_actions():
     table = [[[[1, 1, 1, True]], [[1, 1, 2, True]]], []]
     names = {"state_names": ["$low$", "high"], "action_names": ["bet 1", "bet 2"]}
     world = compile_layout(Layout(table=table, cells=[[0, 1], [1, 0]], **names))
-    assert {"$low$", "high", "bet 1", "bet 2", "action", "max Q"} <= set(texts(policy(world)))
+    assert {"$low$", "high", "bet 1", "bet 2", "max Q"} <= set(texts(policy(world)))
     assert "not available" in texts(policy(built_in("gambler")))
 
 

@@ -151,7 +151,7 @@ export async function play(visit) {
       refresh();
     },
   });
-  const options = h("div.row", h("label.chip", hint, "Optimal policy"), newEpisode);
+  const options = h("div.spread", h("label.chip", hint, "Optimal policy"), newEpisode);
   const controls = h("div.spread", keys, news, options);
   const next = layout.family && { layout: layout.id, world: String(BigInt(layout.world) + 1n) };
   const family =
