@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 
 def test_a_key_and_a_door_are_painted_and_play_shows_what_is_held(tab, api):
+    tab.expected_statuses = {422}
     tab.visit(f"worlds/{api.post('/layouts', json={'grid': ['.S.G']}).json()['id']}")
     tab.paint("door", (0, 2))
     tab.sees("needs the key")
@@ -15,7 +16,7 @@ def test_a_key_and_a_door_are_painted_and_play_shows_what_is_held(tab, api):
     expect(tab.page.locator(".panel > b")).to_have_text(["key not taken", "key taken"])
     tab.type("horizon", "6")
     tab.type("reward_noise", "0.5")
-    expect(tab.page.get_by_role("slider", name="t")).to_be_visible()
+    expect(tab.page.get_by_role("slider", name="t", exact=True)).to_be_visible()
     tab.press("Play it")
     name, best = tab.page.locator(".state-name"), tab.page.locator(".best")
     expect(name).to_have_text("row 0, column 1, key not taken, t 0")

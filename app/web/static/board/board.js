@@ -8,7 +8,13 @@ import { rulers } from "./rulers.js";
 import { terrain, windStrip } from "./terrain.js";
 
 // The smallest cell, in pixels, in which each kind of overlay can still be read.
-const LEGIBLE = { "no-q": 58, "no-values": 40, "no-actions": 11, "no-arrows": 7 };
+const LEGIBLE = {
+  "no-q": 58,
+  "no-values": 40,
+  "no-lone-values": 26,
+  "no-actions": 11,
+  "no-arrows": 7,
+};
 
 /**
  * @param {KeyboardEvent} event

@@ -79,12 +79,14 @@ export function arrows(panel, choices, length, classes = "") {
  * @param {Panel} panel
  * @param {(number | null)[]} values
  * @param {(value: number) => string} [write]
- * @returns {SVGElement[]} each value, low in its cell
+ * @returns {SVGElement[]} each value, low in its cell unless it has the cell to itself
  */
 export function numbers(panel, values, write = brief) {
+  const [hasArrows, { shows_route }] = [hasMoves(panel.layout), panel.layout.arrangement];
+  const [classes, down] = [hasArrows ? ".value" : ".lone-value", shows_route ? 29 : 0];
   return [...values.keys()].map((cell) => {
     const [x, y] = centre(panel, cell);
-    return values[cell] !== null && svg("text.value", { x, y: y + 29 }, write(values[cell]));
+    return values[cell] !== null && svg(`text${classes}`, { x, y: y + down }, write(values[cell]));
   });
 }
 

@@ -4,7 +4,7 @@ import { fill, h } from "../base/dom.js";
 import { labelOf, phraseOf } from "../base/words.js";
 import { Board } from "./board.js";
 
-const MOST_LISTED = 12; // An axis with more positions than this is chosen with a slider.
+const MOST_LISTED = 4; // An axis with more positions than this is chosen with a slider.
 
 /** The boards are kept from one layout to the next, so that a stroke of the brush can go on. */
 export class Panels {

@@ -11,19 +11,23 @@ const MOST_ACTIONS = 9; // With more actions than this, or many outcomes, only t
 /** @typedef {(state: number) => Promise<Object>} StateReader reads a layout's `/states/{state}` */
 
 /**
- * @returns {{element: HTMLElement, point: (state: number) => void,
- *   setWorld: (layout: Object, read: StateReader | null) => void}}
+ * @returns {{element: HTMLElement, headline: HTMLElement, point: (state: number) => void,
+ *   setWorld: (layout: Object, read: StateReader | null) => void}} the `headline` goes above
+ *   a table's boards, which may push the rest out of sight
  */
 export function inspector() {
   const [advice, chooser] = [h("p.note"), h("div")];
   const body = h("div.stack.tight", { "aria-live": "polite" }, advice);
+  const headline = h("p.note.headline", { "aria-hidden": "true" });
   let [world, pointed, named] = [null, null, null];
 
   const show = oneAtATime(async () => {
     const [known, state] = [world, pointed];
     if (!known.read || state === null || state >= known.layout.n_states) return fill(body, advice);
     const found = await known.read(state);
-    if (known === world) fill(body, describe(known.layout, found));
+    if (known !== world) return;
+    fill(body, describe(known.layout, found));
+    fill(headline, inBrief(known.layout, found));
   });
 
   function point(state) {
@@ -35,6 +39,8 @@ export function inspector() {
     const { form } = layout.arrangement;
     const how = form === "cells" ? "Point at a cell" : "Choose a state";
     fill(advice, `${how} to see where each action leads from it, and what it pays.`);
+    headline.hidden = Boolean(layout.grid) || form !== "cells";
+    fill(headline, "Point at a cell to read its state, its best action and its value.");
     world = { layout, read };
     if (form === "arms") pointed = 0;
     if (named !== layout.n_states) {
@@ -45,7 +51,7 @@ export function inspector() {
   }
 
   const element = h("section.inspector", h("h2", "Transitions"), chooser, body);
-  return { element, point, setWorld };
+  return { element, headline, point, setWorld };
 }
 
 function choiceOfState(layout, point) {
@@ -58,6 +64,13 @@ function choiceOfState(layout, point) {
     if (state !== undefined) point(state);
   });
   return box.element;
+}
+
+function inBrief(layout, { name, value, actions }) {
+  const best = actions
+    .filter((each) => each.is_best)
+    .map((each) => layout.action_names[each.action]);
+  return [name, best.length > 0 && [": ", h("b", best.join(" or ")), `, worth ${number(value)}`]];
 }
 
 function describe(layout, { state, value, acts, actions }) {
@@ -92,6 +105,8 @@ function describe(layout, { state, value, acts, actions }) {
   return [
     h("p", `${where}. Its optimal value is ${value === null ? "not finite" : number(value, 6)}.`),
     table(columns, first),
+    layout.reward_noise > 0 &&
+      h("p.note", `These rewards are means. Their noise is ± ${number(layout.reward_noise)}.`),
     others.length > 0 &&
       h("details", h("summary", count(others.length, "other action")), table(columns, others)),
   ];

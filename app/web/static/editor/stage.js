@@ -44,7 +44,7 @@ export class Stage {
     this.#offer = () => this.#storedOffer(layout);
     this.#extras = takeaway(visit, () => this.#offer());
     const verdict = h("div.verdict", h("div.errors"), this.#verdict);
-    const solved = h("div.stack.tight", this.figure.element, verdict);
+    const solved = h("div.stack.tight", this.#inspector.headline, this.figure.element, verdict);
     const leaves = layout.family && leafing(visit, () => this.onLeaf());
     this.elements = [
       card(null, leaves, h("div.beside", solved, this.#inspector.element)),
