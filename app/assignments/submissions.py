@@ -27,7 +27,7 @@ from app.assignments.views import (
     progress_of,
     submission_summary,
 )
-from app.exports.policies import POLICY_FORMATS, PolicyFormat, write_policy
+from app.exports.policies import POLICY_FORMATS, Panels, PolicyFormat, write_policy
 from app.http.context import Context, RequestContext
 from app.http.listing import AnyRow, Cursor, PageSize
 from app.http.openapi import schemas
@@ -214,7 +214,9 @@ async def list_submissions(
     return await context.respond(_page, rows, next_cursor, people, assignment, layout)
 
 
-def _report(key: _Key, row: AnyRow, title: str, format: PolicyFormat | Literal["json"]) -> bytes:
+def _report(
+    key: _Key, row: AnyRow, title: str, format: PolicyFormat | Literal["json"], panels: Panels
+) -> bytes:
     world, numbering, submitted = key.world, key.numbering, _submitted(row)
     if submitted.form == "values":
         target = target_probabilities(world, key.exercise.target_policy)
@@ -236,7 +238,9 @@ def _report(key: _Key, row: AnyRow, title: str, format: PolicyFormat | Literal["
         own_actions=numbering.actions,
     )
     drawing = None if view.prediction is None else estimates_drawing(world, view)
-    return write_policy(world, view, format, title, "estimates", wrong, drawing=drawing)
+    return write_policy(
+        world, view, format, title, "estimates", wrong, drawing=drawing, panels=panels
+    )
 
 
 async def _respond_with_policy(
@@ -245,6 +249,7 @@ async def _respond_with_policy(
     submission: str | None,
     student: str | None,
     format: PolicyFormat | Literal["json"],
+    panels: Panels = None,
 ) -> Response:
     assignment = context.service(Assignments).find(id, context.person)
     if (layout := await _layout_if_allowed(context, assignment)) is None:
@@ -254,7 +259,7 @@ async def _respond_with_policy(
     name = context.service(People).by_id[row.person].name
     title = f"{assignment.name}: {name}, attempt {row.attempt}"
     key = _key(layout, assignment.enrolment(row.person))
-    return await context.respond(_report, key, row, title, format, format=format)
+    return await context.respond(_report, key, row, title, format, panels, format=format)
 
 
 @router.get("/policy", **schemas(SubmissionReport))
@@ -272,5 +277,6 @@ async def export_submitted_policy(
     format: PolicyFormat,
     submission: SubmissionId = None,
     student: Student = None,
+    panel: Panels = None,
 ) -> Response:
-    return await _respond_with_policy(context, id, submission, student, format)
+    return await _respond_with_policy(context, id, submission, student, format, panel)

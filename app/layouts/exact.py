@@ -186,6 +186,7 @@ def _report(
     settings: Settings,
     format: Format,
     heat: Heat,
+    panels: Panels,
 ) -> tuple[bytes | str, Best | None]:
     """The response's body. For the caller's own policy, also its result for the class view."""
     world = compile_layout(stored.layout)
@@ -196,11 +197,10 @@ def _report(
     if estimates is not None:  # The policy is then not the caller's work.
         report = with_prediction(world, report, estimates)
         drawing = estimates_drawing(world, report)
-        content = write_policy(world, report, format, title, heat, drawing=drawing)
+        content = write_policy(world, report, format, title, heat, drawing=drawing, panels=panels)
         return finished(content, format), None
-    content = write_policy(
-        world, report, format, title, heat, [each.state for each in report.mistakes]
-    )
+    wrong = [each.state for each in report.mistakes]
+    content = write_policy(world, report, format, title, heat, wrong, panels=panels)
     return finished(content, format), own_result(world, posted, report)
 
 
@@ -211,10 +211,11 @@ async def _evaluate(
     query: tuple[PolicyQuery, bool],
     format: Format,
     heat: Heat,
+    panels: Panels = None,
 ) -> Response:
     stored = await find_world(context, id, world)
     async with context.upload() as body:
-        arguments = (stored, body, query, context.settings, format, heat)
+        arguments = (stored, body, query, context.settings, format, heat, panels)
         content, best = await context.compute(_report, *arguments, format=format)
     # The class view compares results on one world of each layout.
     if best is not None and world == 0 and not context.person.teacher:
@@ -241,5 +242,6 @@ async def export_evaluated_policy(
     query: Options,
     heat: Heat = "values",
     world: WorldQuery = 0,
+    panel: Panels = None,
 ) -> Response:
-    return await _evaluate(context, id, world, query, format, heat)
+    return await _evaluate(context, id, world, query, format, heat, panel)

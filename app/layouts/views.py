@@ -7,7 +7,6 @@ from typing import Any
 from app.http.listing import AnyRow, Page
 from app.storage.schema import moment
 from rlcore.pictures.arrangement import Arrangement, arrange
-from rlcore.spec import MAX_SEED
 from rlcore.view import FloatColumn, View
 from rlcore.worlds.coordinates import StateMap, state_map
 from rlcore.worlds.families.numbered import numbered_world, shown_world

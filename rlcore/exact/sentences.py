@@ -23,6 +23,8 @@ def solution_summary(world: World, view: PolicyView, margin: Floats) -> str | No
     if not math.isfinite(value := float(shares @ view.values[starts])):
         return None
     worth = number(value if abs(value) > shares @ margin[starts] else 0, 6)
+    if world.table.n_states == 1 and world.table.terminated.all() and view.actions[0] >= 0:
+        return f"The best arm is {world.layout.actions[view.actions[0]]}. It is worth {worth}."
     subject, origin = "The start is", ""
     if len(starts) > 1:
         subject = f"On average, the {len(starts):,} starts are"

@@ -100,7 +100,7 @@ def test_a_hostile_name_is_plain_text_in_every_view(tab, api):
         f"play?layout={id}": "A new episode.",
         f"sessions/{session}": "So far",
         f"train/{job}": "optimum 0.96",
-        f"compare/{job}": "Estimate",
+        f"compare/{job}": "Max Q",
     }
     for view, last_drawn in views.items():
         tab.visit(view)

@@ -9,7 +9,7 @@ import { gradingCalls } from "../data/calls.js";
 import { SMALL_CELLS, layoutOf, watchLayout } from "../data/catalogue.js";
 import { policyFileForm } from "../forms/files.js";
 import { card, heading, workspace } from "../parts/page.js";
-import { takeaway } from "../parts/takeaway.js";
+import { download, takeaway } from "../parts/takeaway.js";
 import { reportCards } from "../replay/report.js";
 
 const MOST_KEPT_BYTES = 500_000; // A larger file does not fit in the browser's history.
@@ -22,7 +22,9 @@ export async function grading(visit) {
   const layout = await layoutOf(
     encodeURIComponent(visit.params.layout ?? "trap-4x3"),
     visit.signal,
+    visit.params.world,
   );
+  const which = { world: layout.world };
   const path = `/layouts/${layout.id}/evaluate`;
   const advice = h(
     "p.verdict",
@@ -34,11 +36,15 @@ export async function grading(visit) {
 
   const extras = takeaway(visit, () => {
     if (!sent) return {};
-    const fetcher = (format) => () =>
-      getFile(`${path}.${format}${query({ as: sent.as })}`, sent.body);
-    const files = Object.fromEntries(["png", "svg", "csv"].map((each) => [each, fetcher(each)]));
+    const { files: paths } = download("", path, ["png", "svg", "csv"], {
+      ...which,
+      as: sent.as,
+      panel: visit.params.panel,
+    });
+    const fetcher = ([format, address]) => [format, () => getFile(address, sent.body)];
+    const files = Object.fromEntries(Object.entries(paths).map(fetcher));
     return {
-      calls: { "Grade it": gradingCalls(layout.id, sent) },
+      calls: { "Grade it": gradingCalls(layout.id, sent, layout.world) },
       downloads: [{ title: "Graded policy", files }],
     };
   });
@@ -46,7 +52,7 @@ export async function grading(visit) {
   function show(report, file) {
     sent = file;
     fill(title, `The grade of ${file.name}`);
-    fill(results, reportCards(layout, report, visit.signal));
+    fill(results, reportCards(layout, report, visit));
     extras.refresh();
     visit.keep({
       graded:
@@ -58,15 +64,15 @@ export async function grading(visit) {
 
   if (visit.kept.graded) show(...visit.kept.graded);
   watchLayout(visit, layout);
-  const world = h("a", { href: address("worlds", layout.id) }, titleOf(layout));
+  const world = h("a", { href: address("worlds", layout.id, which) }, titleOf(layout));
   return workspace(
-    heading(title, ["On ", world]),
+    heading(title, ["On ", layout.family && `world ${layout.world} of `, world]),
     [results, extras.element],
     [
       h(
         "section.card.early",
         h("h2", "Your file"),
-        policyFileForm(visit.signal, "Grade", path, show),
+        policyFileForm(visit.signal, "Grade", `${path}${query(which)}`, show),
       ),
     ],
   );

@@ -98,8 +98,7 @@ function worldCard({ signal }, exercise, sharing) {
     sharing.className = isShared ? "warning" : "note";
     fill(sharing, isShared ? ONE_WORLD : OWN_WORLDS);
     element.hidden = !layout;
-    if (layout)
-      fill(element, worldPicture(layout), h("p.verdict", sizeOf(layout)));
+    if (layout) fill(element, worldPicture(layout), h("p.verdict", sizeOf(layout)));
     drawn = id;
   });
 

@@ -71,7 +71,10 @@ export async function submission(visit) {
   const extras = takeaway(visit, () => ({
     calls: { "This policy": readingCalls(`${path}/policy${query({ submission: chosen })}`) },
     downloads: [
-      download("Policy", `${path}/policy`, ["png", "svg", "csv"], { submission: chosen }),
+      download("Policy", `${path}/policy`, ["png", "svg", "csv"], {
+        submission: chosen,
+        panel: params.panel,
+      }),
     ],
   }));
   const links = [
@@ -81,7 +84,7 @@ export async function submission(visit) {
   ];
   return workspace(
     heading(`${name}, attempt ${attempt}`, [`Score ${percent(score)} in `, links]),
-    [(report.prediction ? predictionCards : reportCards)(layout, report, signal), extras.element],
+    [(report.prediction ? predictionCards : reportCards)(layout, report, visit), extras.element],
     [card("Attempts", attempts.element, h("p.note", "The best one counts."))],
   );
 }

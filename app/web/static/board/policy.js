@@ -65,7 +65,7 @@ export function policyFigure(layout, signal) {
     line: () => statesFigure(signal),
     arms: armsFigure,
   };
-  const [forms, holder, chooser] = [{}, h("div"), panelChooser(choose)];
+  const [forms, holder, chooser] = [{}, h("div"), panelChooser(onChoose)];
   const element = h("div.policy", holder, chooser.element);
   let [frame, chosen, isPainting, visit] = [null, null, false, null];
 
@@ -87,8 +87,13 @@ export function policyFigure(layout, signal) {
   }
 
   function choose(at) {
+    if (String(at) === String(chosen)) return;
     chosen = at;
     draw(frame);
+  }
+
+  function onChoose(at) {
+    choose(at);
     visit?.remember({ panel: at.join(",") });
   }
 
@@ -122,8 +127,10 @@ export function policyFigure(layout, signal) {
       draw(frame);
     },
     keepIn(own) {
-      [visit, chosen] = [own, own.params.panel?.match(/\d+/g)?.map(Number)];
-      draw(frame);
+      const follow = () => choose(own.params.panel?.match(/\d+/g)?.map(Number) ?? null);
+      visit = own;
+      own.onRemember(follow); // Another figure of the view may choose too.
+      follow();
     },
   };
 }

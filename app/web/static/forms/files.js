@@ -1,7 +1,7 @@
 // Fields that take a file.
 
 import { h } from "../base/dom.js";
-import { postFile, query } from "../base/api.js";
+import { postFile } from "../base/api.js";
 import { invalid } from "./errors.js";
 import { field, form, select } from "./fields.js";
 
@@ -38,7 +38,7 @@ export function fileField(label) {
  * A form that posts a policy or a Q-table, as the user's program saved it.
  * @param {AbortSignal} signal until it aborts, a file that gets no response is sent again
  * @param {string} action the label of its button
- * @param {string} path where to post, below /v1
+ * @param {string} path where to post, below /v1. It may have a query
  * @param {(response: Object, sent: {name: string, body: ArrayBuffer, as: string}) => void} onSent
  * @param {() => boolean} [confirmed] asked before the file is sent
  * @returns {HTMLFormElement}
@@ -62,10 +62,8 @@ export function policyFileForm(signal, action, path, onSent, confirmed = () => t
   async function submit() {
     const sent = { ...(await file.read()), as: holds.value };
     if (!confirmed()) return;
-    onSent(
-      await postFile(`${path}${query({ as: sent.as })}`, sent.body, signal).catch(blame),
-      sent,
-    );
+    const address = `${path}${path.includes("?") ? "&" : "?"}as=${sent.as}`;
+    onSent(await postFile(address, sent.body, signal).catch(blame), sent);
   }
 
   return form(action, submit, file.element, field("as", "It holds", holds));

@@ -13,12 +13,13 @@ const MOST_LISTED = 50;
 /**
  * @param {Object} layout
  * @param {Object} report as `/evaluate` gives it. A submission's also has the student's numbering
- * @param {AbortSignal} signal
+ * @param {import("../base/router.js").Visit} visit
  * @returns {HTMLElement[]} cards
  */
-export function reportCards(layout, report, signal) {
+export function reportCards(layout, report, visit) {
   const { mistakes, mistake_count: total, own_states: states, own_actions: actions } = report;
-  const figure = policyFigure(layout, signal);
+  const figure = policyFigure(layout, visit.signal);
+  figure.keepIn(visit);
   // A stochastic policy loses a little almost everywhere, so only a wrong favourite is marked.
   const isMarked = ({ state, best_actions: best }) =>
     !report.probabilities || !best.includes(report.actions[state]);
@@ -86,12 +87,13 @@ function unreachedNote({ mistake_count: total, reached_mistakes: reached }) {
 /**
  * @param {Object} layout
  * @param {Object} report as `/evaluate` gives it for `values`
- * @param {AbortSignal} signal
+ * @param {import("../base/router.js").Visit} visit
  * @returns {HTMLElement[]} cards
  */
-export function predictionCards(layout, report, signal) {
+export function predictionCards(layout, report, visit) {
   const { estimates, values, prediction } = report;
-  const [mine, truth] = [policyFigure(layout, signal), policyFigure(layout, signal)];
+  const [mine, truth] = [policyFigure(layout, visit.signal), policyFigure(layout, visit.signal)];
+  for (const figure of [mine, truth]) figure.keepIn(visit);
   const frame = { ...exactFrame(report, "True value"), path: [] };
   const scale = scaleOf(whereActing(report, values));
   mine.show({ ...frame, name: "Estimate", values: estimates, scale });
