@@ -25,6 +25,7 @@ from app.http.errors import handle_error
 from app.http.openapi import build_document, schemas
 from app.http.responses import json_response
 from app.jobs import exports, figures, results, summaries, tables, world_settings
+from app.jobs import features as job_features
 from app.jobs import routes as jobs
 from app.layouts import exact, features, inspection
 from app.layouts import routes as layouts
@@ -46,7 +47,7 @@ exactly. Sessions also have a WebSocket, at `/v1/sessions/{id}/ws`.
 
 _FEATURES = [layouts, exact, inspection, features, checker]
 _FEATURES += [sessions, stepping, history, agents, openenv]
-_FEATURES += [jobs, world_settings, results, tables, figures, summaries, exports]
+_FEATURES += [jobs, world_settings, results, tables, job_features, figures, summaries, exports]
 _FEATURES += [access, assignments, submissions, marks, remarking]
 _FEATURES += [term, gradebooks]
 

@@ -48,14 +48,19 @@ def write_history(
     columns = drawable(tables).reshape(len(tables), size)
     moves = np.nan_to_num(np.abs(columns - columns[:1]), nan=np.inf).max(axis=0, initial=0)
     entries = [
-        Entry(_label(name, np.unravel_index(index, tables.shape[1:]), row_names), columns[:, index].copy())
+        Entry(
+            _label(name, np.unravel_index(index, tables.shape[1:]), row_names),
+            columns[:, index].copy(),
+        )
         for index in np.sort(np.argsort(-moves, kind="stable")[:MOST_ENTRIES])
     ]
     if format == "csv":
         return csv_columns({unit: at} | {entry.label: entry.values for entry in entries})
     series = [Series(entry.label, at, entry.values) for entry in entries]
     styles = [line_style(index, STUDY_COLOURS) for index in range(len(entries))]
-    label = name if size <= MOST_ENTRIES else f"{name}: the {MOST_ENTRIES} of {size:,} that move most"
+    label = (
+        name if size <= MOST_ENTRIES else f"{name}: the {MOST_ENTRIES} of {size:,} that move most"
+    )
     axes = fitted(series, query, series, whole=True) | {"x_label": unit, "y_label": label}
     if format == "json":
         return to_json(TableChart(at=at, entries=entries, styles=styles, **axes))

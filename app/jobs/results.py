@@ -28,6 +28,7 @@ from app.layouts.store import find_layout
 from app.layouts.views import LayoutView, layout_view
 from rlcore.arrays import Floats
 from rlcore.exact.solver.optimum import solve
+from rlcore.learning.results.fit_lines import projection_of
 from rlcore.learning.results.policies import RunPolicy, phase_of, run_policy, run_q, snapshots
 from rlcore.learning.variants import Variant
 from rlcore.refusal import Refusal
@@ -99,7 +100,10 @@ def _policy(
     policy, phase = run_policy(worlds, variant, read, run, at), phase_of(variant, read, run, at)
     world, layout = worlds[phase], layout_ids(job.spec)[phase]
     q = run_q(variant, read, run, at) if variant.produces.policy == "greedy" else None
-    drawing, origin = _drawing(world, variant, policy, q), job.origin(number, run)
+    drawing, origin = (
+        _drawing(world, variant, policy, q, _fits(job, variant, run)),
+        job.origin(number, run),
+    )
     view = JobPolicy(**vars(policy), **vars(origin), at=at, layout=layout, drawing=drawing)
     if at is not None:
         unit = "iteration" if variant.planner else "step" if variant.by_steps else "episode"
@@ -107,7 +111,18 @@ def _policy(
     return write_learned_policy(world, view, drawing, format, title, query)
 
 
-def _drawing(world: World, variant: Variant, policy: RunPolicy, q: Floats | None) -> Drawing:
+def _fits(job: Results, variant: Variant, run: int) -> dict[str, Floats]:
+    """What the features of a linear prediction allow, by name."""
+    if (found := projection_of(variant, job.stored.layout, run)) is None:
+        return {}
+    fixed_point = "TD's fixed point" + ("" if found.stable else " (unstable)")
+    fits = {"best fit": found.best, fixed_point: found.fixed_point}
+    return {name: fit.values for name, fit in fits.items() if fit}
+
+
+def _drawing(
+    world: World, variant: Variant, policy: RunPolicy, q: Floats | None, fits: dict[str, Floats]
+) -> Drawing:
     predicts = not improves_policy(variant.produces) and policy.estimates is not None
     has_max_q = variant.algorithm.has_q and not variant.planner
     return drawing_of(
@@ -118,7 +133,7 @@ def _drawing(world: World, variant: Variant, policy: RunPolicy, q: Floats | None
         q=q,
         truth=(solve(world, variant.gamma) if improves_policy(variant.produces) else policy).values,
         first_estimate=variant.settings.get("initial_q", variant.settings.get("initial_v", 0)),
-        references={"exact value": policy.values} if predicts else {},
+        references={"exact value": policy.values, **fits} if predicts else {},
     )
 
 

@@ -115,6 +115,11 @@ class JobTable(Origin):
     """Nested lists, in the table's shape. A number that is not finite is `null`."""
 
 
+@dataclass(frozen=True)
+class KeptTables(View):
+    names: list[str]
+
+
 @dataclass(frozen=True, kw_only=True)
 class JobTableHistory(Origin):
     name: str

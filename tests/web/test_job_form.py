@@ -42,6 +42,13 @@ VALUES = {
     "n_steps": [1, 4],
     "trace_decay": [0, 0.9],
     "baseline": [False, True],
+    "features": [
+        {"kind": "tiles", "tilings": 2, "bins": [3, 2]},
+        {"kind": "groups", "bins": 2, "of": ["row"]},
+        {"kind": "fourier", "order": 1},
+    ],
+    "initial_weights": [0.5, [1, 1, 1, 1, 1, 1, 10, 1]],
+    "behavior": ["random", "optimal"],
     "policy": ["optimal", {"actions": 0}],
 }
 WORLD_NUMBERS = {
@@ -52,7 +59,7 @@ WORLD_NUMBERS = {
     "size": [3, 10],
     "bernoulli": [False, True],
 }
-LAYOUTS = ["trap-4x3", "blocking-maze", "river-swim", "deep-sea", "ten-armed-testbed"]
+LAYOUTS = ["trap-4x3", "blocking-maze", "river-swim", "deep-sea", "ten-armed-testbed", "baird"]
 
 
 def planned(spec):
@@ -74,11 +81,16 @@ def specs(draw):
     change = {"after_steps": 7, "layout": "blocking-maze-after"}
     additions = []
     for name, values in {"algorithm": list(ALGORITHMS), **VALUES, **WORLD_NUMBERS}.items():
-        if name == "algorithm" or draw(st.booleans()):
+        if name in ("algorithm", "features") or draw(st.booleans()):
             is_swept = name in WORLD_NUMBERS or draw(st.integers(0, 3)) == 0
             additions.append(
                 ({}, {name: some(values)}) if is_swept else ({name: some(values)[0]}, {})
             )
+    # A linear learner is refused without features, so the two are also tried together.
+    features = next(pair for pair in additions if "features" in pair[0] | pair[1])
+    additions.insert(
+        1, tuple(one | other for one, other in zip(additions[0], features, strict=True))
+    )
     others = [{"runs": 3}, {"name": "1 “x”"}, {"changes": [change]}, {"keep": ["q"]}]
     others.append({"world": some([0, str(2**53 + 1)])[0]})
     others.append({"metrics": some(["errors", "gaps", "regrets", "optimal_actions"])})

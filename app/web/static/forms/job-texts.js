@@ -12,6 +12,7 @@ const OF_ALL_SWEEPS = ["runs", "seed", "world"];
  * @property {string[]} algorithms
  * @property {Values} values
  * @property {string[]} swept the names that are swept although they have only one value
+ * @property {string[]} pinned the names that the job fixes, although another sweep lists them
  */
 
 /**
@@ -41,6 +42,7 @@ export function typedOf(spec, automatic) {
   const fixed = Object.entries(others)
     .filter(([key, value]) => !same(value, automatic[key]))
     .map(([key, value]) => [key, [value]]);
+  const sweptAnywhere = new Set([sweep].flat().flatMap(Object.keys));
   const isShared = ([key]) => OF_ALL_SWEEPS.includes(key);
 
   function typedSweep(lists) {
@@ -48,7 +50,8 @@ export function typedOf(spec, automatic) {
     const { algorithm: algorithms = ["q_learning"], ...given } = { ...own, ...lists };
     if (given.total_steps) given[RUN_LENGTH] = ["total_steps"];
     const swept = Object.keys(lists).filter((key) => lists[key].length === 1);
-    return { algorithms, values: asValues(Object.entries(given)), swept };
+    const pinned = Object.keys(own).filter((key) => !(key in lists) && sweptAnywhere.has(key));
+    return { algorithms, values: asValues(Object.entries(given)), swept, pinned };
   }
 
   const [shared, sweeps] = [asValues(fixed.filter(isShared)), [sweep].flat().map(typedSweep)];
@@ -57,18 +60,32 @@ export function typedOf(spec, automatic) {
 
 /**
  * A value is fixed for the job if it is the only one in all the sweeps that have its name.
- * @param {{lists: Object<string, unknown[]>, swept: string[]}[]} sweeps an empty list leaves a
- *   value to the server
+ * @param {{lists: Object<string, unknown[]>, swept: string[], pinned: string[]}[]} sweeps an empty
+ *   list leaves a value to the server
  * @returns {Object} the fixed values, and `sweep`
  */
 export function settingsOf(sweeps) {
-  const having = (name) => sweeps.filter(({ lists }) => Object.hasOwn(lists, name));
-  const isFixed = ([name, list]) =>
-    list.length === 1 &&
-    having(name).every(({ lists, swept }) => same(lists[name], list) && !swept.includes(name));
-  const given = sweeps.map(({ lists }) => Object.entries(lists).filter(([, list]) => list.length));
-  const fixed = given.flat().filter(isFixed);
-  const lists = given.map((own) => Object.fromEntries(own.filter((entry) => !isFixed(entry))));
+  const isSingle = ({ lists, swept }, name) => lists[name].length === 1 && !swept.includes(name);
+  const overrides = (sweep, name) => sweep.lists[name].length > 0 && !sweep.pinned.includes(name);
+
+  function isFixed(sweep, name) {
+    const having = sweeps.filter(({ lists }) => Object.hasOwn(lists, name));
+    const sharing = having.filter(
+      (other) => !(sweep.pinned.includes(name) && overrides(other, name)),
+    );
+    return sharing.every(
+      (other) => isSingle(other, name) && same(other.lists[name], sweep.lists[name]),
+    );
+  }
+
+  const entries = (areFixed) => (sweep) =>
+    Object.entries(sweep.lists).filter(
+      ([name, list]) => list.length && isFixed(sweep, name) === areFixed,
+    );
+  const [fixed, lists] = [
+    sweeps.flatMap(entries(true)),
+    sweeps.map(entries(false)).map(Object.fromEntries),
+  ];
   return {
     ...Object.fromEntries(fixed.map(([name, [value]]) => [name, value])),
     sweep: lists.length > 1 ? lists : lists[0],

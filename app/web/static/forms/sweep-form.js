@@ -43,6 +43,7 @@ export function sweepForm(start, { algorithms, unlisted, comparing, prefix }) {
     `${prefix}algorithm`,
     !prefix,
   );
+  const { pinned } = start;
   const set = parameterSet(start.values, { sweepable: comparing, prefix });
   const [usual, more] = [h("div.fields"), h("div.fields")];
   const plans = () => picker.read().every(({ kind }) => kind === "planner");
@@ -113,9 +114,9 @@ export function sweepForm(start, { algorithms, unlisted, comparing, prefix }) {
     const lists = { algorithm, ...(!plans() && { total_steps: [] }) };
     fields.forEach(({ parameter: { name, usual, automatic } }, index) => {
       const isDefault = usual !== undefined && same(values[index], [automatic]);
-      lists[name] = isDefault && !swept.includes(name) ? [] : values[index];
+      lists[name] = isDefault && ![...swept, ...pinned].includes(name) ? [] : values[index];
     });
-    return { lists, swept };
+    return { lists, swept, pinned };
   }
 
   return {
@@ -127,6 +128,6 @@ export function sweepForm(start, { algorithms, unlisted, comparing, prefix }) {
     forget: set.forget,
     algorithms: picker.read,
     hasRareValues: () => shown.some((each) => isRare(each) && !each.isUsual()),
-    typed: () => ({ algorithms: picker.names(), values: set.typed(), swept: start.swept }),
+    typed: () => ({ algorithms: picker.names(), values: set.typed(), swept: start.swept, pinned }),
   };
 }

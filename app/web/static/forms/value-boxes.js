@@ -63,7 +63,9 @@ export function valueBoxes(parameter, texts) {
   const { name, description: hint, schema, automatic, required, maySchedule } = parameter;
   const label = symbolOf(name) === name ? name : `${name} ${symbolOf(name)}`;
   const forms = (schema.anyOf ?? []).filter(({ properties }) => properties?.kind);
-  const plain = forms.length ? schema.anyOf.find((each) => !forms.includes(each)) : schema;
+  const plain = forms.length
+    ? schema.anyOf.find((each) => !forms.includes(each) && each.type !== "null")
+    : schema;
   const number = Number.isFinite(automatic) ? exactly(automatic) : undefined;
   const placeholder = parameter.placeholder ?? number ?? (required || maySchedule ? "" : AUTOMATIC);
   const text = forms.length ? texts.start : (texts.whole ?? texts.start);
@@ -85,7 +87,9 @@ export function valueBoxes(parameter, texts) {
   const usesMain = () => kind.value === CONSTANT || Boolean(chosen()?.properties.start);
 
   const parts = new Map();
-  for (const [part, own] of forms.flatMap(({ properties }) => Object.entries(properties))) {
+  const listed = forms.flatMap(({ properties }) => Object.entries(properties));
+  const rank = ([part]) => ({ tilings: -1, of: 1 })[part] ?? 0;
+  for (const [part, own] of listed.toSorted((one, other) => rank(one) - rank(other))) {
     if (part !== "kind" && part !== "start") parts.set(part, partBox(part, own, texts[part]));
   }
   const inUse = () => [...parts].filter(([part]) => chosen()?.properties[part]);

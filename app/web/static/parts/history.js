@@ -25,7 +25,12 @@ export function historyCard(visit, path, { name, variant }, onDraw) {
     const { at, entries, ...axes } = await get(`${route}${query(asked)}`, visit.signal);
     drawn = entries.length ? asked : null;
     onDraw();
-    const line = ({ label, values }, i) => ({ label, x: at, band: { mean: values }, ...axes.styles[i] });
+    const line = ({ label, values }, i) => ({
+      label,
+      x: at,
+      band: { mean: values },
+      ...axes.styles[i],
+    });
     return { lines: entries.map(line), axes };
   }
 
