@@ -113,6 +113,12 @@ class Job(Record):
         """Variant `a` minus variant `b`, paired by seed."""
         return Response(self._json("compare", a=a, b=b))
 
+    def table_chart(self, name: str, variant: int = 0) -> Drawable:
+        """A kept table's entries over time. Call its `picture` or `save`."""
+        return Drawable.fetch(
+            self._connection, f"{self._path}/tables/{name}/chart", variant=variant
+        )
+
     def summary_text(self) -> str:
         """A table of each variant's means, for the statistics that say something about this job."""
         return self._read("summary.txt").decode()

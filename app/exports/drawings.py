@@ -6,6 +6,7 @@ import numpy as np
 
 from rlcore.arrays import Bools, Floats
 from rlcore.exact.views import PolicyView
+from rlcore.pictures.lines import REFERENCE_STYLES, Style
 from rlcore.pictures.scale import colour_range
 from rlcore.view import FloatColumn, IntColumn, View
 from rlcore.worlds.compiler import World
@@ -18,6 +19,8 @@ class Reference(View):
 
     name: str
     values: FloatColumn
+    style: Style
+    """Of its line, where the values are drawn as a chart."""
     error: float | None
     """The root mean square difference between the estimates and these values."""
 
@@ -72,7 +75,10 @@ def drawing_of(
         undecided_states=np.flatnonzero(undecided).astype(np.int32),
         marked_states=wrong[~undecided[wrong]],
         path=view.path if has_route else view.path[:0],
-        references=[_reference(table, view, *each) for each in (references or {}).items()],
+        references=[
+            _reference(table, view, *each, style)
+            for each, style in zip((references or {}).items(), REFERENCE_STYLES, strict=False)
+        ],
         arm_estimates=q[0] if q is not None and table.n_states == 1 else None,
     )
 
@@ -84,8 +90,10 @@ def _undecided(table: TransitionTable, q: Floats) -> Bools:
     return np.asarray(table.acts & (available.sum(axis=1) > 1) & (least == most))
 
 
-def _reference(table: TransitionTable, view: PolicyView, name: str, values: Floats) -> Reference:
+def _reference(
+    table: TransitionTable, view: PolicyView, name: str, values: Floats, style: Style
+) -> Reference:
     assert view.estimates is not None
     with np.errstate(all="ignore"):  # Estimates that diverged have no finite error.
         error = np.sqrt(np.square(view.estimates - values)[table.acts].mean())
-    return Reference(name=name, values=values, error=float(error))
+    return Reference(name=name, values=values, style=style, error=float(error))

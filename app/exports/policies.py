@@ -1,7 +1,7 @@
 """A policy view as JSON, text, CSV or a figure."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -38,6 +38,9 @@ class PictureFields:
 
     heat: Heat = "values"
     mistakes: Annotated[bool, Query(description="Whether to mark the mistakes.")] = True
+    reference: Annotated[
+        int | None, Query(ge=0, description="Shade by one of `drawing.references`, from 0.")
+    ] = None
     panel: Panels = None
 
 
@@ -112,6 +115,13 @@ def write_learned_policy(
     title: str,
     query: PictureFields,
 ) -> bytes:
+    if query.reference is not None:
+        if query.reference >= len(drawing.references) or format not in PICTURES:
+            detail = f"only a picture takes this, and it has {len(drawing.references)} references"
+            raise Refusal("invalid_field", detail, "reference")
+        shown = drawing.references[query.reference]
+        view, query = replace(view, estimates=shown.values), replace(query, heat="estimates")
+        drawing = replace(drawing, name=shown.name, references=[])
     marked = drawing.marked_states.tolist() if query.mistakes and format in PICTURES else []
     return write_policy(
         world, view, format, title, query.heat, marked, drawing=drawing, panels=query.panel

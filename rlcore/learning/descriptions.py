@@ -43,6 +43,8 @@ class AlgorithmView(View):
     """The `metrics` that a job may ask of it."""
     tables: list[str]
     """The tables that a job may `keep`."""
+    is_linear: bool
+    """Whether it sees states only through `features`."""
     has_q: bool
     """Whether its results include a Q-table."""
     digest: str | None
@@ -68,6 +70,7 @@ def describe_algorithms(algorithms: Algorithms) -> list[AlgorithmView]:
             + [_parameter(algorithm, name) for name in algorithm.defaults],
             metrics=metrics_of(algorithm),
             tables=list(algorithm.tables),
+            is_linear=algorithm.produces.linear,
             has_q=algorithm.has_q,
             digest=algorithm.digest,
         )

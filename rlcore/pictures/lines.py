@@ -25,3 +25,7 @@ class Style(View):
 def line_style(index: int, colours: Sequence[str] = COLOURS) -> Style:
     lap, place = divmod(index, len(colours))
     return Style(colours[place], DASHES[lap % len(DASHES)], lap % 5)
+
+
+# Grey is for what is known exactly: the true values, the best fit, and TD's fixed point.
+REFERENCE_STYLES = [Style("#8a909c", dashes, 0) for dashes in ((), (3, 2), (1, 1.5))]

@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from rlcore.arrays import Floats
 from rlcore.pictures.figure import INK, MOST_SHAPES, Format, Legend, new_axes, save, shortened
+from rlcore.pictures.lines import REFERENCE_STYLES, line_style
 from rlcore.pictures.palette import ABSENT_COLOUR, COLOURS, MISTAKE_COLOUR
 from rlcore.pictures.scale import drawable
 from rlcore.worlds.compiler import World
@@ -41,11 +42,11 @@ def states_figure(
     margin = np.diff(x[order]).min() / 2 if table.n_states > 1 else 0.5
     edges = np.r_[x.min() - margin, (x[order][1:] + x[order][:-1]) / 2, x.max() + margin]
     axes = lowest = new_axes(460, 170, title)
-    for colour, (name, line) in zip(
-        COLOURS, {label: values, **(references or {})}.items(), strict=False
-    ):
-        heights = drawable(np.where(table.acts, line, np.nan))
-        (drawn,) = axes.plot(x[order], heights[order], color=colour, marker=marker, ms=4)
+    lines = {label: values, **(references or {})}
+    for style, (name, line) in zip([line_style(0), *REFERENCE_STYLES], lines.items(), strict=False):
+        heights, pattern = drawable(np.where(table.acts, line, np.nan)), style.dashes
+        (drawn,) = axes.plot(x[order], heights[order], color=style.colour, marker=marker, ms=4)
+        drawn.set_linestyle((0, pattern) if pattern else "solid")
         legend += [(drawn, name)] * bool(references)
     axes.set(ylabel="value" if references else shortened(label, 32), xlim=edges[[0, -1]])
     axes.grid(axis="y")

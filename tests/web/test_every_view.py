@@ -30,6 +30,9 @@ def views(api):
     api.post(f"/sessions/{session}/snapshots", json={"q": [[0.4, 0.1, 0.2, 0.3]] * 12})
     spec = {"layout": "random-walk-19", "algorithm": "td_0", "episodes": 30}
     prediction = api.post("/jobs?wait=100", json=spec).json()["id"]
+    spec = {"layout": "corners-4x4", "algorithm": "semi_gradient_td", "episodes": 5}
+    spec["features"] = {"kind": "tiles", "tilings": 2, "bins": 2}
+    linear = api.post("/jobs?wait=100", json=spec).json()["id"]
     return {
         "": "Sweep",
         "worlds": "Built in",
@@ -43,6 +46,7 @@ def views(api):
         "train": "by α",
         f"train/{job}": "optimum −13",
         f"train/{prediction}": "Learning curve",
+        f"train/{linear}": "that move most",
         "compare": "by α",
         f"compare/{job}": "On the same seeds",
         "library": "by α",

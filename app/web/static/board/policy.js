@@ -23,6 +23,8 @@ import { tilesOf } from "./terrain.js";
  * @property {Object} [layout] the one to draw on, if the world has changed
  * @property {{name: string, values: (number | null)[]}[]} [references] to compare a prediction with
  * @property {(value: number) => string} [write] how to write a value in its cell
+ * @property {boolean} [onlyValues] true if it has no policy to draw
+ * @property {{colour: string, dashes: number[]}} [style] of its line in a chart
  * @property {number[]} [path]
  * @property {string} [pathName]
  * @property {number[] | false} [wrong]
@@ -146,7 +148,8 @@ function cellsFigure(listeners) {
   const element = h("div", second);
 
   function show(layout, frame, shown) {
-    const isColoured = Boolean(layout.arrangement.action_marks) && layout.n_actions > 1;
+    const isColoured =
+      Boolean(layout.arrangement.action_marks) && layout.n_actions > 1 && !frame?.onlyValues;
     if (isColoured !== element.contains(first)) fill(element, isColoured && first, second);
     element.classList.toggle("pair", isColoured);
     const boards = values.show(layout, shown, listeners);

@@ -26,7 +26,10 @@ export function statesFigure(signal) {
     element.hidden = !frame;
     if (!frame) return;
     const { n_states, state_map, arrangement } = layout;
-    const [isCharted, hasChoice] = [n_states <= MOST_POINTS, layout.n_actions > 1];
+    const [isCharted, hasChoice] = [
+      n_states <= MOST_POINTS,
+      layout.n_actions > 1 && !frame.onlyValues,
+    ];
     if (listed !== n_states) details.open = !isCharted || (hasChoice && n_states <= FEW_STATES);
     listed = n_states;
     fill(list, listing(layout, frame));
@@ -50,9 +53,9 @@ export function statesFigure(signal) {
 function valueLines(along, frame) {
   const order = [...along.keys()].sort((one, other) => along[one] - along[other]);
   const inOrder = (values) => order.map((state) => values[state]);
-  return [frame, ...(frame.references ?? [])].map(({ name, values }, index) => ({
+  return [frame, ...(frame.references ?? [])].map(({ name, values, style }) => ({
     label: capitalised(name),
-    colour: COLOURS[index],
+    ...(style ?? { colour: COLOURS[0] }),
     x: inOrder(along),
     band: { mean: inOrder(whereActing(frame, values)) },
   }));

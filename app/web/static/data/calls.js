@@ -205,6 +205,22 @@ export function policyCalls(id, which, { estimates, drawing }) {
 }
 
 /**
+ * @param {string} id a job's
+ * @param {{variant: number, at?: number}} which
+ * @param {string[]} names of the tables that it keeps
+ * @returns {Calls} to read them
+ */
+export function tableCalls(id, which, names) {
+  const options = given(which).map(([name, value]) => `, ${name}=${literal(value)}`);
+  const printed = (name) =>
+    `print(${literal(`${name}:`)}, job.table(${literal(name)}${options.join("")}))`;
+  return calls(
+    names.map((name) => curl(`/jobs/${id}/tables/${name}${query(which)}`)),
+    [`job = client.job(${literal(id)})`, ...names.map(printed)],
+  );
+}
+
+/**
  * @param {string} path below /v1
  * @returns {Calls} to print a response as it comes
  */

@@ -36,8 +36,8 @@ function withMissing(algorithms, chosen) {
 
 /** Only a user's own learner has a digest of its source. */
 function grouped(algorithms) {
-  const groupOf = ({ digest, kind, parameters }) =>
-    digest ? "own" : parameters.some(({ name }) => name === "features") ? `linear ${kind}` : kind;
+  const groupOf = ({ digest, kind, is_linear }) =>
+    digest ? "own" : is_linear ? `linear ${kind}` : kind;
   return Object.entries(GROUPS)
     .map(([key, title]) => [title, algorithms.filter((each) => groupOf(each) === key)])
     .filter(([, members]) => members.length);

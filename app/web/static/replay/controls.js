@@ -1,7 +1,7 @@
 // The controls above a replay, and its files. Jobs and sessions share them.
 
 import { fill, h } from "../base/dom.js";
-import { number, place } from "../base/words.js";
+import { capitalised, number, place } from "../base/words.js";
 import { hasQuarters } from "../board/overlays.js";
 import { switcher } from "../parts/page.js";
 import { download } from "../parts/takeaway.js";
@@ -19,9 +19,16 @@ export function replayControls(visit, replay, layout, kind) {
   replay.figure.keepIn(visit);
   const pointed = pointedCell(replay, layout);
   const contents = h("div", { hidden: true }, cellContents(visit, replay, layout, kind));
-  const options = h("div.row", kind !== "prediction" && wrongToggle(visit, replay), contents);
+  const references = referenceChooser(visit, replay, layout);
+  const options = h(
+    "div.row",
+    kind !== "prediction" && wrongToggle(visit, replay),
+    contents,
+    references.element,
+  );
 
   function show() {
+    references.show();
     contents.hidden = !replay.snapshot.q;
     pointed.show();
   }
@@ -41,6 +48,30 @@ function cellContents(visit, replay, layout, kind) {
     replay.showsQ = cells === "q";
     replay.redraw();
   });
+}
+
+/** A chart has a line for each reference, but a cell has only one shade. */
+function referenceChooser(visit, replay, layout) {
+  const [element, hasCells] = [h("div"), layout.arrangement.form === "cells"];
+  if (hasCells && visit.params.reference) replay.reference = Number(visit.params.reference);
+
+  function choose(chosen) {
+    replay.reference = chosen === "estimates" ? null : Number(chosen.split(" ")[1]);
+    visit.remember({ reference: replay.reference });
+    replay.redraw();
+  }
+
+  function show() {
+    const { references } = replay.snapshot.policy.drawing;
+    if (!references[replay.reference]) replay.reference = null;
+    if (!hasCells || !references.length || element.firstChild) return;
+    const others = references.map(({ name }, index) => [`reference ${index}`, capitalised(name)]);
+    const choices = Object.fromEntries([["estimates", "Estimate"], ...others]);
+    const chosen = replay.reference === null ? "estimates" : `reference ${replay.reference}`;
+    fill(element, switcher("Shade by", choices, chosen, choose));
+  }
+
+  return { element, show };
 }
 
 function wrongToggle(visit, replay) {
@@ -68,6 +99,7 @@ function pointedCell(replay, layout) {
     const values = [
       ["estimate", policy.estimates?.[state]],
       ["exact value", policy.values[state]],
+      ...policy.drawing.references.slice(1).map(({ name, values }) => [name, values[state]]),
     ];
     const chances = byAction(policy.probabilities?.[state] ?? []).filter(([, p]) => p > 0);
     return [...values, ...chances.map(([name, p]) => [`π(${name})`, p])];
@@ -101,14 +133,20 @@ function pointedCell(replay, layout) {
  * @param {Object} options
  * @param {boolean} options.hasQ
  * @param {boolean} options.marksWrong
+ * @param {number | null} [options.reference] the one that shades the cells
  * @param {string | null} options.panel
  * @param {Object} options.which the query that names the policy
  * @returns {(import("../parts/takeaway.js").Download | false)[]}
  */
-export function policyDownloads(path, { drawing }, { hasQ, marksWrong, panel, which }) {
+export function policyDownloads(path, { drawing }, { hasQ, marksWrong, panel, reference, which }) {
   const fields = { ...which, panel, heat: "estimates", mistakes: marksWrong ? null : "false" };
   return [
     download(`Policy and ${drawing.name}`, `${path}/policy`, ["png", "svg", "csv"], fields),
+    drawing.references[reference] &&
+      download(capitalised(drawing.references[reference].name), `${path}/policy`, ["png", "svg"], {
+        ...fields,
+        reference,
+      }),
     hasQ && download("Q-table", `${path}/q`, ["csv", "npy"], which),
   ];
 }

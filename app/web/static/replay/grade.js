@@ -26,8 +26,11 @@ export function gradeOf({ evaluation, path, path_name, probabilities }) {
  * @returns {HTMLElement} how far its estimates are from the exact values
  */
 export function errorOf({ drawing, evaluation }) {
+  const [exact, ...fits] = drawing.references;
+  const distances = fits.map(({ name, error }) => [`RMS distance to ${name}`, number(error, 3)]);
   return statistics({
-    "RMS error": number(drawing.references[0].error, 3),
+    "RMS error": number(exact.error, 3),
+    ...Object.fromEntries(distances),
     "Exact value of the start": number(evaluation.value),
   });
 }

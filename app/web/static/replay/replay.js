@@ -1,6 +1,7 @@
 // One run, snapshot by snapshot: its values, arrows and mistakes, under a time slider.
 
 import { get, query } from "../base/api.js";
+import { capitalised } from "../base/words.js";
 import { SMALL_CELLS, layoutReader } from "../data/catalogue.js";
 import { learnedFrame, policyFigure } from "../board/policy.js";
 import { Timeline } from "./timeline.js";
@@ -25,6 +26,9 @@ export class Replay {
 
   /** Whether to mark the cells whose action is worse than the best. */
   marksWrong = false;
+
+  /** @type {number | null} which of the drawing's `references` to show in place of the estimates */
+  reference = null;
 
   /** @type {Snapshot | null} */
   snapshot = null;
@@ -64,11 +68,12 @@ export class Replay {
   redraw() {
     if (!this.snapshot) return;
     const { policy, q, layout } = this.snapshot;
-    const frame = learnedFrame(policy);
+    const [frame, reference] = [learnedFrame(policy), policy.drawing.references[this.reference]];
     this.figure.show({
       ...frame,
       layout,
       wrong: this.marksWrong && policy.drawing.marked_states,
+      ...(reference && { name: capitalised(reference.name), values: reference.values }),
       ...(this.showsQ && q && { name: "Q", q }),
     });
     this.#options.onDraw?.(this.snapshot);

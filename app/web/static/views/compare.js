@@ -9,6 +9,7 @@ import { jobCalls, summaryCalls } from "../data/calls.js";
 import { SMALL_CELLS, layoutReader } from "../data/catalogue.js";
 import { isActive } from "../data/jobs.js";
 import { curvesCard } from "../parts/curves.js";
+import { featuresCard } from "../parts/features.js";
 import { card, notes } from "../parts/page.js";
 import { summariesCard, variantLink } from "../parts/summaries.js";
 import { sweepCard } from "../parts/sweep.js";
@@ -35,13 +36,13 @@ export function compare(visit) {
 }
 
 /** @returns {Promise<import("./job-page.js").Results>} */
-async function results(visit, { job }) {
+async function results(visit, { job, algorithms }) {
   const [path, { signal }] = [`/jobs/${job.id}`, visit];
   const { items: statistics } = await get(`${path}/statistics`, signal);
   const study =
     job.variants.length > 1 && sweepCard(visit, job, statistics, () => extras.refresh());
   const summaries = summariesCard(visit, job, statistics, () => draw());
-  const [policies, morePolicies] = [h("div.policies"), h("p.note")];
+  const [policies, morePolicies, features] = [h("div.policies"), h("p.note"), h("div.stack")];
   const [verdict, cache] = [h("p.comparison"), new Map()];
   const curves = curvesCard(visit, path, onCurves);
   const extras = takeaway(visit, () => ({
@@ -96,8 +97,34 @@ async function results(visit, { job }) {
         policyCard(row, await layoutReader(row.layout, signal)(row.policy.layout), signal),
       );
     fill(policies, cards);
+    showFeatures(small);
     const first = `These are the first ${MOST_POLICIES} of ${count(finished.length, "ticked row")}.`;
     fill(morePolicies, cards.length > 0 && finished.length > MOST_POLICIES && first);
+  }
+
+  /** Variants that have the same features on a world of the same size share one card. */
+  function showFeatures(rows) {
+    const nameOf = ({ params }) => params.algorithm ?? job.spec.algorithm;
+    const linear = rows.filter(
+      (row) => algorithms.find(({ name }) => name === nameOf(row))?.is_linear,
+    );
+    const groups = Map.groupBy(linear, ({ params, layout }) =>
+      JSON.stringify([params.features, layout.n_states]),
+    );
+    const cards = [...groups.values()].map(([{ variant, layout, label }]) => {
+      const fetch = (state) => get(`${path}/features${query({ variant, state })}`, signal);
+      return featuresCard(
+        signal,
+        layout,
+        fetch,
+        groups.size > 1 ? `Features of ${label}` : "Features",
+      );
+    });
+    fill(
+      features,
+      cards.map(({ element }) => element),
+    );
+    for (const each of cards) each.show();
   }
 
   const draw = oneAtATime(async () => {
@@ -115,13 +142,20 @@ async function results(visit, { job }) {
   curves.element.append(verdict);
   const middle = [summaries.element, study && study.element];
   if (job.variants.length > MOST_ABOVE_STUDY) middle.reverse();
-  return { stage: [curves.element, middle, policies, morePolicies, extras.element], show };
+  return {
+    stage: [curves.element, middle, policies, morePolicies, features, extras.element],
+    show,
+  };
 }
 
 function policyCard(row, layout, signal) {
   const { policy, summary } = row;
   const [figure, frame] = [policyFigure(layout, signal), learnedFrame(policy)];
   const whose = [summary.runs > 1 && "first run", policy.world !== null && `world ${policy.world}`];
-  figure.show({ ...frame, name: [frame.name, ...whose].filter(Boolean).join(", ") });
+  figure.show({
+    ...frame,
+    style: row.style,
+    name: [frame.name, ...whose].filter(Boolean).join(", "),
+  });
   return card(null, h("h3", variantLink(row)), figure.element, notes(summary.notes));
 }

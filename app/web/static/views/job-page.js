@@ -1,15 +1,22 @@
 // What Train and Compare share: a job's form, beside the job's results or a picture of the world.
 
-import { Problem, get, query } from "../base/api.js";
+import { Problem, compute, get, query } from "../base/api.js";
 import { fill, h } from "../base/dom.js";
 import { oneAtATime } from "../base/pace.js";
 import { address } from "../base/router.js";
 import { sizeOf, titleOf } from "../base/words.js";
 import { worldPicture } from "../board/picture.js";
 import { jobCalls } from "../data/calls.js";
-import { allAlgorithms, allLayouts, fieldSchemas, layoutOf } from "../data/catalogue.js";
+import {
+  SMALL_CELLS,
+  allAlgorithms,
+  allLayouts,
+  fieldSchemas,
+  layoutOf,
+} from "../data/catalogue.js";
 import { followJob } from "../data/jobs.js";
 import { jobForm } from "../forms/job-form.js";
+import { featuresCard } from "../parts/features.js";
 import { jobControls } from "../parts/job-controls.js";
 import { recentCard } from "../parts/lists.js";
 import { whose } from "../parts/owner.js";
@@ -49,7 +56,10 @@ export async function jobPage(visit, { title, about, spec: usual, results }) {
 
   if (!job) {
     const settings = h("section.card.early", h("h2", "Settings"), form.element);
-    return workspace(heading(title, about), await preview(visit, form), [settings, recent]);
+    return workspace(heading(title, about), await preview(visit, form, algorithms), [
+      settings,
+      recent,
+    ]);
   }
 
   const variant = Number(params.variant) in job.variants ? Number(params.variant) : 0;
@@ -79,29 +89,56 @@ export async function jobPage(visit, { title, about, spec: usual, results }) {
 }
 
 /** The chosen world, and the call that the form would make. */
-async function preview(visit, form) {
-  const picture = card(null);
-  let drawn = null;
+async function preview(visit, form, algorithms) {
+  const [picture, holder, { signal }] = [card(null), h("div.stack"), visit];
+  let [layout, features, asked] = [null, null, null];
 
-  const extras = takeaway(visit, () => {
+  function validSpec() {
     try {
-      return { calls: { "Run it": jobCalls(form.read()) } };
+      return form.read();
     } catch (error) {
-      if (error instanceof Problem) return {}; // An invalid form has no call.
+      if (error instanceof Problem) return null;
       throw error;
     }
-  });
+  }
+
+  /** The features of the form's first linear learner, if it has any. */
+  function chosenFeatures(spec) {
+    const isLinear = (name) => algorithms.find((each) => each.name === name)?.is_linear;
+    const sweep = [spec.sweep]
+      .flat()
+      .find((each) => (each.algorithm ?? [spec.algorithm]).some(isLinear));
+    return sweep && (sweep.features?.[0] ?? spec.features ?? layout.features);
+  }
+
+  async function drawWorld() {
+    layout = await layoutOf(form.layoutId(), signal);
+    fill(picture, worldPicture(layout), h("p.verdict", layout.description ?? sizeOf(layout)));
+    [features, asked] = [null, null];
+    fill(holder);
+  }
+
   const draw = oneAtATime(async () => {
-    if (form.layoutId() === drawn) return;
-    drawn = form.layoutId();
-    const layout = await layoutOf(drawn, visit.signal);
-    const description = h("p.verdict", layout.description ?? sizeOf(layout));
-    fill(picture, worldPicture(layout), description);
+    if (form.layoutId() !== layout?.id) await drawWorld();
+    const spec = validSpec();
+    if (!spec) return;
+    const chosen = (layout.n_states <= SMALL_CELLS && chosenFeatures(spec)) || null;
+    if (JSON.stringify(chosen) === JSON.stringify(asked)) return;
+    asked = chosen;
+    const fetch = (state) =>
+      compute(`/layouts/${layout.id}/features`, { features: asked, state }, signal);
+    features = asked && (features ?? featuresCard(signal, layout, fetch));
+    fill(holder, features?.element);
+    await features?.show();
+  });
+  const extras = takeaway(visit, () => {
+    const spec = validSpec();
+    return spec ? { calls: { "Run it": jobCalls(spec) } } : {};
   });
   form.element.addEventListener("input", () => {
     extras.refresh();
     draw();
   });
   await draw();
-  return [picture, extras.element];
+  return [picture, holder, extras.element];
 }

@@ -5,10 +5,12 @@ import { fill, h } from "../base/dom.js";
 import { address } from "../base/router.js";
 import { count } from "../base/words.js";
 import { learnedFrame } from "../board/policy.js";
-import { jobCalls, policyCalls } from "../data/calls.js";
+import { jobCalls, policyCalls, tableCalls } from "../data/calls.js";
 import { layoutReader } from "../data/catalogue.js";
 import { isActive, settingsOf } from "../data/jobs.js";
 import { curvesCard } from "../parts/curves.js";
+import { featuresCard } from "../parts/features.js";
+import { historyCard } from "../parts/history.js";
 import { card, notes } from "../parts/page.js";
 import { download, takeaway } from "../parts/takeaway.js";
 import { policyDownloads, replayControls } from "../replay/controls.js";
@@ -27,8 +29,8 @@ export function train(visit) {
   return jobPage(visit, { title: "Train", about, spec: { layout: "obstacles-5x5" }, results });
 }
 
-/** @returns {import("./job-page.js").Results} */
-function results(visit, { job, variant, layout, algorithms }) {
+/** @returns {Promise<import("./job-page.js").Results>} */
+async function results(visit, { job, variant, layout, algorithms }) {
   const { params, signal } = visit;
   const [path, settings] = [`/jobs/${job.id}`, settingsOf(job, variant)];
   const algorithm = algorithms.find(({ name }) => name === settings.algorithm);
@@ -39,15 +41,25 @@ function results(visit, { job, variant, layout, algorithms }) {
   const [grade, remarks] = [h("div"), h("div")];
   const result = (name) =>
     get(`${path}/${name}${query({ variant })}`, signal).catch(nullIf("not_ready"));
+  const { names: kept } = await result("tables");
   let policy = null; // The one on screen.
   let wanted = params.autoplay ? 1 : Number(params.at);
 
   const curves = curvesCard(visit, path, () => extras.refresh());
+  const isLinear = Boolean(algorithm?.is_linear);
+  const weights =
+    isLinear && historyCard(visit, path, { name: "weights", variant }, () => extras.refresh());
+  const features =
+    isLinear &&
+    featuresCard(signal, layout, (state) =>
+      get(`${path}/features${query({ variant, state })}`, signal),
+    );
   const extras = takeaway(visit, () => {
     const which = { variant, at: policy?.at ?? undefined };
     return {
       calls: {
         ...(policy && { "This policy": policyCalls(job.id, which, policy) }),
+        ...(policy && kept.length > 0 && { "Its tables": tableCalls(job.id, which, kept) }),
         "Run it again": jobCalls(job.spec),
       },
       downloads: [
@@ -56,9 +68,14 @@ function results(visit, { job, variant, layout, algorithms }) {
               hasQ,
               which,
               marksWrong: !params.wrong,
+              reference: replay.reference,
               panel: replay.figure.panel(),
             })
           : []),
+        ...(policy ? kept : []).map((name) =>
+          download(`Table ${name}`, `${path}/tables/${name}`, ["npy"], which),
+        ),
+        weights && weights.download(),
         curves.download(),
         curves.download() &&
           kind !== "planner" &&
@@ -82,7 +99,7 @@ function results(visit, { job, variant, layout, algorithms }) {
 
   function onDraw(snapshot) {
     showGrade(snapshot.policy);
-    curves.mark(policy.at);
+    for (const chart of [curves, weights]) if (chart) chart.mark(policy.at);
     controls.show();
   }
 
@@ -129,9 +146,10 @@ function results(visit, { job, variant, layout, algorithms }) {
       visit.remember({ autoplay: null });
       if (replay.snapshot) replay.timeline.play();
     }
-    await curves.show([{ label, variant, curve }]);
+    await Promise.all([curves.show([{ label, variant, curve }]), weights && weights.show()]);
   }
 
+  if (features) features.show();
   const top = kind !== "baseline" && controls.element;
   const stage = card(null, top, replay.figure.element, replay.timeline.element, grade, remarks);
   return {
@@ -139,7 +157,7 @@ function results(visit, { job, variant, layout, algorithms }) {
     actions:
       job.variants.length > 1 &&
       h("a.button", { href: address("compare", job.id) }, "All variants"),
-    stage: [stage, curves.element, extras.element],
+    stage: [stage, curves.element, weights?.element, features?.element, extras.element],
     show,
   };
 }
