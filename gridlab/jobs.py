@@ -116,7 +116,7 @@ class Job(Record):
     def table_chart(self, name: str, variant: int = 0) -> Drawable:
         """A kept table's entries over time. Call its `picture` or `save`."""
         return Drawable.fetch(
-            self._connection, f"{self._path}/tables/{name}/chart", variant=variant
+            self._connection, f"{self._path}/tables/{quote(name, safe='')}/chart", variant=variant
         )
 
     def summary_text(self) -> str:

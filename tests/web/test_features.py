@@ -74,6 +74,6 @@ def test_a_comparison_draws_each_of_its_features(tab, api):
     features = [{"kind": "groups", "bins": 2}, {"kind": "polynomial", "order": 2}]
     spec = {"layout": "random-walk-19", "algorithm": "semi_gradient_td", "episodes": 3}
     open_job(tab, api, "compare", **spec, sweep={"features": features, "n_steps": [1, 2]})
-    expect(features_card(tab).locator(".note").first).to_contain_text("2 features")
+    expect(features_card(tab).first).to_contain_text("2 features")
     expect(features_card(tab)).to_have_count(2)
     expect(features_card(tab).last).to_contain_text("3 features")
