@@ -6,6 +6,8 @@ resident size of the largest process, sampled every 10 ms.
 
 import contextlib
 import os
+import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -69,6 +71,23 @@ def _starts() -> Iterator[Row]:
                 wait_until_idle(server)
 
 
+_FIRST_RESULT = """
+import time
+began = time.perf_counter()
+import gridlab
+lab = gridlab.local()
+lab.train(["S..#G", ".#...", "...X."], seed=0).policy()
+print(time.perf_counter() - began)
+"""
+
+
+def _notebook() -> Row:
+    command = [sys.executable, "-c", _FIRST_RESULT]
+    subprocess.check_output(command)  # This fills the cache.
+    seconds = float(subprocess.check_output(command))
+    return "`import gridlab`, to a first result of `local()`", duration(seconds)
+
+
 def _sessions(own: Subject) -> Iterator[Row]:
     process = psutil.Process(own.server.process.pid)
     play(own.api, new_session(own.api, "cliff-walking"), "up")  # The others share its world.
@@ -109,6 +128,7 @@ def _solving(own: Subject) -> Iterator[Row]:
 
 def _rows() -> Iterator[Row]:
     yield from _starts()
+    yield _notebook()
     for measure in (_sessions, _jobs, _solving):
         with subject() as own:
             yield from measure(own)
