@@ -87,6 +87,26 @@ class Generator:
         bits = self.draw()
         return index(bits >> u64(32)), index(bits)
 
+    def gamma(self, shape: float) -> float:
+        """A gamma number with scale 1, by the method of Marsaglia and Tsang (2000)."""
+        if not 0 <= shape < math.inf:
+            raise ValueError("the shape of `random_gamma` must be finite, and not negative")
+        if shape == 0:
+            return 0.0
+        # Below 1, draw with shape + 1, and multiply by a uniform number to the power of 1 / shape.
+        factor = math.exp(math.log(1 - self.uniform()) / shape) if shape < 1 else 1.0
+        d = shape + (shape < 1) - 1 / 3
+        c = 1 / math.sqrt(9 * d)
+        while True:
+            x, u = self.normal(), 1 - self.uniform()
+            root, square = 1 + c * x, x * x
+            v = root * root * root
+            if v > 0 and (
+                u < 1 - 0.0331 * square * square
+                or math.log(u) < square / 2 + d * (1 - v + math.log(v))
+            ):
+                return factor * d * v
+
     def draw(self) -> np.uint64:
         if self.used:
             self.advance(USED)

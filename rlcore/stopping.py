@@ -6,9 +6,11 @@ takes `stop_flag()` as an argument and returns early once `is_set(flag)`. Its re
 nothing, and its caller must call `raise_if_stopped()` before it uses or caches it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +18,7 @@ from numpy.typing import NDArray
 from rlcore.kernel.intrinsics import is_set as is_set
 
 StopFlag = NDArray[np.uint8]  # (1,) Writing 1 asks the work to stop.
+Result = TypeVar("Result")
 
 
 class Stopped(Exception):
@@ -48,3 +51,21 @@ def stop_flag() -> StopFlag:
 def raise_if_stopped() -> None:
     if stop_flag()[0]:
         raise Stopped
+
+
+def interruptibly(work: Callable[[], Result]) -> Result:
+    """Do the work on another thread, so that Ctrl+C stops it even inside compiled code."""
+    flag, threads = new_stop_flag(), ThreadPoolExecutor(1)
+
+    def watched() -> Result:
+        with watching(flag):
+            return work()
+
+    try:
+        running = threads.submit(watched)
+        while not wait([running], 0.1).done:  # On Windows, a long wait cannot be interrupted.
+            pass
+        return running.result()
+    finally:
+        flag[0] = 1
+        threads.shutdown(wait=False)

@@ -35,7 +35,7 @@ Points = Annotated[int | None, Query(ge=1, le=10_000, description="At most this 
 Window = Annotated[int | None, Query(ge=1, le=2**31 - 1, description="Episodes in each mean.")]
 Column = Annotated[
     str | None,
-    Query(description="By default, the most telling.", json_schema_extra={"enum": COLUMNS}),
+    Query(description=f"One of {', '.join(COLUMNS)}, or a variable in `metrics`."),
 ]
 
 # For the series that have a value for each episode or iteration. A metric has its own label.
@@ -165,6 +165,8 @@ def quantity_of(column: str, curves: Sequence[Curve]) -> str:
     """What a column of these curves measures, as the label of an axis."""
     if (metric := METRICS.get(column)) and (_unit_of(curves) == "step" or not metric.in_episodes):
         return metric.axis
+    if column not in COLUMNS:  # It is a variable of a user's learner.
+        return column
     windows = {curve.window for curve in curves if column in curve.bands}
     is_smoothed = len(windows) == 1 and windows != {1}
     return _AXIS_LABELS[column] + (f", mean of the last {windows.pop():,}" if is_smoothed else "")
@@ -187,7 +189,8 @@ def _points_of(curve: Curve) -> ArrayLike:
 
 
 def columns_of(curves: Sequence[Curve]) -> list[str]:
-    return [name for name in COLUMNS if any(name in curve.bands for curve in curves)]
+    names = dict.fromkeys(name for curve in curves for name in curve.bands)
+    return [name for name in COLUMNS if name in names] + [x for x in names if x not in COLUMNS]
 
 
 def chosen_column(column: str | None, columns: list[str]) -> str:

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rlcore.learning.registry import DEFAULT_ALGORITHM, built_in_algorithms
+from rlcore.learning.registry import DEFAULT_ALGORITHM, Algorithms, built_in_algorithms
+from rlcore.learning.sweeps import used_params
 from rlcore.view import to_json
 from rlcore.worlds.features.kinds import KINDS, in_words, read_features
 
@@ -30,6 +31,11 @@ def variant_label(params: Params, algorithm: str = "") -> str:
         names_itself = name == "features" and isinstance(value, dict)
         parts.append(("" if names_itself else f"{symbol_of(name)} ") + value_label(value))
     return ", ".join(parts) or algorithm
+
+
+def label_in_job(params: Params, spec: Mapping[str, Any], algorithms: Algorithms) -> str:
+    """A variant's label, which names only the parameters that its algorithm uses."""
+    return variant_label(used_params(params, spec, algorithms), spec.get("algorithm", ""))
 
 
 def job_title(spec: Mapping[str, Any]) -> str:
@@ -75,13 +81,14 @@ def swept_columns(
     """A column for each swept parameter, with a row for each variant.
 
     A column holds numbers if all its values are numbers, and otherwise text, with a schedule as
-    JSON. A parameter whose name is `taken` by another column gets the prefix `swept_`.
+    JSON. A parameter whose name is `taken` by another column gets the prefix `swept_`. A variant
+    whose own sweep does not list the parameter has NaN, or an empty text.
     """
     columns = {}
-    for name in variants[0]:
-        values = [params[name] for params in variants]
+    for name in sorted({name for params in variants for name in params}):
+        values = [params.get(name, np.nan) for params in variants]
         if not all(isinstance(value, int | float) for value in values):
-            values = list(map(_text, values))
+            values = [_text(params.get(name, "")) for params in variants]
         columns[f"swept_{name}" if name in taken else name] = np.array(values)
     return columns
 

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
+
 from app.exports.axes import Axes, AxisFields, fitted, steady_points
 from app.exports.curves import CurveFormat
 from app.exports.labels import Params, swept_columns, symbol_of, value_label, variant_label
@@ -48,20 +50,24 @@ class SweepLines(Axes):
 
 def write_sweep(
     variants: Sequence[tuple[Params, Summary]],
+    used: Sequence[Params],
     format: CurveFormat | Literal["json"],
     x: str | None,
     y: str | None,
     query: AxisFields,
     title: str,
 ) -> bytes:
-    """Statistic `y` against parameter `x`, with a line for each combination of the others."""
+    """Statistic `y` against parameter `x`, with a line for each combination of the others.
+
+    `used` holds the swept values that each variant's algorithm uses.
+    """
     params = [each for each, _ in variants]
     swept = swept_columns(params)
     if not swept:
         detail = "this job sweeps no parameter; post one with `sweep`, or ask for its curve"
         raise Refusal("not_a_sweep", detail)
     numeric = [name for name, column in swept.items() if column.dtype.kind in "if"]
-    choices = sorted(swept, key=lambda name: (len(set(swept[name])) < 2, name not in numeric))
+    choices = sorted(swept, key=lambda name: (len(np.unique(swept[name])) < 2, name not in numeric))
     x = _chosen("x", x, choices)
     known = [name for name in STATISTICS if any(summary.get(name) for _, summary in variants)]
     y = _chosen("y", y, [*known, *(name for name in STATISTICS if name not in known)])
@@ -70,16 +76,18 @@ def write_sweep(
         values = zip(*(column.tolist() for column in swept.values()), strict=True)
         rows = [[number, *row, *estimates[number]] for number, row in enumerate(values)]
         return csv_rows([["variant", *swept, *(f"{y}_{part}" for part in PARTS)], *rows])
-    labels = [value_label(each[x]) for each in params]
+    labels = (value_label(each[x]) for each in params if x in each)
     names = [] if x in numeric else list(dict.fromkeys(labels))
-    lines = defaultdict(list)
-    for each, label, estimate in zip(params, labels, estimates, strict=True):
-        others = {name: value for name, value in each.items() if name != x}
-        lines[variant_label(others)].append((names.index(label) if names else each[x], *estimate))
+    lines: dict[str, dict[Any, Any]] = defaultdict(dict)  # Equal variants share one point.
+    for each, own, estimate in zip(params, used, estimates, strict=True):
+        if x in each:
+            others = {name: value for name, value in own.items() if name != x}
+            place = names.index(value_label(each[x])) if names else each[x]
+            lines[variant_label(others)][place] = (place, *estimate)
     if max(len(lines), len(names)) > MOST_LINES:
         detail = f"a figure holds at most {MOST_LINES} lines or named values; ask for `sweep.csv`"
         raise Refusal("too_large", detail, "x")
-    drawn = [_line(label, points) for label, points in lines.items()]
+    drawn = [_line(label, list(points.values())) for label, points in lines.items()]
     series = [Series(**vars(line)) for line in drawn]
     x_log = grows_by_ratios(series)
     check_limits("x", query.xmin, query.xmax, x_log)

@@ -5,6 +5,7 @@ import codecs
 import csv
 import gc
 import io
+import math
 import re
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -177,7 +178,7 @@ def csv_rows(rows: Iterable[Sequence[object]]) -> bytes:
 
     def inert(cell: object) -> object:
         if not isinstance(cell, str):
-            return cell
+            return None if isinstance(cell, float) and math.isnan(cell) else cell
         return "'" * cell.lstrip().startswith(("=", "+", "-", "@")) + _visible(cell)
 
     file = io.StringIO()

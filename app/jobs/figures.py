@@ -26,6 +26,7 @@ from app.jobs import store
 from app.jobs.reading import Results
 from app.jobs.results import AnyIndex, Index, Job
 from rlcore.learning.results.fit_lines import fit_lines
+from rlcore.learning.sweeps import used_params
 from rlcore.learning.variants import Variant
 from rlcore.refusal import Refusal
 from rlcore.statistics.metrics import METRICS, Metric
@@ -124,7 +125,8 @@ def _sweep(
     variants = [(orjson.loads(params), orjson.loads(summary or "{}")) for params, summary in rows]
     if y is None and (metric := _main_metric(job.variants)):
         y = metric.mean_as
-    return write_sweep(variants, format, x, y, query, _title(job))
+    used = [used_params(params, job.fields, job.algorithms) for params, _ in variants]
+    return write_sweep(variants, used, format, x, y, query, _title(job))
 
 
 @router.get("/sweep", **schemas(SweepLines))

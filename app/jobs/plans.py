@@ -14,8 +14,9 @@ from app.jobs.learners import Learners
 from app.settings import Settings
 from rlcore.learning.layout_numbers import SIZE_NUMBERS
 from rlcore.learning.plan import Plan, plan_job
-from rlcore.learning.registry import Algorithm, with_built_ins
+from rlcore.learning.registry import Algorithm, Algorithms, with_built_ins
 from rlcore.learning.spec import Experiment, job_spec
+from rlcore.learning.sweeps import swept_names
 from rlcore.learning.variants import Variant, variants_of
 from rlcore.refusal import Refusal
 from rlcore.worlds.layout import Layout
@@ -61,7 +62,7 @@ def layout_ids(spec: str) -> list[str]:
 
 def sweeps_sizes(spec: str) -> bool:
     """Whether a stored job's variants may be larger than its layout."""
-    return any(name in SIZE_NUMBERS for name in orjson.loads(spec).get("sweep") or {})
+    return any(name in SIZE_NUMBERS for name in swept_names(orjson.loads(spec)))
 
 
 def resumed_plan(job: AnyRow, layouts: Sequence[Layout], learners: Learners) -> Plan:
@@ -72,8 +73,13 @@ def resumed_plan(job: AnyRow, layouts: Sequence[Layout], learners: Learners) -> 
             change = "is no longer loaded" if present is None else "has changed"
             raise Refusal("bad_learner", f"the code of `{name}` {change}; post the job again")
     spec = learners.job_spec.model_validate_json(job.spec)
-    plan = plan_job(spec, layouts, learners.algorithms, sys.maxsize)
+    plan = plan_job(spec, layouts, learners.algorithms, sys.maxsize, resuming=True)
     return replace(plan, batch_starts=orjson.loads(job.batch_starts)) if job.batch_starts else plan
+
+
+def stored_algorithms(learners: str) -> Algorithms:
+    """The algorithms as a stored job knows them."""
+    return with_built_ins(map(Algorithm.from_stored, orjson.loads(learners)))
 
 
 # These expire, because each job has its own and a class posts thousands of jobs an hour.
@@ -84,6 +90,6 @@ def resumed_plan(job: AnyRow, layouts: Sequence[Layout], learners: Learners) -> 
 )
 def stored_variants(spec: str, learners: str, layouts: Sequence[Layout]) -> list[Variant]:
     """A stored job's variants, for reading its results. They need no user's code."""
-    algorithms = with_built_ins(map(Algorithm.from_stored, orjson.loads(learners)))
+    algorithms = stored_algorithms(learners)
     fields = job_spec(algorithms).model_validate_json(spec)
     return variants_of(fields, layouts, algorithms, sys.maxsize)

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import orjson
 from sqlalchemy import select
 
-from app.exports.labels import variant_label
-from app.jobs.plans import stored_variants, sweeps_sizes
+from app.exports.labels import label_in_job
+from app.jobs.plans import stored_algorithms, stored_variants, sweeps_sizes
 from app.jobs.views import Origin
 from app.layouts.store import SMALL_OUTCOMES, StoredLayout
 from app.storage.blobs import unpack
@@ -19,6 +21,7 @@ from app.storage.schema import batches, job_blocks
 from rlcore.arrays import Floats, Longs, Records
 from rlcore.exact.evaluation.regret_notes import regret_notes
 from rlcore.learning.records import RESULT, Chunk, Read
+from rlcore.learning.registry import Algorithms
 from rlcore.learning.results.curves import variant_curve
 from rlcore.learning.results.policies import latest_snapshot
 from rlcore.learning.variants import Batch, Variant
@@ -44,6 +47,15 @@ class Results:
     @property
     def layouts(self) -> list[Layout]:
         return [self.stored.layout, *self.later_layouts]
+
+    @cached_property
+    def fields(self) -> dict[str, Any]:
+        fields: dict[str, Any] = orjson.loads(self.spec)
+        return fields
+
+    @cached_property
+    def algorithms(self) -> Algorithms:
+        return stored_algorithms(self.learners)
 
     @property
     def variants(self) -> list[Variant]:
@@ -74,8 +86,7 @@ class Results:
         )
 
     def label(self, number: int) -> str:
-        variant = self.variant(number)
-        return variant_label(variant.params, variant.algorithm.name)
+        return label_in_job(self.variant(number).params, self.fields, self.algorithms)
 
     def layout(self, number: int) -> Layout:
         """The job's layout, with a variant's numbers."""

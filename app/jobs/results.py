@@ -32,6 +32,7 @@ from rlcore.learning.results.fit_lines import projection_of
 from rlcore.learning.results.policies import RunPolicy, phase_of, run_policy, run_q, snapshots
 from rlcore.learning.variants import Variant
 from rlcore.refusal import Refusal
+from rlcore.statistics.curves import with_bands
 from rlcore.statistics.outputs import improves_policy
 from rlcore.statistics.summaries import compare
 from rlcore.worlds.compiler import World, count_outcomes
@@ -212,7 +213,10 @@ def _curve(
     curve = job.curve(number, run, points, window)
     if curve.regrets:
         curve = replace(curve, notes=job.regret_notes(number, run or 0, curve.regrets.mean))
-    return JobCurve(**vars(curve), **vars(job.origin(number, run)))
+    view: JobCurve = with_bands(JobCurve, curve.bands)(
+        **vars(curve), **vars(job.origin(number, run))
+    )
+    return view
 
 
 @router.get("/curve", **schemas(JobCurve))

@@ -19,11 +19,11 @@ from sqlalchemy import (
 )
 
 from app.access.quotas import RECORD_BYTES, check_room
-from app.exports.labels import job_title, variant_label
+from app.exports.labels import job_title, label_in_job
 from app.http.context import REVOKED
 from app.http.errors import not_found
 from app.http.listing import AnyRow, Filter, read_page
-from app.jobs.plans import layout_ids
+from app.jobs.plans import layout_ids, stored_algorithms
 from app.jobs.views import ACTIVE, JobList, JobView, Status, VariantView, job_summary
 from app.layouts.store import check_exists
 from app.person import Person
@@ -123,11 +123,11 @@ def read_variants(connection: Connection, id: str) -> Sequence[AnyRow]:
 
 def view(connection: Connection, id: str, person: Person) -> JobView:
     row = read(connection, id, person)
-    algorithm = orjson.loads(row.spec).get("algorithm", "")
+    spec, algorithms = orjson.loads(row.spec), stored_algorithms(row.learners)
     shown = [
         VariantView(
             orjson.Fragment(params),
-            variant_label(orjson.loads(params), algorithm),
+            label_in_job(orjson.loads(params), spec, algorithms),
             summary and orjson.Fragment(summary),
         )
         for params, summary in read_variants(connection, id)

@@ -35,7 +35,8 @@ def status(job: "Job") -> str:
 
 def _about(job: "Job") -> str:
     spec = job.spec
-    swept = ", ".join(name for name, values in (spec.get("sweep") or {}).items() if values)
+    sweeps = sweep if isinstance(sweep := spec.get("sweep") or {}, list) else [sweep]
+    swept = ", ".join(dict.fromkeys(name for each in sweeps for name in each if each[name]))
     parts = [spec.get("name"), spec.get("algorithm"), swept and f"sweep of {swept}"]
     return ", ".join(filter(None, parts))
 

@@ -11,6 +11,7 @@ from rlcore.algorithms.linear.prediction import LinearPredictor
 from rlcore.algorithms.parts.agent import Agent
 from rlcore.algorithms.parts.declarations import PerAction, PerState, Table
 from rlcore.algorithms.parts.schedules import Scheduled
+from rlcore.algorithms.prediction import Predictor
 from rlcore.arrays import Floats
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "PerAction",
     "PerFeature",
     "PerState",
+    "Predictor",
     "Scheduled",
     "Table",
 ]

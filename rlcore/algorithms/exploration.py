@@ -62,9 +62,8 @@ class Exploring(StepSizes):
     def epsilon_greedy(self, s: int) -> int:
         """Section 2.2: with chance ε take any action, and otherwise a best one."""
         coin, choice = self.random_halves()
-        if comes_true(self.epsilon, coin):
-            return self.__loop.any_action(s, choice)
-        return random_best(self.q[s], choice)
+        anything, best = self.__loop.any_action(s, choice), random_best(self.q[s], choice)
+        return anything if comes_true(self.epsilon, coin) else best
 
     def best_action(self, s: int) -> int:
         """An action with the largest Q-value."""

@@ -10,7 +10,7 @@ import inspect
 import operator
 from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numba
 import numpy as np
@@ -36,6 +36,7 @@ from numba.np.arrayobj import populate_array
 
 from rlcore.kernel import INLINED
 from rlcore.kernel.fields import LANE_ROOM, Array, Cells, Field, Link, Number
+from rlcore.stopping import StopFlag, Stopped, raise_if_stopped
 
 # A method may set this attribute, which no source code can name. It is kept in the spare cell at
 # the end of the first column, for all the lanes together.
@@ -77,6 +78,10 @@ class CompiledLanes:
         self.type = self._numba_type_ = kind  # numba reads the second name.
         self.cells, self.address = cells, cells.ctypes.data
 
+    def watch(self, flag: StopFlag) -> None:
+        """Let this flag stop the calls that follow. The caller must keep it alive during them."""
+        self.cells.view(np.int64)[1, -1] = flag.ctypes.data
+
     @property
     def line(self) -> int:
         """The `LINE` that was set last."""
@@ -85,7 +90,8 @@ class CompiledLanes:
 
 def inlined_method(method: Any, checked: bool = False, **options: Any) -> Any:
     """Compile a method into its callers. If `checked`, it checks bounds, and may make arrays."""
-    return numba.njit(**INLINED | {"boundscheck": checked, "_nrt": checked} | options)(method)
+    options = INLINED | {"boundscheck": checked, "_nrt": checked} | options
+    return numba.njit(**options)(method)
 
 
 def first_lane(lanes: int) -> int:
@@ -93,9 +99,29 @@ def first_lane(lanes: int) -> int:
     return (lanes & -lanes).bit_length() - 1
 
 
-overload(first_lane, jit_options=INLINED, strict=False)(
-    lambda lanes: lambda lanes: trailing_zeros(lanes)
-)
+@overload(first_lane, jit_options=cast(Any, INLINED), strict=False)
+def _compile_first_lane(lanes: Any) -> Any:
+    return lambda lanes: trailing_zeros(lanes)  # type: ignore[call-arg]
+
+
+def stop_if_asked(lane: Any) -> None:
+    """Raise `Stopped` if the flag that the lanes `watch` is set."""
+    raise_if_stopped()
+
+
+@type_callable(stop_if_asked)
+def _type_stop_if_asked(_context: Any) -> Callable[[Any], Any]:
+    return lambda lane: types.none
+
+
+@lower_builtin(stop_if_asked, LaneType)
+def _stop_if_asked(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+    cell = builder.gep(builder.extract_value(arguments[0], 1), [_CELL(2 * LANE_ROOM - 1)])
+    flag = builder.inttoptr(builder.load(cell), ir.IntType(8).as_pointer())
+    byte = builder.load_atomic(flag, "monotonic", 1)  # An ordinary read might never be repeated.
+    with cgutils.if_unlikely(builder, builder.icmp_unsigned("!=", byte, byte.type(0))):
+        context.call_conv.return_user_exc(builder, Stopped, ())
+    return context.get_dummy_value()
 
 
 class ChoiceType(types.Type):

@@ -1,15 +1,16 @@
-"""Compiling a user's method, so that any failure names its line."""
+"""Compiling a user's method, so that any failure names its line and any loop can be stopped."""
 
 import re
 from typing import Any
 
 from numba.core import ir, types
+from numba.core.analysis import compute_cfg_from_blocks
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.typed_passes import NopythonTypeInference
 from numba.core.untyped_passes import IRProcessing
 
-from rlcore.kernel.lanes import LINE, inlined_method
+from rlcore.kernel.lanes import LINE, inlined_method, stop_if_asked
 
 BAD_ACTION = "`act` must return an available action, as an `int` from 0 to `n_actions` − 1"
 NOT_WHOLE = "`self.{}` is an `int`, so it would lose a fraction; declare it as a `float`"
@@ -51,6 +52,29 @@ class _NoteLines(FunctionPass):
         return True
 
 
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _AllowStopping(FunctionPass):
+    """Calls `stop_if_asked` in each call of the method, and in each turn of each of its loops."""
+
+    _name = "gridlab_allow_stopping"
+
+    def __init__(self) -> None:
+        FunctionPass.__init__(self)
+
+    def run_pass(self, state: Any) -> bool:
+        blocks = state.func_ir.blocks
+        graph = compute_cfg_from_blocks(blocks)
+        jumps_back = {source for source, _ in graph._back_edges}
+        for block in (blocks[label] for label in jumps_back | {graph.entry_point()}):
+            place, run = block.loc, block.scope.get(state.func_ir.arg_names[0])
+            function, nothing = block.scope.make_temp(place), block.scope.make_temp(place)
+            block.body[-1:-1] = [
+                ir.Assign(ir.Global("stop_if_asked", stop_if_asked, place), function, place),
+                ir.Assign(ir.Expr.call(function, [run], (), place), nothing, place),
+            ]
+        return True
+
+
 @register_pass(mutates_CFG=False, analysis_only=True)
 class _CheckWholeNumbers(FunctionPass):
     """An action must be a whole number, and so must what is stored in an `int` variable."""
@@ -80,6 +104,7 @@ class _CheckWholeNumbers(FunctionPass):
 class _UsersCompiler(CompilerBase):
     def define_pipelines(self) -> list[Any]:
         pipeline = DefaultPassBuilder.define_nopython_pipeline(self.state)
+        pipeline.add_pass_after(_AllowStopping, IRProcessing)
         pipeline.add_pass_after(_NoteLines, IRProcessing)
         pipeline.add_pass_after(_CheckWholeNumbers, NopythonTypeInference)
         pipeline.finalize()

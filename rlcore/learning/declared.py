@@ -10,6 +10,7 @@ from typing import Annotated, Any, ClassVar, Literal, TypeVar, get_args, get_ori
 
 from pydantic import BeforeValidator, Field, Strict
 
+from rlcore.algorithms.parts.declarations import Fact
 from rlcore.algorithms.parts.schedules import MayFollowSchedule
 from rlcore.spec import Integral, Scalar
 
@@ -102,6 +103,9 @@ def declarations(algorithm: type) -> dict[str, Declared]:
             description = _descriptions(owner).get(name, inherited.description if inherited else "")
             found[name] = Declared(name, owner, annotation, name in own, None, description)
         for name in own.keys() & found.keys():
+            if Fact in found[name].markers:
+                del found[name]  # The class has a constant or a method of this name.
+                continue
             found[name] = replace(found[name], is_parameter=True, default=own[name])
     return found
 

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
 from rlcore.learning.registry import Algorithm, Algorithms, Kind, validator
-from rlcore.learning.spec import JobParameters, MetricName, job_parameters, metrics_of, value_type
+from rlcore.learning.spec import JobParameters, job_parameters, metrics_of, value_type
 from rlcore.view import View
 
 
@@ -39,7 +39,7 @@ class AlgorithmView(View):
     description: str
     kind: Kind
     parameters: list[ParameterView]
-    metrics: list[MetricName]
+    metrics: list[str]
     """The `metrics` that a job may ask of it."""
     tables: list[str]
     """The tables that a job may `keep`."""

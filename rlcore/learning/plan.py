@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -14,10 +14,12 @@ from rlcore.learning.costs import Size, costs_of
 from rlcore.learning.layout_numbers import SIZE_NUMBERS, with_numbers
 from rlcore.learning.registry import Algorithms
 from rlcore.learning.running.snapshots import most_snapshots
-from rlcore.learning.spec import Experiment, JobParameters, job_parameters
-from rlcore.learning.variants import Batch, Variant, sweep_of, variants_of
+from rlcore.learning.spec import Experiment, JobParameters, is_free_name, job_parameters
+from rlcore.learning.sweeps import Sweep, sweeps_of, variant_count
+from rlcore.learning.variants import Batch, Variant, variants_of
 from rlcore.refusal import Refusal
 from rlcore.spec import MAX_SEED
+from rlcore.statistics.metrics import METRICS
 from rlcore.worlds.changes import check_layouts_match
 from rlcore.worlds.compiler import count_outcomes
 from rlcore.worlds.families.numbered import shown_world
@@ -47,21 +49,25 @@ class Plan:
 
 
 def plan_job(
-    spec: Experiment, layouts: Sequence[Layout], algorithms: Algorithms, max_variants: int
+    spec: Experiment,
+    layouts: Sequence[Layout],
+    algorithms: Algorithms,
+    max_variants: int,
+    resuming: bool = False,
 ) -> Plan:
-    """Check a spec against its layout and those of its `changes`, and divide its work."""
-    sweep = sweep_of(spec)
-    for name in sorted(sweep.keys() & spec.model_fields_set):
-        detail = f"`{name}` is both set and swept; remove one of the two"
-        raise Refusal("set_and_swept", detail, name)
-    variants = variants_of(spec, layouts, algorithms, max_variants)
-    _check_used(spec, sweep, variants, algorithms)
+    """Check a spec against its layout and those of its `changes`, and divide its work.
+
+    A job that is `resuming` may have fields that an earlier release filled in, but did not use.
+    """
+    sweeps, variants = sweeps_of(spec), variants_of(spec, layouts, algorithms, max_variants)
+    if not resuming:
+        _check_used(spec, sweeps, variants, algorithms)
     sizes, count, costs = _sizes(spec, layouts, variants), len(variants), []
     for number, (variant, size) in enumerate(zip(variants, sizes, strict=True)):
         _check_variant(variant, layouts, size)
         costs.append(costs_of(variant, size, count, count - 1 - number))
     return Plan(
-        spec=_filled_in(spec, sweep, variants),
+        spec=_filled_in(spec, sweeps, variants),
         variants=variants,
         batch_starts=[each.batch_starts for each in costs],
         runs=sum(variant.runs for variant in variants),
@@ -73,11 +79,9 @@ def plan_job(
     )
 
 
-def _filled_in(
-    spec: Experiment, sweep: dict[str, list[Any]], variants: list[Variant]
-) -> dict[str, Any]:
+def _filled_in(spec: Experiment, sweeps: list[Sweep], variants: list[Variant]) -> dict[str, Any]:
     """The spec with every default that its variants use and agree on."""
-    first = variants[0]
+    first, swept = variants[0], set().union(*sweeps)
     shown: dict[str, Any] = {
         "layout": spec.layout,
         "name": spec.name,
@@ -89,18 +93,23 @@ def _filled_in(
         values = [
             each.max_steps if name == "max_steps" else each.settings.get(name, shared[name])
             for each in variants
-            if each.uses(name)
+            if each.uses(name) and name not in each.params
         ]
-        agreed = name in spec.model_fields_set or (name not in sweep and _all_equal(values))
-        shown[name] = values[0] if agreed else None
+        agreed = name in spec.model_fields_set or (name not in swept and _all_equal(values))
+        shown[name] = values[0] if agreed and values else None
     if isinstance(shown.get("features"), GivenFeatures) and "features" not in spec.model_fields_set:
         del shown["features"]  # The layout's own matrix may be too large for a job's spec.
     shown |= {"changes": spec.changes or None, "metrics": spec.metrics or None}
     if any(variant.kept for variant in variants):
         shown["keep"] = spec.keep or None
     shown.setdefault("world", shown_world(first.world))
-    shown |= {"seed": first.seed, "runs": spec.runs, "sweep": sweep}
-    kept = {name: value for name, value in shown.items() if value is not None and name not in sweep}
+    shown |= {
+        "seed": first.seed,
+        "runs": spec.runs,
+        "sweep": sweeps if isinstance(spec.sweep, list) else sweeps[0],
+    }
+    always_swept = set(sweeps[0]).intersection(*sweeps)
+    kept = {name: x for name, x in shown.items() if x is not None and name not in always_swept}
     filled: dict[str, Any] = to_jsonable_python(kept, exclude_none=True)
     return filled
 
@@ -111,10 +120,10 @@ def _all_equal(values: list[Any]) -> bool:
 
 def _sizes(spec: Experiment, layouts: Sequence[Layout], variants: list[Variant]) -> list[Size]:
     """The size of each variant's worlds, with the most `slip` and `gust` that any variant has."""
-    names = variants[0].layout_numbers.keys()
     branching = {
-        name: max(variant.layout_numbers[name] for variant in variants)
-        for name in names & {"slip", "gust"}
+        name: max(each.layout_numbers.get(name, getattr(layouts[0], name)) for each in variants)
+        for name in ("slip", "gust")
+        if any(name in each.layout_numbers for each in variants)
     }
 
     @cache
@@ -131,19 +140,23 @@ def _sizes(spec: Experiment, layouts: Sequence[Layout], variants: list[Variant])
 
 
 def _check_used(
-    spec: Experiment, sweep: dict[str, list[Any]], variants: list[Variant], algorithms: Algorithms
+    spec: Experiment, sweeps: list[Sweep], variants: list[Variant], algorithms: Algorithms
 ) -> None:
     """Refuse any field that would have no effect."""
     parameters = {name for each in algorithms.values() for name in each.defaults}
-    given = (spec.model_fields_set | sweep.keys()) - variants[0].layout_numbers.keys()
-    if any(variant.kept for variant in variants):
-        given -= {"keep"}  # Some other learner may have a parameter of this name.
-    if "world" not in sweep:
-        given -= {"world"}  # Unless a learner of this job declares it, it chooses a family's world.
-    for name in sorted((parameters | JobParameters.model_fields.keys()) & given):
-        if not any(variant.uses(name) for variant in variants):
-            field = f"sweep.{name}" if name in sweep else name
-            raise Refusal("unused_parameter", _why_unused(name, variants, algorithms), field)
+    parameters |= JobParameters.model_fields.keys()
+    # These two are the job's own, unless one of its learners declares them.
+    for name in sorted(parameters & spec.model_fields_set - {"world", "keep"}):
+        others = [variant for variant in variants if name not in variant.params]
+        if not any(variant.uses(name) for variant in others):
+            raise Refusal("unused_parameter", _why_unused(name, others, algorithms), name)
+    following = iter(variants)
+    for number, sweep in enumerate(sweeps):
+        own = list(islice(following, variant_count(sweep)))
+        for name in sorted(parameters & sweep.keys() - own[0].layout_numbers.keys()):
+            if not any(variant.uses(name) for variant in own):
+                field = f"sweep.{number}.{name}" if len(sweeps) > 1 else f"sweep.{name}"
+                raise Refusal("unused_parameter", _why_unused(name, own, algorithms), field)
     for name, asked in {"runs": spec.runs > variants[0].runs, "changes": spec.changes}.items():
         if asked and all(variant.planner for variant in variants):
             detail = f"a planner solves one layout, the same way every time; remove `{name}`"
@@ -151,6 +164,8 @@ def _check_used(
     for metric in spec.metrics:
         if not any(metric in variant.metrics for variant in variants):
             detail = f"{_names(variants)} cannot give `{metric}`; remove it from `metrics`"
+            if metric not in METRICS and not is_free_name(metric):
+                detail = f"the results already have something named `{metric}`; rename the variable"
             raise Refusal("unused_parameter", detail, "metrics")
 
 

@@ -128,7 +128,8 @@ def algorithm_of(code: Any, digest: str | None = None) -> Algorithm:
         variables=tuple(
             name
             for name, each in declarations(code).items()
-            if each.base in (int, float) and not (each.is_parameter or name.startswith("_"))
+            if each.base in (int, float, bool) and not each.marker(Table)
+            if not (each.is_parameter or each.owner is Agent or name.startswith("_"))
         ),
         digest=digest,
         code=code,

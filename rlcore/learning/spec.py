@@ -4,7 +4,7 @@ from functools import cache
 from types import GenericAlias, NoneType
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import ConfigDict, Field, create_model
+from pydantic import ConfigDict, Field, TypeAdapter, WrapValidator, create_model
 from pydantic.fields import FieldInfo
 
 from rlcore.learning.declared import is_users
@@ -16,15 +16,19 @@ from rlcore.learning.registry import (
     built_in_algorithms,
 )
 from rlcore.spec import Integral, Many, Name, Scalar, Seed, Several, Share, Spec
+from rlcore.statistics.curves import Curve
 from rlcore.statistics.metrics import METRICS, OPTIONAL_METRICS
 from rlcore.statistics.outputs import output_names
-from rlcore.view import described_as
 from rlcore.worlds.changes import Changes
 from rlcore.worlds.families.kinds import WorldNumber
 from rlcore.worlds.layout import GRID_NUMBERS
 
 Count = Annotated[int, Field(strict=True, ge=1, le=2**31 - 1), Integral]
-MetricName = Annotated[str, described_as(Literal[*OPTIONAL_METRICS])]
+_TAKEN_NAMES = {
+    *Curve.__dataclass_fields__,
+    *("bands", "variant", "params", "label", "run", "seed", "world", "complete"),
+    *("results", "snapshots", "q", "values", "probabilities", "actions"),
+}
 
 
 class JobParameters(Spec):
@@ -54,13 +58,18 @@ def job_parameters(algorithm: Algorithm) -> list[str]:
 
 
 def metrics_of(algorithm: Algorithm) -> list[str]:
-    """The metrics that a job may ask of an algorithm."""
+    """The metrics that a job may ask of an algorithm. A user's variables are among them."""
     return [
         name
         for name in ([] if algorithm.planner else OPTIONAL_METRICS)
         if METRICS[name].applies(algorithm.produces)
         if METRICS[name].variable in (None, *algorithm.variables)
-    ]
+    ] + [name for name in algorithm.variables if algorithm.digest and is_free_name(name)]
+
+
+def is_free_name(variable: str) -> bool:
+    """Whether a variable's curve can have its name, in a response and among the stored arrays."""
+    return variable not in _TAKEN_NAMES and not variable.startswith(("snapshot_", "table_"))
 
 
 class Experiment(JobParameters):
@@ -95,11 +104,10 @@ class Experiment(JobParameters):
     """The one world of a family that all the runs have. By default, run i has world `seed + i`."""
     changes: Changes = Field([])
     """Other layouts that take over during each run. The learner is not told."""
-    metrics: Many[Annotated[MetricName, Scalar]] = Field([])
-    """More curves to compute exactly. Prediction always has `errors`."""
+    metrics: list[str] = Field([])  # `job_spec` gives this and `sweep` their full types.
     keep: Many[Name] = Field([])
     """Tables of the learner to store, at each run's end and at the first run's snapshots."""
-    sweep: Spec = Spec()
+    sweep: Spec | list[Spec] = Spec()
 
 
 RESERVED_NAMES = {*Experiment.model_fields, *GRID_NUMBERS, "algorithm", "budget", "compiled"}
@@ -115,7 +123,8 @@ def value_type(field: FieldInfo) -> Any:
 def job_spec(algorithms: Algorithms) -> type[Experiment]:
     """The spec of a job that may name any of these algorithms, with all their parameters."""
     own = [each for each in algorithms.values() if each.digest]
-    return _job_spec(tuple((each.name, _own_parameters(each)) for each in own))
+    variables = tuple(dict.fromkeys(name for each in own for name in each.variables))
+    return _job_spec(tuple((each.name, _own_parameters(each)) for each in own), variables)
 
 
 def _own_parameters(algorithm: Algorithm) -> tuple[str, ...]:
@@ -126,7 +135,9 @@ def _own_parameters(algorithm: Algorithm) -> tuple[str, ...]:
 
 
 @cache
-def _job_spec(own: tuple[tuple[str, tuple[str, ...]], ...]) -> type[Experiment]:
+def _job_spec(
+    own: tuple[tuple[str, tuple[str, ...]], ...], variables: tuple[str, ...]
+) -> type[Experiment]:
     names: Any = (*built_in_algorithms(), *(name for name, _ in own))
     about = "A learner, a planner, or the `random` baseline."
     fields: dict[str, tuple[Any, Any, str]] = {
@@ -147,14 +158,31 @@ def _job_spec(own: tuple[tuple[str, tuple[str, ...]], ...]) -> type[Experiment]:
         __doc__="The values to try, for any of the job's parameters and the layout's numbers.",
         **{name: _list_of(*each) for name, each in swept.items()},
     )
-    about = 'Lists of values, such as `{"alpha": [0.1, 0.5], "slip": [0, 0.2]}`.'
-    fields["sweep"] = (Annotated[Spec, described_as(sweep)], sweep(), about)
+    about = (
+        'Lists of values, such as `{"alpha": [0.1, 0.5], "slip": [0, 0.2]}`. '
+        "Or a list of such sweeps, whose variants follow one another."
+    )
+    fields["sweep"] = (_one_or_a_list(sweep), sweep(), about)
+    metrics: Any = (*OPTIONAL_METRICS, *variables)
+    about = "More curves: exact measures, or your learner's variables. Prediction has `errors`."
+    fields["metrics"] = (Many[Annotated[Literal[metrics], Scalar]], [], about)
     return create_model(
         "JobSpec",
         __base__=Experiment,
         __doc__="An experiment: a variant for each combination in `sweep`, and `runs` of each.",
         **{name: _field(*each) for name, each in fields.items()},
     )
+
+
+def _one_or_a_list(sweep: Any) -> Any:
+    """An error describes only the form that the user gave. R writes `[]` for no sweep."""
+    sweeps = TypeAdapter[Any](Annotated[list[sweep], Field(fail_fast=True, max_length=10_000)])
+
+    def check(value: Any, _as_any_form: Any) -> Any:
+        is_list = isinstance(value, list | tuple) and value
+        return sweeps.validate_python(value) if is_list else sweep.model_validate(value)
+
+    return Annotated[sweep | list[sweep], WrapValidator(check)]
 
 
 def _field(annotation: Any, default: Any, description: str) -> Any:

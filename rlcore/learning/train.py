@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,11 +26,12 @@ from rlcore.learning.results.policies import (
 from rlcore.learning.results.summaries import summarize
 from rlcore.learning.running.batches import advance
 from rlcore.learning.spec import job_spec
-from rlcore.learning.variants import Variant
+from rlcore.learning.variants import Batch, Variant
 from rlcore.refusal import Refusal
 from rlcore.spec import several
 from rlcore.statistics.curves import Curve
 from rlcore.statistics.summaries import Summary
+from rlcore.stopping import interruptibly
 from rlcore.worlds.any_layout import as_layout
 from rlcore.worlds.compiler import World
 
@@ -115,19 +117,31 @@ def train(
     >>> [agent] = train("cliff-walking", algorithm="sarsa", episodes=2000, seed=0)
     """
     own: list[Algorithm] = []
+    names: set[str] = set()
 
     def named(algorithm: Any) -> Any:
         if not isinstance(algorithm, type):
+            names.add(str(algorithm))
             return algorithm
         own.append(own_learner(with_present_values(algorithm)))
         if any(each.name == own[-1].name and each.code is not own[-1].code for each in own):
             raise Refusal("bad_learner", f"two classes are named {algorithm.__name__}; rename one")
         return own[-1].name
 
+    def with_names(sweep: Any) -> Any:
+        if isinstance(sweep, list | tuple):
+            return list(map(with_names, sweep))
+        if not isinstance(sweep, dict) or "algorithm" not in sweep:
+            return sweep
+        return sweep | {"algorithm": list(map(named, several(sweep["algorithm"])))}
+
     if "algorithm" in fields:
         fields["algorithm"] = named(fields["algorithm"])
-    if "algorithm" in (sweep := fields.get("sweep") or {}):
-        fields["sweep"] = sweep | {"algorithm": list(map(named, several(sweep["algorithm"])))}
+    fields["sweep"] = with_names(fields.get("sweep"))
+    for each in own:
+        if each.digest and each.name in names & built_in_algorithms().keys():
+            detail = f"`{each.name}` is both your class and a built-in algorithm; rename the class"
+            raise Refusal("bad_learner", detail)
     changes = [dict(change) for change in several(fields.pop("changes", None) or [])]
     layouts = [as_layout(layout), *(as_layout(change.get("layout")) for change in changes)]
     fields["changes"] = [change | {"layout": "in-memory"} for change in changes]
@@ -136,7 +150,16 @@ def train(
     spec = job_spec(algorithms)(layout="in-memory", **fields)
     plan = plan_job(spec, layouts, algorithms, sys.maxsize)
     trained = [Trained(variant.worlds(layouts), variant, [], []) for variant in plan.variants]
-    for batch in plan.batches:
+    work = partial(_run_batches, plan.batches, trained, budget, compiled)
+    if own and compiled:  # The user's code may hold a loop that never ends.
+        interruptibly(work)
+    else:
+        work()
+    return trained
+
+
+def _run_batches(batches: list[Batch], trained: list[Trained], budget: int, compiled: bool) -> None:
+    for batch in batches:
         each, checkpoint = trained[batch.variant], None
         while True:
             advanced = advance(
@@ -149,7 +172,6 @@ def train(
         each.batches.append((batch, advanced.moments))
     for each in trained:
         each.chunks.sort(key=lambda chunk: (chunk.name, chunk.first))
-    return trained
 
 
 def warm_up(*names: str) -> None:

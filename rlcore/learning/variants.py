@@ -1,6 +1,5 @@
 """A job's variants, and the batches of runs that can run in parallel."""
 
-import math
 import secrets
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
@@ -27,8 +26,9 @@ from rlcore.learning.layout_numbers import (
 )
 from rlcore.learning.registry import Algorithm, Algorithms, validator
 from rlcore.learning.spec import Experiment, job_parameters, metrics_of
+from rlcore.learning.sweeps import sweeps_of, variant_count
 from rlcore.refusal import Refusal, quoted
-from rlcore.statistics.metrics import METRICS, Metric
+from rlcore.statistics.metrics import METRICS, Metric, variable_metric
 from rlcore.statistics.outputs import WEIGHTS, Arrays, Outputs, estimates_by_output
 from rlcore.worlds.compiler import World, compile_layout
 from rlcore.worlds.families.numbered import checked_world
@@ -49,6 +49,7 @@ class Variant:
     family: Layout | None  # Otherwise the family, with those values. Run i has world `seed + i`.
     gamma: float
     max_steps: int
+    horizon: int  # The layout's, or 0.
     length: int  # A run's episodes, or its steps if `by_steps`. It is 0 for a planner.
     by_steps: bool
     snapshot_every: int | None
@@ -76,7 +77,7 @@ class Variant:
             if name in self.metrics or metric.with_total_steps
             if self.by_steps or not (metric.in_episodes or metric.with_total_steps)
             if metric.measure
-        ]
+        ] + [variable_metric(name) for name in self.metrics if name not in METRICS]
 
     @property
     def final_from(self) -> int:
@@ -154,20 +155,16 @@ class Batch(NamedTuple):
     runs: int
 
 
-def sweep_of(spec: Experiment) -> dict[str, list[Any]]:
-    """The lists that were given, in the order of their names."""
-    return {name: values for name, values in sorted(spec.sweep) if values is not None}
-
-
 def variants_of(
     spec: Experiment, layouts: Sequence[Layout], algorithms: Algorithms, most: int
 ) -> list[Variant]:
-    """One variant for each combination in the sweep, if there are at most `most`."""
-    sweep, layout = sweep_of(spec), layouts[0]
-    if (count := math.prod(map(len, sweep.values()))) > most:
+    """One variant for each combination in each sweep, if there are at most `most`."""
+    sweeps, layout = sweeps_of(spec), layouts[0]
+    if (count := sum(map(variant_count, sweeps))) > most:
         detail = f"the sweep has {count:,} variants, and the limit is {most:,}; sweep fewer values"
         raise Refusal("too_many_variants", detail, "sweep")
-    used = [algorithms[name] for name in sweep.get("algorithm", [dict(spec)["algorithm"]])]
+    named = (name for each in sweeps for name in each.get("algorithm", [dict(spec)["algorithm"]]))
+    used = [algorithms[name] for name in dict.fromkeys(named)]
     given = {name: getattr(spec, name) for name in spec.model_fields_set}
     fixed = dict(spec) | {
         "gamma": layout.gamma if spec.gamma is None else spec.gamma,
@@ -176,22 +173,24 @@ def variants_of(
     }
     # If one of the job's own learners declares a name such as `size`, the name belongs to it.
     declared = {name for algorithm in used for name in algorithm.defaults}
-    numbers = [name for name in sweep if name in LAYOUT_NUMBERS and name not in declared]
-    check_numbers_apply(numbers, layouts)
+    numbers = [name for name in LAYOUT_NUMBERS if name not in declared]
+    check_numbers_apply([name for sweep in sweeps for name in sweep if name in numbers], layouts)
     world = None if "world" in declared else checked_world(layout, spec.world)
     # Checking a large layout takes time, so leave out the numbers that a variant does not need yet.
-    needed = numbers if layout.family else [name for name in numbers if name in SIZE_NUMBERS]
+    needed = numbers if layout.family else SIZE_NUMBERS
 
     @cache
-    def layout_with(*values: float) -> Layout:
-        return with_numbers(layout, dict(zip(needed, values, strict=True)))
+    def layout_with(*values: tuple[str, float]) -> Layout:
+        return with_numbers(layout, dict(values))
 
     variants = []
-    for values in product(*sweep.values()):
-        swept = dict(zip(sweep, values, strict=True))
-        own = layout_with(*(swept[name] for name in needed))
-        worlds = _Worlds(own, {name: swept[name] for name in numbers}, world)
-        variants.append(_variant(fixed | swept, given, swept, algorithms, worlds))
+    for sweep in sweeps:
+        for values in product(*sweep.values()):
+            swept = dict(zip(sweep, values, strict=True))
+            own = {name: value for name, value in swept.items() if name in numbers}
+            sized = layout_with(*(item for item in own.items() if item[0] in needed))
+            worlds = _Worlds(sized, own, world)
+            variants.append(_variant(fixed | swept, given, swept, algorithms, worlds))
     return variants
 
 
@@ -239,6 +238,7 @@ def _variant(
         family=family,
         gamma=fields["gamma"],
         max_steps=max_steps,
+        horizon=layout.horizon or 0,
         length=0 if planner else fields["total_steps"] or fields["episodes"],
         by_steps=not planner and fields["total_steps"] is not None,
         snapshot_every=fields["snapshot_every"],

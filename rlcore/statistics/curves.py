@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, make_dataclass
+from functools import lru_cache
 from typing import Annotated, Any
 
 import numpy as np
@@ -17,9 +18,9 @@ from rlcore.view import FloatColumn, IntColumn, View
 Bounds = Mapping[str, tuple[float, float]]  # The least and the most that a series can be.
 
 _AT_ONCE = 2**16  # Episodes gathered at a time, which bounds the scratch space.
-_USUAL_BOUNDS: Bounds = {name: (metric.least, metric.most) for name, metric in METRICS.items()} | {
-    "returns": (-math.inf, math.inf)
-}
+_USUAL_BOUNDS: Bounds = {
+    name: (metric.least, metric.most) for name, metric in METRICS.items()
+} | dict.fromkeys(("lengths", "successes", "residuals"), (0, math.inf))
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,20 @@ class Curve(_MetricFields, _PlainCurve):  # type: ignore[misc]
         return {name: band for name, band in vars(self).items() if isinstance(band, Band)}
 
 
+def with_bands(curve_class: type[Curve], names: Iterable[str]) -> Any:
+    """The class, or a subclass that also has a field for each of a learner's variables."""
+    known = curve_class.__dataclass_fields__
+    return _with_fields(curve_class, *(name for name in names if name not in known))
+
+
+@lru_cache(maxsize=256)
+def _with_fields(curve_class: type, *names: str) -> type:
+    if not names:
+        return curve_class
+    fields = [(name, Band) for name in names]
+    return make_dataclass("Curve", fields, bases=(curve_class,), frozen=True, kw_only=True)
+
+
 def chosen_points(total: int, points: int | None) -> tuple[Longs, Longs | None]:
     """The episodes of a curve's points and, if all are among the usual 500, their positions."""
     usual = spread(total, POINTS)
@@ -118,12 +133,12 @@ def curve_of(
     for name, moments in series.items():
         counts, mean, squares = moments[reached].T.copy()
         mean[counts == 0] = np.nan
-        least, most = bounds.get(name) or _USUAL_BOUNDS.get(name, (0, math.inf))
+        least, most = bounds.get(name) or _USUAL_BOUNDS.get(name, (-math.inf, math.inf))
         low, high = (
             interval(mean, half_width(counts, squares), least, most) if runs > 1 else (None, None)
         )
         bands[name] = Band(mean, low, high, counts.astype(np.int32))
-    return Curve(window=window, runs=runs, **bands)
+    return with_bands(Curve, bands)(window=window, runs=runs, **bands)
 
 
 def episodes_curve(

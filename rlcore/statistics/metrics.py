@@ -66,6 +66,12 @@ def _so_far(runs: Runs, name: str) -> Floats:
     return np.asarray(runs.variables[f"loop.total_{name}"] + runs.variables[f"loop.episode_{name}"])
 
 
+def variable_metric(name: str) -> Metric:
+    """The curve of one of the variables of a user's learner."""
+    about = "A variable of the learner."
+    return Metric(name, name, name, about, lambda runs: runs.variables[name], least=-math.inf)
+
+
 _METRICS = [
     Metric(
         name="cumulative_rewards",

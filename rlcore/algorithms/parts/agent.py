@@ -4,7 +4,7 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
-from rlcore.algorithms.parts.declarations import Index, Shared
+from rlcore.algorithms.parts.declarations import Fact, Index, Shared
 from rlcore.algorithms.parts.produces import Estimates, Produces
 from rlcore.algorithms.parts.services import Loop
 from rlcore.arrays import Bools, Floats
@@ -37,6 +37,10 @@ class Agent:
     n_states: Index
     n_actions: Index
     available: Annotated[Bools, Shared(np.bool_)]  # Whether action a can be taken in state s.
+    horizon: Annotated[Index, Fact]  # It is 0 if the world has none.
+    base_states: Annotated[Index, Fact]  # `s % base_states` is the state without its t.
+    least_reward: Annotated[float, Fact]  # Of any one step, before any noise is added.
+    most_reward: Annotated[float, Fact]
     episode: Index  # The episodes that this run has finished.
     t: Index  # The steps finished in this episode, so 0 during the first update.
     steps: int  # The steps finished in this run.
@@ -80,6 +84,14 @@ class Agent:
     def random_below(self, count: int) -> int:
         """A whole number from 0 to `count` − 1."""
         return pick(self.__loop.halves()[1], count)
+
+    def random_normal(self) -> float:
+        """A number from the normal distribution with mean 0 and variance 1."""
+        return self.__loop.normal()
+
+    def random_gamma(self, shape: float) -> float:
+        """A number from the gamma distribution with this shape, and scale 1."""
+        return self.__loop.gamma(shape)
 
     def random_halves(self) -> tuple[int, int]:
         """Two whole numbers below 2³², from one draw. Pass each to `pick` or to `comes_true`."""

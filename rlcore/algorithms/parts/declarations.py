@@ -71,6 +71,10 @@ class OnlyWith:
     value: object
 
 
+class Fact:
+    """Marks a fact about the world. A user's learner may use its name for something else."""
+
+
 class NotNegative:
     """Marks a whole number from 0 to 2³² − 1. Indexing with one needs no check of its sign."""
 

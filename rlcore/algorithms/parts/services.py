@@ -20,6 +20,12 @@ class Loop(Protocol):
     def uniform(self) -> float:
         """A random number in [0, 1)."""
 
+    def normal(self) -> float:
+        """A standard normal number."""
+
+    def gamma(self, shape: float) -> float:
+        """A gamma number with scale 1."""
+
     def halves(self) -> tuple[int, int]:
         """The high and the low 32 bits of a random number."""
 

@@ -3,6 +3,8 @@
 Once in every n steps, each step in memory gets the discounted sum of its reward and all later ones.
 The rewards that come after that are added to one new sum. To find a step's return, add the new sum
 to the step's own. Nothing is ever subtracted, so rounding errors do not build up.
+
+Without this, the runs of the book's figure 7.2 take 1.5 times as long.
 """
 
 from typing import Annotated, Any

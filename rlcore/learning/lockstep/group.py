@@ -26,6 +26,7 @@ from rlcore.learning.lockstep.stops import Copies, Stops
 from rlcore.learning.records import Checkpoint
 from rlcore.learning.variants import Variant
 from rlcore.statistics.metrics import METRICS
+from rlcore.stopping import Stopped, stop_flag
 from rlcore.worlds.compiler import World
 
 _COPIED_BYTES = 2**20  # For one call of the loop, unless a single stop needs more.
@@ -183,9 +184,10 @@ class Group:
         if not self.compiled:
             with np.errstate(all="ignore"):  # Compiled code gives no such warnings either.
                 return loop.run_to_stops(self._runs, *arguments)
+        self._runs.watch(stop_flag())
         try:
             return compiled_loop(self._runs.type)(self._runs, *arguments)
         except Exception as error:
-            if not is_users(self.code):
+            if isinstance(error, Stopped) or not is_users(self.code):
                 raise
             raise explained(self.code, self._runs.line, error) from None

@@ -12,7 +12,7 @@ import numpy as np
 from rlcore.arrays import Floats, Longs, Records
 from rlcore.generator import USED, as_uniform, used_if
 from rlcore.kernel import bare, index
-from rlcore.kernel.lanes import first_lane
+from rlcore.kernel.lanes import first_lane, stop_if_asked
 from rlcore.learning.lockstep.run_state import NO_ACTION, RunState
 from rlcore.learning.lockstep.step_table import StepTable, find_outcome
 from rlcore.learning.lockstep.stops import Copies
@@ -101,6 +101,7 @@ def _take_steps(
     steps, paused = 0, False
     while steps < most and not paused:
         while starting:
+            stop_if_asked(runs[0])  # A learner may plan for long before each episode.
             _start(runs[first_lane(starting)], world)
             starting &= starting - 1
         starting = ended = _step_all(runs, active, setup, world, regrets)

@@ -14,6 +14,7 @@ from rlcore.kernel.fields import LANES
 from rlcore.learning.declared import declarations
 from rlcore.learning.lockstep.columns import columns_of
 from rlcore.learning.variants import Variant
+from rlcore.refusal import Refusal
 from rlcore.worlds.compiler import count_outcomes
 
 LOGGED = 2**18  # The log has room for this many episodes, over all of a group's runs.
@@ -22,6 +23,7 @@ _CACHE_BYTES = 3 * 2**19  # The tables that are in use should fit in the process
 _MOST_BYTES = 2**24
 _OUTCOME_BYTES = 13  # What the loop reads of one: its reward, its next state and whether it ends.
 _MOST_RUNS = 1024
+_MOST_TABLE_BYTES = 2**29  # A run's tables must fit in one checkpoint.
 _GROUP_UPDATES = 16_000_000  # The estimated work of a group that has more runs than lanes.
 
 
@@ -64,16 +66,23 @@ def settings_of(variant: Variant) -> dict[str, Any]:
     return defaults | variant.settings | {"gamma": variant.gamma, "max_steps": variant.max_steps}
 
 
+def facts_of(variant: Variant, n_states: int, n_actions: int) -> dict[str, Any]:
+    """The sizes of the world, by the names that a learner knows them."""
+    facts = {"n_states": n_states, "n_actions": n_actions, "horizon": variant.horizon}
+    facts |= variant.features.counts._asdict() if variant.features else {}
+    return facts | {"base_states": n_states // max(variant.horizon, 1)}
+
+
 def sizes_of(variant: Variant, n_states: int, n_actions: int) -> Sizes:
     # This is what a `Table` may compute its size from.
-    run = SimpleNamespace(**settings_of(variant), n_states=n_states, n_actions=n_actions)
-    vars(run).update(variant.features.counts._asdict() if variant.features else {})
+    run = SimpleNamespace(**facts_of(variant, n_states, n_actions) | settings_of(variant))
     declared = columns_of(variant.algorithm.code).tables
     copied = [*variant.algorithm.estimate_tables, *variant.kept]
     tables, whole, busy = {}, 0, 1
     for name in dict.fromkeys([*copied, *declared]):
         shape = declared[name].shape_in(run)
         size = math.prod(shape) * np.dtype(declared[name].dtype).itemsize
+        _check_table(variant, name, declared[name], shape, size)
         tables[name] = PlacedTable(declared[name], shape, whole // 8, (whole + size + 7) // 8)
         whole += size + -size % _CACHE_LINE
         busy += size * (shape[0] == n_states or (bool(variant.features) and name == "weights"))
@@ -98,6 +107,22 @@ def sizes_of(variant: Variant, n_states: int, n_actions: int) -> Sizes:
 def estimate_bytes(variant: Variant, n_states: int, n_actions: int) -> int:
     """The room that a copy of a run needs once its weights have been turned into estimates."""
     return 8 * n_states * n_actions if variant.features else 0
+
+
+def _check_table(
+    variant: Variant, name: str, table: Table, shape: tuple[int, ...], size: int
+) -> None:
+    what = f"the table `{name}` of {variant.algorithm.name}"
+    if "horizon" in table.sizes and not (variant.horizon or "horizon" in variant.settings):
+        raise Refusal("invalid_field", f"{what} needs a layout that has a `horizon`", "layout")
+    if min(shape) < 0:
+        raise Refusal("invalid_field", f"{what} cannot have the shape {shape}", "algorithm")
+    if size > _MOST_TABLE_BYTES:
+        detail = (
+            f"{what} would have the shape {shape}, which takes {size:,} bytes in each run; the "
+            f"limit is {_MOST_TABLE_BYTES:,}, so choose a smaller layout or a lower `max_steps`"
+        )
+        raise Refusal("too_large", detail, "algorithm")
 
 
 def aligned_zeros(rows: int, words: int, dtype: Any) -> NDArray[Any]:

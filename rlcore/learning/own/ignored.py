@@ -11,6 +11,9 @@ from rlcore.learning.lockstep.columns import columns_of
 from rlcore.learning.own.methods import names_read, reachable_methods
 from rlcore.learning.registry import Algorithm
 
+# A learner from before these were added may use their names in any way.
+_NEW_METHODS = {"start_run", "random_normal", "random_gamma"}
+
 
 def without_unread_parameters(algorithm: Algorithm) -> Algorithm:
     """Leave out the inherited parameters that no method reads, so that a job cannot set them.
@@ -48,7 +51,8 @@ def ignored_overrides(code: Any) -> Iterator[tuple[str, str]]:
     reached = reachable_methods(code)
     inherited = {name: each for name, each in reached.items() if not is_users(each)}
     read_by_gridlab = {name for method in inherited.values() for name in names_read(method)}
-    for name in sorted({name for name, member in members if inspect.isfunction(member)}):
+    methods = {name for name, member in members if inspect.isfunction(member)}
+    for name in sorted(methods - _NEW_METHODS):
         if name.startswith("__"):  # Python 3.14 gives one to every class with annotations.
             continue
         if name in declarations(code):

@@ -2,8 +2,11 @@
 
 import hashlib
 import inspect
+import linecache
+import re
 import sys
 import traceback
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -12,15 +15,16 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-from rlcore.algorithms import Agent, Learner, Table
+from rlcore.algorithms import Agent, Table
 from rlcore.algorithms.parts.produces import Produces
-from rlcore.learning.declared import Declared, declarations, hooks_of, is_users
+from rlcore.learning.declared import declarations, hooks_of, is_users
 from rlcore.learning.lockstep.errors import LearnerError
+from rlcore.learning.own.declarations import wrong_declarations
 from rlcore.learning.own.ignored import ignored_overrides, without_unread_parameters
 from rlcore.learning.own.methods import (
-    KEPT_NAMES,
     check_methods,
     compiled_in_values,
+    names_assigned,
     outside_inputs,
 )
 from rlcore.learning.registry import (
@@ -30,9 +34,14 @@ from rlcore.learning.registry import (
     classes_in,
     validator,
 )
-from rlcore.learning.spec import RESERVED_NAMES
 from rlcore.statistics.outputs import estimates_by_output, improves_policy, output_names
 
+# Users had learners of these names before they were built in. Theirs take the built-in one's place.
+_NAMES_THAT_YIELD = {
+    *("ucbvi", "psrl", "gradient_monte_carlo", "semi_gradient_td", "lstd", "tdc"),
+    *("semi_gradient_sarsa", "true_online_sarsa_lambda", "semi_gradient_q_learning"),
+    *("linear_reinforce", "linear_actor_critic"),
+}
 _NO_LEARNING = (Agent.update, Agent.end_episode)
 
 _versions: dict[type, dict[str, type]] = {}  # By class, and then by its compiled-in values.
@@ -64,6 +73,8 @@ def _learners_in(source: bytes, file: str) -> list[Algorithm]:
         ]
         raise LearnerError(file, lines[-1], f"{type(error).__name__}: {error}") from None
     classes = [each for each in classes_in(module) if issubclass(each, Agent)]
+    for each in classes:
+        _check_annotations(each)
     digest = _digest([source, *(part for each in classes for part in outside_inputs(each, file))])
     if learners := [own_learner(each, digest) for each in classes if each.__name__[0] != "_"]:
         return learners
@@ -94,14 +105,15 @@ def own_learner(code: Any, digest: str = "in-memory") -> Algorithm:
     """Check a user's class, and describe it."""
     if Agent not in code.__mro__:
         raise _error(code, f"{code.__name__} must be a subclass of `rlcore.algorithms.Learner`")
-    try:
-        algorithm = algorithm_of(code, digest)
-    except (NameError, AttributeError) as error:  # Annotations may be evaluated only now.
-        raise _error(code, f"an annotation is not valid: {error}") from None
+    _check_annotations(code)
+    for name, problem in wrong_declarations(code):
+        raise _error(code, f"`{name}` {problem}", (f"{name}:", f"{name} ="))
+    algorithm = algorithm_of(code, digest)
     if built_in := built_in_algorithms().get(algorithm.name):
         if built_in.code is code:
             return built_in
-        raise _error(code, f"`{algorithm.name}` is a built-in algorithm; rename the class")
+        if algorithm.name not in _NAMES_THAT_YIELD:
+            raise _error(code, f"`{algorithm.name}` is a built-in algorithm; rename the class")
     produces = algorithm.produces
     if produces.policy == "greedy" and not produces.action_values:
         raise _error(code, f"{code.__name__} needs a Q-table or `final_policy`; subclass `Learner`")
@@ -123,9 +135,6 @@ def own_learner(code: Any, digest: str = "in-memory") -> Algorithm:
         )
     check_methods(code)
     _check_estimates(code, produces)
-    for declared in declarations(code).values():
-        if is_users(declared.owner) and (wrong := _problem(declared)):
-            raise _error(code, f"`{declared.name}` {wrong}", f"{declared.name}:")
     for name, default in algorithm.defaults.items():
         if default is None and produces.linear and not is_users(declarations(code)[name].owner):
             continue  # The job finds this default from the features.
@@ -136,7 +145,21 @@ def own_learner(code: Any, digest: str = "in-memory") -> Algorithm:
             raise _error(code, problem, f"{name}:") from None
     for name, problem in ignored_overrides(code):
         raise _error(code, f"`{name}` {problem}", (f"def {name}(", f"{name}:"))
-    return without_unread_parameters(algorithm)
+    # In `rho: float = 0.0`, a parameter gives the first value of what is really a variable.
+    changing = [
+        name
+        for name, each in algorithm.parameters().items()
+        if name in names_assigned(code) and each.base in (int, float, bool)
+    ]
+    variables = (*algorithm.variables, *changing)
+    return without_unread_parameters(replace(algorithm, variables=variables))
+
+
+def _check_annotations(code: type) -> None:
+    try:
+        declarations(code)
+    except (NameError, AttributeError, TypeError) as error:  # They may be evaluated only now.
+        raise _error(code, f"an annotation is not valid: {error}") from None
 
 
 def _check_estimates(code: Any, produces: Produces) -> None:
@@ -151,29 +174,25 @@ def _check_estimates(code: Any, produces: Produces) -> None:
             raise _error(code, f"`{name}` must be a `{wanted}` table", f"{name}:")
 
 
-def _problem(declared: Declared) -> str | None:
-    """What is wrong with one of the user's annotations, if anything."""
-    name, inherited = declared.name, declarations(Learner).get(declared.name)
-    if name in RESERVED_NAMES and (declared.is_parameter or inherited):
-        return "is a field of the job; set it there, or choose another name"
-    if name in KEPT_NAMES or (inherited and not inherited.is_parameter and name != "q"):
-        return "is kept by gridlab; choose another name"
-    if declared.is_parameter and name.startswith(("_", "model_")):
-        return "is not allowed as the name of a parameter; choose another name"
-    if declared.marker(Table):
-        return "is a table, so it cannot have a default" if declared.is_parameter else None
-    if declared.base not in (float, int, bool) and not (declared.choices and declared.is_parameter):
-        return (
-            "must be a `float`, `int`, `bool`, `Literal` with a default, `PerState` or `PerAction`"
-        )
-    return None
-
-
 def _error(code: Any, problem: str, text: str | tuple[str, ...] = "class ") -> LearnerError:
-    """An error at the line of the class that starts with this text."""
+    """An error at the line that starts with this text, in the class or in one of its bases."""
+    lines = [line for owner in code.__mro__ if is_users(owner) for line in _source_lines(owner)]
+    for file, number, _ in [line for line in lines if line[2].strip().startswith(text)] or lines:
+        return LearnerError(file, number, problem)
+    return LearnerError(code.__name__, None, problem)
+
+
+def _source_lines(code: type) -> list[tuple[str, int, str]]:
+    """The file, number and text of each line. In a notebook, only a method knows its file."""
+    for method in filter(inspect.isfunction, vars(code).values()):
+        file, line = method.__code__.co_filename, method.__code__.co_firstlineno
+        lines = linecache.getlines(file, method.__globals__)
+        for first in range(min(line, len(lines)) - 1, -1, -1):
+            if re.match(rf"\s*class {code.__name__}\b", lines[first]):
+                block = inspect.getblock(lines[first:])
+                return [(file, first + 1 + i, text) for i, text in enumerate(block)]
     try:
-        lines, first = inspect.getsourcelines(code)
+        block, first = inspect.getsourcelines(code)
     except (OSError, TypeError):
-        return LearnerError(code.__name__, None, problem)
-    offset = next((i for i, line in enumerate(lines) if line.strip().startswith(text)), 0)
-    return LearnerError(inspect.getfile(code), first + offset, problem)
+        return []
+    return [(inspect.getfile(code), first + i, text) for i, text in enumerate(block)]

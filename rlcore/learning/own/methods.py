@@ -18,11 +18,10 @@ from rlcore.learning.declared import declarations, hooks_of, is_users
 from rlcore.learning.lockstep.errors import LearnerError
 from rlcore.learning.variants import Variant
 
-# The loop relies on these, so a learner may only read them.
-KEPT_NAMES = declarations(Agent).keys() - {"gamma"}
-
 
 def check_methods(code: type) -> None:
+    # The loop relies on these, so a learner may only read them.
+    kept = {name for name, each in declarations(code).items() if each.owner is Agent} - {"gamma"}
     for name, method in _methods_that_run(code).items():
         if not isinstance(method, FunctionType):
             problem = f"`{name}` must be an ordinary method that takes `self`; remove its decorator"
@@ -30,7 +29,7 @@ def check_methods(code: type) -> None:
         if method.__code__.co_kwonlyargcount:
             raise _error(method, None, f"numba cannot compile the `*` in `{name}`; remove it")
         for step in _assignments(method):
-            if step.argval in KEPT_NAMES:
+            if step.argval in kept:
                 problem = f"`self.{step.argval}` is kept by gridlab, so you can only read it"
                 raise _error(method, step, problem)
         for step, value in _outside_values(method):
@@ -52,6 +51,10 @@ def check_schedules(variant: Variant) -> None:
                     f"make it a number, in the job or with `{name} = 1.0` in the class"
                 )
                 raise _error(method, step, problem)
+
+
+def names_assigned(code: type) -> set[str]:
+    return {step.argval for each in _methods_that_run(code).values() for step in _assignments(each)}
 
 
 def compiled_in_values(code: type) -> str:

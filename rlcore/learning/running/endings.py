@@ -4,6 +4,7 @@ import numpy as np
 
 from rlcore.arrays import Floats, Records
 from rlcore.learning.lockstep.group import Group
+from rlcore.learning.lockstep.new_runs import reward_limits
 from rlcore.learning.own.estimates import check_estimates_changed
 from rlcore.learning.records import RESULT, Chunk, blank
 from rlcore.learning.running.convergence import episodes_to_converge, have_diverged
@@ -54,9 +55,7 @@ def final_chunks(
 
 def _largest_rewards(world: World) -> Floats:
     """(worlds,) the largest size of a reward in each of the table's worlds, with its noise."""
-    table = world.table
-    firsts = table.offsets[: -1 : table.n_states // world.count * table.n_actions]
-    return np.maximum.reduceat(np.abs(table.reward), firsts) + world.layout.noise
+    return np.asarray(np.abs(reward_limits(world)).max(axis=0) + world.layout.noise)
 
 
 def _grade(group: Group, arrays: Arrays, results: Records) -> None:

@@ -1,10 +1,19 @@
 """A user's learners on a server: given with `--learners`, and run like any other."""
 
+import psutil
 import pytest
 
 from rlcore.learning.own.loading import load_learners
 from rlcore.learning.train import train
-from tests.app.calls import everything, ok, refused, run_job, start_job
+from tests.app.calls import (
+    cpu_seconds,
+    everything,
+    ok,
+    refused,
+    run_job,
+    start_job,
+    wait_until_idle,
+)
 from tests.app.jobs.clusters import start_dask
 from tests.app.preludes import SLOW_TASKS
 from tests.server import Server, eventually, free_port
@@ -36,6 +45,21 @@ class BadIndex(Learner):
 class Typo(Learner):
     def update(self, s, a, r, s2, terminal):
         self.q[s, a] = self.alpah
+
+
+class Counting(Learner):
+    rho: float = -1.0
+    seen: int
+    lengths: int
+
+    def update(self, s, a, r, s2, terminal):
+        self.q[s, a] = r
+        while self.rho > 0:
+            pass
+
+    def end_episode(self, s, terminal):
+        self.rho -= 0.5
+        self.seen += 1
 """
 SWEEP = {"layout": "dyna-maze", "episodes": 40, "runs": 3, "seed": 0}
 SWEEP |= {"sweep": {"algorithm": ["count_bonus", "q_learning"], "bonus": [0, 0.5]}}
@@ -81,6 +105,29 @@ def test_a_learner_is_listed_swept_drawn_and_replayed_like_any_other(own):
     options = ("--algorithm", "count_bonus", "--set", "bonus=0.25", "--url", own.url)
     done = own.command("train", "dyna-maze", *options)
     assert (done.returncode, "count_bonus" in done.stdout) == (0, True), done.stderr
+
+
+def test_a_variable_becomes_a_curve(own):
+    api = own.client()
+    spec = {"layout": "trap-4x3", "algorithm": "counting", "episodes": 3, "runs": 2}
+    job = run_job(api, **spec, metrics=["rho", "seen"])
+    curve = ok(api.get(f"{job}/curve"))
+    assert curve["rho"]["mean"] == curve["rho"]["low"] == [-1.5, -2, -2.5]
+    assert curve["seen"]["mean"] == [1, 2, 3]
+    assert "rho_mean" in api.get(f"{job}/curve.csv").text
+    assert ok(api.get(f"{job}/curve/axes?column=rho"))["y_label"] == "rho"
+    assert "rename" in refused(api.post("/jobs", json=spec | {"metrics": ["lengths"]}), 422)
+
+
+def test_cancelling_ends_a_loop_that_never_ends(own):
+    api, spec = own.client(), {"layout": "trap-4x3", "algorithm": "counting", "runs": 2}
+    run_job(api, **spec)  # This compiles it.
+    server = psutil.Process(own.process.pid)
+    idle = wait_until_idle(server)
+    job = start_job(api, **spec, rho=1)
+    eventually(lambda: cpu_seconds(server) > idle + 0.3)
+    assert ok(api.post(f"{job}/cancel"))["status"] == "cancelled"
+    assert wait_until_idle(server) < idle + 10
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """A run's random numbers are those of xoshiro256++, seeded by SplitMix64, as the manual says."""
 
 import pytest
+from scipy import stats
 
 from rlcore.algorithms import Learner
 from rlcore.generator import first_states, pick
@@ -58,3 +59,19 @@ def test_numbers_come_from_the_stated_bits():
 @pytest.mark.parametrize(("half", "item"), [(0, 0), (2**30 - 1, 0), (2**30, 1), (2**32 - 1, 3)])
 def test_32_bits_pick_one_of_four_evenly(half, item):
     assert pick(half, 4) == item
+
+
+@pytest.mark.parametrize("shape", [0.05, 0.5, 1, 3, 200])
+def test_gamma_numbers_have_their_distribution(shape):
+    drawn = []
+
+    class Drawing(Learner):
+        def update(self, s, a, r, s2, terminal):
+            drawn.extend((self.random_normal(), self.random_gamma(shape)) for _ in range(1500))
+            self.q[s, a] = self.random_gamma(0)
+
+    bandit = Layout(table=[[[(1, 0, 1, True)]]], start=[1])
+    train(bandit, algorithm=Drawing, episodes=1, seed=int(100 * shape), compiled=False)
+    normals, gammas = zip(*drawn, strict=True)
+    assert stats.kstest(normals, stats.norm.cdf).pvalue > 0.001
+    assert stats.kstest(gammas, stats.gamma(shape).cdf).pvalue > 0.001

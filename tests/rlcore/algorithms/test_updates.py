@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
+from rlcore.learning.own.loading import own_learner
+from rlcore.learning.own.methods import reachable_methods
 from rlcore.learning.registry import built_in_algorithms
 from rlcore.learning.train import train
 from rlcore.worlds.layout import Layout
@@ -32,7 +34,10 @@ def scripted(actions, algorithm, layout=TWO_ROOMS, coins=(), **fields):
         def random_halves(self):
             return next(coins, 0) << 31, 0
 
-    usual = {name: value for name, value in SETTINGS.items() if name in built_in.defaults}
+    # An override or a parameter that has no effect would be refused.
+    for name in {"epsilon_greedy", "draw_from", "random_halves"} - set(reachable_methods(Scripted)):
+        delattr(Scripted, name)
+    usual = {name: x for name, x in SETTINGS.items() if name in own_learner(Scripted).defaults}
     fields = {"episodes": 1, "gamma": 0.5} | usual | fields
     return train(layout, algorithm=Scripted, compiled=False, **fields)[0]
 

@@ -90,7 +90,8 @@ def test_every_hook_runs_compiled_and_in_plain_python():
 
 def learner_file(folder, body):
     head = (
-        "from rlcore.algorithms import Learner\nimport random, numpy as np\nclass Mine(Learner):\n"
+        "from rlcore.algorithms import Floats, Learner, Table; from typing import Annotated\n"
+        "import random, numpy as np\nclass Mine(Learner):\n"
     )
     (file := folder / "mine.py").write_text(head + textwrap.indent(textwrap.dedent(body), "    "))
     return file
@@ -142,6 +143,18 @@ UPDATE = "def update(self, s, a, r, s2, terminal):\n    x = r + 1\n"
         ("n: int = 0.5\n" + UPDATE, 4, "the default of `n` is not valid"),
         ("gamma: float = 0.5\n" + UPDATE, 4, "is a field of the job"),
         ("seen: list\n" + UPDATE, 4, "must be a `float`"),
+        ("n: Table(100)\n" + UPDATE, 4, "write `n: Annotated[Floats, Table(shape="),
+        ("n: Floats = Table(100)\n" + UPDATE, 4, "write `n: Annotated[Floats, Table(shape="),
+        ("n: Annotated[Floats, Table]\n" + UPDATE, 4, "is not yet a table"),
+        ("n = np.zeros(3)\n" + UPDATE + "    self.n[0] = x", 4, "shared by all the runs"),
+        ("n: Annotated[Floats, Table('states', 3)]\n" + UPDATE, 4, "its sizes in one tuple"),
+        ("n: Annotated[Floats, Table(('state', 3))]\n" + UPDATE, 4, 'one of "states", "actions"'),
+        ("n: Annotated[Floats, Table('features')]\n" + UPDATE, 4, "has the size 'features'"),
+        ("n: Annotated[Floats, Table(2.5)]\n" + UPDATE, 4, "has the size 2.5"),
+        ("n: Annotated[Floats, Table(dtype=str)]\n" + UPDATE, 4, "a table holds numbers"),
+        ("n: Annotated[Floats, Table(start='zero')]\n" + UPDATE, 4, "has the `start` 'zero'"),
+        (UPDATE + "    self.horizon = 3", 6, "`self.horizon` is kept by gridlab"),
+        (UPDATE + "def start_run(self, s):\n    pass", 6, "`start_run` must take (self)"),
         ("def updat(self, s, a, r, s2, terminal):\n    pass", 3, "has no method `update`"),
         ("def update(self, s, a, r):\n    pass", 4, "`update` must take"),
     ],

@@ -55,3 +55,56 @@ def test_a_kept_table_is_stored_for_each_run_and_each_snapshot():
         other.table("counts")
     with pytest.raises(Refusal, match="choose from q, counts, ones"):
         train(CHAIN, algorithm=Counter, keep="count")
+
+
+def test_a_table_that_cannot_be_made_is_refused_before_the_job_begins():
+    class ByStep(Counter):
+        ones: Annotated[Floats, Table("horizon")]
+
+    with pytest.raises(Refusal, match="`ones` of by_step needs a layout that has a `horizon`"):
+        train(CHAIN, algorithm=ByStep)
+    with pytest.raises(
+        Refusal, match=r"`counts` of counter would have the shape \(10000, 4, 10000"
+    ):
+        train(["S" + "." * 99] + ["." * 100] * 99, algorithm=Counter)
+
+
+class Facts(Learner):
+    facts: Annotated[Floats, Table(4)]
+
+    def update(self, s, a, r, s2, terminal):
+        self.facts[:] = self.horizon, self.base_states, self.least_reward, self.most_reward
+        self.q[s, a] = r
+
+
+def test_a_learner_knows_the_facts_about_its_world():
+    fields = {"algorithm": Facts, "keep": ["facts"], "episodes": 1, "compiled": False}
+    plain, timed = train(CHAIN, sweep={"horizon": [0, 5]}, **fields)
+    assert plain.table("facts").tolist() == [0, 3, -2, 3]
+    assert timed.table("facts").tolist() == [5, 3, -2, 3]
+
+
+def test_new_names_yield_to_a_learner_that_has_them():
+    class Psrl(Learner):
+        horizon: float = 2.5
+        keep: float = 0.5
+        base_states = 0.25
+        most_reward: float
+        random_normal: int
+
+        def start_run(self, s):
+            self.random_normal += 1
+
+        def least_reward(self):
+            return 1000
+
+        def update(self, s, a, r, s2, terminal):
+            self.start_run(s)
+            self.most_reward += 100
+            own = self.horizon + self.keep + self.base_states + self.most_reward
+            self.q[s] = own + self.least_reward() + self.random_normal
+
+    fields = {"algorithm": Psrl, "keep": 10, "episodes": 1, "max_steps": 1}
+    for compiled in (True, False):
+        [trained] = train(CHAIN, sweep={"horizon": [7.5]}, compiled=compiled, **fields)
+        assert trained.q()[0, 0] == 7.5 + 10 + 0.25 + 100 + 1000 + 1
