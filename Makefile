@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 NODE_TOOLS := node_modules/.package-lock.json
 
-.PHONY: serve test test-releases lint bench lock
+.PHONY: serve test test-releases test-papers lint bench lock
 
 serve: .venv/.run  ## Start the server. Pass options as ARGS="--port 8001".
 	$(BIN)/gridlab serve $(ARGS)
@@ -15,6 +15,10 @@ test: .venv/.dev $(if $(shell command -v npm),$(NODE_TOOLS))
 
 test-releases: .venv/.dev  ## Run the released manuals, lessons and clients. Needs the git history.
 	$(BIN)/pytest --numprocesses 2 tests/app/releases/old_programs.py $(ARGS)
+
+test-papers: .venv/.dev  ## Run examples/papers, in a folder of their own.
+	cd "$$(mktemp -d)" && for file in "$(CURDIR)"/examples/papers/*.py; do \
+		"$(CURDIR)/$(BIN)/python" "$$file" || exit 1; done
 
 lint: .venv/.dev $(NODE_TOOLS)
 	$(BIN)/ruff check
