@@ -92,20 +92,9 @@ study(LAYOUT, sweep={"slip": [0.1, 0.2]})
 print("\nSARSA on a cliff")
 study("cliff-walking", alpha=0.5, epsilon=0.1, sweep={"algorithm": ["q_learning", "sarsa"]})
 
-print("\nA 10x10 grid")
-larger = [
-    ".........G",
-    ".##...#...",
-    "....#.#.#.",
-    ".#..#.....",
-    ".#....##..",
-    "...#......",
-    ".#.#.##.#.",
-    ".#........",
-    "...##.#...",
-    "S.........",
-]
-study(client.add_layout(larger, name="Obstacles, 10x10", base=LAYOUT))
+print("\nLarger grids")
+family = client.add_layout(family={"kind": "obstacles"}, step_reward=-0.01, name="Obstacles")
+study(family, episodes=2000, sweep={"size": [5, 10, 20]})
 
 # An animation, from the snapshots that a job keeps.
 job = client.train(LAYOUT, seed=0)

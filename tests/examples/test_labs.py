@@ -94,7 +94,8 @@ def test_lesson_2_learns_the_8_step_path_by_updates_that_the_checker_accepts(run
     assert numbers("Episodes to converge", "200 seeds")[:3] == [100, 0, 8]
     for swept in ("gamma 0.5", "gamma 0.99", "step_reward 0.0", "step_reward -1.0"):
         assert numbers("Gamma and the step cost", swept)[:3] == [100, 0, 8]
-    assert numbers("A 10x10 grid", "path")[0] == 9 + 9
+    for size in (5, 10, 20):
+        assert numbers("Larger grids", f"size {size}")[:3] == [100, 0, 2 * (size - 1)]
 
 
 def test_lesson_3_checks_and_solves_the_mdp(runs):

@@ -4,8 +4,6 @@ import gymnasium
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-import gridlab.gym  # noqa: F401  Importing it registers the environments.
-
 
 def test_a_layout_keeps_the_world_that_was_chosen_for_it(client):
     maze = client.layout("random-maze", world=4)
@@ -24,8 +22,8 @@ def test_printing_a_tables_solution_shows_its_policy(client):
 
 @pytest.mark.parametrize("layout", ["ten-armed-testbed", "deep-sea"])
 def test_local_and_remote_environments_agree_on_a_world_and_its_noise(server, layout):
-    local = gymnasium.make("gridlab/Local-v0", layout=layout, world=9)
-    remote = gymnasium.make("gridlab/Remote-v0", layout=layout, world=9, url=server.url)
+    local = gymnasium.make("gridlab:Local-v0", layout=layout, world=9)
+    remote = gymnasium.make("gridlab:Remote-v0", layout=layout, world=9, url=server.url)
     check_env(local.unwrapped, skip_render_check=True)
     for seed in range(3):
         assert local.reset(seed=seed)[0] == remote.reset(seed=seed)[0]
