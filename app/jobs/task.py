@@ -53,7 +53,8 @@ def run_task(task: Task) -> list[PackedBatch]:
     deadline, size, packed = time.monotonic() + task.seconds, 0, []
     for batch, saved in task.checkpoints.items():
         variant = task.variants[batch.variant]
-        worlds, checkpoint = variant.worlds(task.layouts), unpack_named(saved) if saved else None
+        worlds = variant.worlds(task.layouts, batch.first_run)
+        checkpoint = unpack_named(saved) if saved else None
         advanced = advance(worlds, variant, batch, checkpoint, deadline - time.monotonic())
         packed.append(_packed_batch(batch, advanced))
         size += sum(chunk.rows.nbytes for chunk in advanced.chunks)

@@ -11,7 +11,7 @@ from rlcore.view import FloatColumn, View
 from rlcore.worlds.coordinates import StateMap, state_map
 from rlcore.worlds.families.numbered import numbered_world, shown_world
 from rlcore.worlds.layout import Layout, TileReward
-from rlcore.worlds.tiles import DEFAULT_TILES, Kind
+from rlcore.worlds.tiles import DEFAULT_TILES, Kind, Tile
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +41,11 @@ class TileView(View):
     kind: Kind
     reward: float | None
     to: list[int] | None
-    key: str | None
+
+
+@dataclass(frozen=True)
+class DoorView(TileView):
+    key: str
 
 
 @dataclass(frozen=True)
@@ -76,7 +80,7 @@ class LayoutView(LayoutSummary):
     items: list[ItemView]
     """A grid's keys and coins. They are the first of the state map's `panels`, in this order."""
     grid: list[str] | None = None
-    tiles: dict[str, TileView] | None = None
+    tiles: dict[str, DoorView | TileView] | None = None
     step_reward: float | None = None
     bump_reward: float | None = None
     tile_reward: TileReward | None = None
@@ -117,6 +121,11 @@ def layout_summary(row: AnyRow) -> LayoutSummary:
     return LayoutSummary(**fields)
 
 
+def _tile_view(tile: Tile) -> TileView:
+    fields = tile.kind, tile.reward, tile.to
+    return DoorView(*fields, tile.opened_by) if tile.opened_by else TileView(*fields)
+
+
 def layout_view(
     id: str, owner: str | None, shared: bool, created_at: float, layout: Layout, world: int
 ) -> LayoutView:
@@ -154,7 +163,7 @@ def layout_view(
         return view
     cells = "".join(layout.grid)
     tiles = {
-        symbol: TileView(tile.kind, tile.reward, tile.to, tile.opened_by)
+        symbol: _tile_view(tile)
         for symbol, tile in layout.all_tiles.items()
         if symbol in DEFAULT_TILES or symbol in layout.tiles or symbol in cells
     }

@@ -85,7 +85,7 @@ def layout_lines(layout: "Layout") -> list[str]:
         for symbol, tile in layout.tiles.items():
             pays = "" if tile["reward"] is None else f", {adds} {number(tile['reward'])}"
             leads = f", leads to {tile['to']}" if tile["to"] else ""
-            opens = f", opened by {tile['key']}" if tile["key"] else ""
+            opens = f", opened by {tile['key']}" if "key" in tile else ""
             rules += [(symbol, tile["kind"] + pays + leads + opens)] * (symbol in present)
         if layout.tile_reward == "exit":
             rules += [("exit", "a goal or a trap pays for any action in it, and then ends")]

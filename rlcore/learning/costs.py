@@ -16,6 +16,7 @@ _FEWEST_BATCHES = 4  # For a whole job, if it is long enough.
 _BATCH_WORK = (2_000_000, 16_000_000)  # About the fewest and the most updates in a batch.
 _LEAST_DIVIDED_WORK = 8_000_000
 _WORLD_WORK = 50  # Drawing and solving a world costs about this many updates for each outcome.
+_PULL_WORK = 10  # Each pull of a bandit is an episode, which takes time to gather and to store.
 _PLANNER_WORK = 300_000  # What a planner's run costs on even the smallest world.
 
 
@@ -52,6 +53,8 @@ def costs_of(variant: Variant, size: Size, n_variants: int, n_later: int) -> Cos
     steps = variant.runs * variant.length * (1 if variant.by_steps else variant.max_steps)
     run_work = sizes.run_updates + 1000 + 15 * size.outcomes + own_world
     matrix = 8 * size.states * variant.features.counts.n_active if variant.features else 0
+    if variant.family and variant.max_steps == 1:
+        run_work += _PULL_WORK * variant.length
     return Costs(
         batch_starts=_batch_starts(variant.runs, run_work, sizes.lanes, n_variants, n_later),
         most_steps=steps * sizes.updates_per_step + variant.runs * own_world,

@@ -13,7 +13,7 @@ from rlcore.refusal import Refusal
 from rlcore.worlds.coordinates import StateMap, state_map
 from rlcore.worlds.families.grids import SYMBOLS, draw_grids
 from rlcore.worlds.families.kinds import Maze, Obstacles, TableFamily
-from rlcore.worlds.families.numbered import SomeWorlds, numbered_world, world_numbers
+from rlcore.worlds.families.numbered import SomeWorlds, check_world, numbered_world, world_numbers
 from rlcore.worlds.families.tables import draw_tables
 from rlcore.worlds.grids.moves import Rules, list_outcomes
 from rlcore.worlds.grids.rules import grid_rules
@@ -44,6 +44,7 @@ class World:
     # How many worlds of a family lie side by side in the table, each with `layout.n_states` states.
     # If there are several, `layout` is the family, and a policy gets a grade in each of them.
     count: int = 1
+    longest_episode: int = 0  # Every episode terminates within this many steps. 0 if not known.
 
     @property
     def nbytes(self) -> int:
@@ -54,6 +55,10 @@ class World:
     def state_map(self) -> StateMap:
         """Where each state is drawn, and what it is called."""
         return state_map(self.layout)
+
+    def truncates_at(self, max_steps: int) -> int:
+        """The step at which a cap truncates an episode, or 0 if they all terminate by then."""
+        return 0 if 0 < self.longest_episode <= max_steps else max_steps
 
     def cell(self, state: int) -> tuple[int, int] | None:
         """A state's row and column, whatever its items and step, or `None` if it has no cell."""
@@ -76,10 +81,21 @@ def compile_layout(layout: Layout, world: int = 0) -> World:
         table = remember(("worlds", layout.digest), partial(compile_worlds, layout, numbers))
         return World(layout, table, None)
     if layout.family is not None:
-        _check_length(layout)
-    layout = numbered_world(layout, world)
+        # Drawing a large world takes time too, so it is found by its number.
+        key = ("world of a family", layout.digest, world)
+        compiled = remember(key, partial(_compile_numbered, layout, world))
+        # These are not part of the digest.
+        own = {name: getattr(layout, name) for name in ("name", "description", "features")}
+        return replace(compiled, layout=compiled.layout.model_copy(update=own))
+    check_world(layout, world)
     compiled = remember(("world", layout.digest), lambda: _compile(layout))
     return replace(compiled, layout=layout)  # Layouts with the same rules may differ in name.
+
+
+def _compile_numbered(family: Layout, number: int) -> World:
+    _check_length(family)
+    world = _compile(numbered_world(family, number))
+    return replace(world, longest_episode=family.longest_episode)
 
 
 def compile_worlds(layout: Layout, numbers: Sequence[int]) -> TransitionTable:
@@ -138,9 +154,9 @@ def _compile(layout: Layout) -> World:
         table = _compile_grid(layout, in_layers(grid, layout.items))
     if layout.horizon:
         table = with_horizon(table, layout.horizon, layout.base_states)
-    if grid is not None or (available := table.available).all():
-        return World(layout, table, grid)
-    return World(layout, table, None, available.view(np.int8))
+    has_all_actions = grid is not None or (available := table.available).all()
+    masks = None if has_all_actions else available.view(np.int8)
+    return World(layout, table, grid, masks, longest_episode=layout.longest_episode)
 
 
 def _grid(layout: Layout) -> Grid:

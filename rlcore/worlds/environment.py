@@ -117,7 +117,7 @@ class Environment:
         self.state = table.next_state.item(outcome)
         self.steps += 1
         terminated = table.terminated.item(outcome)
-        truncated = self.steps == self.max_steps
+        truncated = self.steps == self.max_steps and self.world.truncates_at(self.max_steps) > 0
         self.running = not (terminated or truncated)
         reward, probability = table.reward.item(outcome), table.probability.item(outcome)
         if self._noise:

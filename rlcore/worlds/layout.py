@@ -220,11 +220,16 @@ class Layout(Spec):
         """`max_steps`, or its default."""
         if self.max_steps is not None:
             return self.max_steps
+        return self.longest_episode or max(100, 4 * self.n_places)
+
+    @property
+    def longest_episode(self) -> int:
+        """The steps within which the horizon or the family ends every episode, or else 0."""
         if self.horizon:
             return self.horizon
         if isinstance(self.family, DeepSea):
             return self.family.size
-        return 1 if isinstance(self.family, Bandit) else max(100, 4 * self.n_places)
+        return int(isinstance(self.family, Bandit))
 
     @property
     def noise(self) -> float:

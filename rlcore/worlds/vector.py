@@ -123,7 +123,7 @@ class VectorEnvironment:
         noise = _NO_NOISE
         if normals is not None and (deviation := self.world.layout.noise):
             noise = deviation * normals.draw()
-        table, cap = self.world.table, self.max_steps
+        table, cap = self.world.table, self.world.truncates_at(self.max_steps)
         _step_all(table, cap, numbers, uniforms.draw(), noise, self.latest, self.totals)
         while self._changes and self.totals[0] >= self._changes[0][0] * self.num_envs:
             _, self.world = self._changes.popleft()

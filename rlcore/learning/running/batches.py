@@ -28,7 +28,7 @@ def advance(
     Start with no checkpoint, and pass each call's to the next until one is `done`. Its arrays must
     be writable, and are changed in place. No result depends on where the calls end.
 
-    `worlds` are those of the variant's first run.
+    On a family, `worlds` may be those of any run, since each run draws its own.
     """
     checkpoint = checkpoint or new_checkpoint(variant)
     if not can_resume(checkpoint, variant):

@@ -55,6 +55,23 @@ def test_a_sweep_of_the_horizon_solves_each_finite_problem(api):
     assert [ok(api.get(f"{job}/layout?variant={n}"))["n_states"] for n in (0, 1)] == [6, 120]
 
 
+def test_a_bandits_curve_has_its_metrics_and_the_mean_of_its_worlds_optima(api):
+    spec = {"metrics": ["optimal_actions", "cumulative_regrets"], "runs": 10, "episodes": 30}
+    job = run_job(api, layout="ten-armed-testbed", seed=0, sweep={"reward_noise": [0]}, **spec)
+    path = "/layouts/ten-armed-testbed/solution/q?world={}"
+    means = np.array([ok(api.get(path.format(world)))["q"][0] for world in range(10)])
+    episodes = array(api, f"{job}/episodes.npy?all=true").reshape(10, 30)
+    regrets = means.max(axis=1)[:, None] - episodes["returns"]  # There is no noise.
+    assert (episodes["optimal_actions"] == (regrets == 0)).all()
+    assert ok(api.get(f"{job}/episodes?run=3"))["optimal_actions"] == (regrets[3] == 0).tolist()
+    curve = ok(api.get(f"{job}/curve?window=1"))
+    assert curve["optimal_actions"]["mean"] == pytest.approx((regrets == 0).mean(axis=0))
+    assert curve["cumulative_regrets"]["mean"] == pytest.approx(regrets.mean(axis=0).cumsum())
+    axes, alone = (ok(api.get(f"{job}/curve/axes{query}")) for query in ("", "?run=3"))
+    assert (axes["optimum"], axes["baseline"]) == pytest.approx((means.max(1).mean(), means.mean()))
+    assert alone["optimum"] == pytest.approx(means[3].max())
+
+
 @pytest.mark.parametrize(
     ("layout", "fields", "cause"),
     [

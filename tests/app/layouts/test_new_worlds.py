@@ -82,7 +82,17 @@ def test_sessions_add_noise_to_the_means_that_the_table_holds(api):
     rewards = ok(api.post(f"{many}/step", json={"actions": [2] * 4000}))["rewards"]
     assert (np.mean(rewards), np.std(rewards)) == pytest.approx((means[2], 1), abs=0.05)
     [pull] = play(api, new_session(api, "ten-armed-testbed", world=3), 2, seed=6)
-    assert (pull["reward"], pull["terminated"]) == (rewards[1], True)
+    assert (pull["reward"], pull["terminated"], pull["truncated"]) == (rewards[1], True, False)
+
+
+def test_a_horizon_terminates_an_episode_and_does_not_truncate_it(api):
+    id = new_layout(api, grid=["S..G"], horizon=2)
+    last = play(api, new_session(api, id), "right", "right")[-1]
+    assert (last["observation"], last["terminated"], last["truncated"]) == (4 + 2, True, False)
+    many = new_session(api, id, num_envs=2)
+    ok(api.post(f"{many}/reset"))
+    _, last = (ok(api.post(f"{many}/step", json={"actions": [3, 3]})) for _ in range(2))
+    assert (last["terminated"], last["truncated"]) == ([True] * 2, [False] * 2)
 
 
 @pytest.mark.parametrize(

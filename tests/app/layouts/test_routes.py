@@ -30,7 +30,7 @@ def test_pages_list_every_layout_once_with_the_built_in_ones_first(api):
         page = ok(api.get("/layouts", params={"limit": 7, **cursor}))
         ids += [item["id"] for item in page["items"]]
         cursor = {"cursor": page["next_cursor"]}
-    assert (ids[0], ids[-1], len(set(ids))) == ("berkeley-bridge", made, len(ids))
+    assert (ids[0], ids[-1], len(set(ids))) == ("baird", made, len(ids))
 
 
 def test_a_layout_can_be_deleted_only_once_nothing_depends_on_it(api):

@@ -54,6 +54,8 @@ def test_a_releases_database_gives_the_answers_that_it_gave_then(file, tmp_path)
             response = teacher.get(path)
             assert_holds(ok(response), noted["answers"].get(path, {}), path)
             schema.find_operation_by_path("GET", response.url.path).validate_response(response)
+        assert ok(teacher.get("/layouts/random-maze"))["family"]["kind"] == "maze"
+        assert "dealer" in ok(teacher.get("/layouts/blackjack/coordinates"))["coordinates"]
         for job in ok(teacher.get("/jobs"))["items"]:
             for variant in ok(teacher.get(f"/jobs/{job['id']}"))["variants"]:
                 assert_counts_its_runs(variant["summary"])

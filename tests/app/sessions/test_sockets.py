@@ -75,6 +75,19 @@ def test_clients_that_step_one_session_at_once_never_corrupt_it(server, api):
     assert shown["episode_return"] == sum(each["reward"] for each in steps)
 
 
+def test_openenv_plays_the_world_that_its_address_or_a_reset_names(server, api):
+    def pull(socket, **fields):
+        ask(socket, {"type": "reset", "data": {"seed": 1, **fields}})
+        return ask(socket, {"type": "step", "data": {"action": 0}})["data"]["reward"]
+
+    sessions = (new_session(api, "ten-armed-testbed", world=world) for world in (5, 6))
+    expected = [play(api, session, 0, seed=1)[0]["reward"] for session in sessions]
+    with connect(
+        f"{server.socket_url}/v1/openenv/ten-armed-testbed/ws?world=5", proxy=None
+    ) as socket:
+        assert [pull(socket), pull(socket, world=6)] == expected
+
+
 def test_openenv_messages_play_a_layout(server):
     with open_socket(server, "/openenv/trap-4x3") as socket:
         assert (
