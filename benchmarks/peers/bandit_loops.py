@@ -1,4 +1,4 @@
-"""The book's figure 2.2 as people write it: one pull at a time, and with all the bandits at once."""
+"""Figure 2.2 as people write it: one pull at a time, and with all the bandits at once."""
 
 import numpy as np
 from numpy.typing import NDArray
