@@ -38,7 +38,9 @@ export function studentControls({ id, name, student_id, id_checked, revoked }, s
     const fields = [
       field("name", "Name", newName),
       field("student_id", "Id in your gradebook", newId),
-      student_id && !id_checked && h("label.chip", confirmed, "They typed this id, and it is right"),
+      student_id &&
+        !id_checked &&
+        h("label.chip", confirmed, "They typed this id, and it is right"),
     ];
     const removing = h("div.row", button("Remove from the class", removeStudent, ".quiet"));
     const dialog = openDialog(signal, name, form("Save", submit, fields), removing);
