@@ -45,8 +45,8 @@ class MatchedRow(View):
     student: Identity
     names_differ: bool
     """The student typed their own id, and the row has another name. It may be a classmate's."""
-    old: str
-    new: str | None
+    old_mark: str
+    new_mark: str | None
     """`null` if the cell stays as it is: the student has no mark, or it holds `EX` or `N/A`."""
 
 
@@ -93,12 +93,12 @@ def fill_gradebook(
             unmatched.append(UnmatchedRow(row.number, row.text(id_at), label))
             continue
         matched.append(match := compared(row, marked))
-        if match.new is not None:
-            changes.append((row.cells, mark_at, match.new))
+        if match.new_mark is not None:
+            changes.append((row.cells, mark_at, match.new_mark))
         elif marked.mark is None:
             not_submitted.append(marked.student)
         else:
-            notes.append(f"Row {row.number} keeps its `{match.old}`.")
+            notes.append(f"Row {row.number} keeps its `{match.old_mark}`.")
     found = {each.student.id for each in matched}
     if not names_at and any(not each.id_checked for each in marks if each.student.id in found):
         notes.append("The file has no names, so the ids that students typed cannot be checked.")
@@ -110,7 +110,9 @@ def fill_gradebook(
 
 def check_names(matching: Matching) -> None:
     """Refuse to put a mark on a row that may be a classmate's."""
-    if doubtful := [each for each in matching.rows if each.names_differ and each.new is not None]:
+    if doubtful := [
+        each for each in matching.rows if each.names_differ and each.new_mark is not None
+    ]:
         first = doubtful[0]
         others = f", and the names differ on {len(doubtful) - 1:,} more" * (len(doubtful) > 1)
         detail = (

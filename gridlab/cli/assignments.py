@@ -309,7 +309,7 @@ def gradebook(
         rows = [["row", "name", "student", "old", "new", ""]]
         for each in report.rows:
             names, remark = [each.name or "", each.student.name], "another name" * each.names_differ
-            rows.append([str(each.row), *names, each.old, each.new or "kept", remark])
+            rows.append([str(each.row), *names, each.old_mark, each.new_mark or "kept", remark])
         lines = table(rows, heading=True) if report.rows else []
         done = f"Wrote {output}. Marks filled in" if output else "Marks to fill in"
         lines.append(f"{done}: {report.filled}.")

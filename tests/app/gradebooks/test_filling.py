@@ -91,7 +91,7 @@ def test_only_the_marks_change(text, columns, empty, marks, encoding):
 def test_an_excuse_is_kept(excuse):
     filled, matching = fill(with_marks(CANVAS, "1", excuse).encode(), *CANVAS_COLUMNS)
     assert filled == with_marks(CANVAS, "87.46", excuse).encode()
-    assert [(row.name, row.student.name, row.old, row.new) for row in matching.rows] == [
+    assert [(row.name, row.student.name, row.old_mark, row.new_mark) for row in matching.rows] == [
         ("Désk, One", "Desk 1", "1", "87.46"),
         ("=Desk, Two", "Desk 2", excuse, None),
         ("Desk, Three", "Desk 3", "55.00", None),

@@ -73,7 +73,7 @@ export function gradebookCard(path) {
     const asked = chosen();
     const { matching } = await inspect(asked).catch(blame);
     if (query(asked) !== query(chosen())) return;
-    acceptNames.element.hidden = !matching.rows.some((row) => row.names_differ && row.new);
+    acceptNames.element.hidden = !matching.rows.some((row) => row.names_differ && row.new_mark);
     fill(report, matchingOf(matching));
   }
 
@@ -111,8 +111,8 @@ const CHANGES = [
     cell: ({ student, names_differ }) =>
       h("div.name", student.name, names_differ && h("span.flag", "another name")),
   },
-  { title: "Old", cell: ({ old }) => old, numeric: true },
-  { title: "New", cell: (row) => row.new ?? h("span.note", "kept"), numeric: true },
+  { title: "Old", cell: (row) => row.old_mark, numeric: true },
+  { title: "New", cell: (row) => row.new_mark ?? h("span.note", "kept"), numeric: true },
 ];
 
 function matchingOf(matching) {
