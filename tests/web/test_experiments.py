@@ -32,7 +32,9 @@ def test_a_servers_own_learner_is_offered_with_its_parameters(open_tab, tmp_path
         )
         assert dict(sizes) == {
             "This server's own learners": 1,
-            "Control": 15,
+            "Control": 17,
+            "Control with features": 5,
+            "Prediction with features": 4,
             "Prediction": 4,
             "Planning": 2,
             "Baseline": 1,
@@ -137,3 +139,31 @@ def test_each_size_of_a_family_is_drawn_on_its_own_world(tab, api):
     walls = "".join(api.get(f"/jobs/{job}/layout?variant=1").json()["grid"]).count("#")
     outline = tab.page.locator(".board .walls").get_attribute("d")
     assert sum(map(int, re.findall(r"h(\d+)v1", outline))) == walls
+
+
+def test_each_sweep_of_a_list_has_its_own_settings_and_a_table_is_kept(tab, api):
+    tab.visit("compare?layout=deep-sea")
+    tab.page.get_by_label("SARSA", exact=True).uncheck()
+    for name, text in {"episodes": "4", "runs": "2", "size": "3"}.items():
+        tab.type(name, text)
+    tab.press("Add a sweep with other settings")
+    second = tab.field("1.algorithm")
+    second.locator("summary").click()
+    second.locator("[value=q_learning]").uncheck()
+    second.locator("[value=ucbvi]").check()
+    tab.type("1.bonus_scale", "0.5")
+    tab.page.get_by_text("More settings").click()
+    tab.field("keep").locator("[value=q]").check()
+    tab.press("Compare")
+    expect(tab.page.locator("tbody .variant")).to_have_count(2)
+    job = api.get(f"/jobs/{tab.record('compare')}").json()
+    assert [each["algorithm"] for each in job["spec"]["sweep"]] == [["q_learning"], ["ucbvi"]]
+    assert (job["spec"]["alpha"], job["spec"]["bonus_scale"]) == (0.5, 0.5)
+    tab.sees("At episode 4, the return")
+    tab.press("Run it again")
+    assert "ucbvi" in tab.run_copied("Python")
+
+    tab.page.locator("tbody .variant").last.click()
+    tab.sees("Episode 4 of 4")
+    tab.visit(f"train/{job['id']}")
+    assert tab.download("Table q as npy") == api.get(f"/jobs/{job['id']}/tables/q.npy").content

@@ -1,13 +1,15 @@
 """The job that runs is the one in the form."""
 
+from copy import deepcopy
+
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 from playwright.sync_api import expect
 
 from rlcore.learning.plan import plan_job
 from rlcore.learning.registry import built_in_algorithms
-from rlcore.learning.spec import job_spec
+from rlcore.learning.spec import job_parameters, job_spec
 from rlcore.refusal import Refusal
 from rlcore.worlds.catalogue import catalogue
 from tests.web.test_typed_values import posted_spec
@@ -59,6 +61,14 @@ WORLD_NUMBERS = {
     "size": [3, 10],
     "bernoulli": [False, True],
 }
+UNSWEPT = {
+    "runs": [3],
+    "name": ["1 “x”"],
+    "changes": [[{"after_steps": 7, "layout": "blocking-maze-after"}]],
+    "keep": [["q"], ["weights"]],
+    "world": [0, str(2**53 + 1)],
+    "metrics": [["gaps", "regrets"], ["optimal_actions", "errors"], ["weighted_errors"]],
+}
 LAYOUTS = ["trap-4x3", "blocking-maze", "river-swim", "deep-sea", "ten-armed-testbed", "baird"]
 
 
@@ -70,41 +80,47 @@ def planned(spec):
     return plan.spec, [variant.params for variant in plan.variants]
 
 
+def is_accepted(spec):
+    try:
+        planned(spec)
+    except (Refusal, ValueError):
+        return False
+    return True
+
+
+def some(values):
+    return st.lists(st.sampled_from(values), min_size=1, max_size=2, unique_by=str)
+
+
 @st.composite
 def specs(draw):
     """Add one field after another, and keep those that the server accepts."""
+    sweeps = [{"algorithm": draw(some(list(ALGORITHMS)))} for _ in range(draw(st.integers(1, 2)))]
+    spec = {"layout": draw(st.sampled_from(LAYOUTS)), "seed": draw(st.integers(0, 9))}
+    chosen = [ALGORITHMS[name] for sweep in sweeps for name in sweep["algorithm"]]
+    names = {name for each in chosen for name in (*each.defaults, *job_parameters(each))}
+    if "features" in names and spec["layout"] != "baird":
+        spec |= {"layout": draw(st.sampled_from(LAYOUTS[:2])), "features": VALUES["features"][0]}
+    if len(sweeps) == len(sweeps[0]["algorithm"]) == 1 and draw(st.booleans()):
+        spec["algorithm"] = sweeps[0].pop("algorithm")[0]
 
-    def some(values, least=1):
-        return draw(st.lists(st.sampled_from(values), min_size=least, max_size=2, unique_by=str))
+    def joined(spec, sweeps):
+        return spec | {"sweep": sweeps if len(sweeps) > 1 else sweeps[0]}
 
-    spec = {"layout": draw(st.sampled_from(LAYOUTS)), "seed": draw(st.integers(0, 9)), "sweep": {}}
-    change = {"after_steps": 7, "layout": "blocking-maze-after"}
-    additions = []
-    for name, values in {"algorithm": list(ALGORITHMS), **VALUES, **WORLD_NUMBERS}.items():
-        if name in ("algorithm", "features") or draw(st.booleans()):
-            is_swept = name in WORLD_NUMBERS or draw(st.integers(0, 3)) == 0
-            additions.append(
-                ({}, {name: some(values)}) if is_swept else ({name: some(values)[0]}, {})
-            )
-    # A linear learner is refused without features, so the two are also tried together.
-    features = next(pair for pair in additions if "features" in pair[0] | pair[1])
-    additions.insert(
-        1, tuple(one | other for one, other in zip(additions[0], features, strict=True))
-    )
-    others = [{"runs": 3}, {"name": "1 “x”"}, {"changes": [change]}, {"keep": ["q"]}]
-    others.append({"world": some([0, str(2**53 + 1)])[0]})
-    others.append({"metrics": some(["errors", "gaps", "regrets", "optimal_actions"])})
-    for fixed, swept in additions + [(each, {}) for each in others if draw(st.booleans())]:
-        larger = spec | fixed | {"sweep": spec["sweep"] | swept}
-        try:
-            planned(larger)
-        except (Refusal, ValueError):
-            continue
-        spec = larger
-    return spec
+    assume(is_accepted(joined(spec, sweeps)))
+    offered = {name: VALUES[name] for name in VALUES if name in names} | WORLD_NUMBERS | UNSWEPT
+    for name in draw(st.lists(st.sampled_from(list(offered)), min_size=5, max_size=9)):
+        values, larger = draw(some(offered[name])), deepcopy((spec, sweeps))
+        if name in UNSWEPT or (name in VALUES and draw(st.booleans())):
+            larger[0][name] = values[0]
+        else:
+            draw(st.sampled_from(larger[1]))[name] = values
+        if is_accepted(joined(*larger)):
+            spec, sweeps = larger
+    return joined(spec, sweeps)
 
 
-@settings(max_examples=60, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+@settings(max_examples=50, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
 @given(spec=specs())
 def test_any_spec_comes_back_from_the_form_as_it_was(tab, spec):
     stored, variants = planned(spec)

@@ -9,6 +9,7 @@ import { numberField } from "../forms/fields.js";
 import { notes, switcher } from "./page.js";
 
 const VIEWS = { spread: "One update", alike: "Look alike" };
+const GREY = { colour: "#8a909c" }; // The other colours stand for variants.
 
 /**
  * @param {AbortSignal} signal
@@ -30,7 +31,7 @@ export function featuresCard(signal, layout, fetch, title = "Features") {
       spread: { name: "Change of the estimate", values: seen.spread },
       alike: { name: "Group", values: seen.alike, write: String },
     };
-    figure.show({ actions, choices: () => [], onlyValues: true, ...shown[view] });
+    figure.show({ actions, choices: () => [], onlyValues: true, style: GREY, ...shown[view] });
     fill(about, h("p.note", sentences(layout, seen)[view]), notes(seen.notes));
   }
 
@@ -70,7 +71,7 @@ function sentences(layout, { description, n_features, n_active, n_distinct, stat
   const active = `at most ${number(n_active, 1)} active in a state`;
   const size = `With ${description}, there are ${count(n_features, "feature")}, ${active}.`;
   return {
-    spread: `${size} This is what an update does that raises the estimate of ${stateName(layout, state)} by 1.`,
+    spread: `${size} Here, one update has raised the estimate by 1 at ${stateName(layout, state)}.`,
     alike: `${size} They form ${count(n_distinct, "group")}. States in one group have the same features, and so the same estimate.`,
   };
 }
