@@ -5,7 +5,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.app.assignments.homework import hidden_session
 from tests.app.assignments.old_class import old_class
+from tests.app.calls import play
 from tests.server import Server, free_port
 from tests.web.tab import LOST
 
@@ -139,6 +141,62 @@ def test_an_assignment_is_set_done_marked_and_released(open_tab, classroom):
     teacher.sees("There are no assignments yet.")
     student.comes_back()
     student.sees("This has been deleted, or made private.")
+
+
+def test_values_and_regret_on_worlds_of_their_own(open_tab, classroom):
+    teacher = signed_in(open_tab, classroom, TEACHER, "assignments/new")
+    teacher.sees("Each student has their own world")
+    teacher.expected_statuses.add(422)  # The preview may be asked for between two changes.
+    teacher.type("step_budget", "200")
+    teacher.choose("kind", "values")
+    teacher.type("family", "5")
+    teacher.sees("The true values score 100%")
+    teacher.type("name", "Prediction")
+    teacher.page.get_by_label("A draft").check()
+    teacher.page.screenshot(path="/tmp/marks-a.png", full_page=True)  # SHOT
+    teacher.press("Set the assignment")
+    teacher.press("Show to students")
+    teacher.sees("Release")
+    values = teacher.record("assignments")
+
+    teacher.visit("assignments/new")
+    teacher.type("step_budget", "20")
+    teacher.choose("kind", "regret")
+    teacher.type("name", "Bandits")
+    teacher.reload()
+    teacher.sees("No regret scores 100%")
+    teacher.press("Set the assignment")
+    teacher.sees("with a world for each student")
+    regret, token = teacher.record("assignments"), classroom.join("Desk 3")
+
+    phone = {"width": 375, "height": 667}
+    student = signed_in(open_tab, classroom, token, f"assignments/{regret}", viewport=phone)
+    student.sees("divided among 20 worlds")
+    own = classroom.client(token)
+    session = hidden_session(own, f"/{regret}")
+    for _ in range(20):
+        play(own, session, 0)
+    student.comes_back()
+    expect(student.page.get_by_text("You have used your whole budget.", exact=True)).to_be_in_viewport()
+    expect(student.statistic("Mark")).to_have_text(re.compile(r"[\d.]+ of 100"))
+    expect(student.statistic("Mark")).to_be_in_viewport()
+    student.page.screenshot(path="/tmp/marks-b.png")  # SHOT
+    teacher.comes_back()  # SHOT
+    teacher.press("Extend for Desk 3")  # SHOT
+    teacher.type("step_budget", "+5000")  # SHOT
+    teacher.page.screenshot(path="/tmp/marks-e.png")  # SHOT
+    teacher.visit(session[1:])
+    teacher.sees("each round of this assignment has another world")
+
+    student.visit(f"assignments/{values}")
+    student.upload("values.txt", "0.5\n" * 25)
+    student.press("Hand in")
+    student.sees("Attempt 1 scored 0%.")
+    student.page.screenshot(path="/tmp/marks-c.png")  # SHOT
+    teacher.visit(f"submissions/{values}")
+    teacher.sees("The true values")
+    expect(teacher.statistic("Error (√VE)")).to_have_text(re.compile(r"\d"))
+    teacher.page.screenshot(path="/tmp/marks-d.png", full_page=True)  # SHOT
 
 
 def test_the_teacher_marks_an_old_assignment_again_and_is_asked_about_a_copy(open_tab, tmp_path):
