@@ -32,7 +32,7 @@ def read_fields(text: str, max_cells: int, max_outcomes: int) -> dict[str, Any]:
     document = parse_layout_json(text.encode(errors="replace"), parse, max_outcomes)
     if not isinstance(document, dict):
         return {"grid": document}
-    if not document.keys() & {"grid", "table", "P", "transitions", "base"}:
+    if not document.keys() & {"grid", "table", "P", "transitions", "family", "base"}:
         raise not_a_map()
     return document
 

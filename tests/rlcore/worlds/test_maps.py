@@ -228,6 +228,7 @@ def test_a_base_gives_its_rules_and_symbols():
 def test_a_layout_in_json_keeps_its_settings():
     layout = read('{"base": "frozen-lake", "grid": ["SLG"], "tiles": {"L": {"kind": "trap"}}}')
     assert (layout.grid, layout.gamma) == (["SLG"], 0.99)
+    assert read('{"family": {"kind": "maze", "size": 5}, "slip": 0.1}').n_states == 25
 
 
 def test_a_legend_may_define_punctuation():
