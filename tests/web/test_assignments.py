@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.app.assignments.homework import hidden_session
+from tests.app.assignments.homework import hidden_session, new_assignment
 from tests.app.assignments.old_class import old_class
 from tests.app.calls import play
 from tests.server import Server, free_port
@@ -197,6 +197,24 @@ def test_values_and_regret_on_worlds_of_their_own(open_tab, classroom):
     teacher.sees("The true values")
     expect(teacher.statistic("Error (√VE)")).to_have_text(re.compile(r"\d"))
     teacher.page.screenshot(path="/tmp/marks-d.png", full_page=True)  # SHOT
+
+
+def test_a_report_says_which_mistakes_cost_nothing_and_shows_probabilities(open_tab, classroom):
+    api = classroom.client(TEACHER)
+    path = new_assignment(api, {"grid": ["S#G.", "...."]})
+    first = api.post(f"{path}/submissions", json={"probabilities": [0.25] * 4}).json()["id"]
+    report, actions = api.get(f"{path}/policy").json(), [0] * 8
+    for state, action in {0: 1, 3: 3, 4: 3, 5: 3, 6: 0, 7: 3}.items():  # 3 and 7 face the edge.
+        actions[report["own_states"][state]] = report["own_actions"][action]
+    api.post(f"{path}/submissions", json={"actions": actions})
+    view = path.replace("/assignments", "submissions")
+    teacher = signed_in(open_tab, classroom, TEACHER, view)
+    teacher.sees("Score 100%")
+    teacher.sees("2 mistakes")
+    teacher.sees("the policy never reaches these states")
+    teacher.visit(f"{view}?submission={first}")
+    teacher.sees(f"down ({report['own_actions'][1]}): 25%")
+    teacher.page.screenshot(path="/tmp/marks-f.png", full_page=True)  # SHOT
 
 
 def test_the_teacher_marks_an_old_assignment_again_and_is_asked_about_a_copy(open_tab, tmp_path):

@@ -38,12 +38,13 @@ export async function marks(visit, assignment) {
     layoutOf(assignment.layout, signal),
     fieldSchemas(),
   ]);
+  let students = [];
   const extend = (id) =>
     changeForStudent(
       signal,
       schemas,
       assignment,
-      rows.sorted().find((each) => each.id === id),
+      students.find((each) => each.id === id),
     );
   const rows = liveTable(columns(assignment, extend), visit);
   const [title, stage, totals, terms] = [h("span"), h("span.flag"), h("div"), h("div.stack.tight")];
@@ -56,11 +57,10 @@ export async function marks(visit, assignment) {
   });
 
   async function refresh() {
-    const [latest, { students }] = await Promise.all([
+    [assignment, { students }] = await Promise.all([
       get(path, signal),
       get(`${path}/marks`, signal),
     ]);
-    assignment = latest;
     const given = students.flatMap(({ mark }) => mark ?? []);
     const mean = given.length ? given.reduce((sum, mark) => sum + mark) / given.length : null;
     fill(title, assignment.name);
