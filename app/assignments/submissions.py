@@ -146,7 +146,8 @@ def _whose(context: RequestContext, student: str | None) -> str | None:
     """The id of the person whose submissions are wanted, or `None` for everyone's."""
     if not context.person.staff:
         return context.person.id
-    return None if student is None else context.service(People).student(student).id
+    people = context.service(People)  # The teacher and the assistants can submit too.
+    return student if student is None or student in people.by_id else people.student(student).id
 
 
 def _shown_policy(submitted: Submitted, key: _Key | None) -> SubmittedPolicy:

@@ -153,7 +153,6 @@ def test_values_and_regret_on_worlds_of_their_own(open_tab, classroom):
     teacher.sees("The true values score 100%")
     teacher.type("name", "Prediction")
     teacher.page.get_by_label("A draft").check()
-    teacher.page.screenshot(path="/tmp/marks-a.png", full_page=True)  # SHOT
     teacher.press("Set the assignment")
     teacher.press("Show to students")
     teacher.sees("Release")
@@ -180,11 +179,6 @@ def test_values_and_regret_on_worlds_of_their_own(open_tab, classroom):
     expect(student.page.get_by_text("You have used your whole budget.", exact=True)).to_be_in_viewport()
     expect(student.statistic("Mark")).to_have_text(re.compile(r"[\d.]+ of 100"))
     expect(student.statistic("Mark")).to_be_in_viewport()
-    student.page.screenshot(path="/tmp/marks-b.png")  # SHOT
-    teacher.comes_back()  # SHOT
-    teacher.press("Extend for Desk 3")  # SHOT
-    teacher.type("step_budget", "+5000")  # SHOT
-    teacher.page.screenshot(path="/tmp/marks-e.png")  # SHOT
     teacher.visit(session[1:])
     teacher.sees("each round of this assignment has another world")
 
@@ -192,11 +186,9 @@ def test_values_and_regret_on_worlds_of_their_own(open_tab, classroom):
     student.upload("values.txt", "0.5\n" * 25)
     student.press("Hand in")
     student.sees("Attempt 1 scored 0%.")
-    student.page.screenshot(path="/tmp/marks-c.png")  # SHOT
     teacher.visit(f"submissions/{values}")
     teacher.sees("The true values")
     expect(teacher.statistic("Error (√VE)")).to_have_text(re.compile(r"\d"))
-    teacher.page.screenshot(path="/tmp/marks-d.png", full_page=True)  # SHOT
 
 
 def test_a_report_says_which_mistakes_cost_nothing_and_shows_probabilities(open_tab, classroom):
@@ -214,7 +206,6 @@ def test_a_report_says_which_mistakes_cost_nothing_and_shows_probabilities(open_
     teacher.sees("the policy never reaches these states")
     teacher.visit(f"{view}?submission={first}")
     teacher.sees(f"down ({report['own_actions'][1]}): 25%")
-    teacher.page.screenshot(path="/tmp/marks-f.png", full_page=True)  # SHOT
 
 
 def test_the_teacher_marks_an_old_assignment_again_and_is_asked_about_a_copy(open_tab, tmp_path):

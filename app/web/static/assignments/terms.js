@@ -193,15 +193,17 @@ export function changeForClass(signal, schemas, assignment) {
  */
 export function changeForStudent(signal, schemas, assignment, student) {
   const amount = (name, used) => extensionBox(name, schemas[name], student, used, assignment[name]);
+  // Regret is counted over the whole budget, so that cannot change once the student has begun.
+  const hasAmounts = me.teacher && !(assignment.kind === "regret" && student.steps_used);
   const boxes = {
     due: dueBox(student.own_terms.includes("due") ? student.due : null),
-    ...(me.teacher && {
+    ...(hasAmounts && {
       step_budget: amount("step_budget", student.steps_used),
       attempts: amount("attempts", student.attempts_used),
     }),
   };
   const about = [
-    me.teacher && "A number replaces what they have, and +5000 adds to it. ",
+    hasAmounts && "A number replaces what they have, and +5000 adds to it. ",
     `An empty box gives them what the class has (${assignment.due ? "due " : ""}${dueText(assignment.due)}).`,
   ];
   const title = `Extend for ${student.name}`;
