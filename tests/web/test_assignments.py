@@ -176,7 +176,9 @@ def test_values_and_regret_on_worlds_of_their_own(open_tab, classroom):
     for _ in range(20):
         play(own, session, 0)
     student.comes_back()
-    expect(student.page.get_by_text("You have used your whole budget.", exact=True)).to_be_in_viewport()
+    expect(
+        student.page.get_by_text("You have used your whole budget.", exact=True)
+    ).to_be_in_viewport()
     expect(student.statistic("Mark")).to_have_text(re.compile(r"[\d.]+ of 100"))
     expect(student.statistic("Mark")).to_be_in_viewport()
     teacher.visit(session[1:])
