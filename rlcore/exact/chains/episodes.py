@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rlcore.arrays import Floats, Longs
-from rlcore.exact.chains.chain import ENDS, REWARD, STEPS, WINS, Chain, ChainBatch
+from rlcore.exact.chains.chain import ENDS, REWARD, SMALL_WORLD, STEPS, WINS, Chain, ChainBatch
 from rlcore.exact.chains.krylov import by_krylov
 from rlcore.exact.chains.linear_solve import linear_solve
 from rlcore.exact.chains.squaring import MOST_SQUARED, by_squaring
@@ -38,14 +38,23 @@ def from_start(batch: ChainBatch, sums: Floats, start: Floats) -> Floats:
         return np.cumsum(sums[roots] * start[:, None], axis=1)[:, -1]
 
 
-def episode_statistics(batch: ChainBatch, start: Floats, cap: int) -> Floats:
+def episode_statistics(
+    batch: ChainBatch, start: Floats, cap: int, uncapped: Floats | None = None
+) -> Floats:
     """(chains, 3) the expected sums of `REWARD`, `STEPS` and `WINS` over the first `cap` steps.
 
-    A cap of 0 means none. If the work limit is exceeded, all three are NaN.
+    A cap of 0 means none. If the work limit is exceeded, all three are NaN. `uncapped` holds
+    the (nodes, 3) sums without a cap, if they have already been found.
     """
     if cap == 0:
-        return from_start(batch, linear_solve(batch.chain, 1.0).sums, start)
+        uncapped = linear_solve(batch.chain, 1.0).sums if uncapped is None else uncapped
+        return from_start(batch, uncapped, start)
     sizes = np.diff(batch.first)
+    if uncapped is not None and sizes[0] > SMALL_WORLD:  # Such a chain is alone in its batch.
+        if _ends_in_time(_started(batch, start, cap).mass, uncapped, cap):
+            return from_start(batch, uncapped, start)
+    else:
+        uncapped = None
     edges = np.diff(batch.chain.offsets[batch.first]) + sizes
     squared = (sizes <= _TINY_CHAIN) & (cap * edges > 50_000)
     work = np.where(squared, 3000, np.minimum(100_000 + 150 * edges, _FIRST_WORK))
@@ -55,7 +64,7 @@ def episode_statistics(batch: ChainBatch, start: Floats, cap: int) -> Floats:
     for k in np.flatnonzero(progress.left).tolist():
         mass = progress.mass[batch.first[k] : batch.first[k + 1]]
         own = _Progress(mass, progress.sums[k : k + 1], progress.left[k : k + 1])
-        _finish(batch.part(k), own, cap)
+        _finish(batch.part(k), own, cap, uncapped)
     np.minimum(progress.sums[:, STEPS], cap, out=progress.sums[:, STEPS])  # Rounding can exceed it.
     return progress.sums[:, :3]
 
@@ -79,12 +88,12 @@ def _started(batch: ChainBatch, start: Floats, cap: int) -> _Progress:
     return _Progress(mass, np.zeros((chains, 4)), np.full(chains, cap, np.int64))
 
 
-def _finish(chain: Chain, progress: _Progress, cap: int) -> None:
+def _finish(chain: Chain, progress: _Progress, cap: int, uncapped: Floats | None) -> None:
     """Add the rest of a long episode, by whichever method is quickest."""
     (mass, (sums,), left), size = progress, len(chain.states)
     first, moves = np.array([0, size]), chain.matrix()
     many_ends = 10_000 * np.count_nonzero(chain.gains[:, ENDS]) > max(size, 20_000)
-    work, spent, may_drop_cap, krylov_tries = _FIRST_WORK // 4, 0, True, 2
+    work, spent, krylov_tries = _FIRST_WORK // 4, 0, 2
     while steps := int(left[0]):
         occupied, rest = mass > 0, None
         to_the_cap = steps * int(np.diff(chain.offsets)[occupied].sum() + occupied.sum())
@@ -97,8 +106,11 @@ def _finish(chain: Chain, progress: _Progress, cap: int) -> None:
         travels = change**2 * (cap - steps) > 0.1
         spreads = not travels and change * (cap - steps) > 0.1 and cap - steps > 300
         if to_the_cap > _FIRST_WORK:
-            if may_drop_cap and (travels or many_ends):
-                rest, may_drop_cap = _without_cap(chain, mass, steps), False
+            may_end = steps >= SURELY_OVER and chain.gains[:, ENDS].any()
+            if uncapped is None and may_end and (travels or many_ends):
+                uncapped = linear_solve(chain, 1.0).sums
+            if uncapped is not None and _ends_in_time(mass, uncapped, steps):
+                rest = (mass[:, None] * uncapped).sum(axis=0)
             if rest is None and krylov_tries and change < 0.05:
                 rest, krylov_tries = by_krylov(chain, mass, steps, to_the_cap), krylov_tries - 1
         if rest is not None:
@@ -112,15 +124,16 @@ def _finish(chain: Chain, progress: _Progress, cap: int) -> None:
         spent, work = spent + work, min(4 * work, WORK_LIMIT // 8)
 
 
-def _without_cap(chain: Chain, mass: Floats, steps: int) -> Floats | None:
-    """The rest of the episode, if it is almost sure to end within this many steps."""
-    if steps < SURELY_OVER or not chain.gains[:, ENDS].any():
-        return None
-    solved = linear_solve(chain, 1.0)
-    if not steps >= SURELY_OVER * solved.steps.max():
-        return None
-    rest: Floats = (mass[:, None] * solved.sums).sum(axis=0)
-    return rest
+def _ends_in_time(mass: Floats, uncapped: Floats, steps: int) -> bool:
+    """Whether an episode outlasts this many more steps with a chance under 1e-16.
+
+    Each step takes 1 from the expected number of steps that remain, which is at most L anywhere. So
+    that number falls by a factor of at least e in every L steps, and it bounds the chance.
+    """
+    remaining = uncapped[:, STEPS]
+    if not (longest := remaining.max()) < np.inf:
+        return False
+    return bool((mass * remaining).sum() * np.exp(-steps / longest) < 1e-16)
 
 
 def _follow(chain: Chain, first: Longs, progress: _Progress, work: Longs) -> None:

@@ -34,13 +34,14 @@ class Optimum:
 
 
 class Gaps(NamedTuple):
-    """Each field has one entry for each chain of a batch."""
+    """Each field but the last has one entry for each chain of a batch."""
 
     value: Floats  # At γ = 1 it may be ±∞ or NaN.
     known: Bools  # False if the value exceeded the work limit.
     gap: Floats
     errs: Bools  # Whether the policy can reach a state where it makes a mistake.
     loops: Bools  # Whether it can enter a loop that it never leaves. Only known if it never errs.
+    uncapped: Floats | None  # (nodes, 3) at γ = 1, an episode's statistics with no cap.
 
 
 def start_value(table: TransitionTable, values: Floats) -> float:
@@ -75,14 +76,14 @@ def gaps_of(world: World, batch: ChainBatch, gamma: float) -> Gaps:
     """Compare each policy of a batch with the optimum."""
     chain, start = batch.chain, world.table.start_probability
     large = len(chain.states) > _LARGE_CHAIN
-    near = None
+    near = uncapped = None
     if large and gamma < 1 and _mistakes(world, batch, gamma)[1][0]:
         near = discounted_value(batch, start, gamma, 60 * len(chain.target))
     if near is not None:
         value, known = np.array([near]), np.array([True])
         looping = np.zeros(len(chain.states), np.bool_)
     else:
-        values, looping, unknown = _solved(world, batch, gamma)
+        values, looping, unknown, uncapped = _solved(world, batch, gamma)
         value, known = from_start(batch, values[:, None], start)[:, 0], ~any_node(batch, unknown)
 
     (optimum, margin), loops = optima_of(world, batch, gamma), any_node(batch, looping)
@@ -100,20 +101,23 @@ def gaps_of(world: World, batch: ChainBatch, gamma: float) -> Gaps:
         counted = np.where((regrets > TINY_REGRET) & (regrets < np.inf), regrets, 0.0)
         lost = from_start(batch, linear_solve(chain.with_rewards(counted), gamma).sums, start)
         gap = np.where(small & np.isfinite(lost[:, REWARD]), lost[:, REWARD], gap)
-    return Gaps(value, known, gap, errs, loops)
+    return Gaps(value, known, gap, errs, loops, uncapped)
 
 
-def _solved(world: World, batch: ChainBatch, gamma: float) -> tuple[Floats, Bools, Bools]:
-    """Each node's value, whether it is in an endless loop, and whether its value is unknown."""
+def _solved(
+    world: World, batch: ChainBatch, gamma: float
+) -> tuple[Floats, Bools, Bools, Floats | None]:
+    """Each node's value, whether it loops for ever, whether it is unknown, and its `uncapped`."""
     states = batch.chain.states
     if len(batch.repeats) == world.count == 1 and len(states) > max(
         _WORTH_CACHING, world.table.n_states // 2
     ):
         # Solving for all states costs little more, and the policy's view will need them.
         exact = exact_values(world, batch.policies.first(), gamma)
-        return exact.values[states], exact.looping[states], exact.unknown[states]
+        sums = None if exact.sums is None else exact.sums[states]
+        return exact.values[states], exact.looping[states], exact.unknown[states], sums
     solved = linear_solve(batch.chain, gamma)
-    return solved.values, solved.looping, solved.unknown
+    return solved.values, solved.looping, solved.unknown, solved.sums if gamma == 1 else None
 
 
 def any_node(batch: ChainBatch, holds: Bools) -> Bools:

@@ -125,9 +125,10 @@ def _grades(world: World, policies: Policies, gamma: float, max_steps: int | Non
 def _grade_batch(world: World, batch: ChainBatch, gamma: float, max_steps: int | None) -> Records:
     table = world.table
     reward, length, wins, path_length = np.full((4, len(batch.repeats)), np.nan)
+    value, known, gap, errs, loops, uncapped = gaps_of(world, batch, gamma)
     if max_steps is not None:
-        reward, length, wins = episode_statistics(batch, table.start_probability, max_steps).T
-    value, known, gap, errs, loops = gaps_of(world, batch, gamma)
+        statistics = episode_statistics(batch, table.start_probability, max_steps, uncapped)
+        reward, length, wins = statistics.T
     optimum, ending = optima_of(world, batch, gamma)[0], _ending(batch, loops)
     if max_steps is not None and len(ends := np.flatnonzero(ending != _NEVER)):
         path_length[ends] = _path_lengths(world, batch.policies.take(ends))

@@ -31,10 +31,11 @@ class ExactValues(NamedTuple):
     looping: Bools  # (states,) whether the state is in a loop that the policy never leaves
     unknown: Bools  # (states,) whether the value exceeded the work limit
     notes: list[str]
+    sums: Floats | None  # (states, 3) at γ = 1, an episode's return, length and success with no cap
 
     @property
     def nbytes(self) -> int:
-        return self.values.nbytes + self.looping.nbytes + self.unknown.nbytes
+        return sum(part.nbytes for part in self if isinstance(part, np.ndarray))
 
 
 def optimal_view(world: World, gamma: float, tolerance: float) -> tuple[PolicyView, Bools]:
@@ -176,7 +177,11 @@ def exact_values(world: World, policy: Policy, gamma: float) -> ExactValues:
         values[chain.states], looping[chain.states] = solved.values, solved.looping
         unknown[chain.states] = solved.unknown
         notes = policy_notes(solved.values, int(unknown.sum()))
-        return ExactValues(values, looping, unknown, notes)
+        sums = None
+        if gamma == 1:
+            sums = np.full((n_states, 3), np.nan)
+            sums[chain.states] = solved.sums
+        return ExactValues(values, looping, unknown, notes, sums)
 
     return remember(("values", world.layout.digest, gamma, _digest(policy)), find)
 
