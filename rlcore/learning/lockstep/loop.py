@@ -136,6 +136,10 @@ def _step_all(runs: Runs, active: int, setup: Setup, world: StepTable, regrets: 
     for k in range(active if world.noise else 0):
         runs[k].noise = world.noise * runs[k].normal()
     for k in range(active):
+        outcome = runs[k].outcome
+        s2 = index(world.next_state[outcome])
+        runs[k].read_ahead(world.reward[outcome], s2, world.terminated[outcome])
+    for k in range(active):
         run, outcome = runs[k], runs[k].outcome
         r, s2 = world.reward[outcome], index(world.next_state[outcome])
         r, terminal = r + run.noise if world.noise else r, world.terminated[outcome]

@@ -10,6 +10,7 @@ import numpy as np
 
 from rlcore.algorithms.episode_planning import EpisodePlanner
 from rlcore.algorithms.exploration import Exploring
+from rlcore.algorithms.linear.agent import LinearAgent
 from rlcore.algorithms.parts.agent import Agent
 from rlcore.algorithms.parts.declarations import Index, Table
 from rlcore.algorithms.parts.schedules import ByVisits
@@ -83,6 +84,9 @@ class RunState(Generator):
 
     def count_visit(self) -> None:
         """Called after each action is chosen, if `counts_visits`."""
+
+    def read_ahead(self, r: float, s2: int, terminal: bool) -> None:
+        """Called for every lane before any of them updates."""
 
     def before_update(self) -> None:
         """Called just before the learner's `update`."""
@@ -175,9 +179,26 @@ class EpsilonGreedyState(ExploringState):
         self.last_greedy[self.state, self.greedy] = self.agent.episode + 1
 
 
+class LinearState(RunState):
+    """For an agent with features. It reads what its update will need, to bring it into the cache.
+
+    An update is too long for the processor to see beyond it, so each lane would wait for memory in
+    turn. In this short phase they all wait together. FIGURE
+    """
+
+    agent: LinearAgent
+    last_read: float  # It is never used, but the compiler would drop a read that goes nowhere.
+
+    def read_ahead(self, r: float, s2: int, terminal: bool) -> None:
+        indices, values = self.agent.active(s2)
+        self.last_read = r + terminal + indices[0] + indices[-1] + values[0] + values[-1]
+
+
 def state_class(code: type, acts_at_once: bool = False) -> type[RunState]:
     """The class that suits a learner."""
     state: type[RunState] = CountingState if issubclass(code, StepSizes) else RunState
+    if issubclass(code, LinearAgent):
+        state = LinearState
     if issubclass(code, Exploring):
         state = EpsilonGreedyState if acts_at_once else ExploringState
     elif issubclass(code, EpisodePlanner):
