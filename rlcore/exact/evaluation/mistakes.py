@@ -26,7 +26,7 @@ class _Shortfalls(NamedTuple):
 
 def _shortfalls(world: World, policy: Policy, gamma: float) -> _Shortfalls:
     table, solution, regrets = world.table, solve(world, gamma), regret_table(world, gamma)
-    values, looping, _, _ = exact_values(world, policy, gamma)
+    values, looping, *_ = exact_values(world, policy, gamma)
     if len(policy.weights):
         shares = policy.weights * np.where(policy.weights > 0, regrets, 0.0)
         cost = shares.sum(axis=1)
