@@ -183,7 +183,7 @@ class LinearState(RunState):
     """For an agent with features. It reads what its update will need, to bring it into the cache.
 
     An update is too long for the processor to see beyond it, so each lane would wait for memory in
-    turn. In this short phase they all wait together. FIGURE
+    turn. In this short phase they all wait together.
     """
 
     agent: LinearAgent
