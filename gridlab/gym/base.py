@@ -1,7 +1,7 @@
 """What the local and the remote environments share: spaces, rendering and the table `P`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -37,13 +37,20 @@ class _Rendered:
 
     @cached_property
     def _painter(self) -> "Painter":
-        from rlcore.pictures.frames import Painter  # This import is slow, and only frames need it.
+        # These imports are slow, and only frames need them.
+        from rlcore.pictures.frames import Painter, cells_of
+        from rlcore.worlds.coordinates import state_map
         from rlcore.worlds.tiles import DEFAULT_TILES, ITEM_TILES
 
         layout = self._layout()
         tiles = DEFAULT_TILES | ITEM_TILES | (layout.tiles or {})
         kinds = {symbol: dict(tile)["kind"] for symbol, tile in tiles.items()}
-        return Painter(layout.n_states, layout.grid, kinds, layout.cells, layout.goals)
+        cells = layout.cells
+        if cells is None and layout.grid is None:
+            sent = vars(layout).get("json")
+            places = sent["state_map"] if sent else asdict(state_map(layout))
+            cells = cells_of(places, layout.n_states)
+        return Painter(layout.n_states, layout.grid, kinds, cells, layout.goals)
 
     def _layout(self) -> Any:
         """The layout to draw: the core's own, or one that a server has sent."""

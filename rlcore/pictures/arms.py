@@ -42,7 +42,7 @@ def arms_figure(
         (diamonds,) = axes.plot(arms, estimates, "D", color=INK, mec="white")
         legend.append((diamonds, "estimate"))
     if len(arms) <= _MOST_NAMED:
-        texts = ["" if np.isnan(mean) else number(mean, 2) for mean in means]
+        texts = ["" if np.isnan(mean) else number(mean) for mean in means]
         if shares is not None and (shares[chosen] < 1).any():
             texts = [f"{text}\n{share:.0%}" for text, share in zip(texts, shares, strict=True)]
         axes.secondary_xaxis("top").set_ticks(arms, texts)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,20 @@ from rlcore.worlds.tiles import Kind
 
 _LONGEST_SIDE, _LARGEST_CELL = 512, 64  # In pixels. A cell has at least two.
 _SMALLEST_AGENT = 4  # Its radius in pixels, so that it can be found in a huge maze.
+
+
+def cells_of(places: Mapping[str, Any], n_states: int) -> list[list[int]] | None:
+    """Each state's row and column, from a `state_map` as JSON, if it has two axes and one panel."""
+    if places["rows"] is None or places["panels"]:
+        return None
+    axes = [places["rows"], places["columns"]]
+    if any(axis["positions"] is None for axis in axes):
+        return None
+    rows, columns = (np.resize(axis["positions"], n_states) for axis in axes)
+    if places["rows_upward"]:
+        rows = rows.max() - rows
+    cells: list[list[int]] = np.column_stack([rows, columns]).tolist()
+    return cells
 
 
 class Painter:

@@ -202,7 +202,12 @@ def _draw_tiles(board: Board, grid: Grid, busy: Bools) -> None:
             label += f", {signed(tile.reward)}{when.get(board.world.layout.tile_reward, '')}"
         if tile.kind != "wall" and symbol.isprintable() and not symbol.isspace():
             here = board.tile_index == list(grid.tiles).index(symbol)
-            _draw_tile(board, symbol, tile, board.states(here & ~busy), board.states(here & busy))
+            pinned = here & busy
+            if tile.kind == "door":  # An open door is floor, with its symbol in a corner.
+                is_open = here & board.world.table.acts
+                board.colours[is_open & ~busy] = to_rgba(TILE_COLOURS["floor"])
+                pinned |= is_open
+            _draw_tile(board, symbol, tile, board.states(here & ~pinned), board.states(pinned))
             label = f"{symbol}: {label}"
         if rank < _MOST_TILES_IN_LEGEND:
             board.legend.append((swatch(TILE_COLOURS[tile.kind]), label))

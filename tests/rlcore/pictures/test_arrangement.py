@@ -1,5 +1,6 @@
 """How each kind of layout is arranged, and the figures that follow from that."""
 
+import gymnasium
 import numpy as np
 import pytest
 
@@ -79,3 +80,11 @@ def test_an_episode_is_drawn_whole_in_the_panel_of_what_is_held():
     before, after = (episode_figure(world, None, [], s, title="", format="png") for s in (1, 5))
     keys = [len(places(png, TILE_COLOURS["key"])[0]) for png in (before, after)]
     assert keys[0] > 5 * keys[1]  # Only the legend's sample is left.
+
+
+def test_a_videos_frame_has_a_tables_own_axes():
+    env = gymnasium.make("gridlab:Local-v0", layout="mountain-car", render_mode="rgb_array")
+    env.reset(seed=0)
+    frame = env.render()
+    assert frame.shape == (128 * 4, 127 * 4, 3)
+    assert (frame[0] == list(bytes.fromhex(TILE_COLOURS["goal"][1:]))).all()  # The hilltop.

@@ -39,8 +39,9 @@ export function actionCells(panel, choices) {
     return svg("text.action", { x, y, "font-size": size }, text);
   }
 
+  const shades = patches(panel, (c) => (cells[c].length > 1 ? tie : colours[cells[c][0]]));
   return {
-    shades: patches(panel, (cell) => (cells[cell].length > 1 ? tie : colours[cells[cell][0]])),
+    shades: svg("g.actions", shades),
     labels: span(panel) <= MOST_WRITTEN ? cells.map(label) : [],
     hasTies: cells.some((actions) => actions.length > 1),
   };

@@ -78,7 +78,7 @@ export async function world(visit) {
   function keepDraft() {
     const fate = me.teacher || layout.owner === me.id ? "deleted" : "deleted or made private";
     fill(deleted, `The stored world has been ${fate}. Press “Save as new” to keep your changes.`);
-    return editing?.isChanged();
+    return Boolean(spec) && editing.isChanged(); // A table's draft cannot outlive its base.
   }
 
   watchLayout(visit, layout, showStored, keepDraft);
