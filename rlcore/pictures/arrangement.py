@@ -19,6 +19,7 @@ Panel = list[int]  # A position along each of the state map's `panels`.
 MOST_PANELS = 12  # In one figure.
 _MOST_USUAL_PANELS = 4  # If there are more than this, only the start's panel is drawn by default.
 _MOST_TICKS = 12
+_MOST_MARKED = 32  # Cells along a panel's longer side.
 _RULER_LETTERS = 56  # So many letters fit under a panel, also on a phone.
 _LONGEST_ACTION, LONGEST_STATE_NAME = 7, 12  # In letters, inside a cell.
 
@@ -48,6 +49,9 @@ class Arrangement(View):
     """`null` if the actions are drawn as arrows."""
     tie_colour: str
     """Of a cell in which several actions are the likeliest."""
+    marks_on_actions: bool
+    """Whether the actions' cells have room for text and mistakes. If not, only their colours are
+    drawn, and the mistakes are marked among the values."""
     names_in_cells: bool
     shows_route: bool
     along: FloatColumn | None
@@ -76,6 +80,7 @@ def arrange(layout: Layout, places: StateMap) -> Arrangement:
         column_ticks=_ticks(columns, longest, _RULER_LETTERS // (widest + 1)),
         action_marks=None if has_arrows else _action_marks(layout.actions),
         tie_colour=TIE_COLOUR,
+        marks_on_actions=longest <= _MOST_MARKED,
         names_in_cells=bool(names)
         and (not layout.coordinates or max(map(len, names)) <= LONGEST_STATE_NAME),
         shows_route=has_arrows or layout.has_goals,

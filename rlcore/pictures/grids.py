@@ -79,7 +79,8 @@ def episode_figure(
         sheet = Sheet(world, [world.state_map.panel_of(agent)])
         states, seen = sheet.in_first_panel(states), np.flatnonzero(counts)
         states, here = states[states >= 0], sheet.in_first_panel(seen)
-        counts = np.bincount(here[here >= 0], counts[seen[here >= 0]], len(counts)) * 1.0
+        times, counts = counts[seen[here >= 0]], np.zeros_like(counts)
+        np.add.at(counts, here[here >= 0], times)
     board, visited = Board(world, plan, sheet, title), (counts > 0) & world.table.acts
     if bar := board.shade(visited, counts, "visits", scale=np.array([0, counts.max()])):
         bar.locator = MaxNLocator("auto", integer=True)
@@ -156,7 +157,7 @@ def policy_figure(
         board.legend.append((marks.swatch(NO_VALUE_COLOUR), "no finite value"))
     if plan.shows_route:
         marks.draw_path(board, path, path_name)
-    marks.draw_mistakes(policy, mistakes)
+    marks.draw_mistakes(policy if plan.marks_on_actions else board, mistakes)
     if _has_arrows(board):
         marks.draw_arrows(board, weights() * acts[:, None])
     if board.cell >= ROOM_FOR_NUMBERS:

@@ -24,7 +24,7 @@ from rlcore.worlds.layout import DIRECTIONS
 from rlcore.worlds.tiles import Grid, Tile
 
 _MOST_TILES_IN_LEGEND, _MOST_PINS, _MOST_TELEPORT_ARCS, _MOST_JUMPS = 16, 24, 12, 200
-_MOST_ACTIONS_IN_LEGEND, _ROOM_FOR_ACTIONS = 12, 18.0
+_MOST_ACTIONS_IN_LEGEND = 12
 _HALF_ARROW = [(0.5, 0.0), (0.02, 0.36), (0.02, 0.1), (-0.5, 0.1)]
 _ARROW = Path([*_HALF_ARROW, *[(x, -y) for x, y in _HALF_ARROW[::-1]]], closed=True)
 
@@ -102,7 +102,7 @@ def colour_by_action(board: Board, marks: list[ActionMark], shares: Floats) -> N
         board.colour_bar(shades, "action").set_ticks(ticks, labels=labels)
     if ties.any():
         board.legend.append((swatch(board.plan.tie_colour), "actions tie"))
-    if board.cell >= _ROOM_FOR_ACTIONS:
+    if board.plan.marks_on_actions:
         texts = np.array([_action_text(marks, np.flatnonzero(row)) for row in likeliest], np.str_)
         for chosen in (ties, ~ties):  # The longer text of a tie does not shrink the others.
             board.write(states[chosen], texts[chosen].tolist(), 0, size=12)

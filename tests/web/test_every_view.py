@@ -39,6 +39,8 @@ def views(api):
         "worlds/trap-4x3?brush=G": "best route",
         "worlds/river-swim": "are worth",
         "worlds/blackjack": "are worth",
+        "worlds/ten-armed-testbed": "best arm",
+        "worlds/key-and-door?brush=K": "best route",
         "worlds/gambler": "stake 6",
         "grade?layout=trap-4x3": "Choose a file",
         "play": "A new episode.",

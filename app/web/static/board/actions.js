@@ -4,7 +4,6 @@ import { h, svg } from "../base/dom.js";
 import { centre, patches, span } from "./cells.js";
 
 const MOST_NAMED = 12;
-const MOST_WRITTEN = 32; // On a board of more cells across than this, the text could not be read.
 const LONGEST_TEXT = 7;
 
 function colourOf(hex) {
@@ -27,7 +26,7 @@ function likeliest(choices) {
  * @returns {{shades: SVGElement, labels: SVGElement[], hasTies: boolean}}
  */
 export function actionCells(panel, choices) {
-  const { action_marks: marks, tie_colour } = panel.layout.arrangement;
+  const { action_marks: marks, marks_on_actions, tie_colour } = panel.layout.arrangement;
   const [colours, tie] = [marks.map(({ colour }) => colourOf(colour)), colourOf(tie_colour)];
   const cells = Array.from({ length: panel.height * panel.width }, (_, c) => likeliest(choices(c)));
 
@@ -42,7 +41,7 @@ export function actionCells(panel, choices) {
   const shades = patches(panel, (c) => (cells[c].length > 1 ? tie : colours[cells[c][0]]));
   return {
     shades: svg("g.actions", shades),
-    labels: span(panel) <= MOST_WRITTEN ? cells.map(label) : [],
+    labels: marks_on_actions ? cells.map(label) : [],
     hasTies: cells.some((actions) => actions.length > 1),
   };
 }

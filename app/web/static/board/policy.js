@@ -161,18 +161,24 @@ function cellsFigure(listeners) {
     }
     const scale = frame.scale ?? scaleOf(shadedValues(layout, frame));
     const path = (layout.arrangement.shows_route && !frame.q && frame.path) || [];
+    const onActions = isColoured && layout.arrangement.marks_on_actions;
     for (const board of boards)
-      drawValues(board, { ...frame, scale, path, wrong: !isColoured && frame.wrong });
-    const ties = coloured.map((board) => drawActions(board, frame));
+      drawValues(board, { ...frame, scale, path, wrong: !onActions && frame.wrong });
+    const ties = coloured.map((board) =>
+      drawActions(board, { ...frame, wrong: onActions && frame.wrong }),
+    );
     const wrong =
       frame.wrong && h("span", h("i.sample-wrong"), `${number(frame.wrong.length, 1)} wrong`);
     fill(
       legend,
       heatLegend(frame.name, scale),
       path.length > 0 && h("span", h("i.sample-route"), frame.pathName),
-      !isColoured && wrong,
+      !onActions && wrong,
     );
-    fill(actionsLegend, isColoured && [actionLegend(layout, ties.includes(true)), wrong]);
+    fill(
+      actionsLegend,
+      isColoured && [actionLegend(layout, ties.includes(true)), onActions && wrong],
+    );
   }
 
   return { element, show };
