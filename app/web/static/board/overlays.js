@@ -9,6 +9,7 @@ import { shade } from "./heat.js";
 /** @typedef {import("./panel.js").Panel} Panel */
 
 const MOST_NUMBERED = 21;
+const MOST_FLAGGED = 100;
 
 /**
  * @param {Panel} panel
@@ -127,9 +128,11 @@ export function quarters(panel, { actions, choices, q }, scale) {
 /**
  * @param {Panel} panel
  * @param {number[]} cells
- * @returns {SVGElement} a flag in a corner of each cell
+ * @returns {SVGElement} a flag in a corner of each cell. It fills a cell that is too small for that
  */
 export function flags(panel, cells) {
+  if (span(panel) > MOST_FLAGGED)
+    return stamps(".wrong", panel, cells, () => "m-50-50h100v100h-100z");
   const side = hasRoom(panel) ? 24 : 70;
   return stamps(".wrong", panel, cells, () => `m50-50v${side}l${-side} ${-side}z`);
 }
