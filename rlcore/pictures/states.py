@@ -43,9 +43,9 @@ def states_figure(
     edges = np.r_[x.min() - margin, (x[order][1:] + x[order][:-1]) / 2, x.max() + margin]
     axes = lowest = new_axes(460, 170, title)
     lines = {label: values, **(references or {})}
-    for style, (name, line) in zip([line_style(0), *REFERENCE_STYLES], lines.items(), strict=False):
-        heights, pattern = drawable(np.where(table.acts, line, np.nan)), style.dashes
-        (drawn,) = axes.plot(x[order], heights[order], color=style.colour, marker=marker, ms=4)
+    for look, (name, line) in zip([line_style(0), *REFERENCE_STYLES], lines.items(), strict=False):
+        heights, pattern = drawable(np.where(table.acts, line, np.nan)), look.dashes
+        (drawn,) = axes.plot(x[order], heights[order], color=look.colour, marker=marker, ms=4)
         drawn.set_linestyle((0, pattern) if pattern else "solid")
         legend += [(drawn, name)] * bool(references)
     axes.set(ylabel="value" if references else shortened(label, 32), xlim=edges[[0, -1]])
