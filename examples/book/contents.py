@@ -1,21 +1,26 @@
 """Every result, by its name."""
 
 from collections.abc import Callable
+from importlib import import_module
 
 from PIL.Image import Image
 
-from . import bandits, dynamic_programming, monte_carlo, multi_step, planning, temporal_difference
+CHAPTERS = [
+    "bandits",
+    "dynamic_programming",
+    "monte_carlo",
+    "temporal_difference",
+    "planning",
+    "multi_step",
+    "approximation",
+    "mountain_car",
+    "off_policy",
+    "policy_gradient",
+]
 
 RESULTS: dict[str, Callable[..., Image]] = {
     name: function
-    for module in (
-        bandits,
-        dynamic_programming,
-        monte_carlo,
-        temporal_difference,
-        planning,
-        multi_step,
-    )
-    for name, function in vars(module).items()
+    for chapter in CHAPTERS
+    for name, function in vars(import_module(f".{chapter}", __package__)).items()
     if name.startswith(("figure_", "example_"))
 }

@@ -56,8 +56,8 @@ def heat_maps(maps: Mapping[str, ArrayLike], columns: int, **settings: Any) -> I
         axes, (height, width) = figure.add_subplot(rows, columns, number), np.shape(cells)
         edges = np.arange(width + 1) + x - 0.5, np.arange(height + 1) + y - 0.5
         figure.colorbar(axes.pcolormesh(*edges, cells, cmap="coolwarm"))
-        axes.set(title=title, **settings)
         axes.locator_params(integer=True, nbins=5)
+        axes.set(title=title, **settings)
     return _drawn(figure)
 
 

@@ -13,7 +13,7 @@ from tests.server import ROOT, environment
 
 SCRIPTS = dict(enumerate(sorted((ROOT / "examples" / "labs").glob("lab*.py")), 1))
 LESSONS = dict(enumerate(sorted((ROOT / "docs" / "labs").glob("[0-9]*.md")), 1))
-LABS = [1, 2, 3, 4, 5]
+LABS = [1, 2, 3, 4, 5, 6]
 
 
 class Run(NamedTuple):
@@ -29,7 +29,7 @@ class Run(NamedTuple):
 
 @pytest.fixture(scope="module")
 def runs(lab, tmp_path_factory):
-    token, done = lab.join("A student of the five labs"), {}
+    token, done = lab.join("A student of the labs"), {}
     for number, script in SCRIPTS.items():
         folder = tmp_path_factory.mktemp(script.stem)
         process = subprocess.run(
@@ -55,7 +55,7 @@ def test_a_lesson_shows_all_that_its_script_prints(runs, number):
     assert "\n".join(blocks(number, "text")) == runs[number].output
 
 
-@pytest.mark.parametrize("number", [1, 2, 3])
+@pytest.mark.parametrize("number", [1, 2, 3, 7])
 def test_a_lesson_quotes_its_script_exactly(number):
     script, quotes = SCRIPTS[number].read_text("utf-8"), blocks(number, "py")
     assert quotes
@@ -161,3 +161,21 @@ def test_lesson_5s_learners_match_a_separate_implementation(
     error = sd * (2 / 100) ** 0.5  # Of the difference between two means of 100 seeds.
     assert final_return == pytest.approx(mean, abs=3 * error)
     assert optimal_share == optimal
+
+
+def test_lesson_6s_learners_settle_where_the_projection_says(runs):
+    numbers = runs[6].numbers
+    assert numbers("What the features allow", "10 groups") == [0.054, 0.117]
+    for learner, limit in (("gradient_monte_carlo", 0.054), ("semi_gradient_td", 0.117)):
+        assert numbers("Two learners with 10 groups", learner) == pytest.approx([limit], abs=0.02)
+    assert numbers("The mountain car", "the optimum") == [101]
+    assert re.findall("True|False", runs[6].output) == ["True", "False"]
+
+
+def test_lesson_7s_network_comes_close_to_the_optimum(runs):
+    """Its digits depend on how the processor rounds, so only the form of its table is compared."""
+    [shown], printed = blocks(7, "text"), runs[7].output
+    assert re.sub(r"[ -]\d\.\d+", "", printed) == re.sub(r"[ -]\d\.\d+", "", shown)
+    _, value, gap, _ = map(float, printed.splitlines()[-1].split())
+    assert value + gap == pytest.approx(0.113876, abs=0.001)
+    assert gap < 0.1

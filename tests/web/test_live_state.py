@@ -86,7 +86,7 @@ def test_the_page_waits_for_a_failing_server_and_says_when_it_compiles(open_tab,
     expect(notice).to_contain_text("lost the server")
     compiling = api.get("/me").json() | {"compiling": True}
     tab.page.route("**/v1/me", lambda route: route.fulfill(json=compiling))
-    tab.sees("Five lessons")
+    tab.sees("First lessons")
     expect(notice).to_contain_text("compiling")
     tab.page.unroute_all()
     expect(notice).to_be_empty()

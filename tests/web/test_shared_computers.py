@@ -28,11 +28,11 @@ def test_back_shows_the_next_person_no_edits_forms_or_class(open_tab, lab):
     assert tab.page.evaluate("localStorage.length + sessionStorage.length") == 0
 
     tab.join("Next person")
-    tab.sees("Five lessons")
+    tab.sees("First lessons")
     for _ in range(4):
         tab.page.go_back()
         expect(tab.page).to_have_url(f"{lab.url}/#/")
-        tab.sees("Five lessons")
+        tab.sees("First lessons")
         assert "Secret" not in tab.page.evaluate("JSON.stringify(history.state)")
 
 
@@ -41,7 +41,7 @@ def test_work_that_ends_after_the_page_was_emptied_raises_no_error(open_tab, lab
     tab.expected_statuses = {401}
     tab.visit("")
     tab.join("Leaves in a hurry")
-    tab.sees("Five lessons")
+    tab.sees("First lessons")
     tab.page.evaluate(
         """async () => {
             const { Problem } = await import("/static/base/api.js");
@@ -66,7 +66,7 @@ def test_the_back_forward_cache_does_not_bring_back_a_token(open_tab, lab):
     tab.page.evaluate(f"addEventListener('pageshow', (event) => ({note}))")
     tab.page.goto(f"{lab.url}/static/icon.svg")
     tab.page.evaluate("history.back()")
-    tab.sees("Five lessons")
+    tab.sees("First lessons")
     shown = tab.page.evaluate("sessionStorage.shown")
     assert shown.startswith("true")  # The page really came from the cache.
     assert token not in shown + tab.page.content()
@@ -84,7 +84,7 @@ def test_other_tabs_follow_a_change_of_person(open_tab, lab):
     second.sees("Join the lab")
     first.join("Late")
     expect(second.page.locator("#account")).to_contain_text("Late")
-    second.sees("Five lessons")
+    second.sees("First lessons")
 
 
 def ask_who_in_the_docs(tab, token):

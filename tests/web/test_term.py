@@ -46,7 +46,7 @@ def test_a_term_from_the_roster_to_its_end(open_tab, lab, teacher):
     student.sees("Welcome, Desk <b>One</b>")
     api = lab.client(token := student.page.locator(".token").inner_text())
     student.press("I have saved it")
-    student.sees("Five lessons")
+    student.sees("First lessons")
     student.page.context.clear_cookies()
     student.page.reload()
     student.sees("sign-in has expired")

@@ -1,4 +1,4 @@
-// The five lessons of the course, and where each one starts.
+// The lessons that can start on the page, and where each one starts.
 
 import { get, nullIf } from "../base/api.js";
 import { button, h } from "../base/dom.js";
@@ -44,6 +44,17 @@ const LESSONS = [
       seed: 0,
       runs: 30,
       sweep: { algorithm: ["q_learning", "sarsa"] },
+    },
+  },
+  {
+    title: "Features",
+    about: "Ten weights stand for 1,000 states. See where TD settles, beside the true values.",
+    job: {
+      layout: "random-walk-1000",
+      algorithm: "semi_gradient_td",
+      alpha: 0.002,
+      episodes: 5000,
+      seed: 0,
     },
   },
 ];

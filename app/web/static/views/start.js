@@ -84,7 +84,7 @@ export async function start({ signal }) {
   return h(
     "div",
     h("div.hero", pitch, stage),
-    h("h2.group-title", "Five lessons"),
+    h("h2.group-title", "First lessons"),
     h("div.lessons", lessonButtons()),
   );
 }
