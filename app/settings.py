@@ -5,6 +5,7 @@ import socket
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Any
+from urllib.parse import urlsplit
 
 import platformdirs
 from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, field_validator
@@ -84,7 +85,9 @@ class Settings(BaseSettings):
 
     @property
     def needs_tokens(self) -> bool:
-        return self.lab or not is_loopback(self.host)
+        """A proxy on this machine connects from loopback, so the shared address counts too."""
+        shared_host = urlsplit(self.address).hostname if self.address else self.host
+        return self.lab or not (is_loopback(self.host) and is_loopback(shared_host or ""))
 
     def address_at(self, port: int) -> str:
         """The server's address, if it listens on this port."""

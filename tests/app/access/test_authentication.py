@@ -194,3 +194,9 @@ def test_an_origin_can_be_allowed_by_a_setting(tmp_path):
 )
 def test_any_address_but_loopback_needs_tokens(host, needs_tokens):
     assert Settings(host=host).needs_tokens == needs_tokens
+
+
+def test_a_server_on_loopback_needs_tokens_if_it_is_shared_at_another_address():
+    assert Settings(address="https://lab.example").needs_tokens
+    assert not Settings(address="http://localhost:9000").needs_tokens
+    assert Settings(host="0.0.0.0", address="http://localhost:9000").needs_tokens
