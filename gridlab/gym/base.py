@@ -104,8 +104,11 @@ class _Settable:
 
     @spec.setter
     def spec(self, spec: EnvSpec | None) -> None:
-        """The step cap depends on the layout, so the registered spec cannot hold it."""
-        self._spec = spec and replace(spec, max_episode_steps=self._step_cap() or None)
+        """Add the step cap, which depends on the layout. Loggers record specs, so drop a token."""
+        if spec:
+            kwargs = {name: value for name, value in spec.kwargs.items() if name != "token"}
+            spec = replace(spec, kwargs=kwargs, max_episode_steps=self._step_cap() or None)
+        self._spec = spec
 
     @property
     def np_random(self) -> np.random.Generator:

@@ -320,3 +320,12 @@ class BonusLake(FrozenLakeEnv):
 def test_dynamics_outside_p_are_refused(client, env, cause):
     with pytest.raises(gridlab.Error, match=cause):
         client.upload(env())
+
+
+def test_a_token_stays_out_of_the_spec_that_loggers_record(client):
+    options = {"layout": "trap-4x3", "url": client.url, "token": "a-secret"}
+    for make in (gymnasium.make, gymnasium.make_vec):
+        env = make("gridlab:Remote-v0", **options)
+        assert "trap-4x3" in env.spec.to_json()
+        assert "a-secret" not in env.spec.to_json()
+        env.close()
