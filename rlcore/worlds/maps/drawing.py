@@ -188,6 +188,12 @@ def _without_rulers(rows: Rows) -> Rows:
     if top[0] == BLANK and counts_up(top[1:]) and counts_up(side[1:]):
         inner = [row[1:] for row in rows[1:]]
         return inner if any(map(reach, inner)) else rows
+    if counts_up(top) and len(top) > 2 and len(rows) > 1:
+        detail = (
+            "the first row counts up from 0, as pandas' column numbers do; if it is those, save "
+            "with `header=False`, and otherwise write one of its cells as a symbol, such as `.`"
+        )
+        raise Refusal("bad_map", detail)
     return rows
 
 

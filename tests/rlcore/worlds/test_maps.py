@@ -340,3 +340,9 @@ def test_any_file_gives_a_layout_or_a_refusal(data, options):
     except Refusal as error:
         outcome = error.detail.encode()
     assert 0 < len(outcome) < 1000
+
+
+def test_column_numbers_without_row_numbers_are_not_taken_for_a_row():
+    rows = "0,0,0,3\n0,1,0,4\n2,0,0,0\n"
+    assert "header=False" in refusal("0,1,2,3\n" + rows, legend=NUMBERS).detail
+    assert read(".,1,2,3\n" + rows, legend=NUMBERS).grid == [".#SG", *TRAP]
