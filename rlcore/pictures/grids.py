@@ -145,8 +145,8 @@ def policy_figure(
         )
     sheet = Sheet(world, panels or plan.panels)
     board = policy = Board(world, plan, sheet, title)
-    if world.layout.items:  # The agent is never in the cell of an item that it has not taken.
-        acts &= ~marks.on_items(board)
+    if world.grid is not None:
+        acts &= ~marks.has_no_policy(board)
     if plan.action_marks and world.table.n_actions > 1:  # Then the values need a second board.
         marks.colour_by_action(policy, plan.action_marks, weights())
         marks.draw_world(policy, busy=acts)

@@ -47,10 +47,12 @@ def draw_world(board: Board, busy: Bools) -> None:
     draw_state_names(board)
 
 
-def on_items(board: Board) -> Bools:
-    """(states,) whether the state's cell holds a key or a coin."""
+def has_no_policy(board: Board) -> Bools:
+    """(states,) true where an item still lies, and on an exit, whose actions all do the same."""
     assert board.world.grid is not None
-    kinds = [tile.kind in ("key", "coin") for tile in board.world.grid.tiles.values()]
+    kinds = [
+        tile.kind in ("key", "coin", "goal", "trap") for tile in board.world.grid.tiles.values()
+    ]
     return np.array([*kinds, False]).take(board.tile_index)
 
 

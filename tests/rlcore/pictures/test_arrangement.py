@@ -82,6 +82,13 @@ def test_an_episode_is_drawn_whole_in_the_panel_of_what_is_held():
     assert keys[0] > 5 * keys[1]  # Only the legend's sample is left.
 
 
+def test_an_exit_shows_its_reward_and_no_value():
+    world = compile_layout(Layout(grid=["SG"], tile_reward="exit"))
+    said = texts(policy(world, [0.25, 7.75]))
+    assert {"0.250", "+1"} <= set(said)
+    assert not any(text.startswith("7.75") for text in said)
+
+
 def test_a_videos_frame_has_a_tables_own_axes():
     env = gymnasium.make("gridlab:Local-v0", layout="mountain-car", render_mode="rgb_array")
     env.reset(seed=0)
