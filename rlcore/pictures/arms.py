@@ -30,7 +30,9 @@ def arms_figure(
     chosen = np.zeros(len(arms), np.bool_) if shares is None else shares > 0
     colour = MISTAKE_COLOUR if is_mistake else COLOURS[0]
     legend: Legend = [(Patch(color=RULE), "mean reward")]
-    axes.vlines(arms, 0, means, np.where(chosen, colour, RULE), lw=min(40, 300 / len(arms)))
+    axes.vlines(
+        arms, 0, means, np.where(chosen, colour, RULE).tolist(), lw=min(40, 300 / len(arms))
+    )
     if chosen.any():
         legend.append((Patch(color=colour), "chosen" + ", a mistake" * is_mistake))
     if noise := world.layout.noise:

@@ -277,7 +277,9 @@ def _draw_teleports(board: Board, grid: Grid) -> None:
     if len(sources) > _MOST_TELEPORT_ARCS or board.cell < ROOM_FOR_ARROWS:
         return
     arrow = {"arrowstyle": "-|>", "connectionstyle": "arc3,rad=-0.2", "linestyle": (0, (3, 2))}
-    cells = np.transpose(np.divmod([sources, targets[sources]], grid.width)[::-1])  # (arcs, 2, 2)
+    cells = np.transpose(
+        np.divmod(np.stack([sources, targets[sources]]), grid.width)[::-1]
+    )  # (arcs, 2, 2)
     for corner in board.sheet.corners[:, ::-1]:
         for start, end in cells + corner + (0.3, -0.1):
             board.axes.annotate("", end, start, arrowprops=arrow | {"color": TELEPORT_COLOUR})
