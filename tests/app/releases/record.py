@@ -10,6 +10,8 @@ from contextlib import closing
 from pathlib import Path
 
 import rlcore
+from tests.app.assignments.agents import batch_td, q_learning, ucb, world_of
+from tests.app.assignments.homework import new_assignment
 from tests.app.calls import finish, new_layout, new_session, ok, play, run_job, start_job
 from tests.server import ROOT, Server, eventually
 
@@ -17,9 +19,9 @@ LAB = {"lab": True, "teacher_token": "the-teachers-token", "processes": 1}
 LONG = {"layout": "teleport-5x5", "episodes": 10, "max_steps": 5_000_000, "seed": 1}
 
 
-def fill(server):
-    """Gives a student's token, an unfinished job, and the paths that show what was stored."""
-    api = server.client(token := server.join("Desk 1"))
+def fill(server, token):
+    """Gives an unfinished job of this student's, and the paths that show what was stored."""
+    api = server.client(token)
     tiles = {"T": {"kind": "teleport", "reward": 2, "to": [0, 0]}}
     grid = new_layout(
         api, name="Ünïcode", grid=["S.T", "C#G"], tiles=tiles, slip=0.1, wind=[0, 1, 0]
@@ -67,24 +69,76 @@ def fill(server):
     unfinished = start_job(api, **LONG)
     eventually(lambda: ok(api.get(unfinished))["steps"])
     paths += [cancelled, f"{gathered}/curve?points=5&window=10", f"{gathered}/q?run=699"]
-    # So many episodes are stored as indices, and their regrets as a third array.
     paths += [f"{gathered}/episodes?run=699", f"{regrets}/curve?points=5&window=7"]
     paths += [mixed, f"{mixed}/compare", f"{mixed}/q?at=2", f"{mixed}/policy?variant=2&at=2"]
     for result in ("policy", "episodes", "curve", "snapshots"):
         paths += [f"{mixed}/{result}?variant={variant}" for variant in range(3)]
-    return token, unfinished, [*paths, f"{unfinished}/q", f"{unfinished}/episodes", "/class"]
+    return unfinished, [*paths, f"{unfinished}/q", f"{unfinished}/episodes", "/class"]
+
+
+def fill_new_worlds(api):
+    """Items, a horizon, families, features and kept tables. Gives the paths that show them."""
+    keys = new_layout(api, grid=["K$SDG"], horizon=8, reward_noise=0.1)
+    mazes = new_layout(api, family={"kind": "maze", "size": 5}, slip=0.1)
+    rows = {"kind": "matrix", "rows": [[1, 0], [1, 1]]}
+    moves = [[[[1, 1, -1, False]]], [[[1, 1, 1, True]]]]
+    table = new_layout(api, table=moves, coordinates={"x": [0.5, 2]}, features=rows)
+    tails = ("", "/mdp", "/coordinates")
+    paths = [f"/layouts/{id}{tail}" for id in (keys, mazes, table) for tail in tails]
+    play(api, session := new_session(api, mazes, world=7, max_steps=2), "up", "down", seed=0)
+    paths += [f"/layouts/{mazes}?world=7", session, f"{session}/episodes"]
+
+    short = {"episodes": 5, "runs": 2, "seed": 3}
+    metrics, sweep = ["optimal_actions", "cumulative_regrets"], [{"size": [5, 6]}, {"alpha": [1]}]
+    family = run_job(api, layout=mazes, metrics=metrics, sweep=sweep, **short)
+    kept = run_job(api, layout=keys, algorithm="count_bonus", keep=["visits"], **short)
+    planned = run_job(api, layout=keys, algorithm="psrl", **short)
+    predicted = run_job(api, layout=table, algorithm="semi_gradient_td", **short)
+    tiles = {"kind": "tiles", "tilings": 2, "bins": 2}
+    linear = run_job(api, layout=mazes, algorithm="semi_gradient_sarsa", features=tiles, **short)
+    for job in (family, kept, planned, predicted, linear):
+        paths += [job, f"{job}/curve", f"{job}/policy?run=1", f"{job}/snapshots"]
+    paths += [f"{job}/tables/weights?run=1" for job in (predicted, linear)]
+    return [*paths, f"{family}/q?variant=1", f"{kept}/tables/visits"]
+
+
+def fill_term(server):
+    """A roster, an assistant, a draft, and each kind of homework on a family."""
+    teacher, roster = server.client(LAB["teacher_token"]), "Name,ID\nDesk 2,1002\nDesk 3,1003\n"
+    listed = ok(teacher.put("/class/roster?id_column=ID&name_column=Name", content=roster))
+    [code] = (each["code"] for each in listed["students"] if each["name"] == "Desk 2")
+    student = server.client(ok(server.client().post("/join", json={"code": code}))["token"])
+    ok(teacher.post("/class/assistants", json={"name": "An assistant"}))
+    maze, bandit = {"family": {"kind": "maze", "size": 5}}, {"family": {"kind": "bandit"}}
+    homework = [
+        policy := new_assignment(teacher, maze, step_budget=300, show_coordinates=True),
+        values := new_assignment(teacher, maze, kind="values", step_budget=300),
+        regret := new_assignment(teacher, bandit, kind="regret", step_budget=300, rounds=10),
+        new_assignment(teacher, maze, draft=True),
+    ]
+    with world_of(server, student, policy) as (terms, ask):
+        ok(student.post(f"{policy}/submissions", json={"q": q_learning(terms, ask)}))
+    with world_of(server, student, values) as (terms, ask):
+        ok(student.post(f"{values}/submissions", json={"values": batch_td(terms, ask)}))
+    with world_of(server, student, regret) as (terms, ask):
+        ucb(terms, ask)
+    ok(teacher.patch(policy, json={"student": "1002", "step_budget": 5000}))
+    paths = [f"{each}{tail}" for each in homework for tail in ("", "/marks", "/submissions")]
+    return [*paths, f"{policy}/policy?student=1002"]
 
 
 def record(file):
     settings = LAB | {"join_code": "CODE", "learners": ROOT / "benchmarks" / "own_learners.py"}
     with tempfile.TemporaryDirectory() as folder, Server(folder, **settings) as server:
-        token, unfinished, paths = fill(server)
+        token = server.join("Desk 1")
+        paths = fill_new_worlds(server.client(token)) + fill_term(server)
+        unfinished, more = fill(server, token)
         server.stop()
         with closing(sqlite3.connect(server.data / "gridlab.sqlite")) as database:
             database.execute("VACUUM INTO ?", [str(file)])
         teacher = server.start().client(LAB["teacher_token"])
         finish(teacher, unfinished)
-        answers = {path: ok(teacher.get(path)) for path in paths}
+        answers = {path: ok(teacher.get(path)) for path in paths + more}
     noted = {"token": token, "unfinished": unfinished, "answers": answers}
     file.with_suffix(".json").write_text(json.dumps(noted) + "\n")
 
