@@ -191,7 +191,10 @@ class LinearState(RunState):
 
     def read_ahead(self, r: float, s2: int, terminal: bool) -> None:
         indices, values = self.agent.active(s2)
-        self.last_read = r + terminal + indices[0] + indices[-1] + values[0] + values[-1]
+        total = r + terminal + indices[-1] + values[-1]
+        for k in range(0, len(indices), 8):  # A cache line holds eight numbers.
+            total += indices[k] + values[k]
+        self.last_read = total
 
 
 def state_class(code: type, acts_at_once: bool = False) -> type[RunState]:
