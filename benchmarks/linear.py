@@ -35,7 +35,7 @@ TASKS: dict[str, tuple[dict[str, Any], int]] = {
         40,
     ),
 }
-# JAX holds all its random numbers in memory, so its runs are shorter. Its rate is the same.
+# JAX holds all its random numbers in memory, so its runs are shorter.
 PEER_STEPS = 400_000
 
 

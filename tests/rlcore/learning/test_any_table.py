@@ -1,13 +1,15 @@
 """Every algorithm copes with any small table and any settings."""
 
 import numpy as np
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from rlcore.exact.evaluation.regrets import why_no_optimum
 from rlcore.learning.descriptions import describe_algorithms
 from rlcore.learning.registry import built_in_algorithms
 from rlcore.learning.train import train
 from rlcore.view import to_json
+from rlcore.worlds.compiler import compile_layout
 from rlcore.worlds.layout import Layout
 
 ALGORITHMS = built_in_algorithms()
@@ -75,7 +77,10 @@ def test_results_are_whole_and_finite(layout, algorithm, data):
             del fields["alpha"]
     runs = 1 if described.kind == "planner" else 2
     fields |= {"runs": runs, "seed": 0, "budget": 50, "metrics": described.metrics}
-    [trained] = train(layout, algorithm=algorithm, **fields)
+    if fields.get("policy") == "optimal":  # Without an optimum, such a job is refused.
+        assume(not why_no_optimum(compile_layout(layout), fields["gamma"]))
+    # The linear learners run in plain Python, which saves compiling nine more loops.
+    [trained] = train(layout, algorithm=algorithm, compiled=not is_linear, **fields)
     assert to_json([trained.curve(), trained.policy(), trained.snapshots()])
     assert trained.summary().runs == runs
     for run, steps in enumerate([] if trained.variant.planner else trained.results()["steps"]):
