@@ -142,7 +142,7 @@ def draw_curves(
         log or query.log
     ):  # An error of 0 has no place on a log scale.
         in_view = {"baseline": fit.fixed_point, "optimum": fit.best}
-    axes = levels | {"best_fit": fit.best, "fixed_point": fit.fixed_point}
+    axes: dict[str, Any] = levels | {"best_fit": fit.best, "fixed_point": fit.fixed_point}
     axes |= fitted(series, query, series if query.log else steady or series, log=log, **in_view)
     axes["x_label"] = "iteration" if planned else _unit_of(curve for _, curve in curves)
     axes["y_label"] = quantity_of(column, [curve for _, curve in curves])

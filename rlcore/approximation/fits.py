@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import linalg
-from scipy.sparse import diags_array, issparse
+from scipy.sparse import diags_array
 
 from rlcore.arrays import Floats
 from rlcore.stopping import raise_if_stopped
@@ -36,13 +36,15 @@ class Fits(NamedTuple):
 
 def fit(visited: Visited) -> Fits:
     x, following = visited.features, visited.next_features
-    if issparse(x):  # Features that are 0 or 1 are clearly dependent, or clearly not.
+    if not isinstance(
+        x, np.ndarray
+    ):  # Features that are 0 or 1 are clearly dependent, or clearly not.
         squares, directions = linalg.eigh((x.T @ x).toarray())
         span = directions[:, squares > _DEPENDENT * squares[-1]]
         basis, lengths = span, np.ones(span.shape[1])
     else:  # Powers are nearly dependent, so change to features that are orthogonal.
         x, lengths, directions = linalg.svd(x, full_matrices=False)
-        rank = np.count_nonzero(lengths > _DEPENDENT * lengths[0])
+        rank = int(np.count_nonzero(lengths > _DEPENDENT * lengths[0]))
         x, lengths, span = x[:, :rank], lengths[:rank], np.eye(rank)
         basis = directions[:rank].T / lengths
         following = following @ basis
@@ -78,5 +80,5 @@ def _solve(left: Floats, right: Floats) -> Floats:
 
 
 def _dense(matrix: Any) -> Floats:
-    dense: Floats = matrix.toarray() if issparse(matrix) else matrix
+    dense: Floats = matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
     return dense

@@ -35,7 +35,7 @@ def fit_lines(variants: list[Variant], layout: Layout) -> FitLines:
         return FitLines()
     # If TD does not converge, its fixed point is no place where a curve could settle.
     settles = found.fixed_point if found.stable else None
-    return FitLines(*(fit and fit.error for fit in (found.best, settles)))
+    return FitLines(*(None if fit is None else fit.error for fit in (found.best, settles)))
 
 
 def projection_of(variant: Variant, given: Layout, run: int = 0) -> Projection | None:
