@@ -138,9 +138,8 @@ def draw_curves(
     log = planned or (bool(series) and not steady)
     fit = fits() if column == "weighted_errors" and shown else FitLines()
     in_view = levels
-    if fit.best is not None and not (
-        log or query.log
-    ):  # An error of 0 has no place on a log scale.
+    # An error of 0 has no place on a log scale.
+    if fit.best is not None and not (log or query.log):
         in_view = {"baseline": fit.fixed_point, "optimum": fit.best}
     axes: dict[str, Any] = levels | {"best_fit": fit.best, "fixed_point": fit.fixed_point}
     axes |= fitted(series, query, series if query.log else steady or series, log=log, **in_view)

@@ -61,7 +61,8 @@ def write_history(
     label = (
         name if size <= MOST_ENTRIES else f"{name}: the {MOST_ENTRIES} of {size:,} that move most"
     )
-    axes = fitted(series, query, series, whole=True) | {"x_label": unit, "y_label": label}
+    axes = fitted(series, query, series, whole=True)
+    axes |= {"x_label": unit, "y_label": label}
     if format == "json":
         return to_json(TableChart(at=at, entries=entries, styles=styles, **axes))
     from rlcore.pictures.curves import curve_figure

@@ -11,7 +11,7 @@ from gridlab.jobs import Job
 from .drawing import Lines, plot, side_by_side
 
 PULLS: dict[str, Any] = {"episodes": 1000, "seed": 0}
-TESTBED = PULLS | {"layout": "ten-armed-testbed"}
+TESTBED: dict[str, Any] = PULLS | {"layout": "ten-armed-testbed"}
 AVERAGES: dict[str, Any] = {"alpha": {"kind": "visits"}}  # α = 1/N gives the sample average.
 OPTIMAL: dict[str, Any] = {"metrics": ["optimal_actions"]}
 SHARE_AXES: dict[str, Any] = {
@@ -43,7 +43,7 @@ def figure_2_2(client: Client, runs: int = 2000) -> Image:
 
 def figure_2_3(client: Client, runs: int = 2000) -> Image:
     """Optimistic first values make a greedy agent explore."""
-    spec = TESTBED | OPTIMAL | {"alpha": 0.1, "runs": runs}
+    spec: dict[str, Any] = TESTBED | OPTIMAL | {"alpha": 0.1, "runs": runs}
     jobs = {
         "optimistic and greedy: Q₁ 5, ε 0": client.train(**spec, initial_q=5, epsilon=0),
         "realistic: Q₁ 0, ε 0.1": client.train(**spec, epsilon=0.1),
@@ -53,7 +53,7 @@ def figure_2_3(client: Client, runs: int = 2000) -> Image:
 
 def figure_2_4(client: Client, runs: int = 2000) -> Image:
     """Upper confidence bounds beat ε-greedy, once every arm has been tried."""
-    spec = TESTBED | AVERAGES | {"runs": runs}
+    spec: dict[str, Any] = TESTBED | AVERAGES | {"runs": runs}
     jobs = {
         "UCB, c 2": client.train(**spec, exploration="ucb", ucb_c=2),
         "ε-greedy, ε 0.1": client.train(**spec, epsilon=0.1),
@@ -63,7 +63,7 @@ def figure_2_4(client: Client, runs: int = 2000) -> Image:
 
 def figure_2_5(client: Client, runs: int = 2000) -> Image:
     """The gradient bandit needs its baseline when all the arms pay about 4."""
-    spec = PULLS | OPTIMAL | {"runs": runs, "sweep": {"alpha": [0.1, 0.4]}}
+    spec: dict[str, Any] = PULLS | OPTIMAL | {"runs": runs, "sweep": {"alpha": [0.1, 0.4]}}
     spec["layout"] = {"family": {"kind": "bandit", "mean": 4}}
     jobs = {
         "α {}, with a baseline": client.train(**spec | GRADIENT, critic_alpha=0.5),

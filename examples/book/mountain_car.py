@@ -10,7 +10,7 @@ from gridlab import Client
 from .drawing import heat_maps, image
 
 CAR: dict[str, Any] = {"layout": "mountain-car", "epsilon": 0, "seed": 0}
-SARSA = CAR | {"algorithm": "semi_gradient_sarsa"}
+SARSA: dict[str, Any] = CAR | {"algorithm": "semi_gradient_sarsa"}
 
 
 def figure_10_1(client: Client, long_episodes: int = 9000) -> Image:

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from gridlab.gym.local import LocalEnv
 
-Array = NDArray[np.float64]
+Array = NDArray[np.floating]
 
 STEPS, BATCH, HIDDEN = 12_000, 64, 64
 GAMMA, EPSILON, ALPHA = 0.95, 0.2, 0.003

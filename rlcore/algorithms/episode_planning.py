@@ -8,6 +8,7 @@ from pydantic import Field
 
 from rlcore.algorithms.parts.agent import Agent
 from rlcore.algorithms.parts.declarations import Table
+from rlcore.algorithms.parts.services import Loop
 from rlcore.arrays import Floats, Ints
 from rlcore.ranking import largest, random_best
 
@@ -37,6 +38,7 @@ class EpisodePlanner(Agent):
     tries: PerBasePair  # N(s,a)
     mean_rewards: PerBasePair
     squares: PerBasePair  # The sum of the rewards' squared distances from their mean.
+    __loop: Loop
 
     @classmethod
     def updates_per_step(cls, run: Any) -> int:
@@ -69,6 +71,7 @@ class EpisodePlanner(Agent):
             for s in range(self.base_states):
                 self.next_values[s] = largest(self.plan[t, s])
         for s in range(self.n_states):  # The grade is that of the latest plan.
+            self.__loop.note_greedy(s)
             for a in range(self.n_actions):
                 self.q[s, a] = self.plan[self.earliest[s], s % self.base_states, a]
 

@@ -163,9 +163,9 @@ def _job_spec(
         "Or a list of such sweeps, whose variants follow one another."
     )
     fields["sweep"] = (_one_or_a_list(sweep), sweep(), about)
-    metrics: Any = (*OPTIONAL_METRICS, *variables)
+    metric: Any = Literal[*OPTIONAL_METRICS, *variables]
     about = "More curves: exact measures, or your learner's variables. Prediction has `errors`."
-    fields["metrics"] = (Many[Annotated[Literal[metrics], Scalar]], [], about)
+    fields["metrics"] = (Many[Annotated[metric, Scalar]], [], about)
     return create_model(
         "JobSpec",
         __base__=Experiment,

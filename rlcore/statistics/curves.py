@@ -75,7 +75,7 @@ class Curve(_MetricFields, _PlainCurve):  # type: ignore[misc]
         return {name: band for name, band in vars(self).items() if isinstance(band, Band)}
 
 
-def with_bands(curve_class: type[Curve], names: Iterable[str]) -> Any:
+def with_bands(curve_class: Any, names: Iterable[str]) -> Any:
     """The class, or a subclass that also has a field for each of a learner's variables."""
     known = curve_class.__dataclass_fields__
     return _with_fields(curve_class, *(name for name in names if name not in known))
@@ -138,7 +138,8 @@ def curve_of(
             interval(mean, half_width(counts, squares), least, most) if runs > 1 else (None, None)
         )
         bands[name] = Band(mean, low, high, counts.astype(np.int32))
-    return with_bands(Curve, bands)(window=window, runs=runs, **bands)
+    curve: Curve = with_bands(Curve, bands)(window=window, runs=runs, **bands)
+    return curve
 
 
 def episodes_curve(

@@ -31,14 +31,31 @@ def by_krylov(chain: Chain, mass: Floats, steps: int, work: int) -> Floats | Non
     After many steps only the chain's slow modes are left, and a few dozen vectors span them. Steps
     are taken in pairs, Q = P², because on a grid the agent alternates between black and white
     cells, and such a mode is slow only for Q. The distribution must change little in two steps.
+    The modes of a longer period would be missed, so such a chain is not summed here.
     """
     if 4 * len(mass) ** 1.5 > min(work // 4, _MOST_WORK):
+        return None
+    if _longest_period(chain) > 2:
         return None
     if is_quick(chain.matrix()):
         return _sum_of_steps(chain, mass, steps)
     if mixes_fast(chain.offsets, chain.target):
         return None
     return call_in_child(_sum_of_steps, chain, mass, steps)
+
+
+def _longest_period(chain: Chain) -> int:
+    """A component's period is the greatest common divisor of the lengths of its cycles."""
+    graphs, edges = scipy.sparse.csgraph, chain.matrix().tocoo()
+    count, component = graphs.connected_components(edges, connection="strong")
+    inside = component[edges.row] == component[edges.col]
+    source, target = edges.row[inside], edges.col[inside]
+    within = scipy.sparse.csr_array((np.ones(len(source)), (source, target)), edges.shape)
+    roots = np.unique(component, return_index=True)[1]
+    depth = graphs.dijkstra(within, indices=roots, min_only=True).astype(np.int64)
+    periods = np.zeros(count, np.int64)
+    np.gcd.at(periods, component[source], depth[source] + 1 - depth[target])
+    return int(periods.max())
 
 
 def _sum_of_steps(chain: Chain, mass: Floats, steps: int) -> Floats | None:

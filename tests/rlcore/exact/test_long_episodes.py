@@ -150,3 +150,17 @@ def test_the_best_return_under_a_horizon_is_that_of_the_same_cap():
     capped = best_return(builtin("frozen-lake"), 40).value
     for cap in (0, 40, 10**9):
         assert best_return(builtin("frozen-lake", horizon=40), cap).value == pytest.approx(capped)
+
+
+def test_a_period_of_three_is_summed_exactly_when_its_phases_are_nearly_even():
+    """Two steps then change the distribution so little that it looks as if it only spreads."""
+    width, shares = 1500, [0.345, 0.33, 0.325]
+
+    def outcomes(phase, place):
+        places = np.clip([place - 1, place, place + 1], 0, width - 1)
+        return [(1 / 3, (phase + 1) % 3 * width + to, float(phase == 0), False) for to in places]
+
+    start = np.kron(shares, np.arange(width) == 700)
+    rows = ([outcomes(phase, place)] for phase in range(3) for place in range(width))
+    got = report(table(*rows, start=start), actions=0, max_steps=18_000).evaluation
+    assert got.expected_return == pytest.approx(6000, rel=1e-9)
