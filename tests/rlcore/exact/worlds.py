@@ -31,7 +31,8 @@ def every_move_costs_one(*rows):
 
 
 def table(*states, **fields):
-    return compile_layout(Layout(table=states, start=[1] + [0] * (len(states) - 1), **fields))
+    fields.setdefault("start", [1] + [0] * (len(states) - 1))
+    return compile_layout(Layout(table=states, **fields))
 
 
 def maze(size):
