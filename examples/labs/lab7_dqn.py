@@ -1,12 +1,14 @@
 """Lesson 7: a small DQN in numpy, graded exactly while it learns. It needs no server."""
 
+from typing import Any
+
 import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
 from gridlab.gym.local import LocalEnv
 
-Array = NDArray[np.floating]
+Array = NDArray[Any]
 
 STEPS, BATCH, HIDDEN = 12_000, 64, 64
 GAMMA, EPSILON, ALPHA = 0.95, 0.2, 0.003
@@ -25,7 +27,7 @@ def forward(network: list[Array], x: Array) -> tuple[Array, Array]:
     return hidden, hidden @ w2 + b2
 
 
-def gradients(network: list[Array], x: Array, a: NDArray[np.int64], target: Array) -> list[Array]:
+def gradients(network: list[Array], x: Array, a: Array, target: Array) -> list[Array]:
     """The gradient of the mean of ½ [Q(x, a) − target]², for each of the network's arrays."""
     hidden, q = forward(network, x)
     error = np.zeros_like(q)

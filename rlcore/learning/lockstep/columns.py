@@ -62,7 +62,8 @@ class Columns:
 
 @cache
 def columns_of(code: type) -> Columns:
-    own = {LOOP + name: each for name, each in declarations(state_class(code)).items()}
+    state: type = state_class(code)
+    own = {LOOP + name: each for name, each in declarations(state).items()}
     declared, fields, count = own | declarations(code), {}, 0
     for name, each in declared.items():
         if field := _field(each, count):
