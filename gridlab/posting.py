@@ -39,6 +39,8 @@ def _post(connection: Connection, fields: dict[str, Any], wait: float) -> Job:
     def named(algorithm: Any) -> Any:
         if isinstance(algorithm, list | tuple):
             return list(map(named, algorithm))
+        if hasattr(type(algorithm), "final_policy"):
+            raise Error(f"give the class itself, `{type(algorithm).__name__}`, without `()`")
         if not isinstance(algorithm, type):
             return algorithm
         if server is None:

@@ -11,6 +11,7 @@ import sys
 import threading
 import weakref
 from contextlib import suppress
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -75,14 +76,17 @@ class PrivateServer:
         """Send a class to the server, and give its name. `taken` holds the job's other classes."""
         from rlcore.learning.own.loading import own_learner
         from rlcore.learning.own.sending import pickled
+        from rlcore.learning.registry import built_in_algorithms
         from rlcore.refusal import Refusal
 
         try:
             algorithm = own_learner(code)  # Only this process has the source, for an error's line.
             if algorithm.digest is None:
                 return algorithm.name  # It is a built-in class.
-            namesakes = sum(each.__name__ == code.__name__ for each in taken)
-            number = f"_{namesakes + 1}" if namesakes else ""
+            # A class must replace neither a built-in algorithm nor another class of the job.
+            used = {*built_in_algorithms(), *taken.values()}
+            numbers = chain([""], (f"_{n}" for n in count(2)))
+            number = next(each for each in numbers if algorithm.name + each not in used)
             _send(self._process, pickled(code, code.__name__ + number))
         except Refusal as refusal:
             raise Refused(refusal.detail, refusal.code) from None

@@ -59,6 +59,16 @@ def draw_by_weight(weights: Floats, uniform: float) -> int:
     return index(chosen)
 
 
+@bare
+def check_weights(weights: Floats) -> None:
+    """`draw_by_weight` never fails, so that a run which diverges can go on. This does."""
+    total = 0.0
+    for weight in weights:
+        total += weight if weight >= 0 else math.nan
+    if not 0 < total < math.inf:
+        raise ValueError("`draw_from` needs weights that are finite, not negative and not all 0")
+
+
 class Generator:
     """A run's own stream of random numbers, which depends on its seed alone."""
 

@@ -11,7 +11,7 @@ from rlcore.algorithms.parts.schedules import ExplorationRate, Schedule, Tempera
 from rlcore.algorithms.parts.services import Loop
 from rlcore.algorithms.parts.step_sizes import StepSizes
 from rlcore.arrays import Floats
-from rlcore.generator import comes_true
+from rlcore.generator import comes_true, draw_by_weight
 from rlcore.kernel import bare
 from rlcore.ranking import count_at_least, largest, random_best
 
@@ -57,7 +57,7 @@ class Exploring(StepSizes):
         if self.exploration == "epsilon_greedy":
             return self.epsilon_greedy(s)
         self.action_probabilities(s, self.__chances)
-        return self.draw_from(self.__chances)
+        return draw_by_weight(self.__chances, self.random())
 
     def epsilon_greedy(self, s: int) -> int:
         """Section 2.2: with chance ε take any action, and otherwise a best one."""

@@ -7,6 +7,7 @@ from rlcore.algorithms.learner import Learner
 from rlcore.algorithms.parts.declarations import OnlyWith, PerAction
 from rlcore.algorithms.parts.schedules import StepSize
 from rlcore.algorithms.parts.trajectories import WholeEpisode
+from rlcore.generator import draw_by_weight
 
 
 class Averaging(WholeEpisode):
@@ -67,7 +68,7 @@ class OffPolicyMonteCarlo(WholeEpisode, Learner):
 
     def act(self, s: int) -> int:
         self.action_probabilities(s, self.b)
-        a = self.draw_from(self.b)
+        a = draw_by_weight(self.b, self.random())
         self.step_at(self.t).weight = self.b[a]  # Keep b(a|s), which W is divided by.
         return a
 

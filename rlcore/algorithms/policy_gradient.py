@@ -10,6 +10,7 @@ from rlcore.algorithms.parts.schedules import PositiveShare
 from rlcore.algorithms.parts.step_sizes import StepSizes
 from rlcore.algorithms.parts.trajectories import WholeEpisode
 from rlcore.arrays import Floats
+from rlcore.generator import draw_by_weight
 
 
 class PolicyGradient(StepSizes):
@@ -24,7 +25,7 @@ class PolicyGradient(StepSizes):
 
     def act(self, s: int) -> int:
         softmax(self.preferences[s], 1.0, self.pi)
-        return self.draw_from(self.pi)
+        return draw_by_weight(self.pi, self.random())
 
     def final_policy(self, s: int, probabilities: Floats) -> None:
         softmax(self.preferences[s], 1.0, probabilities)

@@ -13,6 +13,7 @@ from rlcore.algorithms.parts.sliding_returns import SlidingReturns
 from rlcore.algorithms.parts.step_sizes import StepSizes
 from rlcore.algorithms.traces import LARGEST_VALUE, Traces
 from rlcore.arrays import Floats
+from rlcore.generator import draw_by_weight
 
 
 class Predictor(StepSizes):
@@ -29,7 +30,7 @@ class Predictor(StepSizes):
     pi: Annotated[Floats, Shared(np.float64)]  # The policy's probabilities.
 
     def act(self, s: int) -> int:
-        return self.draw_from(self.pi[s]) if self.n_actions > 1 else 0
+        return draw_by_weight(self.pi[s], self.random()) if self.n_actions > 1 else 0
 
 
 class MonteCarloPrediction(Averaging, Predictor):

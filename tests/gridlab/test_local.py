@@ -59,6 +59,17 @@ def test_a_class_is_trained_as_it_is_now(private, tmp_path, monkeypatch):
 def test_a_class_that_is_no_learner_is_refused(private):
     with pytest.raises(gridlab.Refused, match="must be a subclass"):
         private.train(ROWS, algorithm=dict)
+    with pytest.raises(gridlab.Error, match="the class itself, `Sarsa`"):
+        private.train(ROWS, algorithm=Sarsa())
+
+
+def test_a_class_takes_the_place_of_no_other_algorithm(private):
+    classes = [type(name, (Sarsa,), {}) for name in ("MyTD", "MyTd", "MyTD2", "PSRL")]
+    server, names = private._connection.private, {}  # A job would compile all four.
+    for each in classes:
+        names[each] = server.define(each, names)
+    assert list(names.values()) == ["my_td", "my_td_2", "my_td_2_2", "psrl_2"]
+    assert {*names.values(), "psrl"} <= {each["name"] for each in private.algorithms()}
 
 
 def test_an_ordinary_server_is_sent_no_class(client):

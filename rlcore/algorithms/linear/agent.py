@@ -10,6 +10,7 @@ from rlcore.algorithms.parts.declarations import Index, Shared, Table
 from rlcore.algorithms.parts.schedules import PlainStepSize
 from rlcore.algorithms.parts.weights import InitialWeights
 from rlcore.arrays import Floats
+from rlcore.generator import draw_by_weight
 from rlcore.kernel import index
 from rlcore.worlds.features.kinds import Features
 
@@ -52,6 +53,10 @@ class LinearAgent(Agent):
         indices, x = self.active(s)
         for k in range(len(indices)):
             w[indices[k]] += amount * x[k]
+
+    def draw_from(self, weights: Floats) -> int:
+        """The weights are not checked, because a run that diverges is a result and not an error."""
+        return draw_by_weight(weights, self.random())
 
 
 class GradientAgent(LinearAgent):

@@ -8,7 +8,7 @@ from rlcore.algorithms.parts.declarations import Fact, Index, Shared
 from rlcore.algorithms.parts.produces import Estimates, Produces
 from rlcore.algorithms.parts.services import Loop
 from rlcore.arrays import Bools, Floats
-from rlcore.generator import draw_by_weight, pick
+from rlcore.generator import check_weights, draw_by_weight, pick
 
 
 class Agent:
@@ -83,6 +83,8 @@ class Agent:
 
     def random_below(self, count: int) -> int:
         """A whole number from 0 to `count` − 1."""
+        if not 0 < count < 2**32 or count % 1:
+            raise ValueError("`random_below` needs a whole number, from 1 to 2**32 - 1")
         return pick(self.__loop.halves()[1], count)
 
     def random_normal(self) -> float:
@@ -99,4 +101,5 @@ class Agent:
 
     def draw_from(self, weights: Floats) -> int:
         """Draw an action, with chances in proportion to `weights`."""
+        check_weights(weights)
         return draw_by_weight(weights, self.random())

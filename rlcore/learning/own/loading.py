@@ -20,7 +20,7 @@ from rlcore.algorithms.parts.produces import Produces
 from rlcore.learning.declared import declarations, hooks_of, is_users
 from rlcore.learning.lockstep.errors import LearnerError
 from rlcore.learning.own.declarations import wrong_declarations
-from rlcore.learning.own.ignored import ignored_overrides, without_unread_parameters
+from rlcore.learning.own.ignored import ignored_overrides, misnamed_hooks, without_unread_parameters
 from rlcore.learning.own.methods import (
     check_methods,
     compiled_in_values,
@@ -76,9 +76,15 @@ def _learners_in(source: bytes, file: str) -> list[Algorithm]:
     for each in classes:
         _check_annotations(each)
     digest = _digest([source, *(part for each in classes for part in outside_inputs(each, file))])
-    if learners := [own_learner(each, digest) for each in classes if each.__name__[0] != "_"]:
-        return learners
-    raise LearnerError(file, None, "it defines no subclass of `rlcore.algorithms.Learner`")
+    learners: dict[str, Algorithm] = {}
+    for code in (each for each in classes if each.__name__[0] != "_"):
+        learner = own_learner(code, digest)
+        if (first := learners.setdefault(learner.name, learner)).code is not code:
+            problem = f"{first.code.__name__} also has the name `{first.name}`; rename one class"
+            raise _error(code, problem)
+    if not learners:
+        raise LearnerError(file, None, "it defines no subclass of `rlcore.algorithms.Learner`")
+    return list(learners.values())
 
 
 def _digest(texts: list[bytes]) -> str:
@@ -124,11 +130,8 @@ def own_learner(code: Any, digest: str = "in-memory") -> Algorithm:
         raise _error(code, f"{code.__name__} has no method `update`, so it would learn nothing")
     for hook in hooks_of(code):
         wanted = list(inspect.signature(getattr(Agent, hook)).parameters)
-        try:
-            inspect.signature(getattr(code, hook)).bind(*wanted)
-        except TypeError:
-            problem = f"`{hook}` must take ({', '.join(wanted)})"
-            raise _error(code, problem, f"def {hook}(") from None
+        if not _takes(getattr(code, hook), wanted):
+            raise _error(code, f"`{hook}` must take ({', '.join(wanted)})", f"def {hook}(")
     if code.__init__ is not object.__init__:
         raise _error(
             code, "`__init__` is never called; declare tables and variables by annotations"
@@ -143,7 +146,7 @@ def own_learner(code: Any, digest: str = "in-memory") -> Algorithm:
         except ValidationError as error:
             problem = f"the default of `{name}` is not valid: {error.errors()[0]['msg']}"
             raise _error(code, problem, f"{name}:") from None
-    for name, problem in ignored_overrides(code):
+    for name, problem in [*ignored_overrides(code), *misnamed_hooks(code)]:
         raise _error(code, f"`{name}` {problem}", (f"def {name}(", f"{name}:"))
     # In `rho: float = 0.0`, a parameter gives the first value of what is really a variable.
     changing = [
@@ -153,6 +156,15 @@ def own_learner(code: Any, digest: str = "in-memory") -> Algorithm:
     ]
     variables = (*algorithm.variables, *changing)
     return without_unread_parameters(replace(algorithm, variables=variables))
+
+
+def _takes(method: Any, wanted: list[str]) -> bool:
+    """The arguments may have any names, but one with a usual name must be in its usual place."""
+    try:
+        given = inspect.signature(method).bind(*wanted).arguments
+    except TypeError:
+        return False
+    return all(name == argument for name, argument in given.items() if name in wanted)
 
 
 def _check_annotations(code: type) -> None:

@@ -13,6 +13,7 @@ from rlcore.learning.lockstep.group import Group
 from rlcore.learning.lockstep.new_runs import new_group
 from rlcore.learning.lockstep.sizes import sizes_of
 from rlcore.learning.lockstep.stops import stops_of
+from rlcore.learning.own.ignored import check_settings_are_read
 from rlcore.learning.own.methods import check_schedules
 from rlcore.learning.records import Advanced, Checkpoint, Chunk, episode_series
 from rlcore.learning.running.endings import final_chunks
@@ -42,6 +43,7 @@ def advance_group(
     sizes = sizes_of(variant, table.n_states, table.n_actions)
     if variant.algorithm.digest:
         check_schedules(variant)
+        check_settings_are_read(variant)
     elif compiled:
         pace.begin_with(_QUICK_WORK // (sizes.lanes * sizes.updates_per_step * table.n_actions))
     # The runs that the batch has finished, and the steps that those took.

@@ -157,6 +157,10 @@ UPDATE = "def update(self, s, a, r, s2, terminal):\n    x = r + 1\n"
         (UPDATE + "def start_run(self, s):\n    pass", 6, "`start_run` must take (self)"),
         ("def updat(self, s, a, r, s2, terminal):\n    pass", 3, "has no method `update`"),
         ("def update(self, s, a, r):\n    pass", 4, "`update` must take"),
+        ("def update(self, s, a, s2, r, done):\n    pass", 4, "`update` must take"),
+        (UPDATE + "def end_epsiode(self, s, terminal):\n    pass", 6, "to `end_episode`"),
+        (UPDATE + "def on_episode_start(self, s):\n    pass", 6, "to `start_episode`"),
+        (UPDATE + "def choose_action(self, s):\n    return 0", 6, "rename it to `act`"),
     ],
 )
 def test_a_mistake_names_its_file_and_line(body, line, problem, tmp_path):
@@ -166,6 +170,43 @@ def test_a_mistake_names_its_file_and_line(body, line, problem, tmp_path):
     assert str(caught.value).startswith(f"{file}, line {line}: ")
     assert problem in str(caught.value)
     assert "\n" not in str(caught.value)
+
+
+class BadDraws(Learner):
+    weight: float = 1.0
+    others: float = 1.0
+    count: float = 4.0
+    unread: float = 1.0
+
+    def act(self, s):
+        return self.draw_from(np.array([self.weight**3, self.others, 0.0, 0.0]))
+
+    def update(self, s, a, r, s2, terminal):
+        self.q[s, a] = self.random_below(self.count)
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+@pytest.mark.parametrize(
+    ("fields", "problem"),
+    [
+        ({"weight": -0.5}, "`draw_from` needs"),
+        ({"weight": 0, "others": 0}, "`draw_from` needs"),
+        ({"weight": 5e102, "others": 1e308}, "`draw_from` needs"),
+        *(({"count": n}, "`random_below` needs") for n in (0, -3, 2.5, 2**40)),
+        ({"sweep": {"unread": [1, 2]}}, "no method of bad_draws reads `self.unread`"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:overflow")
+def test_a_meaningless_draw_or_setting_is_refused(fields, problem, compiled):
+    with pytest.raises((Refusal, ValueError), match=problem):  # Plain Python keeps the traceback.
+        train("trap-4x3", algorithm=BadDraws, episodes=1, compiled=compiled, **fields)
+
+
+def test_two_classes_of_a_file_cannot_share_a_name(tmp_path):
+    file = learner_file(tmp_path, UPDATE)
+    file.write_text(file.read_text() + "class MINE(Mine):\n    pass\n")
+    with pytest.raises(Refusal, match="Mine also has the name `mine`"):
+        load_learners(file)
 
 
 def test_a_private_name_cannot_disturb_the_loop():
