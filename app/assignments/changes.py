@@ -94,6 +94,9 @@ def concerns_for_class(
         concerns += date_concerns(columns.get("due"))
     if assignment.released and not will_be_released:
         concerns.append(REOPENED)
+        if assignment.kind == "regret":  # It has no submissions that could be shown as later ones.
+            unspent = [name for name, each in parts if each.steps_used < each.step_budget]
+            concerns += _about(unspent, "Later steps are not shown apart, and count for {}.")
     elif assignment.released and columns.keys() & TERMS:
         concerns.append("The assignment is released, so these terms apply only if it is reopened.")
     elif will_be_released and not assignment.released:

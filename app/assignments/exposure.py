@@ -76,36 +76,40 @@ async def exposure_notes(
 async def _copies(context: RequestContext, stored: StoredLayout) -> dict[str, StoredLayout]:
     """The shared layouts, and those of assignments, that have the same world as this one."""
     copies = {}
-    for id in await context.database.read(_of_the_same_size, stored):
-        if await _fingerprints(context, id) & await _fingerprints(context, stored.id):
-            copies[id] = await context.service(Layouts).read(id)
+    for id in await context.database.read(_of_a_fitting_size, stored):
+        other = await context.service(Layouts).read(id)
+        if other.layout.base_states != stored.layout.base_states:
+            continue
+        if await _fingerprints(context, other) & await _fingerprints(context, stored):
+            copies[id] = other
     return copies
 
 
-def _of_the_same_size(connection: Connection, stored: StoredLayout) -> Sequence[str]:
-    size = {"n_states": stored.layout.n_states, "n_actions": len(stored.layout.actions)}
+def _of_a_fitting_size(connection: Connection, stored: StoredLayout) -> Sequence[str]:
+    """A copy may have another horizon, which multiplies the number of states."""
+    fits = layouts.c.n_states % stored.layout.base_states == 0
     known = layouts.c.shared | layouts.c.id.in_(select(assignments.c.layout))
-    query = select(layouts.c.id).filter_by(**size).where(known, layouts.c.id != stored.id)
+    query = select(layouts.c.id).filter_by(n_actions=len(stored.layout.actions))
+    query = query.where(fits, known, layouts.c.id != stored.id)
     return connection.scalars(query.order_by(layouts.c.number)).all()
 
 
-async def _fingerprints(context: RequestContext, id: str) -> set[bytes]:
+async def _fingerprints(context: RequestContext, stored: StoredLayout) -> set[bytes]:
     found = context.service(Assignments).fingerprints
-    if id not in found:
-        stored = await context.service(Layouts).read(id)
+    if stored.id not in found:
         reserve_memory(context, stored)
-        found[id] = await context.compute(_fingerprints_of, stored.layout)
-    return found[id]
+        found[stored.id] = await context.compute(_fingerprints_of, stored.layout)
+    return found[stored.id]
 
 
 def _fingerprints_of(layout: Layout) -> set[bytes]:
     """A copy shares one of these: that of the transitions or, for a grid, that of the map.
 
-    So it may have other names, symbols, γ or step cap, and a grid other rewards or slip.
+    So it may have other names, symbols, γ, horizon or step cap, and a grid other rewards or slip.
     """
     if layout.family is not None:
         return set()
-    world = compile_layout(layout)
+    world = compile_layout(layout.changed(horizon=0) if layout.horizon else layout)
     table = world.table
     found = {
         _digest(table.offsets, table.probability, table.next_state, table.reward, table.terminated)

@@ -78,6 +78,8 @@ def test_the_teacher_is_told_of_a_known_world_before_it_is_set(teacher):
         (original, "has been shared"),
         (new_layout(teacher, base="dyna-maze", gamma=0.9, slip=0.1), "copy of the built-in"),
         (new_layout(teacher, base="river-swim", gamma=0.5), "copy of the built-in"),
+        (new_layout(teacher, base="dyna-maze", horizon=20), "copy of the built-in"),
+        (new_layout(teacher, base="river-swim", horizon=20), "copy of the built-in"),
         (new_layout(teacher, **renamed), "copy of the shared layout 'Practice'"),
     ]
     before = ok(teacher.get("/assignments"))
@@ -96,6 +98,14 @@ def test_the_teacher_is_told_of_a_known_world_before_it_is_set(teacher):
     other = new_assignment(teacher, {"grid": ["S#.G", "...."]}, ask_first=True)
     [note] = ok(teacher.get(other))["notes"]
     assert "pass a route" in note
+
+
+def test_reopening_for_regret_says_that_later_steps_count(lab, teacher):
+    new_student(lab)
+    assignment = new_assignment(teacher, {"family": {"kind": "bandit"}}, kind="regret")
+    ok(teacher.patch(assignment, json={"released": True}))
+    response = teacher.patch(assignment, json={"released": False, "ask_first": True})
+    assert "Later steps are not shown apart, and count for Desk" in refused(response, 409)
 
 
 def test_reopening_is_warned_of_and_later_submissions_are_shown(lab, teacher):
