@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from rlcore.algorithms import Agent
+from rlcore.algorithms import Agent, Table
 from rlcore.algorithms.parts.schedules import Schedule
 from rlcore.learning.declared import declarations, hooks_of, is_users
 from rlcore.learning.lockstep.errors import LearnerError
@@ -22,6 +22,7 @@ from rlcore.learning.variants import Variant
 def check_methods(code: type) -> None:
     # The loop relies on these, so a learner may only read them.
     kept = {name for name, each in declarations(code).items() if each.owner is Agent} - {"gamma"}
+    tables = {name for name, each in declarations(code).items() if each.marker(Table)}
     for name, method in _methods_that_run(code).items():
         if not isinstance(method, FunctionType):
             problem = f"`{name}` must be an ordinary method that takes `self`; remove its decorator"
@@ -31,6 +32,13 @@ def check_methods(code: type) -> None:
         for step in _assignments(method):
             if step.argval in kept:
                 problem = f"`self.{step.argval}` is kept by gridlab, so you can only read it"
+                raise _error(method, step, problem)
+        for step in _overwritten_while_held(method):
+            if step.argval in tables:
+                problem = (
+                    f"this overwrites `self.{step.argval}` in place, but its old numbers are still "
+                    f"needed; keep them with `self.{step.argval}.copy()`"
+                )
                 raise _error(method, step, problem)
         for step, value in _outside_values(method):
             if _is_another_generator(value):
@@ -114,6 +122,30 @@ def _instructions(code: CodeType) -> list[dis.Instruction]:
 
 def _assignments(method: FunctionType) -> list[dis.Instruction]:
     return [step for step in _instructions(method.__code__) if step.opname == "STORE_ATTR"]
+
+
+def _overwritten_while_held(method: FunctionType) -> Iterator[dis.Instruction]:
+    """Each `self.x = …` in a swap, or between `old = self.x` and a use of `old`.
+
+    Python would leave the old array as it was, but a run's table has one fixed place in memory.
+    """
+    steps = list(dis.get_instructions(method))
+    held: dict[str, str] = {}  # The attribute that each local name stands for.
+    overwritten: dict[str, dis.Instruction] = {}  # The assignment, by such a name.
+    for i, (before, step) in enumerate(pairwise(steps), 1):
+        # From Python 3.13, one instruction may name two locals.
+        names = step.argval if isinstance(step.argval, tuple) else (step.argval,)
+        if step.opname.startswith("STORE_FAST"):
+            held.pop(names[0], None)
+            overwritten.pop(names[0], None)
+            if before.opname == "LOAD_ATTR":
+                held[names[0]] = before.argval
+        elif step.opname.startswith("LOAD_FAST"):
+            yield from (overwritten[name] for name in names if name in overwritten)
+        elif step.opname == "STORE_ATTR" and before.opname != "SWAP":  # That would be `+=`.
+            overwritten |= {name: step for name, each in held.items() if each == step.argval}
+            if steps[i - 2].opname == "SWAP" and steps[i - 3].argval == step.argval:
+                yield step
 
 
 def _outside_values(method: Any) -> Iterator[tuple[dis.Instruction, Any]]:

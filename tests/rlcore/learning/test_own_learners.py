@@ -160,6 +160,16 @@ UPDATE = "def update(self, s, a, r, s2, terminal):\n    x = r + 1\n"
         ("def update(self, s, a, s2, r, done):\n    pass", 4, "`update` must take"),
         (UPDATE + "def end_epsiode(self, s, terminal):\n    pass", 6, "to `end_episode`"),
         (UPDATE + "def on_episode_start(self, s):\n    pass", 6, "to `start_episode`"),
+        (
+            UPDATE + "    old = self.q\n    self.q = old + x\n    x = old.max()",
+            7,
+            "`self.q.copy()`",
+        ),
+        (
+            UPDATE + "    self.q, self.z = self.z, self.q\nz: Annotated[Floats, Table(3)]",
+            6,
+            "copy()",
+        ),
         (UPDATE + "def choose_action(self, s):\n    return 0", 6, "rename it to `act`"),
     ],
 )
@@ -170,6 +180,19 @@ def test_a_mistake_names_its_file_and_line(body, line, problem, tmp_path):
     assert str(caught.value).startswith(f"{file}, line {line}: ")
     assert problem in str(caught.value)
     assert "\n" not in str(caught.value)
+
+
+def test_a_table_may_have_a_local_name_wherever_python_would_give_the_same():
+    class Halving(Learner):
+        def update(self, s, a, r, s2, terminal):
+            q = self.q
+            self.q += 2
+            old = self.q.copy()
+            self.q = q / 2
+            self.q[0, 0] = old[0, 1]
+
+    [trained] = train(["SG"], algorithm=Halving, total_steps=1, compiled=False)
+    assert trained.q()[0].tolist() == [2, 1, 1, 1]
 
 
 class BadDraws(Learner):
