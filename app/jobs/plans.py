@@ -19,14 +19,22 @@ from rlcore.learning.spec import Experiment, job_spec
 from rlcore.learning.sweeps import swept_names
 from rlcore.learning.variants import Variant, variants_of
 from rlcore.refusal import Refusal
+from rlcore.worlds.compiler import count_outcomes
 from rlcore.worlds.layout import Layout
 
 
 def checked_plan(
     spec: Experiment, layouts: Sequence[Layout], learners: Learners, settings: Settings
 ) -> Plan:
-    plan = plan_job(spec, layouts, learners.algorithms, settings.max_variants)
-    settings.check("max_cells", plan.most_states, "a variant has {} states", field="sweep")
+    def check_size(layout: Layout) -> None:
+        settings.check("max_cells", layout.n_states, "a variant has {} states", field="sweep")
+        settings.check(
+            "max_outcomes", count_outcomes(layout), "a variant's tables have {} outcomes"
+        )
+
+    plan = plan_job(
+        spec, layouts, learners.algorithms, settings.max_variants, check_size=check_size
+    )
     settings.check("max_runs", plan.runs, "the job has {} runs in all", field="runs")
     length = "total_steps" if any(variant.by_steps for variant in plan.variants) else "episodes"
     if length == "episodes":

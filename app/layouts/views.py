@@ -10,7 +10,8 @@ from rlcore.pictures.arrangement import Arrangement, arrange
 from rlcore.view import FloatColumn, View
 from rlcore.worlds.coordinates import StateMap, state_map
 from rlcore.worlds.families.numbered import numbered_world, shown_world
-from rlcore.worlds.layout import Layout, TileReward
+from rlcore.worlds.layout import Layout
+from rlcore.worlds.layout_fields import TileReward
 from rlcore.worlds.tiles import DEFAULT_TILES, Kind, Tile
 
 

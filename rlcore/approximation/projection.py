@@ -48,7 +48,7 @@ class Fit(View):
     weights: FloatColumn
     """Where many weights give the same values, these have the least norm."""
     values: FloatColumn
-    """x(s)·w for each state. It is 0 where the agent never acts, and `null` on walls."""
+    """x(s)·w for each state. It is 0 in a goal or another final state, and `null` on walls."""
     error: float
     """√VE: the root of the mean squared error in the values, weighted by `distribution`."""
 
@@ -98,7 +98,7 @@ def project(layout: Layout, spec: ProjectionSpec, world_number: int = 0) -> Proj
     def view(weights: Floats | None) -> Fit | None:
         if weights is None or fits.best is None:
             return None
-        values = np.where(world.table.acts, matrix.sparse() @ weights, 0.0)
+        values = np.where(world.table.acts | (shares > 0), matrix.sparse() @ weights, 0.0)
         error = float(weighted_errors(values, exact.values, shares))
         values[~world.table.available.any(axis=1)] = np.nan
         return Fit(weights, values, error)
@@ -133,9 +133,10 @@ def _fits(
     shares: Floats,
     values: Floats,
 ) -> Fits:
-    states = np.flatnonzero(shares * world.table.acts).astype(np.int32)
+    # If a table begins or goes on in a final state, a learner takes a step there like any other.
+    states = np.flatnonzero(shares).astype(np.int32)
     chain = chain_of(world.table, policy, states)  # Its first nodes are these states.
-    x = matrix.sparse()[chain.states].multiply(world.table.acts[chain.states, None]).tocsr()
+    x = matrix.sparse()[chain.states]
     x.eliminate_zeros()
     used = np.flatnonzero(np.bincount(x[: len(states)].indices))
     if len(used) > MAX_PROJECTED:

@@ -68,8 +68,13 @@ class Scales:
 
     features: VariantFeatures
     settings: dict[str, Any]
+    layout_numbers: dict[str, float]  # The swept ones, which the features' layout may lack.
     gamma: float
     max_steps: int
+
+    @property
+    def world(self) -> World:
+        return compile_layout(self.features.layout.changed(**self.layout_numbers))
 
     @property
     def largest_square(self) -> float:
@@ -80,7 +85,7 @@ class Scales:
     def largest_rho(self) -> float:
         if self.settings.get("behavior") is None:
             return 1.0
-        world = compile_layout(self.features.layout)
+        world = self.world
         pi = probabilities_of(self.settings["policy"], world, self.gamma)
         return float(sampling_arrays(self.settings, pi, world, self.gamma)["rho"].max())
 
@@ -88,11 +93,16 @@ class Scales:
     def largest_return(self) -> float:
         """A bound on the size of a return."""
         steps = self.max_steps if self.gamma == 1 else min(self.max_steps, 1 / (1 - self.gamma))
-        return steps * float(np.abs(compile_layout(self.features.layout).table.reward).max())
+        return steps * float(np.abs(self.world.table.reward).max())
 
 
 def with_features(
-    algorithm: Algorithm, settings: dict[str, Any], layout: Layout, gamma: float, max_steps: int
+    algorithm: Algorithm,
+    settings: dict[str, Any],
+    layout: Layout,
+    layout_numbers: dict[str, float],
+    gamma: float,
+    max_steps: int,
 ) -> tuple[dict[str, Any], VariantFeatures]:
     """Check a linear learner's settings, and fill in its features and its safe step sizes."""
     spec = read_features(chosen_features(layout, settings["features"]))
@@ -101,6 +111,7 @@ def with_features(
     check_weights_fit(settings["initial_weights"], (*per_action, features.counts.n_features))
     unset = {name for name, value in filled.items() if value is None} - {"behavior"}
     if unset and algorithm.code is not None:
-        safe = algorithm.code.safe_step_sizes(Scales(features, settings, gamma, max_steps))
+        scales = Scales(features, settings, layout_numbers, gamma, max_steps)
+        safe = algorithm.code.safe_step_sizes(scales)
         filled |= {name: float(f"{min(safe[name], 1):.3g}") for name in unset}
     return filled, features

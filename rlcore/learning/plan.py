@@ -1,6 +1,6 @@
 """From a job's spec to its variants and batches, with estimates of what they will cost."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice, pairwise
@@ -54,12 +54,14 @@ def plan_job(
     algorithms: Algorithms,
     max_variants: int,
     resuming: bool = False,
+    check_size: Callable[[Layout], None] | None = None,
 ) -> Plan:
     """Check a spec against its layout and those of its `changes`, and divide its work.
 
     A job that is `resuming` may have fields that an earlier release filled in, but did not use.
     """
-    sweeps, variants = sweeps_of(spec), variants_of(spec, layouts, algorithms, max_variants)
+    sweeps = sweeps_of(spec)
+    variants = variants_of(spec, layouts, algorithms, max_variants, check_size)
     if not resuming:
         _check_used(spec, sweeps, variants, algorithms)
     sizes, count, costs = _sizes(spec, layouts, variants), len(variants), []
@@ -157,6 +159,9 @@ def _check_used(
             if not any(variant.uses(name) for variant in own):
                 field = f"sweep.{number}.{name}" if len(sweeps) > 1 else f"sweep.{name}"
                 raise Refusal("unused_parameter", _why_unused(name, own, algorithms), field)
+    if all(each.planner for each in variants) and any("reward_noise" in each for each in sweeps):
+        detail = "a planner reads the mean rewards, without noise; remove `reward_noise`"
+        raise Refusal("unused_parameter", detail, "sweep.reward_noise")
     for name, asked in {"runs": spec.runs > variants[0].runs, "changes": spec.changes}.items():
         if asked and all(variant.planner for variant in variants):
             detail = f"a planner solves one layout, the same way every time; remove `{name}`"

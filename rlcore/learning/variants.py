@@ -2,7 +2,7 @@
 
 import secrets
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
@@ -113,10 +113,20 @@ class Variant:
     def shared_arrays(self, world: World) -> dict[str, NDArray[Any]]:
         """What all the runs read besides the world itself, given the world that they begin in."""
         shared = self.features.shared_arrays() if self.features else {}
-        if self.produces.policy == "given":
+        if self.produces.policy != "given":
+            return shared
+        try:
             shared["pi"] = probabilities_of(self.settings["policy"], world, self.gamma)
             if self.features:
                 shared |= sampling_arrays(self.settings, shared["pi"], world, self.gamma)
+        except Refusal as refusal:
+            if not self.family:
+                raise
+            detail = (
+                f"in one of the family's worlds, {refusal.detail}; a given policy must suit the "
+                "world of every run, unless the job chooses one `world`"
+            )
+            raise Refusal(refusal.code, detail, refusal.field) from None
         return shared
 
     def with_estimates(self, arrays: Arrays) -> Arrays:
@@ -156,9 +166,16 @@ class Batch(NamedTuple):
 
 
 def variants_of(
-    spec: Experiment, layouts: Sequence[Layout], algorithms: Algorithms, most: int
+    spec: Experiment,
+    layouts: Sequence[Layout],
+    algorithms: Algorithms,
+    most: int,
+    check_size: Callable[[Layout], None] | None = None,
 ) -> list[Variant]:
-    """One variant for each combination in each sweep, if there are at most `most`."""
+    """One variant for each combination in each sweep, if there are at most `most`.
+
+    `check_size` may refuse a swept layout, before its table or its features are built.
+    """
     sweeps, layout = sweeps_of(spec), layouts[0]
     if (count := sum(map(variant_count, sweeps))) > most:
         detail = f"the sweep has {count:,} variants, and the limit is {most:,}; sweep fewer values"
@@ -181,7 +198,10 @@ def variants_of(
 
     @cache
     def layout_with(*values: tuple[str, float]) -> Layout:
-        return with_numbers(layout, dict(values))
+        changed = with_numbers(layout, dict(values))
+        if check_size:
+            check_size(changed)
+        return changed
 
     variants = []
     for sweep in sweeps:
@@ -225,7 +245,9 @@ def _variant(
         fields["max_steps"] or layout.step_cap or FALLBACK_CAP,
     )
     if algorithm.produces.linear:
-        settings, features = with_features(algorithm, settings, layout, fields["gamma"], max_steps)
+        settings, features = with_features(
+            algorithm, settings, layout, worlds.numbers, fields["gamma"], max_steps
+        )
         kept.add("weights")
     return Variant(
         algorithm=algorithm,

@@ -1,46 +1,29 @@
-"""The layout spec: a world as a user describes it, by a grid, a table or a family."""
+"""The layout spec: a world as a user describes it, by a grid, a table or a family.
+
+Its fields are in `layout_fields.py`.
+"""
 
 import hashlib
 from functools import cached_property
 from itertools import islice
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
-from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import ConfigDict, model_validator
 
 from rlcore.arrays import Floats
 from rlcore.refusal import Refusal
-from rlcore.spec import (
-    MAX_REWARD,
-    Flag,
-    Integral,
-    Many,
-    Name,
-    Reward,
-    Scalar,
-    Several,
-    Share,
-    Spec,
-    StepCap,
-    Text,
-    Vector,
-    Whole,
-)
 from rlcore.worlds import layout_checks as checks
 from rlcore.worlds.families.kinds import Bandit, DeepSea, Family, GridFamily, TableFamily
-from rlcore.worlds.features.kinds import Features, GivenFeatures
+from rlcore.worlds.features.kinds import GivenFeatures
 from rlcore.worlds.items import Item, find_items
+from rlcore.worlds.layout_fields import LayoutFields
 from rlcore.worlds.outcomes import Outcomes
 from rlcore.worlds.tables.forms import (
-    INPUT_ONLY,
-    ChancesField,
-    ColumnsField,
-    NestedField,
-    RewardsField,
     with_one_table,
 )
 from rlcore.worlds.tables.transitions import MAX_PAIRS
-from rlcore.worlds.tiles import DEFAULT_TILES, ITEM_TILES, Symbol, Tile, check_grid
+from rlcore.worlds.tiles import DEFAULT_TILES, ITEM_TILES, Tile, check_grid
 
 Direction = tuple[int, int]  # Rows down and columns right.
 
@@ -60,28 +43,10 @@ GRID_NUMBERS = ("step_reward", "bump_reward", "slip", "gust")  # A job may sweep
 
 _GRID_FIELDS = {"grid", "tiles", "tile_reward", "wind", *GRID_NUMBERS}
 _TABLE_FIELDS = {"table", "start", "goals", "state_names", "cells", "coordinates"}
-_MOST_TILES = 200
 _LABELS = {"name", "description", "base"}
 
-TileReward = Literal["replace", "add", "exit"]
-Row = Annotated[str, Scalar]
-Push = Annotated[int, Field(strict=True, ge=-1000, le=1000), Integral]
-Coordinate = Annotated[int, Field(strict=True, ge=0, le=9999), Integral]
-DrawnCell = Annotated[list[Coordinate], Field(min_length=2, max_length=2)]
-Noise = Annotated[float, Field(strict=True, ge=0, le=MAX_REWARD), Scalar]
 
-
-def _count_tiles(tiles: Any) -> Any:
-    """pydantic counts them last, and an error takes far more memory than an entry."""
-    if isinstance(tiles, dict) and len(tiles) > _MOST_TILES:
-        raise ValueError(f"give at most {_MOST_TILES} tiles")
-    return tiles
-
-
-_FewTiles = BeforeValidator(_count_tiles)
-
-
-class Layout(Spec):
+class Layout(LayoutFields):
     """A world: give `grid`, `table`, `P` and `R`, `transitions`, `family`, or a `base`."""
 
     model_config = ConfigDict(
@@ -92,72 +57,6 @@ class Layout(Spec):
             ]
         }
     )
-
-    name: Name | None = None
-    description: Text | None = None
-    base: Name | None = None
-    """The id of another layout. Each field that is not given here is taken from it."""
-    grid: Annotated[list[Row], Field(min_length=1, fail_fast=True), Several] | None = None
-    """Rows of symbols: `.` floor, `S` start, `#` wall, `G` goal, `X` trap, `C` cliff, `K` key,
-    `D` door, `$` coin."""
-    tiles: Annotated[dict[Symbol, Tile], Field(max_length=_MOST_TILES), _FewTiles] = Field({})
-    """More symbols. An entry replaces the whole entry that the symbol had before."""
-    step_reward: Reward = -0.04
-    """The reward of a move that no other rule gives a reward."""
-    bump_reward: Reward | None = None
-    """Paid when a wall or edge leaves the agent in place. By default, `step_reward`."""
-    tile_reward: Annotated[TileReward, Scalar] = "replace"
-    """Whether a tile's reward replaces `step_reward` or is added to it. With `exit`, a goal or
-    trap is entered like floor, and any action there pays its reward and ends the episode."""
-    slip: Share = 0.0
-    """The probability of moving at a right angle instead, split equally between the two sides."""
-    wind: Many[Push] = Field([])
-    """For each column, the number of cells that the wind pushes the agent upwards."""
-    gust: Share = 0.0
-    """The probability that a wind other than 0 is one cell stronger or weaker, split equally."""
-    table: NestedField | None = None
-    """`table[state][action]` lists `[probability, next state, reward, terminated]`. An action
-    with no outcomes is not available. Entering a state with no actions ends the episode."""
-    P: ChancesField | None = INPUT_ONLY
-    """Instead of `table`: `P[state][action][next state]`, or `P[action][state][next state]`."""
-    R: RewardsField | None = INPUT_ONLY
-    """With `P`: `R[state][action]`, with `null` for "not available", or in the shape of `P`."""
-    action_first: Flag | None = INPUT_ONLY
-    """Whether `P` begins with the action. Needed when there are as many actions as states."""
-    transitions: ColumnsField | None = INPUT_ONLY
-    """Instead of `table`: the columns that `/mdp` gives. `terminated` is optional."""
-    states: Many[Whole] | None = INPUT_ONLY
-    """Accepted so that the responses of `/mdp` and `/mdp/dense` can be posted as they are."""
-    sink: Whole | None = INPUT_ONLY
-    """Accepted for the same reason as `states`."""
-    start: Vector | None = None
-    """For a table: the probability of starting in each state. By default, every state that has an
-    action is equally likely."""
-    goals: Many[Whole] | None = None
-    """For a table: an episode is a success if it terminates in one of these states."""
-    state_names: Many[Name] | None = None
-    """For a table: a name for each state."""
-    cells: Many[DrawnCell | None] | None = None
-    """For a table: the `[row, column]` where each state is drawn, or `null` to leave it out."""
-    coordinates: Annotated[dict[Name, Vector], Field(max_length=32)] | None = None
-    """For a table: named numbers for each state. The first two are a picture's rows and columns."""
-    features: Features | None = None
-    """What linear learners see of each state, unless a job gives other features."""
-    family: Family | None = None
-    """Instead of `grid` or `table`: endless numbered worlds with the same states and actions."""
-    horizon: StepCap | None = None
-    """An episode lasts at most this many steps, and the step count is part of the state. 0 removes
-    a base's horizon."""
-    reward_noise: Noise | None = None
-    """The standard deviation of normal noise that sessions and jobs add to each reward."""
-    action_names: Many[Name] | None = None
-    """The names of actions 0, 1, 2 and so on. A grid takes two or more of up, down, left, right
-    (the default four), up_left, up_right, down_left, down_right and stay."""
-    max_steps: StepCap | None = None
-    """An episode's step cap, or 0 for none. By default the horizon, or else 100, or 4 × cells
-    if that is more."""
-    gamma: Share = 0.95
-    """The discount that jobs and grading use unless given another."""
 
     @property
     def all_tiles(self) -> dict[str, Tile]:

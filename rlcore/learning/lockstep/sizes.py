@@ -118,9 +118,14 @@ def _check_table(
     if min(shape) < 0:
         raise Refusal("invalid_field", f"{what} cannot have the shape {shape}", "algorithm")
     if size > _MOST_TABLE_BYTES:
+        fix = (
+            "fewer features"
+            if "features" in table.sizes
+            else "a smaller layout or a lower `max_steps`"
+        )
         detail = (
             f"{what} would have the shape {shape}, which takes {size:,} bytes in each run; the "
-            f"limit is {_MOST_TABLE_BYTES:,}, so choose a smaller layout or a lower `max_steps`"
+            f"limit is {_MOST_TABLE_BYTES:,}, so choose {fix}"
         )
         raise Refusal("too_large", detail, "algorithm")
 

@@ -129,7 +129,9 @@ def scaled_coordinates(layout: Layout, names: list[str] | None = None) -> dict[s
     The scale spans the states where the agent acts. In a family, it spans all the states.
     """
     coordinates = coordinates_of(layout)
-    if not coordinates:
+    # By default, a horizon's `t` must not be all that is seen of a table's many states.
+    has_only_t = layout.horizon and len(coordinates) == 1 and layout.n_places > 1
+    if not coordinates or (has_only_t and not names):
         detail = (
             "this table has no coordinates; add `coordinates` to the layout, or give features "
             'as {"kind": "matrix", "rows": …}'

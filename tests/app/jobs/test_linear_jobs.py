@@ -57,3 +57,15 @@ def test_swept_features_get_their_own_step_sizes_and_q_tables(client):
     gap = client.evaluate("trap-4x3", q=job.q(1)).evaluation.gap
     assert job.policy(1).evaluation.gap == job.snapshots(1).gaps[-1] == pytest.approx(gap)
     assert job.curve(1, run=0).gaps.mean[-1] == pytest.approx(gap)
+
+
+def test_a_swept_size_is_refused_before_its_features_are_looked_at(client):
+    features, sweep = TILES | {"of": ["unknown"]}, {"horizon": [100_000]}
+    with pytest.raises(gridlab.Refused, match="a variant has 2,500,000 states"):
+        client.submit("slippery-5x5", algorithm="lstd", features=features, sweep=sweep)
+
+
+def test_too_many_features_for_a_table_are_named_as_the_cause(client):
+    features = {"kind": "groups", "bins": 10_000}
+    with pytest.raises(gridlab.Refused, match="choose fewer features"):
+        client.submit("random-walk-1000", algorithm="lstd", features=features)

@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rlcore.approximation.projection import ProjectionSpec, project
+from rlcore.refusal import Refusal
 from rlcore.worlds.catalogue import catalogue
 from rlcore.worlds.layout import Layout
 
@@ -119,3 +120,20 @@ def test_dependent_features_agree_with_the_books_matrices(seed, cap, binary):
     assert found.best.weights == pytest.approx(np.linalg.pinv(x.T @ d @ x, 1e-11) @ x.T @ d @ v)
     assert found.fixed_point.weights == pytest.approx(np.linalg.pinv(a, 1e-11) @ x.T @ d @ rewards)
     assert found.stable == (np.linalg.eigvals(a).real.min() > -1e-12)
+
+
+@pytest.mark.parametrize(
+    ("ends", "start", "weight"), [(False, [1, 0], 1 / 1.1), (True, [0.5, 0.5], 0.5)]
+)
+def test_a_step_in_a_final_state_counts_as_it_does_for_a_learner(ends, start, weight):
+    table = [[[(1, 1, 1, ends)]], [[(1, 1, 0, True)]]]
+    found = projected(Layout(table=table, start=start, gamma=0.9), features=matrix([[1], [1]]))
+    assert found.fixed_point.values == pytest.approx([weight, weight])
+    assert (*found.best.weights, found.best.error) == pytest.approx((0.5, 0.5))
+
+
+def test_a_horizon_does_not_stand_in_for_a_tables_coordinates():
+    layout, groups = Layout(family={"kind": "garnet"}, horizon=4), {"kind": "groups", "bins": 2}
+    with pytest.raises(Refusal, match="no coordinates"):
+        projected(layout, features=groups)
+    assert projected(layout, features=groups | {"of": ["t"]}).n_features == 2
