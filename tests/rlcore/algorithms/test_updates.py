@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
+from rlcore.algorithms import exploration, monte_carlo, policy_gradient, prediction
 from rlcore.learning.own.loading import own_learner
 from rlcore.learning.own.methods import reachable_methods
 from rlcore.learning.registry import built_in_algorithms
@@ -39,7 +40,10 @@ def scripted(actions, algorithm, layout=TWO_ROOMS, coins=(), **fields):
         delattr(Scripted, name)
     usual = {name: x for name, x in SETTINGS.items() if name in own_learner(Scripted).defaults}
     fields = {"episodes": 1, "gamma": 0.5} | usual | fields
-    return train(layout, algorithm=Scripted, compiled=False, **fields)[0]
+    with pytest.MonkeyPatch.context() as patch:
+        for module in (exploration, monte_carlo, policy_gradient, prediction):
+            patch.setattr(module, "draw_by_weight", lambda *_: next(actions, 0))
+        return train(layout, algorithm=Scripted, compiled=False, **fields)[0]
 
 
 def q_after(actions, layout=TWO_ROOMS, **fields):
