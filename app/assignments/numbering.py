@@ -1,4 +1,4 @@
-"""Each student's own numbering of states and actions, own worlds, and own random numbers."""
+"""Each student's own numbering of states and actions, own worlds, and own starts."""
 
 import hashlib
 import hmac
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rlcore.arrays import Floats, Ints
+from rlcore.worlds.table import TransitionTable, draw_start
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Numbering:
 
 
 def personal_key(secret: bytes, person_id: str) -> bytes:
-    """The secret from which one person's numbering and random numbers come."""
+    """The secret from which one person's numbering, worlds and starts come."""
     return hmac.digest(secret, person_id.encode(), "sha256")
 
 
@@ -55,11 +56,7 @@ def secret_world(key: bytes, index: int) -> int:
     return 2**62 + int.from_bytes(hmac.digest(key, b"world %d" % index, "sha256")) % 2**62
 
 
-def secret_share(key: bytes, episode: int) -> float:
-    """A random number from 0 to 1, which is always the same for one episode of one person."""
-    return int.from_bytes(hmac.digest(key, b"start %d" % episode, "sha256")[:6]) / 2**48
-
-
-def mixed_seed(key: bytes, seed: int) -> int:
-    """The seed that is really used, so that a student cannot know the world's random numbers."""
-    return int.from_bytes(hmac.digest(key, f"seed {seed}".encode(), "sha256"))
+def secret_start(key: bytes, table: TransitionTable, number: int) -> int:
+    """A random start, which is always the same for one person and one seed or episode."""
+    share = int.from_bytes(hmac.digest(key, b"start %d" % number, "sha256")[:6]) / 2**48
+    return draw_start(table.starts, table.start_cumulative, share)

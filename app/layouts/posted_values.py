@@ -100,7 +100,7 @@ def with_prediction(world: World, report: Report, estimates: Floats) -> Report:
     if not math.isfinite(floor):
         notes.append("`prediction` has no numbers: the policy's true values are not finite.")
     elif truth.is_constant:
-        notes.append("`prediction.score` is null: every visited state has the same true value.")
+        notes.append("`prediction.score` is null: a constant is right in every visited state.")
     else:
         score = max(0.0, 1 - error / floor)
         if not math.isfinite(error):

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from app.assignments.numbering import Numbering, mixed_seed
+from app.assignments.numbering import Numbering, secret_start
 from app.assignments.state import Enrolment
 from app.person import Person
 from app.sessions.agents.recording import Recording
@@ -38,8 +38,10 @@ class Hidden(Single):
         self._names = [str(action) for action in range(len(numbering.actions))]
 
     def reset(self, seed: int | None) -> ResetResponse:
+        """A seed fixes only the start. Otherwise two actions could be tried on the same noise."""
         self.enrolment.assignment.check_open(self.person)
-        state = self.start_episode(None if seed is None else mixed_seed(self.enrolment.key, seed))
+        key, table = self.enrolment.key, self.environment.world.table
+        state = self.start_episode(None, None if seed is None else secret_start(key, table, seed))
         return ResetResponse(self.numbering.states.item(state), self.own_info(state))
 
     def step(self, action: int | str) -> StepResponse:

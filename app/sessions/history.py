@@ -58,7 +58,7 @@ class History:
 
     database: Path
     id: str
-    stored: StoredLayout | None  # `None` while an assignment hides the world.
+    stored: StoredLayout | None  # `None` if the world is hidden, or each round has another.
     later: list[StoredLayout]  # Those of the session's `changes`.
     max_steps: int
     saved: int
@@ -131,14 +131,16 @@ def _window_means(values: Floats, ends: NDArray[np.integer], window: int) -> Flo
 
 
 async def _history(context: RequestContext, id: str, regrets: bool = False) -> History:
-    row = await context.service(Sessions).row_even_if_hidden(id, context.person, vector=False)
-    stored = None if row.layout is None else await find_world(context, row.layout, world_of(row))
+    sessions = context.service(Sessions)
+    row = await sessions.row_even_if_hidden(id, context.person, vector=False)
+    has_one_world = row.layout is not None and not sessions.has_rounds(row)
+    stored = await find_world(context, row.layout, world_of(row)) if has_one_world else None
     changes = changes_of(row) if stored else []
     later = [await find_layout(context, change.layout) for change in changes]
     if regrets and stored is not None:
         with suppress(Refusal):  # If the disk is full, the episodes can still be shown.
-            await context.while_connected(context.service(Sessions).save_with_regrets(id))
-    live = context.service(Sessions).live.get(id)
+            await context.while_connected(sessions.save_with_regrets(id))
+    live = sessions.live.get(id)
     saved, unsaved = (
         (live.saved.episodes, live.unsaved[:]) if isinstance(live, Single) else (row.episodes, [])
     )
@@ -207,9 +209,10 @@ async def render_session_as(
     context: Context, id: str, format: Literal["txt", Picture], visits: Visits = False
 ) -> Response:
     """The grid with the agent on it. A picture shows this episode's path too."""
-    row = await context.service(Sessions).row(id, context.person, vector=False)
-    stored = await find_world(context, context.service(Sessions).current_layout(row), world_of(row))
-    live = context.service(Sessions).live.get(id)
+    sessions = context.service(Sessions)
+    row = await sessions.row(id, context.person, vector=False)
+    stored = await find_world(context, sessions.current_layout(row), sessions.current_world(row))
+    live = sessions.live.get(id)
     path, counts = (list(live.path), dict(live.visits)) if isinstance(live, Single) else ([], {})
     return await context.respond(
         _draw, stored, path, counts if visits else None, format, format=format

@@ -8,7 +8,7 @@ import time
 from dataclasses import dataclass
 
 from app.assignments.kinds.regret import Losses, losses_of
-from app.assignments.numbering import actions_by_state, mixed_seed, secret_share
+from app.assignments.numbering import actions_by_state, secret_start
 from app.sessions.hidden import Hidden
 from app.sessions.views import (
     HiddenInfo,
@@ -22,7 +22,6 @@ from rlcore.refusal import Refusal
 from rlcore.worlds.compiler import World, compile_layout
 from rlcore.worlds.environment import Environment, reset_required
 from rlcore.worlds.layout import Layout
-from rlcore.worlds.table import draw_start
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,6 @@ def round_in(layout: Layout, world_number: int, key: bytes, index: int) -> Round
 class Marked(Hidden):
     round: Round | None = None
     _episode = -1  # The number that the running episode has, or will have at its first step.
-    _seed: int | None = None
 
     @property
     def needs_round(self) -> bool:
@@ -62,21 +60,12 @@ class Marked(Hidden):
             self.enrolment.playing = None
 
     def reset(self, seed: int | None) -> ResetResponse:
-        """The start depends only on the episode's number, so nobody can draw a better one.
-
-        The seed is mixed with that number too. Otherwise two arms could be tried on the same noise.
-        """
+        """The start depends on the episode's number and on no seed, so nobody can choose it."""
         self.enrolment.assignment.check_open(self.person)
         self.abandon()
-        key, table = self.enrolment.key, self.environment.world.table
-        self._episode, self._seed = (
-            self.enrolment.next_episode,
-            self._seed if seed is None else seed,
-        )
-        start = draw_start(table.starts, table.start_cumulative, secret_share(key, self._episode))
-        if self._seed is not None:
-            seed = mixed_seed(key + b"episode %d" % self._episode, self._seed)
-        self.start_episode(seed, start)
+        self._episode = self.enrolment.next_episode
+        start = secret_start(self.enrolment.key, self.environment.world.table, self._episode)
+        self.start_episode(None, start)
         return ResetResponse(self.numbering.states.item(start), self.own_info(start))
 
     def step(self, action: int | str) -> StepResponse:

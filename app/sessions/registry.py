@@ -104,6 +104,19 @@ class Sessions:
         steps = self.totals(row).steps
         return layout_in_force(row.layout, store.changes_of(row), steps // (row.num_envs or 1))
 
+    def current_world(self, row: AnyRow) -> int:
+        """The number of the world in force. In a `regret` assignment, each round has another."""
+        session = self.live.get(row.id)
+        if isinstance(session, Marked) and session.round is not None:
+            return session.enrolment.worlds[session.round.index].number
+        return store.world_of(row)
+
+    def has_rounds(self, row: AnyRow) -> bool:
+        """Whether the session is on an assignment that has several worlds for each student."""
+        return (
+            row.assignment is not None and (self._assignments.get(row.assignment).rounds or 1) > 1
+        )
+
     async def reset(self, id: str, person: Person, vector: bool, fields: Any) -> bytes:
         session = await self._open(id, person, vector)
         if isinstance(session, Single):
@@ -237,8 +250,7 @@ class Sessions:
             if row.id not in self.live:
                 environment, totals = Environment(world, row.max_steps), _stored_totals(row)
                 # A tally is about one world, so a session of several rounds has none.
-                has_rounds = len(enrolment.worlds) > 1
-                recording = None if has_rounds else self._recorder.start(world, [world])
+                recording = None if self.has_rounds(row) else self._recorder.start(world, [world])
                 kind = Marked if assignment.kind == "regret" else Hidden
                 session = kind(person, enrolment, numbering, environment, totals, recording)
                 self._keep(row.id, session, holds, [])

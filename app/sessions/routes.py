@@ -39,7 +39,7 @@ def _summary(context: RequestContext, row: AnyRow) -> SessionSummary:
         id=row.id,
         name=row.name,
         layout=row.layout,
-        world=None if row.world is None else shown_world(store.world_of(row)),
+        world=None if row.world is None else shown_world(sessions.current_world(row)),
         assignment=row.assignment,
         owner=row.owner,
         created_at=moment(row.created_at),

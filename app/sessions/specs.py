@@ -77,7 +77,8 @@ class ResetSpec(Spec):
     model_config = _example(seed=0)
 
     seed: Annotated[Seed, WrapValidator(_large_seed)] | None = None
-    """Without one, the random numbers continue. Give a seed of 2⁵³ or more as a string."""
+    """Without one, the random numbers continue. Give a seed of 2⁵³ or more as a string. On an
+    assignment, no seed repeats the random numbers of the steps."""
 
 
 class StepSpec(Spec):

@@ -17,6 +17,7 @@ _ROUNDING = 1e-7  # Relative to the largest value.
 class TrueValues(NamedTuple):
     values: Floats  # (states,)
     shares: Floats  # (states,) μ
+    steps: int  # The horizon, or 1 if there is none.
 
     def error_of(self, estimates: Floats) -> float:
         """The √VE of (states,) estimates. A missing estimate, which is NaN, counts as 0."""
@@ -25,18 +26,23 @@ class TrueValues(NamedTuple):
 
     @property
     def constant_error(self) -> float:
-        """The √VE of the best constant, which is the mean of the values under μ."""
-        visited = self.shares > 0
-        with np.errstate(invalid="ignore"):  # The values may be infinite.
-            mean = self.shares[visited] @ self.values[visited]
-        return self.error_of(np.full(len(self.values), mean))
+        """The √VE of the best constant, which is the mean of the values under μ.
+
+        With a horizon, each step has its own constant, since t is known without any sampling.
+        """
+        shares = self.shares.reshape(self.steps, -1)
+        values = np.where(shares > 0, self.values.reshape(shares.shape), 0.0)
+        with np.errstate(invalid="ignore"):  # The values may be infinite, or a step never reached.
+            means = (shares * values).sum(axis=1) / shares.sum(axis=1)
+        return self.error_of(np.repeat(means, shares.shape[1]))
 
     @property
     def is_constant(self) -> bool:
-        """Whether all the visited states have the same value, to within rounding."""
+        """Whether the best constant is right in every visited state, to within rounding."""
         return bool(self.constant_error <= _ROUNDING * np.abs(self.values[self.shares > 0]).max())
 
 
 def true_values(world: World, policy: Policy, gamma: float, max_steps: int) -> TrueValues:
     values = exact_values(world, policy, gamma).values
-    return TrueValues(values, distribution_of(world.table, policy, max_steps))
+    shares = distribution_of(world.table, policy, max_steps)
+    return TrueValues(values, shares, world.layout.horizon or 1)

@@ -133,7 +133,7 @@ class Prediction(View):
     error: float | None
     """√VE: the root mean square error, with each state weighted by its share of the steps."""
     constant_error: float | None
-    """The same for the best constant."""
+    """The same for the best constant or, with a horizon, the best constant for each step."""
     score: float | None
     """1 − `error` / `constant_error`, and at least 0, as an assignment would score them."""
 

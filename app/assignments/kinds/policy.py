@@ -26,6 +26,7 @@ from rlcore.worlds.table import TransitionTable
 
 _LEAST_GAP = 1e-9  # Relative to the optimal value. Below this, rounding would decide scores.
 _MOST_MIXED_ACTIONS, _MOST_ORDERED_ACTIONS = 16, 5  # Each limit allows 120 policies.
+_LEANINGS = (0.5, 0.25, 0.1)  # The weight of each other action, where a favoured one has 1.
 
 
 def gap_of(world: World, policy: Policy) -> float:
@@ -58,6 +59,7 @@ def floor_gap_of(layout: Layout) -> float:
                 f"{description} is already optimal at γ = {gamma:g}, so nothing can be learned"
                 + ("; for a bandit, set the kind `regret`" if layout.n_states == 1 else "")
             )
+    gaps += _leaning_gaps(world)
     if not (finite := list(filter(math.isfinite, gaps))):
         raise unsuitable("no simple policy has a finite value; give it a `gamma` below 1")
     return min(finite)
@@ -91,6 +93,24 @@ def _blind_policies(world: World) -> Iterator[tuple[str, Policy]]:
             listed = ", ".join(names[action] for action in order)
             chosen = checked_actions(table, greedy_actions(q, table))
             yield f"taking the first available action of {listed}", Policy(chosen)
+
+
+def _leaning_gaps(world: World) -> list[float]:
+    """The gaps of random walks that favour the best one or two actions, whatever the state.
+
+    An even mix gets stuck at a wall, but such a walk does not. At a γ near 1, it can close most of
+    the gap between acting at random and the optimum.
+    """
+    actions = range(world.table.n_actions)
+    if len(actions) > _MOST_MIXED_ACTIONS:
+        return []
+
+    def gap(favoured: list[int], others: float) -> float:
+        weights = np.where(np.isin(actions, favoured), 1.0, others)
+        return gap_of(world, among_available(weights, world.table))
+
+    ranked = np.argsort([gap([action], _LEANINGS[0]) for action in actions]).tolist()
+    return [gap(ranked[:count], others) for count in (1, 2) for others in _LEANINGS]
 
 
 def among_available(weights: Floats, table: TransitionTable) -> Policy:

@@ -38,8 +38,8 @@ def floor_error_of(world: World, target: FixedPolicy) -> float:
         raise unsuitable("the target policy's values are not finite; give it a `gamma` below 1")
     if truth.is_constant:
         raise unsuitable(
-            "every state that the target policy visits has the same value, so a constant is "
-            "already right"
+            "every state that the target policy visits has the same value (with a horizon, at each "
+            "step), so a constant is already right"
         )
     return error
 

@@ -5,7 +5,6 @@ from typing import Literal
 
 from fastapi import APIRouter, Response
 
-from app.assignments.registry import Assignments
 from app.exports.policies import Panels, chosen_panels
 from app.http.context import Context, RequestContext
 from app.http.listing import AnyRow
@@ -34,13 +33,13 @@ def _diagnosis(
     tally: bytes | None,
     earnings: Earnings,
     cap: int,
-    rounds: int,
+    has_rounds: bool,
     format: Format,
     panels: Panels,
 ) -> bytes | str:
     world = compile_layout(stored.layout)
     diagnosis = diagnose(store.tally_of(tally), earnings, world, cap)
-    if rounds > 1:
+    if has_rounds:
         diagnosis = replace(diagnosis, findings=[], visits=None, notes=[_HAS_ROUNDS])
     if format == "json":
         return to_json(diagnosis)
@@ -64,8 +63,7 @@ async def _respond(
     stored = await find_world(context, sessions.current_layout(row), world_of(row))
     tally = await context.database.read(store.read_tally, row.id)
     earnings = await context.database.read(store.read_earnings, row.id)
-    rounds = row.assignment and context.service(Assignments).get(row.assignment).rounds
-    arguments = stored, tally, earnings, row.max_steps, rounds or 1, format, panels
+    arguments = stored, tally, earnings, row.max_steps, sessions.has_rounds(row), format, panels
     return await context.respond(_diagnosis, *arguments, format=format)
 
 

@@ -59,6 +59,15 @@ def test_a_goal_that_the_discount_hides_is_refused_for_that(fields):
         floor_gap_of(Layout(grid=winding(41), **fields))
 
 
+@pytest.mark.parametrize("gamma", [0.99, 1])
+@pytest.mark.parametrize("others", [0.1, 0.25, 0.5])
+def test_a_random_walk_that_leans_towards_the_goal_scores_nothing(gamma, others):
+    # A mix of only right and down gets stuck in the top right corner.
+    layout = Layout(grid=["S....", "....#", ".....", ".....", "#...G"], gamma=gamma)
+    weights = [1 if name in ("right", "down") else others for name in layout.actions]
+    assert score(layout, weights) == 0
+
+
 def choices(first, second):
     """Two choices in a row, with these rewards. `None` is an action that is not available."""
     rows = [

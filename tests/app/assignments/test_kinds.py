@@ -40,7 +40,7 @@ def test_on_a_family_a_friends_table_and_route_are_useless(lab, teacher):
     receipt = submit(honest, assignment, q=q)
     assert receipt["score"] > 0.9
     shown, copied, replayed = report_on(teacher, assignment, receipt), [], []
-    for friend in (new_student(lab) for _ in range(10)):
+    for friend in (new_student(lab) for _ in range(15)):
         copied.append(receipt := submit(friend, assignment, q=q))
         # The friend is even told how their own numbers match the world's cells and moves.
         theirs, actions = report_on(teacher, assignment, receipt), [None] * 81
@@ -48,10 +48,10 @@ def test_on_a_family_a_friends_table_and_route_are_useless(lab, teacher):
             actions[theirs["own_states"][state]] = theirs["own_actions"][shown["actions"][state]]
         replayed.append(submit(friend, assignment, actions=actions)["score"])
     assert mean(each["score"] for each in copied) < 0.1
-    assert np.median(replayed) < 0.1
+    assert np.median(replayed) < 0.1  # A route happens to fit about 2% of other mazes.
     marks = ok(teacher.get(f"{assignment}/marks"))["students"]
     worlds = {int(each["worlds"][0]) for each in marks if each["worlds"]}
-    assert len(worlds) == 11
+    assert len(worlds) == 16
     assert min(worlds) > 2**53
 
 
@@ -118,6 +118,21 @@ def test_values_are_scored_by_their_weighted_error(lab, teacher):
     assert ok(student.get(f"{assignment}/submissions"))["items"][-1]["values"] == right
     assert ok(teacher.get(f"{assignment}/submissions"))["items"][-1]["values"] == [3, 4, 99]
     assert teacher.get(f"{assignment}/policy.png").is_success
+
+
+def test_values_that_depend_only_on_the_step_of_a_horizon_score_nothing(lab, teacher):
+    # Each step pays −1 in state 0 and −2 in state 1, and leads to either. So at each step the two
+    # values differ by 1, and the mean of the two is −1.5 for each step that is left.
+    table = [[[[0.5, to, -1 - state, False] for to in (0, 1)]] for state in (0, 1)]
+    world = {"table": table, "start": [0.5, 0.5], "horizon": 10, "gamma": 1}
+    by_step = [-1.5 * (10 - state // 2) for state in range(20)]
+    receipt = submit(
+        new_student(lab), new_assignment(teacher, world, kind="values"), values=by_step
+    )
+    assert receipt["score"] == 0
+    path = f"/layouts/{new_layout(teacher, **world)}/evaluate"
+    practice = ok(teacher.post(path, json={"values": by_step}))["prediction"]
+    assert practice == pytest.approx({"error": 0.5, "constant_error": 0.5, "score": 0})
 
 
 def test_evaluate_grades_values_in_the_same_way(teacher):

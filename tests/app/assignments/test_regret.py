@@ -37,7 +37,7 @@ def test_ucb_scores_well_and_a_constant_or_a_friends_pulls_do_not(lab, teacher):
     assert shown["mark"] == pytest.approx(min(100, 100 * shown["score"] / 0.9))
 
     assignment, scores = regret_assignment(teacher, BANDITS, 50, rounds=50), []
-    for cheat in range(6):
+    for cheat in range(10):
         with world_of(lab, student := new_student(lab), assignment) as (_, ask):
             pulls = steps(ask, lambda last, n=cheat % 2: n * last["info"]["round"] % 4, 50)
             assert [step["info"]["round"] for *_, step in pulls] == list(range(50))
@@ -120,6 +120,17 @@ def test_neither_a_seed_nor_a_second_session_chooses_the_luck(lab, teacher):
     assert "by luck" in ok(teacher.get(assignment))["notes"][0]
     with world_of(lab, student, assignment) as (_, ask):
         assert len({ask(reset={"seed": 0}) and ask(action=0)["reward"] for _ in range(9)}) == 9
+
+
+def test_the_teacher_sees_a_session_in_the_world_of_its_round(lab, teacher):
+    assignment, student = regret_assignment(teacher, BANDITS, 3, rounds=3), new_student(lab)
+    session, shown = hidden_session(student, assignment), []
+    for _ in range(3):
+        play(student, session, 0)
+        shown.append(ok(teacher.get(session))["world"])
+    assert shown in [each["worlds"] for each in ok(teacher.get(f"{assignment}/marks"))["students"]]
+    # No one world's optimum belongs on a curve of several.
+    assert ok(teacher.get(f"{session}/curve/axes")) == ok(student.get(f"{session}/curve/axes"))
 
 
 def test_the_mark_and_the_worlds_outlast_a_kill(tmp_path):

@@ -208,17 +208,20 @@ def test_masks_paths_and_errors_use_the_students_own_numbers(lab, teacher):
         assert ok(student.get(assignment))["steps_used"] == 1
 
 
-def test_a_seed_repeats_for_one_student_and_differs_between_students(lab, teacher):
-    coins = [[[0.5, to, 0, False], [0.5, to, 1, False]] for to in (0, 1)]
-    table = [coins, [[[1, 2, 99, True]], [[1, 0, 0, False]]], []]
-    assignment = new_assignment(teacher, {"table": table, "start": [1, 0, 0]})
-
-    def tosses(student):
-        with socket_of(lab, student, hidden_session(student, assignment)) as ask:
-            return [ask(reset={"seed": seed}) and ask(action=0)["reward"] for seed in range(40)]
-
-    student = new_student(lab)
-    assert tosses(student) == tosses(student) != tosses(new_student(lab))
+def test_a_seed_repeats_the_start_but_not_the_luck_of_the_steps(lab, teacher):
+    table = [[[[1, (s + 1) % 9, (s + a) % 2, False]] for a in (0, 1)] for s in range(9)]
+    world = {"table": table, "start": [1 / 9] * 9, "reward_noise": 1}
+    assignment, student = new_assignment(teacher, world), new_student(lab)
+    sessions = [hidden_session(student, assignment) for _ in range(2)]
+    with socket_of(lab, student, sessions[0]) as one, socket_of(lab, student, sessions[1]) as two:
+        starts, rewards = [], []
+        for seed in [*range(20), 0]:
+            [start] = {ask(reset={"seed": seed})["observation"] for ask in (one, two)}
+            starts.append(start)
+            rewards += [ask(action=0)["reward"] for ask in (one, two)]
+    assert starts[0] == starts[-1]
+    assert len(set(starts)) > 1
+    assert len(set(rewards)) == 42
 
 
 def test_an_assignments_layout_cannot_be_shared_or_deleted_before_release(lab, teacher):

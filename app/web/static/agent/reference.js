@@ -33,9 +33,9 @@ export function referenceCard(visit, current, algorithms) {
   }
 
   async function submit() {
-    const { layout, episodes, max_steps, changes } = current();
+    const { layout, world, episodes, max_steps, changes } = current();
     if (!episodes) throw invalid("algorithm", "Finish an episode first, so that there is a curve.");
-    const rules = { layout, episodes, changes, max_steps: max_steps || undefined };
+    const rules = { layout, world, episodes, changes, max_steps: max_steps || undefined };
     const metrics = hasRegrets ? ["regrets"] : [];
     const spec = { ...rules, algorithm: picker.read()[0].name, metrics, runs: RUNS, seed: 0 };
     choose((await startJob(spec, { reference: true })).id);
