@@ -1,8 +1,10 @@
 """A teacher's change to an assignment: what it comes to, and why it may be a slip."""
 
+import math
 import time
 from typing import Any
 
+from app.access.people import People
 from app.assignments.exposure import REOPENED
 from app.assignments.specs import TERMS, AssignmentChange, check_one_attempt, whole_episodes
 from app.assignments.state import Assignment, Enrolment
@@ -24,13 +26,15 @@ def date_concerns(due: float | None) -> list[str]:
     return [f"The deadline, {_time(due)}, has already passed, so no more work is taken."]
 
 
-def check_only_extends(assignment: Assignment, change: AssignmentChange) -> None:
-    """Refuse what an assistant may not change."""
+def check_only_extends(assignment: Assignment, change: AssignmentChange, people: People) -> None:
+    """Refuse what an assistant may not change. That includes taking an extension away."""
     columns = change.columns()
-    is_earlier = columns.get("due") is not None and assignment.is_limit("due", columns["due"])
-    if change.student is None or columns.keys() - {"due"} or is_earlier:
-        detail = "an assistant may only give one student a later deadline than the class has"
-        raise Refusal("forbidden", detail)
+    if change.student is not None and columns.keys() == {"due"}:
+        present = assignment.enrolment(people.student(change.student).id).due
+        if (columns["due"] or assignment.due or math.inf) >= (present or math.inf):
+            return
+    detail = "an assistant may only give one student a later deadline than they have"
+    raise Refusal("forbidden", detail)
 
 
 def new_columns(
@@ -102,6 +106,8 @@ def concerns_for_class(
     elif will_be_released and not assignment.released:
         extended = [name for name, each in parts if _has_running_extension(each)]
         concerns += _about(extended, "Releasing ends the extension of {}.")
+        working = [name for name, each in parts if _is_still_working(each)]
+        concerns += _about(working, "Work has begun but is not marked yet for {}.")
     for term, used in (("step_budget", "steps_used"), ("attempts", "attempts_used")):
         if (to := columns.get(term)) is not None and to < getattr(assignment, term):
             spent = [n for n, each in parts if getattr(each, used) >= to and not each.has_own(term)]
@@ -119,6 +125,11 @@ def concerns_for_class(
 def _has_running_extension(enrolment: Enrolment) -> bool:
     is_extended = any(enrolment.has_own(term) and term not in enrolment.limits for term in TERMS)
     return is_extended and enrolment.stage(time.time()) == "open"
+
+
+def _is_still_working(enrolment: Enrolment) -> bool:
+    is_unmarked = enrolment.steps_used > 0 and enrolment.score is None
+    return is_unmarked and enrolment.stage(time.time()) == "open"
 
 
 def _about(names: list[str], sentence: str) -> list[str]:

@@ -200,7 +200,7 @@ async def change_assignment(context: StaffContext, id: str) -> Response:
     change, assignments = await context.spec(AssignmentChange), context.service(Assignments)
     assignment, people = assignments.get(id), context.service(People)
     if not context.person.teacher:
-        changes.check_only_extends(assignment, change)
+        changes.check_only_extends(assignment, change, people)
     if change.show_coordinates:
         await context.compute(check_coordinates, await _layout(context, assignment))
     if change.student is None:

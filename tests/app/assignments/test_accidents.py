@@ -173,3 +173,23 @@ def test_a_draft_does_not_exist_for_students(lab, teacher):
     play(student, session := hidden_session(student, assignment), 0)
     ok(teacher.patch(assignment, json={"draft": True}))
     refused(student.post(f"{session}/step", json={"action": 0}), 404)
+
+
+def test_an_assistant_cannot_take_an_extension_away(lab, teacher):
+    assistant = lab.client(
+        ok(teacher.post("/class/assistants", json={"name": "Assistant 1"}))["token"]
+    )
+    assignment = new_assignment(teacher, due="2999-01-01T00:00Z")
+    whose = {"student": ok(new_student(lab).get("/me"))["id"]}
+    ok(teacher.patch(assignment, json=whose | {"due": "2999-06-01T00:00Z"}))
+    for due in (None, "2999-03-01T00:00Z"):
+        refused(assistant.patch(assignment, json=whose | {"due": due}), 403)
+    ok(assistant.patch(assignment, json=whose | {"due": "2999-07-01T00:00Z"}))
+
+
+def test_a_release_asks_first_if_it_cuts_work_short(lab, teacher):
+    world, student = {"family": {"kind": "bandit"}}, new_student(lab)
+    assignment = new_assignment(teacher, world, kind="regret")
+    play(student, hidden_session(student, assignment), 0)
+    release = teacher.patch(assignment, json={"released": True, "ask_first": True})
+    assert ok(student.get("/me"))["name"] in refused(release, 409, "needs_confirmation")

@@ -16,7 +16,7 @@ import { afterAsking, assignmentBoxes } from "./terms.js";
 const SETTLE_MS = 400; // Keys that are pressed within this time share one preview.
 const SCALES = {
   policy:
-    "An optimal policy scores 100%. A policy that is no better than acting at random, mixing one or two actions, or avoiding the goal scores 0%.",
+    "An optimal policy scores 100%. A policy that is no better than acting at random, favouring one or two actions, or avoiding the goal scores 0%.",
   values: "The true values score 100%, and the best constant scores 0%.",
   regret: "No regret scores 100%, and the regret of acting at random scores 0%.",
 };
