@@ -3,6 +3,7 @@
 import gc
 import os
 import random
+import signal
 import sys
 from contextlib import closing
 from types import SimpleNamespace
@@ -23,6 +24,9 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+# A shell starts a background job with Ctrl+C ignored, and some tests press it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # What refers to a record comes before it.
 COLLECTIONS = ["assignments", "jobs", "sessions", "vector-sessions", "layouts"]
