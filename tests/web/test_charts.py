@@ -62,7 +62,7 @@ def test_the_ticked_lines_have_the_same_colours_on_screen_and_in_the_file(tab, a
 
 def test_a_zoom_and_typed_limits_reach_the_file(tab, api):
     path = f"/jobs/{open_job(tab, api, 'train', **WALK | {'runs': 1})['id']}"
-    curve = tab.page.locator(".plot").nth(1)
+    curve = tab.page.locator(".plot").last
     expect(curve.locator(".trace")).to_have_count(1)
     curve.scroll_into_view_if_needed()
     box = curve.bounding_box()
@@ -73,7 +73,7 @@ def test_a_zoom_and_typed_limits_reach_the_file(tab, api):
         tab.page.mouse.up()
     limits = {name: tab.box(name).input_value() for name in ("xmin", "xmax", "ymin", "ymax")}
     typed = pytest.approx([float(limit) for limit in limits.values()])
-    tab.eventually(lambda: limits_on_screen(tab, 1) == typed)
+    tab.eventually(lambda: limits_on_screen(tab, -1) == typed)
     zoomed = api.get(f"{path}/curve.svg", params=limits).content
     assert tab.download("Curve as svg") == zoomed != api.get(f"{path}/curve.svg").content
     assert b">30<" not in zoomed
@@ -87,7 +87,7 @@ def test_a_zoom_and_typed_limits_reach_the_file(tab, api):
     expect(tab.error("ymin")).to_have_text("On a log scale, “Bottom” must be above 0")
     tab.type("ymin", "0,001")
     tab.box("ymin").press("Enter")
-    tab.eventually(lambda: limits_on_screen(tab, 1)[2] == pytest.approx(-3))
+    tab.eventually(lambda: limits_on_screen(tab, -1)[2] == pytest.approx(-3))
     assert tab.download("Curve as svg") == api.get(f"{path}/curve.svg?ymin=0.001&log=true").content
 
 

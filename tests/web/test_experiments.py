@@ -88,7 +88,7 @@ def test_a_replay_follows_a_changing_world(tab, api):
     tab.visit("train?layout=blocking-maze")
     tab.choose("run length", "total_steps")
     tab.type("total_steps", "3000")
-    tab.page.get_by_label("Regret").check()
+    tab.page.get_by_label("Regret", exact=True).check()
     tab.page.get_by_text("More settings").click()
     tab.press("Change the world during the run")
     tab.press("Train")

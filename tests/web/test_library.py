@@ -59,7 +59,7 @@ def test_deleting_from_a_variant_says_that_the_whole_sweep_goes(tab, api):
     expect(tab.page.locator("h1")).to_have_text("Three step sizes")
     tab.delete_what_is_shown("Delete the sweep")
     tab.sees("Run several learners")
-    assert "whole sweep, with the results of all 3 variants" in tab.questions[-1]
+    assert "whole sweep “Three step sizes”, with the results of all 3 variants" in tab.questions[-1]
 
 
 @pytest.mark.parametrize(
