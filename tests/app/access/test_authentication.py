@@ -44,7 +44,7 @@ def victim(lab, teacher):
 def filled_in(template, ids, formats=()):
     """A route's paths, with the victim's ids. A new kind of id fails here until it has a victim."""
     path = re.sub(r"([\w-]+)/\{(?:id|layout)\}", lambda m: f"{m[1]}/{ids[m[1]]}", template)
-    path = path.replace("{name}", "counts")
+    path = path.replace("{name}", "counts").replace("{state}", "0")
     paths = [path.replace("{format}", format) for format in formats] or [path]
     assert "{" not in paths[0], template
     return paths
@@ -85,7 +85,7 @@ def test_no_route_lets_in_a_stranger_or_shows_one_student_anothers_work(lab, vic
                 if path.startswith("/v1/assignments"):  # These are for the whole class.
                     assert ids["students"] not in answer.text, path
                     continue
-                if path != template or "/class" in path:
+                if any(id in path for id in ids.values()) or "/class" in path:
                     assert answer.status_code in (403, 404), (method, path, answer.text)
                 if answer.is_success:
                     assert not any(word in answer.text for word in [SECRET, *ids.values()]), path

@@ -50,7 +50,7 @@ def behind(proxy, folder, **changes):
     subprocess.run(CERTIFY.split(), cwd=folder, check=True, capture_output=True)
     port = free_port()
     url = f"https://127.0.0.1:{port}"
-    with Server(folder, join_code="code", address=url, processes=1) as server:
+    with Server(folder, lab=True, join_code="code", address=url, processes=1) as server:
         command = proxy(folder, port, server.url.removeprefix("http://"), **changes)
         homes = dict.fromkeys(["HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"], str(folder))
         trust = ssl.create_default_context(cafile=folder / "gridlab.pem")
