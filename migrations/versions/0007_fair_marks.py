@@ -81,3 +81,4 @@ def upgrade() -> None:
         op.add_column("people", _flag(name))
     op.add_column("people", sa.Column("code", sa.Text))
     _complete_summaries(op.get_bind())
+    op.execute("UPDATE variants SET summary = json_insert(summary, '$.mean_weighted_error', NULL)")

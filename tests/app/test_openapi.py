@@ -68,7 +68,7 @@ def test_the_documents_examples_work(with_default_limits):
     for path, operations in sorted(document["paths"].items()):  # Reset sorts before step.
         content = operations.get("post", {}).get("requestBody", {}).get("content", {})
         url = server.url + path.format(
-            id=ids.get(path.split("/")[2 if "{" in path else 0]), format="txt", name="q"
+            id=ids.get(path.split("/")[2 if "{" in path else 0]), format="txt", name="q", state=0
         )
         if "text/plain" in content:
             parameters = operations["post"].get("parameters", [])

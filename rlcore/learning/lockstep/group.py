@@ -70,7 +70,7 @@ class Group:
         self._step_tables = [step_table_of(world, phase > 0) for phase, world in enumerate(worlds)]
         self.shared = {"available": self._step_tables[0].available}
         self.shared |= variant.shared_arrays(worlds[0])
-        with_regrets = any(METRICS[name].needs_regrets for name in variant.metrics)
+        with_regrets = any(METRICS[name].needs_regrets for name in METRICS.keys() & variant.metrics)
         room = min(variant.length, LOGGED // self.count)
         self._log = EpisodeLog(arrays["unstored"], room, with_regrets)
         self._runs = self._connect()

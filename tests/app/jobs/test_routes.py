@@ -150,7 +150,7 @@ def test_every_algorithm_that_is_described_runs(api):
     names = [item["name"] for item in ok(api.get("/algorithms"))["items"]]
     features = {"kind": "groups", "bins": 4}
     job = run_job(api, layout="trap-4x3", runs=2, features=features, sweep={"algorithm": names})
-    assert len(names) == 31
+    assert len(names) == 33
     assert all(variant["summary"]["runs"] for variant in finish(api, job)["variants"])
     assert api.get(f"{job}/curve.png?window=5").is_success
 

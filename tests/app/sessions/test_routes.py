@@ -47,7 +47,7 @@ def test_episodes_read_the_same_before_and_after_they_reach_the_disk(api):
     for actions in (["right"], ["up", "left"], ["up", "up"]):
         play(api, session, *actions)
     expected = {"returns": [1, -2, -2], "lengths": [1, 2, 2], "successes": [True, False, False]}
-    expected["regrets"] = pytest.approx([0, 1.05 + 2, 2 * 1.05])
+    expected |= {"regrets": pytest.approx([0, 1.05 + 2, 2 * 1.05]), "optimal_actions": None}
     assert ok(api.get(f"{session}/episodes")) == expected | {"offset": 0, "total": 3, "notes": []}
     assert ok(api.get(f"{session}/episodes?offset=1&limit=1"))["lengths"] == [2]
     assert ok(api.get(f"{session}/episodes?offset=9"))["lengths"] == []
