@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rlcore.pictures.palette import ABSENT_COLOUR, COLOURS, TILE_COLOURS
+from rlcore.pictures.palette import ABSENT_COLOUR, TILE_COLOURS
 from rlcore.worlds.tiles import Kind
 
 _LONGEST_SIDE, _LARGEST_CELL = 512, 64  # In pixels. A cell has at least two.
@@ -83,7 +83,7 @@ class Painter:
             first = np.maximum(centre - radius, 0).astype(int)
             patch = frame[*(slice(start, start + int(2 * radius) + 2) for start in first)]
             rows, columns = np.indices(patch.shape[:2]) + (first - centre)[:, None, None]
-            patch[np.hypot(rows, columns) <= radius] = _rgb(COLOURS[0])
+            patch[np.hypot(rows, columns) <= radius] = _rgb(AGENT_COLOUR)
         return frame
 
 

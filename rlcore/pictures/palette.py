@@ -16,6 +16,7 @@ TILE_COLOURS: dict[Kind, str] = {
     "door": "#a6761d",
 }
 PATH_COLOUR, MISTAKE_COLOUR, TELEPORT_COLOUR = "#e69f00", "#b2182b", "#6a3d9a"
+AGENT_COLOUR = "#0072b2"  # In an environment's frames, which an agent may have learned from.
 NO_VALUE_COLOUR, ABSENT_COLOUR = "#b8b2a7", "#e6e9ed"
 # From the first action to the last. They are all light, so that dark text can be read on them.
 ACTION_RAMP, TIE_COLOUR = ("#f2a14e", "#fbf1cf", "#a78fe0"), "#aab2bc"

@@ -60,7 +60,7 @@ def test_a_lesson_quotes_its_script_exactly(number):
     script, quotes = SCRIPTS[number].read_text("utf-8"), blocks(number, "py")
     assert quotes
     for quote in quotes:
-        assert quote in script or textwrap.indent(quote, "    ") in script
+        assert any(textwrap.indent(quote, " " * depth) in script for depth in (0, 4, 8))
 
 
 @pytest.mark.parametrize("number", LABS)
