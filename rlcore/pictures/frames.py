@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rlcore.pictures.palette import ABSENT_COLOUR, TILE_COLOURS
+from rlcore.pictures.palette import ABSENT_COLOUR, AGENT_COLOUR, TILE_COLOURS
 from rlcore.worlds.tiles import Kind
 
 _LONGEST_SIDE, _LARGEST_CELL = 512, 64  # In pixels. A cell has at least two.

@@ -43,6 +43,9 @@ def test_the_summary_of_every_built_in_world_is_true(id):
     assert ("never ends" in view.summary) == (len(view.path) == 0)
     if not len(view.path):
         return
+    if table.n_states == 1:  # A bandit has arms in place of a route.
+        assert view.summary.startswith("The best arm is ")
+        return
     assert number_after("takes", view.summary) == len(view.path) - 1
     if (chance := chance_of(table, view)) == pytest.approx(1):
         assert "The best route" in view.summary
