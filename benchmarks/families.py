@@ -61,5 +61,6 @@ def rows(server: Subject, rounds: int = 3) -> Iterator[list[str]]:
 
 
 def report() -> None:
-    with subject() as server:
+    # The server assumes that each step could end an episode, which a billion steps make too large.
+    with subject(max_job_bytes=10**11) as server:
         print_table(HEADER, rows(server))
