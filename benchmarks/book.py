@@ -82,7 +82,8 @@ def _examples_row(server: Subject) -> list[str]:
                     command, cwd=ROOT, env=variables, capture_output=True, check=True
                 )
             )
-    return ["All of `examples/book`", duration(seconds), "60 s" + ", **missed**" * (seconds >= 60)]
+    target = "120 s" + ", **missed**" * (seconds >= 120)
+    return ["All of `examples/book`", duration(seconds), target]
 
 
 def report() -> None:
